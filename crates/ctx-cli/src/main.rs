@@ -1,0 +1,47 @@
+//! The `ctx` command: arguments, settings and terminal output. The work is done in the libraries.
+
+mod output;
+mod page;
+mod recall;
+mod replay;
+mod schema;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::output::Outcome;
+
+/// A context compiler for coding agents: it decides what a model is sent.
+#[derive(Parser)]
+#[command(name = "ctx", version, max_term_width = 100)]
+#[command(after_help = "Exit status: 0 for yes, 1 for a check that said no, 2 for could not run.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Replay(replay::Args),
+    Recall(recall::Args),
+    Schema(schema::Args),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Replay(args) => replay::run(&args),
+        Command::Recall(args) => recall::run(&args),
+        Command::Schema(args) => schema::run(&args),
+    };
+    match outcome {
+        Ok(Outcome::Yes) => ExitCode::SUCCESS,
+        Ok(Outcome::No) => ExitCode::from(1),
+        Ok(Outcome::Incomplete) => ExitCode::from(2),
+        Err(error) if output::is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            output::error(format_args!("{error:#}"));
+            ExitCode::from(2)
+        }
+    }
+}

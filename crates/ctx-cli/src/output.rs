@@ -1,0 +1,92 @@
+//! How every command talks: results to standard output, notes and errors to standard error.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::Path;
+
+use anstyle::{AnsiColor, Style};
+use anyhow::{Context, Result};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+pub(crate) const BOLD: Style = Style::new().bold();
+pub(crate) const DIM: Style = Style::new().dimmed();
+pub(crate) const GOOD: Style = AnsiColor::Green.on_default();
+pub(crate) const BAD: Style = AnsiColor::Red.on_default();
+
+/// How a command that ran came out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Outcome {
+    Yes,
+    No,
+    /// Part of it could not run, and has been reported.
+    Incomplete,
+}
+
+impl From<bool> for Outcome {
+    fn from(yes: bool) -> Self {
+        if yes { Self::Yes } else { Self::No }
+    }
+}
+
+/// What `--json` prints.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Versioned<T> {
+    /// Raised when a field is removed or changes its meaning.
+    schema_version: u32,
+    #[serde(flatten)]
+    report: T,
+}
+
+pub(crate) fn json(report: &impl Serialize) -> Result<()> {
+    let text = serde_json::to_string_pretty(&Versioned { schema_version: 1, report })?;
+    exact(format!("{text}\n").as_bytes())
+}
+
+/// Prints bytes as they are.
+pub(crate) fn exact(bytes: &[u8]) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    stdout.write_all(bytes)?;
+    Ok(stdout.flush()?)
+}
+
+/// Prints text whose colours are dropped where they are not wanted.
+pub(crate) fn styled(text: &str) -> Result<()> {
+    Ok(anstream::stdout().write_all(text.as_bytes())?)
+}
+
+pub(crate) fn note(text: impl Display) {
+    tell(BOLD, "note", text);
+}
+
+pub(crate) fn error(text: impl Display) {
+    tell(BAD.bold(), "error", text);
+}
+
+fn tell(style: Style, label: &str, text: impl Display) {
+    let lines: Vec<String> = text.to_string().lines().map(plain).collect();
+    // With standard error closed there is nowhere left to complain to.
+    let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", lines.join("\n"));
+}
+
+/// Text from a user's file, made unable to move the cursor or start a line.
+pub(crate) fn plain(text: impl Display) -> String {
+    text.to_string().replace('\t', " ").replace(char::is_control, "\u{fffd}")
+}
+
+pub(crate) fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == io::ErrorKind::BrokenPipe)
+}
+
+/// Replaces the file at `path` in one step. Only its owner can read the new one.
+pub(crate) fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || -> io::Result<()> {
+        let folder = std::path::absolute(path)?.parent().unwrap_or(path).canonicalize()?;
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(bytes)?;
+        file.persist(path)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}

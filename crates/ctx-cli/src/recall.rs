@@ -1,0 +1,164 @@
+//! `ctx recall`: the original of an omitted result.
+
+use std::fmt::Write as _;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use clap::builder::NonEmptyStringValueParser;
+use ctx_core::Ref;
+use ctx_core::text::counted;
+use ctx_pi::Log;
+use ctx_prune::Conversation;
+use regex::Regex;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::output::{self, BOLD, DIM, Outcome, plain};
+
+/// Print an omitted result as it was, or search a session's results
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  \
+    ctx recall r4k9x2m --session run.jsonl --grep 'error|warning'\n  \
+    ctx recall --search parseHeader --session run.jsonl")]
+pub(crate) struct Args {
+    /// The ref that the stub shows
+    #[arg(value_name = "REF", required_unless_present = "search")]
+    reference: Option<Ref>,
+    /// The Pi session log
+    #[arg(long, value_name = "LOG")]
+    session: PathBuf,
+    /// List the results that hold this text, in any letter case, newest first
+    #[arg(long, value_name = "TEXT", conflicts_with_all = ["reference", "grep"])]
+    #[arg(value_parser = NonEmptyStringValueParser::new(), allow_hyphen_values = true)]
+    search: Option<String>,
+    /// The first line (or search result) to print, from 1
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    offset: usize,
+    /// The most lines (or search results) to print
+    #[arg(long, value_name = "N")]
+    limit: Option<NonZeroUsize>,
+    /// Print only the lines that match this regular expression, with their numbers
+    #[arg(long, value_name = "REGEX", allow_hyphen_values = true)]
+    grep: Option<Regex>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Recalled {
+    #[serde(rename = "ref")]
+    reference: Ref,
+    /// The number of lines in the whole original.
+    total_lines: usize,
+    /// What would be printed without `--json`.
+    text: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Search {
+    /// Newest first.
+    results: Vec<Hit>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Hit {
+    #[serde(flatten)]
+    found: ctx_prune::Found,
+    /// The line of the log that holds the result.
+    log_line: usize,
+}
+
+pub(crate) fn run(args: &Args) -> Result<Outcome> {
+    let conversation = open(&args.session)?;
+    match args.reference {
+        Some(reference) => recall(args, &conversation, reference),
+        None => search(args, &conversation, args.search.as_deref().unwrap_or_default()),
+    }
+}
+
+fn open(path: &Path) -> Result<Conversation> {
+    let log = Log::open(path).with_context(|| path.display().to_string())?;
+    for note in &log.notes {
+        output::note(format_args!("{}: {note}", path.display()));
+    }
+    Ok(Conversation::from_steps(&log.cwd, log.steps))
+}
+
+impl Args {
+    fn skipped(&self) -> usize {
+        self.offset.saturating_sub(1)
+    }
+
+    fn most(&self) -> usize {
+        self.limit.map_or(usize::MAX, NonZeroUsize::get)
+    }
+}
+
+fn recall(args: &Args, conversation: &Conversation, reference: Ref) -> Result<Outcome> {
+    let Some(original) = conversation.recall(reference) else {
+        output::error(format_args!(
+            "no result on the active branch of {} has the ref {reference}. Originals never \
+             expire, so check the ref and the log, or use --search",
+            args.session.display()
+        ));
+        return Ok(Outcome::No);
+    };
+    let lines = original.split_inclusive('\n').zip(1usize..).skip(args.skipped());
+    let text: String = match &args.grep {
+        None => lines.take(args.most()).map(|(line, _)| line).collect(),
+        Some(pattern) => {
+            let lines = lines.map(|(line, number)| (line.trim_end_matches(['\r', '\n']), number));
+            let matching = lines.filter(|(line, _)| pattern.is_match(line)).take(args.most());
+            matching.flat_map(|(line, number)| [number.to_string(), format!(":{line}\n")]).collect()
+        }
+    };
+    let total_lines = original.lines().count();
+    let is_found = !text.is_empty() || (args.grep.is_none() && args.skipped() == 0);
+    if !is_found {
+        output::note(format_args!(
+            "nothing selected; the original has {}",
+            counted(total_lines, "line")
+        ));
+    }
+    if args.json {
+        output::json(&Recalled { reference, total_lines, text })?;
+    } else {
+        output::exact(text.as_bytes())?;
+    }
+    Ok(is_found.into())
+}
+
+fn search(args: &Args, conversation: &Conversation, text: &str) -> Result<Outcome> {
+    let found = conversation.search(text).context("cannot search for that text")?;
+    let hit = |found: ctx_prune::Found| Hit {
+        log_line: conversation.message(found.position).origin,
+        found,
+    };
+    let results: Vec<Hit> =
+        found.into_iter().skip(args.skipped()).take(args.most()).map(hit).collect();
+    let is_found = !results.is_empty();
+    if args.json {
+        output::json(&Search { results })?;
+    } else if is_found {
+        let mut listing = String::new();
+        for Hit { found, log_line } in &results {
+            writeln!(
+                listing,
+                "{BOLD}{}{BOLD:#}  {}  {DIM}log line {log_line}, {}{DIM:#}\n    {}: {}",
+                found.reference,
+                plain(&found.source),
+                counted(found.matches, "hit"),
+                found.line,
+                plain(&found.snippet)
+            )?;
+        }
+        output::styled(&listing)?;
+    } else {
+        output::note("no result on the active branch holds that text");
+    }
+    Ok(is_found.into())
+}

@@ -1,0 +1,55 @@
+//! `ctx schema`: the JSON Schemas of what ctx prints and stores, made from its own types.
+
+use anyhow::Result;
+use clap::ValueEnum;
+use schemars::{JsonSchema, Schema, generate::SchemaSettings};
+
+use crate::output::{self, Outcome, Versioned};
+use crate::{recall, replay};
+
+/// Print the JSON Schema of a format, or list the formats
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ctx schema replay")]
+pub(crate) struct Args {
+    /// The format
+    name: Option<Name>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Name {
+    Replay,
+    ReplayEdit,
+    Recall,
+    RecallSearch,
+    LedgerEntry,
+}
+
+pub(crate) fn run(args: &Args) -> Result<Outcome> {
+    let text = if let Some(name) = args.name {
+        serde_json::to_string_pretty(&schema(name))?
+    } else {
+        let names = Name::value_variants().iter().filter_map(ValueEnum::to_possible_value);
+        names.map(|name| name.get_name().to_owned()).collect::<Vec<_>>().join("\n")
+    };
+    output::exact(format!("{text}\n").as_bytes())?;
+    Ok(Outcome::Yes)
+}
+
+fn schema(name: Name) -> Schema {
+    let mut schema = match name {
+        Name::Replay => written::<Versioned<replay::Report>>(),
+        Name::ReplayEdit => written::<replay::EditLine>(),
+        Name::Recall => written::<Versioned<recall::Recalled>>(),
+        Name::RecallSearch => written::<Versioned<recall::Search>>(),
+        Name::LedgerEntry => written::<ctx_core::Stored<ctx_prune::Event>>(),
+    };
+    if let Some(value) = name.to_possible_value() {
+        schema.insert("title".into(), format!("ctx {}", value.get_name()).into());
+        schema.remove("description");
+    }
+    schema
+}
+
+fn written<T: JsonSchema>() -> Schema {
+    SchemaSettings::default().for_serialize().into_generator().into_root_schema_for::<T>()
+}

@@ -1,0 +1,6 @@
+//! The `ctx` binary, as a user runs it.
+
+mod recall;
+mod replay;
+#[path = "../world/mod.rs"]
+mod world;

@@ -1,0 +1,54 @@
+//! The vocabulary that every part of ctx shares. This crate knows no host and no provider.
+//!
+//! - A [`Digest`] names content, under a tag for its kind.
+//! - An [`Omission`] says what was left out of a packet and why; its [`Ref`] is the way back.
+//! - State is a [`Reducer`] folded over events, and whatever is stored carries a version
+//!   ([`Format`]).
+//!
+//! ```
+//! use ctx_core::{Digest, Omission, Reason, Ref};
+//!
+//! let original = "running 212 tests\n...";
+//! let omission = Omission {
+//!     reference: Ref::derive(b"call 7"),
+//!     digest: Digest::of_bytes("tool-result", original.as_bytes()),
+//!     bytes: original.len() as u64,
+//!     reason: Reason::Stale,
+//! };
+//! assert_eq!(omission.reference.to_string().parse(), Ok(omission.reference));
+//! ```
+
+mod digest;
+mod event;
+mod omission;
+pub mod text;
+
+pub use digest::{Digest, InvalidDigest, canonical_json};
+pub use event::{Format, FormatError, Reducer, Stored};
+pub use omission::{InvalidRef, Omission, Reason, Ref};
+
+/// Stores a type as the string that its `Display` writes and its `FromStr` reads.
+macro_rules! stored_as_string {
+    ($type:ty) => {
+        impl From<$type> for String {
+            fn from(value: $type) -> String {
+                value.to_string()
+            }
+        }
+
+        impl TryFrom<String> for $type {
+            type Error = <$type as std::str::FromStr>::Err;
+
+            fn try_from(text: String) -> Result<Self, Self::Error> {
+                text.parse()
+            }
+        }
+
+        impl std::fmt::Debug for $type {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                std::fmt::Display::fmt(self, f)
+            }
+        }
+    };
+}
+pub(crate) use stored_as_string;

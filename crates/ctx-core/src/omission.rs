@@ -1,0 +1,121 @@
+//! What was left out, why, and the way back.
+
+use std::fmt::{self, Write as _};
+use std::str::FromStr;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::Digest;
+
+/// Content that a packet does not carry whole.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Omission {
+    /// Which occurrence this is. Two identical texts have two refs.
+    #[serde(rename = "ref")]
+    pub reference: Ref,
+    /// The digest of the original, which recall must match.
+    pub digest: Digest,
+    /// The size of the original.
+    pub bytes: u64,
+    /// Why it went.
+    pub reason: Reason,
+}
+
+/// Why content was left out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Reason {
+    /// The same text is in the packet.
+    Duplicate {
+        /// The copy that was kept.
+        winner: Ref,
+    },
+    /// A newer version is in the packet.
+    Superseded {
+        /// The newer version.
+        winner: Ref,
+    },
+    /// It is too old to be worth its place.
+    Stale,
+}
+
+impl Reason {
+    /// What the packet carries in place of the omission, if anything.
+    pub fn winner(self) -> Option<Ref> {
+        match self {
+            Self::Duplicate { winner } | Self::Superseded { winner } => Some(winner),
+            Self::Stale => None,
+        }
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Duplicate { .. } => "duplicate",
+            Self::Superseded { .. } => "superseded",
+            Self::Stale => "stale",
+        })
+    }
+}
+
+/// A short name for one occurrence of some content: `r` and six letters or digits.
+///
+/// Models and people type it, so it leaves out look-alike characters and ignores letter case.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(into = "String", try_from = "String")]
+#[schemars(with = "String")]
+pub struct Ref([u8; 6]);
+
+const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
+
+impl Ref {
+    /// Derives a ref from what identifies an occurrence.
+    ///
+    /// Refs are sent to providers, so `identity` must not include the content. They are short
+    /// enough to collide: whoever issues them checks, and derives again with a counter.
+    pub fn derive(identity: &[u8]) -> Self {
+        let digest = Digest::of_bytes("ref", identity);
+        Self(std::array::from_fn(|i| ALPHABET[usize::from(digest.as_bytes()[i] % 32)]))
+    }
+}
+
+/// Text that is not a ref.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("a ref is `r` and six letters or digits, as a stub shows it")]
+pub struct InvalidRef;
+
+impl fmt::Display for Ref {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_char('r')?;
+        self.0.iter().try_for_each(|&byte| f.write_char(char::from(byte)))
+    }
+}
+
+impl FromStr for Ref {
+    type Err = InvalidRef;
+
+    fn from_str(text: &str) -> Result<Self, InvalidRef> {
+        let text = text.trim().to_ascii_lowercase();
+        let body = text.strip_prefix('r').ok_or(InvalidRef)?.as_bytes();
+        let body: [u8; 6] = body.try_into().map_err(|_| InvalidRef)?;
+        body.iter().all(|byte| ALPHABET.contains(byte)).then_some(Self(body)).ok_or(InvalidRef)
+    }
+}
+
+crate::stored_as_string!(Ref);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_ref_is_read_as_people_type_it() {
+        let reference = Ref::derive(b"call");
+        assert_eq!(format!(" {reference}\n").to_uppercase().parse(), Ok(reference));
+        for text in ["", "r", "r12345", "r1234567", "x123456", "r12345!", "r1234é"] {
+            assert_eq!(text.parse::<Ref>(), Err(InvalidRef), "{text}");
+        }
+    }
+}

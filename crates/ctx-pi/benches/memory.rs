@@ -1,0 +1,21 @@
+//! The peak heap of a replay, as `name bytes` lines for `cargo xtask bench`.
+
+use std::io::{self, Write};
+
+use ctx_pi::{Log, sample};
+use peak_alloc::PeakAlloc;
+
+#[global_allocator]
+static HEAP: PeakAlloc = PeakAlloc;
+
+fn main() -> io::Result<()> {
+    for (name, requests) in [("replay", 500), ("replay-tenfold", 5_000)] {
+        let text = sample::log(requests);
+        HEAP.reset_peak_usage();
+        let before = HEAP.current_usage();
+        let log = Log::parse(text.as_bytes()).map_err(io::Error::other)?;
+        ctx_prune::replay(&log.cwd, log.steps, None).map_err(io::Error::other)?;
+        writeln!(io::stdout(), "{name} {}", HEAP.peak_usage() - before + text.len())?;
+    }
+    Ok(())
+}

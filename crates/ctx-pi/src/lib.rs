@@ -1,0 +1,21 @@
+//! Everything in ctx that knows the Pi coding agent.
+//!
+//! A [`Log`] is the active branch of a recorded session, as the steps that `ctx-prune` takes:
+//!
+//! ```
+//! let log = ctx_pi::Log::parse(ctx_pi::sample::log(100).as_bytes())?;
+//! let replay = ctx_prune::replay(&log.cwd, log.steps, None)?;
+//! assert!(replay.requests.len() >= 100);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod branch;
+mod entry;
+pub mod folders;
+mod json;
+mod log;
+mod prices;
+pub mod sample;
+
+pub use entry::LEDGER_ENTRY;
+pub use log::{Log, LogError, MAX_LOG_BYTES, Note};

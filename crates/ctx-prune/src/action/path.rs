@@ -1,0 +1,88 @@
+//! Paths as text. The engine never sees a disk, so links and letter case are not resolved.
+
+/// One spelling for each file: `path` joined to `cwd`, with `/` and without `.` and `..`.
+pub(crate) fn resolve(cwd: &str, path: &str) -> String {
+    let path = path.trim().trim_start_matches('@').replace('\\', "/");
+    if path.contains("://") {
+        return path;
+    }
+    let rooted = path.starts_with(['/', '~', '$']) || path.get(1..3) == Some(":/");
+    let full = if rooted { path } else { format!("{}/{path}", cwd.replace('\\', "/")) };
+    let mut parts: Vec<&str> = Vec::new();
+    for part in full.split('/') {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    format!("{}{}", if full.starts_with('/') { "/" } else { "" }, parts.join("/"))
+}
+
+pub(crate) fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// Takes `:10-20` or `#L10` off a path, and says whether there was such a selector.
+pub(super) fn split_selector(path: &str) -> (&str, bool) {
+    let name = path.rfind(['/', '\\']).map_or(0, |slash| slash + 1);
+    match path[name..].find([':', '#']) {
+        Some(at) if at > 0 => (&path[..name + at], true),
+        _ => (path, false),
+    }
+}
+
+/// Whether a file holds instructions, a skill or memory, by the names that agents use for them.
+pub(crate) fn is_guidance(path: &str) -> bool {
+    const STEMS: &[&str] = &[
+        "agents",
+        "agent",
+        "claude",
+        "gemini",
+        "skill",
+        "memory",
+        "system",
+        "append_system",
+        "copilot-instructions",
+        "instructions",
+        "conventions",
+        "rules",
+    ];
+    const FOLDERS: &[&str] = &["skills", "memory", "memories", "memory-bank", "rules", "prompts"];
+    let path = path.to_lowercase();
+    let name = file_name(&path);
+    if ["skill://", "memory://", "rule://"].iter().any(|scheme| path.starts_with(scheme))
+        || (name.starts_with('.') && name.ends_with("rules"))
+    {
+        return true;
+    }
+    let is_prose = matches!(name.rsplit('.').next(), Some("md" | "mdc" | "txt"));
+    is_prose
+        && (name.split('.').any(|stem| STEMS.contains(&stem))
+            || path.split('/').any(|folder| FOLDERS.contains(&folder)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spellings_of_one_file_agree() {
+        for path in ["a/b.rs", "./a//b.rs", "@a/b.rs", "/w/a/b.rs", "../w/a/b.rs", r"a\b.rs"] {
+            assert_eq!(resolve("/w", path), "/w/a/b.rs");
+        }
+        assert_eq!(resolve(r"C:\w", "a.rs"), resolve("/", r"C:\w\a.rs"));
+        assert_eq!(split_selector(r"C:\w\a.rs"), (r"C:\w\a.rs", false));
+    }
+
+    #[test]
+    fn guidance_files() {
+        for path in ["/w/AGENTS.md", "/w/CLAUDE.local.md", "/w/.cursorrules", "/h/skills/a/ref.md"]
+        {
+            assert!(is_guidance(path), "{path}");
+        }
+        for path in ["/w/README.md", "/w/agents.rs", "/w/skills/run.py"] {
+            assert!(!is_guidance(path), "{path}");
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! Which results still matter: the files in use, and the results that a later one has replaced.
+
+use ctx_core::Reason;
+use foldhash::HashMap;
+
+use crate::action::{Use, file_name};
+use crate::conversation::{Answer, Conversation, Item};
+use crate::names::{Key, key};
+use crate::{Form, Position, Role};
+
+/// The turns for which every read of a file stays after the file is read or changed.
+const HOLD: u32 = 5;
+/// The turns for which the newest read of a file stays after the file is changed.
+const EDITED_HOLD: u32 = 15;
+/// The turns for which recalled text stays.
+const RECALLED_HOLD: u32 = 30;
+/// The newest read of an idle file stays until its size times its idle turns reaches this.
+const IDLE_TOKEN_TURNS: u64 = 6_000;
+
+/// What the messages of one window say about each other.
+#[derive(Debug, Default)]
+pub(crate) struct Liveness {
+    files: Vec<File>,
+    by_path: HashMap<String, FileId>,
+    /// The turn at which a file of this name was last spoken of.
+    spoken: HashMap<Key, u32>,
+    /// The latest result for each question, and with each text.
+    answers: HashMap<Key, Position>,
+    copies: HashMap<Key, Position>,
+    successors: HashMap<Position, Position>,
+}
+
+pub(crate) type FileId = usize;
+
+#[derive(Debug, Default)]
+struct File {
+    name: Key,
+    /// The turns at which a call last used it in any way, read it, and changed it.
+    used: Option<u32>,
+    read: Option<u32>,
+    changed: Option<u32>,
+    /// It was read again after a read of it had been cut.
+    refetched: bool,
+    /// The results that show nothing but this file and have no successor.
+    reads: Vec<Position>,
+    newest_read: Option<Position>,
+    was_cut: bool,
+}
+
+impl Liveness {
+    /// Takes in the next message of the window.
+    pub(crate) fn observe(&mut self, conversation: &Conversation, position: Position) {
+        let item = &conversation.items()[position];
+        match (&item.message.role, &item.answer) {
+            (Role::User | Role::Reply(_) | Role::Summary, _) => self.hear(item),
+            (Role::Result(result), Some(answer)) => {
+                let succeeded = !result.is_error && !item.is_host_edited();
+                for (used, path) in &answer.action.files {
+                    let id = self.file(path);
+                    let file = &mut self.files[id];
+                    file.used = Some(item.turn);
+                    file.read = file.used.filter(|_| used.is_read()).or(file.read);
+                    file.changed = file.used.filter(|_| used.is_change()).or(file.changed);
+                    file.refetched |= used.is_read() && file.was_cut;
+                }
+                if succeeded {
+                    self.supersede(conversation, position, answer);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Notes the file names in prose: talk of a file comes before work on it.
+    fn hear(&mut self, item: &Item) {
+        let text = &item.content().text;
+        let words = text.split(|c: char| !c.is_alphanumeric() && !"._-".contains(c));
+        for word in words.map(|word| word.trim_end_matches('.')).filter(|word| word.contains('.')) {
+            self.spoken.insert(key(word), item.turn);
+        }
+    }
+
+    fn file(&mut self, path: &str) -> FileId {
+        if let Some(&id) = self.by_path.get(path) {
+            return id;
+        }
+        self.by_path.insert(path.into(), self.files.len());
+        self.files.push(File { name: key(file_name(path)), ..File::default() });
+        self.files.len() - 1
+    }
+
+    /// Records the earlier results that the one at `position` replaces.
+    fn supersede(&mut self, conversation: &Conversation, position: Position, answer: &Answer) {
+        let text = |position: Position| conversation.message(position).content.text.as_str();
+        let own = text(position);
+        let mut replaced = Vec::new();
+        replaced.extend(self.copies.insert(key(own), position).filter(|&old| text(old) == own));
+        let is_read = answer.action.reads().next().is_some();
+        // Some read tools answer "unchanged" in place of the text, and that is no copy.
+        let is_copy_of = |old: Position| !is_read || own.len() * 4 >= text(old).len();
+        let stops_short = is_read && is_partial(own);
+        if let Some(question) = &answer.action.question {
+            let old = self.answers.insert(key(question), position);
+            let covers = |old: Position| !stops_short || is_partial(text(old));
+            replaced.extend(old.filter(|&old| is_copy_of(old) && covers(old)));
+        }
+        for (used, path) in &answer.action.files {
+            let id = self.file(path);
+            let file = &mut self.files[id];
+            if *used == Use::WriteWhole || (*used == Use::ReadWhole && !stops_short) {
+                replaced.extend(file.reads.extract_if(.., |old| is_copy_of(*old)));
+            }
+            if used.is_read() && answer.action.shows_one_file {
+                file.reads.push(position);
+                file.newest_read = Some(position);
+            }
+        }
+        self.successors.extend(replaced.into_iter().map(|old| (old, position)));
+    }
+
+    /// The files that a result shows.
+    pub(crate) fn files_read(&self, answer: &Answer) -> Vec<FileId> {
+        answer.action.reads().filter_map(|path| self.by_path.get(path).copied()).collect()
+    }
+
+    pub(crate) fn note_cut(&mut self, item: &Item) {
+        for id in item.answer.as_ref().map(|answer| self.files_read(answer)).unwrap_or_default() {
+            self.files[id].was_cut = true;
+        }
+    }
+
+    /// The result that directly replaced the one at `position`.
+    pub(crate) fn successor(&self, position: Position) -> Option<Position> {
+        self.successors.get(&position).copied()
+    }
+
+    /// Why `position` may go, given the newest result that replaces it and stays whole.
+    pub(crate) fn reason(
+        conversation: &Conversation,
+        position: Position,
+        winner: Option<Position>,
+    ) -> Reason {
+        let text = |position: Position| &conversation.message(position).content.text;
+        match winner.and_then(|at| Some((at, conversation.reference(at)?))) {
+            Some((at, winner)) if text(at) == text(position) => Reason::Duplicate { winner },
+            Some((_, winner)) => Reason::Superseded { winner },
+            None => Reason::Stale,
+        }
+    }
+
+    /// What a result, which shows `files`, should shrink to at `turn`. `None` keeps it whole.
+    pub(crate) fn verdict(
+        &self,
+        item: &Item,
+        position: Position,
+        files: &[FileId],
+        turn: u32,
+    ) -> Option<Form> {
+        let age = turn - item.turn;
+        let is_recall = item.answer.as_ref().is_some_and(|answer| answer.action.recall);
+        let is_in_use = |&id: &FileId| self.is_in_use(&self.files[id], item, position, turn);
+        if self.successors.contains_key(&position) {
+            Some(Form::Summary)
+        } else if (is_recall && age < RECALLED_HOLD) || files.iter().any(is_in_use) {
+            None
+        } else if files.is_empty() && age < HOLD {
+            Some(Form::Excerpt)
+        } else {
+            Some(Form::Summary)
+        }
+    }
+
+    /// Whether `read`, which is at `position`, is likely to be wanted for work on `file`.
+    fn is_in_use(&self, file: &File, read: &Item, position: Position, turn: u32) -> bool {
+        let scale = if file.refetched { 2 } else { 1 };
+        let within = |at: Option<u32>, hold: u32| at.is_some_and(|at| turn - at < hold * scale);
+        if within(file.read.max(file.changed), HOLD) {
+            return true;
+        }
+        // Agents edit a file from their last look at it, often long after. That look stays longer,
+        // and longest when it is small enough to cost less than fetching it again.
+        let affordable = (IDLE_TOKEN_TURNS / read.text_tokens.max(1)) as u32;
+        let mentioned = file.used.max(self.spoken.get(&file.name).copied());
+        file.newest_read == Some(position)
+            && (within(file.changed, EDITED_HOLD) || within(mentioned, affordable.max(HOLD)))
+    }
+}
+
+/// Whether a read stopped short. Tools say so in a closing note in brackets, or with an ellipsis.
+fn is_partial(text: &str) -> bool {
+    let last = text.trim_end().rsplit('\n').next().unwrap_or_default();
+    let is_note = |line: &str| {
+        (line.starts_with('[') && line.ends_with(']') && line.contains(' '))
+            || (line.starts_with(['[', '(', '<', '.']) && line.contains("truncated"))
+    };
+    is_note(last) || text.lines().any(|line| line == "…" || line.starts_with("[…"))
+}

@@ -1,0 +1,169 @@
+//! Runs the engine over a recorded branch, request by request, and prices the outcome.
+
+use crate::books::Basis;
+use crate::misses::Evidence;
+use crate::{
+    Cut, Engine, Event, Message, Meter, Plan, Position, RECALL_PAGE_TOKENS, Refused, Request, Role,
+    Sent, Step, Stub, Tariff, Trigger, stub,
+};
+
+/// What ctx would have done with a recorded branch or, if ctx was on, what it did.
+#[derive(Debug, Default)]
+pub struct Replay {
+    /// Each request, in order.
+    pub requests: Vec<Replayed>,
+    /// The cuts are the ones in the branch's own ledger, and the unpruned side is rebuilt from it.
+    pub recorded: bool,
+    /// Whether every request has a price in dollars.
+    pub priced: bool,
+}
+
+/// One request of a replay.
+#[derive(Debug)]
+pub struct Replayed {
+    /// The [`Message::origin`] of its reply.
+    pub origin: usize,
+    /// The bills up to and including it.
+    pub meter: Meter,
+    /// Why history was cut before it, if it was.
+    pub trigger: Option<Trigger>,
+    /// The stubs that take effect with it.
+    pub edits: Vec<Edit>,
+    /// Whether its reply relied on something that had been omitted.
+    pub missed: bool,
+}
+
+/// One stub, with where its result came from.
+#[derive(Debug)]
+pub struct Edit {
+    /// The [`Message::origin`] of the result.
+    pub origin: usize,
+    /// The call, in a few words.
+    pub source: String,
+    /// What is sent in its place.
+    pub stub: Stub,
+}
+
+impl Replay {
+    /// The final bills.
+    pub fn meter(&self) -> Meter {
+        self.requests.last().map(|request| request.meter).unwrap_or_default()
+    }
+
+    /// The number of requests that relied on something omitted.
+    pub fn misses(&self) -> usize {
+        self.requests.iter().filter(|request| request.missed).count()
+    }
+}
+
+/// Replays `steps`. With a `tariff`, every request is priced by it, as if one model had answered.
+///
+/// Each decision sees only the steps before its request, with that request's time and model.
+pub fn replay(cwd: &str, steps: Vec<Step>, tariff: Option<Tariff>) -> Result<Replay, Refused> {
+    let recorded = steps.iter().any(|step| matches!(step, Step::Ledger(Event::Cut(_))));
+    let basis = if recorded { Basis::AsSent } else { Basis::Unpruned };
+    let mut run = Run {
+        engine: Engine::with_basis(cwd, basis),
+        evidence: None,
+        replay: Replay { requests: Vec::new(), recorded, priced: true },
+        trigger: None,
+        edits: Vec::new(),
+    };
+    for mut step in steps {
+        if let Some(tariff) = tariff {
+            reprice(&mut step, tariff);
+        }
+        match step {
+            Step::Message(message) if message.reply().is_some() => run.request(message)?,
+            Step::Message(message) => run.add(message),
+            Step::Ledger(Event::Cut(cut)) => run.cut(cut),
+            Step::Touch { .. } => run.engine.push(step),
+            Step::Compaction { .. } | Step::HostEdit { .. } | Step::Ledger(_) => {
+                run.engine.push(step);
+                run.evidence = None;
+            }
+        }
+    }
+    Ok(run.replay)
+}
+
+fn reprice(step: &mut Step, tariff: Tariff) {
+    match step {
+        Step::Message(Message { role: Role::Reply(reply), .. }) => {
+            let model = &mut reply.model;
+            // A provider that was asked to keep its cache longer does not drop it at this ttl.
+            model.cache_expires &= model.tariff.ttl <= tariff.ttl;
+            model.tariff = tariff;
+            model.input_price = None;
+            model.id.clear();
+        }
+        Step::Touch { model, .. } => model.clear(),
+        _ => {}
+    }
+}
+
+struct Run {
+    engine: Engine,
+    /// `None` when the window has changed in a way that it cannot follow.
+    evidence: Option<Evidence>,
+    replay: Replay,
+    /// The cut for the next request.
+    trigger: Option<Trigger>,
+    edits: Vec<Edit>,
+}
+
+impl Run {
+    fn add(&mut self, message: Message) {
+        self.engine.push(Step::Message(message));
+        self.note(self.engine.conversation().items().len() - 1);
+    }
+
+    fn note(&mut self, position: Position) {
+        if let Some(evidence) = &mut self.evidence {
+            let sent = Sent { position, stub: self.engine.stub(position) };
+            evidence.set(self.engine.conversation(), sent);
+        }
+    }
+
+    fn cut(&mut self, cut: Cut) {
+        self.trigger = Some(cut.trigger);
+        self.engine.push(Step::Ledger(Event::Cut(cut.clone())));
+        for stub in cut.stubs {
+            let conversation = self.engine.conversation();
+            let found = conversation.find(stub.omission.reference);
+            let Some(position) = found.filter(|&at| self.engine.stub(at).is_some()) else {
+                continue;
+            };
+            let source = conversation.call(position).map(stub::describe).unwrap_or_default();
+            self.edits.push(Edit { origin: conversation.message(position).origin, source, stub });
+            self.note(position);
+        }
+    }
+
+    fn request(&mut self, message: Message) -> Result<(), Refused> {
+        let Some(reply) = message.reply() else { return Ok(()) };
+        self.replay.priced &= reply.model.input_price.is_some();
+        if !self.replay.recorded {
+            let request = Request { model: reply.model.clone(), now: message.at, limit: None };
+            if let Plan::Cut(cut) = self.engine.plan(&request)? {
+                self.cut(cut);
+            }
+        }
+        let conversation = self.engine.conversation();
+        let evidence = self.evidence.get_or_insert_with(|| Evidence::of(&self.engine));
+        let missed = evidence.missed(conversation, reply);
+        let page = |&at: &Position| conversation.items()[at].text_tokens.min(RECALL_PAGE_TOKENS);
+        let (origin, recalled) = (message.origin, missed.iter().map(page).sum());
+        self.add(message);
+        let mut meter = *self.engine.meter();
+        // A run that was recorded with ctx on has its real recalls in it already.
+        if !missed.is_empty() && !self.replay.recorded {
+            self.engine.books_mut().enter_recall(recalled);
+            meter.with.bill = self.engine.meter().with.bill;
+        }
+        let (trigger, edits) = (self.trigger.take(), std::mem::take(&mut self.edits));
+        let missed = !missed.is_empty();
+        self.replay.requests.push(Replayed { origin, meter, trigger, edits, missed });
+        Ok(())
+    }
+}

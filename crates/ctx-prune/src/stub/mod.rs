@@ -1,0 +1,175 @@
+//! The text that stands in for a result.
+//!
+//! A stub is written for a model that comes back to it much later. Its first line says what stood
+//! there, why it went and how to get it back. The rest is what the model would otherwise fetch it
+//! for: where things are in a file, how a command ended, and the exact spelling of names.
+
+mod lines;
+
+use std::cmp::Reverse;
+use std::fmt::Write as _;
+
+use ctx_core::text::{clip, counted};
+use ctx_core::{Reason, Ref};
+use foldhash::{HashMap, HashSet};
+
+use crate::action::{self, Action};
+use crate::conversation::Item;
+use crate::names::{Holders, Key, key, names};
+use crate::{BYTES_PER_TOKEN, Call, Form, RECALL_TOOL, Stub};
+
+/// How every stub begins.
+pub const STUB_PREFIX: &str = "[ctx omitted ";
+
+/// The first and last lines of an excerpt, together.
+pub(crate) const EXCERPT_TOKENS: u64 = 400;
+const HEADER_TOKENS: u64 = 28;
+const SUBJECT_BYTES: usize = 48;
+
+pub(crate) fn tokens(stub: &Stub) -> u64 {
+    crate::tokens(stub.text.len())
+}
+
+/// The bytes that a stub may spend on an outline or key lines, and on those and names together.
+fn budgets(original_bytes: usize) -> (usize, usize) {
+    ((original_bytes / 40).min(1_200), (original_bytes * 3 / 10).min(8_000))
+}
+
+/// About how many tokens a summary of `item` would take, without writing it.
+pub(crate) fn estimate(item: &Item, holders: &Holders) -> u64 {
+    // A name is longer than this, but some are not worth keeping.
+    const NAME_BYTES: usize = 12;
+    let (lines, total) = budgets(item.content().text.len());
+    // A name that two results hold is kept by one of them when both go.
+    let shares = item.names.iter().map(|&name| match holders.count(name) {
+        0 | 1 => NAME_BYTES,
+        2 => NAME_BYTES / 3,
+        _ => 0,
+    });
+    HEADER_TOKENS + crate::tokens((lines / 3 + shares.sum::<usize>()).min(total))
+}
+
+/// What a stub is written from.
+pub(crate) struct Draft<'a> {
+    pub(crate) original: &'a str,
+    pub(crate) call: &'a Call,
+    pub(crate) action: &'a Action,
+    pub(crate) reference: Ref,
+    pub(crate) reason: Reason,
+    pub(crate) form: Form,
+}
+
+impl Draft<'_> {
+    /// Writes the stub. `is_elsewhere` says whether the rest of the request holds a name.
+    pub(crate) fn write(&self, is_elsewhere: impl Fn(Key) -> bool) -> String {
+        let mut text = self.header();
+        let (for_lines, mut total) = budgets(self.original.len());
+        total += text.len();
+        if self.form == Form::Excerpt {
+            let bytes = (EXCERPT_TOKENS * BYTES_PER_TOKEN) as usize;
+            total += bytes;
+            section(&mut text, "Excerpt", &lines::excerpt(self.original, bytes, for_lines));
+        } else if self.reason == Reason::Stale {
+            let is_file = self.action.reads().next().is_some();
+            let outline = is_file.then(|| lines::outline(self.original, self.action, for_lines));
+            match outline.filter(|outline| !outline.is_empty()) {
+                Some(outline) => section(&mut text, "Outline", &outline),
+                None => {
+                    section(&mut text, "Key lines", &lines::key_lines(self.original, for_lines))
+                }
+            }
+        }
+        let shown: HashSet<Key> = names(&text).map(key).collect();
+        let budget = total.saturating_sub(text.len());
+        let (kept, more) =
+            rare_names(self.original, budget, |name| shown.contains(&name) || is_elsewhere(name));
+        if !kept.is_empty() {
+            let _ = write!(text, "\nNames: {}", kept.join(" "));
+            if more > 0 {
+                let _ = write!(text, " (+{more})");
+            }
+        }
+        text
+    }
+
+    fn header(&self) -> String {
+        let why = match self.reason {
+            Reason::Duplicate { .. } => "repeated below",
+            Reason::Superseded { .. } if self.action.shows_one_file => "newer copy below",
+            Reason::Superseded { .. } => "run again below",
+            Reason::Stale => "stale",
+        };
+        format!(
+            "{STUB_PREFIX}{}: ok, {}, {why}. {RECALL_TOOL} ref={}]",
+            describe(self.call),
+            counted(self.original.lines().count(), "line"),
+            self.reference,
+        )
+    }
+}
+
+/// A call in a few words on one line: its tool, and its path or command.
+pub fn describe(call: &Call) -> String {
+    let tool = clip(&call.tool, SUBJECT_BYTES);
+    let Some(subject) = action::subject(call) else { return tool.into() };
+    // `cd somewhere &&` is the least telling part of a command.
+    let after_cd = subject.strip_prefix("cd ").and_then(|rest| rest.split_once("&&"));
+    let subject = after_cd.map_or(subject, |(_, rest)| rest);
+    let words: Vec<&str> = subject.split_whitespace().take(SUBJECT_BYTES).collect();
+    match words[..] {
+        // A path says most at its end.
+        [path] if path.len() > SUBJECT_BYTES => {
+            format!("{tool} `…{}`", &path[path.ceil_char_boundary(path.len() - SUBJECT_BYTES)..])
+        }
+        _ => format!("{tool} `{}`", clip(&words.join(" "), SUBJECT_BYTES)),
+    }
+}
+
+fn section(text: &mut String, title: &str, lines: &[String]) {
+    if !lines.is_empty() {
+        let _ = write!(text, "\n{title}:\n{}", lines.join("\n"));
+    }
+}
+
+/// The names that only `original` holds, in its order and within `budget`, and how many more
+/// there were. Short names that it repeats are the likeliest to be wanted, so they go in first.
+fn rare_names(original: &str, budget: usize, is_known: impl Fn(Key) -> bool) -> (Vec<&str>, usize) {
+    let mut found: Vec<(&str, usize)> = Vec::new();
+    let mut index: HashMap<Key, Option<usize>> = HashMap::default();
+    for name in names(original) {
+        let key = key(name);
+        let slot = index.entry(key).or_insert_with(|| {
+            (!is_known(key)).then(|| {
+                found.push((name, 0));
+                found.len() - 1
+            })
+        });
+        if let Some(slot) = *slot {
+            found[slot].1 += 1;
+        }
+    }
+    let mut ranked: Vec<usize> = (0..found.len()).filter(|&i| is_reusable(found[i].0)).collect();
+    ranked.sort_by_key(|&slot| {
+        let (name, count) = found[slot];
+        Reverse(1_000 * count.min(3) / name.len())
+    });
+    let mut left = budget;
+    ranked.retain(|&slot| {
+        left.checked_sub(found[slot].0.len() + 1).inspect(|&rest| left = rest).is_some()
+    });
+    ranked.sort_unstable();
+    (ranked.iter().map(|&slot| found[slot].0).collect(), found.len() - ranked.len())
+}
+
+/// Whether an agent is likely to type `name` again. Long hashes, ids, URLs and encoded data make
+/// up much of tool output, and are hardly ever wanted once the step that used them is over.
+fn is_reusable(name: &str) -> bool {
+    let digits = name.bytes().filter(u8::is_ascii_digit).count();
+    let is_file = name.rsplit_once('.').is_some_and(|(_, extension)| extension.len() <= 6);
+    match name.len() {
+        ..=12 => true,
+        13..=40 => digits * 5 <= name.len(),
+        41..=100 => is_file && digits <= 2,
+        _ => false,
+    }
+}

@@ -1,0 +1,113 @@
+//! The window as the model sees it: the ledger's stubs laid over the conversation.
+
+use std::collections::BTreeMap;
+
+use ctx_core::{Reducer, Ref};
+
+use crate::conversation::{Conversation, digest};
+use crate::names::{Holders, name_keys};
+use crate::{Event, Ledger, Position, Stub, stub};
+
+#[derive(Debug, Default)]
+pub(crate) struct View {
+    ledger: Ledger,
+    /// The results that the ledger's stubs fit, in the window or not.
+    fitted: BTreeMap<Position, Ref>,
+    totals: Totals,
+}
+
+/// Sums over the window.
+#[derive(Debug, Default)]
+struct Totals {
+    holders: Holders,
+    /// The unpruned size, of text alone and with images.
+    text_tokens: u64,
+    tokens: u64,
+    omitted: u64,
+}
+
+impl View {
+    pub(crate) fn ledger(&self) -> &Ledger {
+        &self.ledger
+    }
+
+    pub(crate) fn stub(&self, position: Position) -> Option<&Stub> {
+        self.ledger.stub(*self.fitted.get(&position)?)
+    }
+
+    pub(crate) fn holders(&self) -> &Holders {
+        &self.totals.holders
+    }
+
+    pub(crate) fn text_tokens(&self) -> u64 {
+        self.totals.text_tokens
+    }
+
+    pub(crate) fn omitted(&self) -> u64 {
+        self.totals.omitted
+    }
+
+    /// The size of the messages as they are sent.
+    pub(crate) fn tokens(&self) -> u64 {
+        self.totals.tokens - self.totals.omitted
+    }
+
+    /// Forgets the window, so that it can be added again.
+    pub(crate) fn clear_window(&mut self) {
+        self.totals = Totals::default();
+    }
+
+    /// Counts in the next message of the window.
+    pub(crate) fn add(&mut self, conversation: &Conversation, position: Position) {
+        let item = &conversation.items()[position];
+        if item.is_host_edited() {
+            self.fitted.remove(&position);
+        }
+        self.totals.text_tokens += item.text_tokens;
+        self.totals.tokens += item.tokens();
+        self.count(conversation, position, true);
+    }
+
+    /// Records an event, and says whether the next request changes with it.
+    pub(crate) fn apply(&mut self, conversation: &Conversation, event: &Event) -> bool {
+        let refs: Vec<Ref> = match event {
+            Event::Cut(cut) => cut.stubs.iter().map(|stub| stub.omission.reference).collect(),
+            Event::Release { refs } => refs.clone(),
+            Event::Pin { .. } | Event::Unpin { .. } => Vec::new(),
+        };
+        let targets: BTreeMap<Position, Ref> =
+            refs.into_iter().filter_map(|r| Some((conversation.find(r)?, r))).collect();
+        let sent: Vec<Position> =
+            targets.keys().copied().filter(|&position| conversation.is_sent(position)).collect();
+        let was_stubbed = sent.iter().any(|position| self.fitted.contains_key(position));
+        sent.iter().for_each(|&position| self.count(conversation, position, false));
+        self.ledger.apply(event);
+        for (position, reference) in targets {
+            let item = &conversation.items()[position];
+            let fits = |stub: &Stub| stub.omission.digest == digest(&item.message.content.text);
+            if !item.is_host_edited() && self.ledger.stub(reference).is_some_and(fits) {
+                self.fitted.insert(position, reference);
+            } else {
+                self.fitted.remove(&position);
+            }
+        }
+        sent.iter().for_each(|&position| self.count(conversation, position, true));
+        was_stubbed || sent.iter().any(|position| self.fitted.contains_key(position))
+    }
+
+    /// Adds what `position` sends to the totals, or takes it out of them.
+    fn count(&mut self, conversation: &Conversation, position: Position, add: bool) {
+        let item = &conversation.items()[position];
+        let stub = self.stub(position);
+        let omitted = stub.map_or(0, |stub| item.text_tokens.saturating_sub(stub::tokens(stub)));
+        let stub_names = stub.map(|stub| name_keys(&stub.text));
+        let names = stub_names.as_ref().unwrap_or(&item.names);
+        if add {
+            self.totals.holders.add(names);
+            self.totals.omitted += omitted;
+        } else {
+            self.totals.holders.remove(names);
+            self.totals.omitted -= omitted;
+        }
+    }
+}

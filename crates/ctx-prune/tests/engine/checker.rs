@@ -1,0 +1,153 @@
+//! One test for each rule, each on a packet that is right but for that.
+
+use ctx_core::{Digest, Omission, Reason, Ref};
+use ctx_prune::*;
+use serde_json::json;
+
+use crate::script::{Script, prose};
+
+/// The rules that are broken when `position` is sent as a stub that `spoil` has changed.
+fn broken(script: &Script, position: Position, spoil: impl FnOnce(&mut Stub)) -> Vec<Rule> {
+    let conversation = script.engine.conversation();
+    let reference = conversation.reference(position).unwrap_or(Ref::derive(b""));
+    let original = conversation.message(position).content.text.as_bytes();
+    let digest = Digest::of_bytes("tool-result", original);
+    let omission =
+        Omission { reference, digest, bytes: original.len() as u64, reason: Reason::Stale };
+    let mut stub = Stub { omission, form: Form::Summary, text: reference.to_string() };
+    spoil(&mut stub);
+    let packet = script
+        .engine
+        .packet()
+        .map(|sent| Sent { stub: (sent.position == position).then_some(&stub), ..sent });
+    let violations = check(conversation, script.engine.ledger(), &packet.collect::<Vec<_>>());
+    assert!(violations.iter().all(|violation| violation.position == position));
+    violations.iter().map(|violation| violation.rule).collect()
+}
+
+/// The rules that cutting the message from `play` breaks, once it is old.
+fn broken_when_old(play: impl FnOnce(&mut Script, String) -> Position) -> Vec<Rule> {
+    let mut script = Script::new();
+    let position = play(&mut script, prose("result", 100));
+    script.talk(2);
+    broken(&script, position, |_| {})
+}
+
+fn broken_by(spoil: impl FnOnce(&mut Stub)) -> Vec<Rule> {
+    let mut script = Script::new();
+    let position = script.bash("make", prose("result", 100));
+    script.talk(2);
+    broken(&script, position, spoil)
+}
+
+#[test]
+fn a_right_packet_passes() {
+    assert_eq!(broken_by(|_| {}), []);
+}
+
+#[test]
+fn order() {
+    let mut script = Script::new();
+    script.bash("make", "done");
+    for (positions, at) in [(vec![1, 0], 0), (vec![0], 1), (vec![1], 0), (vec![0, 1, 9], 9)] {
+        let packet: Vec<_> =
+            positions.iter().map(|&position| Sent { position, stub: None }).collect();
+        let violations = check(script.engine.conversation(), script.engine.ledger(), &packet);
+        assert_eq!(violations, [Violation { position: at, rule: Rule::Order }]);
+    }
+}
+
+#[test]
+fn not_a_result() {
+    assert_eq!(broken_when_old(|s, text| s.reply(&text, &[])), [Rule::NotAResult]);
+}
+
+#[test]
+fn unpaired() {
+    assert_eq!(broken_when_old(|s, text| s.result(0, text, false)), [Rule::Unpaired]);
+}
+
+#[test]
+fn unseen() {
+    let mut script = Script::new();
+    let position = script.bash("make", prose("result", 100));
+    script.say(Role::User, prose("a long paste", 9_000));
+    assert_eq!(broken(&script, position, |_| {}), [Rule::Unseen]);
+}
+
+#[test]
+fn in_tail() {
+    let mut script = Script::new();
+    script.reply("", &[("a", json!({})), ("b", json!({}))]);
+    let position = script.result(0, prose("result", 100), false);
+    script.result(1, prose("the rest of its batch", 9_000), false);
+    script.reply("seen", &[]);
+    assert_eq!(broken(&script, position, |_| {}), [Rule::InTail]);
+}
+
+#[test]
+fn error() {
+    let failed = |script: &mut Script, text| {
+        script.reply("", &[("bash", json!({}))]);
+        script.result(0, text, true)
+    };
+    assert_eq!(broken_when_old(failed), [Rule::Error]);
+}
+
+#[test]
+fn image() {
+    assert_eq!(broken_when_old(|s, text| s.read("a", Content { text, images: 1 })), [Rule::Image]);
+}
+
+#[test]
+fn guidance() {
+    assert_eq!(broken_when_old(|s, text| s.read("CLAUDE.md", text)), [Rule::Guidance]);
+}
+
+#[test]
+fn pinned() {
+    let pinned = |script: &mut Script, text| {
+        script.push(Step::Ledger(Event::Pin { pin: Pin::Path("/w/a.rs".into()) }));
+        script.read("a.rs", text)
+    };
+    assert_eq!(broken_when_old(pinned), [Rule::Pinned]);
+}
+
+#[test]
+fn host_edited() {
+    let edited = |script: &mut Script, text| {
+        let target = script.bash("make", text);
+        script.push(Step::HostEdit { target, content: Some("redacted".into()) });
+        target
+    };
+    assert_eq!(broken_when_old(edited), [Rule::HostEdited]);
+}
+
+#[test]
+fn unrecallable() {
+    let other_digest = |stub: &mut Stub| stub.omission.digest = Digest::of_bytes("", b"");
+    assert_eq!(broken_by(other_digest), [Rule::Unrecallable]);
+    let other_ref = |stub: &mut Stub| {
+        stub.omission.reference = Ref::derive(b"other");
+        stub.text = stub.omission.reference.to_string();
+    };
+    assert_eq!(broken_by(other_ref), [Rule::Unrecallable]);
+}
+
+#[test]
+fn ref_not_shown() {
+    assert_eq!(broken_by(|stub| stub.text = "omitted".into()), [Rule::RefNotShown]);
+}
+
+#[test]
+fn no_smaller() {
+    assert_eq!(broken_by(|stub| stub.text += &prose("padding", 200)), [Rule::NoSmaller]);
+}
+
+#[test]
+fn winner_missing() {
+    let itself = |stub: &mut Stub| {
+        stub.omission.reason = Reason::Duplicate { winner: stub.omission.reference };
+    };
+    assert_eq!(broken_by(itself), [Rule::WinnerMissing]);
+}

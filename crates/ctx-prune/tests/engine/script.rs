@@ -1,0 +1,159 @@
+//! Plays small conversations to an engine.
+
+use ctx_core::Ref;
+use ctx_prune::*;
+use serde_json::{Value, json};
+
+pub(crate) struct Script {
+    pub(crate) engine: Engine,
+    /// Everything that the engine has been given.
+    pub(crate) steps: Vec<Step>,
+    pub(crate) request: Request,
+    /// Whether to ask for a plan before each reply, as a host does.
+    pub(crate) live: bool,
+    pub(crate) cuts: Vec<Cut>,
+    messages: usize,
+}
+
+/// About `tokens` of text that is like no other `topic`'s, and has no code-like names.
+pub(crate) fn prose(topic: &str, tokens: usize) -> String {
+    let line = format!("some words about {topic}\n");
+    line.repeat(tokens * 4 / line.len())
+}
+
+impl Script {
+    pub(crate) fn new() -> Self {
+        let model = Model { id: "model".into(), ..Model::default() };
+        Self {
+            engine: Engine::new("/w"),
+            steps: Vec::new(),
+            request: Request { model, ..Request::default() },
+            live: false,
+            cuts: Vec::new(),
+            messages: 0,
+        }
+    }
+
+    pub(crate) fn live() -> Self {
+        Self { live: true, ..Self::new() }
+    }
+
+    pub(crate) fn push(&mut self, step: Step) {
+        self.messages += usize::from(matches!(step, Step::Message(_) | Step::Compaction { .. }));
+        self.steps.push(step.clone());
+        self.engine.push(step);
+    }
+
+    pub(crate) fn say(&mut self, role: Role, content: impl Into<Content>) -> Position {
+        let origin = self.messages;
+        self.push(Step::Message(Message {
+            at: self.request.now,
+            origin,
+            ..Message::new(role, content)
+        }));
+        origin
+    }
+
+    /// Asks for a plan, and records it if it is a cut.
+    pub(crate) fn plan(&mut self) -> Plan {
+        let plan = self.engine.plan(&self.request).expect("the checker accepts every plan");
+        if let Plan::Cut(cut) = &plan {
+            self.cuts.push(cut.clone());
+            self.push(Step::Ledger(Event::Cut(cut.clone())));
+        }
+        plan
+    }
+
+    /// Cuts whatever is stale, by way of a model that has no cache yet.
+    pub(crate) fn cut(&mut self) -> Plan {
+        self.request.model.id.push('+');
+        self.plan()
+    }
+
+    pub(crate) fn reply(&mut self, text: &str, calls: &[(&str, Value)]) -> Position {
+        if self.live {
+            self.plan();
+        }
+        let call = |(index, (tool, arguments)): (usize, &(&str, Value))| Call {
+            id: format!("call {index}"),
+            tool: (*tool).into(),
+            arguments: arguments.clone(),
+        };
+        let calls = calls.iter().enumerate().map(call).collect();
+        let reply = Reply { calls, model: self.request.model.clone(), ..Reply::default() };
+        let position = self.say(Role::Reply(Box::new(reply)), text);
+        self.request.now += 1_000;
+        position
+    }
+
+    pub(crate) fn result(
+        &mut self,
+        call: usize,
+        content: impl Into<Content>,
+        is_error: bool,
+    ) -> Position {
+        self.say(Role::Result(ToolResult { call_id: format!("call {call}"), is_error }), content)
+    }
+
+    pub(crate) fn call(
+        &mut self,
+        tool: &str,
+        arguments: Value,
+        output: impl Into<Content>,
+    ) -> Position {
+        self.reply("", &[(tool, arguments)]);
+        self.result(0, output, false)
+    }
+
+    pub(crate) fn bash(&mut self, command: &str, output: impl Into<Content>) -> Position {
+        self.call("bash", json!({"command": command}), output)
+    }
+
+    pub(crate) fn read(&mut self, path: &str, output: impl Into<Content>) -> Position {
+        self.call("read", json!({"path": path}), output)
+    }
+
+    pub(crate) fn edit(&mut self, path: &str) {
+        self.call("edit", json!({"path": path, "oldText": "a", "newText": "b"}), "done");
+    }
+
+    /// Replies that together push everything before them out of the tail.
+    pub(crate) fn talk(&mut self, turns: usize) {
+        for _ in 0..turns {
+            self.reply(&prose("nothing", 8_100 / turns + 10), &[]);
+        }
+    }
+
+    pub(crate) fn reference(&self, position: Position) -> Ref {
+        self.engine.conversation().reference(position).unwrap()
+    }
+
+    /// `whole`, or the reason for the stub.
+    pub(crate) fn fate(&self, position: Position) -> String {
+        self.engine.stub(position).map_or("whole".into(), |stub| stub.omission.reason.to_string())
+    }
+}
+
+/// The text of each message of the next request.
+pub(crate) fn sent(engine: &Engine) -> Vec<String> {
+    let text = |sent: Sent| match sent.stub {
+        Some(stub) => stub.text.clone(),
+        None => engine.conversation().message(sent.position).content.text.clone(),
+    };
+    engine.packet().map(text).collect()
+}
+
+/// A new engine that has been given `steps`, with the ledger's events by way of their stored form.
+pub(crate) fn resumed(steps: &[Step]) -> Engine {
+    use ctx_core::Format;
+    let mut engine = Engine::new("/w");
+    for step in steps {
+        engine.push(match step {
+            Step::Ledger(event) => {
+                Step::Ledger(Event::from_stored(json!(event.to_stored())).unwrap())
+            }
+            other => other.clone(),
+        });
+    }
+    engine
+}

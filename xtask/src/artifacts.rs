@@ -1,0 +1,50 @@
+//! The files that are generated from the code, and committed.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+
+use crate::shell::{cargo, output, run, target_folder};
+
+const SCHEMAS: &str = "artifacts/schemas";
+
+fn generate() -> Result<BTreeMap<PathBuf, String>> {
+    run(&mut cargo("build --locked --quiet --workspace --bin ctx"))?;
+    let binary = target_folder()?.join("debug").join("ctx");
+    let ctx = |arguments: &[&str]| output(Command::new(&binary).args(arguments));
+    let mut files = BTreeMap::new();
+    for name in ctx(&["schema"])?.lines() {
+        files.insert(Path::new(SCHEMAS).join(format!("{name}.json")), ctx(&["schema", name])?);
+    }
+    Ok(files)
+}
+
+/// The committed schemas that nothing generates any more.
+fn leftovers(files: &BTreeMap<PathBuf, String>) -> Vec<PathBuf> {
+    let found = fs::read_dir(SCHEMAS).into_iter().flatten().flatten().map(|entry| entry.path());
+    found.filter(|path| !files.contains_key(path)).collect()
+}
+
+pub(crate) fn write() -> Result<()> {
+    let files = generate()?;
+    leftovers(&files).iter().try_for_each(fs::remove_file)?;
+    for (path, text) in files {
+        path.parent().map(fs::create_dir_all).transpose()?;
+        fs::write(path, text)?;
+    }
+    Ok(())
+}
+
+pub(crate) fn check() -> Result<()> {
+    let files = generate()?;
+    let mut stale = leftovers(&files);
+    let changed = files
+        .into_iter()
+        .filter(|(path, text)| fs::read(path).ok().as_deref() != Some(text.as_bytes()));
+    stale.extend(changed.map(|(path, _)| path));
+    ensure!(stale.is_empty(), "out of date: {stale:?}; run `cargo xtask artifacts`");
+    Ok(())
+}

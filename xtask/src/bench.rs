@@ -1,0 +1,55 @@
+//! Runs the benchmarks, and holds their medians to the project's targets.
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+use crate::shell::{cargo, output, run, target_folder};
+
+/// A measured figure, and the most that it may be.
+struct Target {
+    name: &'static str,
+    measured: f64,
+    most: f64,
+    unit: &'static str,
+}
+
+pub(crate) fn run_all() -> Result<()> {
+    let targets = pruning()?;
+    println!("\n{:52} {:>10} {:>10}", "measured, at the median", "figure", "at most");
+    for Target { name, measured, most, unit } in &targets {
+        let verdict = if measured <= most { "ok" } else { "MISSED" };
+        println!("{name:52} {measured:>7.3} {unit:2} {most:>7} {unit:2}  {verdict}");
+    }
+    ensure!(targets.iter().all(|target| target.measured <= target.most), "a target was missed");
+    Ok(())
+}
+
+fn pruning() -> Result<Vec<Target>> {
+    run(&mut cargo("bench --locked --package ctx-pi --bench prune"))?;
+    let heap = output(&mut cargo("bench --locked --quiet --package ctx-pi --bench memory"))?;
+    let bytes = |name: &str| -> Result<f64> {
+        let line = heap.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' '));
+        Ok(line.with_context(|| format!("no heap figure for {name}"))?.parse()?)
+    };
+    let replay = median("replay")?;
+    let target = |name, measured, most, unit| Target { name, measured, most, unit };
+    Ok(vec![
+        target("one request on a 200K-token conversation", median("request-at-200k")?, 0.5, "ms"),
+        target("a replay, over parsing its JSON", replay / median("parse-only")?, 10.0, "×"),
+        target("ten times the log: time", median("replay-tenfold")? / replay, 12.0, "×"),
+        target(
+            "ten times the log: peak heap",
+            bytes("replay-tenfold")? / bytes("replay")?,
+            12.0,
+            "×",
+        ),
+    ])
+}
+
+/// Criterion's median for the benchmark `name`, in milliseconds.
+fn median(name: &str) -> Result<f64> {
+    let path = target_folder()?.join("criterion").join(name).join("new/estimates.json");
+    let estimates: Value = serde_json::from_slice(&std::fs::read(&path)?)?;
+    let nanoseconds = estimates["median"]["point_estimate"].as_f64();
+    Ok(nanoseconds.with_context(|| format!("no median in {}", path.display()))? / 1e6)
+}
