@@ -136,6 +136,7 @@ fn reply(message: &Value, mut blocks: Value) -> Kind {
             cached: count("cacheRead"),
             output: count("output"),
         },
+        charged: usage["cost"]["total"].as_f64().unwrap_or(0.0).clamp(0.0, MAX_TOKENS),
         ..Reply::default()
     };
     for block in blocks.as_array_mut().into_iter().flatten() {

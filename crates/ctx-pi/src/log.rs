@@ -64,7 +64,9 @@ pub enum LogError {
     Empty,
     #[error(r#"not a Pi session log: it does not start with a {{"type":"session"}} line"#)]
     NoHeader,
-    #[error("line {line}: the log has version {version}, and ctx reads 1 to 3; upgrade ctx")]
+    #[error(
+        "line {line}: the log has version {version}, and this ctx reads only the numbers 1 to 3"
+    )]
     Version { line: usize, version: String },
     #[error("line {line}: {cause}")]
     Ledger { line: usize, cause: FormatError },
@@ -141,7 +143,8 @@ impl Tree {
                 continue;
             }
             let version = header.get("version").filter(|version| !version.is_null());
-            let number = version.map_or(Some(1), Value::as_u64);
+            let whole = |version: &Value| version.as_f64().filter(|n| n.fract() == 0.0);
+            let number = version.map_or(Some(1.0), whole).map(|number| number as u64);
             if !number.is_some_and(|number| (1..=NEWEST_VERSION).contains(&number)) {
                 let version = clip(&header["version"].to_string(), 20).into();
                 return Err(LogError::Version { line, version });
@@ -178,6 +181,17 @@ impl Tree {
             self.notes.add(line, &format!("skipped {}", clip(what, 80)));
         }
         let index = self.nodes.len();
+        if matches!(entry.kind, Kind::Unknown(_))
+            && entry.parent.is_none()
+            && index > 0
+            && !self.is_linear
+        {
+            // It is beside the tree. As a new root it would hide the whole session.
+            if let Some((id, leaf)) = entry.id.zip(self.leaf) {
+                self.by_id.insert(id, leaf);
+            }
+            return;
+        }
         let parent = if self.is_linear {
             // The header is entry 0.
             entry.id = Some((index + 1).to_string());

@@ -5,6 +5,9 @@ use std::collections::BTreeMap;
 use ctx_prune::{Model, Tariff};
 use serde_json::Value;
 
+/// After this many requests of this size with no cached read, a model is taken to have no cache.
+const NEVER_CACHED: u32 = 5;
+const CACHEABLE_TOKENS: f64 = 4_096.0;
 const LONG_CACHE_SECONDS: f64 = 3_600.0;
 
 /// Dollars for a token of each kind, as far as they are known.
@@ -16,6 +19,8 @@ pub(crate) struct Rates {
     write: Option<f64>,
     /// The cache's stated lifetime in seconds.
     ttl: Option<f64>,
+    /// How many requests were large enough to be cached, and had nothing read from a cache.
+    uncached: u32,
 }
 
 impl Rates {
@@ -31,6 +36,7 @@ impl Rates {
             output: rate("output"),
             read: rate("cacheRead"),
             write: rate("cacheWrite"),
+            uncached: u32::from(usage["input"].as_f64() > Some(CACHEABLE_TOKENS)),
             ttl: is_long.then_some(LONG_CACHE_SECONDS),
         }
     }
@@ -42,6 +48,7 @@ impl Rates {
             read: self.read.or(other.read),
             write: self.write.or(other.write),
             ttl: self.ttl.or(other.ttl),
+            uncached: self.uncached.saturating_add(other.uncached),
         }
     }
 }
@@ -60,7 +67,7 @@ impl Prices {
     /// Takes `rates` where nothing was known: a price list is there before its first charge.
     pub(crate) fn fill(&mut self, id: &str, rates: Rates) {
         let known = self.0.entry(id.into()).or_default();
-        *known = known.or(Rates { ttl: None, ..rates });
+        *known = known.or(Rates { ttl: None, uncached: 0, ..rates });
     }
 
     pub(crate) fn model(&self, id: &str) -> Model {
@@ -71,8 +78,9 @@ impl Prices {
             // Rounding takes off the noise of dividing one recorded float by another.
             let multiple = |rate: f64| (rate / input * 1e6).round() / 1e6;
             tariff.output = rates.output.map_or(tariff.output, multiple);
-            tariff.read = rates.read.map_or(tariff.read, multiple);
             tariff.write = rates.write.filter(|&rate| rate > 0.0).map_or(1.0, multiple);
+            let unknown = if rates.uncached >= NEVER_CACHED { tariff.write } else { tariff.read };
+            tariff.read = rates.read.map_or(unknown, multiple);
         }
         tariff.ttl = rates.ttl.unwrap_or(tariff.ttl);
         // Anthropic's cache ends on time, whoever resells the model. Others last when they can.

@@ -130,6 +130,7 @@ fn files_as_people_save_them_give_the_same_cuts_and_bill() {
         ("blank lines", format!("\n{}", clean.replace('\n', "\n \n"))),
         ("no last newline", clean.trim_end().into()),
         ("entry before the header", format!("{{\"type\":\"title\"}}\n{clean}")),
+        ("stray entry at the end", format!("{clean}{{\"type\":\"telemetry\",\"id\":\"z\"}}")),
         ("junk in the middle", format!("{head}{{\"type\":\"mess\0\n[]\n{rest}")),
         ("half-written last line", format!("{clean}{}", &rest[..150])),
     ] {

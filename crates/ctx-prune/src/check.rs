@@ -1,7 +1,5 @@
 //! Judges a packet from the conversation alone. It shares no selection logic with the engine.
 
-use ctx_core::Ref;
-
 use crate::conversation::{Conversation, digest};
 use crate::{Ledger, Position, Stub, TAIL_TOKENS};
 
@@ -70,22 +68,24 @@ pub fn check(conversation: &Conversation, ledger: &Ledger, packet: &[Sent]) -> V
     }
 
     let mut violations = Vec::new();
-    let mut whole = foldhash::HashSet::<Ref>::default();
+    let mut is_whole = vec![false; conversation.items().len()];
     // Going backwards: the text after this message, and from the first reply after it onwards.
     let (mut after, mut after_batch) = (0, None);
     for &Sent { position, stub } in packet.iter().rev() {
         let item = &conversation.items()[position];
         if let Some(stub) = stub {
             let mut broken = Vec::new();
-            if ledger.stub(stub.omission.reference) != Some(stub) {
+            let recorded = ledger.stub(stub.omission.reference);
+            if !recorded.is_some_and(|recorded| std::ptr::eq(recorded, stub) || recorded == stub) {
                 broken = new_stub(conversation, ledger, position, stub, after_batch);
             }
-            if stub.omission.reason.winner().is_some_and(|winner| !whole.contains(&winner)) {
+            let winner = stub.omission.reason.winner().map(|winner| conversation.find(winner));
+            if winner.is_some_and(|found| !found.is_some_and(|at| is_whole[at])) {
                 broken.push(Rule::WinnerMissing);
             }
             violations.extend(broken.into_iter().map(|rule| Violation { position, rule }));
-        } else if !item.is_host_edited() {
-            whole.extend(conversation.reference(position));
+        } else {
+            is_whole[position] = !item.is_host_edited();
         }
         after += item.text_tokens;
         if item.message.reply().is_some() {

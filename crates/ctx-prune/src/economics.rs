@@ -17,6 +17,8 @@ use crate::{Tariff, Trigger};
 /// share of the prompt.
 const MIN_CUT_TOKENS: f64 = 1_000.0;
 const MIN_CUT_SHARE: f64 = 0.02;
+/// Where nothing is cached every cut is free, and this alone keeps them rare.
+const MIN_UNCACHED_CUT_SHARE: f64 = 0.2;
 
 /// The requests that a run is expected to go on for, and the extra at the start of a user's turn.
 const HORIZON: f64 = 15.0;
@@ -103,7 +105,9 @@ pub(crate) struct Situation {
 impl Situation {
     pub(crate) fn decide(&self) -> Result<Trigger, Wait> {
         let price = self.price();
-        if (self.stale as f64) < MIN_CUT_TOKENS.max(self.prompt as f64 * MIN_CUT_SHARE) {
+        let is_always_free = self.tariff.read >= self.tariff.write;
+        let share = if is_always_free { MIN_UNCACHED_CUT_SHARE } else { MIN_CUT_SHARE };
+        if (self.stale as f64) < MIN_CUT_TOKENS.max(self.prompt as f64 * share) {
             Err(Wait::NothingStale)
         } else if self.edited {
             Ok(Trigger::HistoryChanged)

@@ -136,6 +136,9 @@ impl Engine {
             for &position in self.conversation.window() {
                 self.view.add(&self.conversation, position);
                 self.liveness.observe(&self.conversation, position);
+                if self.view.stub(position).is_some() {
+                    self.liveness.note_cut(&self.conversation.items()[position]);
+                }
             }
         }
         self.backlog.settle(&self.conversation, &self.view, &self.liveness);

@@ -1,10 +1,12 @@
 //! The record of decisions. It holds each stub's text, so that the same events give the same
 //! bytes under any later version of the rules.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fmt;
+use std::sync::Arc;
 
 use ctx_core::{Format, Omission, Reducer, Ref};
+use foldhash::HashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -131,13 +133,17 @@ impl fmt::Display for Pin {
 /// The decisions in force.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Ledger {
-    stubs: BTreeMap<Ref, Stub>,
+    stubs: HashMap<Ref, Arc<Stub>>,
     pins: BTreeSet<Pin>,
 }
 
 impl Ledger {
     /// The stub recorded for a result. It applies only while the result's digest matches.
     pub fn stub(&self, reference: Ref) -> Option<&Stub> {
+        self.shared(reference).map(Arc::as_ref)
+    }
+
+    pub(crate) fn shared(&self, reference: Ref) -> Option<&Arc<Stub>> {
         self.stubs.get(&reference)
     }
 
@@ -153,7 +159,8 @@ impl Reducer for Ledger {
     fn apply(&mut self, event: &Event) {
         match event {
             Event::Cut(cut) => {
-                self.stubs.extend(cut.stubs.iter().map(|s| (s.omission.reference, s.clone())));
+                self.stubs
+                    .extend(cut.stubs.iter().map(|s| (s.omission.reference, Arc::new(s.clone()))));
             }
             Event::Release { refs } => {
                 for reference in refs {

@@ -94,7 +94,10 @@ impl Liveness {
         let text = |position: Position| conversation.message(position).content.text.as_str();
         let own = text(position);
         let mut replaced = Vec::new();
-        replaced.extend(self.copies.insert(key(own), position).filter(|&old| text(old) == own));
+        // Two files with the same text can part later, so neither stands in for the other.
+        let source: Vec<&str> = answer.action.reads().collect();
+        let copy = self.copies.insert(key(own) ^ key(&source.join("\n")), position);
+        replaced.extend(copy.filter(|&old| text(old) == own));
         let is_read = answer.action.reads().next().is_some();
         // Some read tools answer "unchanged" in place of the text, and that is no copy.
         let is_copy_of = |old: Position| !is_read || own.len() * 4 >= text(old).len();
@@ -191,7 +194,8 @@ fn is_partial(text: &str) -> bool {
     let last = text.trim_end().rsplit('\n').next().unwrap_or_default();
     let is_note = |line: &str| {
         (line.starts_with('[') && line.ends_with(']') && line.contains(' '))
-            || (line.starts_with(['[', '(', '<', '.']) && line.contains("truncated"))
+            || (line.starts_with(['[', '(', '<', '.'])
+                && ["truncated", "more lines", "offset"].iter().any(|word| line.contains(word)))
     };
     is_note(last) || text.lines().any(|line| line == "…" || line.starts_with("[…"))
 }

@@ -110,6 +110,8 @@ pub struct Reply {
     pub model: Model,
     /// What the provider reported.
     pub usage: Usage,
+    /// What the host recorded as its cost, in dollars.
+    pub charged: f64,
 }
 
 /// The tokens of one request, as its provider reported them.

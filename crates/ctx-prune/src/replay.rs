@@ -16,6 +16,8 @@ pub struct Replay {
     pub recorded: bool,
     /// Whether every request has a price in dollars.
     pub priced: bool,
+    /// What the host recorded as the cost of these requests, in dollars.
+    pub charged: f64,
 }
 
 /// One request of a replay.
@@ -65,7 +67,7 @@ pub fn replay(cwd: &str, steps: Vec<Step>, tariff: Option<Tariff>) -> Result<Rep
     let mut run = Run {
         engine: Engine::with_basis(cwd, basis),
         evidence: None,
-        replay: Replay { requests: Vec::new(), recorded, priced: true },
+        replay: Replay { requests: Vec::new(), recorded, priced: true, charged: 0.0 },
         trigger: None,
         edits: Vec::new(),
     };
@@ -143,6 +145,7 @@ impl Run {
     fn request(&mut self, message: Message) -> Result<(), Refused> {
         let Some(reply) = message.reply() else { return Ok(()) };
         self.replay.priced &= reply.model.input_price.is_some();
+        self.replay.charged += reply.charged;
         if !self.replay.recorded {
             let request = Request { model: reply.model.clone(), now: message.at, limit: None };
             if let Plan::Cut(cut) = self.engine.plan(&request)? {

@@ -1,6 +1,7 @@
 //! The window as the model sees it: the ledger's stubs laid over the conversation.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use ctx_core::{Reducer, Ref};
 
@@ -11,8 +12,8 @@ use crate::{Event, Ledger, Position, Stub, stub};
 #[derive(Debug, Default)]
 pub(crate) struct View {
     ledger: Ledger,
-    /// The results that the ledger's stubs fit, in the window or not.
-    fitted: BTreeMap<Position, Ref>,
+    /// By position, the ledger's stubs that fit their results, in the window or not.
+    fitted: Vec<Option<Arc<Stub>>>,
     totals: Totals,
 }
 
@@ -32,7 +33,7 @@ impl View {
     }
 
     pub(crate) fn stub(&self, position: Position) -> Option<&Stub> {
-        self.ledger.stub(*self.fitted.get(&position)?)
+        self.fitted.get(position)?.as_deref()
     }
 
     pub(crate) fn holders(&self) -> &Holders {
@@ -60,8 +61,8 @@ impl View {
     /// Counts in the next message of the window.
     pub(crate) fn add(&mut self, conversation: &Conversation, position: Position) {
         let item = &conversation.items()[position];
-        if item.is_host_edited() {
-            self.fitted.remove(&position);
+        if let Some(stub) = self.fitted.get_mut(position).filter(|_| item.is_host_edited()) {
+            *stub = None;
         }
         self.totals.text_tokens += item.text_tokens;
         self.totals.tokens += item.tokens();
@@ -79,20 +80,19 @@ impl View {
             refs.into_iter().filter_map(|r| Some((conversation.find(r)?, r))).collect();
         let sent: Vec<Position> =
             targets.keys().copied().filter(|&position| conversation.is_sent(position)).collect();
-        let was_stubbed = sent.iter().any(|position| self.fitted.contains_key(position));
+        let was_stubbed = sent.iter().any(|&position| self.stub(position).is_some());
         sent.iter().for_each(|&position| self.count(conversation, position, false));
         self.ledger.apply(event);
+        self.fitted.resize(conversation.items().len(), None);
         for (position, reference) in targets {
             let item = &conversation.items()[position];
-            let fits = |stub: &Stub| stub.omission.digest == digest(&item.message.content.text);
-            if !item.is_host_edited() && self.ledger.stub(reference).is_some_and(fits) {
-                self.fitted.insert(position, reference);
-            } else {
-                self.fitted.remove(&position);
-            }
+            let fits = |stub: &&Arc<Stub>| {
+                !item.is_host_edited() && stub.omission.digest == digest(&item.message.content.text)
+            };
+            self.fitted[position] = self.ledger.shared(reference).filter(fits).cloned();
         }
         sent.iter().for_each(|&position| self.count(conversation, position, true));
-        was_stubbed || sent.iter().any(|position| self.fitted.contains_key(position))
+        was_stubbed || sent.iter().any(|&position| self.stub(position).is_some())
     }
 
     /// Adds what `position` sends to the totals, or takes it out of them.

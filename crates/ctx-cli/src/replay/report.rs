@@ -66,6 +66,8 @@ pub(super) struct Figures {
     pub(super) cuts: usize,
     /// Requests whose tool calls quote something that was omitted.
     pub(super) misses: usize,
+    /// What Pi recorded as the cost of these requests, cache misses of every kind included.
+    pub(super) recorded_dollars: f64,
     pub(super) with_ctx: Bill,
     pub(super) without_ctx: Bill,
 }
@@ -78,6 +80,7 @@ impl LogReport {
             requests: replay.requests.len(),
             cuts: meter.cuts as usize,
             misses: replay.misses(),
+            recorded_dollars: replay.charged,
             with_ctx: meter.with.bill,
             without_ctx: meter.without.bill,
             ..Figures::default()
@@ -100,6 +103,7 @@ impl Report {
             total.requests += figures.requests;
             total.cuts += figures.cuts;
             total.misses += figures.misses;
+            total.recorded_dollars += figures.recorded_dollars;
             total.with_ctx += figures.with_ctx;
             total.without_ctx += figures.without_ctx;
         }
@@ -138,7 +142,11 @@ impl Report {
         let units = "Amounts without $ are in uncached input tokens.";
         lines.push(match &self.tariff {
             Some(tariff) => format!("Prices: {tariff}. {units}"),
-            None if self.total.priced => "Prices come from each log's own usage records.".into(),
+            None if self.total.priced => format!(
+                "Prices come from each log's usage records. Those add up to {}; the model assumes \
+                 that a live cache always hits.",
+                self.total.written(self.total.recorded_dollars)
+            ),
             None => format!("Prices come from usage records, else {}. {units}", Tariff::default()),
         });
         lines

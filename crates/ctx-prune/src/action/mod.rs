@@ -7,6 +7,8 @@
 mod path;
 mod shell;
 
+use std::borrow::Cow;
+
 use serde_json::{Map, Value};
 
 pub(crate) use self::path::{file_name, is_guidance, resolve};
@@ -84,7 +86,7 @@ impl Action {
         let none = Map::new();
         let arguments = call.arguments.as_object().unwrap_or(&none);
         let words = words(&call.tool);
-        let mut action = match command(arguments) {
+        let mut action = match command(arguments).as_deref() {
             Some(command) if has(&words, SHELL_WORDS) => {
                 let folder = text(arguments, &["cwd", "workdir"]);
                 let cwd = folder.map_or_else(|| cwd.into(), |folder| resolve(cwd, folder));
@@ -97,7 +99,7 @@ impl Action {
             }
             _ => Self::of_tool(call, arguments, &words, cwd),
         };
-        action.guidance = has(&words, GUIDANCE_WORDS) || action.reads().any(is_guidance);
+        action.guidance |= has(&words, GUIDANCE_WORDS) || action.reads().any(is_guidance);
         action
     }
 
@@ -121,7 +123,8 @@ impl Action {
         };
         let mut files = Vec::new();
         for path in named {
-            let (file, selector) = path::split_selector(path);
+            let (file, selector) =
+                if used.is_change() { (path, false) } else { path::split_selector(path) };
             let part = selector && used == Use::ReadWhole;
             files.push((if part { Use::ReadPart } else { used }, resolve(cwd, file)));
         }
@@ -145,12 +148,13 @@ impl Action {
 }
 
 /// The path, command or query that says best what a call was about.
-pub(crate) fn subject(call: &Call) -> Option<&str> {
+pub(crate) fn subject(call: &Call) -> Option<Cow<'_, str>> {
     let arguments = call.arguments.as_object()?;
     text(arguments, &["pattern", "query", "url"])
         .or_else(|| text(arguments, PATH_KEYS))
+        .map(Cow::from)
         .or_else(|| command(arguments))
-        .or_else(|| arguments.values().find_map(Value::as_str))
+        .or_else(|| arguments.values().find_map(Value::as_str).map(Cow::from))
 }
 
 /// The lower-case words of `readFile`, `read_file` or `mcp__fs__read`.
@@ -175,8 +179,14 @@ fn text<'a>(arguments: &'a Map<String, Value>, keys: &[&str]) -> Option<&'a str>
     keys.iter().find_map(|key| arguments.get(*key)?.as_str())
 }
 
-fn command(arguments: &Map<String, Value>) -> Option<&str> {
-    text(arguments, &["command", "cmd"])
+/// A command line, which some tools take as a list of words.
+fn command(arguments: &Map<String, Value>) -> Option<Cow<'_, str>> {
+    match ["command", "cmd"].iter().find_map(|key| arguments.get(*key))? {
+        Value::Array(words) => {
+            Some(words.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(" ").into())
+        }
+        line => line.as_str().map(Cow::from),
+    }
 }
 
 fn paths(arguments: &Map<String, Value>) -> Vec<&str> {
@@ -245,6 +255,14 @@ mod tests {
         assert!(action("load_skill", json!({"name": "deploy"})).guidance);
         assert!(action("AskUserQuestion", json!({})).guidance);
         assert!(action("bash", json!({"command": "ls; head -50 docs/agents.md"})).guidance);
+        for command in [
+            json!("timeout 5 cat \"$PWD/CLAUDE.md\" 2>err.log"),
+            json!("for f in .pi/skills/*/SKILL.md; do cat $f; done"),
+            json!("git show HEAD:AGENTS.md"),
+            json!(["bash", "-lc", "cat AGENTS.md"]),
+        ] {
+            assert!(action("shell", json!({"command": command})).guidance, "{command}");
+        }
         assert!(!action("read", json!({"path": "src/memory/heap.rs"})).guidance);
     }
 }

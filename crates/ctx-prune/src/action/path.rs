@@ -26,8 +26,10 @@ pub(crate) fn file_name(path: &str) -> &str {
 /// Takes `:10-20` or `#L10` off a path, and says whether there was such a selector.
 pub(super) fn split_selector(path: &str) -> (&str, bool) {
     let name = path.rfind(['/', '\\']).map_or(0, |slash| slash + 1);
+    let is_selector =
+        |rest: &str| rest.chars().all(|c| c.is_ascii_alphanumeric() || ":#-+,".contains(c));
     match path[name..].find([':', '#']) {
-        Some(at) if at > 0 => (&path[..name + at], true),
+        Some(at) if at > 0 && is_selector(&path[name + at..]) => (&path[..name + at], true),
         _ => (path, false),
     }
 }
@@ -73,6 +75,7 @@ mod tests {
         }
         assert_eq!(resolve(r"C:\w", "a.rs"), resolve("/", r"C:\w\a.rs"));
         assert_eq!(split_selector(r"C:\w\a.rs"), (r"C:\w\a.rs", false));
+        assert_eq!(split_selector("log-10:45.txt"), ("log-10:45.txt", false));
     }
 
     #[test]

@@ -6,7 +6,7 @@
 use std::iter::Peekable;
 use std::str::Chars;
 
-use super::{Action, Use, file_name, resolve};
+use super::{Action, Use, file_name, is_guidance, resolve};
 
 const VIEWERS: &[&str] =
     &["cat", "nl", "bat", "head", "tail", "sed", "awk", "less", "more", "type", "get-content"];
@@ -21,6 +21,8 @@ struct Command {
     /// The targets of `>` and `>>`.
     outputs: Vec<String>,
     appends: bool,
+    /// It follows a bracket, so the folder that it runs in may not be the one that was tracked.
+    after_subshell: bool,
     has_heredoc: bool,
 }
 
@@ -30,11 +32,13 @@ pub(super) fn action(line: &str, cwd: &str) -> Action {
     let alone = commands.iter().filter(|command| !is_cd(command)).count() == 1;
     let mut cwd = cwd.to_owned();
     let mut files = Vec::new();
+    let mut is_lost = false;
     let mut only_views = commands.len() <= MAX_COMMANDS;
     for command in commands.iter().take(MAX_COMMANDS) {
         let mut words = command.words.iter().skip_while(|word| is_prefix(word));
         let program = words.next().map(|word| file_name(word).to_lowercase()).unwrap_or_default();
         let arguments: Vec<&str> = words.map(String::as_str).collect();
+        is_lost |= command.after_subshell || matches!(program.as_str(), "pushd" | "popd");
         if program == "cd" {
             cwd = resolve(&cwd, arguments.first().unwrap_or(&"~"));
             continue;
@@ -43,7 +47,7 @@ pub(super) fn action(line: &str, cwd: &str) -> Action {
             ("tee", _) => Use::Edit,
             ("sed" | "perl", _) if arguments.iter().any(|word| is_in_place(word)) => Use::Edit,
             _ if !command.outputs.is_empty() => Use::Mention,
-            ("cat" | "nl", [_] | ["-n" | "-ba", _]) if alone => Use::ReadWhole,
+            ("cat" | "nl", [_] | ["-n" | "-ba", _]) if alone && !is_lost => Use::ReadWhole,
             _ if VIEWERS.contains(&program.as_str()) => Use::ReadPart,
             _ => Use::Mention,
         };
@@ -51,11 +55,17 @@ pub(super) fn action(line: &str, cwd: &str) -> Action {
         let named = arguments.iter().filter(|word| is_file(word));
         files.extend(named.take(MAX_FILES).map(|word| (used, resolve(&cwd, word))));
         let is_literal = program == "cat" && arguments.is_empty() && command.has_heredoc;
-        let written = if is_literal && !command.appends { Use::WriteWhole } else { Use::Edit };
+        let written =
+            if is_literal && !command.appends && !is_lost { Use::WriteWhole } else { Use::Edit };
         files.extend(command.outputs.iter().map(|word| (written, resolve(&cwd, word))));
     }
     files.truncate(MAX_FILES);
-    Action { shows_one_file: only_views && files.len() == 1, files, ..Action::default() }
+    // However it is spelled or wrapped, a command that names such a file may well print it.
+    let mut words = line.split(|c: char| c.is_whitespace() || "\"'`;|&()<>:=".contains(c));
+    let guidance = !files.iter().any(|(used, _)| *used == Use::WriteWhole)
+        && words.any(|word| word.contains('.') && is_guidance(word));
+    let shows_one_file = only_views && files.len() == 1 && !is_lost;
+    Action { files, shows_one_file, guidance, ..Action::default() }
 }
 
 /// Whether `word` comes before the program's own name.
@@ -109,7 +119,12 @@ fn split(line: &str) -> Vec<Command> {
                 heredoc = Some(word(&mut chars));
             }
             ';' | '|' | '&' | '(' | ')' | '\n' => {
-                commands.push(std::mem::take(&mut current));
+                let after_subshell =
+                    c == ')' || (current.after_subshell && current.words.is_empty());
+                commands.push(std::mem::replace(
+                    &mut current,
+                    Command { after_subshell, ..Command::default() },
+                ));
                 if let Some(end) = heredoc.take_if(|_| c == '\n') {
                     skip_heredoc(&mut chars, &end);
                 }
@@ -167,6 +182,8 @@ mod tests {
                 "cat >a.py <<'E'\ncat b.rs\nE\nX=1 py a.py 2>&1",
                 "WriteWhole /w/a.py, Mention /w/a.py",
             ),
+            ("pushd b; cat > a.py <<E\nx\nE", "Edit /w/a.py"),
+            ("(cd b && ls); cat > a.py <<E\nx\nE", "Edit /w/b/a.py"),
             ("cat >> a.py <<E\nx\nE", "Edit /w/a.py"),
             ("cat $FILE *.rs; echo \"unclosed", ""),
         ] {

@@ -73,6 +73,15 @@ static OUTCOME: LazyLock<Regex> = LazyLock::new(|| {
     regex.expect("the pattern is valid")
 });
 
+static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?m-u)FAIL|[1-9] (failed|failing|errors?\b)|(^|: )(error|fatal)[:\[ ]|panicked at|^Traceback";
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
+pub(super) fn shows_failure(text: &str) -> bool {
+    FAILURE.is_match(text)
+}
+
 /// The declarations or headings of a file, outermost first as far as `budget` bytes go.
 pub(super) fn outline(text: &str, action: &Action, budget: usize) -> Vec<String> {
     let is_prose = action.reads().all(|path| path.to_lowercase().contains(".md"));

@@ -99,8 +99,12 @@ impl Draft<'_> {
             Reason::Superseded { .. } => "run again below",
             Reason::Stale => "stale",
         };
+        // A pipe hides a command's exit code, so the tool's own flag is not the whole story.
+        let is_run = self.action.reads().next().is_none();
+        let outcome =
+            if is_run && lines::shows_failure(self.original) { "shows failures" } else { "ok" };
         format!(
-            "{STUB_PREFIX}{}: ok, {}, {why}. {RECALL_TOOL} ref={}]",
+            "{STUB_PREFIX}{}: {outcome}, {}, {why}. {RECALL_TOOL} ref={}]",
             describe(self.call),
             counted(self.original.lines().count(), "line"),
             self.reference,
@@ -113,6 +117,7 @@ pub fn describe(call: &Call) -> String {
     let tool = clip(&call.tool, SUBJECT_BYTES);
     let Some(subject) = action::subject(call) else { return tool.into() };
     // `cd somewhere &&` is the least telling part of a command.
+    let subject = subject.as_ref();
     let after_cd = subject.strip_prefix("cd ").and_then(|rest| rest.split_once("&&"));
     let subject = after_cd.map_or(subject, |(_, rest)| rest);
     let words: Vec<&str> = subject.split_whitespace().take(SUBJECT_BYTES).collect();

@@ -33,7 +33,7 @@ fn a_log_leaves_its_verdict() {
     let log = format!("{}test result: FAILED. 211 passed; 1 failed\n", prose("tests", 2_000));
     assert_eq!(
         stub_of(|script| script.bash("cd /w &&\n  cargo test || true", log)),
-        "[ctx omitted bash `cargo test || true`: ok, 348 lines, stale. ctx_recall ref=REF]\n\
+        "[ctx omitted bash `cargo test || true`: shows failures, 348 lines, stale. ctx_recall ref=REF]\n\
          Key lines:\ntest result: FAILED. 211 passed; 1 failed"
     );
 }
