@@ -1,16 +1,18 @@
 //! The peak heap of a replay, as `name bytes` lines for `cargo xtask bench`.
 
+mod logs;
+
 use std::io::{self, Write};
 
-use ctx_pi::{Log, sample};
+use ctx_pi::Log;
 use peak_alloc::PeakAlloc;
 
 #[global_allocator]
 static HEAP: PeakAlloc = PeakAlloc;
 
 fn main() -> io::Result<()> {
-    for (name, requests) in [("replay", 500), ("replay-tenfold", 5_000)] {
-        let text = sample::log(requests);
+    let (small, large) = logs::small_and_tenfold();
+    for (name, text) in [("replay", small), ("replay-tenfold", large)] {
         HEAP.reset_peak_usage();
         let before = HEAP.current_usage();
         let log = Log::parse(text.as_bytes()).map_err(io::Error::other)?;

@@ -1,5 +1,7 @@
 //! The speed of pruning, on the scripted sample. `cargo xtask bench` judges the figures.
 
+mod logs;
+
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
@@ -50,7 +52,7 @@ fn new_request(c: &mut Criterion) {
 }
 
 fn whole_replay(c: &mut Criterion) {
-    let (small, large) = (sample::log(500), sample::log(5_000));
+    let (small, large) = logs::small_and_tenfold();
     let run = |text: &str| {
         let log = Log::parse(text.as_bytes()).unwrap();
         replay(&log.cwd, log.steps, None).unwrap()

@@ -85,9 +85,8 @@ pub(crate) struct Situation {
     /// The prompt's size without a new cut, and the part of it that the last request also sent.
     pub(crate) prompt: u64,
     pub(crate) cached: u64,
-    /// What a cut would remove now, and after [`LOOKAHEAD`] requests in which no file is used.
+    /// What a cut would remove.
     pub(crate) stale: u64,
-    pub(crate) stale_soon: u64,
     pub(crate) rent: Rent,
     /// What the run would have cost so far without ctx, and what ctx has saved of that.
     pub(crate) unpruned_bill: f64,
@@ -103,7 +102,8 @@ pub(crate) struct Situation {
 }
 
 impl Situation {
-    pub(crate) fn decide(&self) -> Result<Trigger, Wait> {
+    /// `stale_soon` gives what would be stale after [`LOOKAHEAD`] requests that use no file.
+    pub(crate) fn decide(&self, stale_soon: impl FnOnce() -> u64) -> Result<Trigger, Wait> {
         let price = self.price();
         let is_always_free = self.tariff.read >= self.tariff.write;
         let share = if is_always_free { MIN_UNCACHED_CUT_SHARE } else { MIN_CUT_SHARE };
@@ -121,7 +121,7 @@ impl Situation {
             Ok(Trigger::Payback)
         } else if price > self.rent_per_request() * self.horizon() {
             Err(Wait::NotYetWorthIt(self.stale))
-        } else if self.is_piling_up() {
+        } else if self.is_piling_up(stale_soon) {
             Err(Wait::PilingUp(self.stale))
         } else {
             Ok(Trigger::Payback)
@@ -152,11 +152,11 @@ impl Situation {
     }
 
     /// Whether a larger batch is a few requests away. A cache that may be cold does not wait.
-    fn is_piling_up(&self) -> bool {
+    fn is_piling_up(&self, stale_soon: impl FnOnce() -> u64) -> bool {
         let stale = self.stale as f64;
         let growth = self.rent.after(self.stale, self.tariff).growth;
         self.cold_chance == 0.0
-            && (growth > GROWING * stale || self.stale_soon as f64 > (1.0 + GROWING_SOON) * stale)
+            && (growth > GROWING * stale || stale_soon() as f64 > (1.0 + GROWING_SOON) * stale)
     }
 
     fn saves_a_full_window(&self) -> bool {

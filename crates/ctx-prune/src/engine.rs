@@ -163,7 +163,6 @@ impl Engine {
             prompt,
             cached: prompt.saturating_sub(new.clone().map(Item::tokens).sum()),
             stale: self.stale_tokens(0),
-            stale_soon: self.stale_tokens(LOOKAHEAD),
             rent: self.books.rent,
             unpruned_bill: self.meter().without.bill.cost,
             saved: self.meter().saving(),
@@ -179,7 +178,7 @@ impl Engine {
     /// when it comes back as a [`Step::Ledger`].
     pub fn plan(&mut self, request: &Request) -> Result<Plan, Refused> {
         self.refresh();
-        let trigger = match self.situation(request).decide() {
+        let trigger = match self.situation(request).decide(|| self.stale_tokens(LOOKAHEAD)) {
             Ok(trigger) => trigger,
             Err(_) if self.needs_repair() => Trigger::HistoryChanged,
             Err(wait) => return Ok(Plan::Keep(wait)),
