@@ -16,6 +16,7 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup toolchain install 1.95 --component clippy,rustfmt && rustup default 1.95
       - run: cargo xtask check
+      - run: cargo xtask pi
       - run: cargo xtask browser
         env:
           CHROMIUM: google-chrome

@@ -14,7 +14,8 @@ struct Target {
 }
 
 pub(crate) fn run_all() -> Result<()> {
-    let targets = pruning()?;
+    let mut targets = pruning()?;
+    targets.extend(in_pi()?);
     println!("\n{:52} {:>10} {:>10}", "measured, at the median", "figure", "at most");
     for Target { name, measured, most, unit } in &targets {
         let verdict = if measured <= most { "ok" } else { "MISSED" };
@@ -27,12 +28,8 @@ pub(crate) fn run_all() -> Result<()> {
 fn pruning() -> Result<Vec<Target>> {
     run(&mut cargo("bench --locked --package ctx-pi --bench prune"))?;
     let heap = output(&mut cargo("bench --locked --quiet --package ctx-pi --bench memory"))?;
-    let bytes = |name: &str| -> Result<f64> {
-        let line = heap.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' '));
-        Ok(line.with_context(|| format!("no heap figure for {name}"))?.parse()?)
-    };
+    let bytes = |name| figure(&heap, name);
     let replay = median("replay")?;
-    let target = |name, measured, most, unit| Target { name, measured, most, unit };
     Ok(vec![
         target("one request on a 200K-token conversation", median("request-at-200k")?, 0.5, "ms"),
         target("a replay, over parsing its JSON", replay / median("parse-only")?, 10.0, "×"),
@@ -44,6 +41,28 @@ fn pruning() -> Result<Vec<Target>> {
             "×",
         ),
     ])
+}
+
+fn in_pi() -> Result<Vec<Target>> {
+    let bench = "bench --locked --package ctx-cli --features system-tests --bench in-pi";
+    let printed = output(cargo(bench).envs(crate::pi::install()?))?;
+    print!("{printed}");
+    Ok(vec![target(
+        "time added to a request in Pi at 200K tokens",
+        figure(&printed, "pruning")?,
+        5.0,
+        "ms",
+    )])
+}
+
+fn target(name: &'static str, measured: f64, most: f64, unit: &'static str) -> Target {
+    Target { name, measured, most, unit }
+}
+
+/// The number on the line of `printed` that starts with `name`.
+fn figure(printed: &str, name: &str) -> Result<f64> {
+    let line = printed.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' '));
+    Ok(line.with_context(|| format!("no figure for {name}"))?.parse()?)
 }
 
 /// Criterion's median for the benchmark `name`, in milliseconds.

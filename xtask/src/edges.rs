@@ -6,8 +6,10 @@ use cargo_metadata::{DependencyKind, MetadataCommand};
 const ALLOWED: &[(&str, &[&str])] = &[
     ("ctx-core", &[]),
     ("ctx-prune", &["ctx-core"]),
-    ("ctx-pi", &["ctx-core", "ctx-prune"]),
-    ("ctx-cli", &["ctx-core", "ctx-prune", "ctx-pi"]),
+    ("ctx-home", &[]),
+    ("ctx-pi", &["ctx-core", "ctx-home", "ctx-prune"]),
+    ("ctx-preflight", &["ctx-core"]),
+    ("ctx-cli", &["ctx-core", "ctx-home", "ctx-prune", "ctx-pi"]),
     ("xtask", &[]),
 ];
 

@@ -4,6 +4,7 @@
 mod artifacts;
 mod bench;
 mod edges;
+mod pi;
 mod shell;
 
 use anyhow::Result;
@@ -18,6 +19,11 @@ enum Task {
     Check,
     /// Open the pages that ctx writes in Chromium, which must be on PATH or in CHROMIUM
     Browser,
+    /// Install the pinned Pi hosts and Node, check the extension, and test it in them. Needs npm
+    Pi {
+        /// Run only the tests whose names hold this
+        filter: Option<String>,
+    },
     /// Regenerate the generated files
     Artifacts,
     /// Run the benchmarks and hold them to their targets
@@ -29,6 +35,7 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Check => check(),
         Task::Browser => run(&mut cargo("test --locked --workspace --all-features --test browser")),
+        Task::Pi { filter } => pi::test(filter.as_deref()),
         Task::Artifacts => artifacts::write(),
         Task::Bench => bench::run_all(),
     }

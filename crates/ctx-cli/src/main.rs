@@ -2,6 +2,7 @@
 
 mod output;
 mod page;
+mod pi;
 mod recall;
 mod replay;
 mod schema;
@@ -25,13 +26,21 @@ struct Cli {
 enum Command {
     Replay(replay::Args),
     Recall(recall::Args),
+    Install(pi::Install),
+    Uninstall(pi::Uninstall),
     Schema(schema::Args),
+    /// Serve the Pi extension over standard input and output
+    #[command(hide = true)]
+    Sidecar,
 }
 
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Replay(args) => replay::run(&args),
         Command::Recall(args) => recall::run(&args),
+        Command::Install(args) => pi::install(&args),
+        Command::Uninstall(args) => pi::uninstall(&args),
+        Command::Sidecar => pi::sidecar(),
         Command::Schema(args) => schema::run(&args),
     };
     match outcome {

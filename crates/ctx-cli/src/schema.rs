@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use clap::ValueEnum;
+use ctx_pi::sidecar;
 use schemars::{JsonSchema, Schema, generate::SchemaSettings};
 
 use crate::output::{self, Outcome, Versioned};
@@ -21,7 +22,11 @@ enum Name {
     ReplayEdit,
     Recall,
     RecallSearch,
+    Install,
     LedgerEntry,
+    Settings,
+    SidecarCall,
+    SidecarReply,
 }
 
 pub(crate) fn run(args: &Args) -> Result<Outcome> {
@@ -41,7 +46,11 @@ fn schema(name: Name) -> Schema {
         Name::ReplayEdit => written::<replay::EditLine>(),
         Name::Recall => written::<Versioned<recall::Recalled>>(),
         Name::RecallSearch => written::<Versioned<recall::Search>>(),
-        Name::LedgerEntry => written::<ctx_core::Stored<ctx_prune::Event>>(),
+        Name::LedgerEntry => written::<ctx_core::Stored<sidecar::LedgerEntry>>(),
+        Name::Install => written::<Versioned<ctx_pi::install::Changes>>(),
+        Name::Settings => schemars::schema_for!(ctx_home::Settings),
+        Name::SidecarCall => schemars::schema_for!(sidecar::Call),
+        Name::SidecarReply => written::<sidecar::Reply>(),
     };
     if let Some(value) = name.to_possible_value() {
         schema.insert("title".into(), format!("ctx {}", value.get_name()).into());

@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::prices::Rates;
 
 /// The `customType` of the entries that hold ctx's ledger.
-pub const LEDGER_ENTRY: &str = "ctx-ledger";
+const LEDGER_ENTRY: &str = "ctx-ledger";
 
 /// No real prompt is this large, and sums of such numbers stay exact.
 const MAX_TOKENS: f64 = 1e9;
@@ -31,6 +31,7 @@ pub(crate) enum Kind {
     Failed {
         model: String,
         at: i64,
+        error: Option<String>,
     },
     CacheWarm {
         model: String,
@@ -39,11 +40,15 @@ pub(crate) enum Kind {
     Compaction {
         summary: String,
         first_kept: Option<String>,
+        /// What is really sent is a provider's own opaque checkpoint, which an extension holds.
+        is_checkpoint: bool,
     },
     ContextEdit {
         target: String,
         content: Option<Content>,
     },
+    /// A provider's checkpoint that an extension took without one of Pi's compactions.
+    Checkpoint,
     Ledger(Result<Event, FormatError>),
     /// Something that Pi defines, and that adds nothing to a request.
     Silent,
@@ -73,6 +78,7 @@ fn kind(mut entry: Value, at: i64) -> Kind {
         "branch_summary" => said(Role::Host, text(&mut entry, "summary")),
         "compaction" => Kind::Compaction {
             summary: text(&mut entry, "summary"),
+            is_checkpoint: is_checkpoint(&entry["details"]),
             // Version 1 counts entries, and the log reader gives each its count as its id.
             first_kept: take(&mut entry, "firstKeptEntryId")
                 .or_else(|| Some(entry["firstKeptEntryIndex"].as_u64()?.to_string())),
@@ -86,7 +92,10 @@ fn kind(mut entry: Value, at: i64) -> Kind {
         "custom" if entry["customType"] == LEDGER_ENTRY => {
             Kind::Ledger(Event::from_stored(field(&mut entry, "data")))
         }
-        "usage" if entry["kind"] == "cache_warm" => Kind::CacheWarm { model: model_id(&entry), at },
+        "custom" if is_checkpoint(&entry["data"]) => Kind::Checkpoint,
+        "usage" if entry["kind"] == "cache_warm" => {
+            Kind::CacheWarm { model: answered_by(&entry), at }
+        }
         "custom"
         | "usage"
         | "label"
@@ -115,11 +124,21 @@ fn message(mut message: Value, at: i64) -> Kind {
             said(Role::Result(result), content(blocks))
         }
         "assistant" if matches!(message["stopReason"].as_str(), Some("error" | "aborted")) => {
-            Kind::Failed { model: model_id(&message), at }
+            let error =
+                take(&mut message, "errorMessage").filter(|_| message["stopReason"] == "error");
+            Kind::Failed { model: answered_by(&message), at, error }
         }
         "assistant" => reply(&message, blocks),
         other => Kind::Unknown(format!("a message of unknown role {other:?}")),
     }
+}
+
+/// Whether an extension's data holds history in a provider's own compacted form.
+fn is_checkpoint(data: &Value) -> bool {
+    const KEYS: [&str; 4] =
+        ["replacementHistory", "compactedWindow", "remoteCompaction", "encrypted_content"];
+    KEYS.iter().any(|key| !data[key].is_null())
+        || data["kind"].as_str().is_some_and(|kind| kind.ends_with("native-compaction"))
 }
 
 fn said(role: Role, content: impl Into<Content>) -> Kind {
@@ -130,7 +149,7 @@ fn reply(message: &Value, mut blocks: Value) -> Kind {
     let usage = &message["usage"];
     let count = |key: &str| usage[key].as_f64().unwrap_or(0.0).clamp(0.0, MAX_TOKENS) as u64;
     let mut reply = Reply {
-        model: Model { id: model_id(message), ..Model::default() },
+        model: Model { id: answered_by(message), ..Model::default() },
         usage: Usage {
             prompt: count("input") + count("cacheRead") + count("cacheWrite"),
             cached: count("cacheRead"),
@@ -153,9 +172,12 @@ fn reply(message: &Value, mut blocks: Value) -> Kind {
     Kind::Reply(Message::new(Role::Reply(Box::new(reply)), content(blocks)), Rates::charged(usage))
 }
 
-fn model_id(named: &Value) -> String {
-    let part = |key: &str| named[key].as_str().unwrap_or("unknown");
-    format!("{}/{}", part("provider"), part("model"))
+fn answered_by(record: &Value) -> String {
+    model_id(&record["provider"], &record["model"])
+}
+
+pub(crate) fn model_id(provider: &Value, model: &Value) -> String {
+    [provider, model].map(|part| part.as_str().unwrap_or("unknown")).join("/")
 }
 
 fn content(blocks: Value) -> Content {

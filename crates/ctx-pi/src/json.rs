@@ -20,6 +20,11 @@ pub(crate) fn parse<T: DeserializeOwned>(line: &str) -> serde_json::Result<T> {
     })
 }
 
+/// A parse error without its line, which is always 1.
+pub(crate) fn cause(error: &serde_json::Error) -> String {
+    error.to_string().replace("line 1 column", "column")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -8,14 +8,17 @@
 //! assert!(replay.requests.len() >= 100);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! Live, Pi loads the extension that [`install`] writes, and that talks to a [`sidecar`].
 
 mod branch;
 mod entry;
 pub mod folders;
+pub mod install;
 mod json;
 mod log;
 mod prices;
 pub mod sample;
+pub mod sidecar;
 
-pub use entry::LEDGER_ENTRY;
 pub use log::{Log, LogError, MAX_LOG_BYTES, Note};

@@ -161,9 +161,9 @@ impl Tree {
             Err(error) if is_last && error.is_eof() => {
                 self.notes.add(line, "skipped a half-written last line");
             }
-            Err(error) => {
-                self.notes.add_one(line, &format!("skipped a damaged line ({})", cause(&error)))
-            }
+            Err(error) => self
+                .notes
+                .add_one(line, &format!("skipped a damaged line ({})", json::cause(&error))),
             Ok(_) => self.notes.add_one(line, "skipped a damaged line (not a JSON object)"),
         }
         // Pi had this entry in memory when it wrote the next, so the branch runs through it.
@@ -245,11 +245,6 @@ impl Tree {
         }
         Ok(steps)
     }
-}
-
-/// A parse error without its line, which is always 1.
-fn cause(error: &serde_json::Error) -> String {
-    error.to_string().replace("line 1 column", "column")
 }
 
 /// Notes, with repeats counted instead of listed.

@@ -1,8 +1,10 @@
 //! Each model's prices, worked out from what Pi recorded it as charging.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
-use ctx_prune::{Model, Tariff};
+use ctx_prune::{Binding, Model, Tariff};
+use regex::Regex;
 use serde_json::Value;
 
 /// After this many requests of this size with no cached read, a model is taken to have no cache.
@@ -38,6 +40,24 @@ impl Rates {
             write: rate("cacheWrite"),
             uncached: u32::from(usage["input"].as_f64() > Some(CACHEABLE_TOKENS)),
             ttl: is_long.then_some(LONG_CACHE_SECONDS),
+        }
+    }
+
+    /// The rates in a model's price list, in dollars for a million tokens, for a prompt of this
+    /// size. A zero there means that the price is not known.
+    pub(crate) fn listed(cost: &Value, prompt: u64, ttl: Option<f64>) -> Self {
+        let floor = |tier: &&Value| tier["inputTokensAbove"].as_u64();
+        let tiers = cost["tiers"].as_array().into_iter().flatten();
+        let tier = tiers.filter(|tier| floor(tier).is_some_and(|floor| prompt > floor));
+        let cost = tier.max_by_key(floor).unwrap_or(cost);
+        let rate = |key: &str| cost[key].as_f64().filter(|&rate| rate > 0.0).map(|rate| rate / 1e6);
+        Self {
+            input: rate("input"),
+            output: rate("output"),
+            read: rate("cacheRead"),
+            write: rate("cacheWrite"),
+            ttl,
+            uncached: 0,
         }
     }
 
@@ -85,6 +105,55 @@ impl Prices {
         tariff.ttl = rates.ttl.unwrap_or(tariff.ttl);
         // Anthropic's cache ends on time, whoever resells the model. Others last when they can.
         let cache_expires = id.to_ascii_lowercase().contains("claude");
-        Model { id: id.into(), tariff, input_price, cache_expires }
+        let binding = if binds_reasoning(id) { Binding::Drops } else { Binding::None };
+        Model { id: id.into(), tariff, input_price, cache_expires, binding }
+    }
+}
+
+/// Whether a model is one of those that tie reasoning to its prefix: Claude Opus from 5, other
+/// Claude models from 5.1, and GPT from 6.2.
+pub(crate) fn binds_reasoning(id: &str) -> bool {
+    static VERSION: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r"(?i-u)(claude-[a-z]+|gpt)-(\d{1,2})(?:[.-](\d{1,2}))?\b";
+        Regex::new(pattern).expect("the pattern is valid")
+    });
+    VERSION.captures(id).is_some_and(|found| {
+        let number = |group| found.get(group).and_then(|m| m.as_str().parse().ok()).unwrap_or(0u8);
+        let first = match found[1].to_ascii_lowercase().as_str() {
+            "gpt" => (6, 2),
+            "claude-opus" => (5, 0),
+            _ => (5, 1),
+        };
+        (first..(20, 0)).contains(&(number(2), number(3)))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn bound_models_are_known_by_version() {
+        for id in ["claude-opus-5", "us.anthropic.claude-sonnet-5-5", "openai/gpt-6.2-sol"] {
+            assert!(binds_reasoning(id), "{id}");
+        }
+        for id in ["claude-opus-4-5", "claude-sonnet-5-20260101", "gpt-6.1-sol", "gpt-35-turbo"] {
+            assert!(!binds_reasoning(id), "{id}");
+        }
+    }
+
+    #[test]
+    fn a_price_list_has_tiers_and_a_zero_write_is_the_input_price() {
+        let cost = json!({"input": 2, "output": 8, "cacheRead": 0.1, "cacheWrite": 0,
+            "tiers": [{"inputTokensAbove": 1000, "input": 4, "output": 12, "cacheRead": 0.4}]});
+        let tariff = |prompt| {
+            let mut prices = Prices::default();
+            prices.update("m", Rates::listed(&cost, prompt, Some(60.0)));
+            prices.model("m").tariff
+        };
+        assert_eq!(tariff(1000), Tariff { read: 0.05, write: 1.0, output: 4.0, ttl: 60.0 });
+        assert_eq!(tariff(1001), Tariff { read: 0.1, write: 1.0, output: 3.0, ttl: 60.0 });
     }
 }

@@ -1,9 +1,10 @@
 //! The running accounts of one branch: sizes, caches, rent and the two bills.
 
+use crate::baseline::Baseline;
 use crate::cache::{Caches, is_hit, pause};
 use crate::economics::Rent;
 use crate::view::View;
-use crate::{Meter, Model, RECALL_TOOL_TOKENS, Reply};
+use crate::{Binding, Meter, Model, RECALL_TOOL_TOKENS, Reply};
 
 /// The output of a reply that only asks for a recall.
 const RECALL_CALL_TOKENS: u64 = 100;
@@ -32,11 +33,15 @@ pub(crate) struct Books {
     first_overhead: Option<i64>,
     /// Modelled recalls, which ride along until history next changes.
     carried: u64,
+    pub(crate) baseline: Baseline,
+    /// The reasoning since history last changed: from before the user last spoke, and after.
+    reasoning: [u64; 2],
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Edits {
     host: bool,
+    compacted: bool,
     ctx: bool,
 }
 
@@ -59,6 +64,8 @@ impl Books {
             overheads: [0; 3],
             first_overhead: None,
             carried: 0,
+            baseline: Baseline::default(),
+            reasoning: [0; 2],
         }
     }
 
@@ -67,7 +74,7 @@ impl Books {
     }
 
     pub(crate) fn compacted(&mut self) {
-        self.host_edited();
+        self.edits.compacted = true;
         self.rent = Rent::default();
         // Most of the sizing error went with the history that it came from.
         self.overheads.fill(self.first_overhead.unwrap_or(0));
@@ -78,6 +85,22 @@ impl Books {
         self.rent = Rent::default();
     }
 
+    pub(crate) fn user_spoke(&mut self) {
+        self.reasoning = [self.reasoning.iter().sum(), 0];
+    }
+
+    pub(crate) fn reasoned(&mut self, tokens: u64) {
+        self.reasoning[1] += tokens;
+    }
+
+    /// What `model` loses by a cut. It has to think the current task through again, and reasoning
+    /// for earlier tasks is worth what it would cost to send.
+    pub(crate) fn reasoning_loss(&self, model: &Model) -> f64 {
+        let [earlier, current] = self.reasoning.map(|tokens| tokens as f64);
+        let loss = earlier * model.tariff.write + current * model.tariff.output;
+        if model.binding == Binding::Drops { loss } else { 0.0 }
+    }
+
     /// The likely size of the next prompt. One low report must not make a rewrite look cheap.
     pub(crate) fn prompt(&self, view: &View) -> u64 {
         view.tokens().saturating_add_signed(self.overheads.into_iter().max().unwrap_or(0))
@@ -85,14 +108,15 @@ impl Books {
 
     /// Whether the next request breaks the cache already.
     pub(crate) fn is_edited(&self) -> bool {
-        self.edits.host || self.edits.ctx
+        self.edits.host || self.edits.compacted || self.edits.ctx
     }
 
     /// Enters the request that `reply` answered. `view` is what it carried, `stale` tokens included.
     pub(crate) fn enter(&mut self, reply: &Reply, at: i64, view: &View, stale: u64) {
         let Reply { model, usage, .. } = reply;
+        let edited = self.is_edited();
         let edits = std::mem::take(&mut self.edits);
-        let edited = edits.host || edits.ctx;
+        let by_host = edits.host || edits.compacted;
         let (omitted, reported) = (view.omitted(), usage.prompt);
         let (whole, sent) = if self.basis == Basis::Unpruned && reported > 0 {
             // Providers report odd sizes now and then, and no cut leaves nothing.
@@ -100,7 +124,7 @@ impl Books {
         } else {
             let sent =
                 if reported > 0 { reported } else { self.prompt(view).max(RECALL_TOOL_TOKENS) };
-            ((sent + omitted).saturating_sub(RECALL_TOOL_TOKENS), sent)
+            ((sent + omitted).saturating_sub(RECALL_TOOL_TOKENS + view.recalled()), sent)
         };
         let overhead = sent.cast_signed() - view.tokens().cast_signed();
         self.overheads = [overhead, self.overheads[0], self.overheads[1]];
@@ -116,13 +140,21 @@ impl Books {
                 || (same_model && (pause(previous.at, at) <= model.tariff.ttl || hidden))
         });
         if edited {
-            self.carried = 0;
+            (self.carried, self.reasoning) = (0, [0; 2]);
         }
-        self.meter.without.charge(model, whole, usage.output, warm && !edits.host);
-        self.meter.with.charge(model, sent + self.carried, usage.output, warm && !edited);
-        self.meter.cuts += u32::from(edits.ctx && !edits.host);
+        let fixed = self.first_overhead.unwrap_or(0).max(0).cast_unsigned();
+        let last_sent = edits.compacted.then_some(self.meter.with.context);
+        let (whole, compacted) = self.baseline.next(whole, fixed, last_sent);
+        self.meter.without.owes_rewrite |= compacted || edits.host || !warm;
+        self.meter.with.owes_rewrite |= edited || !warm;
+        // Without ctx there would have been nothing to recall, and so no such request.
+        if self.basis == Basis::Unpruned || !reply.only_recalls() {
+            self.meter.without.charge(model, whole, usage.output);
+        }
+        self.meter.with.charge(model, sent + self.carried, usage.output);
+        self.meter.cuts += u32::from(edits.ctx && !by_host);
         self.rent = self.rent.after(stale, model.tariff);
-        self.caches.observe(model, at, *usage, edits.host || really_cut);
+        self.caches.observe(model, at, *usage, by_host || really_cut);
         self.previous = Some(Previous { model: model.clone(), at, reported });
     }
 

@@ -9,11 +9,19 @@ use crate::{Model, Usage};
 
 /// What has been seen of each model's cache.
 #[derive(Debug, Default)]
-pub(crate) struct Caches(BTreeMap<String, Cache>);
+pub(crate) struct Caches {
+    by_model: BTreeMap<String, Cache>,
+    requests: u32,
+}
+
+/// After more requests to other models than this, a model's cache is too far behind to be found.
+const MOST_REQUESTS_AWAY: u32 = 4;
 
 #[derive(Debug, Default)]
 struct Cache {
     used_at: i64,
+    /// The number of its last request, and that request's size.
+    request: u32,
     prompt: u64,
     /// Pauses past its lifetime, in seconds, after which it was still there, and was gone.
     survived: Vec<f64>,
@@ -31,15 +39,16 @@ pub(crate) fn is_hit(usage: Usage, previous_prompt: u64) -> bool {
 }
 
 impl Caches {
-    /// How likely it is that `model` has no cache at `now`. It is 1 only for a model that has had
-    /// no request, or that is known to expire its cache and has not been seen to do otherwise.
+    /// How likely it is that `model` has no cache at `now`. It is 1 only after a switch of
+    /// model, or for one that is known to expire its cache and has not been seen to do otherwise.
     pub(crate) fn cold_chance(&self, model: &Model, now: i64) -> f64 {
-        let Some(cache) = self.0.get(&model.id) else { return 1.0 };
+        let Some(cache) = self.by_model.get(&model.id) else { return 1.0 };
         let pause = pause(cache.used_at, now);
-        if pause <= model.tariff.ttl {
+        let away = self.requests - cache.request;
+        if pause <= model.tariff.ttl && away <= MOST_REQUESTS_AWAY {
             return 0.0;
         }
-        if model.cache_expires && cache.survived.is_empty() {
+        if away > 0 || (model.cache_expires && cache.survived.is_empty()) {
             return 1.0;
         }
         // A pause speaks for those that are not much shorter, or not much longer.
@@ -51,9 +60,12 @@ impl Caches {
 
     /// Learns from a reply. `edited` says that its request changed history, which explains a miss.
     pub(crate) fn observe(&mut self, model: &Model, at: i64, usage: Usage, edited: bool) {
-        let cache = self.0.entry(model.id.clone()).or_default();
+        let cache = self.by_model.entry(model.id.clone()).or_default();
         let pause = pause(cache.used_at, at);
-        if cache.prompt > 0 && usage.prompt > 0 && pause > model.tariff.ttl {
+        let is_next = cache.request == self.requests;
+        self.requests += 1;
+        cache.request = self.requests;
+        if is_next && cache.prompt > 0 && usage.prompt > 0 && pause > model.tariff.ttl {
             if is_hit(usage, cache.prompt) {
                 cache.survived.push(pause);
             } else if !edited {
@@ -65,7 +77,7 @@ impl Caches {
     }
 
     pub(crate) fn touch(&mut self, model: &str, at: i64) {
-        if let Some(cache) = self.0.get_mut(model) {
+        if let Some(cache) = self.by_model.get_mut(model) {
             cache.used_at = cache.used_at.max(at);
         }
     }

@@ -60,6 +60,10 @@ impl Item {
         !matches!(self.host_edit, HostEdit::None)
     }
 
+    pub(crate) fn is_recall(&self) -> bool {
+        self.answer.as_ref().is_some_and(|answer| answer.action.recall)
+    }
+
     /// What the host would send.
     pub(crate) fn content(&self) -> &Content {
         match &self.host_edit {
@@ -240,6 +244,10 @@ impl Conversation {
         let Some(item) = self.items.get_mut(target) else { return false };
         let was_removed = matches!(item.host_edit, HostEdit::Removed);
         let removes = content.is_none();
+        let is_same = |new: &Content| item.message.reply().is_none() && new == item.content();
+        if !was_removed && content.as_ref().is_some_and(is_same) {
+            return false;
+        }
         item.host_edit = content.map_or(HostEdit::Removed, HostEdit::Replaced);
         item.measure();
         match self.locate(target) {

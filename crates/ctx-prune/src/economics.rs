@@ -28,6 +28,10 @@ const NEW_TURN_HORIZON: f64 = 10.0;
 const TOLERATED_LOSS: f64 = 0.03;
 const RECOVERY: u32 = 20;
 
+/// Between compactions a prompt averages a little over half the host's limit. Putting one off
+/// lowers the bill only while a cut leaves less than this share of that limit.
+const WORTH_POSTPONING: f64 = 0.4;
+
 /// How many requests ahead to look for text that is about to go stale.
 pub(crate) const LOOKAHEAD: u32 = 10;
 /// Stale text is still piling up if it grows by this share in a request, or in the lookahead.
@@ -43,12 +47,29 @@ pub enum Wait {
     NotYetWorthIt(u64),
     /// This many tokens are stale, and more are about to be.
     PilingUp(u64),
+    /// A cut now would drop the model's reasoning in the middle of its task.
+    NextTurn(u64),
+    /// The person has just had the cuts released.
+    Released,
+    /// So much would be left that the host's compaction is the cheaper way on.
+    CompactionIsCheaper(u64),
+    /// The provider would reject the reasoning that follows a cut.
+    BoundReasoning,
+    /// The provider has rejected a cut.
+    Rejected,
 }
 
 impl fmt::Display for Wait {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (tokens, but) = match *self {
             Self::NothingStale => return f.write_str("too little is stale"),
+            Self::BoundReasoning => {
+                return f.write_str("this model's provider rejects reasoning that follows a cut");
+            }
+            Self::Released => return f.write_str("the cuts were released a short while ago"),
+            Self::NextTurn(tokens) => (tokens, "but a cut would drop this turn's reasoning"),
+            Self::Rejected => return f.write_str("this model's provider rejected a cut"),
+            Self::CompactionIsCheaper(tokens) => (tokens, "but a compaction will now save more"),
             Self::NotYetWorthIt(tokens) => (tokens, "too few to repay rewriting the cache"),
             Self::PilingUp(tokens) => (tokens, "and more are about to join them in one cut"),
         };
@@ -93,6 +114,12 @@ pub(crate) struct Situation {
     pub(crate) saved: f64,
     /// The size at which the host compacts.
     pub(crate) limit: Option<u64>,
+    /// Without ctx, the host would have compacted by now.
+    pub(crate) is_postponing: bool,
+    /// What the reasoning that a cut would make the provider drop is worth.
+    pub(crate) reasoning_loss: f64,
+    /// The person has asked for a cut.
+    pub(crate) is_asked: bool,
     /// History has changed since the last request, so the cache is lost whatever ctx does.
     pub(crate) edited: bool,
     pub(crate) cold_chance: f64,
@@ -111,10 +138,16 @@ impl Situation {
             Err(Wait::NothingStale)
         } else if self.edited {
             Ok(Trigger::HistoryChanged)
-        } else if self.cold_chance >= 1.0 {
+        } else if self.cold_chance >= 1.0 && price <= 0.0 {
             Ok(Trigger::ColdCache)
         } else if self.saves_a_full_window() {
             Ok(Trigger::Window)
+        } else if self.is_postponing && !self.leaves_little() {
+            Err(Wait::CompactionIsCheaper(self.stale))
+        } else if self.is_asked && price <= self.rent_per_request() * self.horizon() {
+            Ok(Trigger::Payback)
+        } else if self.reasoning_loss > 0.0 && !self.is_new_turn && self.rent.paid < 2.0 * price {
+            Err(Wait::NextTurn(self.stale))
         } else if self.is_too_risky() {
             Err(Wait::NotYetWorthIt(self.stale))
         } else if self.rent.paid >= price {
@@ -132,6 +165,7 @@ impl Situation {
     fn price(&self) -> f64 {
         let rewrite = self.cached as f64 * (self.tariff.write - self.tariff.read);
         rewrite * (1.0 - self.cold_chance) - self.stale as f64 * self.tariff.write
+            + self.reasoning_loss
     }
 
     /// Whether the cut would leave the run clearly behind for long. Most short runs stay short, so
@@ -159,7 +193,15 @@ impl Situation {
             && (growth > GROWING * stale || stale_soon() as f64 > (1.0 + GROWING_SOON) * stale)
     }
 
+    fn leaves_little(&self) -> bool {
+        let left = self.prompt.saturating_sub(self.stale) as f64;
+        self.limit.is_none_or(|limit| left <= WORTH_POSTPONING * limit as f64)
+    }
+
+    /// Whether the window is nearly full, and a cut frees enough of it at a price that is either
+    /// lower than compacting or covered by what has been saved.
     fn saves_a_full_window(&self) -> bool {
         self.limit.is_some_and(|limit| self.prompt * 10 >= limit * 9 && self.stale * 4 >= limit)
+            && (self.leaves_little() || self.saved >= 2.0 * self.price())
     }
 }

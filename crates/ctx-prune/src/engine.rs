@@ -6,11 +6,12 @@ use crate::backlog::{Backlog, Stale};
 use crate::books::{Basis, Books};
 use crate::conversation::{Conversation, Item};
 use crate::economics::{LOOKAHEAD, Situation};
-use crate::liveness::Liveness;
+use crate::liveness::{Liveness, RECALLED_HOLD};
+use crate::undo::Undo;
 use crate::view::View;
 use crate::{
-    Cut, Event, Ledger, Message, Meter, Model, Position, Role, Sent, Step, Stub, Trigger,
-    Violation, Wait, check, select,
+    Binding, Cut, Event, Ledger, Message, Meter, Model, Position, Role, Sent, Step, Stub, Trigger,
+    Violation, Wait, check, select, tokens,
 };
 
 /// The request that is about to be made.
@@ -22,6 +23,8 @@ pub struct Request {
     pub now: i64,
     /// The prompt size at which the host compacts, if that is known.
     pub limit: Option<u64>,
+    /// The person has asked for a cut, so one that pays need not wait for a better moment.
+    pub is_asked: bool,
 }
 
 /// What to do about a request.
@@ -56,6 +59,11 @@ pub struct Engine {
     liveness: Liveness,
     backlog: Backlog,
     books: Books,
+    undo: Undo,
+    /// The turn until which the person wants the released results whole.
+    held_until: u32,
+    /// The latest reply with reasoning from each model.
+    last_reasoning: BTreeMap<String, Position>,
     /// Something changed other than at the end of the window, which must be read again.
     outdated: bool,
 }
@@ -73,6 +81,9 @@ impl Engine {
             liveness: Liveness::default(),
             backlog: Backlog::default(),
             books: Books::new(basis),
+            undo: Undo::default(),
+            last_reasoning: BTreeMap::new(),
+            held_until: 0,
             outdated: false,
         }
     }
@@ -102,8 +113,22 @@ impl Engine {
             self.refresh();
             let stale = self.stale_tokens(0);
             self.books.enter(reply, message.at, &self.view, stale);
+            self.undo.accepted_by(&reply.model.id);
         }
         let position = self.conversation.push(message);
+        let item = &self.conversation.items()[position];
+        match &item.message.role {
+            Role::User => self.books.user_spoke(),
+            Role::Reply(reply) => {
+                if let Some(text) = &reply.reasoning {
+                    // Most providers show a summary of the reasoning at best, and bill all of it.
+                    let hidden = reply.usage.output.saturating_sub(item.text_tokens);
+                    self.books.reasoned(tokens(text.len()) + hidden);
+                    self.last_reasoning.insert(reply.model.id.clone(), position);
+                }
+            }
+            _ => {}
+        }
         if !self.outdated {
             self.view.add(&self.conversation, position);
             self.liveness.observe(&self.conversation, position);
@@ -112,13 +137,22 @@ impl Engine {
 
     fn record(&mut self, event: &Event) {
         self.refresh();
+        self.undo.note(self.view.ledger(), event);
         if self.view.apply(&self.conversation, event) {
             self.books.pruned();
+        }
+        match event {
+            Event::Release { asked: true, .. } => {
+                self.held_until = self.conversation.turn() + RECALLED_HOLD;
+            }
+            Event::Cut(_) => self.held_until = 0,
+            _ => {}
         }
         let Event::Cut(cut) = event else {
             self.outdated = true;
             return;
         };
+        self.books.baseline.limit = cut.limit;
         self.backlog.drop_summarized(&self.view);
         for position in
             cut.stubs.iter().filter_map(|s| self.conversation.find(s.omission.reference))
@@ -170,7 +204,14 @@ impl Engine {
             edited: self.books.is_edited(),
             cold_chance: self.books.caches.cold_chance(&request.model, request.now),
             turn: self.conversation.turn(),
-            is_new_turn: new.into_iter().any(|item| matches!(item.message.role, Role::User)),
+            is_postponing: request.limit.is_some_and(|limit| {
+                self.books.baseline.has_compacted
+                    || (prompt + self.view.omitted()) * 10 >= limit * 9
+            }),
+            reasoning_loss: self.books.reasoning_loss(&request.model),
+            is_asked: request.is_asked,
+            is_new_turn: request.is_asked
+                || new.into_iter().any(|item| matches!(item.message.role, Role::User)),
         }
     }
 
@@ -178,6 +219,15 @@ impl Engine {
     /// when it comes back as a [`Step::Ledger`].
     pub fn plan(&mut self, request: &Request) -> Result<Plan, Refused> {
         self.refresh();
+        if self.ledger().rejected().contains(&request.model.id) {
+            return Ok(Plan::Keep(Wait::Rejected));
+        }
+        if self.conversation.turn() < self.held_until && !request.is_asked {
+            return Ok(Plan::Keep(Wait::Released));
+        }
+        if self.is_bound(&request.model) {
+            return Ok(Plan::Keep(Wait::BoundReasoning));
+        }
         let trigger = match self.situation(request).decide(|| self.stale_tokens(LOOKAHEAD)) {
             Ok(trigger) => trigger,
             Err(_) if self.needs_repair() => Trigger::HistoryChanged,
@@ -185,7 +235,41 @@ impl Engine {
         };
         let stale: Vec<Stale> = self.stale(0).collect();
         let stubs = select::stubs(&self.conversation, &self.view, &self.liveness, &stale);
-        self.checked(trigger, stubs.into_iter().collect()).map(Plan::Cut)
+        let stubs = self.checked(stubs.into_iter().collect())?;
+        Ok(Plan::Cut(Cut { trigger, limit: request.limit, stubs }))
+    }
+
+    /// Whether any change to what has been sent would have `model`'s provider reject the request.
+    pub fn is_bound(&self, model: &Model) -> bool {
+        let last = self.last_reasoning.get(&model.id);
+        model.binding == Binding::Rejects && last.is_some_and(|&at| self.conversation.is_sent(at))
+    }
+
+    /// The event that takes back every edit since `model` last answered, if there has been one.
+    pub fn rejection(&self, model: &str) -> Option<Event> {
+        self.undo.rejection(self.ledger(), model)
+    }
+
+    /// How much smaller `cut` would make the next prompt.
+    pub fn gain(&self, cut: &Cut) -> u64 {
+        let gain = |stub: &Stub| {
+            let old = self.ledger().stub(stub.omission.reference);
+            let before = old.map_or(stub.omission.bytes as usize, |old| old.text.len());
+            tokens(before.saturating_sub(stub.text.len()))
+        };
+        cut.stubs.iter().map(gain).sum()
+    }
+
+    /// The likely size of the next prompt.
+    pub fn prompt_tokens(&mut self) -> u64 {
+        self.refresh();
+        self.books.prompt(&self.view)
+    }
+
+    /// How much smaller the stubs in force make the next prompt.
+    pub fn omitted_tokens(&mut self) -> u64 {
+        self.refresh();
+        self.view.omitted()
     }
 
     /// Whether a change to history has taken away a copy that a stub points to.
@@ -194,7 +278,7 @@ impl Engine {
             && !select::orphans(&self.conversation, &self.view, |_| false).is_empty()
     }
 
-    fn checked(&self, trigger: Trigger, stubs: BTreeMap<Position, Stub>) -> Result<Cut, Refused> {
+    fn checked(&self, stubs: BTreeMap<Position, Stub>) -> Result<Vec<Stub>, Refused> {
         let with_cut = |sent: Sent<'_>| Sent {
             position: sent.position,
             stub: stubs.get(&sent.position).or(self.view.stub(sent.position)),
@@ -202,7 +286,7 @@ impl Engine {
         let packet: Vec<Sent> = self.packet().map(with_cut).collect();
         let violations = check(&self.conversation, self.ledger(), &packet);
         if violations.is_empty() {
-            Ok(Cut { trigger, stubs: stubs.into_values().collect() })
+            Ok(stubs.into_values().collect())
         } else {
             Err(Refused(violations))
         }

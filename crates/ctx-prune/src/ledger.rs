@@ -10,6 +10,8 @@ use foldhash::HashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::{Conversation, Position, action};
+
 /// One decision.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "event", rename_all = "kebab-case")]
@@ -20,7 +22,22 @@ pub enum Event {
     Release {
         /// The results.
         refs: Vec<Ref>,
+        /// The person asked for it, so they are not cut again straight away.
+        #[serde(default)]
+        asked: bool,
     },
+    /// A provider rejected a request for its edits to history. They are taken back, and nothing
+    /// more is cut for its model.
+    Reject {
+        /// The model.
+        model: String,
+        /// The results that were whole when it last answered.
+        release: Vec<Ref>,
+        /// The stubs that have changed since, as they were then.
+        restore: Vec<Stub>,
+    },
+    /// Models that were rejected may be cut for again.
+    Forgive,
     /// This is kept whole. Whatever of it is omitted already is released by an event of its own.
     Pin {
         /// What to keep.
@@ -33,6 +50,32 @@ pub enum Event {
     },
 }
 
+impl Event {
+    /// The stubs that it puts in force.
+    pub fn stubs(&self) -> &[Stub] {
+        match self {
+            Self::Cut(Cut { stubs, .. }) | Self::Reject { restore: stubs, .. } => stubs,
+            _ => &[],
+        }
+    }
+
+    /// The results that it makes whole.
+    pub fn released(&self) -> &[Ref] {
+        match self {
+            Self::Release { refs, .. } | Self::Reject { release: refs, .. } => refs,
+            _ => &[],
+        }
+    }
+
+    /// Every result that it changes.
+    pub fn refs(&self) -> impl Iterator<Item = Ref> {
+        self.stubs()
+            .iter()
+            .map(|stub| stub.omission.reference)
+            .chain(self.released().iter().copied())
+    }
+}
+
 impl Format for Event {
     const NAME: &'static str = "ledger entry";
     const VERSION: u64 = 1;
@@ -43,6 +86,9 @@ impl Format for Event {
 pub struct Cut {
     /// Why it was made now.
     pub trigger: Trigger,
+    /// The prompt size at which the host would compact, if that was known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub limit: Option<u64>,
     /// The new stubs, oldest result first. One may replace an earlier stub.
     pub stubs: Vec<Stub>,
 }
@@ -105,6 +151,22 @@ pub enum Pin {
 }
 
 impl Pin {
+    /// A pin for a ref of `conversation`, or else for a path as a person types it.
+    pub fn parse(text: &str, conversation: &Conversation) -> Self {
+        match text.parse().ok().filter(|&reference| conversation.find(reference).is_some()) {
+            Some(reference) => Self::Ref(reference),
+            None => Self::Path(action::resolve(conversation.cwd(), text)),
+        }
+    }
+
+    /// The results of `conversation` that this pin holds.
+    pub fn results(&self, conversation: &Conversation) -> Vec<Position> {
+        let answers = conversation.items().iter().map(|item| item.answer.as_ref()).enumerate();
+        let held =
+            answers.filter(|(_, a)| a.is_some_and(|a| self.holds(a.reference, a.action.reads())));
+        held.map(|(position, _)| position).collect()
+    }
+
     /// Whether this pin holds a result that has `reference` and shows the files `reads`.
     pub(crate) fn holds<'a>(
         &self,
@@ -135,6 +197,7 @@ impl fmt::Display for Pin {
 pub struct Ledger {
     stubs: HashMap<Ref, Arc<Stub>>,
     pins: BTreeSet<Pin>,
+    rejected: BTreeSet<String>,
 }
 
 impl Ledger {
@@ -147,6 +210,11 @@ impl Ledger {
         self.stubs.get(&reference)
     }
 
+    /// The models whose providers have rejected a cut.
+    pub fn rejected(&self) -> &BTreeSet<String> {
+        &self.rejected
+    }
+
     /// What is pinned.
     pub fn pins(&self) -> &BTreeSet<Pin> {
         &self.pins
@@ -157,16 +225,15 @@ impl Reducer for Ledger {
     type Event = Event;
 
     fn apply(&mut self, event: &Event) {
+        for reference in event.released() {
+            self.stubs.remove(reference);
+        }
+        let stubs = event.stubs().iter();
+        self.stubs.extend(stubs.map(|stub| (stub.omission.reference, Arc::new(stub.clone()))));
         match event {
-            Event::Cut(cut) => {
-                self.stubs
-                    .extend(cut.stubs.iter().map(|s| (s.omission.reference, Arc::new(s.clone()))));
-            }
-            Event::Release { refs } => {
-                for reference in refs {
-                    self.stubs.remove(reference);
-                }
-            }
+            Event::Cut(_) | Event::Release { .. } => {}
+            Event::Reject { model, .. } => drop(self.rejected.insert(model.clone())),
+            Event::Forgive => self.rejected.clear(),
             Event::Pin { pin } => drop(self.pins.insert(pin.clone())),
             Event::Unpin { pin } => drop(self.pins.remove(pin)),
         }

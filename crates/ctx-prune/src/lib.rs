@@ -33,12 +33,14 @@
 
 mod action;
 mod backlog;
+mod baseline;
 mod books;
 mod cache;
 mod check;
 mod conversation;
 mod economics;
 mod engine;
+mod guard;
 mod ledger;
 mod liveness;
 mod message;
@@ -50,6 +52,7 @@ mod replay;
 mod select;
 mod stub;
 mod tariff;
+mod undo;
 mod view;
 
 pub use check::{Rule, Sent, Violation, check};
@@ -61,10 +64,10 @@ pub use message::{
     BYTES_PER_TOKEN, Call, Content, Message, Position, Reply, Role, Step, ToolResult, Usage, tokens,
 };
 pub use meter::{Account, Bill, Meter};
-pub use recall::Found;
+pub use recall::{Found, Query};
 pub use replay::{Edit, Replay, Replayed, replay};
 pub use stub::{STUB_PREFIX, describe};
-pub use tariff::{InvalidTariff, Model, Tariff};
+pub use tariff::{Binding, InvalidTariff, Model, Tariff};
 
 /// The tool that stubs point to.
 pub const RECALL_TOOL: &str = "ctx_recall";

@@ -13,7 +13,7 @@ const HOLD: u32 = 5;
 /// The turns for which the newest read of a file stays after the file is changed.
 const EDITED_HOLD: u32 = 15;
 /// The turns for which recalled text stays.
-const RECALLED_HOLD: u32 = 30;
+pub(crate) const RECALLED_HOLD: u32 = 30;
 /// The newest read of an idle file stays until its size times its idle turns reaches this.
 const IDLE_TOKEN_TURNS: u64 = 6_000;
 
@@ -160,11 +160,10 @@ impl Liveness {
         turn: u32,
     ) -> Option<Form> {
         let age = turn - item.turn;
-        let is_recall = item.answer.as_ref().is_some_and(|answer| answer.action.recall);
         let is_in_use = |&id: &FileId| self.is_in_use(&self.files[id], item, position, turn);
         if self.successors.contains_key(&position) {
             Some(Form::Summary)
-        } else if (is_recall && age < RECALLED_HOLD) || files.iter().any(is_in_use) {
+        } else if (item.is_recall() && age < RECALLED_HOLD) || files.iter().any(is_in_use) {
             None
         } else if files.is_empty() && age < HOLD {
             Some(Form::Excerpt)

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::{Event, Model};
+use crate::{Event, Model, RECALL_TOOL};
 
 /// Text is sized at this many bytes a token. Real tokenizers give code fewer, so savings err low.
 pub const BYTES_PER_TOKEN: u64 = 4;
@@ -62,7 +62,7 @@ pub struct Message {
 }
 
 /// The text blocks of a message joined by newlines, and how many images came with them.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Content {
     /// The text.
     pub text: String,
@@ -123,6 +123,13 @@ pub struct Usage {
     pub cached: u64,
     /// The reply, reasoning included.
     pub output: u64,
+}
+
+impl Reply {
+    /// Whether all that it does is ask for omitted text.
+    pub(crate) fn only_recalls(&self) -> bool {
+        !self.calls.is_empty() && self.calls.iter().all(|call| call.tool == RECALL_TOOL)
+    }
 }
 
 /// A tool call.

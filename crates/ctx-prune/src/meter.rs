@@ -41,11 +41,14 @@ pub struct Account {
     pub bill: Bill,
     /// The size of the latest prompt.
     pub context: u64,
+    /// The cache holds nothing of the next prompt.
+    pub(crate) owes_rewrite: bool,
 }
 
 impl Account {
-    pub(crate) fn charge(&mut self, model: &Model, prompt: u64, output: u64, cache_holds: bool) {
-        let read = if cache_holds { self.context.min(prompt) } else { 0 };
+    pub(crate) fn charge(&mut self, model: &Model, prompt: u64, output: u64) {
+        let read =
+            if std::mem::take(&mut self.owes_rewrite) { 0 } else { self.context.min(prompt) };
         self.pay(model, read, prompt - read, output);
         self.bill += Bill { tokens: prompt, peak_context: prompt, ..Bill::default() };
     }

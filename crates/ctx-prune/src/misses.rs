@@ -5,7 +5,6 @@
 //! what it never quotes.
 
 use foldhash::HashMap;
-use serde_json::Value;
 
 use crate::action::Use;
 use crate::conversation::{Conversation, Item};
@@ -15,7 +14,6 @@ use crate::{Engine, Position, Reply, Sent, action};
 
 /// Shorter lines, such as a closing bracket, say nothing about where they came from.
 const MIN_LINE_BYTES: usize = 20;
-const REPLACED_TEXT_KEYS: &[&str] = &["oldText", "old_string", "old_str"];
 
 /// The facts of one window: which are sent, and which only an omitted result holds.
 #[derive(Debug, Default)]
@@ -97,7 +95,7 @@ fn needs(reply: &Reply, cwd: &str) -> Vec<Key> {
     let mut needs = Vec::new();
     for call in &reply.calls {
         let before = needs.len();
-        replaced_lines(&call.arguments, &mut needs);
+        action::each_replaced(&call.arguments, &mut |text| needs.extend(line_facts(text)));
         if needs.len() > before || call.tool == "edit" {
             let files = action::Action::of(call, cwd).files;
             let edited = files.iter().filter(|(used, _)| *used == Use::Edit);
@@ -106,23 +104,4 @@ fn needs(reply: &Reply, cwd: &str) -> Vec<Key> {
         each_string(&call.arguments, &mut |text| needs.extend(names(text).map(key)));
     }
     needs
-}
-
-fn replaced_lines(value: &Value, needs: &mut Vec<Key>) {
-    match value {
-        Value::Array(edits) => edits.iter().for_each(|edit| replaced_lines(edit, needs)),
-        Value::Object(fields) => {
-            let old = REPLACED_TEXT_KEYS.iter().filter_map(|key| fields.get(*key)?.as_str());
-            needs.extend(old.flat_map(line_facts));
-            match fields.get("edits") {
-                // Some models send the list as a JSON string.
-                Some(Value::String(json)) => {
-                    replaced_lines(&serde_json::from_str(json).unwrap_or_default(), needs);
-                }
-                Some(edits) => replaced_lines(edits, needs),
-                None => {}
-            }
-        }
-        _ => {}
-    }
 }

@@ -1,15 +1,18 @@
 //! The way back: any result on the branch, by its ref or by its text.
 
 use ctx_core::Ref;
-use ctx_core::text::clip;
+use ctx_core::text::{clip, counted};
 use regex::RegexBuilder;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::{Conversation, Position, stub};
+use crate::{BYTES_PER_TOKEN, Conversation, Position, RECALL_PAGE_TOKENS, RECALL_TOOL, stub};
 
 /// How much of a matching line a search shows.
 const SNIPPET_BYTES: usize = 160;
+
+const PAGE_BYTES: usize = (RECALL_PAGE_TOKENS * BYTES_PER_TOKEN) as usize;
+const NOT_FOUND: &str = "Nothing holds that text.";
 
 /// A result that holds some text.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -30,7 +33,56 @@ pub struct Found {
     pub matches: usize,
 }
 
+/// The arguments of the recall tool. Models fill in the ones they don't need with empty values.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Query {
+    /// The result to return or, with `search`, to look in.
+    #[serde(rename = "ref")]
+    pub reference: Option<String>,
+    /// Text to look for.
+    pub search: Option<String>,
+    /// Which page of a long answer, from 1.
+    pub page: Option<f64>,
+}
+
 impl Conversation {
+    /// Answers the recall tool with one page of text, or says to the model why it cannot.
+    pub fn answer_recall(&self, query: &Query) -> Result<String, String> {
+        let given = |text: &Option<String>| text.clone().filter(|text| !text.trim().is_empty());
+        let (text, page_bytes) = match (given(&query.reference), given(&query.search)) {
+            (None, None) => return Err("Give a ref from a stub, or text to search for.".into()),
+            (None, Some(text)) => (self.listing(&text)?, PAGE_BYTES / 8),
+            (Some(reference), search) => {
+                let typed = reference.trim().trim_start_matches("ref=");
+                let original = typed.parse().ok().and_then(|r| self.recall(r)).ok_or(
+                    "No result on this branch has that ref. This is final: do not retry it, \
+                     search for the text instead.",
+                )?;
+                (search.map_or_else(|| original.into(), |text| grep(original, &text)), PAGE_BYTES)
+            }
+        };
+        page(&text, page_bytes, query.page.map_or(1, |page| page.max(1.0) as usize))
+    }
+
+    fn listing(&self, text: &str) -> Result<String, String> {
+        let found = self.search(text).map_err(|_| "That text is too long to search for.")?;
+        let line = |found: &Found| {
+            let Found { reference, source, line, snippet, matches, .. } = found;
+            format!(
+                "ref={reference} {source}, {}; line {line}: {snippet}",
+                counted(*matches, "hit")
+            )
+        };
+        let lines: Vec<String> = found.iter().map(line).collect();
+        Ok(if lines.is_empty() { NOT_FOUND.into() } else { lines.join("\n") })
+    }
+
+    /// How many recalls the branch has had.
+    pub fn recalls(&self) -> usize {
+        self.items().iter().filter(|item| item.is_recall()).count()
+    }
+
     /// The original text of a result, whatever has been cut, edited or compacted since.
     pub fn recall(&self, reference: Ref) -> Option<&str> {
         Some(&self.message(self.find(reference)?).content.text)
@@ -58,5 +110,34 @@ impl Conversation {
             })
         });
         Ok(found.collect())
+    }
+}
+
+fn grep(original: &str, text: &str) -> String {
+    let text = text.to_lowercase();
+    let lines = original.lines().zip(1..).filter(|(line, _)| line.to_lowercase().contains(&text));
+    let lines: Vec<String> = lines.map(|(line, number)| format!("{number}: {line}")).collect();
+    if lines.is_empty() { NOT_FOUND.into() } else { lines.join("\n") }
+}
+
+/// One page of `text`, ending at a line where it can. A text of one page comes back as it is.
+fn page(text: &str, page_bytes: usize, number: usize) -> Result<String, String> {
+    let (mut pages, mut rest) = (Vec::new(), text);
+    while rest.len() > page_bytes {
+        let most = rest.floor_char_boundary(page_bytes);
+        let line_end = rest[..most].rfind('\n').filter(|&at| at > most / 2);
+        let (page, after) = rest.split_at(line_end.map_or(most, |at| at + 1));
+        pages.push(page);
+        rest = after;
+    }
+    pages.push(rest);
+    let count = pages.len();
+    match pages.get(number - 1) {
+        None => Err(format!("There is no page {number}: this has {}.", counted(count, "page"))),
+        Some(page) if number == count => Ok((*page).into()),
+        Some(page) => Ok(format!(
+            "{page}\n[Page {number} of {count}. Call {RECALL_TOOL} again with page={}.]",
+            number + 1
+        )),
     }
 }

@@ -3,8 +3,8 @@
 use crate::books::Basis;
 use crate::misses::Evidence;
 use crate::{
-    Cut, Engine, Event, Message, Meter, Plan, Position, RECALL_PAGE_TOKENS, Refused, Request, Role,
-    Sent, Step, Stub, Tariff, Trigger, stub,
+    Binding, Cut, Engine, Event, Message, Meter, Plan, Position, RECALL_PAGE_TOKENS, Refused,
+    Request, Role, Sent, Step, Stub, Tariff, Trigger, stub,
 };
 
 /// What ctx would have done with a recorded branch or, if ctx was on, what it did.
@@ -97,6 +97,7 @@ fn reprice(step: &mut Step, tariff: Tariff) {
             model.cache_expires &= model.tariff.ttl <= tariff.ttl;
             model.tariff = tariff;
             model.input_price = None;
+            model.binding = Binding::None;
             model.id.clear();
         }
         Step::Touch { model, .. } => model.clear(),
@@ -147,7 +148,8 @@ impl Run {
         self.replay.priced &= reply.model.input_price.is_some();
         self.replay.charged += reply.charged;
         if !self.replay.recorded {
-            let request = Request { model: reply.model.clone(), now: message.at, limit: None };
+            let request =
+                Request { model: reply.model.clone(), now: message.at, ..Request::default() };
             if let Plan::Cut(cut) = self.engine.plan(&request)? {
                 self.cut(cut);
             }

@@ -33,6 +33,20 @@ pub struct Model {
     pub input_price: Option<f64>,
     /// Whether the provider is known to drop the cache when [`Tariff::ttl`] has passed.
     pub cache_expires: bool,
+    /// What an edit to history does to its earlier reasoning.
+    pub binding: Binding,
+}
+
+/// Some models tie each reasoning block to everything before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Binding {
+    /// An edit leaves later reasoning as it is.
+    #[default]
+    None,
+    /// The provider drops the reasoning that follows an edit.
+    Drops,
+    /// The provider rejects every request with reasoning that follows an edit.
+    Rejects,
 }
 
 /// A tariff that cannot be read.

@@ -25,6 +25,8 @@ struct Totals {
     text_tokens: u64,
     tokens: u64,
     omitted: u64,
+    /// The results of recalls, which a run without ctx would not have.
+    recalled: u64,
 }
 
 impl View {
@@ -48,6 +50,10 @@ impl View {
         self.totals.omitted
     }
 
+    pub(crate) fn recalled(&self) -> u64 {
+        self.totals.recalled
+    }
+
     /// The size of the messages as they are sent.
     pub(crate) fn tokens(&self) -> u64 {
         self.totals.tokens - self.totals.omitted
@@ -66,18 +72,14 @@ impl View {
         }
         self.totals.text_tokens += item.text_tokens;
         self.totals.tokens += item.tokens();
+        self.totals.recalled += if item.is_recall() { item.text_tokens } else { 0 };
         self.count(conversation, position, true);
     }
 
     /// Records an event, and says whether the next request changes with it.
     pub(crate) fn apply(&mut self, conversation: &Conversation, event: &Event) -> bool {
-        let refs: Vec<Ref> = match event {
-            Event::Cut(cut) => cut.stubs.iter().map(|stub| stub.omission.reference).collect(),
-            Event::Release { refs } => refs.clone(),
-            Event::Pin { .. } | Event::Unpin { .. } => Vec::new(),
-        };
         let targets: BTreeMap<Position, Ref> =
-            refs.into_iter().filter_map(|r| Some((conversation.find(r)?, r))).collect();
+            event.refs().filter_map(|r| Some((conversation.find(r)?, r))).collect();
         let sent: Vec<Position> =
             targets.keys().copied().filter(|&position| conversation.is_sent(position)).collect();
         let was_stubbed = sent.iter().any(|&position| self.stub(position).is_some());

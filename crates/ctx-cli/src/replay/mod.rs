@@ -102,7 +102,7 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
     let report = Report::new(source, args.tariff, reports, skipped);
     show_notes(&report);
     if let Some(page) = &args.html {
-        output::write_private(page, html::render(&report, &replays).as_bytes())?;
+        ctx_home::write_private(page, html::render(&report, &replays).as_bytes())?;
         output::note(format_args!("wrote {}", page.display()));
     }
     if args.edits {

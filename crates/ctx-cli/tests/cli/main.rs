@@ -1,5 +1,6 @@
 //! The `ctx` binary, as a user runs it.
 
+mod install;
 mod recall;
 mod replay;
 #[path = "../world/mod.rs"]

@@ -157,6 +157,25 @@ pub(crate) fn subject(call: &Call) -> Option<Cow<'_, str>> {
         .or_else(|| arguments.values().find_map(Value::as_str).map(Cow::from))
 }
 
+/// Visits the texts that an edit takes out of its file.
+pub(crate) fn each_replaced(arguments: &Value, visit: &mut impl FnMut(&str)) {
+    match arguments {
+        Value::Array(edits) => edits.iter().for_each(|edit| each_replaced(edit, visit)),
+        Value::Object(fields) => {
+            text(fields, &["oldText", "old_string", "old_str"]).into_iter().for_each(&mut *visit);
+            match fields.get("edits") {
+                // Some models send the list as a JSON string.
+                Some(Value::String(json)) => {
+                    each_replaced(&serde_json::from_str(json).unwrap_or_default(), visit);
+                }
+                Some(edits) => each_replaced(edits, visit),
+                None => {}
+            }
+        }
+        _ => {}
+    }
+}
+
 /// The lower-case words of `readFile`, `read_file` or `mcp__fs__read`.
 fn words(name: &str) -> Vec<String> {
     let mut spaced = String::new();

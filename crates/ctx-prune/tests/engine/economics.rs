@@ -65,10 +65,10 @@ fn a_window_about_to_fill_is_cut_at_a_price_that_would_otherwise_be_too_high() {
     script.request.model.tariff.read = 0.001;
     for turn in 0..10 {
         script.bash(&format!("step {turn}"), prose(&turn.to_string(), 5_000));
-        script.reply(&prose("thought", 2_000), &[]);
+        script.reply(&prose("thought", 1_500), &[]);
     }
     assert_eq!(script.cuts, []);
-    script.request.limit = Some(75_000);
+    script.request.limit = Some(70_000);
     assert_eq!(trigger(&mut script), Some(Trigger::Window));
 }
 
@@ -118,4 +118,47 @@ fn quoting_what_was_cut_is_a_miss_and_is_paid_for() {
     let (missed, other) = (run("a.rs"), run("b.rs"));
     assert_eq!((missed.misses(), other.misses()), (1, 0));
     assert!(missed.meter().with.bill.cost > other.meter().with.bill.cost + 5_000.0);
+}
+
+/// The requests at which a run of eight-request tasks is cut, when each reply has `reasoning`.
+fn cuts_with_reasoning(binding: Binding, reasoning: usize) -> Vec<usize> {
+    let mut script = Script::new();
+    script.request.model.binding = binding;
+    let mut cuts = Vec::new();
+    for request in 0..96 {
+        if request % 8 == 0 {
+            script.say(Role::User, "next task");
+        }
+        cuts.extend(trigger(&mut script).map(|_| request));
+        let arguments = serde_json::json!({"command": format!("step {request}")});
+        let reply = Reply {
+            calls: vec![Call { id: "call 0".into(), tool: "bash".into(), arguments }],
+            reasoning: Some(prose("thought", reasoning)),
+            model: script.request.model.clone(),
+            ..Reply::default()
+        };
+        script.say(Role::Reply(Box::new(reply)), "");
+        script.result(0, prose(&request.to_string(), 3_000), false);
+    }
+    cuts
+}
+
+#[test]
+fn dropped_reasoning_counts_against_a_cut_and_moves_it_to_the_start_of_a_turn() {
+    let (free, bound) =
+        (cuts_with_reasoning(Binding::None, 800), cuts_with_reasoning(Binding::Drops, 800));
+    assert!(!bound.is_empty() && bound.len() < free.len(), "{bound:?} {free:?}");
+    assert!(bound.iter().all(|request| request % 8 == 0), "{bound:?}");
+    assert_eq!(cuts_with_reasoning(Binding::Rejects, 1), [0; 0]);
+}
+
+#[test]
+fn the_saving_is_not_counted_against_a_prompt_that_the_host_would_have_compacted() {
+    let mut script = Script::live();
+    script.request.limit = Some(100_000);
+    for turn in 0..100 {
+        script.bash(&format!("step {turn}"), prose(&turn.to_string(), 3_000));
+    }
+    assert!(script.engine.omitted_tokens() > 200_000);
+    assert!(script.engine.meter().without.bill.peak_context <= 100_000);
 }

@@ -22,7 +22,8 @@ fn twins() -> (Script, [usize; 2]) {
 fn two_identical_results_are_two_things() {
     let (mut script, [first, second]) = twins();
     assert_ne!(script.reference(first), script.reference(second));
-    script.push(Step::Ledger(Event::Release { refs: vec![script.reference(second)] }));
+    script
+        .push(Step::Ledger(Event::Release { refs: vec![script.reference(second)], asked: false }));
     assert_eq!([script.fate(first), script.fate(second)], ["stale", "whole"]);
 }
 
@@ -60,4 +61,59 @@ fn format_1_still_opens() {
     let ledger = Ledger::fold(&events.map(|event| Event::from_stored(event).unwrap()));
     assert_eq!(ledger.stub("r4k9x2m".parse().unwrap()).unwrap().text, "[…]");
     assert_eq!(ledger.pins().len(), 1);
+}
+
+#[test]
+fn a_rejection_gives_back_the_bytes_that_the_model_last_accepted() {
+    let mut script = Script::new();
+    script.bash("make", prose("an excerpt first", 5_000));
+    script.talk(1);
+    script.cut();
+    script.bash("ls", prose("cut later", 3_000));
+    script.talk(10);
+    let (model, accepted) = (script.request.model.clone(), sent(&script.engine));
+    assert_eq!(script.engine.rejection(&model.id), None);
+    script.cut();
+    assert_eq!(script.cuts[1].stubs.len(), 2);
+    script.push(Step::Ledger(script.engine.rejection(&model.id).unwrap()));
+    assert_eq!(sent(&script.engine), accepted);
+    assert_eq!(script.engine.rejection(&model.id), None);
+    script.request.model = model;
+    assert_eq!(script.plan(), ctx_prune::Plan::Keep(ctx_prune::Wait::Rejected));
+}
+
+#[test]
+fn recall_pages_add_up_to_the_original() {
+    let mut script = Script::new();
+    let original = format!("{}{}", prose("lines", 9_000), "é".repeat(30_000));
+    let position = script.bash("make", &original);
+    let ask = |page: f64| {
+        let reference = Some(script.reference(position).to_string());
+        let query = ctx_prune::Query { reference, search: Some(String::new()), page: Some(page) };
+        script.engine.conversation().answer_recall(&query)
+    };
+    let pages = [1.0, 2.0, 3.0, 4.0].map(|page| ask(page).unwrap());
+    assert!(pages[0].ends_with("[Page 1 of 4. Call ctx_recall again with page=2.]"));
+    assert_eq!(
+        pages.each_ref().map(|page| page.split("\n[Page").next().unwrap()).concat(),
+        original
+    );
+    assert_eq!(ask(5.0), Err("There is no page 5: this has 4 pages.".into()));
+}
+
+#[test]
+fn a_write_may_not_introduce_a_stub() {
+    let (script, [first, _]) = twins();
+    let stub = &script.engine.stub(first).unwrap().text;
+    let found = |tool: &str, arguments| {
+        let call = ctx_prune::Call { id: String::new(), tool: tool.into(), arguments };
+        script.engine.conversation().stub_written_by(&call).is_some()
+    };
+    assert!(found("write", json!({"path": "a", "content": format!("x\n{stub}")})));
+    assert!(found("edit", json!({"path": "a", "edits": [{"oldText": "x", "newText": stub}]})));
+    assert!(found("bash", json!({"command": format!("cat > a.rs <<'E'\n{stub}\nE")})));
+    assert!(!found("edit", json!({"path": "a", "edits": [{"oldText": stub, "newText": "x"}]})));
+    assert!(!found("grep", json!({"pattern": stub})));
+    let from_the_docs = "[ctx omitted read `a`: ok, 3 lines, stale. ctx_recall ref=r4k9x2m]";
+    assert!(!found("write", json!({"path": "a", "content": from_the_docs})));
 }

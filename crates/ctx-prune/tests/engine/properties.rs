@@ -98,7 +98,7 @@ fn play(script: &mut Script, next: &Move) {
         Move::HostEdit(steps, remove) => back(steps)
             .map(|target| Step::HostEdit { target, content: (!remove).then(|| "edited".into()) }),
         Move::Release(steps) => {
-            result(steps).map(|r| Step::Ledger(Event::Release { refs: vec![r] }))
+            result(steps).map(|r| Step::Ledger(Event::Release { refs: vec![r], asked: false }))
         }
         Move::Pin(steps) => result(steps).map(|r| Step::Ledger(Event::Pin { pin: Pin::Ref(r) })),
     };

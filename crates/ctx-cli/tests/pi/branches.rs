@@ -1,0 +1,57 @@
+//! Decisions travel with the branch.
+
+use crate::rig::*;
+
+async fn leaf(pi: &mut Pi) -> String {
+    pi.call(json!({"type": "get_entries"})).await.unwrap()["leafId"].as_str().unwrap().into()
+}
+
+on_each_host! {
+    async fn resume_reload_fork_and_tree_navigation_give_the_same_bytes(host) {
+        let rig = Rig::new(host).await;
+        let helper = other("helper");
+        let mut pi = rig.start(&["-e", &helper]);
+        rig.work_until_cut(&mut pi).await;
+        rig.ask(&mut pi).await;
+        let (log, place) = (session_file(&mut pi).await, leaf(&mut pi).await);
+        let copy = rig.sandbox.path("work/copy.jsonl");
+        std::fs::copy(&log, &copy).unwrap();
+        let expected = rig.ask(&mut pi).await;
+        assert!(!stubs(&expected).is_empty());
+
+        pi.command(&format!("/go-to {place}")).await.unwrap();
+        assert_eq!(rig.ask(&mut pi).await.body, expected.body, "tree navigation");
+
+        pi.command(&format!("/go-to {place}")).await.unwrap();
+        pi.command("/reload-all").await.unwrap();
+        assert_eq!(rig.ask(&mut pi).await.body, expected.body, "reload");
+        assert_eq!(sidecars(pi.id()).len(), 1);
+
+        let forks = pi.call(json!({"type": "get_fork_messages"})).await.unwrap();
+        let last = &forks["messages"].as_array().unwrap().last().unwrap()["entryId"];
+        pi.call(json!({"type": "fork", "entryId": last})).await.unwrap();
+        assert_eq!(rig.ask(&mut pi).await.body, expected.body, "fork");
+
+        let mut pi = rig.start(&["-e", &helper, "--session", copy.to_str().unwrap()]);
+        assert_eq!(rig.ask(&mut pi).await.body, expected.body, "resume");
+    }
+
+    async fn siblings_do_not_affect_each_other_and_originals_stay(host) {
+        let rig = Rig::new(host).await;
+        let mut pi = rig.start(&["-e", &other("helper")]);
+        rig.turn(&mut pi, rig.reads(2, 3_000)).await;
+        let trunk = leaf(&mut pi).await;
+        let cut = stubs(&*rig.work_until_cut(&mut pi).await);
+        let tip = leaf(&mut pi).await;
+
+        pi.command(&format!("/go-to {trunk}")).await.unwrap();
+        let beyond = Answer::call("ctx_recall", json!({"search": "File 5 says"}));
+        let sibling = rig.turn(&mut pi, [beyond]).await.pop().unwrap();
+        assert_eq!(sibling.results(), [file(0, 3_000), file(1, 3_000), "Nothing holds that text.".into()]);
+
+        pi.command(&format!("/go-to {tip}")).await.unwrap();
+        assert!(stubs(&*rig.ask(&mut pi).await).starts_with(&cut));
+        let stored = pi.call(json!({"type": "get_messages"})).await.unwrap().to_string();
+        assert!(!stored.contains(&cut[0]) && stored.contains("File 0 says"));
+    }
+}

@@ -1,0 +1,3 @@
+export default function (pi) {
+  pi.registerCommand("s1-compact", { handler: async () => {} });
+}

@@ -1,0 +1,205 @@
+//! A sandbox with ctx installed, a scripted provider, and work for the agent to do.
+#![allow(dead_code, reason = "the benchmark uses a part of this")]
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+
+pub(crate) use ctx_preflight::{Answer, Api, Pi, Provider, Received, Rules, Sandbox};
+pub(crate) use serde_json::{Value, json};
+
+pub(crate) const CTX: &str = env!("CARGO_BIN_EXE_ctx");
+pub(crate) const OLD: &str = "0.83.0";
+pub(crate) const HOSTS: [&str; 2] = ["1.4.0", "1.11.0"];
+pub(crate) const STUB: &str = "[ctx omitted ";
+
+pub(crate) type Requests = Vec<Arc<Received>>;
+
+/// Runs `test` on each host that ctx prunes in.
+macro_rules! on_each_host {
+    ($(async fn $name:ident($host:ident) $body:block)*) => {$(
+        #[tokio::test]
+        async fn $name() {
+            for $host in crate::rig::HOSTS {
+                println!("on Pi {}", $host);
+                $body
+            }
+        }
+    )*};
+}
+pub(crate) use on_each_host;
+
+pub(crate) fn program(host: &str) -> PathBuf {
+    let hosts = std::env::var_os("CTX_TEST_HOSTS").expect("run this with `cargo xtask pi`");
+    let bin = if host == OLD { "dist/cli.js" } else { "dist/bundle/cli.js" };
+    Path::new(&hosts).join(format!("pi-{host}")).join(bin)
+}
+
+/// The extension's folder in this checkout.
+pub(crate) fn extension() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../ctx-pi/extension")
+}
+
+/// One of the extensions that play the other party.
+pub(crate) fn other(name: &str) -> String {
+    format!("{}/tests/pi/extensions/{name}.ts", env!("CARGO_MANIFEST_DIR"))
+}
+
+pub(crate) struct Setup {
+    pub(crate) api: Api,
+    pub(crate) window: u64,
+    pub(crate) binds_reasoning: bool,
+    pub(crate) model: Value,
+    pub(crate) with_ctx: bool,
+}
+
+impl Default for Setup {
+    fn default() -> Self {
+        let model = json!({});
+        Self { api: Api::Anthropic, window: 200_000, binds_reasoning: false, model, with_ctx: true }
+    }
+}
+
+pub(crate) struct Rig {
+    pub(crate) host: &'static str,
+    pub(crate) sandbox: Sandbox,
+    pub(crate) provider: Provider,
+    with_ctx: bool,
+    files: std::cell::Cell<usize>,
+}
+
+impl Rig {
+    pub(crate) async fn new(host: &'static str) -> Self {
+        Self::with(host, Setup::default()).await
+    }
+
+    /// Pi has the providers `one`, which is selected, and `two`.
+    pub(crate) async fn with(host: &'static str, setup: Setup) -> Self {
+        let rules = Rules { window: setup.window, binds_reasoning: setup.binds_reasoning };
+        let (sandbox, provider) =
+            (Sandbox::new().unwrap(), Provider::start_with(rules).await.unwrap());
+        sandbox
+            .configure(&provider, &[("one", setup.api), ("two", setup.api)], &setup.model)
+            .unwrap();
+        Self { host, sandbox, provider, with_ctx: setup.with_ctx, files: 0.into() }
+    }
+
+    pub(crate) fn set(&self, key: &str, value: Value) {
+        let mut settings: Value = serde_json::from_str(&self.read("agent/settings.json")).unwrap();
+        settings[key] = value;
+        self.write("agent/settings.json", settings.to_string());
+    }
+
+    pub(crate) fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.sandbox.path(name)).unwrap()
+    }
+
+    pub(crate) fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        self.sandbox.write(name, bytes).unwrap();
+    }
+
+    pub(crate) fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = self.sandbox.command(&program(self.host));
+        if self.with_ctx {
+            command.env("CTX_BINARY", CTX).arg("-e").arg(extension());
+        }
+        command.args(arguments);
+        command
+    }
+
+    pub(crate) fn start(&self, arguments: &[&str]) -> Pi {
+        Pi::start(self.command(arguments)).unwrap()
+    }
+
+    /// What the `ctx` binary prints in this sandbox.
+    pub(crate) fn ctx(&self, arguments: &[impl AsRef<OsStr>]) -> String {
+        let output = self.sandbox.command(CTX.as_ref()).args(arguments).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    /// Answers that each read a new file of about `tokens`.
+    pub(crate) fn reads(&self, count: usize, tokens: usize) -> Vec<Answer> {
+        let read = |_| {
+            let number = self.files.replace(self.files.get() + 1);
+            self.write(&format!("work/f{number}.txt"), file(number, tokens));
+            Answer::read(&format!("f{number}.txt"))
+        };
+        (0..count).map(read).collect()
+    }
+
+    /// Runs one turn with these answers, and returns the requests since they were last taken.
+    pub(crate) async fn turn(
+        &self,
+        pi: &mut Pi,
+        answers: impl IntoIterator<Item = Answer>,
+    ) -> Requests {
+        self.provider.queue(answers);
+        pi.prompt("Go on.").await.unwrap();
+        let failed = pi.records.iter().find(|record| record["type"] == "extension_error");
+        assert_eq!(failed, None);
+        self.provider.take_requests()
+    }
+
+    /// Runs a turn of one request, and returns it.
+    pub(crate) async fn ask(&self, pi: &mut Pi) -> Arc<Received> {
+        self.turn(pi, []).await.pop().unwrap()
+    }
+
+    /// Works for long enough that there are stubs, and returns the last request.
+    pub(crate) async fn work_until_cut(&self, pi: &mut Pi) -> Arc<Received> {
+        let last = self.turn(pi, self.reads(22, 3_000)).await.pop().unwrap();
+        assert!(!stubs(&last).is_empty(), "{}", status(pi).await);
+        last
+    }
+}
+
+pub(crate) fn file(number: usize, tokens: usize) -> String {
+    let line = |line| {
+        format!("File {number} says on line {line:04} that the quick brown fox is at rest.\n")
+    };
+    (0..tokens * 4 / line(0).len()).map(line).collect()
+}
+
+pub(crate) fn stubs(request: &Received) -> Vec<String> {
+    request.results().into_iter().filter(|result| result.starts_with(STUB)).collect()
+}
+
+pub(crate) fn reference(stub: &str) -> String {
+    stub.split_once(" ref=").unwrap().1[..7].into()
+}
+
+/// How many requests do not extend the one before.
+pub(crate) fn edits(requests: &Requests) -> usize {
+    requests.windows(2).filter(|pair| !pair[1].extends(&pair[0])).count()
+}
+
+pub(crate) fn all_accepted(requests: &Requests) -> bool {
+    requests.iter().all(|request| request.status == 200)
+}
+
+pub(crate) async fn status(pi: &mut Pi) -> String {
+    pi.command("/ctx-status").await.unwrap()
+}
+
+pub(crate) async fn session_file(pi: &mut Pi) -> String {
+    pi.call(json!({"type": "get_state"})).await.unwrap()["sessionFile"].as_str().unwrap().into()
+}
+
+/// The process ids of the sidecars that `pi` has running.
+pub(crate) fn sidecars(pi: u32) -> Vec<String> {
+    let found = Command::new("pgrep").args(["-P", &pi.to_string(), "-f", "ctx sidecar"]).output();
+    String::from_utf8(found.unwrap().stdout).unwrap().lines().map(String::from).collect()
+}
+
+/// Sends a signal to the one sidecar that `pi` has.
+pub(crate) fn signal(pi: u32, name: &str) {
+    let [sidecar] = &sidecars(pi)[..] else { panic!("Pi should have one sidecar") };
+    assert!(Command::new("kill").args([name, sidecar]).status().unwrap().success());
+}
+
+#[track_caller]
+pub(crate) fn assert_has(text: impl AsRef<str>, part: &str) {
+    assert!(text.as_ref().contains(part), "no {part:?} in:\n{}", text.as_ref());
+}

@@ -1,0 +1,43 @@
+//! Writing files so that a reader sees the old one or the new one, and never a part.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+/// A file operation that failed.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot {verb} {}: {cause}", path.display())]
+pub struct FileError {
+    verb: &'static str,
+    path: PathBuf,
+    cause: io::Error,
+}
+
+impl FileError {
+    /// For `map_err`: the failure to `verb` the file at `path`.
+    pub fn to(verb: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |cause| Self { verb, path: path.into(), cause }
+    }
+}
+
+/// Replaces the file at `path` in one step. Only its owner can read the new one.
+pub fn write_private(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
+    write_with_mode(path, bytes, 0o600)
+}
+
+/// Replaces the file at `path` in one step, with these Unix permissions. A link stays a link.
+pub fn write_with_mode(path: &Path, bytes: &[u8], mode: u32) -> Result<(), FileError> {
+    let write = || -> io::Result<()> {
+        let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let mut file =
+            tempfile::NamedTempFile::new_in(target.parent().unwrap_or(path).canonicalize()?)?;
+        file.write_all(bytes)?;
+        #[cfg(unix)]
+        file.as_file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(mode))?;
+        #[cfg(not(unix))]
+        let _ = mode;
+        file.as_file().sync_all()?;
+        file.persist(target)?;
+        Ok(())
+    };
+    write().map_err(FileError::to("write", path))
+}

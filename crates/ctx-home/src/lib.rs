@@ -1,0 +1,67 @@
+//! Where ctx keeps a user's files, and the settings among them.
+//!
+//! ```
+//! # let folder = tempfile::tempdir()?;
+//! let home = ctx_home::Home::at(folder.path());
+//! assert!(home.settings()?.prune.auto);
+//! home.save_setting("prune", "auto", false)?;
+//! assert!(!home.settings()?.prune.auto);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod files;
+mod settings;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use etcetera::BaseStrategy;
+pub use files::{FileError, write_private, write_with_mode};
+pub use settings::{Prune, Settings, SettingsError};
+
+/// One user's folders, and the `CTX_*` variables that override their settings.
+#[derive(Clone, Debug)]
+pub struct Home {
+    config: PathBuf,
+    overrides: BTreeMap<String, String>,
+}
+
+/// Neither `CTX_HOME` nor the platform says where the user's files are.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot find your home folder; set CTX_HOME")]
+pub struct NoHome;
+
+impl Home {
+    /// The home that the environment names: `CTX_HOME`, or the platform's user folders.
+    pub fn locate() -> Result<Self, NoHome> {
+        let mut home = if let Some(folder) = std::env::var_os("CTX_HOME").filter(|f| !f.is_empty())
+        {
+            Self::at(Path::new(&folder))
+        } else {
+            let base = etcetera::choose_base_strategy().map_err(|_| NoHome)?;
+            Self::at(&base.config_dir().join("ctx"))
+        };
+        let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
+            Some((name.into_string().ok()?, value.to_string_lossy().trim().to_owned()))
+        };
+        let variables = std::env::vars_os().filter_map(text);
+        home.overrides =
+            variables.filter(|(n, v)| n.starts_with("CTX_") && !v.is_empty()).collect();
+        Ok(home)
+    }
+
+    /// A home with everything in `folder`, and no overrides.
+    pub fn at(folder: &Path) -> Self {
+        Self { config: folder.into(), overrides: BTreeMap::new() }
+    }
+
+    /// The settings file, which need not exist.
+    pub fn settings_path(&self) -> PathBuf {
+        self.config.join("settings.toml")
+    }
+
+    /// The value of a `CTX_*` variable.
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        self.overrides.get(name).map(String::as_str)
+    }
+}

@@ -1,0 +1,164 @@
+//! The user's settings file, and the variables that override it.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use toml_edit::{DocumentMut, Item, Value};
+
+use crate::{FileError, Home, write_private};
+
+const VERSION: i64 = 1;
+
+/// The contents of `settings.toml`. Every key is optional.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// The version of this format: 1.
+    version: Option<i64>,
+    /// Pruning in Pi.
+    pub prune: Prune,
+}
+
+/// Pruning in Pi.
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Prune {
+    /// Cut without being asked. `CTX_PRUNE=on` or `off` overrides it.
+    pub auto: bool,
+}
+
+impl Default for Prune {
+    fn default() -> Self {
+        Self { auto: true }
+    }
+}
+
+/// Settings that cannot be used. The file is left as it is.
+#[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages are the documentation")]
+pub enum SettingsError {
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error("{}, line {line}: {cause}", path.display())]
+    Invalid { path: PathBuf, line: usize, cause: String },
+    #[error("{} has version {found}, and this ctx reads {VERSION}; upgrade ctx", path.display())]
+    Newer { path: PathBuf, found: i64 },
+    #[error("{0} must be `on` or `off`")]
+    Switch(&'static str),
+}
+
+impl Home {
+    /// The settings in force: the defaults, then the file, then the variables.
+    pub fn settings(&self) -> Result<Settings, SettingsError> {
+        let path = self.settings_path();
+        let mut settings: Settings = parse(&path, &read(&path)?)?;
+        settings.prune.auto = self.switch("CTX_PRUNE")?.unwrap_or(settings.prune.auto);
+        Ok(settings)
+    }
+
+    fn switch(&self, name: &'static str) -> Result<Option<bool>, SettingsError> {
+        match self.variable(name).map(str::to_ascii_lowercase).as_deref() {
+            None => Ok(None),
+            Some("on" | "1" | "true" | "yes") => Ok(Some(true)),
+            Some("off" | "0" | "false" | "no") => Ok(Some(false)),
+            Some(_) => Err(SettingsError::Switch(name)),
+        }
+    }
+
+    /// Sets one key, and keeps the rest of the file as it was typed. It refuses an invalid file.
+    pub fn save_setting(
+        &self,
+        table: &str,
+        key: &str,
+        value: impl Into<Value>,
+    ) -> Result<(), SettingsError> {
+        let path = self.settings_path();
+        let text = read(&path)?;
+        parse::<Settings>(&path, &text)?;
+        let mut document = text.parse::<DocumentMut>().map_err(|error| {
+            invalid(&path, &text, error.span().map(|span| span.start), error.message())
+        })?;
+        document.entry("version").or_insert(VERSION.into());
+        let slot = &mut document.entry(table).or_insert_with(toml_edit::table)[key];
+        let mut value = value.into();
+        if let Some(old) = slot.as_value() {
+            *value.decor_mut() = old.decor().clone();
+        }
+        *slot = Item::Value(value);
+        std::fs::create_dir_all(&self.config).map_err(FileError::to("create", &self.config))?;
+        Ok(write_private(&path, document.to_string().as_bytes())?)
+    }
+}
+
+fn read(path: &Path) -> Result<String, FileError> {
+    match std::fs::read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
+        bytes => {
+            Ok(encoding_rs::UTF_8.decode(&bytes.map_err(FileError::to("read", path))?).0.into())
+        }
+    }
+}
+
+fn parse<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T, SettingsError> {
+    let error = |error: toml::de::Error| {
+        invalid(path, text, error.span().map(|s| s.start), error.message())
+    };
+    // A newer file may have keys that this version does not know, so its version comes first.
+    let table: toml::Table = toml::from_str(text).map_err(error)?;
+    match table.get("version").and_then(toml::Value::as_integer) {
+        Some(found) if found > VERSION => Err(SettingsError::Newer { path: path.into(), found }),
+        _ => toml::from_str(text).map_err(error),
+    }
+}
+
+fn invalid(path: &Path, text: &str, offset: Option<usize>, cause: &str) -> SettingsError {
+    let line = text[..text.floor_char_boundary(offset.unwrap_or(0))].matches('\n').count() + 1;
+    SettingsError::Invalid { path: path.into(), line, cause: cause.trim().into() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn home_with(text: &str) -> (tempfile::TempDir, Home) {
+        let folder = tempfile::tempdir().unwrap();
+        let home = Home::at(folder.path());
+        std::fs::write(home.settings_path(), text).unwrap();
+        (folder, home)
+    }
+
+    #[test]
+    fn saving_keeps_comments() {
+        let (_folder, home) = home_with("\u{feff}# mine\r\n[prune]\r\nauto = false # for now\r\n");
+        assert!(!home.settings().unwrap().prune.auto);
+        home.save_setting("prune", "auto", true).unwrap();
+        let text = std::fs::read_to_string(home.settings_path()).unwrap();
+        assert!(text.contains("# mine") && text.contains("auto = true # for now"), "{text}");
+    }
+
+    #[test]
+    fn an_invalid_or_newer_file_is_named_and_never_overwritten() {
+        for (text, expected) in [
+            ("[prune]\n\nauto = maybe", "line 3"),
+            ("[prune]\nAuto = true", "line 2: unknown field `Auto`, expected `auto`"),
+            ("version = 2\nfuture = 1", "upgrade ctx"),
+        ] {
+            let (_folder, home) = home_with(text);
+            let error = home.save_setting("prune", "auto", true).unwrap_err().to_string();
+            assert!(error.contains(expected), "{error}");
+            assert_eq!(std::fs::read_to_string(home.settings_path()).unwrap(), text);
+        }
+    }
+
+    #[test]
+    fn a_variable_beats_the_file() {
+        let (_folder, mut home) = home_with("prune.auto = true");
+        home.overrides.insert("CTX_PRUNE".into(), "OFF".into());
+        assert!(!home.settings().unwrap().prune.auto);
+        home.overrides.insert("CTX_PRUNE".into(), "later".into());
+        assert!(matches!(home.settings(), Err(SettingsError::Switch("CTX_PRUNE"))));
+    }
+}

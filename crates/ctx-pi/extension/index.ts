@@ -1,0 +1,35 @@
+/** ctx for Pi. This forwards events to the `ctx` binary, which holds all the policy. */
+
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { registerCommands } from "./commands.ts";
+import { IS_SUPPORTED } from "./host.ts";
+import { Link, SAVINGS_STATUS } from "./link.ts";
+import { prune } from "./prune.ts";
+import { registerRecall } from "./recall.ts";
+
+const ROLL_CALL = "ctx:roll-call";
+
+export default function ctx(pi: ExtensionAPI): void {
+  // Installed, and also named with `-e`: the copy that loaded first does the work.
+  const roll = { isLoaded: false };
+  pi.events.emit(ROLL_CALL, roll);
+  if (roll.isLoaded) return;
+  const leave = pi.events.on(ROLL_CALL, (asked) => {
+    (asked as typeof roll).isLoaded = true;
+  });
+
+  const link = new Link(pi);
+  registerCommands(pi, link);
+  if (IS_SUPPORTED) prune(pi, link);
+
+  pi.on("session_start", async (_event, ctx) => {
+    if (IS_SUPPORTED) registerRecall(pi, link);
+    await link.tell(ctx, { type: "sync" });
+  });
+
+  pi.on("session_shutdown", (_event, ctx) => {
+    leave();
+    link.close();
+    ctx.ui.setStatus(SAVINGS_STATUS, undefined);
+  });
+}

@@ -1,0 +1,131 @@
+/** Keeps a sidecar running and up to date, and carries out what all its replies have in common. */
+
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { Branch, Cursor, slim } from "./branch.ts";
+import { describeHost } from "./host.ts";
+import { type Action, type HostEvent, LEDGER_ENTRY, type Reply } from "./protocol.ts";
+import { Late, Sidecar } from "./sidecar.ts";
+
+export const SAVINGS_STATUS: string = "ctx-savings";
+/** A long branch is sent in parts of this many entries. */
+const ENTRIES_PER_CALL = 500;
+const TIMED_REQUESTS = 101;
+
+export class Link {
+  readonly branch: Branch = new Branch();
+  lastError?: string;
+  private readonly pi: ExtensionAPI;
+  private running?: { sidecar: Sidecar; cursor: Cursor };
+  private queue: Promise<unknown> = Promise.resolve();
+  private isClosed = false;
+  private footer?: string;
+  private spent = 0;
+  private readonly added: number[] = [];
+
+  constructor(pi: ExtensionAPI) {
+    this.pi = pi;
+  }
+
+  /** Tells the sidecar of `event`, and returns what else it wants done. Throws if it cannot. */
+  ask(ctx: ExtensionContext, event: HostEvent): Promise<Action | undefined> {
+    const turn = this.queue.then(() => this.exchange(ctx, event));
+    this.queue = turn.catch(() => {});
+    return turn;
+  }
+
+  /** As `ask`, for where a failure only means that nothing new is cut. */
+  tell(ctx: ExtensionContext, event: HostEvent): Promise<Action | undefined> {
+    return this.ask(ctx, event).catch(() => undefined);
+  }
+
+  /** Runs `work`, and counts its time towards the next request. */
+  async timed<T>(work: () => Promise<T>): Promise<T> {
+    const start = performance.now();
+    try {
+      return await work();
+    } finally {
+      this.spent += performance.now() - start;
+    }
+  }
+
+  /** Starts counting time for another request. */
+  nextRequest(): void {
+    if (this.spent > 0) this.added.push(this.spent);
+    this.added.splice(0, this.added.length - TIMED_REQUESTS);
+    this.spent = 0;
+  }
+
+  /** The median time that was added to the latest requests. */
+  get addedMs(): number | undefined {
+    return [...this.added].sort((a, b) => a - b)[this.added.length >> 1];
+  }
+
+  close(): void {
+    this.isClosed = true;
+    this.running?.sidecar.stop(new Error("the session has ended"));
+  }
+
+  private async exchange(ctx: ExtensionContext, event: HostEvent): Promise<Action | undefined> {
+    try {
+      const wasRunning = this.running !== undefined;
+      let reply = await this.call(ctx, event).catch((error: Error) => {
+        if (!wasRunning || error instanceof Late) throw error;
+        this.lastError = `${error.message}; it was restarted`;
+        return this.call(ctx, event);
+      });
+      const { action } = reply;
+      this.show(ctx, reply);
+      if (reply.record.length > 0) {
+        for (const data of reply.record) this.pi.appendEntry(LEDGER_ENTRY, data);
+        // The footer should show what has just been recorded.
+        reply = await this.call(ctx, { type: "sync" });
+        this.show(ctx, reply);
+      }
+      return action;
+    } catch (error) {
+      if (!this.isClosed) this.fail(ctx, (error as Error).message);
+      throw error;
+    }
+  }
+
+  private async call(ctx: ExtensionContext, event: HostEvent): Promise<Reply> {
+    if (this.isClosed) throw new Error("the session has ended");
+    this.branch.follow(ctx.sessionManager);
+    const host = describeHost(this.pi, ctx, this.branch);
+    this.running ??= { sidecar: new Sidecar(), cursor: new Cursor() };
+    const { sidecar, cursor } = this.running;
+    try {
+      let { reset, entries } = cursor.advance(ctx.sessionManager);
+      for (; entries.length > ENTRIES_PER_CALL; reset = false) {
+        const part = entries.splice(0, ENTRIES_PER_CALL).map(slim);
+        await sidecar.call({ reset, entries: part, host, event: { type: "part" } });
+      }
+      return await sidecar.call({ reset, entries: entries.map(slim), host, event });
+    } catch (error) {
+      sidecar.stop(error as Error);
+      this.running = undefined;
+      throw error;
+    }
+  }
+
+  private show(ctx: ExtensionContext, reply: Reply): void {
+    this.setFooter(ctx, reply.footer);
+    for (const { text, level } of reply.notices) ctx.ui.notify(text, level);
+  }
+
+  private fail(ctx: ExtensionContext, message: string): void {
+    this.setFooter(ctx, "ctx: paused (/ctx-status)");
+    if (message !== this.lastError) ctx.ui.notify(`ctx: paused: ${message}`, "warning");
+    this.lastError = message;
+  }
+
+  private setFooter(ctx: ExtensionContext, text: string | undefined): void {
+    if (text !== this.footer) ctx.ui.setStatus(SAVINGS_STATUS, text);
+    this.footer = text;
+  }
+}
+
+/** Has Pi compact, and waits until it has, or has failed to. */
+export function compact(ctx: ExtensionContext): Promise<void> {
+  return new Promise((done) => ctx.compact({ onComplete: () => done(), onError: () => done() }));
+}

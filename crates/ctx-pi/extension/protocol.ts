@@ -1,0 +1,66 @@
+/** What the extension and `ctx sidecar` say to each other. `docs/protocol.md` is the contract. */
+
+export const PROTOCOL: number = 1;
+
+export interface Host {
+  version: string;
+  cwd: string;
+  now: number;
+  model: unknown;
+  thinkingLevel: string;
+  compaction: unknown;
+  cacheRetention: string;
+  recall: "active" | "inactive" | "taken";
+  others: string[];
+}
+
+export interface Command {
+  type: "command";
+  name: string;
+  args: string;
+  compacted?: boolean;
+  lastError?: string;
+  addedMs?: number;
+}
+
+export type HostEvent =
+  | { type: "part" | "sync" | "request" | "boundary" | "threshold" | "failed" }
+  | { type: "recall"; query: unknown }
+  | { type: "tool"; name: string; input: unknown }
+  | Command;
+
+export interface Call {
+  reset: boolean;
+  entries: unknown[];
+  host: Host;
+  event: HostEvent;
+}
+
+export type Action =
+  | { type: "compact" | "cancel" }
+  | { type: "retry"; entry: string }
+  | { type: "answer" | "refuse"; text: string }
+  | { type: "ask"; title: string; choices: { label: string; args: string }[] };
+
+export interface Reply {
+  id: number;
+  record: unknown[];
+  notices: { level: "info" | "warning"; text: string }[];
+  footer?: string;
+  action?: Action;
+  error?: string;
+}
+
+/** The part of a ledger entry that says which results are sent as what. */
+export interface LedgerEntry {
+  version: number;
+  stubs?: { ref: string; text: string }[];
+  restore?: { ref: string; text: string }[];
+  refs?: string[];
+  release?: string[];
+  entries?: Record<string, string>;
+}
+
+export const LEDGER_ENTRY: string = "ctx-ledger";
+export const RECALL_TOOL: string = "ctx_recall";
+export const STUB_PREFIX: string = "[ctx omitted ";

@@ -1,0 +1,76 @@
+/** The points of a run at which pruning has a say. The sidecar decides; this carries it out. */
+
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { compact, type Link } from "./link.ts";
+import { STUB_PREFIX } from "./protocol.ts";
+
+export function prune(pi: ExtensionAPI, link: Link): void {
+  pi.on("context", (event, ctx) => {
+    link.nextRequest();
+    return link.timed(async () => {
+      await link.tell(ctx, { type: "request" });
+      link.branch.follow(ctx.sessionManager);
+      // In place: a new list would have Pi fold later system messages into the cached first one.
+      link.branch.eachStub(event.messages, (result, _at, text) => {
+        result.content = [{ type: "text", text }];
+      });
+    });
+  });
+
+  pi.on("session_before_compact", async ({ reason, preparation }, ctx) => {
+    const action = reason === "threshold" ? await link.tell(ctx, { type: "threshold" }) : undefined;
+    if (action?.type === "cancel") return { cancel: true };
+    // The summary is written from what the model saw, which is known to fit. These are Pi's own
+    // messages and not copies, so they are replaced and not changed.
+    link.branch.follow(ctx.sessionManager);
+    for (const messages of [preparation.messagesToSummarize, preparation.turnPrefixMessages]) {
+      link.branch.eachStub(messages, (result, at, text) => {
+        messages[at] = { ...result, content: [{ type: "text", text }] };
+      });
+    }
+    return undefined;
+  });
+
+  pi.on("input", async (_event, ctx) => {
+    const action = ctx.isIdle() ? await link.tell(ctx, { type: "boundary" }) : undefined;
+    if (action?.type === "compact") await compact(ctx);
+  });
+
+  pi.on("tool_execution_end", async (_event, ctx) => {
+    const action = await link.timed(() => link.tell(ctx, { type: "boundary" }));
+    if (action?.type === "compact") compactAfterThisTurn(pi);
+  });
+
+  pi.on("agent_before_settle", async (event, ctx) => {
+    const action = event.outcome === "error" ? await link.tell(ctx, { type: "failed" }) : undefined;
+    if (action?.type !== "retry") return undefined;
+    const omit = { type: "context_edit", targetId: action.entry, replacement: null } as const;
+    return { entries: [...event.entries, omit], continue: true };
+  });
+
+  pi.on("tool_call", async ({ toolName: name, input }, ctx) => {
+    if (!JSON.stringify(input).includes(STUB_PREFIX)) return undefined;
+    // If the sidecar cannot be asked, the throw blocks the call.
+    const action = await link.ask(ctx, { type: "tool", name, input });
+    return action?.type === "refuse" ? { block: true, reason: action.text } : undefined;
+  });
+
+  pi.on("agent_settled", async (_event, ctx) => void (await link.tell(ctx, { type: "sync" })));
+  pi.on("session_tree", async (_event, ctx) => void (await link.tell(ctx, { type: "sync" })));
+  pi.on("session_compact", async (_event, ctx) => void (await link.tell(ctx, { type: "sync" })));
+}
+
+/**
+ * Asking Pi to compact would abort the run. After any edit, even one that changes nothing, it sizes
+ * the whole history itself and compacts between two turns. The hook is held for one turn only,
+ * since Pi copies the session for every turn that has one.
+ */
+function compactAfterThisTurn(pi: ExtensionAPI): void {
+  const unhook = pi.on("turn_end", (event) => {
+    unhook();
+    const [targetId, result] = [event.toolResultEntryIds.at(-1), event.toolResults.at(-1)];
+    if (!targetId || !result) return undefined;
+    const replacement = { content: result.content };
+    return { entries: [{ type: "context_edit", targetId, replacement }, ...event.entries] };
+  });
+}

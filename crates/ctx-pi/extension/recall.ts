@@ -1,0 +1,36 @@
+/** The one tool that ctx adds. Its declaration is in every request, so every word counts. */
+
+import type { ExtensionAPI, ToolDefinition } from "@earendil-works/pi-coding-agent";
+import type { Link } from "./link.ts";
+import { RECALL_TOOL } from "./protocol.ts";
+
+export const DESCRIPTION: string =
+  "Get the full text of an earlier tool result shown as [ctx omitted ...], by its ref. " +
+  "Or search all earlier results, also compacted ones. Prefer this to rerunning a command.";
+
+const PARAMETERS = {
+  type: "object",
+  properties: {
+    ref: { type: "string" },
+    search: { type: "string", description: "Plain text" },
+    page: { type: "integer" },
+  },
+};
+
+/** Pi refuses to start when two extensions load one tool name, so this runs after loading. */
+export function registerRecall(pi: ExtensionAPI, link: Link): void {
+  if (pi.getAllTools().some((tool) => tool.name === RECALL_TOOL)) return;
+  pi.registerTool({
+    name: RECALL_TOOL,
+    label: "Recall",
+    description: DESCRIPTION,
+    parameters: PARAMETERS as ToolDefinition["parameters"],
+    async execute(_id, query, _signal, _onUpdate, ctx) {
+      const action = await link.ask(ctx, { type: "recall", query });
+      if (action?.type === "answer") {
+        return { content: [{ type: "text", text: action.text }], details: undefined };
+      }
+      throw new Error(action?.type === "refuse" ? action.text : "ctx gave no answer");
+    },
+  });
+}

@@ -1,0 +1,77 @@
+//! What Pi's state means for pruning.
+
+use ctx_prune::{Binding, Request};
+
+use super::protocol::Host;
+use crate::prices::{Prices, Rates, binds_reasoning};
+
+/// Pi's own default for `compaction.reserveTokens`.
+const RESERVE_TOKENS: u64 = 16_384;
+/// How the commands and tools of other context pruners begin.
+const OTHER_PRUNERS: &[&str] =
+    &["s1-compact", "nimble-compact", "nimble-status", "nimble_read", "dcp", "context-prune"];
+
+impl Host {
+    /// Pi before 1.0 lacks the hooks that pruning needs.
+    pub(super) fn is_supported(&self) -> bool {
+        self.version.split('.').next().and_then(|major| major.parse::<u64>().ok()) >= Some(1)
+    }
+
+    pub(super) fn model_id(&self) -> String {
+        crate::entry::model_id(&self.model["provider"], &self.model["id"])
+    }
+
+    pub(super) fn window(&self) -> Option<u64> {
+        self.model["contextWindow"].as_f64().filter(|w| (1.0..1e12).contains(w)).map(|w| w as u64)
+    }
+
+    /// The prompt size at which Pi compacts.
+    pub(super) fn limit(&self) -> Option<u64> {
+        let own = &self.compaction["modelOverrides"][self.model_id()]["reserveTokens"];
+        let reserve = own.as_u64().or(self.compaction["reserveTokens"].as_u64());
+        self.window()?.checked_sub(reserve.unwrap_or(RESERVE_TOKENS))
+    }
+
+    /// The name of a command or tool that shows another pruner to be loaded.
+    pub(super) fn other_pruner(&self) -> Option<&str> {
+        let is_pruner = |name: &str| {
+            let rests = OTHER_PRUNERS.iter().filter_map(|start| name.strip_prefix(start));
+            rests.into_iter().any(|rest| !rest.starts_with(char::is_alphanumeric))
+        };
+        self.others.iter().map(String::as_str).find(|name| is_pruner(name))
+    }
+
+    fn cache_lifetime(&self) -> Option<f64> {
+        let tier = if self.cache_retention == "long" { "long" } else { "short" };
+        self.model["promptCache"][tier].as_f64().filter(|&seconds| seconds > 0.0)
+    }
+
+    /// Takes the model's price list into `prices`, for a prompt of this size.
+    pub(super) fn list_prices(&self, prices: &mut Prices, prompt: u64) {
+        let rates = Rates::listed(&self.model["cost"], prompt, self.cache_lifetime());
+        prices.update(&self.model_id(), rates);
+    }
+
+    pub(super) fn request(&self, prices: &Prices) -> Request {
+        let mut model = prices.model(&self.model_id());
+        model.cache_expires = self.cache_lifetime().is_some();
+        model.binding = self.binding();
+        Request { model, now: self.now, limit: self.limit(), is_asked: false }
+    }
+
+    /// OpenAI drops stale reasoning by itself. Anthropic rejects it unless it is asked to drop it,
+    /// which Pi does only on some routes, and only while thinking is on.
+    fn binding(&self) -> Binding {
+        let id = self.model["id"].as_str().unwrap_or_default();
+        let is_managed = self.model["api"] == "anthropic-messages"
+            && self.model["compat"]["supportsMidConvoEffort"] == true;
+        let asks_to_drop = is_managed || self.model["api"] == "bedrock-converse-stream";
+        if !is_managed && !binds_reasoning(id) {
+            Binding::None
+        } else if id.contains("gpt") || (asks_to_drop && self.thinking_level != "off") {
+            Binding::Drops
+        } else {
+            Binding::Rejects
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! The child process behind the extension. It holds all the policy, and no state that it cannot
+//! rebuild from Pi's branch.
+
+mod commands;
+mod host;
+mod protocol;
+mod pruning;
+mod status;
+
+use std::io::{self, BufRead, Write};
+
+use ctx_core::FormatError;
+use ctx_home::Home;
+use ctx_prune::Engine;
+use serde_json::{Value, json};
+
+use self::protocol::{Action, Host, HostEvent};
+pub use self::protocol::{Call, LedgerEntry, PROTOCOL, Reply};
+use crate::branch::Branch;
+use crate::entry::Entry;
+use crate::json;
+
+/// The longest line that is read. The extension sends a long branch in parts.
+const MAX_LINE_BYTES: u64 = 256 << 20;
+
+/// Greets the extension, then answers each line of `input` until it ends, as it does with Pi.
+pub fn serve(home: Home, mut input: impl BufRead, mut output: impl Write) -> io::Result<()> {
+    let mut say = |line: Value| writeln!(output, "{line}").and_then(|()| output.flush());
+    say(json!({"id": 0, "protocol": PROTOCOL, "version": env!("CARGO_PKG_VERSION")}))?;
+    let mut sidecar = Sidecar::new(home);
+    loop {
+        let mut line = Vec::new();
+        match io::Read::take(&mut input, MAX_LINE_BYTES).read_until(b'\n', &mut line)? as u64 {
+            0 => return Ok(()),
+            MAX_LINE_BYTES => return Err(io::Error::other("a line is over the limit of 256 MiB")),
+            _ => say(json!(sidecar.answer(&String::from_utf8_lossy(&line))))?,
+        }
+    }
+}
+
+struct Sidecar {
+    home: Home,
+    host: Host,
+    branch: Branch,
+    engine: Engine,
+    /// The branch has a ledger entry from a newer ctx.
+    newer_ledger: Option<FormatError>,
+    last_error: Option<String>,
+    /// The last reason for not pruning that the user was told, so that they are told once.
+    told: Option<String>,
+}
+
+impl Sidecar {
+    fn new(home: Home) -> Self {
+        Self {
+            home,
+            host: Host::default(),
+            branch: Branch::default(),
+            engine: Engine::new("/"),
+            newer_ledger: None,
+            last_error: None,
+            told: None,
+        }
+    }
+
+    fn answer(&mut self, line: &str) -> Reply {
+        let call: Call = match json::parse(line) {
+            Ok(call) => call,
+            Err(error) => {
+                let id = json::parse::<Value>(line).ok().and_then(|call| call["id"].as_u64());
+                let error =
+                    Some(format!("the sidecar cannot read a call ({})", json::cause(&error)));
+                return Reply { id: id.unwrap_or(0), error, ..Reply::default() };
+            }
+        };
+        self.host = call.host;
+        self.follow(call.reset, call.entries);
+        let mut reply = Reply { id: call.id, ..Reply::default() };
+        match call.event {
+            HostEvent::Part => {}
+            HostEvent::Sync => self.announce(&mut reply),
+            HostEvent::Request => self.before_request(&mut reply),
+            HostEvent::Boundary => self.at_boundary(&mut reply),
+            HostEvent::Threshold => self.at_threshold(&mut reply),
+            HostEvent::Failed => self.after_failure(&mut reply),
+            HostEvent::Tool { name, input } => self.before_tool(name, input, &mut reply),
+            HostEvent::Command(command) => self.command(&command, &mut reply),
+            HostEvent::Recall { query } => {
+                reply.action = Some(match self.engine.conversation().answer_recall(&query) {
+                    Ok(text) => Action::Answer { text },
+                    Err(text) => Action::Refuse { text },
+                });
+            }
+        }
+        reply.footer = Some(self.footer());
+        reply
+    }
+
+    /// Takes in the branch's new entries.
+    fn follow(&mut self, reset: bool, entries: Vec<Value>) {
+        if reset {
+            (self.branch, self.engine) = (Branch::default(), Engine::new(&self.host.cwd));
+            self.newer_ledger = None;
+        }
+        // Before the entries, for the cache's lifetime, and after them, for the price tier.
+        self.host.list_prices(&mut self.branch.prices, 0);
+        for entry in entries {
+            match self.branch.step(Entry::read(entry, 0)) {
+                Ok(step) => step.into_iter().for_each(|step| self.engine.push(step)),
+                Err(error @ FormatError::Newer { .. }) => self.newer_ledger = Some(error),
+                Err(error) => self.last_error = Some(error.to_string()),
+            }
+        }
+        self.host.list_prices(&mut self.branch.prices, self.engine.prompt_tokens());
+    }
+}

@@ -1,0 +1,163 @@
+//! What the extension and the sidecar say to each other. `docs/protocol.md` is the contract.
+
+use std::collections::BTreeMap;
+
+use ctx_core::{Format, Ref};
+use ctx_prune::{Event, Query};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// Raised with any change that the other side would misread.
+pub const PROTOCOL: u32 = 1;
+
+/// One line from the extension.
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct Call {
+    /// Repeated in the reply.
+    pub(super) id: u64,
+    /// Forget the branch: `entries` start from its root.
+    #[serde(default)]
+    pub(super) reset: bool,
+    /// The entries of Pi's active branch that the sidecar has not seen, oldest first.
+    #[serde(default)]
+    pub(super) entries: Vec<Value>,
+    pub(super) host: Host,
+    pub(super) event: HostEvent,
+}
+
+/// Pi as it is now.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Host {
+    pub(super) version: String,
+    pub(super) cwd: String,
+    /// Unix milliseconds.
+    pub(super) now: i64,
+    /// Pi's object for the selected model or, if that is virtual, for the one that last answered.
+    pub(super) model: Value,
+    pub(super) thinking_level: String,
+    /// Pi's `compaction` settings.
+    pub(super) compaction: Value,
+    /// The value of `PI_CACHE_RETENTION`.
+    pub(super) cache_retention: String,
+    pub(super) recall: Recall,
+    /// The names of every tool, and of the commands that extensions have registered.
+    pub(super) others: Vec<String>,
+}
+
+/// Whether the model can call ctx's recall tool.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Recall {
+    Active,
+    #[default]
+    Inactive,
+    /// Another extension owns the name.
+    Taken,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "kebab-case", rename_all_fields = "camelCase")]
+pub(super) enum HostEvent {
+    /// More of a long branch follows.
+    Part,
+    /// The session has started, moved, or come to rest.
+    Sync,
+    /// A request is about to be made.
+    Request,
+    /// A prompt or a turn is about to lead to a request, and there is still time to compact.
+    Boundary,
+    /// Pi is about to compact, because it takes the prompt to be too large.
+    Threshold,
+    /// A run is about to end in an error.
+    Failed,
+    /// The model has called the recall tool.
+    Recall { query: Query },
+    /// The model has called a tool, with arguments that hold one of ctx's markers.
+    Tool { name: String, input: Value },
+    /// The user has run `/ctx-NAME`.
+    Command(Command),
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Command {
+    pub(super) name: String,
+    pub(super) args: String,
+    /// The compaction that the last reply asked for has been tried.
+    pub(super) compacted: bool,
+    /// The extension's latest failure.
+    pub(super) last_error: Option<String>,
+    /// The median time that the extension has added to a request, in milliseconds.
+    pub(super) added_ms: Option<f64>,
+}
+
+/// One line to the extension.
+#[derive(Debug, Default, Serialize, JsonSchema)]
+pub struct Reply {
+    pub(super) id: u64,
+    /// The data of custom entries to append. They come back with the next call.
+    pub(super) record: Vec<Value>,
+    pub(super) notices: Vec<Notice>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) footer: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) action: Option<Action>,
+    /// The call could not be served.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) error: Option<String>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub(super) struct Notice {
+    level: &'static str,
+    text: String,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "kebab-case")]
+pub(super) enum Action {
+    /// Have Pi compact now.
+    Compact,
+    /// Cancel Pi's compaction.
+    Cancel,
+    /// Leave this failed reply out, and make the request again.
+    Retry { entry: String },
+    /// The tool's result.
+    Answer { text: String },
+    /// Fail or block the tool call.
+    Refuse { text: String },
+    /// Let the user choose, and run the command again with the choice's `args`.
+    Ask { title: String, choices: Vec<Choice> },
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub(super) struct Choice {
+    pub(super) label: String,
+    pub(super) args: String,
+}
+
+impl Reply {
+    pub(super) fn tell(&mut self, text: impl Into<String>) {
+        self.notices.push(Notice { level: "info", text: text.into() });
+    }
+
+    pub(super) fn warn(&mut self, text: impl Into<String>) {
+        self.notices.push(Notice { level: "warning", text: text.into() });
+    }
+}
+
+/// The data of a `ctx-ledger` custom entry.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct LedgerEntry {
+    #[serde(flatten)]
+    pub(super) event: Event,
+    /// The entry that each stub stands in for, so that stubs hold while there is no sidecar.
+    pub(super) entries: BTreeMap<Ref, String>,
+}
+
+impl Format for LedgerEntry {
+    const NAME: &'static str = Event::NAME;
+    const VERSION: u64 = Event::VERSION;
+}

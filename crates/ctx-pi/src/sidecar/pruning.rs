@@ -1,0 +1,206 @@
+//! What to do at each point of a run.
+
+use std::fmt;
+use std::sync::LazyLock;
+
+use ctx_core::text::clip;
+use ctx_core::{Format, Ref};
+use ctx_prune::{Call, Cut, Event, Plan, RECALL_TOOL, Request, Wait};
+use regex::Regex;
+use serde_json::{Value, json};
+
+use super::Sidecar;
+use super::protocol::{Action, LedgerEntry, Recall, Reply};
+
+/// An error that blames the request, and one that blames its size or the account instead.
+static REJECTED: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+    [
+        r"(?i-u)\b(400|422)\b|invalid.?(request|argument|signature)|validation.?e|prefix.mismatch",
+        r"(?i-u)too (long|large)|context.(window|length)|exceed|credit|billing|quota|usage limit",
+    ]
+    .map(|pattern| Regex::new(pattern).expect("the pattern is valid"))
+});
+
+/// Why ctx is not pruning.
+#[derive(Debug)]
+pub(super) enum Halt {
+    OldHost(String),
+    /// Results must go out whole: nothing could recall them, or something else prunes them.
+    Standby(String),
+    /// The stubs in force stay, and no more are made.
+    Paused(String),
+    /// As paused, and Pi's compaction is left alone too.
+    Checkpoint,
+    /// As paused, but `/ctx-prune` still cuts.
+    Off,
+}
+
+impl fmt::Display for Halt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::OldHost(version) => write!(
+                f,
+                "status only, since Pi {version} lacks the hooks that ctx needs. Upgrade Pi to 1.0 \
+                 or later"
+            ),
+            Self::Standby(why) => write!(f, "standing by, since {why}"),
+            Self::Paused(why) => write!(f, "paused: {why}"),
+            Self::Checkpoint => {
+                f.write_str("paused: a provider's own checkpoint holds the context")
+            }
+            Self::Off => f.write_str("automatic pruning is off (/ctx-settings)"),
+        }
+    }
+}
+
+impl Sidecar {
+    pub(super) fn halt(&self) -> Option<Halt> {
+        let host = &self.host;
+        Some(if !host.is_supported() {
+            Halt::OldHost(host.version.clone())
+        } else if let Some(error) = &self.newer_ledger {
+            Halt::Paused(error.to_string())
+        } else if let Some(name) = host.other_pruner() {
+            Halt::Standby(format!("another context pruner is loaded ({})", clip(name, 40)))
+        } else if host.recall == Recall::Taken {
+            Halt::Standby(format!("another extension owns the tool name {RECALL_TOOL}"))
+        } else if host.recall == Recall::Inactive {
+            Halt::Standby(format!("the {RECALL_TOOL} tool is not active"))
+        } else if self.branch.has_checkpoint {
+            Halt::Checkpoint
+        } else {
+            match self.home.settings() {
+                Ok(settings) if settings.prune.auto => return None,
+                Ok(_) => Halt::Off,
+                Err(error) => Halt::Paused(error.to_string()),
+            }
+        })
+    }
+
+    /// Tells the user why ctx is not pruning, once for each reason that they did not choose.
+    pub(super) fn announce(&mut self, reply: &mut Reply) {
+        let reason = self.halt().filter(|halt| !matches!(halt, Halt::Off));
+        let reason = reason.map(|halt| format!("ctx: {halt}."));
+        if let Some(text) = reason.as_ref().filter(|_| reason != self.told) {
+            reply.warn(text);
+        }
+        self.told = reason;
+    }
+
+    pub(super) fn request(&self) -> Request {
+        self.host.request(&self.branch.prices)
+    }
+
+    pub(super) fn before_request(&mut self, reply: &mut Reply) {
+        self.announce(reply);
+        match self.halt() {
+            None => drop(self.cut(&self.request(), reply)),
+            Some(Halt::Standby(_)) if self.must_withdraw() => {
+                // By now it is too late to compact. Stubs that nobody can recall are still better
+                // than a request that is sure to be refused.
+                if self.whole_fits(self.host.window().map(|window| window / 20 * 19)) {
+                    self.record(Event::Release { refs: self.stubbed(), asked: false }, reply);
+                } else {
+                    reply
+                        .warn("ctx: the whole history does not fit, so stubs stay until /compact.");
+                }
+            }
+            Some(_) => {}
+        }
+    }
+
+    /// Plans a cut and records it, or says why there is none.
+    pub(super) fn cut(&mut self, request: &Request, reply: &mut Reply) -> Result<Cut, String> {
+        let cut = self.plan(request)?.map_err(|wait| wait.to_string())?;
+        self.record(Event::Cut(cut.clone()), reply);
+        Ok(cut)
+    }
+
+    pub(super) fn plan(&mut self, request: &Request) -> Result<Result<Cut, Wait>, String> {
+        match self.engine.plan(request) {
+            Ok(Plan::Cut(cut)) => Ok(Ok(cut)),
+            Ok(Plan::Keep(wait)) => Ok(Err(wait)),
+            Err(refused) => Err(self.last_error.insert(refused.to_string()).clone()),
+        }
+    }
+
+    pub(super) fn record(&self, event: Event, reply: &mut Reply) {
+        let refs = event.stubs().iter().map(|stub| stub.omission.reference);
+        let entry = |r| Some((r, self.branch.entry_id(self.engine.conversation().find(r)?).into()));
+        let entries = refs.filter_map(entry).collect();
+        reply.record.push(json!(LedgerEntry { event, entries }.to_stored()));
+    }
+
+    /// The results that the next request would send as stubs.
+    pub(super) fn stubbed(&self) -> Vec<Ref> {
+        self.engine.packet().filter_map(|sent| Some(sent.stub?.omission.reference)).collect()
+    }
+
+    pub(super) fn whole_fits(&mut self, size: Option<u64>) -> bool {
+        size.is_none_or(|size| self.engine.prompt_tokens() + self.engine.omitted_tokens() <= size)
+    }
+
+    /// Whether stubs are in force that should not be. Taking them back is an edit too, so it is
+    /// not done to a provider that rejects edits.
+    fn must_withdraw(&mut self) -> bool {
+        let model = self.request().model;
+        self.engine.omitted_tokens() > 0
+            && matches!(self.halt(), Some(Halt::Standby(_)))
+            && !self.engine.is_bound(&model)
+            && !self.engine.ledger().rejected().contains(&model.id)
+    }
+
+    pub(super) fn at_boundary(&mut self, reply: &mut Reply) {
+        if self.must_withdraw() && !self.whole_fits(self.host.limit()) {
+            reply.action = Some(Action::Compact);
+        }
+    }
+
+    /// Pi sizes the unpruned history at times, and looks before ctx has had its turn to cut.
+    pub(super) fn at_threshold(&mut self, reply: &mut Reply) {
+        let (Some(limit), halt) = (self.host.limit(), self.halt()) else { return };
+        if matches!(halt, Some(Halt::Standby(_) | Halt::Checkpoint)) {
+            return;
+        }
+        let prompt = self.engine.prompt_tokens();
+        if prompt <= limit {
+            // With nothing omitted, Pi's own estimate is as good as this one.
+            reply.action = (self.engine.omitted_tokens() > 0).then_some(Action::Cancel);
+        } else if halt.is_none()
+            && let Ok(Ok(cut)) = self.plan(&self.request())
+            && prompt.saturating_sub(self.engine.gain(&cut)) <= limit / 10 * 8
+        {
+            self.record(Event::Cut(cut), reply);
+            reply.action = Some(Action::Cancel);
+        }
+    }
+
+    pub(super) fn after_failure(&mut self, reply: &mut Reply) {
+        let Some(failure) = &self.branch.failure else { return };
+        let [blames_request, blames_other] = &*REJECTED;
+        if !blames_request.is_match(&failure.error) || blames_other.is_match(&failure.error) {
+            return;
+        }
+        let Some(event) = self.engine.rejection(&failure.model) else { return };
+        self.record(event, reply);
+        reply.action = Some(Action::Retry { entry: failure.entry.clone() });
+        let text = format!("{} rejected the request after a cut", failure.model);
+        reply.warn(format!(
+            "ctx: {text}. The cut is released and the run goes on; ctx stops cutting for this \
+             model on this branch."
+        ));
+        self.last_error = Some(format!("{text}: {}", clip(&failure.error, 200)));
+    }
+
+    pub(super) fn before_tool(&self, tool: String, arguments: Value, reply: &mut Reply) {
+        let call = Call { id: String::new(), tool, arguments };
+        if let Some(reference) = self.engine.conversation().stub_written_by(&call) {
+            let text = format!(
+                "Blocked by ctx: this would write a stub into a file in place of the text that it \
+                 stands for. Get that text with {RECALL_TOOL} ref={reference}, or read the file \
+                 again, and write the real content."
+            );
+            reply.action = Some(Action::Refuse { text });
+        }
+    }
+}

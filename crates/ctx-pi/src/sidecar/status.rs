@@ -1,0 +1,122 @@
+//! The footer, and `/ctx-status`.
+
+use std::cmp::Reverse;
+
+use ctx_core::text::{compact, counted, dollars};
+use ctx_prune::{Binding, describe, tokens};
+
+use super::Sidecar;
+use super::protocol::Command;
+use super::pruning::Halt;
+
+/// How many of the largest omissions are listed.
+const LISTED: usize = 5;
+
+impl Sidecar {
+    pub(super) fn footer(&mut self) -> String {
+        let state = match self.halt() {
+            None => "",
+            Some(Halt::OldHost(_)) => return "ctx: status only".into(),
+            Some(Halt::Standby(_)) => " (standby)",
+            Some(Halt::Paused(_) | Halt::Checkpoint) => " (paused)",
+            Some(Halt::Off) => " (off)",
+        };
+        format!("ctx{state}: {} omitted, {}", compact(self.engine.omitted_tokens()), self.net())
+    }
+
+    /// The net saving, or the loss.
+    fn net(&self) -> String {
+        let (with, without) = (self.engine.meter().with.bill, self.engine.meter().without.bill);
+        let (saving, amount) = if without.dollars > 0.0 {
+            let saving = without.dollars - with.dollars;
+            (saving, dollars(saving.abs()))
+        } else {
+            let saving = without.cost - with.cost;
+            (saving, format!("{} tokens", compact(saving.abs() as u64)))
+        };
+        format!("{} {amount}", if saving < 0.0 { "net loss" } else { "net saving" })
+    }
+
+    pub(super) fn status(&mut self, command: &Command) -> String {
+        let mut lines =
+            vec![format!("ctx {} on Pi {}", env!("CARGO_PKG_VERSION"), self.host.version)];
+        lines.push(format!("State: {}", self.state()));
+        if self.host.is_supported() {
+            lines.extend(self.omissions());
+            lines.push(format!("Recalls: {}", self.engine.conversation().recalls()));
+            lines.push(self.bill());
+            lines.push(self.model());
+            let pins = self.engine.ledger().pins().iter();
+            lines.extend(pins.map(|pin| format!("Pinned: {pin}")));
+        }
+        lines.extend(
+            command
+                .added_ms
+                .map(|ms| format!("Added time: {ms:.2} ms a request (median, measured)")),
+        );
+        let error = command.last_error.as_ref().or(self.last_error.as_ref());
+        lines.push(format!("Last error: {}", error.map_or("none", String::as_str)));
+        lines.join("\n")
+    }
+
+    fn state(&mut self) -> String {
+        if let Some(halt) = self.halt() {
+            return halt.to_string();
+        }
+        match self.plan(&self.request()) {
+            Ok(Ok(cut)) => format!("on; the next request will be cut, since {}", cut.trigger),
+            Ok(Err(wait)) => format!("on; no cut for now: {wait}"),
+            Err(refused) => format!("on; no cut for now: {refused}"),
+        }
+    }
+
+    fn omissions(&mut self) -> Vec<String> {
+        let (omitted, prompt) = (self.engine.omitted_tokens(), self.engine.prompt_tokens());
+        let mut stubs: Vec<_> =
+            self.engine.packet().filter_map(|sent| Some((sent.position, sent.stub?))).collect();
+        let total = format!(
+            "Omitted: {} tokens in {}; the context is {} tokens",
+            compact(omitted),
+            counted(stubs.len(), "result"),
+            compact(prompt)
+        );
+        stubs.sort_by_key(|(_, stub)| Reverse(stub.omission.bytes));
+        let listed = stubs.iter().take(LISTED).map(|&(position, stub)| {
+            let source =
+                self.engine.conversation().call(position).map(describe).unwrap_or_default();
+            let (omission, size) = (&stub.omission, tokens(stub.omission.bytes as usize));
+            format!(
+                "  {} {source}, {} tokens, {}",
+                omission.reference,
+                compact(size),
+                omission.reason
+            )
+        });
+        let more = (stubs.len() > LISTED).then(|| format!("  and {} more", stubs.len() - LISTED));
+        std::iter::once(total).chain(listed).chain(more).collect()
+    }
+
+    fn bill(&self) -> String {
+        let meter = self.engine.meter();
+        let share = 100.0 * meter.saving().abs() / meter.without.bill.cost.max(1.0);
+        let cuts = counted(meter.cuts as usize, "cut");
+        format!("Bill: {} ({share:.1}%, modelled), after {cuts} and the recalls", self.net())
+    }
+
+    fn model(&self) -> String {
+        let model = self.request().model;
+        let tariff = model.tariff;
+        let prices = if model.input_price.is_some() { "" } else { " (default prices)" };
+        let lifetime =
+            if model.cache_expires { format!("{} s", tariff.ttl) } else { "unknown".into() };
+        let binding = match model.binding {
+            Binding::None => "",
+            Binding::Drops => ", a cut drops earlier reasoning",
+            Binding::Rejects => ", reasoning is bound to its prefix",
+        };
+        format!(
+            "Model: {}, cache read {}× and write {}× input{prices}, cache lifetime {lifetime}{binding}",
+            model.id, tariff.read, tariff.write
+        )
+    }
+}

@@ -1,0 +1,26 @@
+//! Drives a real Pi in isolation, against a scripted model provider. Only loopback is contacted.
+//!
+//! ```no_run
+//! use ctx_preflight::{Answer, Api, Pi, Provider, Sandbox};
+//!
+//! # async fn run() -> Result<(), Box<dyn std::error::Error>> {
+//! let (sandbox, provider) = (Sandbox::new()?, Provider::start().await?);
+//! sandbox.configure(&provider, &[("scripted", Api::Anthropic)], &serde_json::json!({}))?;
+//! provider.queue([Answer::bash("ls"), Answer::text("The folder is empty.")]);
+//!
+//! let mut pi = Pi::start(sandbox.command("pi".as_ref()))?;
+//! pi.prompt("What is here?").await?;
+//! assert_eq!(provider.requests().len(), 2);
+//! # Ok(())
+//! # }
+//! ```
+
+mod process;
+mod provider;
+mod rpc;
+mod sandbox;
+
+pub use process::{Limits, RunError};
+pub use provider::{Answer, Api, Provider, Received, Rules};
+pub use rpc::Pi;
+pub use sandbox::Sandbox;

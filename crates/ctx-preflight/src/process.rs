@@ -1,0 +1,149 @@
+//! A child that cannot hang its caller, flood it, or leave processes behind.
+
+use std::io;
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use ctx_core::text::{clip, compact};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::process::{Child, ChildStdin, ChildStdout};
+use tokio::time::{Instant, timeout, timeout_at};
+
+/// How much of the child's standard error is kept for messages.
+const COMPLAINT_BYTES: usize = 2_000;
+
+/// What a child is allowed.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// The time from its start to its end.
+    pub time: Duration,
+    /// All of its standard output.
+    pub bytes: u64,
+}
+
+/// A child that did not behave.
+#[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages are the documentation")]
+pub enum RunError {
+    #[error("cannot start {program}: {cause}")]
+    Start { program: String, cause: io::Error },
+    #[error("Pi did not finish within {} seconds", .0.as_secs())]
+    Late(Duration),
+    #[error("Pi printed more than the limit of {}B", compact(*.0))]
+    Flood(u64),
+    #[error("Pi ended early ({0})")]
+    Ended(String),
+    #[error("Pi printed a line that is not a JSON record: {0:?}")]
+    Junk(String),
+    #[error("Pi refused {command}: {error}")]
+    Refused { command: String, error: String },
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+#[derive(Debug)]
+pub(crate) struct Process {
+    child: Child,
+    pub(crate) id: u32,
+    stdin: Option<ChildStdin>,
+    stdout: BufReader<ChildStdout>,
+    complaints: Arc<Mutex<Vec<u8>>>,
+    limits: Limits,
+    deadline: Instant,
+    read: u64,
+}
+
+impl Process {
+    pub(crate) fn start(command: Command, limits: Limits) -> Result<Self, RunError> {
+        let program = command.get_program().display().to_string();
+        let mut command = tokio::process::Command::from(command);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        #[cfg(unix)]
+        command.process_group(0);
+        let mut child = command
+            .kill_on_drop(true)
+            .spawn()
+            .map_err(|cause| RunError::Start { program, cause })?;
+        let pipes = child.stdout.take().zip(child.stderr.take());
+        let (stdout, mut stderr) = pipes.ok_or(io::Error::other("the child has no pipes"))?;
+        let complaints = Arc::<Mutex<Vec<u8>>>::default();
+        let kept = Arc::clone(&complaints);
+        tokio::spawn(async move {
+            let mut buffer = [0; 4096];
+            while let Ok(count @ 1..) = stderr.read(&mut buffer).await {
+                let mut kept = kept.lock().unwrap_or_else(PoisonError::into_inner);
+                let room = COMPLAINT_BYTES - kept.len();
+                kept.extend(&buffer[..count.min(room)]);
+            }
+        });
+        let (id, stdin) = (child.id().unwrap_or_default(), child.stdin.take());
+        let (stdout, deadline) = (BufReader::new(stdout), Instant::now() + limits.time);
+        Ok(Self { child, id, stdin, stdout, complaints, limits, deadline, read: 0 })
+    }
+
+    pub(crate) async fn write_line(&mut self, line: &str) -> Result<(), RunError> {
+        let Some(stdin) = &mut self.stdin else { return Ok(()) };
+        match timeout_at(self.deadline, stdin.write_all(format!("{line}\n").as_bytes())).await {
+            Ok(Ok(())) => Ok(()),
+            Ok(Err(_)) => Err(self.ended().await),
+            Err(_) => Err(RunError::Late(self.limits.time)),
+        }
+    }
+
+    /// The next line of its output, or `None` at the end.
+    pub(crate) async fn line(&mut self) -> Result<Option<String>, RunError> {
+        let mut line = Vec::new();
+        let mut allowed = (&mut self.stdout).take(self.limits.bytes - self.read + 1);
+        let read = timeout_at(self.deadline, allowed.read_until(b'\n', &mut line)).await;
+        let count = read.map_err(|_| RunError::Late(self.limits.time))?? as u64;
+        if self.read + count > self.limits.bytes {
+            return Err(RunError::Flood(self.limits.bytes));
+        }
+        self.read += count;
+        Ok((count > 0).then(|| String::from_utf8_lossy(&line).trim_end().to_owned()))
+    }
+
+    pub(crate) fn close_input(&mut self) {
+        self.stdin = None;
+    }
+
+    /// Waits for it to end, which it must do with success.
+    pub(crate) async fn finish(&mut self) -> Result<(), RunError> {
+        match timeout_at(self.deadline, self.child.wait()).await {
+            Ok(status) if status.as_ref().is_ok_and(ExitStatus::success) => Ok(()),
+            Ok(_) => Err(self.ended().await),
+            Err(_) => Err(RunError::Late(self.limits.time)),
+        }
+    }
+
+    /// How it ended, and what it said.
+    pub(crate) async fn ended(&mut self) -> RunError {
+        let status = match timeout(Duration::from_secs(1), self.child.wait()).await {
+            Ok(Ok(status)) => status.to_string(),
+            _ => "it closed its output".into(),
+        };
+        tokio::task::yield_now().await;
+        let said = self.complaints.lock().unwrap_or_else(PoisonError::into_inner);
+        let said = String::from_utf8_lossy(&said);
+        let said = clip(said.trim(), 400);
+        RunError::Ended(if said.is_empty() { status } else { format!("{status}; it said: {said}") })
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        #[cfg(unix)]
+        if let Some(group) = rustix::process::Pid::from_raw(self.id.cast_signed()) {
+            let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
+        }
+        // Its folders are removed next, and it must not be writing to them then.
+        let _ = self.child.start_kill();
+        for _ in 0..200 {
+            if !matches!(self.child.try_wait(), Ok(None)) {
+                break;
+            }
+            std::thread::sleep(Duration::from_millis(5));
+        }
+    }
+}

@@ -1,0 +1,206 @@
+//! A model provider on loopback that says what it is told to, and bills as a real one would.
+
+mod cache;
+mod request;
+mod stream;
+
+use std::collections::VecDeque;
+use std::io;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use axum::Router;
+use axum::extract::{DefaultBodyLimit, State};
+use axum::http::{StatusCode, Uri, header};
+use axum::response::{IntoResponse, Response};
+use serde_json::{Value, json};
+use tokio::net::TcpListener;
+use tokio::task::JoinHandle;
+
+use self::cache::Cache;
+use self::request::Prompt;
+pub use self::request::{Api, Received};
+use self::stream::Said;
+
+/// How the provider behaves.
+#[derive(Clone, Copy, Debug)]
+pub struct Rules {
+    /// A larger prompt is refused.
+    pub window: u64,
+    /// In Anthropic's format, replies have reasoning that is bound to everything before it. A
+    /// request in which that has changed is refused, unless it asks for such blocks to be dropped.
+    pub binds_reasoning: bool,
+}
+
+/// What to do with one request.
+pub enum Answer {
+    /// End the turn with this text.
+    Text(String),
+    /// Call these tools with these arguments.
+    Calls(Vec<(String, Value)>),
+    /// Fail with this status and message.
+    Fail(u16, String),
+    /// Decide when the request is there.
+    With(Box<dyn FnOnce(&Received) -> Answer + Send>),
+}
+
+impl Answer {
+    /// Ends the turn.
+    pub fn text(text: &str) -> Self {
+        Self::Text(text.into())
+    }
+
+    /// Calls one tool.
+    pub fn call(tool: &str, arguments: Value) -> Self {
+        Self::Calls(vec![(tool.into(), arguments)])
+    }
+
+    /// Runs a shell command.
+    pub fn bash(command: &str) -> Self {
+        Self::call("bash", json!({"command": command}))
+    }
+
+    /// Reads a file.
+    pub fn read(path: &str) -> Self {
+        Self::call("read", json!({"path": path}))
+    }
+
+    /// Decides when the request is there.
+    pub fn with(decide: impl FnOnce(&Received) -> Self + Send + 'static) -> Self {
+        Self::With(Box::new(decide))
+    }
+}
+
+/// The server. It stops when this is dropped.
+pub struct Provider {
+    address: SocketAddr,
+    script: Arc<Mutex<Script>>,
+    server: JoinHandle<()>,
+}
+
+struct Script {
+    rules: Rules,
+    answers: VecDeque<Answer>,
+    requests: Vec<Arc<Received>>,
+    count: usize,
+    cache: Cache,
+}
+
+impl Provider {
+    /// Starts one with a window of 200,000 tokens, whose reasoning is not bound.
+    pub async fn start() -> io::Result<Self> {
+        Self::start_with(Rules { window: 200_000, binds_reasoning: false }).await
+    }
+
+    /// Starts one on a free port.
+    pub async fn start_with(rules: Rules) -> io::Result<Self> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+        let address = listener.local_addr()?;
+        let (answers, requests, cache) = Default::default();
+        let script = Arc::new(Mutex::new(Script { rules, answers, requests, count: 0, cache }));
+        let app = Router::new().fallback(serve).layer(DefaultBodyLimit::max(64 << 20));
+        let app = app.with_state(Arc::clone(&script));
+        let server = tokio::spawn(async { drop(axum::serve(listener, app).await) });
+        Ok(Self { address, script, server })
+    }
+
+    /// Its base URL. The first part of a path after it is taken as a provider's name.
+    pub fn url(&self) -> String {
+        format!("http://{}", self.address)
+    }
+
+    /// How it behaves.
+    pub fn rules(&self) -> Rules {
+        lock(&self.script).rules
+    }
+
+    /// Adds answers for the next requests. A request that is refused, or is for a summary, or only
+    /// keeps the cache warm, takes none. With none left, the turn ends with `Done.`
+    pub fn queue(&self, answers: impl IntoIterator<Item = Answer>) {
+        lock(&self.script).answers.extend(answers);
+    }
+
+    /// The requests that it has received since they were last taken.
+    pub fn requests(&self) -> Vec<Arc<Received>> {
+        lock(&self.script).requests.clone()
+    }
+
+    /// As [`Self::requests`], and forgets them.
+    pub fn take_requests(&self) -> Vec<Arc<Received>> {
+        std::mem::take(&mut lock(&self.script).requests)
+    }
+}
+
+impl Drop for Provider {
+    fn drop(&mut self) {
+        self.server.abort();
+    }
+}
+
+fn lock(script: &Mutex<Script>) -> MutexGuard<'_, Script> {
+    script.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+async fn serve(State(script): State<Arc<Mutex<Script>>>, uri: Uri, body: String) -> Response {
+    let mut script = lock(&script);
+    let mut received = Received::new(uri.path(), body);
+    let response = match script.answer(&mut received) {
+        Ok(events) => ([(header::CONTENT_TYPE, "text/event-stream")], events).into_response(),
+        Err((status, message)) => {
+            received.status = status;
+            let kind = if status == 400 { "invalid_request_error" } else { "error" };
+            let error = json!({"type": "error", "error": {"type": kind, "message": message}});
+            let status = StatusCode::from_u16(status).unwrap_or_default();
+            (status, [(header::CONTENT_TYPE, "application/json")], error.to_string())
+                .into_response()
+        }
+    };
+    script.requests.push(Arc::new(received));
+    response
+}
+
+impl Script {
+    fn answer(&mut self, received: &mut Received) -> Result<String, (u16, String)> {
+        let api = received.api.ok_or((404, "no such route".to_owned()))?;
+        let json = received.json();
+        let prompt = Prompt::of(api, &json);
+        (received.parts, received.prompt) = (prompt.digests(), prompt.tokens());
+        let window = self.rules.window;
+        if received.prompt > window {
+            let size = received.prompt;
+            return Err((400, format!("prompt is too long: {size} tokens > {window} maximum")));
+        }
+        let binds = self.rules.binds_reasoning && api == Api::Anthropic;
+        let (signature, stale) = if binds { prompt.reasoning() } else { Default::default() };
+        received.dropped_reasoning = stale;
+        if stale > 0
+            && json["thinking"]["block_binding"]["prefix_mismatch_behavior"] != "drop_block"
+        {
+            return Err((
+                400,
+                "Invalid signature in thinking block: its prefix has changed".into(),
+            ));
+        }
+
+        let mut answer = if received.is_summary() {
+            Answer::Text("The work so far was routine. ".repeat(40))
+        } else if json["max_tokens"] == 1 {
+            Answer::text(".")
+        } else {
+            self.answers.pop_front().unwrap_or_else(|| Answer::text("Done."))
+        };
+        let (text, calls) = loop {
+            match answer {
+                Answer::With(decide) => answer = decide(received),
+                Answer::Fail(status, message) => return Err((status, message)),
+                Answer::Text(text) => break (text, Vec::new()),
+                Answer::Calls(calls) => break (String::new(), calls),
+            }
+        };
+        self.count += 1;
+        let said = Said { serial: self.count, text, calls, signature: binds.then_some(signature) };
+        received.cached = self.cache.read_and_write(&received.provider, api, &prompt);
+        received.output = said.tokens();
+        Ok(said.events(api, received))
+    }
+}

@@ -1,0 +1,170 @@
+//! A request in any of the four formats, as one list of parts.
+
+use ctx_core::Digest;
+use serde_json::{Value, json};
+
+/// A provider's wire format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Api {
+    /// Anthropic Messages.
+    Anthropic,
+    /// OpenAI Chat Completions.
+    Chat,
+    /// OpenAI Responses.
+    Responses,
+    /// Google's `generateContent`.
+    Google,
+}
+
+impl Api {
+    /// Pi's name for it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Anthropic => "anthropic-messages",
+            Self::Chat => "openai-completions",
+            Self::Responses => "openai-responses",
+            Self::Google => "google-generative-ai",
+        }
+    }
+}
+
+/// One request, and what became of it.
+#[derive(Debug, Default)]
+pub struct Received {
+    /// The name of the provider that it was sent to.
+    pub provider: String,
+    /// Its format, if it is a chat request.
+    pub api: Option<Api>,
+    /// Its exact body.
+    pub body: String,
+    /// The digests of its tools, its system prompt and each message or block, without the marks
+    /// that ask for caching.
+    pub parts: Vec<Digest>,
+    /// The status that it was answered with.
+    pub status: u16,
+    /// Its size, at 4 bytes of JSON a token.
+    pub prompt: u64,
+    /// How much of that was in the cache.
+    pub cached: u64,
+    /// The size of the answer.
+    pub output: u64,
+    /// How many of its reasoning blocks follow an edit.
+    pub dropped_reasoning: usize,
+}
+
+impl Received {
+    pub(super) fn new(path: &str, body: String) -> Self {
+        let routes = [
+            ("/messages", Api::Anthropic),
+            ("/chat/completions", Api::Chat),
+            ("/responses", Api::Responses),
+            (":streamGenerateContent", Api::Google),
+        ];
+        let api = routes.into_iter().find(|(end, _)| path.ends_with(end)).map(|(_, api)| api);
+        let provider = path.split('/').nth(1).unwrap_or_default().into();
+        Self { provider, api, body, status: 200, ..Self::default() }
+    }
+
+    /// Its body, parsed.
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.body).unwrap_or_default()
+    }
+
+    /// Whether it is Pi's request for a compaction or branch summary.
+    pub fn is_summary(&self) -> bool {
+        self.body.contains("You are a context summarization assistant")
+    }
+
+    /// Whether it is `earlier` with more at the end.
+    pub fn extends(&self, earlier: &Self) -> bool {
+        self.parts.starts_with(&earlier.parts)
+    }
+
+    /// Its simulated cost in uncached input tokens: reads at 0.1, writes at 1.25, output at 5.
+    pub fn cost(&self) -> f64 {
+        let written = if self.status == 200 { self.prompt - self.cached } else { 0 };
+        self.cached as f64 * 0.1 + written as f64 * 1.25 + self.output as f64 * 5.0
+    }
+
+    /// The text of its tool results, in order.
+    pub fn results(&self) -> Vec<String> {
+        let parts = self.api.map(|api| Prompt::of(api, &self.json()).parts).unwrap_or_default();
+        let blocks = parts.iter().flat_map(|part| match part["parts"].as_array() {
+            Some(blocks) => blocks.iter().collect(),
+            None => vec![part],
+        });
+        let result = |block: &Value| {
+            let is_result = block["type"] == "tool_result" || block["role"] == "tool";
+            let response = &block["functionResponse"]["response"];
+            let content = if is_result { &block["content"] } else { &block["output"] };
+            let texts = [content, &content[0]["text"], &response["output"], &response["error"]];
+            texts.into_iter().find_map(Value::as_str).map(String::from)
+        };
+        blocks.filter_map(result).collect()
+    }
+}
+
+pub(super) struct Prompt {
+    /// The first [`Self::HEAD`] are the tools and the system prompt.
+    parts: Vec<Value>,
+    pub(super) texts: Vec<String>,
+}
+
+impl Prompt {
+    pub(super) const HEAD: usize = 2;
+
+    pub(super) fn of(api: Api, json: &Value) -> Self {
+        let (system, messages) = match api {
+            Api::Anthropic | Api::Chat => ("system", "messages"),
+            Api::Responses => ("instructions", "input"),
+            Api::Google => ("systemInstruction", "contents"),
+        };
+        let mut parts = vec![json["tools"].clone(), json[system].clone()];
+        for message in json[messages].as_array().into_iter().flatten() {
+            match (api, &message["content"]) {
+                (Api::Anthropic, Value::Array(blocks)) => parts.extend(blocks.iter().cloned()),
+                (Api::Anthropic, Value::String(text)) => {
+                    parts.push(json!({"type": "text", "text": text}));
+                }
+                _ => parts.push(message.clone()),
+            }
+        }
+        parts.iter_mut().for_each(drop_cache_marks);
+        Self { texts: parts.iter().map(Value::to_string).collect(), parts }
+    }
+
+    pub(super) fn digests(&self) -> Vec<Digest> {
+        self.texts.iter().map(|text| Digest::of_bytes("part", text.as_bytes())).collect()
+    }
+
+    pub(super) fn tokens(&self) -> u64 {
+        self.texts.iter().map(|text| text.len() as u64 / 4).sum()
+    }
+
+    /// The signature for new reasoning, and how many blocks no longer match what is before them.
+    pub(super) fn reasoning(&self) -> (String, usize) {
+        let (mut signature, mut stale) = (String::new(), 0);
+        for (part, text) in self.parts.iter().zip(&self.texts) {
+            if part["type"] == "thinking" {
+                let own = part["thinking"].as_str().unwrap_or_default();
+                stale += usize::from(part["signature"] != sign(&signature, own));
+            } else {
+                signature = sign(&signature, text);
+            }
+        }
+        (signature, stale)
+    }
+}
+
+/// Binds `text` to the `prefix` before it.
+pub(super) fn sign(prefix: &str, text: &str) -> String {
+    Digest::of_bytes(prefix, text.as_bytes()).to_string()
+}
+
+fn drop_cache_marks(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(drop_cache_marks),
+        Value::Object(fields) => drop(fields.shift_remove("cache_control")),
+        _ => {}
+    }
+}

@@ -1,0 +1,87 @@
+//! Folders and an environment in which Pi can see nothing of the user's.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs, io};
+
+use serde_json::{Map, Value, json};
+use tempfile::TempDir;
+
+use crate::{Api, Provider};
+
+/// A home, temp, working and config folder, all removed when this is dropped.
+#[derive(Debug)]
+pub struct Sandbox {
+    root: PathBuf,
+    _folder: TempDir,
+}
+
+impl Sandbox {
+    /// Makes the folders: `home`, `tmp`, `work`, `agent` (Pi's) and `ctx` (ctx's).
+    pub fn new() -> io::Result<Self> {
+        let folder = TempDir::with_prefix("ctx-pi-")?;
+        let root = std::path::absolute(folder.path())?;
+        for name in ["home", "tmp", "work", "agent", "ctx"] {
+            fs::create_dir(root.join(name))?;
+        }
+        Ok(Self { root, _folder: folder })
+    }
+
+    /// A path inside it, such as `work/a.txt`.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.root.join(name)
+    }
+
+    /// Writes a file inside it.
+    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) -> io::Result<()> {
+        let path = self.path(name);
+        path.parent().map(fs::create_dir_all).transpose()?;
+        fs::write(path, bytes)
+    }
+
+    /// `program` in the working folder, offline. Of the caller's environment it gets only what it
+    /// needs to find its interpreter.
+    pub fn command(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().current_dir(self.path("work")).env("PI_OFFLINE", "1");
+        for name in ["PATH", "SYSTEMROOT"] {
+            command.envs(env::var_os(name).map(|value| (name, value)));
+        }
+        for (names, folder) in [
+            (&["HOME", "USERPROFILE"][..], "home"),
+            (&["TMPDIR", "TEMP", "TMP"], "tmp"),
+            (&["PI_CODING_AGENT_DIR"], "agent"),
+            (&["CTX_HOME"], "ctx"),
+        ] {
+            command.envs(names.iter().map(|name| (name, self.path(folder))));
+        }
+        command
+    }
+
+    /// Gives Pi a provider for each name in `providers`, all served by `provider`, and selects the
+    /// first. Each has one model, `model`, with the keys of `model` over the defaults.
+    pub fn configure(
+        &self,
+        provider: &Provider,
+        providers: &[(&str, Api)],
+        model: &Value,
+    ) -> io::Result<()> {
+        let mut entry = json!({"id": "model", "contextWindow": provider.rules().window,
+            "maxTokens": 4096, "input": ["text", "image"],
+            "cost": {"input": 3, "output": 15, "cacheRead": 0.3, "cacheWrite": 3.75}});
+        for (key, value) in model.as_object().into_iter().flatten() {
+            entry[key] = value.clone();
+        }
+        let configured = providers.iter().map(|&(name, api)| {
+            let url = format!("{}/{name}", provider.url());
+            let config =
+                json!({"baseUrl": url, "api": api.name(), "apiKey": "none", "models": [entry]});
+            (name.to_owned(), config)
+        });
+        let models = json!({"providers": configured.collect::<Map<_, _>>()});
+        let settings = json!({"defaultProvider": providers.first().map(|(name, _)| name),
+            "defaultModel": entry["id"], "cacheWarming": "off", "retry": {"baseDelayMs": 1}});
+        self.write("agent/models.json", models.to_string())?;
+        self.write("agent/settings.json", settings.to_string())
+    }
+}

@@ -1,0 +1,36 @@
+//! The pinned Pi hosts, and the checks and tests that need them.
+
+use std::ffi::OsString;
+use std::path::{Path, absolute};
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::Result;
+
+use crate::shell::{cargo, run};
+
+const HOSTS: &str = "xtask/hosts";
+
+/// Installs the hosts if they have changed, and returns the variables that tests find them by.
+pub(crate) fn install() -> Result<[(&'static str, OsString); 2]> {
+    let modules = absolute(Path::new(HOSTS).join("node_modules"))?;
+    let lock = fs::read(Path::new(HOSTS).join("package-lock.json"))?;
+    let stamp = modules.join(".installed-lock");
+    if fs::read(&stamp).ok().as_ref() != Some(&lock) {
+        run(Command::new("npm")
+            .args(["ci", "--ignore-scripts", "--loglevel=error"])
+            .current_dir(HOSTS))?;
+        fs::write(stamp, lock)?;
+    }
+    // Where there is no pinned Node for the platform, the one on PATH is used.
+    let inherited = env::var_os("PATH").unwrap_or_default();
+    let path = std::iter::once(modules.join(".bin")).chain(env::split_paths(&inherited));
+    Ok([("PATH", env::join_paths(path)?), ("CTX_TEST_HOSTS", modules.into())])
+}
+
+pub(crate) fn test(filter: Option<&str>) -> Result<()> {
+    let variables = install()?;
+    run(Command::new("biome").args(["ci", "--error-on-warnings"]).envs(variables.clone()))?;
+    run(Command::new("tsc").args(["--noEmit", "--project", HOSTS]).envs(variables.clone()))?;
+    run(cargo("test --locked --workspace --all-features --test pi").args(filter).envs(variables))
+}
