@@ -5,7 +5,7 @@
 #[allow(unused_imports, unused_macros, reason = "it is shared with the tests")]
 mod rig;
 
-use crate::rig::*;
+use crate::rig::{Answer, HOSTS, Rig, Setup, file, status};
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {

@@ -25,7 +25,7 @@ pub struct Pi {
 impl Pi {
     /// Starts `command` in RPC mode, with limits that suit a long scripted run.
     pub fn start(command: Command) -> Result<Self, RunError> {
-        Self::start_within(command, Limits { time: Duration::from_secs(300), bytes: 4 << 30 })
+        Self::start_within(command, Limits { time: Duration::from_mins(5), bytes: 4 << 30 })
     }
 
     /// Starts `command` in RPC mode.

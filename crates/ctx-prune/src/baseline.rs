@@ -5,7 +5,7 @@
 //! an impossible prompt would claim a saving that nobody gets.
 
 /// What a compaction leaves of the messages: Pi's default tail, and a summary.
-const LEFT_BY_COMPACTION: u64 = 22_000;
+pub(crate) const LEFT_BY_COMPACTION: u64 = 22_000;
 
 #[derive(Debug, Default)]
 pub(crate) struct Baseline {

@@ -11,6 +11,7 @@ use std::fmt;
 
 use ctx_core::text::compact;
 
+use crate::baseline::LEFT_BY_COMPACTION;
 use crate::{Tariff, Trigger};
 
 /// A smaller cut is not worth an edit to history, even a free one: this many tokens, and this
@@ -101,6 +102,7 @@ impl Rent {
 
 /// What a cut at this request would change.
 #[derive(Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub(crate) struct Situation {
     pub(crate) tariff: Tariff,
     /// The prompt's size without a new cut, and the part of it that the last request also sent.
@@ -194,8 +196,11 @@ impl Situation {
     }
 
     fn leaves_little(&self) -> bool {
-        let left = self.prompt.saturating_sub(self.stale) as f64;
-        self.limit.is_none_or(|limit| left <= WORTH_POSTPONING * limit as f64)
+        let left = self.prompt.saturating_sub(self.stale);
+        self.limit.is_none_or(|limit| {
+            left as f64 <= WORTH_POSTPONING * limit as f64
+                || left <= LEFT_BY_COMPACTION.min(limit / 10 * 7)
+        })
     }
 
     /// Whether the window is nearly full, and a cut frees enough of it at a price that is either

@@ -32,23 +32,18 @@ on_each_host! {
 
     async fn the_summary_request_fits_however_long_the_history(host) {
         // Pi keeps 2,000 characters of each result, so it is many small ones that overflow it.
-        let rig = Rig::with(host, Setup { window: 60_000, ..Setup::default() }).await;
+        let rig = Rig::with(host, Setup { window: 80_000, ..Setup::default() }).await;
         let mut pi = rig.start(&[]);
-        for _ in 0..4 {
-            let batch = |_| {
-                let calls = rig.reads(5, 480).into_iter().flat_map(|answer| match answer {
-                    Answer::Calls(calls) => calls,
-                    _ => unreachable!(),
-                });
-                Answer::Calls(calls.collect())
-            };
-            rig.turn(&mut pi, (0..10).map(batch).collect::<Vec<_>>()).await;
-        }
-        pi.call(json!({"type": "compact"})).await.unwrap();
-        let summaries = rig.provider.take_requests();
-        assert!(all_accepted(&summaries) && summaries[0].body.contains("f0.txt`"));
+        let batch = |batch| {
+            let run = |run| json!({"command": format!("yes 'step {batch} {run} ok' | head -140")});
+            Answer::Calls((0..5).map(|call| ("bash".into(), run(call))).collect())
+        };
+        let requests = rig.turn(&mut pi, (0..100).map(batch).collect::<Vec<_>>()).await;
+        let summary = requests.iter().find(|request| request.is_summary()).unwrap();
+        let results = summary.body.matches("[Tool result]").count();
+        assert!(all_accepted(&requests) && results * 480 > 80_000, "{results}");
         let log = session_file(&mut pi).await;
-        assert_has(rig.ctx(&["recall", "--search", "File 0 says", "--session", &log]), "f0.txt");
+        assert_has(rig.ctx(&["recall", "--search", "step 0 0 ok", "--session", &log]), "140 hits");
     }
 
     async fn a_result_that_jumps_over_the_limit_leads_to_a_cut_and_not_a_compaction(host) {

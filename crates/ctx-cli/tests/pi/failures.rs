@@ -88,7 +88,7 @@ on_each_host! {
         rig.provider.queue(rig.reads(22, 3_000));
         let mut command = tokio::process::Command::from(rig.command(&["-p", "Go on."]));
         let run = command.stdin(std::process::Stdio::null()).kill_on_drop(true).output();
-        let output = tokio::time::timeout(Duration::from_secs(120), run).await.unwrap().unwrap();
+        let output = tokio::time::timeout(Duration::from_mins(2), run).await.unwrap().unwrap();
         assert_eq!(output.stdout, b"Done.\n");
         assert!(!stubs(rig.provider.requests().last().unwrap()).is_empty());
     }

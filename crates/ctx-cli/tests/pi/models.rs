@@ -21,8 +21,8 @@ async fn reasoning(host: &'static str, model: Value) -> (Rig, Pi, Requests) {
     let rig = Rig::with(host, Setup { binds_reasoning: true, model, ..Setup::default() }).await;
     let mut pi = rig.start(&["--thinking", "medium"]);
     let mut requests = Vec::new();
-    for _ in 0..5 {
-        requests.extend(rig.turn(&mut pi, rig.reads(8, 3_000)).await);
+    for _ in 0..9 {
+        requests.extend(rig.turn(&mut pi, rig.reads(4, 3_000)).await);
     }
     (rig, pi, requests)
 }
@@ -57,7 +57,8 @@ on_each_host! {
     async fn a_rejected_cut_is_released_and_the_run_goes_on(host) {
         let (rig, mut pi, requests) = reasoning(host, json!({"reasoning": true})).await;
         let rejected: Vec<_> = requests.iter().filter(|request| request.status == 400).collect();
-        assert!(rejected.len() == 1 && !stubs(rejected[0]).is_empty());
+        assert_eq!(rejected.len(), 1, "{:?}", pi.notices());
+        assert!(!stubs(rejected[0]).is_empty());
         let accepted: Requests = requests.iter().filter(|r| r.status == 200).cloned().collect();
         assert_eq!((accepted.len(), edits(&accepted)), (45, 0));
         assert_has(pi.notices().join("\n"), "stops cutting for this model");
@@ -78,18 +79,19 @@ on_each_host! {
         let (.., requests) = reasoning(host, model).await;
         let cuts: Vec<usize> = (1..45).filter(|&at| stubs(&requests[at]) != stubs(&requests[at - 1])).collect();
         assert!(all_accepted(&requests) && requests.last().unwrap().dropped_reasoning > 0);
-        assert!(!cuts.is_empty() && cuts.iter().all(|at| at % 9 == 0), "{cuts:?}");
+        assert!(!cuts.is_empty() && cuts.iter().all(|at| at % 5 == 0), "{cuts:?}");
     }
 }
 
 #[tokio::test]
 async fn a_cache_that_pi_is_warming_is_not_cold() {
-    let model = json!({"promptCache": {"short": 13}});
+    // Pi warms only a cache that would be dear to lose.
+    let cost = json!({"input": 100, "output": 500, "cacheRead": 5, "cacheWrite": 125});
+    let model = json!({"promptCache": {"short": 13}, "cost": cost});
     let rig = Rig::with(HOSTS[1], Setup { model, ..Setup::default() }).await;
     rig.set("cacheWarming", "idle".into());
     let mut pi = rig.start(&[]);
     barely_stale(&rig, &mut pi).await;
-    rig.turn(&mut pi, [Answer::Text(file(0, 80_000))]).await;
     rig.ask(&mut pi).await;
     assert!(!is_cut_after(&rig, &mut pi, 14).await);
     assert_has(std::fs::read_to_string(session_file(&mut pi).await).unwrap(), "cache_warm");

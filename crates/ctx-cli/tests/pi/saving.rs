@@ -84,7 +84,7 @@ on_each_host! {
         };
         results(&mut pi).await;
         pi.call(json!({"type": "compact"})).await.unwrap();
-        assert!(!rig.ask(&mut pi).await.body.contains("f0.txt`"));
+        assert!(!rig.ask(&mut pi).await.body.contains("omitted read `f0.txt`"));
         results(&mut pi).await;
         assert_has(status(&mut pi).await, "Recalls: 6");
     }

@@ -51,7 +51,7 @@ impl Sidecar {
         if !self.engine.ledger().rejected().is_empty() {
             self.record(Event::Forgive, reply);
         }
-        if refs.is_empty() {
+        if refs.is_empty() && !compacted {
             return reply.tell("Every result in the context is whole.");
         }
         reply.tell(format!(

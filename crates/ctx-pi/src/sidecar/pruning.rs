@@ -15,8 +15,8 @@ use super::protocol::{Action, LedgerEntry, Recall, Reply};
 /// An error that blames the request, and one that blames its size or the account instead.
 static REJECTED: LazyLock<[Regex; 2]> = LazyLock::new(|| {
     [
-        r"(?i-u)\b(400|422)\b|invalid.?(request|argument|signature)|validation.?e|prefix.mismatch",
-        r"(?i-u)too (long|large)|context.(window|length)|exceed|credit|billing|quota|usage limit",
+        r"(?i)\b(400|422)\b|invalid.?(request|argument|signature)|validation.?e|prefix.mismatch",
+        r"(?i)too (long|large)|context.(window|length)|exceed|credit|billing|quota|usage limit",
     ]
     .map(|pattern| Regex::new(pattern).expect("the pattern is valid"))
 });
