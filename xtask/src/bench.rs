@@ -15,6 +15,7 @@ struct Target {
 
 pub(crate) fn run_all() -> Result<()> {
     let mut targets = pruning()?;
+    targets.extend(masking()?);
     targets.extend(in_pi()?);
     println!("\n{:52} {:>10} {:>10}", "measured, at the median", "figure", "at most");
     for Target { name, measured, most, unit } in &targets {
@@ -47,12 +48,19 @@ fn in_pi() -> Result<Vec<Target>> {
     let bench = "bench --locked --package ctx-cli --features system-tests --bench in-pi";
     let printed = output(cargo(bench).envs(crate::pi::install()?))?;
     print!("{printed}");
-    Ok(vec![target(
-        "time added to a request in Pi at 200K tokens",
-        figure(&printed, "pruning")?,
-        5.0,
-        "ms",
-    )])
+    Ok(vec![
+        target("added to a request in Pi at 200K tokens", figure(&printed, "pruning")?, 5.0, "ms"),
+        target("the same, with masking on", figure(&printed, "masking")?, 10.0, "ms"),
+    ])
+}
+
+fn masking() -> Result<Vec<Target>> {
+    run(&mut cargo("bench --locked --package ctx-egress --bench mask"))?;
+    let tenfold = median("mask/line-tenfold")? / median("mask/line")?;
+    Ok(vec![
+        target("masking a megabyte of source code", median("mask/code")? / 10.0, 5.0, "ms"),
+        target("masking an awkward line of 50 MB, over one of 5 MB", tenfold, 12.0, "×"),
+    ])
 }
 
 fn target(name: &'static str, measured: f64, most: f64, unit: &'static str) -> Target {

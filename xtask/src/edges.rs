@@ -5,11 +5,12 @@ use cargo_metadata::{DependencyKind, MetadataCommand};
 
 const ALLOWED: &[(&str, &[&str])] = &[
     ("ctx-core", &[]),
-    ("ctx-prune", &["ctx-core"]),
-    ("ctx-home", &[]),
-    ("ctx-pi", &["ctx-core", "ctx-home", "ctx-prune"]),
+    ("ctx-egress", &["ctx-core"]),
+    ("ctx-prune", &["ctx-core", "ctx-egress"]),
+    ("ctx-home", &["ctx-core", "ctx-egress"]),
+    ("ctx-pi", &["ctx-core", "ctx-egress", "ctx-home", "ctx-prune"]),
     ("ctx-preflight", &["ctx-core"]),
-    ("ctx-cli", &["ctx-core", "ctx-home", "ctx-prune", "ctx-pi"]),
+    ("ctx-cli", &["ctx-core", "ctx-egress", "ctx-home", "ctx-prune", "ctx-pi"]),
     ("xtask", &[]),
 ];
 

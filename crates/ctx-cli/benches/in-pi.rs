@@ -5,12 +5,19 @@
 #[allow(unused_imports, unused_macros, reason = "it is shared with the tests")]
 mod rig;
 
-use crate::rig::{Answer, HOSTS, Rig, Setup, file, status};
+use crate::rig::{Answer, HOSTS, Rig, Setup, file, secret, status};
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
+    println!("pruning {}", added_time("off").await);
+    println!("masking {}", added_time("on").await);
+}
+
+async fn added_time(masking: &str) -> String {
     let rig = Rig::with(HOSTS[1], Setup { window: 1_000_000, ..Setup::default() }).await;
     let mut pi = rig.start(&[]);
+    pi.command(&format!("/ctx-mask {masking}")).await.unwrap();
+    pi.prompt(&format!("API_KEY={}", secret(1))).await.unwrap();
     // The model's own text is never cut, so the prompt stays above 200K tokens.
     for task in 0..40 {
         let answers = rig.reads(5, 1_000).into_iter().chain([Answer::Text(file(task, 5_000))]);
@@ -19,6 +26,5 @@ async fn main() {
     let requests = rig.turn(&mut pi, rig.reads(101, 1_000)).await;
     assert!(requests.iter().all(|request| request.prompt >= 200_000));
     let status = status(&mut pi).await;
-    let added = status.split_once("Added time: ").unwrap().1.split(' ').next().unwrap();
-    println!("pruning {added}");
+    status.split_once("Added time: ").unwrap().1.split(' ').next().unwrap().into()
 }

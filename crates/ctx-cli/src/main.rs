@@ -1,5 +1,7 @@
 //! The `ctx` command: arguments, settings and terminal output. The work is done in the libraries.
 
+mod input;
+mod mask;
 mod output;
 mod page;
 mod pi;
@@ -26,6 +28,7 @@ struct Cli {
 enum Command {
     Replay(replay::Args),
     Recall(recall::Args),
+    Mask(mask::Args),
     Install(pi::Install),
     Uninstall(pi::Uninstall),
     Schema(schema::Args),
@@ -38,6 +41,7 @@ fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Replay(args) => replay::run(&args),
         Command::Recall(args) => recall::run(&args),
+        Command::Mask(args) => mask::run(&args),
         Command::Install(args) => pi::install(&args),
         Command::Uninstall(args) => pi::uninstall(&args),
         Command::Sidecar => pi::sidecar(),

@@ -133,7 +133,7 @@ fn recall(args: &Args, conversation: &Conversation, reference: Ref) -> Result<Ou
 }
 
 fn search(args: &Args, conversation: &Conversation, text: &str) -> Result<Outcome> {
-    let found = conversation.search(text).context("cannot search for that text")?;
+    let found = conversation.search(text, None).context("cannot search for that text")?;
     let hit = |found: ctx_prune::Found| Hit {
         log_line: conversation.message(found.position).origin,
         found,

@@ -6,7 +6,7 @@ use ctx_pi::sidecar;
 use schemars::{JsonSchema, Schema, generate::SchemaSettings};
 
 use crate::output::{self, Outcome, Versioned};
-use crate::{recall, replay};
+use crate::{mask, recall, replay};
 
 /// Print the JSON Schema of a format, or list the formats
 #[derive(clap::Args)]
@@ -22,6 +22,7 @@ enum Name {
     ReplayEdit,
     Recall,
     RecallSearch,
+    Mask,
     Install,
     LedgerEntry,
     Settings,
@@ -47,6 +48,7 @@ fn schema(name: Name) -> Schema {
         Name::Recall => written::<Versioned<recall::Recalled>>(),
         Name::RecallSearch => written::<Versioned<recall::Search>>(),
         Name::LedgerEntry => written::<ctx_core::Stored<sidecar::LedgerEntry>>(),
+        Name::Mask => written::<Versioned<mask::Report>>(),
         Name::Install => written::<Versioned<ctx_pi::install::Changes>>(),
         Name::Settings => schemars::schema_for!(ctx_home::Settings),
         Name::SidecarCall => schemars::schema_for!(sidecar::Call),

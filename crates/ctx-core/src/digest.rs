@@ -27,6 +27,11 @@ impl Digest {
         Ok(Self::of_bytes(tag, &canonical_json(value)?))
     }
 
+    /// A digest that was made elsewhere.
+    pub fn from_bytes(bytes: [u8; 32]) -> Self {
+        Self(bytes)
+    }
+
     /// The raw digest.
     pub fn as_bytes(&self) -> &[u8; 32] {
         &self.0

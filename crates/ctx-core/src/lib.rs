@@ -2,17 +2,19 @@
 //!
 //! - A [`Digest`] names content, under a tag for its kind.
 //! - An [`Omission`] says what was left out of a packet and why; its [`Ref`] is the way back.
+//! - A [`Label`] says how private content is and how far to trust it. Derivation never lowers one.
 //! - State is a [`Reducer`] folded over events, and whatever is stored carries a version
 //!   ([`Format`]).
 //!
 //! ```
-//! use ctx_core::{Digest, Omission, Reason, Ref};
+//! use ctx_core::{Digest, Label, Omission, Reason, Ref};
 //!
 //! let original = "running 212 tests\n...";
 //! let omission = Omission {
 //!     reference: Ref::derive(b"call 7"),
 //!     digest: Digest::of_bytes("tool-result", original.as_bytes()),
 //!     bytes: original.len() as u64,
+//!     label: Label::default(),
 //!     reason: Reason::Stale,
 //! };
 //! assert_eq!(omission.reference.to_string().parse(), Ok(omission.reference));
@@ -20,11 +22,13 @@
 
 mod digest;
 mod event;
+mod label;
 mod omission;
 pub mod text;
 
 pub use digest::{Digest, InvalidDigest, canonical_json};
 pub use event::{Format, FormatError, Reducer, Stored};
+pub use label::{Classification, Label, Trust};
 pub use omission::{InvalidRef, Omission, Reason, Ref};
 
 /// Stores a type as the string that its `Display` writes and its `FromStr` reads.

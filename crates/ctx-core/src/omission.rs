@@ -6,7 +6,7 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Digest;
+use crate::{Digest, Label};
 
 /// Content that a packet does not carry whole.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -18,6 +18,9 @@ pub struct Omission {
     pub digest: Digest,
     /// The size of the original.
     pub bytes: u64,
+    /// The label of the original, which holds for whatever stands in for it or brings it back.
+    #[serde(default)]
+    pub label: Label,
     /// Why it went.
     pub reason: Reason,
 }

@@ -1,4 +1,4 @@
-//! Where ctx keeps a user's files, and the settings among them.
+//! Where ctx keeps a user's files, and the settings and keys among them.
 //!
 //! ```
 //! # let folder = tempfile::tempdir()?;
@@ -10,19 +10,25 @@
 //! ```
 
 mod files;
+mod keys;
+mod project;
 mod settings;
+mod watch;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
 pub use files::{FileError, write_private, write_with_mode};
+pub use keys::KeyError;
 pub use settings::{Prune, Settings, SettingsError};
+pub use watch::Watch;
 
 /// One user's folders, and the `CTX_*` variables that override their settings.
 #[derive(Clone, Debug)]
 pub struct Home {
     config: PathBuf,
+    data: PathBuf,
     overrides: BTreeMap<String, String>,
 }
 
@@ -39,7 +45,7 @@ impl Home {
             Self::at(Path::new(&folder))
         } else {
             let base = etcetera::choose_base_strategy().map_err(|_| NoHome)?;
-            Self::at(&base.config_dir().join("ctx"))
+            Self { data: base.data_dir().join("ctx"), ..Self::at(&base.config_dir().join("ctx")) }
         };
         let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
             Some((name.into_string().ok()?, value.to_string_lossy().trim().to_owned()))
@@ -52,12 +58,22 @@ impl Home {
 
     /// A home with everything in `folder`, and no overrides.
     pub fn at(folder: &Path) -> Self {
-        Self { config: folder.into(), overrides: BTreeMap::new() }
+        Self { config: folder.into(), data: folder.into(), overrides: BTreeMap::new() }
     }
 
     /// The settings file, which need not exist.
     pub fn settings_path(&self) -> PathBuf {
         self.config.join("settings.toml")
+    }
+
+    /// A folder for ctx's own data, made if need be. Only its owner can enter it.
+    pub fn data_folder(&self, name: &str) -> Result<PathBuf, FileError> {
+        let folder = self.data.join(name);
+        let mut builder = std::fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(&folder).map_err(FileError::to("create", &folder))?;
+        Ok(folder)
     }
 
     /// The value of a `CTX_*` variable.

@@ -3,6 +3,7 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use ctx_egress::{Policy, Private};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -20,6 +21,10 @@ pub struct Settings {
     version: Option<i64>,
     /// Pruning in Pi.
     pub prune: Prune,
+    /// What else is private, and what is not.
+    pub mask: Private,
+    /// What may leave this machine, and for where.
+    pub egress: Policy,
 }
 
 /// Pruning in Pi.
@@ -53,8 +58,11 @@ pub enum SettingsError {
 impl Home {
     /// The settings in force: the defaults, then the file, then the variables.
     pub fn settings(&self) -> Result<Settings, SettingsError> {
-        let path = self.settings_path();
-        let mut settings: Settings = parse(&path, &read(&path)?)?;
+        self.settings_from(&read(&self.settings_path())?)
+    }
+
+    pub(crate) fn settings_from(&self, text: &str) -> Result<Settings, SettingsError> {
+        let mut settings = parse_own(&self.settings_path(), text)?;
         settings.prune.auto = self.switch("CTX_PRUNE")?.unwrap_or(settings.prune.auto);
         Ok(settings)
     }
@@ -68,6 +76,11 @@ impl Home {
         }
     }
 
+    /// As [`Self::save_setting`], for a list of strings.
+    pub fn save_list(&self, table: &str, key: &str, items: &[String]) -> Result<(), SettingsError> {
+        self.save_setting(table, key, items.iter().collect::<toml_edit::Array>())
+    }
+
     /// Sets one key, and keeps the rest of the file as it was typed. It refuses an invalid file.
     pub fn save_setting(
         &self,
@@ -77,7 +90,7 @@ impl Home {
     ) -> Result<(), SettingsError> {
         let path = self.settings_path();
         let text = read(&path)?;
-        parse::<Settings>(&path, &text)?;
+        parse_own(&path, &text)?;
         let mut document = text.parse::<DocumentMut>().map_err(|error| {
             invalid(&path, &text, error.span().map(|span| span.start), error.message())
         })?;
@@ -93,7 +106,7 @@ impl Home {
     }
 }
 
-fn read(path: &Path) -> Result<String, FileError> {
+pub(crate) fn read(path: &Path) -> Result<String, FileError> {
     match std::fs::read(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
         bytes => {
@@ -102,7 +115,20 @@ fn read(path: &Path) -> Result<String, FileError> {
     }
 }
 
-fn parse<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T, SettingsError> {
+pub(crate) fn parse_own(path: &Path, text: &str) -> Result<Settings, SettingsError> {
+    let settings: Settings = parse(path, text)?;
+    check_rules(path, text, &settings.mask)?;
+    Ok(settings)
+}
+
+pub(crate) fn check_rules(path: &Path, text: &str, rules: &Private) -> Result<(), SettingsError> {
+    rules.check().map_err(|error| {
+        let typed = [format!("'{}'", error.rule), format!("{:?}", error.rule), "patterns".into()];
+        invalid(path, text, typed.iter().find_map(|typed| text.find(typed)), &error.to_string())
+    })
+}
+
+pub(crate) fn parse<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T, SettingsError> {
     let error = |error: toml::de::Error| {
         invalid(path, text, error.span().map(|s| s.start), error.message())
     };
@@ -116,6 +142,11 @@ fn parse<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T, SettingsErro
 
 fn invalid(path: &Path, text: &str, offset: Option<usize>, cause: &str) -> SettingsError {
     let line = text[..text.floor_char_boundary(offset.unwrap_or(0))].matches('\n').count() + 1;
+    // The parser quotes a misplaced value, and in this file that may be a private one.
+    let cause = match cause.split_once('"').zip(cause.rsplit_once('"')) {
+        Some(((before, _), (_, after))) => format!("{}{after}", before.trim_end()),
+        None => cause.into(),
+    };
     SettingsError::Invalid { path: path.into(), line, cause: cause.trim().into() }
 }
 
@@ -144,6 +175,8 @@ mod tests {
         for (text, expected) in [
             ("[prune]\n\nauto = maybe", "line 3"),
             ("[prune]\nAuto = true", "line 2: unknown field `Auto`, expected `auto`"),
+            ("[mask]\npatterns = [\n 'ok',\n '(open',\n]", "line 4: a pattern is not a regular"),
+            ("[mask]\nterms = 'Acme'", "line 2: invalid type: string, expected a sequence"),
             ("version = 2\nfuture = 1", "upgrade ctx"),
         ] {
             let (_folder, home) = home_with(text);

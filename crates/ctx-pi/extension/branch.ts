@@ -37,6 +37,12 @@ function keyer(): (result: Result) => string {
   };
 }
 
+export function textOf(result: Result): string {
+  return (result.content ?? [])
+    .map((block) => (block.type === "text" ? block.text : ""))
+    .join("\n");
+}
+
 /** Needs no sidecar, so the stubs in force outlast any failure of it. */
 export class Branch {
   /** The model that last answered. */
@@ -44,6 +50,10 @@ export class Branch {
   private readonly cursor = new Cursor();
   private key = keyer();
   private readonly keyOfEntry = new Map<string, string>();
+  private readonly originals = new Map<string, Result>();
+  /** The times of the latest reply, and of the latest whose reasoning is no longer sent. */
+  private repliedAt = 0;
+  private reasoningDroppedTo = 0;
   private readonly keyOfRef = new Map<string, string>();
   private readonly stubs = new Map<string, string>();
 
@@ -52,7 +62,8 @@ export class Branch {
     if (reset) {
       this.key = keyer();
       this.answeredBy = undefined;
-      for (const map of [this.keyOfEntry, this.keyOfRef, this.stubs]) map.clear();
+      for (const map of [this.keyOfEntry, this.originals, this.keyOfRef, this.stubs]) map.clear();
+      this.reasoningDroppedTo = 0;
     }
     for (const entry of entries) this.take(entry);
   }
@@ -62,16 +73,35 @@ export class Branch {
     if (this.stubs.size === 0) return;
     const key = keyer();
     messages.forEach((message, at) => {
-      const text = message.role === "toolResult" ? this.stubs.get(key(message)) : undefined;
-      if (text !== undefined) replace(message as Result, at, text);
+      if (message.role !== "toolResult") return;
+      const own = key(message);
+      const text = this.stubs.get(own);
+      if (text === undefined) return;
+      // A stub quotes the original. What another extension has taken out must not come back in it.
+      const isOriginal = textOf(message) === textOf(this.originals.get(own) ?? message);
+      replace(message, at, isOriginal ? text : (text.split("\n", 1)[0] ?? text));
     });
+  }
+
+  /** Takes out the reasoning that the ledger says is no longer sent. */
+  dropReasoning(messages: Message[]): void {
+    for (const message of messages) {
+      if (message.role !== "assistant" || message.timestamp > this.reasoningDroppedTo) continue;
+      message.content = message.content.filter((block) => block.type !== "thinking");
+    }
   }
 
   private take(entry: SessionEntry): void {
     if (entry.type === "message") {
       const { message } = entry;
-      if (message.role === "toolResult") this.keyOfEntry.set(entry.id, this.key(message));
-      if (message.role === "assistant" && message.stopReason !== "error") this.answeredBy = message;
+      if (message.role === "toolResult") {
+        const key = this.key(message);
+        this.keyOfEntry.set(entry.id, key);
+        this.originals.set(key, message);
+      } else if (message.role === "assistant" && message.stopReason !== "error") {
+        this.answeredBy = message;
+        this.repliedAt = message.timestamp;
+      }
     } else if (entry.type === "context_edit") {
       // The host's own edit wins over a stub.
       this.stubs.delete(this.keyOfEntry.get(entry.targetId) ?? "");
@@ -82,6 +112,7 @@ export class Branch {
   }
 
   private record(data: LedgerEntry): void {
+    if (data.event === "drop-reasoning") this.reasoningDroppedTo = this.repliedAt;
     for (const ref of data.refs ?? data.release ?? []) {
       this.stubs.delete(this.keyOfRef.get(ref) ?? "");
     }

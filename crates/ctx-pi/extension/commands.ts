@@ -13,7 +13,10 @@ const EDITS = {
   pin: "Keep a path, or a result by its ref, whole",
   unpin: "Let a pinned path or result be cut again",
 };
-const SETTINGS = { settings: "Switch automatic pruning on or off" };
+const SETTINGS = {
+  settings: "Switch automatic pruning on or off",
+  allow: "Mark a masked value as not secret",
+};
 
 export function registerCommands(pi: ExtensionAPI, link: Link): void {
   const commands = IS_SUPPORTED ? { ...STATUS, ...EDITS, ...SETTINGS } : STATUS;

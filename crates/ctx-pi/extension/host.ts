@@ -1,14 +1,18 @@
 /** What the sidecar is told about Pi. */
 
 import { type ExtensionAPI, type ExtensionContext, VERSION } from "@earendil-works/pi-coding-agent";
-import type { Branch } from "./branch.ts";
+import type { Link } from "./link.ts";
 import { type Host, RECALL_TOOL } from "./protocol.ts";
 import { DESCRIPTION } from "./recall.ts";
 
 /** Pi before 1.0 lacks the hooks that the rest of the extension uses. */
 export const IS_SUPPORTED: boolean = Number.parseInt(VERSION, 10) >= 1;
 
-export function describeHost(pi: ExtensionAPI, ctx: ExtensionContext, branch: Branch): Host {
+export function describeHost(
+  pi: ExtensionAPI,
+  ctx: ExtensionContext,
+  { branch, masking }: Link,
+): Host {
   const tools = pi.getAllTools();
   const commands = pi.getCommands().filter((command) => command.source === "extension");
   const owner = tools.find((tool) => tool.name === RECALL_TOOL);
@@ -25,6 +29,7 @@ export function describeHost(pi: ExtensionAPI, ctx: ExtensionContext, branch: Br
     compaction: IS_SUPPORTED ? pi.getSettings().compaction : undefined,
     cacheRetention: process.env.PI_CACHE_RETENTION ?? "",
     recall: owner && owner.description !== DESCRIPTION ? "taken" : isActive ? "active" : "inactive",
+    masking,
     others: [...commands, ...tools].map(({ name }) => name),
   };
 }

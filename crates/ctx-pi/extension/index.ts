@@ -2,10 +2,12 @@
 
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { registerCommands } from "./commands.ts";
+import { gate } from "./gate.ts";
 import { IS_SUPPORTED } from "./host.ts";
 import { Link, SAVINGS_STATUS } from "./link.ts";
 import { prune } from "./prune.ts";
 import { registerRecall } from "./recall.ts";
+import { guardTools } from "./tools.ts";
 
 const ROLL_CALL = "ctx:roll-call";
 
@@ -20,7 +22,11 @@ export default function ctx(pi: ExtensionAPI): void {
 
   const link = new Link(pi);
   registerCommands(pi, link);
-  if (IS_SUPPORTED) prune(pi, link);
+  if (IS_SUPPORTED) {
+    prune(pi, link);
+    gate(pi, link);
+    guardTools(pi, link);
+  }
 
   pi.on("session_start", async (_event, ctx) => {
     if (IS_SUPPORTED) registerRecall(pi, link);

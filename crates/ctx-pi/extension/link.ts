@@ -9,16 +9,21 @@ import { Late, Sidecar } from "./sidecar.ts";
 export const SAVINGS_STATUS: string = "ctx-savings";
 /** A long branch is sent in parts of this many entries. */
 const ENTRIES_PER_CALL = 500;
+const REST_MS = 60_000;
 const TIMED_REQUESTS = 101;
 
 export class Link {
   readonly branch: Branch = new Branch();
   lastError?: string;
+  masking: boolean = !/^(off|0|false|no)$/i.test(process.env.CTX_MASK?.trim() ?? "");
   private readonly pi: ExtensionAPI;
   private running?: { sidecar: Sidecar; cursor: Cursor };
   private queue: Promise<unknown> = Promise.resolve();
   private isClosed = false;
   private footer?: string;
+  /** After calls that were late, those that can be done without wait until then. */
+  private restUntil = 0;
+  private lateCalls = 0;
   private spent = 0;
   private readonly added: number[] = [];
 
@@ -34,7 +39,8 @@ export class Link {
   }
 
   /** As `ask`, for where a failure only means that nothing new is cut. */
-  tell(ctx: ExtensionContext, event: HostEvent): Promise<Action | undefined> {
+  async tell(ctx: ExtensionContext, event: HostEvent): Promise<Action | undefined> {
+    if (Date.now() < this.restUntil) return undefined;
     return this.ask(ctx, event).catch(() => undefined);
   }
 
@@ -73,6 +79,7 @@ export class Link {
         this.lastError = `${error.message}; it was restarted`;
         return this.call(ctx, event);
       });
+      [this.lateCalls, this.restUntil] = [0, 0];
       const { action } = reply;
       this.show(ctx, reply);
       if (reply.record.length > 0) {
@@ -83,6 +90,7 @@ export class Link {
       }
       return action;
     } catch (error) {
+      if (error instanceof Late && ++this.lateCalls > 1) this.restUntil = Date.now() + REST_MS;
       if (!this.isClosed) this.fail(ctx, (error as Error).message);
       throw error;
     }
@@ -91,7 +99,7 @@ export class Link {
   private async call(ctx: ExtensionContext, event: HostEvent): Promise<Reply> {
     if (this.isClosed) throw new Error("the session has ended");
     this.branch.follow(ctx.sessionManager);
-    const host = describeHost(this.pi, ctx, this.branch);
+    const host = describeHost(this.pi, ctx, this);
     this.running ??= { sidecar: new Sidecar(), cursor: new Cursor() };
     const { sidecar, cursor } = this.running;
     try {

@@ -11,6 +11,7 @@ export interface Host {
   compaction: unknown;
   cacheRetention: string;
   recall: "active" | "inactive" | "taken";
+  masking: boolean;
   others: string[];
 }
 
@@ -23,10 +24,19 @@ export interface Command {
   addedMs?: number;
 }
 
+export interface Target {
+  provider: string;
+  model: string;
+  host: string;
+  requested?: string;
+}
+
 export type HostEvent =
-  | { type: "part" | "sync" | "request" | "boundary" | "threshold" | "failed" }
+  | { type: "part" | "sync" | "request" | "boundary" | "failed" }
+  | { type: "threshold"; tokens: number }
+  | { type: "screen"; strings: [string, boolean][]; target?: Target }
   | { type: "recall"; query: unknown }
-  | { type: "tool"; name: string; input: unknown }
+  | { type: "tool"; name: string; input: unknown; granted: string[] }
   | Command;
 
 export interface Call {
@@ -40,6 +50,9 @@ export type Action =
   | { type: "compact" | "cancel" }
   | { type: "retry"; entry: string }
   | { type: "answer" | "refuse"; text: string }
+  | { type: "masked"; strings: (string | null)[]; epoch: string; note: string }
+  | { type: "restore"; input: object }
+  | { type: "consent"; title: string; grants: string[]; refusal: string }
   | { type: "ask"; title: string; choices: { label: string; args: string }[] };
 
 export interface Reply {
@@ -54,6 +67,7 @@ export interface Reply {
 /** The part of a ledger entry that says which results are sent as what. */
 export interface LedgerEntry {
   version: number;
+  event: string;
   stubs?: { ref: string; text: string }[];
   restore?: { ref: string; text: string }[];
   refs?: string[];
@@ -63,4 +77,5 @@ export interface LedgerEntry {
 
 export const LEDGER_ENTRY: string = "ctx-ledger";
 export const RECALL_TOOL: string = "ctx_recall";
+export const STAND_IN_PREFIX: string = "CTX_SECRET_";
 export const STUB_PREFIX: string = "[ctx omitted ";

@@ -2,7 +2,6 @@
 
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { compact, type Link } from "./link.ts";
-import { STUB_PREFIX } from "./protocol.ts";
 
 export function prune(pi: ExtensionAPI, link: Link): void {
   pi.on("context", (event, ctx) => {
@@ -14,11 +13,13 @@ export function prune(pi: ExtensionAPI, link: Link): void {
       link.branch.eachStub(event.messages, (result, _at, text) => {
         result.content = [{ type: "text", text }];
       });
+      link.branch.dropReasoning(event.messages);
     });
   });
 
   pi.on("session_before_compact", async ({ reason, preparation }, ctx) => {
-    const action = reason === "threshold" ? await link.tell(ctx, { type: "threshold" }) : undefined;
+    const event = { type: "threshold", tokens: preparation.tokensBefore } as const;
+    const action = reason === "threshold" ? await link.tell(ctx, event) : undefined;
     if (action?.type === "cancel") return { cancel: true };
     // The summary is written from what the model saw, which is known to fit. These are Pi's own
     // messages and not copies, so they are replaced and not changed.
@@ -46,13 +47,6 @@ export function prune(pi: ExtensionAPI, link: Link): void {
     if (action?.type !== "retry") return undefined;
     const omit = { type: "context_edit", targetId: action.entry, replacement: null } as const;
     return { entries: [...event.entries, omit], continue: true };
-  });
-
-  pi.on("tool_call", async ({ toolName: name, input }, ctx) => {
-    if (!JSON.stringify(input).includes(STUB_PREFIX)) return undefined;
-    // If the sidecar cannot be asked, the throw blocks the call.
-    const action = await link.ask(ctx, { type: "tool", name, input });
-    return action?.type === "refuse" ? { block: true, reason: action.text } : undefined;
   });
 
   pi.on("agent_settled", async (_event, ctx) => void (await link.tell(ctx, { type: "sync" })));

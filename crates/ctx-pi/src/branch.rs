@@ -8,7 +8,7 @@ use ctx_prune::{Position, Role, Step};
 use crate::entry::{Entry, Kind};
 use crate::prices::Prices;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Failure {
     pub(crate) entry: String,
     pub(crate) model: String,

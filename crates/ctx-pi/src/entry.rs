@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::prices::Rates;
 
 /// The `customType` of the entries that hold ctx's ledger.
-const LEDGER_ENTRY: &str = "ctx-ledger";
+pub(crate) const LEDGER_ENTRY: &str = "ctx-ledger";
 
 /// No real prompt is this large, and sums of such numbers stay exact.
 const MAX_TOKENS: f64 = 1e9;

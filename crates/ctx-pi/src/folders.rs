@@ -29,7 +29,8 @@ fn from_env(name: &str) -> Option<PathBuf> {
     expand(Path::new(&env::var_os(name)?))
 }
 
-fn expand(path: &Path) -> Option<PathBuf> {
+/// `path` with a leading `~` as the home folder.
+pub(crate) fn expand(path: &Path) -> Option<PathBuf> {
     match path.strip_prefix("~") {
         Ok(rest) => Some(env::home_dir()?.join(rest)),
         Err(_) => (!path.as_os_str().is_empty()).then(|| path.into()),

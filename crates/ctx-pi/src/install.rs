@@ -17,12 +17,16 @@ macro_rules! embed {
 const FILES: &[(&str, &str)] = embed![
     "branch.ts",
     "commands.ts",
+    "gate.ts",
     "host.ts",
     "link.ts",
+    "payload.ts",
     "protocol.ts",
     "prune.ts",
     "recall.ts",
     "sidecar.ts",
+    "tools.ts",
+    "wrap.ts",
     "index.ts",
 ];
 const RECEIPT: &str = "installed.json";

@@ -116,6 +116,8 @@ pub(crate) struct Situation {
     pub(crate) saved: f64,
     /// The size at which the host compacts.
     pub(crate) limit: Option<u64>,
+    /// The host never compacts.
+    pub(crate) is_last_resort: bool,
     /// Without ctx, the host would have compacted by now.
     pub(crate) is_postponing: bool,
     /// What the reasoning that a cut would make the provider drop is worth.
@@ -206,7 +208,11 @@ impl Situation {
     /// Whether the window is nearly full, and a cut frees enough of it at a price that is either
     /// lower than compacting or covered by what has been saved.
     fn saves_a_full_window(&self) -> bool {
-        self.limit.is_some_and(|limit| self.prompt * 10 >= limit * 9 && self.stale * 4 >= limit)
-            && (self.leaves_little() || self.saved >= 2.0 * self.price())
+        let Some(limit) = self.limit.filter(|limit| self.prompt * 10 >= limit * 9) else {
+            return false;
+        };
+        self.is_last_resort
+            || (self.stale * 4 >= limit
+                && (self.leaves_little() || self.saved >= 2.0 * self.price()))
     }
 }

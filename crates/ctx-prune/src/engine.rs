@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use ctx_egress::Masker;
+
 use crate::backlog::{Backlog, Stale};
 use crate::books::{Basis, Books};
 use crate::conversation::{Conversation, Item};
@@ -23,6 +25,8 @@ pub struct Request {
     pub now: i64,
     /// The prompt size at which the host compacts, if that is known.
     pub limit: Option<u64>,
+    /// The host never compacts, so nothing but a cut keeps the prompt within `limit`.
+    pub never_compacts: bool,
     /// The person has asked for a cut, so one that pays need not wait for a better moment.
     pub is_asked: bool,
 }
@@ -145,6 +149,12 @@ impl Engine {
             Event::Release { asked: true, .. } => {
                 self.held_until = self.conversation.turn() + RECALLED_HOLD;
             }
+            Event::DropReasoning => {
+                self.last_reasoning.clear();
+                self.books.pruned();
+                // No model has anything left that ties it to an older history.
+                self.undo = Undo::default();
+            }
             Event::Cut(_) => self.held_until = 0,
             _ => {}
         }
@@ -204,10 +214,12 @@ impl Engine {
             edited: self.books.is_edited(),
             cold_chance: self.books.caches.cold_chance(&request.model, request.now),
             turn: self.conversation.turn(),
-            is_postponing: request.limit.is_some_and(|limit| {
-                self.books.baseline.has_compacted
-                    || (prompt + self.view.omitted()) * 10 >= limit * 9
-            }),
+            is_last_resort: request.never_compacts,
+            is_postponing: !request.never_compacts
+                && request.limit.is_some_and(|limit| {
+                    self.books.baseline.has_compacted
+                        || (prompt + self.view.omitted()) * 10 >= limit * 9
+                }),
             reasoning_loss: self.books.reasoning_loss(&request.model),
             is_asked: request.is_asked,
             is_new_turn: request.is_asked
@@ -217,7 +229,14 @@ impl Engine {
 
     /// Decides whether to cut before `request`. A cut has passed the checker, and takes effect
     /// when it comes back as a [`Step::Ledger`].
+    ///
+    /// A stub quotes its original out of context, so secrets in it are blanked out first.
     pub fn plan(&mut self, request: &Request) -> Result<Plan, Refused> {
+        self.plan_masked(request, &Masker::blank())
+    }
+
+    /// As [`Self::plan`], with stubs written from the originals as `masker` masks them.
+    pub fn plan_masked(&mut self, request: &Request, masker: &Masker) -> Result<Plan, Refused> {
         self.refresh();
         if self.ledger().rejected().contains(&request.model.id) {
             return Ok(Plan::Keep(Wait::Rejected));
@@ -234,15 +253,28 @@ impl Engine {
             Err(wait) => return Ok(Plan::Keep(wait)),
         };
         let stale: Vec<Stale> = self.stale(0).collect();
-        let stubs = select::stubs(&self.conversation, &self.view, &self.liveness, &stale);
+        let stubs = select::stubs(&self.conversation, &self.view, &self.liveness, &stale, masker);
+        if stubs.is_empty() {
+            return Ok(Plan::Keep(Wait::NothingStale));
+        }
         let stubs = self.checked(stubs.into_iter().collect())?;
-        Ok(Plan::Cut(Cut { trigger, limit: request.limit, stubs }))
+        Ok(Plan::Cut(Cut {
+            trigger,
+            limit: request.limit.filter(|_| !request.never_compacts),
+            stubs,
+        }))
     }
 
     /// Whether any change to what has been sent would have `model`'s provider reject the request.
     pub fn is_bound(&self, model: &Model) -> bool {
-        let last = self.last_reasoning.get(&model.id);
-        model.binding == Binding::Rejects && last.is_some_and(|&at| self.conversation.is_sent(at))
+        let rejects =
+            model.binding == Binding::Rejects || self.ledger().rejected().contains(&model.id);
+        rejects && self.sends_reasoning_of(&model.id)
+    }
+
+    /// Whether the next request carries reasoning from `model`.
+    pub fn sends_reasoning_of(&self, model: &str) -> bool {
+        self.last_reasoning.get(model).is_some_and(|&at| self.conversation.is_sent(at))
     }
 
     /// The event that takes back every edit since `model` last answered, if there has been one.

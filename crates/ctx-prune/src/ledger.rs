@@ -36,6 +36,9 @@ pub enum Event {
         /// The stubs that have changed since, as they were then.
         restore: Vec<Stub>,
     },
+    /// The reasoning in the replies so far is no longer sent. It is bound to a history that had
+    /// to change, and would have every request rejected.
+    DropReasoning,
     /// Models that were rejected may be cut for again.
     Forgive,
     /// This is kept whole. Whatever of it is omitted already is released by an event of its own.
@@ -231,7 +234,7 @@ impl Reducer for Ledger {
         let stubs = event.stubs().iter();
         self.stubs.extend(stubs.map(|stub| (stub.omission.reference, Arc::new(stub.clone()))));
         match event {
-            Event::Cut(_) | Event::Release { .. } => {}
+            Event::Cut(_) | Event::Release { .. } | Event::DropReasoning => {}
             Event::Reject { model, .. } => drop(self.rejected.insert(model.clone())),
             Event::Forgive => self.rejected.clear(),
             Event::Pin { pin } => drop(self.pins.insert(pin.clone())),

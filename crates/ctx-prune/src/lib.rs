@@ -61,7 +61,8 @@ pub use economics::Wait;
 pub use engine::{Engine, Plan, Refused, Request};
 pub use ledger::{Cut, Event, Form, Ledger, Pin, Stub, Trigger};
 pub use message::{
-    BYTES_PER_TOKEN, Call, Content, Message, Position, Reply, Role, Step, ToolResult, Usage, tokens,
+    BYTES_PER_TOKEN, Call, Content, Message, Position, Reply, Role, Step, ToolResult, Usage,
+    each_string, tokens,
 };
 pub use meter::{Account, Bill, Meter};
 pub use recall::{Found, Query};

@@ -176,7 +176,7 @@ impl Message {
 }
 
 /// Visits every string inside `value`.
-pub(crate) fn each_string<'a>(value: &'a Value, visit: &mut impl FnMut(&'a str)) {
+pub fn each_string<'a>(value: &'a Value, visit: &mut impl FnMut(&'a str)) {
     match value {
         Value::String(text) => visit(text),
         Value::Array(items) => items.iter().for_each(|item| each_string(item, visit)),

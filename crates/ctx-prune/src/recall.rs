@@ -2,6 +2,7 @@
 
 use ctx_core::Ref;
 use ctx_core::text::{clip, counted};
+use ctx_egress::Masker;
 use regex::RegexBuilder;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -48,25 +49,28 @@ pub struct Query {
 
 impl Conversation {
     /// Answers the recall tool with one page of text, or says to the model why it cannot.
-    pub fn answer_recall(&self, query: &Query) -> Result<String, String> {
+    /// The text is masked before it is searched or paged.
+    pub fn answer_recall(&self, query: &Query, masker: Option<&Masker>) -> Result<String, String> {
         let given = |text: &Option<String>| text.clone().filter(|text| !text.trim().is_empty());
         let (text, page_bytes) = match (given(&query.reference), given(&query.search)) {
             (None, None) => return Err("Give a ref from a stub, or text to search for.".into()),
-            (None, Some(text)) => (self.listing(&text)?, PAGE_BYTES / 8),
+            (None, Some(text)) => (self.listing(&text, masker)?, PAGE_BYTES / 8),
             (Some(reference), search) => {
                 let typed = reference.trim().trim_start_matches("ref=");
                 let original = typed.parse().ok().and_then(|r| self.recall(r)).ok_or(
                     "No result on this branch has that ref. This is final: do not retry it, \
                      search for the text instead.",
                 )?;
-                (search.map_or_else(|| original.into(), |text| grep(original, &text)), PAGE_BYTES)
+                let original = stub::masked(original, masker);
+                (search.map(|text| grep(&original, &text)).unwrap_or(original.into()), PAGE_BYTES)
             }
         };
         page(&text, page_bytes, query.page.map_or(1, |page| page.max(1.0) as usize))
     }
 
-    fn listing(&self, text: &str) -> Result<String, String> {
-        let found = self.search(text).map_err(|_| "That text is too long to search for.")?;
+    fn listing(&self, text: &str, masker: Option<&Masker>) -> Result<String, String> {
+        let found =
+            self.search(text, masker).map_err(|_| "That text is too long to search for.")?;
         let line = |found: &Found| {
             let Found { reference, source, line, snippet, matches, .. } = found;
             format!(
@@ -90,11 +94,11 @@ impl Conversation {
 
     /// The results that hold `text` in any letter case, newest first. Recalls are left out, since
     /// they only repeat other results.
-    pub fn search(&self, text: &str) -> Result<Vec<Found>, regex::Error> {
+    pub fn search(&self, text: &str, masker: Option<&Masker>) -> Result<Vec<Found>, regex::Error> {
         let pattern = RegexBuilder::new(&regex::escape(text)).case_insensitive(true).build()?;
         let found = self.items().iter().enumerate().rev().filter_map(|(position, item)| {
             let answer = item.answer.as_ref().filter(|answer| !answer.action.recall)?;
-            let original = &item.message.content.text;
+            let original = &*stub::masked(&item.message.content.text, masker);
             let mut matches = pattern.find_iter(original);
             let at = matches.next()?.start();
             let line_start = original[..at].rfind('\n').map_or(0, |newline| newline + 1);
@@ -103,7 +107,9 @@ impl Conversation {
             Some(Found {
                 reference: answer.reference,
                 position,
-                source: self.call(position).map_or_else(|| "a tool".into(), stub::describe),
+                source: self
+                    .call(position)
+                    .map_or_else(|| "a tool".into(), |call| stub::describe(call, masker)),
                 line: original[..at].matches('\n').count() + 1,
                 snippet: clip(snippet.trim(), SNIPPET_BYTES).into(),
                 matches: matches.count() + 1,

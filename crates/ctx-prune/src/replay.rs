@@ -1,5 +1,7 @@
 //! Runs the engine over a recorded branch, request by request, and prices the outcome.
 
+use ctx_egress::Masker;
+
 use crate::books::Basis;
 use crate::misses::Evidence;
 use crate::{
@@ -137,7 +139,10 @@ impl Run {
             let Some(position) = found.filter(|&at| self.engine.stub(at).is_some()) else {
                 continue;
             };
-            let source = conversation.call(position).map(stub::describe).unwrap_or_default();
+            let source = conversation
+                .call(position)
+                .map(|call| stub::describe(call, Some(&Masker::blank())))
+                .unwrap_or_default();
             self.edits.push(Edit { origin: conversation.message(position).origin, source, stub });
             self.note(position);
         }

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use ctx_core::Omission;
+use ctx_core::{Label, Omission};
+use ctx_egress::Masker;
 use foldhash::HashMap;
 
 use crate::backlog::Stale;
 use crate::conversation::{Conversation, digest};
 use crate::liveness::Liveness;
 use crate::names::{Key, name_keys};
-use crate::stub::Draft;
+use crate::stub::{Draft, describe};
 use crate::view::View;
 use crate::{Form, Position, Stub};
 
@@ -19,6 +20,7 @@ pub(crate) fn stubs(
     view: &View,
     liveness: &Liveness,
     stale: &[Stale],
+    masker: &Masker,
 ) -> Vec<(Position, Stub)> {
     let mut forms: BTreeMap<Position, Form> = stale.iter().map(|s| (s.position, s.form)).collect();
     let repairs = orphans(conversation, view, |position| forms.contains_key(&position));
@@ -50,15 +52,29 @@ pub(crate) fn stubs(
         let original = &item.message.content.text;
         let (reference, reason) =
             (answer.reference, Liveness::reason(conversation, position, winner));
-        let draft = Draft { original, call, action: &answer.action, reference, reason, form };
+        // Masked before it is shortened, so that no cut splits a secret or parts it from its name.
+        let masked = masker.mask(original);
+        let source = describe(call, Some(masker));
+        let draft = Draft {
+            original: &masked.text,
+            source: &source,
+            action: &answer.action,
+            reference,
+            reason,
+            form,
+        };
         let text = draft.write(|name| {
             i64::from(view.holders().count(name)) + change.get(&name).unwrap_or(&0) > 0
         });
+        if text.len() >= original.len() {
+            continue;
+        }
         for name in name_keys(&text) {
             *change.entry(name).or_default() += 1;
         }
         let bytes = original.len() as u64;
-        let omission = Omission { reference, digest: digest(original), bytes, reason };
+        let label = Label::default().at_least(masked.taint());
+        let omission = Omission { reference, digest: digest(original), bytes, label, reason };
         stubs.push((position, Stub { omission, form, text }));
     }
     stubs.reverse();

@@ -1,6 +1,7 @@
 //! The `ctx` binary, as a user runs it.
 
 mod install;
+mod mask;
 mod recall;
 mod replay;
 #[path = "../world/mod.rs"]

@@ -32,7 +32,7 @@ on_each_host! {
 
     async fn the_summary_request_fits_however_long_the_history(host) {
         // Pi keeps 2,000 characters of each result, so it is many small ones that overflow it.
-        let rig = Rig::with(host, Setup { window: 80_000, ..Setup::default() }).await;
+        let rig = Rig::with(host, Setup { window: 100_000, ..Setup::default() }).await;
         let mut pi = rig.start(&[]);
         let batch = |batch| {
             let run = |run| json!({"command": format!("yes 'step {batch} {run} ok' | head -140")});
@@ -41,7 +41,7 @@ on_each_host! {
         let requests = rig.turn(&mut pi, (0..100).map(batch).collect::<Vec<_>>()).await;
         let summary = requests.iter().find(|request| request.is_summary()).unwrap();
         let results = summary.body.matches("[Tool result]").count();
-        assert!(all_accepted(&requests) && results * 480 > 80_000, "{results}");
+        assert!(all_accepted(&requests) && results * 480 > 100_000, "{results}");
         let log = session_file(&mut pi).await;
         assert_has(rig.ctx(&["recall", "--search", "step 0 0 ok", "--session", &log]), "140 hits");
     }
@@ -68,5 +68,15 @@ on_each_host! {
         pi.command("/checkpoint").await.unwrap();
         assert_eq!(edits(&rig.turn(&mut pi, rig.reads(22, 3_000)).await), 0);
         assert_has(status(&mut pi).await, "a provider's own checkpoint");
+    }
+}
+
+on_each_host! {
+    async fn with_compaction_off_a_cut_keeps_the_run_inside_the_window(host) {
+        let rig = Rig::with(host, Setup { window: 100_000, ..Setup::default() }).await;
+        rig.set("compaction", json!({"enabled": false}));
+        let mut pi = rig.start(&[]);
+        rig.turn(&mut pi, [Answer::Text(file(0, 50_000))]).await;
+        assert!(all_accepted(&rig.turn(&mut pi, rig.reads(25, 3_000)).await));
     }
 }

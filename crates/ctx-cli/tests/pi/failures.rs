@@ -60,9 +60,10 @@ on_each_host! {
             ("echo 'no such command' >&2; exit 2", "ended (no such command)"),
         ] {
             let mut pi = with_binary(&rig, script, &["--session", &log]);
+            pi.command("/ctx-mask off").await.unwrap();
             let requests = rig.turn(&mut pi, rig.reads(12, 3_000)).await;
             assert!(requests[0].extends(&before) && edits(&requests) == 0);
-            assert_eq!(pi.notices().len(), 1);
+            assert_eq!(pi.notices().len(), 2);
             assert_has(pi.notices()[0], cause);
             assert_has(status(&mut pi).await, "Run `ctx install pi`");
         }

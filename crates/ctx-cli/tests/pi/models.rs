@@ -96,3 +96,30 @@ async fn a_cache_that_pi_is_warming_is_not_cold() {
     assert!(!is_cut_after(&rig, &mut pi, 14).await);
     assert_has(std::fs::read_to_string(session_file(&mut pi).await).unwrap(), "cache_warm");
 }
+
+on_each_host! {
+    async fn a_cut_that_was_not_to_blame_is_forgiven(host) {
+        let rig = Rig::new(host).await;
+        let mut pi = rig.start(&[]);
+        barely_stale(&rig, &mut pi).await;
+        rig.write("ctx/settings.toml", "prune.auto = false");
+        rig.turn(&mut pi, rig.reads(22, 3_000)).await;
+        assert_has(pi.command("/ctx-prune").await.unwrap(), "Cut ");
+        let failed = rig.turn(&mut pi, (0..2).map(|_| Answer::Fail(400, "bad image".into()))).await;
+        assert_eq!(failed.iter().map(|request| stubs(request).is_empty()).collect::<Vec<_>>(), [false, true]);
+        assert_has(pi.command("/ctx-prune").await.unwrap(), "Cut ");
+    }
+
+    async fn releasing_stubs_under_bound_reasoning_never_gives_a_400(host) {
+        let model = json!({"id": "claude-opus-5-5", "reasoning": true});
+        let rig = Rig::with(host, Setup { binds_reasoning: true, model, ..Setup::default() }).await;
+        let other = json!({"type": "set_model", "provider": "two", "modelId": "claude-opus-5-5"});
+        let mut pi = rig.start(&["--thinking", "medium"]);
+        rig.turn(&mut pi, rig.reads(22, 3_000)).await;
+        pi.call(other).await.unwrap();
+        assert!(!stubs(&*rig.ask(&mut pi).await).is_empty());
+        pi.command("/ctx-reset").await.unwrap();
+        let after = rig.turn(&mut pi, rig.reads(2, 100)).await;
+        assert!(all_accepted(&after) && stubs(&after[0]).is_empty() && edits(&after) == 0);
+    }
+}

@@ -203,3 +203,32 @@ pub(crate) fn signal(pi: u32, name: &str) {
 pub(crate) fn assert_has(text: impl AsRef<str>, part: &str) {
     assert!(text.as_ref().contains(part), "no {part:?} in:\n{}", text.as_ref());
 }
+
+/// A made-up secret, different for each `seed`.
+pub(crate) fn secret(seed: u64) -> String {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    (0..36).map(|_| rng.alphanumeric()).collect()
+}
+
+/// Asserts that no request holds any of `secrets`, or eight characters in a row of one.
+#[track_caller]
+pub(crate) fn assert_home(requests: &Requests, secrets: &[String]) {
+    assert!(!requests.is_empty());
+    for (index, secret) in secrets.iter().enumerate() {
+        let leaks = |request: &&Arc<Received>| {
+            (0..=secret.len() - 8).any(|at| request.body.contains(&secret[at..at + 8]))
+        };
+        assert!(!requests.iter().any(|request| leaks(&request)), "secret {index} was sent");
+    }
+}
+
+/// The first stand-in in `text`.
+pub(crate) fn stand_in(text: &str) -> String {
+    text[ctx_egress::stand_ins(text.as_bytes()).next().expect("a stand-in")].into()
+}
+
+/// The error that the last reply ended in.
+pub(crate) fn last_error(pi: &Pi) -> &str {
+    let last = pi.records.iter().rfind(|record| record["type"] == "turn_end").unwrap();
+    last["message"]["errorMessage"].as_str().unwrap_or_default()
+}

@@ -17,6 +17,7 @@ impl Sidecar {
             "pin" | "unpin" if args.is_empty() => reply.tell(self.pins()),
             "pin" => self.pin(args, reply),
             "unpin" => self.unpin(args, reply),
+            "allow" => self.allow(args, reply),
             "settings" => self.settings(args, reply),
             other => reply.error = Some(format!("the sidecar has no command {other:?}")),
         }
@@ -58,7 +59,7 @@ impl Sidecar {
             "Released {}. Nothing is cut for the next 30 requests; /ctx-settings turns pruning off.",
             counted(refs.len(), "result")
         ));
-        self.record(Event::Release { refs, asked: true }, reply);
+        self.release(refs, true, reply);
     }
 
     fn pins(&self) -> String {
@@ -83,7 +84,7 @@ impl Sidecar {
         self.record(Event::Pin { pin }, reply);
         if !stubs.is_empty() {
             let refs = stubs.iter().map(|stub| stub.omission.reference).collect();
-            self.record(Event::Release { refs, asked: false }, reply);
+            self.release(refs, false, reply);
         }
     }
 

@@ -56,7 +56,8 @@ impl Host {
         let mut model = prices.model(&self.model_id());
         model.cache_expires = self.cache_lifetime().is_some();
         model.binding = self.binding();
-        Request { model, now: self.now, limit: self.limit(), is_asked: false }
+        let never_compacts = self.compaction["enabled"] == false;
+        Request { model, now: self.now, limit: self.limit(), never_compacts, is_asked: false }
     }
 
     /// OpenAI drops stale reasoning by itself. Anthropic rejects it unless it is asked to drop it,

@@ -2,20 +2,24 @@
 //! rebuild from Pi's branch.
 
 mod commands;
+mod gate;
 mod host;
 mod protocol;
 mod pruning;
+mod restore;
+mod secrets;
 mod status;
 
 use std::io::{self, BufRead, Write};
 
 use ctx_core::FormatError;
-use ctx_home::Home;
-use ctx_prune::Engine;
+use ctx_home::{Home, Watch};
+use ctx_prune::{Engine, Position};
 use serde_json::{Value, json};
 
 use self::protocol::{Action, Host, HostEvent};
 pub use self::protocol::{Call, LedgerEntry, PROTOCOL, Reply};
+use self::secrets::Secrets;
 use crate::branch::Branch;
 use crate::entry::Entry;
 use crate::json;
@@ -40,12 +44,16 @@ pub fn serve(home: Home, mut input: impl BufRead, mut output: impl Write) -> io:
 
 struct Sidecar {
     home: Home,
+    settings: Watch,
+    secrets: Secrets,
     host: Host,
     branch: Branch,
     engine: Engine,
     /// The branch has a ledger entry from a newer ctx.
     newer_ledger: Option<FormatError>,
     last_error: Option<String>,
+    /// The request that is being repeated without its cut.
+    retried: Option<Position>,
     /// The last reason for not pruning that the user was told, so that they are told once.
     told: Option<String>,
 }
@@ -53,12 +61,15 @@ struct Sidecar {
 impl Sidecar {
     fn new(home: Home) -> Self {
         Self {
+            settings: Watch::new(home.clone()),
+            secrets: Secrets::unset(),
             home,
             host: Host::default(),
             branch: Branch::default(),
             engine: Engine::new("/"),
             newer_ledger: None,
             last_error: None,
+            retried: None,
             told: None,
         }
     }
@@ -74,22 +85,28 @@ impl Sidecar {
             }
         };
         self.host = call.host;
-        self.follow(call.reset, call.entries);
         let mut reply = Reply { id: call.id, ..Reply::default() };
+        self.settings.refresh(self.host.cwd.as_ref());
+        self.secrets.configure(&self.home, &self.settings.settings().mask, call.reset);
+        self.follow(call.reset, call.entries);
+        self.report_late_secrets(&mut reply);
         match call.event {
             HostEvent::Part => {}
             HostEvent::Sync => self.announce(&mut reply),
             HostEvent::Request => self.before_request(&mut reply),
             HostEvent::Boundary => self.at_boundary(&mut reply),
-            HostEvent::Threshold => self.at_threshold(&mut reply),
+            HostEvent::Threshold { tokens } => self.at_threshold(tokens, &mut reply),
             HostEvent::Failed => self.after_failure(&mut reply),
-            HostEvent::Tool { name, input } => self.before_tool(name, input, &mut reply),
+            HostEvent::Tool(call) => self.before_tool(call, &mut reply),
+            HostEvent::Screen(screen) => self.screen(&screen, &mut reply),
             HostEvent::Command(command) => self.command(&command, &mut reply),
             HostEvent::Recall { query } => {
-                reply.action = Some(match self.engine.conversation().answer_recall(&query) {
-                    Ok(text) => Action::Answer { text },
-                    Err(text) => Action::Refuse { text },
-                });
+                let masker = self.host.masking.then(|| self.secrets.vault.masker());
+                reply.action =
+                    Some(match self.engine.conversation().answer_recall(&query, masker) {
+                        Ok(text) => Action::Answer { text },
+                        Err(text) => Action::Refuse { text },
+                    });
             }
         }
         reply.footer = Some(self.footer());
@@ -105,6 +122,7 @@ impl Sidecar {
         // Before the entries, for the cache's lifetime, and after them, for the price tier.
         self.host.list_prices(&mut self.branch.prices, 0);
         for entry in entries {
+            self.secrets.observe(&entry);
             match self.branch.step(Entry::read(entry, 0)) {
                 Ok(step) => step.into_iter().for_each(|step| self.engine.push(step)),
                 Err(error @ FormatError::Newer { .. }) => self.newer_ledger = Some(error),

@@ -42,6 +42,8 @@ pub(super) struct Host {
     /// The value of `PI_CACHE_RETENTION`.
     pub(super) cache_retention: String,
     pub(super) recall: Recall,
+    /// The user has not switched masking off for this session.
+    pub(super) masking: bool,
     /// The names of every tool, and of the commands that extensions have registered.
     pub(super) others: Vec<String>,
 }
@@ -69,15 +71,43 @@ pub(super) enum HostEvent {
     /// A prompt or a turn is about to lead to a request, and there is still time to compact.
     Boundary,
     /// Pi is about to compact, because it takes the prompt to be too large.
-    Threshold,
+    Threshold { tokens: u64 },
     /// A run is about to end in an error.
     Failed,
     /// The model has called the recall tool.
     Recall { query: Query },
     /// The model has called a tool, with arguments that hold one of ctx's markers.
-    Tool { name: String, input: Value },
+    Tool(ToolCall),
+    /// Text is about to leave.
+    Screen(Screen),
     /// The user has run `/ctx-NAME`.
     Command(Command),
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub(super) struct ToolCall {
+    pub(super) name: String,
+    pub(super) input: Value,
+    /// The `grants` that the user has agreed to.
+    pub(super) granted: Vec<String>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub(super) struct Screen {
+    /// The strings that the extension has no result for, each with whether the model wrote it.
+    pub(super) strings: Vec<(String, bool)>,
+    /// Where they are going. Without it they are only masked, and no policy is asked.
+    pub(super) target: Option<Target>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub(super) struct Target {
+    pub(super) provider: String,
+    pub(super) model: String,
+    /// The host name in its base URL.
+    pub(super) host: String,
+    /// The virtual model that routed it there, as `provider/model`.
+    pub(super) requested: Option<String>,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -126,7 +156,13 @@ pub(super) enum Action {
     Retry { entry: String },
     /// The tool's result.
     Answer { text: String },
-    /// Fail or block the tool call.
+    /// Each string masked, or null where it stays as it is. Results hold while `epoch` does.
+    Masked { strings: Vec<Option<String>>, epoch: String, note: &'static str },
+    /// Run the tool with these arguments.
+    Restore { input: Value },
+    /// Ask the user, and call again with these `grants` or block the call with `refusal`.
+    Consent { title: String, grants: Vec<String>, refusal: String },
+    /// Fail or block the tool call, or the request.
     Refuse { text: String },
     /// Let the user choose, and run the command again with the choice's `args`.
     Ask { title: String, choices: Vec<Choice> },

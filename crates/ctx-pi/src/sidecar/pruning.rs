@@ -5,18 +5,21 @@ use std::sync::LazyLock;
 
 use ctx_core::text::clip;
 use ctx_core::{Format, Ref};
-use ctx_prune::{Call, Cut, Event, Plan, RECALL_TOOL, Request, Wait};
+use ctx_prune::{Cut, Event, Plan, Position, RECALL_TOOL, Request, Wait};
 use regex::Regex;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::Sidecar;
 use super::protocol::{Action, LedgerEntry, Recall, Reply};
+use crate::branch::Failure;
 
-/// An error that blames the request, and one that blames its size or the account instead.
-static REJECTED: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+/// An error that blames the request, one that blames its size or the account instead, and one
+/// that blames its reasoning.
+static REJECTED: LazyLock<[Regex; 3]> = LazyLock::new(|| {
     [
         r"(?i)\b(400|422)\b|invalid.?(request|argument|signature)|validation.?e|prefix.mismatch",
         r"(?i)too (long|large)|context.(window|length)|exceed|credit|billing|quota|usage limit",
+        r"(?i)signature|prefix.mismatch|different conversation",
     ]
     .map(|pattern| Regex::new(pattern).expect("the pattern is valid"))
 });
@@ -69,10 +72,10 @@ impl Sidecar {
         } else if self.branch.has_checkpoint {
             Halt::Checkpoint
         } else {
-            match self.home.settings() {
-                Ok(settings) if settings.prune.auto => return None,
-                Ok(_) => Halt::Off,
-                Err(error) => Halt::Paused(error.to_string()),
+            match self.settings.error() {
+                Some(error) => Halt::Paused(error.to_string()),
+                None if self.settings.settings().prune.auto => return None,
+                None => Halt::Off,
             }
         })
     }
@@ -99,7 +102,7 @@ impl Sidecar {
                 // By now it is too late to compact. Stubs that nobody can recall are still better
                 // than a request that is sure to be refused.
                 if self.whole_fits(self.host.window().map(|window| window / 20 * 19)) {
-                    self.record(Event::Release { refs: self.stubbed(), asked: false }, reply);
+                    self.release(self.stubbed(), false, reply);
                 } else {
                     reply
                         .warn("ctx: the whole history does not fit, so stubs stay until /compact.");
@@ -117,7 +120,7 @@ impl Sidecar {
     }
 
     pub(super) fn plan(&mut self, request: &Request) -> Result<Result<Cut, Wait>, String> {
-        match self.engine.plan(request) {
+        match self.engine.plan_masked(request, self.secrets.vault.masker()) {
             Ok(Plan::Cut(cut)) => Ok(Ok(cut)),
             Ok(Plan::Keep(wait)) => Ok(Err(wait)),
             Err(refused) => Err(self.last_error.insert(refused.to_string()).clone()),
@@ -140,14 +143,8 @@ impl Sidecar {
         size.is_none_or(|size| self.engine.prompt_tokens() + self.engine.omitted_tokens() <= size)
     }
 
-    /// Whether stubs are in force that should not be. Taking them back is an edit too, so it is
-    /// not done to a provider that rejects edits.
     fn must_withdraw(&mut self) -> bool {
-        let model = self.request().model;
-        self.engine.omitted_tokens() > 0
-            && matches!(self.halt(), Some(Halt::Standby(_)))
-            && !self.engine.is_bound(&model)
-            && !self.engine.ledger().rejected().contains(&model.id)
+        self.engine.omitted_tokens() > 0 && matches!(self.halt(), Some(Halt::Standby(_)))
     }
 
     pub(super) fn at_boundary(&mut self, reply: &mut Reply) {
@@ -157,9 +154,10 @@ impl Sidecar {
     }
 
     /// Pi sizes the unpruned history at times, and looks before ctx has had its turn to cut.
-    pub(super) fn at_threshold(&mut self, reply: &mut Reply) {
+    pub(super) fn at_threshold(&mut self, tokens: u64, reply: &mut Reply) {
         let (Some(limit), halt) = (self.host.limit(), self.halt()) else { return };
-        if matches!(halt, Some(Halt::Standby(_) | Halt::Checkpoint)) {
+        // Within this limit, Pi must be going by a smaller window that a router has just picked.
+        if tokens <= limit || matches!(halt, Some(Halt::Standby(_) | Halt::Checkpoint)) {
             return;
         }
         let prompt = self.engine.prompt_tokens();
@@ -176,31 +174,48 @@ impl Sidecar {
     }
 
     pub(super) fn after_failure(&mut self, reply: &mut Reply) {
-        let Some(failure) = &self.branch.failure else { return };
-        let [blames_request, blames_other] = &*REJECTED;
-        if !blames_request.is_match(&failure.error) || blames_other.is_match(&failure.error) {
+        let Some(Failure { entry, model, error }) = self.branch.failure.clone() else { return };
+        let [blames_request, blames_other, blames_reasoning] = &*REJECTED;
+        if !blames_request.is_match(&error) || blames_other.is_match(&error) {
             return;
         }
-        let Some(event) = self.engine.rejection(&failure.model) else { return };
-        self.record(event, reply);
-        reply.action = Some(Action::Retry { entry: failure.entry.clone() });
-        let text = format!("{} rejected the request after a cut", failure.model);
-        reply.warn(format!(
-            "ctx: {text}. The cut is released and the run goes on; ctx stops cutting for this \
-             model on this branch."
-        ));
-        self.last_error = Some(format!("{text}: {}", clip(&failure.error, 200)));
+        let was_retried = self.retried.take().is_some_and(|mark| Some(mark) == self.turn_mark());
+        let text = if let Some(event) = self.engine.rejection(&model).filter(|_| !was_retried) {
+            self.record(event, reply);
+            self.retried = self.turn_mark();
+            "after a cut. The cut is taken back and the request repeated; ctx stops cutting for \
+             this model on this branch, until /ctx-reset"
+        } else if blames_reasoning.is_match(&error) && self.engine.sends_reasoning_of(&model) {
+            self.record(Event::DropReasoning, reply);
+            "since its reasoning is bound to text that has changed, as masking can make it. That \
+             reasoning is left out from now on, and the request repeated"
+        } else {
+            if was_retried {
+                // It fails without the cut too, so the cut was not to blame.
+                self.record(Event::Forgive, reply);
+            }
+            return;
+        };
+        reply.action = Some(Action::Retry { entry });
+        reply.warn(format!("ctx: {model} rejected the request {text}."));
+        self.last_error = Some(format!("{model} rejected a request: {}", clip(&error, 200)));
     }
 
-    pub(super) fn before_tool(&self, tool: String, arguments: Value, reply: &mut Reply) {
-        let call = Call { id: String::new(), tool, arguments };
-        if let Some(reference) = self.engine.conversation().stub_written_by(&call) {
-            let text = format!(
-                "Blocked by ctx: this would write a stub into a file in place of the text that it \
-                 stands for. Get that text with {RECALL_TOOL} ref={reference}, or read the file \
-                 again, and write the real content."
+    /// The same for every try of one request.
+    fn turn_mark(&self) -> Option<Position> {
+        self.engine.conversation().window().last().copied()
+    }
+
+    /// Records that `refs` are whole again. That is an edit too, so where the provider rejects
+    /// reasoning that follows one, the reasoning has to go.
+    pub(super) fn release(&self, refs: Vec<Ref>, asked: bool, reply: &mut Reply) {
+        let changes_history = !refs.is_empty();
+        self.record(Event::Release { refs, asked }, reply);
+        if changes_history && self.engine.is_bound(&self.request().model) {
+            self.record(Event::DropReasoning, reply);
+            reply.warn(
+                "ctx: this model's earlier reasoning is bound to the stubs, and goes with them.",
             );
-            reply.action = Some(Action::Refuse { text });
         }
     }
 }

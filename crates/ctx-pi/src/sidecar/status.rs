@@ -21,7 +21,14 @@ impl Sidecar {
             Some(Halt::Paused(_) | Halt::Checkpoint) => " (paused)",
             Some(Halt::Off) => " (off)",
         };
-        format!("ctx{state}: {} omitted, {}", compact(self.engine.omitted_tokens()), self.net())
+        let mut parts = Vec::new();
+        if self.engine.meter().with.bill.tokens > 0 {
+            parts
+                .extend([format!("{} omitted", compact(self.engine.omitted_tokens())), self.net()]);
+        }
+        let masked = self.secrets.vault.masked().count();
+        parts.extend((masked > 0 && self.host.masking).then(|| format!("{masked} masked")));
+        format!("ctx{state}: {}", if parts.is_empty() { "ready".into() } else { parts.join(", ") })
     }
 
     /// The net saving, or the loss.
@@ -46,6 +53,7 @@ impl Sidecar {
             lines.push(format!("Recalls: {}", self.engine.conversation().recalls()));
             lines.push(self.bill());
             lines.push(self.model());
+            lines.push(self.masking());
             let pins = self.engine.ledger().pins().iter();
             lines.extend(pins.map(|pin| format!("Pinned: {pin}")));
         }
@@ -82,8 +90,12 @@ impl Sidecar {
         );
         stubs.sort_by_key(|(_, stub)| Reverse(stub.omission.bytes));
         let listed = stubs.iter().take(LISTED).map(|&(position, stub)| {
-            let source =
-                self.engine.conversation().call(position).map(describe).unwrap_or_default();
+            let source = self
+                .engine
+                .conversation()
+                .call(position)
+                .map(|call| describe(call, Some(self.secrets.vault.masker())))
+                .unwrap_or_default();
             let (omission, size) = (&stub.omission, tokens(stub.omission.bytes as usize));
             format!(
                 "  {} {source}, {} tokens, {}",

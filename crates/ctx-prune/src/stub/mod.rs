@@ -6,11 +6,13 @@
 
 mod lines;
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::fmt::Write as _;
 
 use ctx_core::text::{clip, counted};
 use ctx_core::{Reason, Ref};
+use ctx_egress::Masker;
 use foldhash::{HashMap, HashSet};
 
 use crate::action::{self, Action};
@@ -52,7 +54,7 @@ pub(crate) fn estimate(item: &Item, holders: &Holders) -> u64 {
 /// What a stub is written from.
 pub(crate) struct Draft<'a> {
     pub(crate) original: &'a str,
-    pub(crate) call: &'a Call,
+    pub(crate) source: &'a str,
     pub(crate) action: &'a Action,
     pub(crate) reference: Ref,
     pub(crate) reason: Reason,
@@ -105,7 +107,7 @@ impl Draft<'_> {
             if is_run && lines::shows_failure(self.original) { "shows failures" } else { "ok" };
         format!(
             "{STUB_PREFIX}{}: {outcome}, {}, {why}. {RECALL_TOOL} ref={}]",
-            describe(self.call),
+            self.source,
             counted(self.original.lines().count(), "line"),
             self.reference,
         )
@@ -113,10 +115,11 @@ impl Draft<'_> {
 }
 
 /// A call in a few words on one line: its tool, and its path or command.
-pub fn describe(call: &Call) -> String {
+pub fn describe(call: &Call, masker: Option<&Masker>) -> String {
     let tool = clip(&call.tool, SUBJECT_BYTES);
     let Some(subject) = action::subject(call) else { return tool.into() };
     // `cd somewhere &&` is the least telling part of a command.
+    let subject = masked(&subject, masker);
     let subject = subject.as_ref();
     let after_cd = subject.strip_prefix("cd ").and_then(|rest| rest.split_once("&&"));
     let subject = after_cd.map_or(subject, |(_, rest)| rest);
@@ -128,6 +131,10 @@ pub fn describe(call: &Call) -> String {
         }
         _ => format!("{tool} `{}`", clip(&words.join(" "), SUBJECT_BYTES)),
     }
+}
+
+pub(crate) fn masked<'a>(text: &'a str, masker: Option<&Masker>) -> Cow<'a, str> {
+    masker.map_or(text.into(), |masker| masker.mask(text).text)
 }
 
 fn section(text: &mut String, title: &str, lines: &[String]) {

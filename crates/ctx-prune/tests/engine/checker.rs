@@ -1,6 +1,6 @@
 //! One test for each rule, each on a packet that is right but for that.
 
-use ctx_core::{Digest, Omission, Reason, Ref};
+use ctx_core::{Digest, Label, Omission, Reason, Ref};
 use ctx_prune::*;
 use serde_json::json;
 
@@ -12,8 +12,13 @@ fn broken(script: &Script, position: Position, spoil: impl FnOnce(&mut Stub)) ->
     let reference = conversation.reference(position).unwrap_or(Ref::derive(b""));
     let original = conversation.message(position).content.text.as_bytes();
     let digest = Digest::of_bytes("tool-result", original);
-    let omission =
-        Omission { reference, digest, bytes: original.len() as u64, reason: Reason::Stale };
+    let omission = Omission {
+        reference,
+        digest,
+        bytes: original.len() as u64,
+        label: Label::default(),
+        reason: Reason::Stale,
+    };
     let mut stub = Stub { omission, form: Form::Summary, text: reference.to_string() };
     spoil(&mut stub);
     let packet = script

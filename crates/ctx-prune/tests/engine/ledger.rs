@@ -44,7 +44,7 @@ fn recall_and_search_reach_before_a_compaction() {
     assert_eq!(sent(&script.engine), ["so far"]);
     let conversation = script.engine.conversation();
     assert_eq!(conversation.recall(script.reference(first)), Some(prose("same", 3_000).as_str()));
-    let found = conversation.search("ABOUT same").unwrap();
+    let found = conversation.search("ABOUT same", None).unwrap();
     assert_eq!(found.iter().map(|found| found.position).collect::<Vec<_>>(), [second, first]);
 }
 
@@ -90,7 +90,7 @@ fn recall_pages_add_up_to_the_original() {
     let ask = |page: f64| {
         let reference = Some(script.reference(position).to_string());
         let query = ctx_prune::Query { reference, search: Some(String::new()), page: Some(page) };
-        script.engine.conversation().answer_recall(&query)
+        script.engine.conversation().answer_recall(&query, None)
     };
     let pages = [1.0, 2.0, 3.0, 4.0].map(|page| ask(page).unwrap());
     assert!(pages[0].ends_with("[Page 1 of 4. Call ctx_recall again with page=2.]"));

@@ -47,3 +47,16 @@ fn a_stub_stays_small_and_says_how_many_names_it_lacks() {
     let kept = stub.matches("module_").count();
     assert!(stub.ends_with(&format!("(+{})", 900 - kept)), "{stub}");
 }
+
+#[test]
+fn a_secret_is_masked_before_it_can_be_split_or_parted_from_its_name() {
+    let secret = ["k3Qz", "9vXw", "abLp", "mmRd", "Zq_x", "hTcV"].concat();
+    let mut script = Script::new();
+    let command = format!("env LANGUAGE=en_GB DATABASE_PASSWORD={secret} make");
+    let position = script.bash(&command, format!("API_KEY={secret}\n{}", prose("log", 2_000)));
+    script.talk(20);
+    script.cut();
+    let stub = script.engine.stub(position).unwrap();
+    assert!(!stub.text.contains(&secret[..4]), "{}", stub.text);
+    assert_eq!(stub.omission.label.classification, ctx_core::Classification::Secret);
+}

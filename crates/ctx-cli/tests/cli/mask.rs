@@ -1,0 +1,60 @@
+//! `ctx mask`.
+
+use crate::world::{Ran, World};
+
+fn secret() -> String {
+    let mut rng = fastrand::Rng::with_seed(1);
+    (0..36).map(|_| rng.alphanumeric()).collect()
+}
+
+#[test]
+fn only_the_value_changes_and_the_same_way_each_time() {
+    let world = World::new();
+    let stand_in = Ran::of(world.command("mask").write_stdin(format!("ghp_{}", secret()))).ok();
+    assert!(stand_in.starts_with("CTX_SECRET_GITHUB_"));
+    let bytes =
+        |value: &str| [b"\xef\xbb\xbfA=\xff\0\r\nT=", value.as_bytes(), b"\r\nend"].concat();
+    let utf16 = |value: &str| {
+        format!("\u{feff}é T={value}\r\n").encode_utf16().flat_map(u16::to_le_bytes).collect()
+    };
+    for encode in [&bytes as &dyn Fn(&str) -> Vec<u8>, &utf16] {
+        world.write("file", encode(&format!("ghp_{}", secret())));
+        assert_eq!(world.command("mask file").output().unwrap().stdout, encode(&stand_in));
+    }
+    let other_user =
+        Ran::of(World::new().command("mask").write_stdin(format!("ghp_{}", secret()))).ok();
+    assert_ne!(other_user, stand_in);
+}
+
+#[test]
+fn check_and_json_give_places_and_never_values() {
+    let world = World::new();
+    world.write("a.env", format!("A=1\nDB_PASSWORD={}\n", secret()));
+    let checked = world.ctx("mask a.env --check");
+    assert_eq!((checked.code, checked.out.as_str()), (1, "a.env:2:13: password\n"));
+    let place =
+        serde_json::json!([{"kind": "password", "line": 2, "column": 13, "start": 16, "end": 52}]);
+    assert_eq!(world.ctx("mask a.env --json").json()["findings"], place);
+    world.write("masked.env", world.ctx("mask a.env").ok());
+    assert_eq!(world.ctx("mask masked.env --check").ok(), "");
+    world.ctx("mask gone.env").says(2, "cannot read gone.env");
+}
+
+#[test]
+fn the_environment_its_own_key_and_the_projects_terms_are_masked() {
+    let world = World::new();
+    world.write(".ctx.toml", "[mask]\nterms = ['Acme']");
+    let mask = |text: &str| {
+        Ran::of(world.command("mask").env("MY_TOKEN", secret()).write_stdin(text)).ok()
+    };
+    assert_eq!(mask(&format!("acme has {}", secret())).matches("CTX_SECRET_").count(), 2);
+    let key = "home/.local/share/ctx/keys/mask.json";
+    assert!(mask(&world.read(key)).contains("\"CTX_SECRET_CTX_"));
+    #[cfg(unix)]
+    assert_eq!(
+        std::os::unix::fs::MetadataExt::mode(&world.path(key).metadata().unwrap()) & 0o777,
+        0o600
+    );
+    world.write(key, "{}");
+    assert_eq!(world.ctx("mask .ctx.toml").says(2, "the key is damaged").out, "");
+}

@@ -1,0 +1,37 @@
+//! Keeps private values out of what is sent: detection, stand-ins and egress policy.
+//!
+//! It is pure. The key, the environment and the settings arrive as arguments.
+//!
+//! ```
+//! use ctx_egress::{Key, Masker, Private};
+//!
+//! let mut masker = Masker::new(Key::new([7; 32]), &Private::default())?;
+//! let value = ["k3Qz", "9vXw", "7bLp", "2mRd"].concat();
+//! let file = format!("API_KEY={value}\nDEBUG=1\n");
+//! masker.learn_from(file.as_bytes());
+//!
+//! assert!(masker.mask(&file).text.starts_with("API_KEY=CTX_SECRET_VALUE_"));
+//! // Once a value is known, it is caught without its name too.
+//! assert!(!masker.mask(&format!("it is {value}")).text.contains(&value));
+//! # Ok::<(), ctx_egress::InvalidRule>(())
+//! ```
+//!
+//! A [`Vault`] does this over a whole conversation, without changing what has been sent.
+//! A [`Policy`] then says whether content with certain labels may go to a [`Destination`].
+
+mod detect;
+mod known;
+mod masker;
+mod policy;
+mod private;
+mod stand_in;
+mod vault;
+
+pub use detect::{Finding, Kind, detect, is_distinctive};
+pub use masker::{Masked, Masker};
+pub use policy::{
+    Allowed, Chain, Denial, Destination, Egress, Network, Policy, Retention, is_loopback,
+};
+pub use private::{InvalidRule, Private};
+pub use stand_in::{Key, STAND_IN_NOTE, STAND_IN_PREFIX, stand_ins};
+pub use vault::{Author, Vault};

@@ -1,0 +1,78 @@
+//! What replaces a private value: `CTX_SECRET_<KIND>_<keyed digest>`.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use crate::Kind;
+use crate::detect::service_of;
+
+/// How every stand-in begins.
+pub const STAND_IN_PREFIX: &str = "CTX_SECRET_";
+
+/// What a model is told, once, when a request has a stand-in.
+pub const STAND_IN_NOTE: &str = "[ctx: each CTX_SECRET_* name stands in for a private value that \
+    is really there. Keep it exactly as it is when you edit a file that has it. Anywhere else, refer \
+    to the variable or file that holds the value.]";
+
+const DIGEST_DIGITS: usize = 12;
+const CHECK_DIGITS: usize = 4;
+
+static STAND_IN: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new("CTX_SECRET_[A-Z][A-Z_]{0,30}_[0-9a-f]{16}").expect("the pattern is valid")
+});
+
+/// The places in `text` that have the form of a stand-in.
+pub fn stand_ins(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    STAND_IN.find_iter(text).map(|found| found.range())
+}
+
+/// The private key that stand-ins are derived under. Without it they say nothing of their values.
+#[derive(Clone)]
+pub struct Key(Option<[u8; 32]>);
+
+impl Key {
+    /// A key from 32 random bytes.
+    pub fn new(bytes: [u8; 32]) -> Self {
+        Self(Some(bytes))
+    }
+
+    /// No key: every digest is zeros. For text that is only shown, and never restored.
+    pub fn blank() -> Self {
+        Self(None)
+    }
+
+    /// The stand-in for `value`. The kind in it follows from the value, not from where that was
+    /// found, so one value has one stand-in.
+    pub fn stand_in(&self, kind: Kind, value: &[u8]) -> String {
+        let is_own = kind == Kind::TERM || kind == Kind::PRIVATE_KEY;
+        let name = if is_own { kind.0 } else { service_of(value).map_or("value", |kind| kind.0) };
+        let digest = self.digits("value", value, DIGEST_DIGITS);
+        let check = self.digits("check", digest.as_bytes(), CHECK_DIGITS);
+        format!("{STAND_IN_PREFIX}{}_{digest}{check}", name.to_ascii_uppercase().replace('-', "_"))
+    }
+
+    /// Whether `stand_in` was made under this key, which its last digits show. One that was not,
+    /// such as an example in documentation, is ordinary text.
+    pub fn has_issued(&self, stand_in: &str) -> bool {
+        let digits = stand_in.rsplit('_').next().unwrap_or_default();
+        digits.split_at_checked(DIGEST_DIGITS).is_some_and(|(digest, check)| {
+            check == self.digits("check", digest.as_bytes(), CHECK_DIGITS)
+        })
+    }
+
+    fn digits(&self, tag: &str, bytes: &[u8], count: usize) -> String {
+        let Some(key) = &self.0 else { return "0".repeat(count) };
+        let mut hasher = blake3::Hasher::new_keyed(key);
+        hasher.update(tag.as_bytes()).update(&[0]).update(bytes);
+        hasher.finalize().to_hex()[..count].into()
+    }
+}
+
+impl fmt::Debug for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Key(..)")
+    }
+}

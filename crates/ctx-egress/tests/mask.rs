@@ -1,0 +1,287 @@
+//! Detection and masking. Every secret here is made at run time.
+
+use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD;
+use ctx_core::Classification;
+use ctx_egress::{Key, Masker, Private, stand_ins};
+use fastrand::Rng;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+const ALNUM: &str = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
+const HEX: &str = "0123456789abcdef";
+
+fn random(rng: &mut Rng, alphabet: &str, length: usize) -> String {
+    (0..length).map(|_| char::from(alphabet.as_bytes()[rng.usize(..alphabet.len())])).collect()
+}
+
+fn masker(private: &Private) -> Masker {
+    Masker::new(Key::new([1; 32]), private).unwrap()
+}
+
+fn mask_with(mut masker: Masker, text: &str) -> String {
+    masker.learn_from(text.as_bytes());
+    masker.mask(text).text.into()
+}
+
+fn mask(text: &str) -> String {
+    mask_with(masker(&Private::default()), text)
+}
+
+/// `text` masked, with each stand-in as `#`.
+fn shape(text: &str) -> String {
+    shorten(mask(text))
+}
+
+fn shorten(mut masked: String) -> String {
+    for span in stand_ins(masked.clone().as_bytes()).collect::<Vec<_>>().into_iter().rev() {
+        masked.replace_range(span, "#");
+    }
+    masked
+}
+
+fn token(rng: &mut Rng) -> String {
+    let upper = &ALNUM[26..];
+    let [a, b, c] = [36, 24, 43].map(|length| random(rng, ALNUM, length));
+    match rng.u8(..12) {
+        0 => format!("ghp_{a}"),
+        1 => format!("AKIA{}", random(rng, upper, 16)),
+        2 => format!("sk-ant-api03-{a}_{c}-{b}AA"),
+        3 => {
+            format!("xoxb-{}-{}-{b}", random(rng, &ALNUM[52..], 12), random(rng, &ALNUM[52..], 13))
+        }
+        4 => format!("sk_live_{b}"),
+        5 => format!("eyJ{b}.eyJ{a}.{c}"),
+        6 => format!("AIza{}", &a[..35]),
+        7 => format!("glpat-{}", &b[..20]),
+        8 => format!("SG.{}.{c}", &b[..22]),
+        9 => format!("{}:AA{}", random(rng, &ALNUM[52..], 10), &a[..33]),
+        10 => format!("dop_v1_{}", random(rng, HEX, 64)),
+        _ => format!("npm_{a}"),
+    }
+}
+
+fn nameless(rng: &mut Rng) -> String {
+    let length = rng.usize(16..48);
+    match rng.u8(..6) {
+        0 => random(rng, HEX, 32),
+        1 => STANDARD.encode(random(rng, ALNUM, length)),
+        2 => random(rng, &format!("{ALNUM}!%^*+-_~"), length),
+        3 => random(rng, "abcdefghijklmnopqrstuvwxyz0123456789", length),
+        _ => random(rng, ALNUM, length),
+    }
+}
+
+const BARE: &[&str] =
+    &["§", "use § now.", "(§)", r#"{"a":"x\n§"}"#, "?q=§&b=1", "\x1b[31m§\x1b[0m", "`§`"];
+const NAMED: &[&str] = &[
+    "DB_PASSWORD=§",
+    "export STRIPE_SECRET_KEY=\"§\"",
+    "MAPS_KEY='§' # prod",
+    "  - \"API_TOKEN=§\"",
+    "[db]\npassword = §",
+    "aws_secret_access_key=§",
+    "db:\n  client_secret: §",
+    "token = \"§\"",
+    r#"{"apiKey": "§", "n": 1}"#,
+    r#""{\"access_token\":\"§\"}""#,
+    "const apiKey: string = '§';",
+    "static API_SECRET: &str = \"§\";",
+    "os.environ[\"AUTH_TOKEN\"] = \"§\"",
+    "password := \"§\"",
+    "'secret' => '§',",
+    "define('DB_PASSWORD', '§');",
+    "connect(user=u, password=\"§\")",
+    "mysql --password=§ -h db",
+    "postgres://app:§@db.internal:5432/app",
+    "redis://:§@cache",
+    "Server=db;User Id=sa;Password=§;Encrypt=true",
+    "- name: DB_PASSWORD\n  value: §",
+    "<password>§</password>",
+    "ENV NPM_TOKEN §",
+    ".env:3:SESSION_SECRET=§",
+    "X-Api-Key: §",
+    "PASS=${DB_PASSWORD:-§}",
+    "https://api.test/v1?access_token=§&page=2",
+    "//r/:_authToken=§",
+];
+
+#[test]
+fn at_least_98_in_100_generated_secrets_are_caught_whole() {
+    let mut rng = Rng::with_seed(4);
+    let (mut tried, mut missed) = (0, Vec::new());
+    for round in 0..6_000 {
+        let (secret, place) = match round % 4 {
+            0 => (token(&mut rng), BARE[rng.usize(..BARE.len())]),
+            1 => (token(&mut rng), NAMED[rng.usize(..NAMED.len())]),
+            2 if round % 20 == 2 => (random(&mut rng, ALNUM, 30), "-H 'Authorization: Bearer §'"),
+            _ => (nameless(&mut rng), NAMED[rng.usize(..NAMED.len())]),
+        };
+        let place = format!("a=1\n{place}\nb=2\n").replace('\n', ["\n", "\r\n"][rng.usize(..2)]);
+        tried += 1;
+        // Only the value is replaced, and all of it.
+        if shape(&place.replace('§', &secret)) != place.replace('§', "#") {
+            missed.push(place.replace('§', &secret));
+        }
+    }
+    println!("caught {} of {tried}", tried - missed.len());
+    assert!(missed.len() * 100 <= tried * 2, "{:#?}", &missed[..20]);
+}
+
+#[test]
+fn references_types_examples_hashes_and_lock_files_are_left_alone() {
+    let mut rng = Rng::with_seed(1);
+    let (hash, digest) = (random(&mut rng, HEX, 64), STANDARD.encode(random(&mut rng, ALNUM, 64)));
+    let text = format!(
+        r#"TOKEN=$TOKEN
+API_KEY=${{API_KEY}}
+PASSWORD="$(cat /run/secrets/db)"
+password: ${{{{ secrets.DB_PASSWORD }}}}
+const apiKey = process.env.OPENAI_API_KEY;
+secret_key = os.environ["SECRET_KEY"]
+curl -H "Authorization: Bearer $GITHUB_TOKEN" -H "Authorization: Bearer <token>"
+password: string;
+    password: Optional[str] = None
+pub api_key: Option<SecretString>,
+token = self.next_token()
+login(password=password, token=access_token)
+API_KEY=your-api-key-here
+SECRET_KEY=changeme
+GITHUB_TOKEN=ghp_{xs}
+PASSWORD_FILE=/run/secrets/db_password
+MAX_TOKENS=4096
+PWD=/home/dev/project
+"password": "Enter your password",
+postgres://user:password@localhost/db http://localhost:8080/a@b ssh://git@github.com:22/a
+commit {hash} id 123e4567-e89b-42d3-a456-426614174000
+checksum = "{hash}"
+password_hash = "{hash}"
+"js-tokens": "^4.0.0", "registry-auth-token": "5.0.2", "integrity": "sha512-{digest}"
+id-token: write
+"#,
+        xs = "x".repeat(36),
+    );
+    assert_eq!(shape(&text), text);
+}
+
+#[test]
+fn a_weak_secret_is_masked_only_where_it_is_named() {
+    let compose = "image: postgres:16\nPOSTGRES_USER: postgres\nPOSTGRES_PASSWORD: §\n\
+        - POSTGRES_PASSWORD=§\nurl: postgres://postgres:§@postgres/postgres\nstart postgres first";
+    assert_eq!(shape(&compose.replace('§', "postgres")), compose.replace('§', "#"));
+}
+
+#[test]
+fn a_known_value_is_caught_bare_escaped_and_encoded() {
+    let mut rng = Rng::with_seed(2);
+    for length in [12, 20, 45, 130] {
+        let secret = format!(
+            "{}/\"&{}",
+            random(&mut rng, ALNUM, length / 2),
+            random(&mut rng, ALNUM, length / 2)
+        );
+        let mut masker = masker(&Private::default());
+        masker.learn_variable(b"DEPLOY_TOKEN", secret.as_bytes());
+        let wrapped = |text: String| {
+            let encoded = STANDARD.encode(text);
+            encoded
+                .as_bytes()
+                .chunks(76)
+                .map(String::from_utf8_lossy)
+                .collect::<Vec<_>>()
+                .join("\n")
+        };
+        for form in [
+            secret.clone(),
+            secret.replace('"', "\\\""),
+            secret.replace('/', "%2F").replace('"', "%22").replace('&', "%26"),
+            STANDARD.encode(&secret),
+            STANDARD.encode(format!("u:{secret}")),
+            STANDARD.encode(format!("user:{secret}\n")),
+            wrapped(format!("{}={secret}\n", "N".repeat(59))),
+        ] {
+            assert_eq!(
+                shorten(masker.mask(&format!("it is {form} now")).text.into()),
+                "it is # now"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_private_key_goes_however_it_is_shown() {
+    let mut rng = Rng::with_seed(3);
+    let mut lines: Vec<String> =
+        (0..6).map(|_| random(&mut rng, &format!("{ALNUM}+/"), 64)).collect();
+    lines.push(format!("{}==", random(&mut rng, ALNUM, 10)));
+    let [begin, end] = ["BEGIN", "END"].map(|word| format!("-----{word} RSA PRIVATE KEY-----"));
+    for joint in ["\n", "\r\n", "\\n", "\n    ", "\" +\n  \"", "\nid_rsa:7:"] {
+        let whole = format!("{begin}{joint}{}{joint}{end}", lines.join(joint));
+        assert_eq!(shape(&whole), format!("{begin}{joint}#{joint}{end}"));
+        assert_eq!(
+            shape(&format!("{begin}{joint}{}", lines[..3].join(joint))),
+            format!("{begin}{joint}#")
+        );
+        assert_eq!(
+            shape(&format!("{}{joint}{end}", lines[3..].join(joint))),
+            format!("#{joint}{end}")
+        );
+    }
+    let with_middle = format!("{begin}\n{}\n{end}\nline 3 is {}", lines.join("\n"), lines[2]);
+    assert!(shape(&with_middle).ends_with("line 3 is #"));
+    let parser = format!("if line == \"{begin}\" {{ read_until(\"{end}\") }}");
+    assert_eq!(shape(&parser), parser);
+}
+
+#[test]
+fn terms_patterns_and_the_allow_list() {
+    let secret = token(&mut Rng::with_seed(5));
+    let list = |items: &[&str]| items.iter().map(ToString::to_string).collect();
+    let mut private = Private {
+        terms: list(&["Acme", " müller "]),
+        patterns: list(&[r"db\d+\.corp"]),
+        allow: Vec::new(),
+    };
+    let text = format!("ACME acme_db newAcmeClient acmeist MÜLLER db7.corp {secret}");
+    let masked = mask_with(masker(&private), &text);
+    assert_eq!(shorten(masked.clone()), "# #_db new#Client acmeist # # #");
+    assert_eq!(masker(&private).mask("Acme").taint(), Classification::Confidential);
+    assert_eq!(masker(&private).mask(&masked).taint(), Classification::Secret);
+
+    private.allow = list(&["db7.corp", masked.rsplit(' ').next().unwrap()]);
+    assert!(mask_with(masker(&private), &text).ends_with(&format!("db7.corp {secret}")));
+    private.patterns = list(&["a*"]);
+    assert_eq!(private.check().unwrap_err().rule, "a*");
+}
+
+#[test]
+fn a_stand_in_follows_from_the_value_and_the_key_alone() {
+    let secret = random(&mut Rng::with_seed(6), ALNUM, 24);
+    let stand_in = mask(&format!("PASSWORD={secret}")).replace("PASSWORD=", "");
+    assert_eq!(mask(&format!("Bearer {secret}")), format!("Bearer {stand_in}"));
+    assert!(stand_in.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_'));
+    assert!(Key::new([1; 32]).has_issued(&stand_in) && !Key::new([2; 32]).has_issued(&stand_in));
+    let other = Masker::new(Key::new([2; 32]), &Private::default()).unwrap();
+    assert!(!mask_with(other, &format!("PASSWORD={secret}")).contains(&stand_in));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 1_000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn masking_twice_changes_nothing_and_no_input_panics(seed: u64, count in 1..12usize) {
+        let mut rng = Rng::with_seed(seed);
+        let mut text = String::new();
+        for _ in 0..count {
+            let secret = if rng.bool() { token(&mut rng) } else { nameless(&mut rng) };
+            text += &[NAMED, BARE].concat()[rng.usize(..NAMED.len() + BARE.len())].replace('§', &secret);
+            text += ["\n", " é ", "\r\n"][rng.usize(..3)];
+        }
+        let once = mask(&text);
+        prop_assert_eq!(&mask(&once), &once);
+        for _ in 0..8 {
+            let cut = &text.as_bytes()[rng.usize(..=text.len())..];
+            masker(&Private::default()).find(&cut[..rng.usize(..=cut.len())]);
+        }
+    }
+}

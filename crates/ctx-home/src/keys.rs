@@ -1,0 +1,88 @@
+//! The user's private keys. Each is made on first use, and never replaced.
+
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use ctx_core::{Digest, Format, FormatError};
+use ctx_egress::{InvalidRule, Key, Masker, Private};
+use serde::{Deserialize, Serialize};
+
+use crate::{FileError, Home};
+
+/// With this in front, a key is a token that ctx's own rules mask.
+const PREFIX: &str = "ctxkey_";
+
+#[derive(Serialize, Deserialize)]
+struct KeyFile {
+    key: String,
+}
+
+impl Format for KeyFile {
+    const NAME: &'static str = "key";
+    const VERSION: u64 = 1;
+}
+
+/// A key that cannot be had.
+#[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages are the documentation")]
+pub enum KeyError {
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error("{}: {cause}. Restore it, or delete it to get a new key", path.display())]
+    Unreadable { path: PathBuf, cause: FormatError },
+    #[error(transparent)]
+    Rule(#[from] InvalidRule),
+}
+
+impl Home {
+    /// The 32 bytes of the key called `name`.
+    pub fn key(&self, name: &str) -> Result<[u8; 32], KeyError> {
+        let path = self.data.join("keys").join(format!("{name}.json"));
+        if !path.exists() {
+            create(&self.data_folder("keys")?, &path).map_err(FileError::to("create", &path))?;
+        }
+        read(&path)
+    }
+
+    /// A masker under the user's key and `rules`. It knows the secrets in this process's
+    /// environment, and ctx's own keys.
+    pub fn masker(&self, rules: &Private) -> Result<Masker, KeyError> {
+        let mut masker = Masker::new(Key::new(self.key("mask")?), rules)?;
+        for (name, value) in std::env::vars_os() {
+            masker.learn_variable(name.as_encoded_bytes(), value.as_encoded_bytes());
+        }
+        let files = self.data.join("keys").read_dir().into_iter().flatten().flatten();
+        for key in files.filter_map(|file| read(&file.path()).ok()) {
+            masker.learn_variable(b"SECRET", Digest::from_bytes(key).to_string().as_bytes());
+        }
+        Ok(masker)
+    }
+}
+
+fn create(folder: &Path, path: &Path) -> std::io::Result<()> {
+    let mut key = [0; 32];
+    getrandom::fill(&mut key).map_err(|error| std::io::Error::other(error.to_string()))?;
+    let stored = KeyFile { key: format!("{PREFIX}{}", Digest::from_bytes(key)) };
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    writeln!(file, "{}", serde_json::json!(stored.to_stored()))?;
+    file.as_file().sync_all()?;
+    // If another process got there first, its key is the key.
+    match file.persist_noclobber(path) {
+        Err(error) if error.error.kind() != ErrorKind::AlreadyExists => Err(error.error),
+        _ => Ok(()),
+    }
+}
+
+fn read(path: &Path) -> Result<[u8; 32], KeyError> {
+    let text = crate::settings::read(path)?;
+    let key =
+        KeyFile::from_stored(serde_json::from_str(&text).unwrap_or_default()).and_then(|file| {
+            let digits =
+                file.key.strip_prefix(PREFIX).and_then(|digits| digits.parse::<Digest>().ok());
+            digits.ok_or(FormatError::Invalid {
+                name: KeyFile::NAME,
+                cause: "it is not 64 hex digits".into(),
+            })
+        });
+    Ok(*key.map_err(|cause| KeyError::Unreadable { path: path.into(), cause })?.as_bytes())
+}

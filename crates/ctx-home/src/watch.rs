@@ -1,0 +1,117 @@
+//! Settings for a process that runs while the user edits them.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use ctx_core::Digest;
+
+use crate::project::{self, Project};
+use crate::settings::{parse_own, read};
+use crate::{Home, Settings, SettingsError, write_private};
+
+/// The settings in force. While a file is invalid its last valid version holds, also after a
+/// restart, so that a typing mistake never unmasks anything.
+#[derive(Debug)]
+pub struct Watch {
+    home: Home,
+    /// The files as they were last read. One that could not be read has no text.
+    seen: Option<BTreeMap<PathBuf, Option<String>>>,
+    settings: Settings,
+    error: Option<SettingsError>,
+}
+
+impl Watch {
+    /// The defaults, until it is refreshed.
+    pub fn new(home: Home) -> Self {
+        Self { home, seen: None, settings: Settings::default(), error: None }
+    }
+
+    /// The settings in force.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// What is wrong with the files or variables, if anything is.
+    pub fn error(&self) -> Option<&SettingsError> {
+        self.error.as_ref()
+    }
+
+    /// Reads the files that apply in `folder` again, and parses them if they have changed.
+    pub fn refresh(&mut self, folder: &Path) {
+        let (own, projects) = (self.home.settings_path(), project::files(folder));
+        let texts = projects.iter().chain([&own]).map(|path| (path.clone(), read(path).ok()));
+        let texts = Some(texts.collect());
+        if texts == self.seen {
+            return;
+        }
+        self.seen = texts;
+        self.error = None;
+        self.settings = self.valid(&own, parse_own);
+        match self.home.settings() {
+            Ok(settings) => self.settings = settings,
+            Err(error) => self.error = Some(error),
+        }
+        for path in projects {
+            self.valid(&path, Project::parse).tighten(&mut self.settings);
+        }
+    }
+
+    /// The file at `path`, or else its last valid version, or else the defaults.
+    fn valid<T: Default>(
+        &mut self,
+        path: &Path,
+        parse: fn(&Path, &str) -> Result<T, SettingsError>,
+    ) -> T {
+        let name = Digest::of_bytes("path", path.as_os_str().as_encoded_bytes()).to_string();
+        let copy = self.home.data.join("last-valid").join(format!("{}.toml", &name[..16]));
+        let kept = read(&copy).unwrap_or_default();
+        match read(path)
+            .map_err(SettingsError::from)
+            .and_then(|text| Ok((parse(path, &text)?, text)))
+        {
+            Ok((parsed, text)) => {
+                // Where no copy can be kept, the defaults are the fallback.
+                if text != kept && self.home.data_folder("last-valid").is_ok() {
+                    let _ = write_private(&copy, text.as_bytes());
+                }
+                parsed
+            }
+            Err(error) => {
+                self.error.get_or_insert(error);
+                parse(&copy, &kept).unwrap_or_default()
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ctx_egress::Network;
+
+    use super::*;
+
+    #[test]
+    fn an_invalid_file_keeps_the_last_valid_settings_and_a_project_only_tightens() {
+        let folder = tempfile::tempdir().unwrap();
+        let home = Home::at(folder.path());
+        let restarted = |own: &str, project: &str| {
+            std::fs::write(home.settings_path(), own).unwrap();
+            std::fs::write(folder.path().join(".ctx.toml"), project).unwrap();
+            let mut watch = Watch::new(home.clone());
+            watch.refresh(&folder.path().join("sub"));
+            let Settings { mask, egress, .. } = watch.settings().clone();
+            assert_eq!(
+                (mask.terms.join(" "), mask.allow.len(), egress.network),
+                ("a b".into(), 0, Network::Offline)
+            );
+            watch.error.map(|error| error.to_string())
+        };
+        let (own, project) = (
+            "mask.terms = ['a']\negress.network = 'offline'",
+            "mask.terms = ['b']\negress.network = 'online'",
+        );
+        assert_eq!(restarted(own, project), None);
+        assert!(restarted("mask.terms = [", project).unwrap().contains("settings.toml, line 1"));
+        assert!(restarted(own, "mask.allow = ['a']").unwrap().contains("unknown field `allow`"));
+    }
+}

@@ -1,0 +1,206 @@
+/** The gate: no request leaves until the sidecar has screened every string in it. */
+
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { textOf } from "./branch.ts";
+import type { Link } from "./link.ts";
+import { rewrite } from "./payload.ts";
+import { STAND_IN_PREFIX, type Target } from "./protocol.ts";
+import { type Addressee, attach, ensure, type Screen } from "./wrap.ts";
+
+const MASK_STATUS = "ctx-mask";
+/** The keys of strings that a sentence can be added to. */
+const PROSE = ["text", "content", "output", "system", "instructions", "systemInstruction"];
+const UNSCREENED =
+  "it could not screen this request for secrets. /ctx-status has the cause; once it is mended, " +
+  "send your message again";
+const DISPLACED = "another extension has displaced its screen. Unload that extension";
+
+/** Pi retries errors by their words and numbers, so `why` is always one of a few fixed texts. */
+function refusal(why: string): Error {
+  const way = "To go on unmasked, use /ctx-mask off, or start Pi with CTX_MASK=off";
+  return new Error(`ctx sent nothing: ${why}. ${way}.`);
+}
+
+/** Masks strings through the sidecar, and remembers the results for as long as they hold. */
+class Gate implements Screen {
+  approaching = 0;
+  readonly sessionId: string;
+  private readonly link: Link;
+  private readonly ctx: ExtensionContext;
+  private epoch = "";
+  private note = "";
+  /** By text, for what others wrote and for what the model wrote. */
+  private results = [new Map<string, string>(), new Map<string, string>()] as const;
+  private mostStrings = 0;
+  private queue: Promise<unknown> = Promise.resolve();
+
+  constructor(link: Link, ctx: ExtensionContext) {
+    this.link = link;
+    this.ctx = ctx;
+    this.sessionId = ctx.sessionManager.getSessionId();
+  }
+
+  payload(payload: unknown, to: Addressee, isChat: boolean): Promise<unknown> {
+    const { model } = this.ctx;
+    const target: Target = {
+      provider: to.provider,
+      model: to.id,
+      host: URL.canParse(to.baseUrl) ? new URL(to.baseUrl).hostname : "",
+      requested:
+        isChat && model?.api === "pi-virtual" ? `${model.provider}/${model.id}` : undefined,
+    };
+    if (isChat) return this.link.timed(() => this.mask(payload, target, true));
+    // A classifier's state is data, whose keys say which of its values are secret.
+    const { state, ...rest } = payload as { state?: unknown };
+    return this.mask([rest, JSON.stringify(state ?? null)], target, false).then((masked) => {
+      const [others, text] = masked as [object, string];
+      return state === undefined ? others : { ...others, state: JSON.parse(text) };
+    });
+  }
+
+  /** `value` with its strings masked. One at a time, since each may empty the results. */
+  mask(value: unknown, target?: Target, explains?: boolean): Promise<unknown> {
+    if (!this.link.masking) return Promise.resolve(value);
+    const turn = this.queue.then(async () => {
+      const isChanged = await this.learn(value, target);
+      return isChanged ? this.apply(value, explains === true) : value;
+    });
+    this.queue = turn.catch(() => {});
+    return turn;
+  }
+
+  /** Gets a result for each string of `value`, and says whether any holds a stand-in. */
+  private async learn(value: unknown, target?: Target): Promise<boolean> {
+    if (this.results[0].size + this.results[1].size > 2 * this.mostStrings + 1_000) this.forget();
+    for (;;) {
+      const strings: [string, boolean][] = [];
+      let [count, hasStandIn] = [0, false];
+      rewrite(value, (text, own) => {
+        const result = this.results[own ? 1 : 0].get(text);
+        if (result === undefined) strings.push([text, own]);
+        hasStandIn ||= result !== undefined && result !== "";
+        count++;
+        return text;
+      });
+      this.mostStrings = Math.max(this.mostStrings, count);
+      const action = await this.link
+        .ask(this.ctx, { type: "screen", strings, target })
+        .catch(() => {
+          throw refusal(UNSCREENED);
+        });
+      if (action?.type !== "masked" || action.strings.length !== strings.length) {
+        throw refusal(action?.type === "refuse" ? action.text : UNSCREENED);
+      }
+      const isCurrent = action.epoch === this.epoch;
+      if (!isCurrent) this.forget();
+      [this.epoch, this.note] = [action.epoch, action.note];
+      strings.forEach(([text, own], at) => {
+        // The empty result is for a string that stays as it is, and has no stand-in.
+        const result = action.strings[at] ?? (text.includes(STAND_IN_PREFIX) ? text : "");
+        this.results[own ? 1 : 0].set(text, result);
+        hasStandIn ||= result !== "";
+      });
+      if (isCurrent || strings.length === count) return hasStandIn;
+    }
+  }
+
+  private forget(): void {
+    for (const results of this.results) results.clear();
+  }
+
+  /** The first stand-in of a request is explained, so the explanation stays where it is cached. */
+  private apply(value: unknown, explains: boolean): unknown {
+    let owesNote = explains;
+    return rewrite(value, (text, own, key) => {
+      const result = this.results[own ? 1 : 0].get(text);
+      if (result === undefined) throw refusal(UNSCREENED);
+      if (result === "") return text;
+      if (!owesNote || own || !PROSE.includes(key)) return result;
+      owesNote = false;
+      return result.includes(this.note) ? result : `${result}\n\n${this.note}`;
+    });
+  }
+}
+
+/** Pi sends a request even if a hook throws, but it cannot send a payload that throws. */
+function unsendable(error: Error): unknown {
+  const fail = (): never => {
+    throw error;
+  };
+  return new Proxy({}, { get: (_, key) => (key === "then" ? undefined : fail()), ownKeys: fail });
+}
+
+export function gate(pi: ExtensionAPI, link: Link): void {
+  let current: { gate: Gate; detach: () => void } | undefined;
+  const showState = (ctx: ExtensionContext): void =>
+    ctx.ui.setStatus(MASK_STATUS, link.masking ? undefined : "ctx: MASKING OFF");
+  /** Says whether every provider is wrapped. */
+  const rewrap = (ctx: ExtensionContext, all: boolean): boolean => {
+    try {
+      ensure(ctx.modelRegistry, all);
+      return true;
+    } catch (error) {
+      link.lastError = `cannot wrap a provider: ${(error as Error).message}`;
+      return !link.masking;
+    }
+  };
+  const cancel = (ctx: ExtensionContext, error: Error): { cancel: true } => {
+    ctx.ui.notify(error.message, "error");
+    return { cancel: true };
+  };
+
+  pi.on("session_start", (_event, ctx) => {
+    current?.detach();
+    const gate = new Gate(link, ctx);
+    current = { gate, detach: attach(ctx.modelRegistry, gate) };
+    rewrap(ctx, true);
+    if (!link.masking) showState(ctx);
+  });
+  pi.on("session_shutdown", () => current?.detach());
+  pi.on("before_agent_start", (_event, ctx) => void rewrap(ctx, true));
+  pi.on("context_with_system", (_event, ctx) => link.timed(async () => void rewrap(ctx, false)));
+  pi.on("cache_warming_decision", (_e, ctx) =>
+    rewrap(ctx, false) ? undefined : { action: "stop" },
+  );
+  pi.on("session_before_tree", ({ preparation }, ctx) =>
+    rewrap(ctx, true) || !preparation.userWantsSummary
+      ? undefined
+      : cancel(ctx, refusal(DISPLACED)),
+  );
+  pi.on("before_provider_request", () =>
+    !link.masking || current?.gate.approaching ? undefined : unsendable(refusal(DISPLACED)),
+  );
+
+  // Pi cuts each result at 2,000 characters for the summary, which could split a secret.
+  pi.on("session_before_compact", async ({ preparation }, ctx) => {
+    try {
+      if (!current || !rewrap(ctx, true)) throw refusal(DISPLACED);
+      for (const messages of [preparation.messagesToSummarize, preparation.turnPrefixMessages]) {
+        const texts = messages.map((message) =>
+          message.role === "toolResult" ? textOf(message) : "",
+        );
+        const masked = (await current.gate.mask(texts)) as string[];
+        masked.forEach((text, at) => {
+          const message = messages[at];
+          if (text === texts[at] || message?.role !== "toolResult") return;
+          messages[at] = { ...message, content: [{ type: "text", text }] };
+        });
+      }
+      return undefined;
+    } catch (error) {
+      return cancel(ctx, error as Error);
+    }
+  });
+
+  // It needs no sidecar, so that nobody is locked out.
+  pi.registerCommand("ctx-mask", {
+    description: "Switch masking on or off, for this Pi session only",
+    handler: async (args, ctx) => {
+      const word = args.trim().toLowerCase();
+      if (word === "on" || word === "off") link.masking = word === "on";
+      showState(ctx);
+      const state = link.masking ? "on. /ctx-mask off sends" : "off for this session: Pi sends";
+      ctx.ui.notify(`Masking is ${state} secrets as they are.`, link.masking ? "info" : "warning");
+    },
+  });
+}

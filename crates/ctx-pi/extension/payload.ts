@@ -1,0 +1,119 @@
+/** Finds the strings of a request in any provider's format, and puts their masked forms back. */
+
+/** Gives the text to send for a string. `own` says that the model wrote it. */
+export type Rewrite = (text: string, own: boolean, key: string) => string;
+type Fields = Record<string, unknown>;
+
+const SIGNATURES = [
+  "signature",
+  "thinkingSignature",
+  "thoughtSignature",
+  "thought_signature",
+  "textSignature",
+  "encrypted_content",
+];
+/** What holds a request together. A private term such as "user" must not break it. */
+const STRUCTURE =
+  /^(role|type|model|modelId|api|provider|name|id|(call|tool_use|tool_call)_id|tool(Use|Call)Id)$/;
+/** Below these is a tool's own data, in which no key means anything to the provider. */
+const TOOL_DATA = ["args", "arguments", "response", "json", "details"];
+/** History comes last, so that the order in which strings are met never changes as it grows. */
+const HISTORY = ["messages", "input", "contents"];
+/** Google's own marker for a call that has no signature. */
+const UNSIGNED = "skip_thought_signature_validator";
+const DROPPED = Symbol("dropped");
+
+/** `payload` with every string but the opaque ones rewritten. What is unchanged is not copied. */
+export function rewrite(payload: unknown, each: Rewrite): unknown {
+  const result = walk(payload, each, "", false, false);
+  if (result === DROPPED) throw new Error("the whole request is one signed block");
+  return result;
+}
+
+function walk(value: unknown, each: Rewrite, key: string, own: boolean, isData: boolean): unknown {
+  if (typeof value === "string") return each(value, own, isData && key !== "output" ? "" : key);
+  if (Array.isArray(value)) return walkList(value, each, key, own, isData);
+  if (typeof value !== "object" || value === null) return value;
+  if (ArrayBuffer.isView(value) || value instanceof AbortSignal) return value;
+  if ("toJSON" in value && typeof value.toJSON === "function") {
+    return walk(value.toJSON(), each, key, own, isData);
+  }
+  const fields = value as Fields;
+  return isData ? walkData(fields, each, own) : walkBlock(fields, each, key, own || isOwn(fields));
+}
+
+function walkList(
+  list: unknown[],
+  each: Rewrite,
+  key: string,
+  own: boolean,
+  isData: boolean,
+): unknown {
+  const items = list.map((item) => walk(item, each, key, own, isData));
+  if (items.every((item, at) => item === list[at])) return list;
+  // OpenAI refuses a call whose id ties it to reasoning that is not there.
+  let isOrphan = false;
+  const kept = items.flatMap((item, at) => {
+    const { type, role } = (list[at] ?? {}) as Fields;
+    isOrphan = item === DROPPED ? type === "reasoning" : isOrphan && role !== "user";
+    if (item === DROPPED) return [];
+    return [isOrphan && isOwn(item as Fields) ? { ...(item as Fields), id: undefined } : item];
+  });
+  if (kept.length > 0) return kept;
+  return key === "content" || key === "parts" ? DROPPED : undefined;
+}
+
+function walkData(fields: Fields, each: Rewrite, own: boolean): unknown {
+  const before = Object.entries(fields);
+  const after = before.map(([key, value]) => [
+    each(key, own, ""),
+    walk(value, each, key, own, true),
+  ]);
+  const isSame = before.every(
+    ([key, value], at) => after[at]?.[0] === key && after[at]?.[1] === value,
+  );
+  return isSame ? fields : Object.fromEntries(after);
+}
+
+function walkBlock(fields: Fields, each: Rewrite, parent: string, own: boolean): unknown {
+  let copy: Fields | undefined;
+  const keys = Object.keys(fields);
+  if (parent === "") keys.sort((a, b) => Number(HISTORY.includes(a)) - Number(HISTORY.includes(b)));
+  for (const key of keys) {
+    const value = fields[key];
+    if (typeof value === "string" && isOpaque(fields, parent, key, value)) continue;
+    const isData = TOOL_DATA.includes(key) || (key === "input" && parent !== "");
+    const after = walk(value, each, key, own, isData);
+    if (after === DROPPED) return DROPPED;
+    if (after !== value) {
+      copy ??= { ...fields };
+      copy[key] = after;
+    }
+  }
+  const signature = copy && SIGNATURES.find((key) => fields[key]);
+  if (!copy || !signature) return copy ?? fields;
+  // Edited reasoning would be refused, so it goes. A call or an answer cannot, so its signature does.
+  const isThought =
+    fields.thought === true || !(fields.functionCall || "text" in fields || fields.arguments);
+  if (isThought || parent === "reasoningText" || fields.type === "reasoning.text") return DROPPED;
+  return { ...copy, [signature]: fields.functionCall ? UNSIGNED : undefined };
+}
+
+function isOwn({ role, type }: Fields): boolean {
+  return role === "assistant" || role === "model" || /^(reasoning|\w+_call)$/.test(String(type));
+}
+
+function isOpaque(fields: Fields, parent: string, key: string, text: string): boolean {
+  if (STRUCTURE.test(key)) return text.length <= 512;
+  if (key === "data" || key === "bytes") {
+    const type = String(fields.type);
+    return (
+      parent === "inlineData" ||
+      /^(base64|image|redacted_thinking|reasoning\.encrypted)$/.test(type)
+    );
+  }
+  return (
+    SIGNATURES.includes(key) ||
+    (/url$|^file_data$/i.test(key) && /^data:[\w/+.-]+;base64,/.test(text))
+  );
+}

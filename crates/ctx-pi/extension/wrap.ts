@@ -1,0 +1,145 @@
+/** Puts a screen between Pi and every provider. Only there does a throw stop a request. */
+
+import { type Api, lazyStream, type Model, type Provider } from "@earendil-works/pi-ai";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+
+type Registry = ExtensionContext["modelRegistry"];
+export type Addressee = Pick<Model<Api>, "provider" | "id" | "baseUrl">;
+type OnPayload = (payload: unknown, model: Model<Api>) => unknown;
+type Options = { onPayload?: OnPayload; sessionId?: string };
+
+/** One session's screen. */
+export interface Screen {
+  sessionId: string;
+  /** How many payloads are passing the other extensions' hooks on their way to this screen. */
+  approaching: number;
+  payload(payload: unknown, to: Addressee, isChat: boolean): Promise<unknown>;
+}
+
+/** What outlasts a reload on Pi's registry, so that wrappers are reused and never stack. */
+interface Wrapping {
+  screens: Set<Screen>;
+  wrappers: Map<string, Provider>;
+  /** What an extension had registered for a provider, which a later call may add to. */
+  configs: Map<string, ReturnType<Registry["getRegisteredProviderConfig"]>>;
+}
+
+const WRAPPINGS = Symbol.for("ctx.wrappings.1");
+const WRAPPER = Symbol.for("ctx.wrapper.1");
+const CALLS = ["stream", "streamSimple", "complete", "classify", "generateImages"] as const;
+
+/** Has `screen` see every request until the returned function is called. */
+export function attach(registry: Registry, screen: Screen): () => void {
+  const { screens } = wrappingOf(registry);
+  screens.add(screen);
+  return () => screens.delete(screen);
+}
+
+/** Wraps each provider that is not wrapped. Looking at `all` finds those with no registration. */
+export function ensure(registry: Registry, all: boolean): void {
+  const wrapping = wrappingOf(registry);
+  const ids = new Set([...wrapping.wrappers.keys(), ...registry.getRegisteredProviderIds()]);
+  for (const type of all ? (["chat", "classifier", "image"] as const) : []) {
+    for (const model of registry.getModelsOfType(type)) {
+      if (model.api !== "pi-virtual") ids.add(model.provider);
+    }
+  }
+  for (const id of ids) wrapOne(registry, wrapping, id);
+}
+
+function wrappingOf(registry: Registry): Wrapping {
+  const holder = registry as Registry & { [WRAPPINGS]?: Wrapping };
+  if (holder[WRAPPINGS]) return holder[WRAPPINGS];
+  // Registries come and go with sessions, while the providers under them can stay.
+  const ids = registry.getRegisteredProviderIds();
+  const earlier = ids.map((id) => marked(registry.getRegisteredNativeProvider(id))).find(Boolean);
+  const wrapping = earlier ?? { screens: new Set(), wrappers: new Map(), configs: new Map() };
+  holder[WRAPPINGS] = wrapping;
+  // An extension can register a provider and call it with no event in between.
+  for (const name of CALLS) {
+    const call = registry[name].bind(registry) as (model: Addressee, ...rest: unknown[]) => never;
+    registry[name] = (model: Addressee, ...rest: unknown[]) => {
+      if (wrapping.screens.size > 0) {
+        ensure(registry, false);
+        wrapOne(registry, wrapping, model.provider);
+      }
+      return call(model, ...rest);
+    };
+  }
+  return wrapping;
+}
+
+function marked(provider: Provider | undefined): Wrapping | undefined {
+  return (provider as { [WRAPPER]?: Wrapping } | undefined)?.[WRAPPER];
+}
+
+function wrapOne(registry: Registry, wrapping: Wrapping, id: string): void {
+  const native = registry.getRegisteredNativeProvider(id);
+  if (native && native === wrapping.wrappers.get(id)) return;
+  const [earlier, later] = [wrapping.configs.get(id), registry.getRegisteredProviderConfig(id)];
+  if (earlier && later) registry.registerProvider(id, { ...earlier, ...later });
+  const config = registry.getRegisteredProviderConfig(id);
+  const inner = registry.getProvider(id);
+  if (!inner) return;
+  const wrapper = wrap(inner, wrapping, Boolean(native ?? config?.streamSimple));
+  registry.registerProvider(wrapper);
+  wrapping.wrappers.set(id, wrapper);
+  wrapping.configs.set(id, config);
+}
+
+/** An extension's own provider (`isCustom`) may ignore `onPayload`, so its input is screened too. */
+function wrap(inner: Provider, wrapping: Wrapping, isCustom: boolean): Provider {
+  const screenFor = (options?: Options): Screen | undefined => {
+    const screens = [...wrapping.screens];
+    return screens.find(({ sessionId }) => sessionId === options?.sessionId) ?? screens[0];
+  };
+  const chat = (name: "stream" | "streamSimple"): Provider["streamSimple"] => {
+    return (model, context, options) => {
+      const screen = screenFor(options);
+      if (!screen) return inner[name](model, context, options as never);
+      const screened = { ...options, onPayload: screening(screen, options?.onPayload) };
+      if (!isCustom) return inner[name](model, context, screened as never);
+      return lazyStream(model, async () => {
+        const masked = (await screen.payload(context, model, true)) as typeof context;
+        return inner[name](model, masked, screened as never);
+      });
+    };
+  };
+  const other = (name: "classify" | "generateImages"): unknown => {
+    const call = inner[name]?.bind(inner) as undefined | ((...all: unknown[]) => unknown);
+    return (
+      call &&
+      (async (model: Addressee, context: unknown, options?: Options) => {
+        const masked = (await screenFor()?.payload(context, model, false)) ?? context;
+        return call(model, masked, options);
+      })
+    );
+  };
+  // A provider may be an instance of a class, whose methods a spread would lose.
+  const wrapper: Record<PropertyKey, unknown> = { [WRAPPER]: wrapping };
+  for (let from = inner; from && from !== Object.prototype; from = Object.getPrototypeOf(from)) {
+    for (const key of Object.getOwnPropertyNames(from) as (keyof Provider)[]) {
+      const value = inner[key];
+      wrapper[key] ??= typeof value === "function" ? value.bind(inner) : value;
+    }
+  }
+  return Object.assign(wrapper, {
+    stream: chat("stream"),
+    streamSimple: chat("streamSimple"),
+    classify: other("classify"),
+    generateImages: other("generateImages"),
+  }) as unknown as Provider;
+}
+
+/** An `onPayload` that runs after every extension's hook. */
+function screening(screen: Screen, hooks?: OnPayload): OnPayload {
+  return async (payload, model) => {
+    screen.approaching++;
+    try {
+      payload = (await hooks?.(payload, model)) ?? payload;
+    } finally {
+      screen.approaching--;
+    }
+    return screen.payload(payload, model, true);
+  };
+}
