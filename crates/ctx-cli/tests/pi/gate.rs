@@ -11,7 +11,8 @@ fn with_meddler(rig: &Rig) -> Pi {
 
 /// Asserts that a turn sends nothing, is not retried, and ends in an error that says `why`.
 async fn assert_refused(rig: &Rig, pi: &mut Pi, why: &str) {
-    assert!(rig.turn(pi, []).await.is_empty());
+    pi.prompt("Go on.").await.unwrap();
+    assert!(rig.provider.take_requests().is_empty());
     assert_has(last_error(pi), why);
     assert_has(last_error(pi), "/ctx-mask off");
     assert!(!pi.records.iter().any(|record| record["type"] == "auto_retry_start"));

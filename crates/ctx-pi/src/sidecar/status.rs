@@ -62,8 +62,11 @@ impl Sidecar {
                 .added_ms
                 .map(|ms| format!("Added time: {ms:.2} ms a request (median, measured)")),
         );
-        let error = command.last_error.as_ref().or(self.last_error.as_ref());
-        lines.push(format!("Last error: {}", error.map_or("none", String::as_str)));
+        let errors: Vec<_> = self.last_error.iter().chain(&command.last_error).cloned().collect();
+        lines.push(format!(
+            "Last error: {}",
+            if errors.is_empty() { "none".into() } else { errors.join("; ") }
+        ));
         lines.join("\n")
     }
 
