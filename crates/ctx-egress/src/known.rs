@@ -69,6 +69,13 @@ impl Known {
         }
     }
 
+    /// The known values that `text` holds in any form, each as often as it does.
+    pub(crate) fn held_by<'a>(&'a self, text: &'a str) -> impl Iterator<Item = &'a [u8]> {
+        let searcher = self.searcher.get_or_init(|| self.searcher());
+        let hits = searcher.patterns.find_iter(text);
+        hits.map(|hit| searcher.values[searcher.sources[hit.pattern()].0].as_slice())
+    }
+
     fn searcher(&self) -> Searcher {
         let (mut patterns, mut sources) = (Vec::new(), Vec::new());
         for (index, (value, &kind)) in self.values.iter().enumerate() {
@@ -155,6 +162,14 @@ fn encoded_block(text: &[u8], piece: Range<usize>, floor: usize) -> Range<usize>
     while line >= WRAPPED {
         let next = run_end(text, end, 2, is_newline);
         line = run_end(text, next, usize::MAX, is_digit) - next;
+        // `NAME=1` or `name: 1` is the next setting, and not the block's last line.
+        let padded = run_end(text, next + line, 2, |byte| byte == b'=');
+        let is_value = |byte: &u8| is_digit(*byte) || (padded - next) % 4 != 0;
+        if text[padded..].starts_with(b":")
+            || (padded > next + line && text.get(padded).is_some_and(is_value))
+        {
+            break;
+        }
         end = if line > 0 { next + line } else { end };
     }
     loop {

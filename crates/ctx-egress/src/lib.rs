@@ -34,4 +34,4 @@ pub use policy::{
 };
 pub use private::{InvalidRule, Private};
 pub use stand_in::{Key, STAND_IN_NOTE, STAND_IN_PREFIX, stand_ins};
-pub use vault::{Author, Vault};
+pub use vault::{Author, Mark, Vault};

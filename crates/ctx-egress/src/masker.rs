@@ -16,7 +16,7 @@ pub struct Masker {
     key: Key,
     rules: Rules,
     allowed: BTreeSet<Vec<u8>>,
-    known: Known,
+    pub(crate) known: Known,
 }
 
 /// A text with its private values replaced.

@@ -6,8 +6,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use aho_corasick::AhoCorasick;
+use ctx_core::Digest;
+use serde::{Deserialize, Serialize};
 
+use crate::known::Known;
 use crate::{Finding, Kind, Masker, detect, is_distinctive};
 
 /// Who wrote a text.
@@ -17,6 +19,16 @@ pub enum Author {
     Model,
     /// The user, a tool or the host.
     Other,
+}
+
+/// Where a conversation holds a secret that only the environment shows to be one. The next process
+/// may have another environment, so this is kept with the conversation. It holds no value.
+#[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
+pub struct Mark {
+    /// The digest of the text.
+    text: Digest,
+    start: usize,
+    end: usize,
 }
 
 /// A [`Masker`] that knows a conversation.
@@ -36,6 +48,10 @@ pub struct Vault {
     exposures: Vec<Kind>,
     issued: BTreeMap<String, (Kind, Vec<u8>)>,
     changes: usize,
+    /// What the masker knew before the conversation.
+    ambient: Known,
+    /// For each such value that the conversation holds, its mark until that has been kept.
+    marks: BTreeMap<Vec<u8>, Option<Mark>>,
 }
 
 impl Vault {
@@ -43,6 +59,8 @@ impl Vault {
     pub fn new(masker: Masker) -> Self {
         let (texts, authored, said, late, late_texts, exposures, issued) = Default::default();
         Self {
+            ambient: masker.known.clone(),
+            marks: BTreeMap::new(),
             masker,
             texts,
             sent: 0,
@@ -74,6 +92,34 @@ impl Vault {
 
     /// Takes in the next text of the conversation.
     pub fn observe(&mut self, text: String, author: Author) {
+        self.learn_from(&text, author);
+        let mut found = Vec::new();
+        self.ambient.find(text.as_bytes(), &|_| false, &mut found);
+        let digest = std::cell::LazyCell::new(|| digest_of(&text));
+        for Finding { span, .. } in found {
+            let mark = || Some(Mark { text: *digest, start: span.start, end: span.end });
+            self.marks.entry(text.as_bytes()[span.clone()].into()).or_insert_with(mark);
+        }
+        self.texts.push((text, author));
+    }
+
+    /// The marks that have yet to be kept with the conversation.
+    pub fn new_marks(&self) -> Vec<Mark> {
+        self.marks.values().flatten().cloned().collect()
+    }
+
+    /// Takes in a mark that was kept.
+    pub fn observe_mark(&mut self, mark: &Mark) {
+        let mut texts = self.texts.iter().rev().map(|(text, _)| text);
+        let text = texts.find(|text| text.len() >= mark.end && digest_of(text) == mark.text);
+        if let Some(value) = text.and_then(|text| text.as_bytes().get(mark.start..mark.end)) {
+            self.masker.known.insert(Kind::ENVIRONMENT, value);
+            self.marks.insert(value.into(), None);
+        }
+    }
+
+    /// Learns from a text, which need not be one that is sent.
+    pub fn learn_from(&mut self, text: &str, author: Author) {
         let mut new = BTreeMap::new();
         for Finding { kind, span } in detect(text.as_bytes()) {
             let value = &text.as_bytes()[span];
@@ -85,51 +131,44 @@ impl Vault {
             }
         }
         let earlier = self.earlier_copies(&new);
-        for (value, kind) in new {
-            let copies = earlier.get(value).map_or(&[][..], Vec::as_slice);
-            let first_author = copies.first().map_or(author, |&at| self.texts[at].1);
-            if first_author == Author::Model && !self.masker.knows(value) {
+        for (&value, &kind) in &new {
+            let first = earlier.get(value).map(|copies| &self.texts[copies[0].0]);
+            let is_made_up = first.map_or(author == Author::Model, |(text, author)| {
+                *author == Author::Model && memchr::memmem::find(text.as_bytes(), value).is_some()
+            });
+            if is_made_up && !self.masker.knows(value) {
                 self.authored.insert(value.into());
             } else {
-                self.note_exposure(kind, value, copies);
+                self.note_exposure(kind, value, earlier.get(value).map_or(&[], Vec::as_slice));
                 self.masker.learn(kind, value);
                 self.issue(kind, value);
             }
         }
-        self.texts.push((text, author));
     }
 
-    /// Learns from a text that is never sent.
-    pub fn learn_from(&mut self, text: &str) {
-        self.masker.learn_from(text.as_bytes());
-    }
-
-    /// For each distinctive value, the texts that hold it, oldest first.
-    fn earlier_copies<'a>(&self, new: &BTreeMap<&'a [u8], Kind>) -> BTreeMap<&'a [u8], Vec<usize>> {
-        let values: Vec<&[u8]> =
-            new.keys().copied().filter(|value| is_distinctive(value)).collect();
-        let mut copies = BTreeMap::<_, Vec<usize>>::new();
-        if let Some(searcher) =
-            (!values.is_empty()).then(|| AhoCorasick::new(&values).ok()).flatten()
-        {
-            for (at, (text, _)) in self.texts.iter().enumerate() {
-                for hit in searcher.find_iter(text) {
-                    copies.entry(values[hit.pattern()]).or_default().push(at);
-                }
+    /// For each distinctive value, the texts that hold it in any form, oldest first, and whether
+    /// each was sent with the value showing.
+    fn earlier_copies(&self, new: &BTreeMap<&[u8], Kind>) -> BTreeMap<Vec<u8>, Vec<(usize, bool)>> {
+        let mut wanted = Known::default();
+        for (value, &kind) in new.iter().filter(|(value, _)| is_distinctive(value)) {
+            wanted.insert(kind, value);
+        }
+        let mut copies = BTreeMap::<_, Vec<_>>::new();
+        for (at, (text, _)) in self.texts.iter().enumerate().take_while(|_| wanted.len() > 0) {
+            let held: BTreeSet<_> = wanted.held_by(text).collect();
+            let sent = (at < self.sent && !held.is_empty()).then(|| self.masker.mask(text).text);
+            let shown: BTreeSet<_> = sent.iter().flat_map(|sent| wanted.held_by(sent)).collect();
+            for value in held {
+                copies.entry(value.to_vec()).or_default().push((at, shown.contains(value)));
             }
         }
-        copies.values_mut().for_each(Vec::dedup);
         copies
     }
 
-    fn note_exposure(&mut self, kind: Kind, value: &[u8], copies: &[usize]) {
-        let went_bare = |text: &&String| {
-            memchr::memmem::find(self.masker.mask(text).text.as_bytes(), value).is_some()
-        };
-        let sent = copies.iter().filter(|&&at| at < self.sent).map(|&at| &self.texts[at].0);
-        let exposed: Vec<String> = sent.filter(went_bare).cloned().collect();
-        if !exposed.is_empty() && !self.masker.is_allowed(value) {
-            self.late_texts.extend(exposed);
+    fn note_exposure(&mut self, kind: Kind, value: &[u8], copies: &[(usize, bool)]) {
+        let mut shown = copies.iter().filter(|(_, is_shown)| *is_shown).peekable();
+        if shown.peek().is_some() && !self.masker.is_allowed(value) {
+            self.late_texts.extend(shown.map(|&(at, _)| self.texts[at].0.clone()));
             self.late.insert(value.into());
             self.exposures.push(kind);
         }
@@ -212,6 +251,10 @@ impl Vault {
     }
 }
 
+fn digest_of(text: &str) -> Digest {
+    Digest::of_bytes("text", text.as_bytes())
+}
+
 #[cfg(test)]
 mod tests {
     use super::Author::{Model, Other};
@@ -248,6 +291,17 @@ mod tests {
         let epoch = vault.epoch();
         vault.history_changed();
         assert!(vault.epoch() != epoch && changed(&mut vault, &history, true) == [true; 3]);
+    }
+
+    #[test]
+    fn an_encoded_copy_counts_as_sent_and_so_does_one_that_an_unsent_text_reveals() {
+        use base64::Engine as _;
+        let encoded = format!("blob {}", base64::prelude::BASE64_STANDARD.encode(value()));
+        let mut vault = after(&[(&encoded, Other), ("ok", Model)]);
+        vault.learn_from(&format!("API_KEY={}", value()), Other);
+        assert_eq!(vault.exposures(), [Kind::NAMED]);
+        assert_eq!(changed(&mut vault, &[(&encoded, Other)], true), [false]);
+        assert_eq!(changed(&mut vault, &[(&encoded, Other)], false), [true]);
     }
 
     #[test]

@@ -165,6 +165,57 @@ id-token: write
 }
 
 #[test]
+fn secrets_are_found_in_the_places_where_tools_keep_them() {
+    let value = random(&mut Rng::with_seed(3), ALNUM, 24);
+    for place in [
+        "db.internal:5432:app:app:*\n",
+        "variable \"db_password\" {\n  type = string\n  default = \"*\"\n}",
+        r#""db_password": {"sensitive": true, "value": "*"}"#,
+        "apiVersion: v1\ndata:\n  url: *\nkind: Secret\nmetadata:\n  uid: abcdefghijklmn\n",
+        "kind: Secret\ndata:\n  a: *\n---\nkind: ConfigMap\ndata:\n  b: abcdefghijklmn\n",
+        "password: |\n  *\n",
+        "password: >-\r\n  *\r\n",
+        "password: &pw *\n",
+        "process.env.API_KEY || \"*\"",
+        "const apiKey =\n  \"*\";",
+        "var apiKey string = \"*\"",
+        "root:*@tcp(db:3306)/app",
+        r#"<add key="ApiKey" value="*"/>"#,
+        "curl -s -u bob:* https://host",
+        "mysql -u root -p* app",
+        "redis-server --requirepass *",
+        r#""api_keys": ["*", "*"], "next": "abcdefghijklmn""#,
+        "AWS Secret Access Key: *",
+        "aws_secret_access_key     *",
+        "PresharedKey = *",
+        "Cookie: theme=dark; session=*; a=1",
+        "\x1b[01;31m\x1b[KAPI_KEY\x1b[m\x1b[K=*",
+        "DB_PASSWORD=* ./run.sh",
+    ] {
+        let mut masked =
+            masker(&Private::default()).mask(&place.replace('*', &value)).text.into_owned();
+        masked = masked.replace(&mask(&format!("API_KEY={value}"))[8..], "*");
+        assert_eq!(masked, place);
+        assert!(!mask(&place.replace('*', &value)).contains(&value), "{place}");
+    }
+    for start in ["password: ", "DB_PASSWORD="] {
+        let masked = mask(&format!("{start}{} {} # old", &value[..12], &value[12..]));
+        assert!(
+            masked.ends_with(" # old") && masked.split(' ').count() == start.split(' ').count() + 2
+        );
+    }
+}
+
+#[test]
+fn an_encoded_value_ends_with_its_line() {
+    use base64::Engine as _;
+    let value = random(&mut Rng::with_seed(4), ALNUM, 48);
+    let encoded = base64::prelude::BASE64_STANDARD.encode(&value);
+    let masked = mask(&format!("API_KEY={value}\nBLOB={encoded}\nNEXT_SETTING=1\n"));
+    assert!(masked.ends_with("\nNEXT_SETTING=1\n") && !masked.contains(&encoded));
+}
+
+#[test]
 fn a_weak_secret_is_masked_only_where_it_is_named() {
     let compose = "image: postgres:16\nPOSTGRES_USER: postgres\nPOSTGRES_PASSWORD: §\n\
         - POSTGRES_PASSWORD=§\nurl: postgres://postgres:§@postgres/postgres\nstart postgres first";

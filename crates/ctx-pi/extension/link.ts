@@ -3,7 +3,7 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { Branch, Cursor, slim } from "./branch.ts";
 import { describeHost } from "./host.ts";
-import { type Action, type HostEvent, LEDGER_ENTRY, type Reply } from "./protocol.ts";
+import { type Action, type HostEvent, LEDGER_ENTRY, MARKS_ENTRY, type Reply } from "./protocol.ts";
 import { Late, Sidecar } from "./sidecar.ts";
 
 export const SAVINGS_STATUS: string = "ctx-savings";
@@ -82,6 +82,7 @@ export class Link {
       [this.lateCalls, this.restUntil] = [0, 0];
       const { action } = reply;
       this.show(ctx, reply);
+      if (reply.marks) this.pi.appendEntry(MARKS_ENTRY, reply.marks);
       if (reply.record.length > 0) {
         for (const data of reply.record) this.pi.appendEntry(LEDGER_ENTRY, data);
         // The footer should show what has just been recorded.

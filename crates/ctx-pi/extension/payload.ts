@@ -90,7 +90,8 @@ function walkBlock(fields: Fields, each: Rewrite, parent: string, own: boolean):
       copy[key] = after;
     }
   }
-  const signature = copy && SIGNATURES.find((key) => fields[key]);
+  const signature =
+    copy && own && SIGNATURES.find((key) => fields[key] && typeof fields[key] === "string");
   if (!copy || !signature) return copy ?? fields;
   // Edited reasoning would be refused, so it goes. A call or an answer cannot, so its signature does.
   const isThought =

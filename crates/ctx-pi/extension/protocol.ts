@@ -58,6 +58,7 @@ export type Action =
 export interface Reply {
   id: number;
   record: unknown[];
+  marks?: unknown;
   notices: { level: "info" | "warning"; text: string }[];
   footer?: string;
   action?: Action;
@@ -76,6 +77,7 @@ export interface LedgerEntry {
 }
 
 export const LEDGER_ENTRY: string = "ctx-ledger";
+export const MARKS_ENTRY: string = "ctx-marks";
 export const RECALL_TOOL: string = "ctx_recall";
 export const STAND_IN_PREFIX: string = "CTX_SECRET_";
 export const STUB_PREFIX: string = "[ctx omitted ";

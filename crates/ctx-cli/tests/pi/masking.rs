@@ -94,6 +94,29 @@ on_each_host! {
         }
     }
 
+    async fn a_variables_value_stays_masked_after_a_resume_without_the_variable(host) {
+        let rig = Rig::new(host).await;
+        let mut command = rig.command(&["-p", "Go on."]);
+        command.env("MY_API_KEY", secret(1));
+        rig.provider.queue([Answer::bash("echo $MY_API_KEY")]);
+        for command in [command, rig.command(&["-c", "-p", "And again."])] {
+            tokio::process::Command::from(command).stdin(std::process::Stdio::null()).output().await.unwrap();
+        }
+        let requests = rig.provider.requests();
+        assert_home(&requests, &[secret(1)]);
+        assert_has(&requests[2].results()[0], "CTX_SECRET_");
+        assert_eq!(requests[2].results(), requests[1].results());
+    }
+
+    async fn a_tool_with_a_parameter_called_signature_is_still_offered(host) {
+        let rig = Rig::new(host).await;
+        let mut command = rig.command(&["-e", &other("signer")]);
+        command.env("ADDED", format!("postgres://app:{}@db/app", secret(1)));
+        let request = rig.ask(&mut Pi::start(command).unwrap()).await;
+        assert_has(&request.body, "Signs a row");
+        assert_has(&request.body, "postgres://app:CTX_SECRET_");
+    }
+
     async fn the_models_own_values_stay_and_a_signed_block_with_a_secret_is_dropped(host) {
         let model = json!({"reasoning": true});
         let rig = Rig::with(host, Setup { binds_reasoning: true, model, ..Setup::default() }).await;

@@ -29,6 +29,33 @@ on_each_host! {
         assert!(!pi.records.iter().any(|record| record["method"] == "select"));
     }
 
+    async fn a_miscopied_stand_in_never_replaces_the_key(host) {
+        let rig = using(host, |name| {
+            let (start, last) = name.split_at(name.len() - 1);
+            let other = if last == "0" { "1" } else { "0" };
+            let write = |word: &str| Answer::call("write", json!({"path": ".env", "content": format!("API_KEY={word}\n")}));
+            let example = Answer::call("write", json!({"path": "doc", "content": "CTX_SECRET_VALUE_1"}));
+            vec![write(start), write(&format!("{start}{other}")), write("CTX_SECRET_VALUE_1"), example]
+        })
+        .await;
+        let requests = rig.turn(&mut rig.start(&[]), []).await;
+        assert_has(&requests[2].results()[1], "Copy it exactly");
+        assert_eq!(rig.read("work/.env"), format!("PORT=80\nAPI_KEY={}\n", secret(1)));
+        assert_eq!(rig.read("work/doc"), "CTX_SECRET_VALUE_1");
+    }
+
+    async fn an_edit_that_would_show_a_weak_password_needs_consent(host) {
+        let rig = Rig::new(host).await;
+        rig.write("work/.env", "DB_PASSWORD=Summer2024!\n");
+        let name = stand_in(&rig.ctx(&["mask", ".env"]));
+        let rename = |to| Answer::call("write", json!({"path": ".env", "content": format!("{to}={name}\n")}));
+        let mut pi = rig.start(&[]);
+        pi.picks.push_back("Block".into());
+        let answers = [Answer::read(".env"), rename("DB_PW"), rename("WORD"), Answer::read(".env")];
+        assert_home(&rig.turn(&mut pi, answers).await, &["Summer2024!".into()]);
+        assert_eq!(rig.read("work/.env"), "DB_PW=Summer2024!\n");
+    }
+
     async fn anywhere_else_the_user_is_asked(host) {
         let rig = using(host, |name| {
             let copy = |to| Answer::bash(&format!("echo {name} > {to}"));

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::link::{Link, link, quote_at, skip_blanks};
 use super::name::{ANCHORS, Meaning, meaning};
 use super::value::{
     holds, is_filler, is_placeholder, is_reference, is_uuid, is_version, looks_random,
@@ -11,32 +12,8 @@ use super::{Finding, Kind, is_distinctive, run_end, run_start};
 const LONGEST_NAME: usize = 96;
 const LONGEST_VALUE: usize = 8_192;
 
-/// What stands between a name and its value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Link {
-    /// `name=value`, as in a shell, a query string or keyword arguments.
-    Tight,
-    /// `name = value`, `name: value` and the like.
-    Spaced,
-    /// Only a comma, a bracket or a space, which is weak evidence that a value follows.
-    Loose,
-}
-
 fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.')
-}
-
-fn skip_blanks(text: &[u8], from: usize) -> usize {
-    run_end(text, from, 64, |byte| byte == b' ' || byte == b'\t')
-}
-
-/// The length of the quote at `at`, which is 2 where the text is itself inside a JSON string.
-fn quote_at(text: &[u8], at: usize) -> usize {
-    match text.get(at..).unwrap_or_default() {
-        [b'"' | b'\'' | b'`', ..] => 1,
-        [b'\\', b'"', ..] => 2,
-        _ => 0,
-    }
 }
 
 /// The secret that is assigned to the name around `anchor`.
@@ -54,13 +31,23 @@ pub(super) fn at(text: &[u8], anchor: usize, done: &mut usize) -> Option<Finding
         None if link == Link::Loose && !is_flag && !takes_bare_word(name) => return None,
         None => (value_from..value_from, false),
     };
+    // A string before a colon is the next field's name.
+    if is_quoted
+        && text[name_end..value_from].contains(&b'\n')
+        && text[span.end + 1..].starts_with(b":")
+    {
+        return None;
+    }
     let is_path = text[..name_from].ends_with(b"::");
-    let meaning = meaning(name).filter(|_| !is_path && !holds(name, &["ctx_secret_"]))?;
+    let meaning = meaning(with_qualifier(text, name_from..name_end))
+        .filter(|_| !is_path && !holds(name, &["ctx_secret_"]))?;
     if meaning == Meaning::Authorization {
         return credentials(text, span.start, link);
     }
     let span = if is_quoted { span } else { bare(text, value_from, done)? };
     let value = &text[span.clone()];
+    let may_go_on = !is_quoted && meaning == Meaning::Password && link != Link::Loose;
+    let span = if may_go_on { span.start..phrase_end(text, &span, link) } else { span };
     let is_declared = text[..name_from].ends_with(b",") || text[..name_from].ends_with(b"var ");
     let is_variable = link == Link::Tight
         && !(is_declared && is_quoted)
@@ -77,52 +64,46 @@ pub(super) fn at(text: &[u8], anchor: usize, done: &mut usize) -> Option<Finding
     is_secret.then_some(Finding { kind, span })
 }
 
-/// Dockerfiles and `.netrc` put a value after a name with only a space.
+/// Dockerfiles, `.netrc` and tables put a value after a name with only a space.
 fn takes_bare_word(name: &[u8]) -> bool {
-    name == b"password" || (name.contains(&b'_') && !name.iter().any(u8::is_ascii_lowercase))
+    name == b"password" || name == b"requirepass" || name.contains(&b'_')
 }
 
-/// What follows a name, and where the value would start.
-fn link(text: &[u8], name_end: usize) -> Option<(Link, usize)> {
-    let quote = quote_at(text, name_end);
-    let closed =
-        name_end + quote + usize::from(quote > 0 && text.get(name_end + quote) == Some(&b']'));
-    let at = skip_blanks(text, closed);
-    if let Some(value) = listed_value(text, at) {
-        return Some((Link::Spaced, value));
-    }
-    let (link, length) = match text[at..] {
-        [b'=', b'=', ..] | [b'=', b'~', b' ', ..] | [b':', b':', ..] | [b':', b'/', b'/', ..] => {
-            return None;
-        }
-        [b'=', b'>', ..] | [b':' | b'?', b'=', ..] => (Link::Spaced, 2),
-        [b':', b'-', next, ..] if next != b' ' => return Some((Link::Tight, at + 2)),
-        [b'=', next, ..] if at == name_end && next != b' ' => return Some((Link::Tight, at + 1)),
-        [b':', ..] => (Link::Spaced, after_type(text, at + 1).unwrap_or(at + 1) - at),
-        [b'=', ..] => (Link::Spaced, 1),
-        [b'>', next, ..] if at == name_end && next.is_ascii_alphanumeric() => (Link::Spaced, 1),
-        [b',', ..] if quote > 0 => (Link::Loose, 1),
-        [b'(', ..] => (Link::Loose, 1),
-        [_, ..] if at > closed && quote == 0 => (Link::Loose, 0),
-        _ => return None,
+/// The name, with the word before it where that may qualify it, as in `Access Key`.
+fn with_qualifier(text: &[u8], name: Range<usize>) -> &[u8] {
+    let is_alone = text[name.clone()].eq_ignore_ascii_case(b"key")
+        && text[..name.start].ends_with(b" ")
+        && text[name.end..].starts_with(b":");
+    let back = || run_start(text, name.start - 1, 16, |byte| byte.is_ascii_alphabetic());
+    &text[if is_alone { back() } else { name.start }..name.end]
+}
+
+/// The end of a password that has spaces in it and no quotes around it, whose first word is `first`.
+fn phrase_end(text: &[u8], first: &Range<usize>, link: Link) -> usize {
+    let in_phrase = |byte: u8| byte >= b' ' && !b"=(){}[]<>|&;:,\"'`/\\#$".contains(&byte);
+    let stop = run_end(text, first.end, 96, in_phrase);
+    let rest = text[first.end..stop].trim_ascii_end();
+    let is_odd = |word: &[u8]| word.iter().any(u8::is_ascii_digit) || looks_random(word);
+    // In a shell, what follows a variable is a command.
+    let is_more = |word: &[u8]| link == Link::Spaced || (is_odd(word) && !word.contains(&b'.'));
+    let is_phrase = is_odd(&text[first.clone()])
+        && is_last_on_line(text, stop)
+        && rest.split(|&byte| byte == b' ').skip(1).all(is_more);
+    first.end + if is_phrase { rest.len() } else { 0 }
+}
+
+/// The strings that follow `first` in a list.
+pub(super) fn listed_after<'a>(
+    text: &'a [u8],
+    first: &Finding,
+) -> impl Iterator<Item = Finding> + 'a {
+    let opening = run_start(text, first.span.start, 80, |b| b <= b' ' || b"\"'".contains(&b));
+    let next = |before: &Finding| {
+        let at = run_end(text, before.span.end + 1, 80, |byte| byte <= b' ' || byte == b',');
+        let span = quoted(text, at).filter(|span| is_distinctive(&text[span.clone()]))?;
+        Some(Finding { span, ..*before })
     };
-    Some((link, skip_blanks(text, at + length)))
-}
-
-/// In `name: DB_PASSWORD` with `value: …` after it, where that value starts.
-fn listed_value(text: &[u8], from: usize) -> Option<usize> {
-    let at = run_end(text, from, 48, |byte| byte.is_ascii_whitespace() || b",\"".contains(&byte));
-    let rest = text[at..].strip_prefix(b"value").filter(|_| at > from)?;
-    let rest = rest.strip_prefix(b"\"").unwrap_or(rest);
-    matches!(rest, [b':' | b'=', ..]).then(|| skip_blanks(text, text.len() - rest.len() + 1))
-}
-
-/// In `name: Type = …`, the place after the `=`.
-fn after_type(text: &[u8], from: usize) -> Option<usize> {
-    let end = run_end(text, from, 48, |byte| {
-        byte.is_ascii_alphanumeric() || b" &'_[]<>|?;".contains(&byte)
-    });
-    (end > from && text[end - 1..].starts_with(b" = ")).then_some(end + 1)
+    std::iter::successors(text[..opening].ends_with(b"[").then(|| next(first)).flatten(), next)
 }
 
 /// The inside of the string literal at `at`.
@@ -196,7 +177,7 @@ fn is_code(value: &[u8], is_last: bool) -> bool {
         || value.starts_with(b"0x") && value.len() < 32
 }
 
-fn is_a_value(value: &[u8]) -> bool {
+pub(super) fn is_a_value(value: &[u8]) -> bool {
     value.len() >= 4
         && !(is_placeholder(value) || is_filler(value) || is_reference(value) || is_version(value))
 }

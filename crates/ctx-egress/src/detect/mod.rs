@@ -5,8 +5,10 @@
 //! has ruled out is not looked at again, so time is linear whatever the input.
 
 mod assignment;
+mod link;
 mod name;
 mod pem;
+mod places;
 mod tokens;
 mod url;
 mod value;
@@ -71,13 +73,18 @@ enum Anchor {
     Url,
     Bearer,
     Pem,
+    Line(usize),
+    Manifest,
 }
 
 static ANCHORS: LazyLock<(AhoCorasick, Vec<Anchor>)> = LazyLock::new(|| {
     let tokens = tokens::prefixes().enumerate().map(|(rule, prefix)| (prefix, Anchor::Token(rule)));
     let names = name::ANCHORS.iter().map(|&word| (word, Anchor::Name));
     let others = [("://", Anchor::Url), ("bearer ", Anchor::Bearer), ("PRIVATE KEY", Anchor::Pem)];
-    let (patterns, anchors): (Vec<_>, Vec<_>) = tokens.chain(names).chain(others).unzip();
+    let lines = places::anchors().map(|(word, rule)| (word, Anchor::Line(rule)));
+    let places = lines.chain([("kind: Secret", Anchor::Manifest)]);
+    let (patterns, anchors): (Vec<_>, Vec<_>) =
+        tokens.chain(names).chain(others).chain(places).unzip();
     let mut builder = AhoCorasick::builder();
     builder.ascii_case_insensitive(true).kind(Some(AhoCorasickKind::DFA)).prefilter(false);
     (builder.build(patterns).expect("the anchors are few and short"), anchors)
@@ -88,7 +95,7 @@ pub fn detect(text: &[u8]) -> Vec<Finding> {
     let (searcher, anchors) = &*ANCHORS;
     let mut found = Vec::new();
     // For each family of rules, the end of the text that it has dealt with.
-    let mut done = [0; 4];
+    let mut done = [0; 6];
     for hit in searcher.find_overlapping_iter(text) {
         let anchor = anchors[hit.pattern()];
         let done = &mut done[match anchor {
@@ -96,19 +103,28 @@ pub fn detect(text: &[u8]) -> Vec<Finding> {
             Anchor::Name => 1,
             Anchor::Url | Anchor::Bearer => 2,
             Anchor::Pem => 3,
+            Anchor::Line(_) => 4,
+            Anchor::Manifest => 5,
         }];
         if hit.start() < *done {
             continue;
         }
-        let finding = match anchor {
-            Anchor::Token(rule) => tokens::at(text, hit.start(), rule, done),
-            Anchor::Name => assignment::at(text, hit.start(), done),
-            Anchor::Url => url::password_at(text, hit.end()),
-            Anchor::Bearer => assignment::bearer_at(text, hit.end()),
-            Anchor::Pem => pem::at(text, hit.range(), done),
-        };
-        *done = finding.as_ref().map_or(*done, |finding| finding.span.end.max(*done));
-        found.extend(finding);
+        let before = found.len();
+        match anchor {
+            Anchor::Token(rule) => found.extend(tokens::at(text, hit.start(), rule, done)),
+            Anchor::Name => {
+                if let Some(first) = assignment::at(text, hit.start(), done) {
+                    found.extend(assignment::listed_after(text, &first));
+                    found.push(first);
+                }
+            }
+            Anchor::Url => found.extend(url::password_at(text, hit.end())),
+            Anchor::Bearer => found.extend(assignment::bearer_at(text, hit.end())),
+            Anchor::Pem => found.extend(pem::at(text, hit.range(), done)),
+            Anchor::Line(rule) => places::on_line(text, hit.start(), rule, done, &mut found),
+            Anchor::Manifest => places::in_manifest(text, hit.start(), done, &mut found),
+        }
+        *done = found[before..].iter().fold(*done, |done, finding| done.max(finding.span.end));
     }
     merge(found)
 }

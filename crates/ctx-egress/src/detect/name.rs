@@ -2,9 +2,10 @@
 
 /// Every secret name holds one of these.
 pub(super) const ANCHORS: &[&str] =
-    &["pass", "pwd", "secret", "token", "key", "auth", "credential"];
+    &["pass", "pwd", "_pw", "secret", "token", "key", "auth", "credential"];
 
-const PASSWORDS: &[&str] = &["password", "passwd", "passphrase", "pwd", "pass"];
+const PASSWORDS: &[&str] =
+    &["password", "passwd", "passphrase", "pwd", "pw", "pass", "requirepass"];
 /// What makes a key or a token a credential, and not a map's key or a parser's token.
 const QUALIFIERS: &[&str] = &[
     "api",
@@ -35,6 +36,7 @@ const QUALIFIERS: &[&str] = &[
     "consumer",
     "security",
     "shared",
+    "preshared",
 ];
 /// After a secret word, these make the name about the secret.
 const ABOUT: &[&str] = &[
@@ -157,11 +159,14 @@ fn word_meaning(word: &str, before: Option<&str>, is_capitals: bool) -> Option<M
     Some(match word {
         "authorization" => Meaning::Authorization,
         // Alone these are a compiler's pass and a working directory.
-        "pass" | "pwd" if before.is_none() || !is_capitals => Meaning::Maybe,
+        "pass" | "pwd" | "pw" if before.is_none() || !is_capitals => Meaning::Maybe,
         _ if PASSWORDS.contains(&word) || word.ends_with("password") => Meaning::Password,
         _ if word.ends_with("secret") => Meaning::Secret,
         _ if word.ends_with("token") && (is_variable || is_qualified("token")) => Meaning::Secret,
         _ if word.ends_with("key") && is_qualified("key") => Meaning::Secret,
+        "keys" if is_qualified("keys") => Meaning::Maybe,
+        "tokens" if is_qualified("tokens") => Meaning::Maybe,
+        "passwords" => Meaning::Maybe,
         "key" if is_variable => Meaning::Maybe,
         "token" | "auth" | "credential" | "credentials" => Meaning::Maybe,
         _ => return None,

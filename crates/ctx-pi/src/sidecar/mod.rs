@@ -18,7 +18,7 @@ use ctx_prune::{Engine, Position};
 use serde_json::{Value, json};
 
 use self::protocol::{Action, Host, HostEvent};
-pub use self::protocol::{Call, LedgerEntry, PROTOCOL, Reply};
+pub use self::protocol::{Call, LedgerEntry, MarksEntry, PROTOCOL, Reply};
 use self::secrets::Secrets;
 use crate::branch::Branch;
 use crate::entry::Entry;
@@ -90,6 +90,9 @@ impl Sidecar {
         self.secrets.configure(&self.home, &self.settings.settings().mask, call.reset);
         self.follow(call.reset, call.entries);
         self.report_late_secrets(&mut reply);
+        if matches!(call.event, HostEvent::Request | HostEvent::Sync) {
+            reply.marks = self.secrets.marks_to_keep();
+        }
         match call.event {
             HostEvent::Part => {}
             HostEvent::Sync => self.announce(&mut reply),

@@ -129,6 +129,9 @@ pub struct Reply {
     pub(super) id: u64,
     /// The data of custom entries to append. They come back with the next call.
     pub(super) record: Vec<Value>,
+    /// The data of a `ctx-marks` entry to append.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) marks: Option<Value>,
     pub(super) notices: Vec<Notice>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) footer: Option<String>,
@@ -196,4 +199,15 @@ pub struct LedgerEntry {
 impl Format for LedgerEntry {
     const NAME: &'static str = Event::NAME;
     const VERSION: u64 = Event::VERSION;
+}
+
+/// The data of a `ctx-marks` custom entry.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct MarksEntry {
+    pub(super) marks: Vec<ctx_egress::Mark>,
+}
+
+impl Format for MarksEntry {
+    const NAME: &'static str = "marks entry";
+    const VERSION: u64 = 1;
 }

@@ -7,7 +7,7 @@ use std::io::Read;
 use std::path::Path;
 
 use ctx_core::text::clip;
-use ctx_egress::{STAND_IN_NOTE, stand_ins};
+use ctx_egress::{STAND_IN_NOTE, STAND_IN_PREFIX, is_distinctive, stand_ins};
 use ctx_prune::{Call, RECALL_TOOL, describe, each_string};
 use serde_json::Value;
 
@@ -60,14 +60,17 @@ impl Sidecar {
             return refuse("it has no key to restore stand-ins with.");
         }
         used.retain(|stand_in| vault.masker().key().has_issued(stand_in));
+        let file = self.file_of(&call);
+        if let Some(word) = self.miscopied(&call, &file) {
+            return refuse(&format!(
+                "{word} is not a stand-in that you were given. Copy it exactly."
+            ));
+        }
         if used.is_empty() {
             return None;
         }
-        let known = |name: &String| {
-            Some((name.clone(), String::from_utf8_lossy(vault.value(name)?).into()))
-        };
-        let mut values: Values = used.iter().filter_map(known).collect();
-        let at_home = self.at_home(&call, &mut values);
+        let mut values = self.values_in(&call.arguments.to_string());
+        let at_home = self.at_home(&call, &file, &mut values);
         if let Some(unknown) = used.iter().find(|name| !values.contains_key(*name)) {
             return refuse(&format!("the value of {unknown} is not in this conversation."));
         }
@@ -103,8 +106,62 @@ impl Sidecar {
         })
     }
 
+    /// What the file holds that `call` would edit or write.
+    fn file_of(&self, call: &Call) -> String {
+        let mut file = Vec::new();
+        if let Some(typed) = call.arguments["path"].as_str().filter(|_| is_file_tool(call)) {
+            let path = replace(typed.trim_start_matches('@'), &self.values_in(typed));
+            let path = Path::new(&self.host.cwd)
+                .join(crate::folders::expand(Path::new(&path)).unwrap_or_default());
+            if path.is_file() {
+                let _ = std::fs::File::open(&path)
+                    .and_then(|f| f.take(MAX_FILE_BYTES).read_to_end(&mut file));
+            }
+        }
+        String::from_utf8_lossy(&file).into_owned()
+    }
+
+    fn values_in(&self, text: &str) -> Values {
+        let known = |name: &str| {
+            Some((name.into(), String::from_utf8_lossy(self.secrets.vault.value(name)?).into()))
+        };
+        stand_ins(text.as_bytes()).filter_map(|span| known(&text[span])).collect()
+    }
+
+    /// A word that only looks like a stand-in, and would be used or written in place of a value.
+    /// One that is like none of this conversation, as in documentation, is ordinary text.
+    fn miscopied(&self, call: &Call, file: &str) -> Option<String> {
+        let vault = &self.secrets.vault;
+        let digits = |word: &str| word.rsplit('_').next().unwrap_or_default().to_ascii_lowercase();
+        let is_near = |word: &str| {
+            let own = digits(word);
+            vault
+                .masked()
+                .map(|(name, _)| digits(name))
+                .any(|real| own.starts_with(&real[..6]) || own.ends_with(&real[real.len() - 6..]))
+        };
+        let arguments = call.arguments.to_string();
+        let drops_a_value = || {
+            let after = written(call, file, &self.values_in(&arguments));
+            let found = vault.masker().find(file.as_bytes());
+            found.into_iter().filter_map(|found| file.get(found.span)).any(|value| {
+                !after.contains(value) && !after.contains(&vault.masker().mask(value).text[..])
+            })
+        };
+        let words = arguments.match_indices(STAND_IN_PREFIX).filter_map(|(at, _)| {
+            arguments[at..].split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next()
+        });
+        let is_real = |word: &str| {
+            let first = stand_ins(word.as_bytes()).next();
+            first.is_some_and(|span| vault.masker().key().has_issued(&word[span]))
+        };
+        let strange: Vec<_> = words.filter(|word| !is_real(word) && !file.contains(word)).collect();
+        let near = strange.iter().find(|word| is_near(word));
+        near.or_else(|| strange.first().filter(|_| drops_a_value())).map(|&word| word.into())
+    }
+
     /// The stand-ins that `call` takes to no new place. Those in its file are added to `values`.
-    fn at_home(&self, call: &Call, values: &mut Values) -> BTreeSet<String> {
+    fn at_home(&self, call: &Call, file: &str, values: &mut Values) -> BTreeSet<String> {
         let is_term = |name: &&String| name.starts_with("CTX_SECRET_TERM_");
         if LOOKING.contains(&call.tool.as_str()) {
             return values.keys().filter(is_term).cloned().collect();
@@ -112,28 +169,38 @@ impl Sidecar {
         let Some(typed) = call.arguments["path"].as_str().filter(|_| is_file_tool(call)) else {
             return BTreeSet::new();
         };
-        let path = replace(typed.trim_start_matches('@'), values);
-        let path = Path::new(&self.host.cwd)
-            .join(crate::folders::expand(Path::new(&path)).unwrap_or_default());
-        let mut file = Vec::new();
-        if path.is_file() {
-            let _ = std::fs::File::open(&path)
-                .and_then(|f| f.take(MAX_FILE_BYTES).read_to_end(&mut file));
-        }
         let masker = self.secrets.vault.masker();
-        for found in masker.find(&file) {
-            let value = &file[found.span];
-            values.insert(
-                masker.key().stand_in(found.kind, value),
-                String::from_utf8_lossy(value).into(),
-            );
+        for found in masker.find(file.as_bytes()) {
+            let Some(value) = file.get(found.span) else { continue };
+            values.insert(masker.key().stand_in(found.kind, value.as_bytes()), value.into());
         }
-        let file = String::from_utf8_lossy(&file);
+        // A weak value is masked only beside its name, so an edit can bring it into view.
+        let after = written(call, file, values);
+        let [before, after] = [file, &after].map(|text| masker.mask(text).text);
+        let stays_hidden = |value: &str| {
+            is_distinctive(value.as_bytes())
+                || after.matches(value).count() <= before.matches(value).count()
+        };
         let held = values.iter().filter(|&(name, value)| {
-            file.contains(value) || (is_term(&name) && typed.contains(name))
+            (file.contains(value) && stays_hidden(value))
+                || (is_term(&name) && typed.contains(name))
         });
         held.map(|(name, _)| name.clone()).collect()
     }
+}
+
+/// What `file` would hold after `call`, with `values` restored.
+fn written(call: &Call, file: &str, values: &Values) -> String {
+    let restored = |text: &Value| replace(text.as_str().unwrap_or_default(), values);
+    if call.tool == "write" {
+        return restored(&call.arguments["content"]);
+    }
+    let edits = call.arguments["edits"].as_array().into_iter().flatten().chain([&call.arguments]);
+    edits.fold(file.into(), |text: String, edit| {
+        let (old, new) = (restored(&edit["oldText"]), restored(&edit["newText"]));
+        let crlf = old.replace('\n', "\r\n");
+        text.replacen(if text.contains(&old) { &old } else { &crlf }, &new, 1)
+    })
 }
 
 fn is_file_tool(call: &Call) -> bool {

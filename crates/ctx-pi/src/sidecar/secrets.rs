@@ -2,11 +2,15 @@
 
 use std::collections::HashMap;
 
-use ctx_egress::{Author, Masker, Private, Vault};
+use ctx_core::Format;
+use ctx_egress::{Author, Mark, Masker, Private, Vault};
 use ctx_home::Home;
 use serde_json::Value;
 
+use super::protocol::MarksEntry;
 use crate::entry::{LEDGER_ENTRY, model_id};
+
+const MARKS_ENTRY: &str = "ctx-marks";
 
 pub(super) struct Secrets {
     pub(super) vault: Vault,
@@ -62,7 +66,8 @@ impl Secrets {
         match (entry["type"].as_str(), message["role"].as_str()) {
             (Some("message"), Some("assistant")) => self.observe_reply(message),
             (Some("message"), _) if message["excludeFromContext"] == true => {
-                self.vault.learn_from(message["output"].as_str().unwrap_or_default());
+                self.vault
+                    .learn_from(message["output"].as_str().unwrap_or_default(), Author::Other);
             }
             (Some("message"), _) => {
                 for key in ["content", "sections", "command", "output"] {
@@ -80,8 +85,20 @@ impl Secrets {
                 }
                 self.observe_texts(&data["stubs"], Author::Other);
             }
+            (Some("custom"), _) if entry["customType"] == MARKS_ENTRY => {
+                match MarksEntry::from_stored(data.clone()) {
+                    Ok(kept) => kept.marks.iter().for_each(|mark| self.vault.observe_mark(mark)),
+                    Err(error) => self.broken = Some(error.to_string()),
+                }
+            }
             _ => {}
         }
+    }
+
+    /// The data of the entry that the branch lacks, if it is to be masked the same after a resume.
+    pub(super) fn marks_to_keep(&self) -> Option<Value> {
+        let marks: Vec<Mark> = self.vault.new_marks();
+        (!marks.is_empty()).then(|| serde_json::json!(MarksEntry { marks }.to_stored()))
     }
 
     fn observe_reply(&mut self, reply: &Value) {
