@@ -7,10 +7,15 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("ctx-core", &[]),
     ("ctx-egress", &["ctx-core"]),
     ("ctx-prune", &["ctx-core", "ctx-egress"]),
+    ("ctx-packet", &["ctx-core", "ctx-egress"]),
+    ("ctx-sources", &["ctx-core", "ctx-egress", "ctx-packet"]),
     ("ctx-home", &["ctx-core", "ctx-egress"]),
     ("ctx-pi", &["ctx-core", "ctx-egress", "ctx-home", "ctx-prune"]),
     ("ctx-preflight", &["ctx-core"]),
-    ("ctx-cli", &["ctx-core", "ctx-egress", "ctx-home", "ctx-prune", "ctx-pi"]),
+    (
+        "ctx-cli",
+        &["ctx-core", "ctx-egress", "ctx-home", "ctx-packet", "ctx-pi", "ctx-prune", "ctx-sources"],
+    ),
     ("xtask", &[]),
 ];
 

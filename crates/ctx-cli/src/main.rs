@@ -1,6 +1,8 @@
 //! The `ctx` command: arguments, settings and terminal output. The work is done in the libraries.
 
+mod compile;
 mod input;
+mod log;
 mod mask;
 mod output;
 mod page;
@@ -8,6 +10,7 @@ mod pi;
 mod recall;
 mod replay;
 mod schema;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -29,6 +32,11 @@ enum Command {
     Replay(replay::Args),
     Recall(recall::Args),
     Mask(mask::Args),
+    Compile(compile::Args),
+    Explain(compile::explain::Args),
+    Verify(verify::Args),
+    Key(verify::KeyArgs),
+    Log(log::Args),
     Install(pi::Install),
     Uninstall(pi::Uninstall),
     Schema(schema::Args),
@@ -42,6 +50,11 @@ fn main() -> ExitCode {
         Command::Replay(args) => replay::run(&args),
         Command::Recall(args) => recall::run(&args),
         Command::Mask(args) => mask::run(&args),
+        Command::Compile(args) => compile::run(&args),
+        Command::Explain(args) => compile::explain::run(&args),
+        Command::Verify(args) => verify::run(&args),
+        Command::Key(args) => verify::key(&args),
+        Command::Log(args) => log::run(&args),
         Command::Install(args) => pi::install(&args),
         Command::Uninstall(args) => pi::uninstall(&args),
         Command::Sidecar => pi::sidecar(),

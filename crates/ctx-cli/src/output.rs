@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::ops::Range;
 
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
@@ -53,6 +54,27 @@ pub(crate) fn exact(bytes: &[u8]) -> Result<()> {
 /// Prints text whose colours are dropped where they are not wanted.
 pub(crate) fn styled(text: &str) -> Result<()> {
     Ok(anstream::stdout().write_all(text.as_bytes())?)
+}
+
+/// Lines of aligned cells under a dim heading. The columns in `numbers` are set to the right.
+pub(crate) fn table(head: &[&str], rows: &[Vec<String>], numbers: Range<usize>) -> String {
+    let head = head.iter().map(plain).collect();
+    let rows: Vec<Vec<String>> =
+        [head].into_iter().chain(rows.iter().map(|row| row.iter().map(plain).collect())).collect();
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
+    let widths: Vec<usize> = (0..rows[0].len()).filter_map(width).collect();
+    let line = |(at, row): (usize, &Vec<String>)| {
+        let cells = row.iter().zip(&widths).enumerate().map(|(column, (cell, &width))| {
+            if numbers.contains(&column) {
+                format!("{cell:>width$}")
+            } else {
+                format!("{cell:width$}")
+            }
+        });
+        let style = if at == 0 { DIM } else { Style::new() };
+        format!("{style}{}{style:#}\n", cells.collect::<Vec<_>>().join("  ").trim_end())
+    };
+    rows.iter().enumerate().map(line).collect()
 }
 
 pub(crate) fn note(text: impl Display) {

@@ -1,4 +1,4 @@
-//! `ctx recall`: the original of an omitted result.
+//! `ctx recall`: the original of an omission.
 
 use std::fmt::Write as _;
 use std::num::NonZeroUsize;
@@ -14,20 +14,25 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::compile::residual;
 use crate::output::{self, BOLD, DIM, Outcome, plain};
 
-/// Print an omitted result as it was, or search a session's results
+/// Print an omitted result or fragment as it was, or search a session's results
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
     ctx recall r4k9x2m --session run.jsonl --grep 'error|warning'\n  \
-    ctx recall --search parseHeader --session run.jsonl")]
+    ctx recall --search parseHeader --session run.jsonl\n  \
+    ctx recall r4k9x2m --packet packet")]
 pub(crate) struct Args {
-    /// The ref that the stub shows
+    /// The ref that a stub or `ctx explain` shows
     #[arg(value_name = "REF", required_unless_present = "search")]
     reference: Option<Ref>,
     /// The Pi session log
-    #[arg(long, value_name = "LOG")]
-    session: PathBuf,
+    #[arg(long, value_name = "LOG", required_unless_present = "packet")]
+    session: Option<PathBuf>,
+    /// The folder of the packet that omitted it
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["session", "search"])]
+    packet: Option<PathBuf>,
     /// List the results that hold this text, in any letter case, newest first
     #[arg(long, value_name = "TEXT", conflicts_with_all = ["reference", "grep"])]
     #[arg(value_parser = NonEmptyStringValueParser::new(), allow_hyphen_values = true)]
@@ -73,10 +78,28 @@ struct Hit {
 }
 
 pub(crate) fn run(args: &Args) -> Result<Outcome> {
-    let conversation = open(&args.session)?;
-    match args.reference {
-        Some(reference) => recall(args, &conversation, reference),
-        None => search(args, &conversation, args.search.as_deref().unwrap_or_default()),
+    let Some(reference) = args.reference else {
+        let log = args.session.as_deref().context("--search needs --session")?;
+        return search(args, &open(log)?, args.search.as_deref().unwrap_or_default());
+    };
+    let original = match (&args.session, &args.packet) {
+        (Some(log), _) => open(log)?.recall(reference).map(String::from).ok_or_else(|| {
+            format!(
+                "no result on the active branch of {} has the ref {reference}. Originals never \
+                 expire, so check the ref and the log, or use --search",
+                log.display()
+            )
+        }),
+        (None, folder) => {
+            residual::recall(folder.as_deref().context("give --session or --packet")?, reference)?
+        }
+    };
+    match original {
+        Ok(original) => print(args, reference, &original),
+        Err(why) => {
+            output::error(why);
+            Ok(Outcome::No)
+        }
     }
 }
 
@@ -98,15 +121,7 @@ impl Args {
     }
 }
 
-fn recall(args: &Args, conversation: &Conversation, reference: Ref) -> Result<Outcome> {
-    let Some(original) = conversation.recall(reference) else {
-        output::error(format_args!(
-            "no result on the active branch of {} has the ref {reference}. Originals never \
-             expire, so check the ref and the log, or use --search",
-            args.session.display()
-        ));
-        return Ok(Outcome::No);
-    };
+fn print(args: &Args, reference: Ref, original: &str) -> Result<Outcome> {
     let lines = original.split_inclusive('\n').zip(1usize..).skip(args.skipped());
     let text: String = match &args.grep {
         None => lines.take(args.most()).map(|(line, _)| line).collect(),

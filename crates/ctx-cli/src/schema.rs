@@ -6,7 +6,7 @@ use ctx_pi::sidecar;
 use schemars::{JsonSchema, Schema, generate::SchemaSettings};
 
 use crate::output::{self, Outcome, Versioned};
-use crate::{mask, recall, replay};
+use crate::{compile, log, mask, recall, replay, verify};
 
 /// Print the JSON Schema of a format, or list the formats
 #[derive(clap::Args)]
@@ -23,6 +23,15 @@ enum Name {
     Recall,
     RecallSearch,
     Mask,
+    Recipe,
+    Manifest,
+    Residual,
+    Compile,
+    Explain,
+    Verify,
+    Key,
+    Log,
+    RequestEvent,
     Install,
     LedgerEntry,
     MarksEntry,
@@ -51,6 +60,15 @@ fn schema(name: Name) -> Schema {
         Name::LedgerEntry => written::<ctx_core::Stored<sidecar::LedgerEntry>>(),
         Name::MarksEntry => written::<ctx_core::Stored<sidecar::MarksEntry>>(),
         Name::Mask => written::<Versioned<mask::Report>>(),
+        Name::Recipe => schemars::schema_for!(ctx_sources::Recipe),
+        Name::Manifest => written::<ctx_core::Stored<ctx_packet::Manifest>>(),
+        Name::Residual => written::<ctx_core::Stored<compile::residual::Residual>>(),
+        Name::Compile => written::<Versioned<compile::Report>>(),
+        Name::Explain => written::<Versioned<compile::explain::Report>>(),
+        Name::Verify => written::<Versioned<verify::Report>>(),
+        Name::Key => written::<Versioned<verify::Key>>(),
+        Name::Log => written::<Versioned<log::Report>>(),
+        Name::RequestEvent => written::<ctx_pi::requests::Event>(),
         Name::Install => written::<Versioned<ctx_pi::install::Changes>>(),
         Name::Settings => schemars::schema_for!(ctx_home::Settings),
         Name::SidecarCall => schemars::schema_for!(sidecar::Call),

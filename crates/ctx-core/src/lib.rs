@@ -3,6 +3,8 @@
 //! - A [`Digest`] names content, under a tag for its kind.
 //! - An [`Omission`] says what was left out of a packet and why; its [`Ref`] is the way back.
 //! - A [`Label`] says how private content is and how far to trust it. Derivation never lowers one.
+//! - A [`Snapshot`] holds the [`Fragment`]s that each [`Source`] gave.
+//! - An [`Envelope`] is a signed statement, and a [`Store`] is a signed, chained log of events.
 //! - State is a [`Reducer`] folded over events, and whatever is stored carries a version
 //!   ([`Format`]).
 //!
@@ -21,15 +23,21 @@
 //! ```
 
 mod digest;
+mod envelope;
 mod event;
 mod label;
 mod omission;
+mod source;
+mod store;
 pub mod text;
 
 pub use digest::{Digest, InvalidDigest, canonical_json};
+pub use envelope::{Envelope, EnvelopeError, PublicKey, Signer, SigningKey};
 pub use event::{Format, FormatError, Reducer, Stored};
 pub use label::{Classification, Label, Trust};
 pub use omission::{InvalidRef, Omission, Reason, Ref};
+pub use source::{Fragment, Origin, Priority, Provenance, Snapshot, Source};
+pub use store::{Contents, Damage, MAX_EVENT_BYTES, Store, StoreError};
 
 /// Stores a type as the string that its `Display` writes and its `FromStr` reads.
 macro_rules! stored_as_string {

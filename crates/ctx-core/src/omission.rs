@@ -41,6 +41,22 @@ pub enum Reason {
     },
     /// It is too old to be worth its place.
     Stale,
+    /// It does not fit in what is left of the budget.
+    Budget,
+    /// It does not fit in what is left of its priority's share.
+    PriorityBudget,
+    /// It does not fit in what is left of the model's window.
+    ModelCapacity,
+    /// It is not text.
+    Binary,
+    /// It is over the limit for one fragment.
+    TooLarge,
+    /// It is a link, which is not followed.
+    Link,
+    /// It could not be read.
+    Unreadable,
+    /// It is not there.
+    Missing,
 }
 
 impl Reason {
@@ -48,7 +64,7 @@ impl Reason {
     pub fn winner(self) -> Option<Ref> {
         match self {
             Self::Duplicate { winner } | Self::Superseded { winner } => Some(winner),
-            Self::Stale => None,
+            _ => None,
         }
     }
 }
@@ -59,6 +75,14 @@ impl fmt::Display for Reason {
             Self::Duplicate { .. } => "duplicate",
             Self::Superseded { .. } => "superseded",
             Self::Stale => "stale",
+            Self::Budget => "budget",
+            Self::PriorityBudget => "priority-budget",
+            Self::ModelCapacity => "model-capacity",
+            Self::Binary => "binary",
+            Self::TooLarge => "too-large",
+            Self::Link => "link",
+            Self::Unreadable => "unreadable",
+            Self::Missing => "missing",
         })
     }
 }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use ctx_core::Digest;
 use regex::bytes::Regex;
 
 use crate::Kind;
@@ -61,6 +62,16 @@ impl Key {
         digits.split_at_checked(DIGEST_DIGITS).is_some_and(|(digest, check)| {
             check == self.digits("check", digest.as_bytes(), CHECK_DIGITS)
         })
+    }
+
+    /// `digest`, keyed, for content whose plain digest would let a guess at a secret be checked.
+    pub fn conceal(&self, digest: Digest) -> Digest {
+        Digest::of_bytes("concealed", self.digits("conceal", digest.as_bytes(), 64).as_bytes())
+    }
+
+    /// A public name for this key.
+    pub fn id(&self) -> String {
+        self.digits("id", b"", 16)
     }
 
     fn digits(&self, tag: &str, bytes: &[u8], count: usize) -> String {

@@ -3,7 +3,7 @@
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use ctx_core::{Digest, Format, FormatError};
+use ctx_core::{Digest, Format, FormatError, PublicKey, Signer, SigningKey};
 use ctx_egress::{InvalidRule, Key, Masker, Private};
 use serde::{Deserialize, Serialize};
 
@@ -37,11 +37,25 @@ pub enum KeyError {
 impl Home {
     /// The 32 bytes of the key called `name`.
     pub fn key(&self, name: &str) -> Result<[u8; 32], KeyError> {
-        let path = self.data.join("keys").join(format!("{name}.json"));
+        let path = self.key_path(name);
         if !path.exists() {
             create(&self.data_folder("keys")?, &path).map_err(FileError::to("create", &path))?;
         }
         read(&path)
+    }
+
+    fn key_path(&self, name: &str) -> PathBuf {
+        self.data.join("keys").join(format!("{name}.json"))
+    }
+
+    /// The key that signs the user's packets and logs.
+    pub fn signing_key(&self) -> Result<SigningKey, KeyError> {
+        Ok(SigningKey::from_seed(self.key("signing")?))
+    }
+
+    /// The public half of the signing key, if there is one yet.
+    pub fn public_key(&self) -> Result<Option<PublicKey>, KeyError> {
+        self.key_path("signing").exists().then(|| Ok(self.signing_key()?.public_key())).transpose()
     }
 
     /// A masker under the user's key and `rules`. It knows the secrets in this process's

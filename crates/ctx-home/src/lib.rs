@@ -66,6 +66,17 @@ impl Home {
         self.config.join("settings.toml")
     }
 
+    /// Where [`Self::data_folder`] is, or would be.
+    pub fn data_path(&self, name: &str) -> PathBuf {
+        self.data.join(name)
+    }
+
+    /// ctx's own files and folders, which are never anybody's sources.
+    pub fn own_paths(&self) -> Vec<PathBuf> {
+        let folders = ["keys", "requests", "residuals"].map(|name| self.data_path(name));
+        folders.into_iter().chain([self.settings_path()]).collect()
+    }
+
     /// A folder for ctx's own data, made if need be. Only its owner can enter it.
     pub fn data_folder(&self, name: &str) -> Result<PathBuf, FileError> {
         let folder = self.data.join(name);

@@ -141,7 +141,7 @@ pub(crate) fn parse<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T, S
 }
 
 fn invalid(path: &Path, text: &str, offset: Option<usize>, cause: &str) -> SettingsError {
-    let line = text[..text.floor_char_boundary(offset.unwrap_or(0))].matches('\n').count() + 1;
+    let line = ctx_core::text::line_at(text, offset.unwrap_or(0));
     // The parser quotes a misplaced value, and in this file that may be a private one.
     let cause = match cause.split_once('"').zip(cause.rsplit_once('"')) {
         Some(((before, _), (_, after))) => format!("{}{after}", before.trim_end()),

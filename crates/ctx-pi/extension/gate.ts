@@ -2,6 +2,7 @@
 
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { textOf } from "./branch.ts";
+import { logRequest, type OnAnswer } from "./journal.ts";
 import type { Link } from "./link.ts";
 import { rewrite } from "./payload.ts";
 import { STAND_IN_PREFIX, type Target } from "./protocol.ts";
@@ -41,14 +42,7 @@ class Gate implements Screen {
   }
 
   payload(payload: unknown, to: Addressee, isChat: boolean): Promise<unknown> {
-    const { model } = this.ctx;
-    const target: Target = {
-      provider: to.provider,
-      model: to.id,
-      host: URL.canParse(to.baseUrl) ? new URL(to.baseUrl).hostname : "",
-      requested:
-        isChat && model?.api === "pi-virtual" ? `${model.provider}/${model.id}` : undefined,
-    };
+    const target = this.target(to, isChat);
     if (isChat) return this.link.timed(() => this.mask(payload, target, true));
     // A classifier's state is data, whose keys say which of its values are secret.
     const { state, ...rest } = payload as { state?: unknown };
@@ -56,6 +50,21 @@ class Gate implements Screen {
       const [others, text] = masked as [object, string];
       return state === undefined ? others : { ...others, state: JSON.parse(text) };
     });
+  }
+
+  leaving(payload: unknown, to: Addressee, isChat: boolean): Promise<OnAnswer> {
+    return this.link.timed(() => logRequest(this.link, this.ctx, payload, this.target(to, isChat)));
+  }
+
+  private target(to: Addressee, isChat: boolean): Target {
+    const { model } = this.ctx;
+    return {
+      provider: to.provider,
+      model: to.id,
+      host: URL.canParse(to.baseUrl) ? new URL(to.baseUrl).hostname : "",
+      requested:
+        isChat && model?.api === "pi-virtual" ? `${model.provider}/${model.id}` : undefined,
+    };
   }
 
   /** `value` with its strings masked. One at a time, since each may empty the results. */

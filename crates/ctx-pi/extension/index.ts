@@ -33,8 +33,10 @@ export default function ctx(pi: ExtensionAPI): void {
     await link.tell(ctx, { type: "sync" });
   });
 
-  pi.on("session_shutdown", (_event, ctx) => {
+  pi.on("session_shutdown", async (_event, ctx) => {
     leave();
+    // The last answer may still be on its way to the request log.
+    await link.settled();
     link.close();
     ctx.ui.setStatus(SAVINGS_STATUS, undefined);
   });

@@ -66,6 +66,11 @@ export class Link {
     return [...this.added].sort((a, b) => a - b)[this.added.length >> 1];
   }
 
+  /** Resolves once every call so far has been answered or has failed. */
+  async settled(): Promise<void> {
+    await this.queue;
+  }
+
   close(): void {
     this.isClosed = true;
     this.running?.sidecar.stop(new Error("the session has ended"));

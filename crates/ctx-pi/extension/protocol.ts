@@ -35,6 +35,8 @@ export type HostEvent =
   | { type: "part" | "sync" | "request" | "boundary" | "failed" }
   | { type: "threshold"; tokens: number }
   | { type: "screen"; strings: [string, boolean][]; target?: Target }
+  | { type: "leaving"; session: string; body: string; target: Target; standIns: string[] }
+  | { type: "answered"; ticket: unknown; message: unknown }
   | { type: "recall"; query: unknown }
   | { type: "tool"; name: string; input: unknown; granted: string[] }
   | Command;
@@ -51,6 +53,7 @@ export type Action =
   | { type: "retry"; entry: string }
   | { type: "answer" | "refuse"; text: string }
   | { type: "masked"; strings: (string | null)[]; epoch: string; note: string }
+  | { type: "logged"; ticket: unknown }
   | { type: "restore"; input: object }
   | { type: "consent"; title: string; grants: string[]; refusal: string }
   | { type: "ask"; title: string; choices: { label: string; args: string }[] };

@@ -2,6 +2,7 @@
 
 import { type Api, lazyStream, type Model, type Provider } from "@earendil-works/pi-ai";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { OnAnswer } from "./journal.ts";
 
 type Registry = ExtensionContext["modelRegistry"];
 export type Addressee = Pick<Model<Api>, "provider" | "id" | "baseUrl">;
@@ -14,6 +15,8 @@ export interface Screen {
   /** How many payloads are passing the other extensions' hooks on their way to this screen. */
   approaching: number;
   payload(payload: unknown, to: Addressee, isChat: boolean): Promise<unknown>;
+  /** Logs a payload that is about to be sent as it is. */
+  leaving(payload: unknown, to: Addressee, isChat: boolean): Promise<OnAnswer>;
 }
 
 /** What outlasts a reload on Pi's registry, so that wrappers are reused and never stack. */
@@ -97,12 +100,31 @@ function wrap(inner: Provider, wrapping: Wrapping, isCustom: boolean): Provider 
     return (model, context, options) => {
       const screen = screenFor(options);
       if (!screen) return inner[name](model, context, options as never);
-      const screened = { ...options, onPayload: screening(screen, options?.onPayload) };
-      if (!isCustom) return inner[name](model, context, screened as never);
-      return lazyStream(model, async () => {
-        const masked = (await screen.payload(context, model, true)) as typeof context;
-        return inner[name](model, masked, screened as never);
-      });
+      let given: unknown;
+      let onAnswer: OnAnswer | undefined;
+      const hooks = screening(screen, options?.onPayload);
+      const onPayload: OnPayload = async (payload, model) => {
+        const masked = await hooks(payload, model);
+        onAnswer = await screen.leaving(masked, model, true);
+        return masked;
+      };
+      const screened = { ...options, onPayload } as never;
+      const stream = isCustom
+        ? lazyStream(model, async () => {
+            given = await screen.payload(context, model, true);
+            return inner[name](model, given as typeof context, screened);
+          })
+        : inner[name](model, context, screened);
+      const logAnswer = async (answer: unknown): Promise<void> => {
+        // A provider that showed no payload is logged by what it was given.
+        if (given) onAnswer ??= await screen.leaving(given, model, true);
+        onAnswer?.(answer);
+      };
+      stream
+        .result()
+        .then(logAnswer)
+        .catch(() => {});
+      return stream;
     };
   };
   const other = (name: "classify" | "generateImages"): unknown => {
@@ -110,8 +132,12 @@ function wrap(inner: Provider, wrapping: Wrapping, isCustom: boolean): Provider 
     return (
       call &&
       (async (model: Addressee, context: unknown, options?: Options) => {
-        const masked = (await screenFor()?.payload(context, model, false)) ?? context;
-        return call(model, masked, options);
+        const screen = screenFor();
+        const masked = (await screen?.payload(context, model, false)) ?? context;
+        const onAnswer = await screen?.leaving(masked, model, false);
+        const answer = await call(model, masked, options);
+        onAnswer?.(answer);
+        return answer;
       })
     );
   };

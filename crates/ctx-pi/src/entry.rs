@@ -145,16 +145,21 @@ fn said(role: Role, content: impl Into<Content>) -> Kind {
     Kind::Message(Message::new(role, content))
 }
 
+/// The counts in Pi's `usage` object.
+pub(crate) fn usage_of(usage: &Value) -> Usage {
+    let count = |key: &str| usage[key].as_f64().unwrap_or(0.0).clamp(0.0, MAX_TOKENS) as u64;
+    Usage {
+        prompt: count("input") + count("cacheRead") + count("cacheWrite"),
+        cached: count("cacheRead"),
+        output: count("output"),
+    }
+}
+
 fn reply(message: &Value, mut blocks: Value) -> Kind {
     let usage = &message["usage"];
-    let count = |key: &str| usage[key].as_f64().unwrap_or(0.0).clamp(0.0, MAX_TOKENS) as u64;
     let mut reply = Reply {
         model: Model { id: answered_by(message), ..Model::default() },
-        usage: Usage {
-            prompt: count("input") + count("cacheRead") + count("cacheWrite"),
-            cached: count("cacheRead"),
-            output: count("output"),
-        },
+        usage: usage_of(usage),
         charged: usage["cost"]["total"].as_f64().unwrap_or(0.0).clamp(0.0, MAX_TOKENS),
         ..Reply::default()
     };

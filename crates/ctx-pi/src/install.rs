@@ -19,6 +19,7 @@ const FILES: &[(&str, &str)] = embed![
     "commands.ts",
     "gate.ts",
     "host.ts",
+    "journal.ts",
     "link.ts",
     "payload.ts",
     "protocol.ts",

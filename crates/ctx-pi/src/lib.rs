@@ -18,6 +18,7 @@ pub mod install;
 mod json;
 mod log;
 mod prices;
+pub mod requests;
 pub mod sample;
 pub mod sidecar;
 

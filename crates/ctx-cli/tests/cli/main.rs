@@ -1,5 +1,6 @@
 //! The `ctx` binary, as a user runs it.
 
+mod compile;
 mod install;
 mod mask;
 mod recall;

@@ -6,6 +6,7 @@ mod compaction;
 mod failures;
 mod gate;
 mod install;
+mod journal;
 mod masking;
 mod models;
 mod restoring;

@@ -4,6 +4,7 @@
 mod commands;
 mod gate;
 mod host;
+mod journal;
 mod protocol;
 mod pruning;
 mod restore;
@@ -102,6 +103,10 @@ impl Sidecar {
             HostEvent::Failed => self.after_failure(&mut reply),
             HostEvent::Tool(call) => self.before_tool(call, &mut reply),
             HostEvent::Screen(screen) => self.screen(&screen, &mut reply),
+            HostEvent::Leaving(leaving) => self.log_request(leaving, &mut reply),
+            HostEvent::Answered { ticket, message } => {
+                self.log_answer(&ticket, &message, &mut reply)
+            }
             HostEvent::Command(command) => self.command(&command, &mut reply),
             HostEvent::Recall { query } => {
                 let masker = self.host.masking.then(|| self.secrets.vault.masker());

@@ -80,6 +80,10 @@ pub(super) enum HostEvent {
     Tool(ToolCall),
     /// Text is about to leave.
     Screen(Screen),
+    /// A request is leaving, as it now is.
+    Leaving(Leaving),
+    /// The answer to a logged request has ended. Of Pi's message, this has the usage and outcome.
+    Answered { ticket: Ticket, message: Value },
     /// The user has run `/ctx-NAME`.
     Command(Command),
 }
@@ -98,6 +102,24 @@ pub(super) struct Screen {
     pub(super) strings: Vec<(String, bool)>,
     /// Where they are going. Without it they are only masked, and no policy is asked.
     pub(super) target: Option<Target>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Leaving {
+    pub(super) session: String,
+    /// The SHA-256 of its JSON, in hex.
+    pub(super) body: String,
+    pub(super) target: Target,
+    /// The distinct stand-ins in it.
+    pub(super) stand_ins: Vec<String>,
+}
+
+/// Where a request is in the log.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub(super) struct Ticket {
+    pub(super) at: i64,
+    pub(super) number: u64,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -161,6 +183,8 @@ pub(super) enum Action {
     Answer { text: String },
     /// Each string masked, or null where it stays as it is. Results hold while `epoch` does.
     Masked { strings: Vec<Option<String>>, epoch: String, note: &'static str },
+    /// The request is in the log.
+    Logged { ticket: Ticket },
     /// Run the tool with these arguments.
     Restore { input: Value },
     /// Ask the user, and call again with these `grants` or block the call with `refusal`.

@@ -99,7 +99,7 @@ impl Draft<'_> {
             Reason::Duplicate { .. } => "repeated below",
             Reason::Superseded { .. } if self.action.shows_one_file => "newer copy below",
             Reason::Superseded { .. } => "run again below",
-            Reason::Stale => "stale",
+            _ => "stale",
         };
         // A pipe hides a command's exit code, so the tool's own flag is not the whole story.
         let is_run = self.action.reads().next().is_none();

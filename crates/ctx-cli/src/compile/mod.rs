@@ -1,0 +1,279 @@
+//! `ctx compile`: sources into a packet that fits, with a signed manifest.
+
+pub(crate) mod explain;
+pub(crate) mod folder;
+pub(crate) mod residual;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use ctx_core::text::counted;
+use ctx_core::{Digest, Snapshot, Source};
+use ctx_egress::{Denial, Masker};
+use ctx_home::Home;
+use ctx_packet::{
+    CompileError, Compiled, Compiler, Format, Included, Omitted, fragments_of, render,
+};
+use ctx_sources::{MAX_RECIPE_BYTES, Recipe, Workspace, sources_of_paths};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use self::residual::Residual;
+use crate::input;
+use crate::output::{self, Outcome};
+
+/// Pack files into a prompt that fits a budget, with a signed account of what was left out
+///
+/// Ignore files are honoured, binaries are skipped, secrets are masked, and no link is followed out
+/// of the workspace.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  \
+    ctx compile src --budget 50k --require README.md > prompt.md\n  \
+    ctx compile --recipe review.toml --out packet")]
+pub(crate) struct Args {
+    /// Files and folders [default: the working folder]
+    #[arg(value_name = "PATH", conflicts_with = "recipe")]
+    paths: Vec<PathBuf>,
+    /// The most tokens in the packet, such as 50000 or 50k [default: the recipe's, or 100k]
+    #[arg(long, value_name = "N", value_parser = tokens)]
+    budget: Option<u64>,
+    /// A file or folder that must go in whole
+    #[arg(long, value_name = "PATH", conflicts_with = "recipe")]
+    require: Vec<PathBuf>,
+    /// Take the sources and limits from a TOML recipe
+    #[arg(long, value_name = "FILE")]
+    recipe: Option<PathBuf>,
+    /// Let the recipe's commands run
+    #[arg(long, requires = "recipe")]
+    allow_commands: bool,
+    /// Approve sending content that the egress policy wants approval for
+    #[arg(long)]
+    approve: bool,
+    /// How to write the packet
+    #[arg(long, default_value = "markdown", ignore_case = true, value_parser = format())]
+    format: Format,
+    /// Write packet.md and manifest.json into this folder, in place of printing the packet
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// A name for this run in the manifest, such as a CI job's id
+    #[arg(long, value_name = "ID")]
+    run: Option<String>,
+    /// Print the account as JSON. Without --out, the packet is in it
+    #[arg(long)]
+    json: bool,
+}
+
+fn tokens(text: &str) -> Result<u64, &'static str> {
+    let text = text.trim().to_ascii_lowercase().replace('_', "");
+    let (digits, unit) = [("k", 1e3), ("m", 1e6)]
+        .into_iter()
+        .find_map(|(mark, unit)| Some((text.strip_suffix(mark)?, unit)))
+        .unwrap_or((&text, 1.0));
+    let number = digits.parse::<f64>().ok().filter(|_| unit > 1.0 || !digits.contains('.'));
+    number
+        .map(|n| (n * unit).round())
+        .filter(|n| (0.0..1e15).contains(n))
+        .map(|n| n as u64)
+        .ok_or("expected a number of tokens, such as 50000 or 50k")
+}
+
+fn format() -> impl TypedValueParser<Value = Format> {
+    PossibleValuesParser::new(Format::ALL.map(|(_, name, _)| name)).map(|typed| {
+        Format::ALL
+            .iter()
+            .find(|(_, name, _)| name.eq_ignore_ascii_case(&typed))
+            .map_or(Format::Markdown, |found| found.0)
+    })
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Report<'a> {
+    manifest_id: Digest,
+    /// The size of the Markdown packet.
+    tokens: u64,
+    budget: u64,
+    counter: &'a str,
+    included: &'a [Included],
+    omissions: &'a [Omitted],
+    /// The packet, when it was not written to a folder.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    packet: Option<&'a str>,
+}
+
+pub(crate) fn run(args: &Args) -> Result<Outcome> {
+    let (home, now) = (Home::locate()?, input::now()?);
+    let (recipe, mut workspace) = args.recipe_and_workspace()?;
+    // The tables take as long to load as a large tree takes to read.
+    let counter = recipe.counter;
+    std::thread::spawn(move || counter.load());
+    if let Some(out) = &args.out {
+        folder::check_replaceable(out)?;
+        workspace.excluded.extend(out.canonicalize());
+    }
+    let mut settings = home.settings_in(&workspace.root)?;
+    settings.mask.terms.extend_from_slice(&recipe.terms);
+    let (masker, signer) = (home.masker(&settings.mask)?, home.signing_key()?);
+    workspace.excluded.extend(home.own_paths());
+
+    let mut brief = recipe.brief(&workspace, &masker, now);
+    brief.budgets.total = args.budget.unwrap_or(brief.budgets.total);
+    (brief.run, brief.approved) = (args.run.clone(), args.approve);
+    let snapshot = Snapshot::new(brief.provenance.clone(), args.sources(&recipe, &workspace, now)?);
+    let compiler =
+        Compiler { masker: &masker, counter: &counter, gate: &settings.egress, signer: &signer };
+    let compiled = match compiler.compile(&brief, &snapshot) {
+        Ok(compiled) => compiled,
+        Err(error) => return refused(&error, &masker),
+    };
+
+    let other = (args.format != Format::Markdown)
+        .then(|| render(&compiled.manifest, &fragments_of(&compiled.packet), args.format));
+    let packet = other.as_ref().unwrap_or(&compiled.packet);
+    if let Some(out) = &args.out {
+        Residual::of(&workspace, &recipe, &snapshot, &compiled).save(&home, compiled.id)?;
+        folder::write(out, &compiled, args.format, packet)?;
+    }
+    let manifest = &compiled.manifest;
+    if args.json {
+        output::json(&Report {
+            manifest_id: compiled.id,
+            tokens: manifest.tokens,
+            budget: manifest.budgets.total,
+            counter: &manifest.counter,
+            included: &manifest.included,
+            omissions: &manifest.omissions,
+            packet: args.out.is_none().then_some(packet),
+        })?;
+    } else {
+        summarize(&compiled, args.out.as_deref());
+        if args.out.is_none() {
+            output::exact(packet.as_bytes())?;
+        }
+    }
+    Ok(Outcome::Yes)
+}
+
+impl Args {
+    fn recipe_and_workspace(&self) -> Result<(Recipe, Workspace)> {
+        let Some(path) = &self.recipe else {
+            let mut recipe = Recipe::default();
+            recipe.id = Some("paths".into());
+            return Ok((recipe, Workspace::new(&self.root()?)?));
+        };
+        let (name, text) = input::text(Some(path), MAX_RECIPE_BYTES)?;
+        let mut recipe = Recipe::parse(&text).map_err(|error| anyhow!("{name}, {error}"))?;
+        recipe
+            .id
+            .get_or_insert_with(|| path.file_stem().unwrap_or_default().to_string_lossy().into());
+        let mut workspace = Workspace::new(std::path::absolute(path)?.parent().unwrap_or(path))?;
+        workspace.name = recipe.workspace.clone().unwrap_or(workspace.name);
+        workspace.allows_commands = self.allow_commands;
+        // It names the private terms, and a glob would sweep it in.
+        workspace.excluded.extend(path.canonicalize());
+        Ok((recipe, workspace))
+    }
+
+    /// The working folder or, if a path is outside it, the nearest folder that holds them all.
+    fn root(&self) -> Result<PathBuf> {
+        let here = std::env::current_dir()?.canonicalize()?;
+        let paths = self
+            .paths
+            .iter()
+            .chain(&self.require)
+            .map(|path| locate(path))
+            .collect::<Result<Vec<_>>>()?;
+        if paths.iter().all(|path| path.starts_with(&here)) {
+            return Ok(here);
+        }
+        let holds_all =
+            |folder: &&Path| folder.is_dir() && paths.iter().all(|path| path.starts_with(folder));
+        Ok(paths[0]
+            .ancestors()
+            .find(holds_all)
+            .context("the paths have no folder in common")?
+            .into())
+    }
+
+    fn sources(&self, recipe: &Recipe, workspace: &Workspace, now: i64) -> Result<Vec<Source>> {
+        if self.recipe.is_some() {
+            return Ok(recipe.sources(workspace, now)?);
+        }
+        for path in &self.paths {
+            path.symlink_metadata().with_context(|| format!("cannot read {}", path.display()))?;
+        }
+        let located =
+            |paths: &[PathBuf]| paths.iter().map(|path| locate(path)).collect::<Result<Vec<_>>>();
+        let paths = if self.paths.is_empty() {
+            vec![workspace.root.clone()]
+        } else {
+            located(&self.paths)?
+        };
+        let sources = sources_of_paths(workspace, &paths, &located(&self.require)?)?;
+        ensure!(!sources.is_empty(), "there are no files to compile, or all of them are ignored");
+        Ok(sources)
+    }
+}
+
+/// `path` from the root. Under the working folder no link is resolved, so none can lead out.
+fn locate(path: &Path) -> Result<PathBuf> {
+    let here = std::env::current_dir()?.canonicalize()?;
+    let joined: PathBuf = here.join(path).components().collect();
+    let climbs = joined.components().any(|part| part == std::path::Component::ParentDir);
+    Ok(if joined.starts_with(&here) && !climbs {
+        joined
+    } else {
+        joined.canonicalize().unwrap_or(joined)
+    })
+}
+
+fn refused(error: &CompileError, masker: &Masker) -> Result<Outcome> {
+    let advice = match error {
+        CompileError::DoesNotFit { .. } => "Raise that limit, or require less",
+        CompileError::Missing { .. } => "Provide it, or stop requiring it",
+        CompileError::Denied(Denial::Approval(_)) => "Give --approve to send it all the same",
+        CompileError::Denied(_) => "See [egress] in the settings",
+        other => return Err(other.clone().into()),
+    };
+    output::error(format_args!(
+        "{}. {advice}. Nothing was written.",
+        masker.mask(&error.to_string()).text
+    ));
+    Ok(Outcome::No)
+}
+
+fn summarize(Compiled { manifest, id, .. }: &Compiled, out: Option<&Path>) {
+    let masked: usize = manifest.included.iter().map(|included| included.entry.masked).sum();
+    output::note(format_args!(
+        "{} in {} of {} tokens ({}), {} masked; manifest {}",
+        counted(manifest.included.len(), "fragment"),
+        manifest.tokens,
+        manifest.budgets.total,
+        manifest.counter,
+        counted(masked, "value"),
+        &id.to_string()[..16],
+    ));
+    let mut by_reason = BTreeMap::<String, Vec<&str>>::new();
+    for omitted in &manifest.omissions {
+        by_reason.entry(omitted.omission.reason.to_string()).or_default().push(&omitted.entry.path);
+    }
+    for (reason, paths) in by_reason {
+        let more =
+            if paths.len() > 3 { format!(" and {} more", paths.len() - 3) } else { String::new() };
+        output::note(format_args!(
+            "left out, {reason}: {}{more}",
+            output::plain(paths[..paths.len().min(3)].join(", "))
+        ));
+    }
+    for key in manifest.contradictions.keys() {
+        output::note(format_args!("sources disagree on {key}"));
+    }
+    if let Some(out) = out {
+        output::note(format_args!(
+            "wrote {0}; `ctx explain {0}` has the whole account",
+            out.display()
+        ));
+    }
+}

@@ -1,0 +1,109 @@
+//! `ctx log`: what was sent, to whom, without its content.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use ctx_core::Store;
+use ctx_core::text::compact;
+use ctx_home::Home;
+use ctx_pi::requests::{self, Answered, Event, Sent};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::output::{self, Outcome};
+
+/// Show the requests that have left Pi: where to, what was omitted and masked, and their usage
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ctx log --last 50")]
+pub(crate) struct Args {
+    /// A request log [default: the latest month's]
+    file: Option<PathBuf>,
+    /// How many of the latest requests to show; 0 shows all
+    #[arg(long, value_name = "N", default_value_t = 20)]
+    last: usize,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Default, Serialize, JsonSchema)]
+pub(crate) struct Report {
+    /// The log's file, if there is one yet.
+    path: Option<String>,
+    /// Oldest first.
+    requests: Vec<Row>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Row {
+    /// Its event's number.
+    number: u64,
+    #[serde(flatten)]
+    sent: Sent,
+    answer: Option<Answered>,
+}
+
+pub(crate) fn run(args: &Args) -> Result<Outcome> {
+    let Some(path) = args.file.clone().or(requests::latest(&Home::locate()?)) else {
+        output::note("no request has been logged yet; `ctx install pi` starts that");
+        return if args.json { output::json(&Report::default()) } else { Ok(()) }
+            .map(|()| Outcome::Yes);
+    };
+    let contents =
+        Store::at(&path).read::<Event>(None).with_context(|| path.display().to_string())?;
+    let mut rows = BTreeMap::new();
+    for (number, event) in contents.events {
+        match event {
+            Event::Sent(sent) => drop(rows.insert(number, Row { number, sent, answer: None })),
+            Event::Answered { request, answered } => {
+                rows.entry(request).and_modify(|row| row.answer = Some(answered));
+            }
+        }
+    }
+    let skipped = if args.last == 0 { 0 } else { rows.len().saturating_sub(args.last) };
+    let requests: Vec<Row> = rows.into_values().skip(skipped).collect();
+    if args.json {
+        output::json(&Report { path: Some(path.display().to_string()), requests })?;
+    } else {
+        let head =
+            ["time (UTC)", "model", "host", "prompt", "cached", "output", "omitted", "stand-ins"];
+        output::styled(&output::table(
+            &head,
+            &requests.iter().map(cells).collect::<Vec<_>>(),
+            3..7,
+        ))?;
+        output::note(format_args!("from {}; `ctx verify` on that file checks it", path.display()));
+    }
+    contents
+        .damage
+        .iter()
+        .take(5)
+        .for_each(|damage| output::error(format_args!("{}: {damage}", path.display())));
+    Ok(contents.damage.is_empty().into())
+}
+
+fn cells(Row { sent, answer, .. }: &Row) -> Vec<String> {
+    let time = jiff::Timestamp::from_millisecond(sent.at)
+        .unwrap_or_default()
+        .strftime("%F %T")
+        .to_string();
+    let used = |pick: fn(&Answered) -> u64| {
+        answer.as_ref().map_or("-".into(), |answer| compact(pick(answer)))
+    };
+    let kinds: Vec<String> =
+        sent.stand_ins.iter().map(|(kind, count)| format!("{kind} {count}")).collect();
+    let kinds =
+        if sent.policy_evidence.is_some() { kinds.join(", ") } else { "masking off".into() };
+    let (model, host) = (sent.chain.routed.clone(), sent.host.clone());
+    vec![
+        time,
+        model,
+        host,
+        used(|a| a.prompt),
+        used(|a| a.cached),
+        used(|a| a.output),
+        sent.omissions.to_string(),
+        kinds,
+    ]
+}

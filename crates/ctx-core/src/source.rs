@@ -1,0 +1,184 @@
+//! Content as it was found: sources, their fragments, and a snapshot that binds them to a recipe.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Digest, Label, Reason};
+
+/// How much a source matters, from most to least.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Priority {
+    /// It is never cut.
+    Mandatory,
+    /// It goes in first.
+    High,
+    /// It goes in next.
+    #[default]
+    Medium,
+    /// It gets what room is left.
+    Low,
+}
+
+impl fmt::Display for Priority {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// Where a source's content comes from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Origin {
+    /// The working tree.
+    #[default]
+    Files,
+    /// A git revision or diff.
+    Git,
+    /// The recipe itself.
+    Text,
+    /// A command's output.
+    Command,
+}
+
+/// A group of fragments that share their origin, priority and label.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Source {
+    /// Its name, which no other source of the snapshot has.
+    pub id: String,
+    /// Where it comes from.
+    pub origin: Origin,
+    /// How much it matters.
+    pub priority: Priority,
+    /// How private it is, and how far it is trusted.
+    pub label: Label,
+    /// Without it there is no packet.
+    pub required: bool,
+    /// The revision that it was found at.
+    pub revision: Option<String>,
+    /// At any other revision it is stale.
+    pub expected_revision: Option<String>,
+    /// A fragment that is older than this many seconds is stale.
+    pub max_age: Option<u64>,
+    /// What it is said to say, by key. Sources contradict each other where their values differ.
+    pub claims: BTreeMap<String, String>,
+    /// Why it could not be had, if it could not.
+    pub missing: Option<String>,
+    /// Its content.
+    #[serde(skip)]
+    pub fragments: Vec<Fragment>,
+}
+
+/// The unit that goes into a packet whole or not at all: one file, one file's diff, one text.
+#[derive(Clone, Debug, Serialize)]
+pub struct Fragment {
+    /// The workspace that it was read in.
+    pub workspace: String,
+    /// Its path in the workspace, or its source's id.
+    pub name: String,
+    /// The digest of its text, or of its bytes if it has none.
+    pub digest: Digest,
+    /// Its size.
+    pub bytes: u64,
+    /// When it was last known to be current, in Unix seconds.
+    #[serde(skip)]
+    pub observed_at: Option<i64>,
+    /// Its text, or why it has none.
+    #[serde(skip)]
+    pub text: Result<String, Reason>,
+}
+
+impl Fragment {
+    /// A fragment of text. Its line ends become `\n`, and control characters their visible symbols,
+    /// so that one file gives one fragment on every platform and in every format.
+    pub fn of_text(workspace: &str, name: &str, text: &str) -> Self {
+        let is_control = |byte: u8| byte < b' ' && byte != b'\n' && byte != b'\t';
+        let visible = |c: char| match c {
+            '\n' | '\t' => c,
+            '\r' => '\n',
+            ..' ' => char::from_u32(0x2400 + u32::from(c)).unwrap_or(c),
+            '\u{fffe}' | '\u{ffff}' => char::REPLACEMENT_CHARACTER,
+            _ => c,
+        };
+        // A count has no early exit, so the compiler vectorises it.
+        let is_plain = text.bytes().filter(|&byte| is_control(byte) || byte == 0xef).count() == 0;
+        let text: String = if is_plain {
+            text.into()
+        } else {
+            text.replace("\r\n", "\n").chars().map(visible).collect()
+        };
+        Self {
+            text: Ok(text.clone()),
+            ..Self::without_text(workspace, name, text.as_bytes(), Reason::Binary)
+        }
+    }
+
+    /// A fragment that can only be omitted.
+    pub fn without_text(workspace: &str, name: &str, bytes: &[u8], reason: Reason) -> Self {
+        Self {
+            workspace: workspace.into(),
+            name: name.into(),
+            digest: Self::digest_of(bytes),
+            bytes: bytes.len() as u64,
+            observed_at: None,
+            text: Err(reason),
+        }
+    }
+
+    /// The digest that a fragment of these bytes has.
+    pub fn digest_of(bytes: &[u8]) -> Digest {
+        Digest::of_bytes("fragment", bytes)
+    }
+}
+
+/// Which workspace and recipe something belongs to.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Provenance {
+    /// The workspace's name.
+    pub workspace: String,
+    /// The recipe's name.
+    pub recipe_id: String,
+    /// The digest of what the recipe says.
+    pub recipe_digest: Digest,
+}
+
+/// Every source of one recipe, as it was at one time.
+#[derive(Clone, Debug)]
+pub struct Snapshot {
+    /// What it was taken for.
+    pub provenance: Provenance,
+    /// The digest of all the rest, in whatever order.
+    pub id: Digest,
+    /// The sources.
+    pub sources: Vec<Source>,
+}
+
+impl Snapshot {
+    /// A snapshot with the right id.
+    pub fn new(provenance: Provenance, sources: Vec<Source>) -> Self {
+        Self { id: Self::identity(&provenance, &sources), provenance, sources }
+    }
+
+    /// The id that a snapshot of these has.
+    pub fn identity(provenance: &Provenance, sources: &[Source]) -> Digest {
+        let line = |value: serde_json::Value| value.to_string();
+        let mut lines = vec![line(serde_json::json!(provenance))];
+        for source in sources {
+            lines.push(line(serde_json::json!(source)));
+            lines.extend(
+                source
+                    .fragments
+                    .iter()
+                    .map(|f| format!("{:?} {:?} {}", source.id, f.name, f.digest)),
+            );
+        }
+        lines.sort_unstable();
+        Digest::of_bytes("snapshot", lines.join("\n").as_bytes())
+    }
+}

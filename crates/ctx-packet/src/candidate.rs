@@ -1,0 +1,210 @@
+//! Fragments on their way into a packet: masked, filtered, deduplicated and ranked.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use ctx_core::{Classification, Digest, Fragment, Label, Priority, Reason, Ref, Snapshot, Source};
+use ctx_egress::{Masker, detect};
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+
+use crate::{Claim, CompileError, Entry};
+
+pub(crate) struct Candidate<'a> {
+    pub(crate) source: &'a Source,
+    pub(crate) fragment: Cow<'a, Fragment>,
+    pub(crate) reference: Ref,
+    pub(crate) entry: Entry,
+    pub(crate) label: Label,
+    /// How private the values that were masked in it are.
+    pub(crate) taint: Classification,
+    /// The digest of the original that may be published.
+    pub(crate) digest: Digest,
+    /// Its masked text, ending in a newline.
+    pub(crate) text: Cow<'a, str>,
+    pub(crate) omitted: Option<Reason>,
+}
+
+/// A masker that knows every secret in the snapshot, so that their bare copies are masked too.
+pub(crate) fn taught(masker: &Masker, snapshot: &Snapshot) -> Masker {
+    let texts = snapshot
+        .sources
+        .par_iter()
+        .flat_map(|source| &source.fragments)
+        .filter_map(|f| f.text.as_deref().ok());
+    let found = |text: &'_ str| {
+        detect(text.as_bytes())
+            .into_iter()
+            .map(|f| (f.kind, text.as_bytes()[f.span].to_vec()))
+            .collect::<Vec<_>>()
+    };
+    let mut values: Vec<_> = texts.flat_map_iter(found).collect();
+    values.sort_unstable();
+    let mut masker = masker.clone();
+    values.iter().for_each(|(kind, value)| masker.learn(*kind, value));
+    masker
+}
+
+/// Every fragment, in rank order, with the stale ones and the duplicates marked.
+pub(crate) fn ranked<'a>(
+    snapshot: &'a Snapshot,
+    masker: &Masker,
+    now: i64,
+) -> Result<Vec<Candidate<'a>>, CompileError> {
+    let mut fragments = Vec::new();
+    for source in &snapshot.sources {
+        fragments.extend(source.fragments.iter().map(|fragment| (source, Cow::Borrowed(fragment))));
+        if source.fragments.is_empty() {
+            let workspace = &snapshot.provenance.workspace;
+            fragments.push((
+                source,
+                Cow::Owned(Fragment::without_text(workspace, &source.id, b"", Reason::Missing)),
+            ));
+        }
+    }
+    let mut candidates: Vec<Candidate> = fragments
+        .into_par_iter()
+        .map(|(source, fragment)| Candidate::new(source, fragment, masker, now))
+        .collect();
+    candidates.sort_by(|a, b| a.rank().cmp(&b.rank()));
+    require(&candidates)?;
+    let mut refs = HashSet::default();
+    for candidate in &mut candidates {
+        while !refs.insert(candidate.reference) {
+            candidate.reference =
+                Ref::derive(format!("{} {}", candidate.reference, refs.len()).as_bytes());
+        }
+    }
+    deduplicate(&mut candidates);
+    Ok(candidates)
+}
+
+impl<'a> Candidate<'a> {
+    fn new(source: &'a Source, fragment: Cow<'a, Fragment>, masker: &Masker, now: i64) -> Self {
+        let original = match fragment {
+            Cow::Borrowed(Fragment { text: Ok(text), .. }) => text.as_str(),
+            _ => "",
+        };
+        let masked = masker.mask(original);
+        let entry = Entry {
+            path: masker.mask(&fragment.name).text.into(),
+            source: masker.mask(&source.id).text.into(),
+            priority: source.priority,
+            tokens: 0,
+            masked: masked.findings.len(),
+        };
+        let (taint, mut text) = (masked.taint(), masked.text);
+        if !text.ends_with('\n') {
+            text.to_mut().push('\n');
+        }
+        let stale = is_stale(source, &fragment, now).then_some(Reason::Stale);
+        Self {
+            source,
+            reference: Ref::derive(format!("{:?} {:?}", entry.source, entry.path).as_bytes()),
+            label: source.label,
+            taint,
+            digest: if entry.masked > 0 {
+                masker.key().conceal(fragment.digest)
+            } else {
+                fragment.digest
+            },
+            entry,
+            text,
+            omitted: fragment.text.as_ref().err().copied().or(stale),
+            fragment,
+        }
+    }
+
+    fn rank(&self) -> impl Ord + use<'_> {
+        let source = self.source;
+        (
+            source.priority,
+            source.label.trust,
+            &source.id,
+            &source.revision,
+            &self.fragment.name,
+            self.fragment.digest,
+        )
+    }
+}
+
+fn is_stale(source: &Source, fragment: &Fragment, now: i64) -> bool {
+    let is_expected = |expected: &String| {
+        let found = source.revision.as_deref().unwrap_or_default();
+        // A commit may be named by its first digits.
+        found == expected
+            || (expected.len() >= 7
+                && found.len() >= 40
+                && found.starts_with(&expected.to_lowercase()))
+    };
+    // What has no known age cannot be shown to be fresh.
+    let is_young =
+        |&most: &u64| fragment.observed_at.is_some_and(|at| at >= now || now.abs_diff(at) <= most);
+    !(source.expected_revision.as_ref().is_none_or(is_expected)
+        && source.max_age.as_ref().is_none_or(is_young))
+}
+
+/// Refuses if a required source has nothing usable, or a mandatory one has text that cannot go in.
+fn require(candidates: &[Candidate]) -> Result<(), CompileError> {
+    for group in candidates.chunk_by(|a, b| a.source.id == b.source.id) {
+        let source = group[0].source;
+        let is_lost = |c: &&Candidate| {
+            matches!(c.omitted, Some(Reason::Stale | Reason::TooLarge | Reason::Unreadable))
+        };
+        let lost = group.iter().find(is_lost).filter(|_| source.priority == Priority::Mandatory);
+        let is_empty = source.required && group.iter().all(|candidate| candidate.omitted.is_some());
+        if let Some(candidate) = lost.or(is_empty.then_some(&group[0])) {
+            let described = || {
+                candidate.omitted.map(|reason| format!("{} is {reason}", candidate.fragment.name))
+            };
+            let cause = source.missing.clone().or_else(described).unwrap_or_default();
+            return Err(CompileError::Missing { id: source.id.clone(), cause });
+        }
+    }
+    Ok(())
+}
+
+fn deduplicate(candidates: &mut [Candidate]) {
+    // One text is as private as the strictest source that has it.
+    let mut strictest = HashMap::<Digest, Classification>::default();
+    for candidate in candidates.iter().filter(|candidate| candidate.fragment.bytes > 0) {
+        let known = strictest.entry(candidate.fragment.digest).or_insert(Classification::Public);
+        *known = candidate.label.classification.max(*known);
+    }
+    let (mut winners, mut named) = (HashMap::default(), HashMap::default());
+    for candidate in candidates.iter_mut().filter(|candidate| candidate.omitted.is_none()) {
+        let (digest, own) = (candidate.fragment.digest, candidate.reference);
+        candidate.label = candidate
+            .label
+            .at_least(strictest.get(&digest).copied().unwrap_or(Classification::Public));
+        let mut winner = *winners.entry(digest).or_insert(own);
+        if candidate.source.priority == Priority::Mandatory {
+            // A mandatory file keeps its own name in the packet, whatever else has its text.
+            winner = *named.entry((digest, candidate.entry.path.clone())).or_insert(own);
+        }
+        candidate.omitted = (winner != own).then_some(Reason::Duplicate { winner });
+    }
+}
+
+/// The keys that sources disagree on. A stale or missing source still counts.
+pub(crate) fn contradictions(snapshot: &Snapshot, masker: &Masker) -> BTreeMap<String, Vec<Claim>> {
+    let mut by_key = BTreeMap::<&str, BTreeMap<&str, (&Source, &str)>>::new();
+    for source in &snapshot.sources {
+        for (key, value) in &source.claims {
+            by_key.entry(key).or_default().insert(&source.id, (source, value));
+        }
+    }
+    by_key
+        .retain(|_, claims| claims.values().zip(claims.values().skip(1)).any(|(a, b)| a.1 != b.1));
+    let mask = |text: &str| masker.mask(text).text.into_owned();
+    let claims = |(key, claims): (&str, BTreeMap<&str, (&Source, &str)>)| {
+        let claim = |&(source, value): &(&Source, &str)| {
+            // The key may be all that shows the value to be a secret.
+            let is_plain = source.label.classification <= Classification::Internal
+                && detect(format!("{key}={value:?}").as_bytes()).is_empty();
+            Claim { source: mask(&source.id), value: is_plain.then(|| mask(value)) }
+        };
+        (mask(key), claims.values().map(claim).collect())
+    };
+    by_key.into_iter().map(claims).collect()
+}

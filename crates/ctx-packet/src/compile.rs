@@ -1,0 +1,238 @@
+//! The pipeline, from a snapshot to a signature.
+
+use std::collections::BTreeMap;
+
+use ctx_core::{
+    Digest, Envelope, Label, Omission, Priority, Provenance, Reason, Ref, Signer, Snapshot,
+};
+use ctx_egress::{Allowed, Chain, Denial, Egress, Masker, Policy};
+use rayon::prelude::*;
+
+use crate::candidate::{self, Candidate};
+use crate::manifest::PAYLOAD_TYPE;
+use crate::render::Style;
+use crate::{
+    Brief, Counter, Format, Included, Manifest, Omitted, SourceRecord, Task, Violation, budget,
+    check, render, validate,
+};
+
+/// Decides whether a packet may leave. A [`Policy`] is one.
+pub trait Gate {
+    /// Allows or denies.
+    fn authorize(&self, egress: &Egress) -> Result<Allowed, Denial>;
+}
+
+impl Gate for Policy {
+    fn authorize(&self, egress: &Egress) -> Result<Allowed, Denial> {
+        Self::authorize(self, egress)
+    }
+}
+
+/// What a compilation works with.
+#[derive(Clone, Copy)]
+pub struct Compiler<'a> {
+    /// Masks every text and name.
+    pub masker: &'a Masker,
+    /// Counts tokens.
+    pub counter: &'a dyn Counter,
+    /// Is asked before anything is signed.
+    pub gate: &'a dyn Gate,
+    /// Signs the manifest.
+    pub signer: &'a dyn Signer,
+}
+
+/// A packet and its account.
+#[derive(Debug)]
+pub struct Compiled {
+    /// The packet, as Markdown.
+    pub packet: String,
+    /// Its manifest.
+    pub manifest: Manifest,
+    /// That manifest's id.
+    pub id: Digest,
+    /// That manifest, signed.
+    pub envelope: Envelope,
+    /// For each ref, its source's id and its fragment's name, unmasked.
+    pub names: BTreeMap<Ref, (String, String)>,
+}
+
+/// Why there is no packet.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages are the documentation")]
+pub enum CompileError {
+    #[error("{0}")]
+    Invalid(String),
+    #[error("the snapshot does not belong to this compilation: the {0} differs")]
+    Binding(&'static str),
+    #[error("the source {id:?} is required, and cannot be used: {cause}")]
+    Missing { id: String, cause: String },
+    #[error("the mandatory content needs {needed} tokens with its framing, {} more than the {limit} of {allowed}", needed - allowed)]
+    DoesNotFit { limit: &'static str, needed: u64, allowed: u64 },
+    #[error("the token counter failed: {0}")]
+    Counter(String),
+    #[error("egress is denied, since {0}")]
+    Denied(Denial),
+    #[error("the packet failed its own check: {0}")]
+    Check(Violation),
+    #[error("cannot sign: {0}")]
+    Signer(String),
+}
+
+impl Compiler<'_> {
+    /// Compiles. The same inputs give the same bytes, in whatever order and on any number of threads.
+    pub fn compile(&self, brief: &Brief, snapshot: &Snapshot) -> Result<Compiled, CompileError> {
+        validate::inputs(brief, snapshot)?;
+        validate::provenance(brief, snapshot)?;
+        let masker = &candidate::taught(self.masker, snapshot);
+        let mut candidates = candidate::ranked(snapshot, masker, brief.now)?;
+        let mut manifest = self.outline(brief, snapshot, masker);
+        budget::measure(&mut candidates, self.counter)?;
+        let framing = self.framing(&manifest, &candidates)?;
+        budget::apply(&mut candidates, &brief.budgets, framing)?;
+        record(&mut manifest, &candidates);
+        manifest.policy_evidence = self.authorize(brief, &manifest)?.evidence();
+
+        let included = candidates.iter().filter(|candidate| candidate.omitted.is_none());
+        let packet =
+            render(&manifest, &included.map(|c| &*c.text).collect::<Vec<_>>(), Format::Markdown);
+        let tokens = self.counter.count(&packet).map_err(CompileError::Counter)?;
+        (manifest.tokens, manifest.packet) =
+            (tokens, Digest::of_bytes("packet", packet.as_bytes()));
+        (manifest.snapshot, manifest.meaning) =
+            (manifest.snapshot_digest(), manifest.meaning_digest());
+        if manifest.run.is_empty() {
+            let run = format!(
+                "{} {} {}",
+                manifest.snapshot, manifest.provenance.recipe_digest, brief.now
+            );
+            manifest.run = Digest::of_bytes("run", run.as_bytes()).to_string()[..16].into();
+        }
+        // The whole packet has just been counted, apart from the plan, so the checker takes that count.
+        if let Some(violation) = check(&manifest, &packet, &Counted(tokens)).into_iter().next() {
+            return Err(CompileError::Check(violation));
+        }
+        let payload = manifest.payload();
+        let envelope =
+            Envelope::seal(PAYLOAD_TYPE, &payload, self.signer).map_err(CompileError::Signer)?;
+        let names = candidates
+            .iter()
+            .map(|c| (c.reference, (c.source.id.clone(), c.fragment.name.clone())));
+        Ok(Compiled {
+            packet,
+            manifest,
+            id: Digest::of_bytes("manifest", &payload),
+            envelope,
+            names: names.collect(),
+        })
+    }
+
+    /// The manifest as far as it is known before selection, with every name masked.
+    fn outline(&self, brief: &Brief, snapshot: &Snapshot, masker: &Masker) -> Manifest {
+        let mask = |text: &String| masker.mask(text).text.into_owned();
+        let (Task { domain, purpose, obligations }, provenance) = (&brief.task, &brief.provenance);
+        let sources = snapshot.sources.iter().map(|source| SourceRecord {
+            id: mask(&source.id),
+            origin: source.origin,
+            revision: source.revision.as_ref().map(mask),
+            stale: false,
+        });
+        let mut sources: Vec<_> = sources.collect();
+        sources.sort_by(|a, b| a.id.cmp(&b.id));
+        let pending = Digest::of_bytes("pending", b"");
+        Manifest {
+            provenance: Provenance {
+                workspace: mask(&provenance.workspace),
+                recipe_id: mask(&provenance.recipe_id),
+                recipe_digest: provenance.recipe_digest,
+            },
+            run: brief.run.as_ref().map(mask).unwrap_or_default(),
+            compiled_at: brief.now,
+            snapshot: pending,
+            sources,
+            task: Task {
+                domain: mask(domain),
+                purpose: mask(purpose),
+                obligations: obligations.iter().map(mask).collect(),
+            },
+            destination: brief.destination.clone(),
+            policy_evidence: pending,
+            budgets: brief.budgets.clone(),
+            counter: self.counter.name().into(),
+            tokens: 0,
+            packet: pending,
+            included: Vec::new(),
+            omissions: Vec::new(),
+            contradictions: candidate::contradictions(snapshot, masker),
+            meaning: pending,
+            key: self.signer.public_key().id(),
+            mask_key: masker.key().id(),
+        }
+    }
+
+    /// The most that a packet's head and foot can take, whatever is selected.
+    fn framing(&self, manifest: &Manifest, candidates: &[Candidate]) -> Result<u64, CompileError> {
+        let is_masked = candidates.iter().any(|c| c.taint > ctx_core::Classification::Public);
+        let size = |style: Style| {
+            let head = style.head(&manifest.task, &manifest.contradictions, is_masked);
+            self.counter
+                .count(&(head + &style.foot(candidates.len().max(2))))
+                .map_err(CompileError::Counter)
+        };
+        Ok(size(Style::Markdown)?.max(size(Style::Xml)?))
+    }
+
+    fn authorize(&self, brief: &Brief, manifest: &Manifest) -> Result<Allowed, CompileError> {
+        let content: Vec<(Label, Digest)> =
+            manifest.included.iter().map(|i| (i.label, i.sent)).collect();
+        let egress = Egress {
+            content: &content,
+            purpose: &brief.task.purpose,
+            stated_by: brief.stated_by,
+            destination: &brief.destination,
+            chain: &Chain::direct(&brief.destination.model),
+            approved: brief.approved,
+        };
+        self.gate.authorize(&egress).map_err(CompileError::Denied)
+    }
+}
+
+/// Lists each candidate as included or omitted.
+fn record(manifest: &mut Manifest, candidates: &[Candidate]) {
+    (manifest.included, manifest.omissions) = candidates.par_iter().partition_map(|candidate| {
+        let (reference, digest, label, entry) =
+            (candidate.reference, candidate.digest, candidate.label, candidate.entry.clone());
+        let Some(reason) = candidate.omitted else {
+            let sent = Digest::of_bytes("sent", candidate.text.as_bytes());
+            return rayon::iter::Either::Left(Included { reference, entry, digest, sent, label });
+        };
+        let lacks_text =
+            !matches!(reason, Reason::Duplicate { .. } | Reason::Binary | Reason::Link);
+        let (bytes, label) = (candidate.fragment.bytes, label.at_least(candidate.taint));
+        rayon::iter::Either::Right(Omitted {
+            omission: Omission { reference, digest, bytes, label, reason },
+            affects_freshness: reason == Reason::Stale,
+            affects_confidence: lacks_text && entry.priority < Priority::Low,
+            entry,
+        })
+    });
+    let stale = manifest.omissions.iter().filter(|omitted| omitted.affects_freshness);
+    let stale: std::collections::BTreeSet<&str> =
+        stale.map(|omitted| omitted.entry.source.as_str()).collect();
+    manifest
+        .sources
+        .iter_mut()
+        .for_each(|source| source.stale = stale.contains(source.id.as_str()));
+}
+
+/// A count that has been made already.
+struct Counted(u64);
+
+impl Counter for Counted {
+    fn name(&self) -> &'static str {
+        "counted"
+    }
+
+    fn count(&self, _: &str) -> Result<u64, String> {
+        Ok(self.0)
+    }
+}

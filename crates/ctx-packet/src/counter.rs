@@ -1,0 +1,107 @@
+//! Token counters.
+
+use std::cell::RefCell;
+
+use bpe_openai::Tokenizer;
+use foldhash::HashMap;
+use rayon::prelude::*;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// Counts tokens. The counts of two texts must add up to the count of both when the first ends in a
+/// newline and the second starts with neither white space nor `/`. A budget is planned by that.
+pub trait Counter: Sync {
+    /// The name that a manifest records.
+    fn name(&self) -> &str;
+
+    /// The number of tokens in `text`, or why it cannot be counted.
+    fn count(&self, text: &str) -> Result<u64, String>;
+}
+
+/// OpenAI's encodings. They are exact for its models, and undercount Claude's by 15% or more.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Bpe {
+    /// GPT-4o and later.
+    #[default]
+    #[serde(rename = "o200k_base", alias = "o200k")]
+    O200k,
+    /// GPT-4 and GPT-3.5.
+    #[serde(rename = "cl100k_base", alias = "cl100k")]
+    Cl100k,
+}
+
+/// A long text is counted in parts of about this size, side by side.
+const PART_BYTES: usize = 64 << 10;
+const MOST_REMEMBERED: usize = 1 << 16;
+
+thread_local! {
+    /// The counts of short pieces, for each encoding. Code repeats its words endlessly.
+    static COUNTS: RefCell<[HashMap<u128, u8>; 2]> = RefCell::default();
+}
+
+impl Bpe {
+    /// The encoding that a manifest names.
+    pub fn named(name: &str) -> Option<Self> {
+        [Self::O200k, Self::Cl100k].into_iter().find(|bpe| bpe.name() == name)
+    }
+
+    /// Loads its tables, which otherwise happens at the first count.
+    pub fn load(self) {
+        self.tokenizer();
+    }
+
+    fn tokenizer(self) -> &'static Tokenizer {
+        match self {
+            Self::O200k => bpe_openai::o200k_base(),
+            Self::Cl100k => bpe_openai::cl100k_base(),
+        }
+    }
+
+    fn count_part(self, text: &str) -> u64 {
+        let tokenizer = self.tokenizer();
+        COUNTS.with_borrow_mut(|counts| {
+            let counts = &mut counts[self as usize];
+            if counts.len() > MOST_REMEMBERED {
+                counts.clear();
+            }
+            let count = |piece: &str| {
+                let mut key = [0; 16];
+                let Some(start) = key[..15].get_mut(..piece.len()) else {
+                    return tokenizer.bpe.count(piece.as_bytes()) as u64;
+                };
+                start.copy_from_slice(piece.as_bytes());
+                key[15] = piece.len() as u8;
+                let known = counts.entry(u128::from_le_bytes(key));
+                u64::from(*known.or_insert_with(|| tokenizer.bpe.count(piece.as_bytes()) as u8))
+            };
+            tokenizer.split(text).map(count).sum()
+        })
+    }
+}
+
+impl Counter for Bpe {
+    fn name(&self) -> &str {
+        match self {
+            Self::O200k => "o200k_base",
+            Self::Cl100k => "cl100k_base",
+        }
+    }
+
+    fn count(&self, text: &str) -> Result<u64, String> {
+        let (mut parts, mut rest) = (Vec::new(), text);
+        while rest.len() > 2 * PART_BYTES {
+            let (part, after) = rest.split_at(seam(rest, PART_BYTES));
+            parts.push(part);
+            rest = after;
+        }
+        Ok(self.count_part(rest) + parts.par_iter().map(|part| self.count_part(part)).sum::<u64>())
+    }
+}
+
+/// The first place from `from` on where the counts of both sides add up, or else the end.
+pub(crate) fn seam(text: &str, from: usize) -> usize {
+    let mut pairs = text.as_bytes()[from..].windows(2);
+    let found =
+        pairs.position(|pair| pair[0] == b'\n' && pair[1].is_ascii_graphic() && pair[1] != b'/');
+    found.map_or(text.len(), |at| from + at + 1)
+}

@@ -1,0 +1,197 @@
+//! The signed account of a packet. It holds digests and masked names, and no content.
+
+use std::collections::BTreeMap;
+
+use ctx_core::{
+    Digest, Envelope, EnvelopeError, Format, FormatError, Label, Omission, Origin, Priority,
+    Provenance, PublicKey, Ref, canonical_json,
+};
+use ctx_egress::Destination;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Budgets, Task};
+
+pub(crate) const PAYLOAD_TYPE: &str = "application/vnd.ctx.manifest+json";
+
+/// What a packet holds, what it leaves out, and all that it was made from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Manifest {
+    /// The workspace and recipe.
+    pub provenance: Provenance,
+    /// The run's name.
+    pub run: String,
+    /// The compile instant, in Unix seconds.
+    pub compiled_at: i64,
+    /// The digest of every source and fragment as it is listed here.
+    pub snapshot: Digest,
+    /// The sources, by id.
+    pub sources: Vec<SourceRecord>,
+    /// What the model is asked.
+    pub task: Task,
+    /// Where the packet may go.
+    pub destination: Destination,
+    /// The digest of the egress policy and of all that it was shown.
+    pub policy_evidence: Digest,
+    /// The limits.
+    pub budgets: Budgets,
+    /// What counted the tokens.
+    pub counter: String,
+    /// The size of `packet.md`.
+    pub tokens: u64,
+    /// The digest of `packet.md`.
+    pub packet: Digest,
+    /// The fragments in the packet, in its order.
+    pub included: Vec<Included>,
+    /// The fragments that are not, in rank order.
+    pub omissions: Vec<Omitted>,
+    /// For each key that sources disagree on, what each says.
+    pub contradictions: BTreeMap<String, Vec<Claim>>,
+    /// The digest of what the packet tells a model, whenever and by whomever it was compiled.
+    pub meaning: Digest,
+    /// The id of the signing key.
+    pub key: String,
+    /// The id of the key behind stand-ins and keyed digests.
+    pub mask_key: String,
+}
+
+impl Format for Manifest {
+    const NAME: &'static str = "manifest";
+    const VERSION: u64 = 1;
+}
+
+/// One source.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SourceRecord {
+    /// Its name.
+    pub id: String,
+    /// Where it comes from.
+    pub origin: Origin,
+    /// The revision that it was found at.
+    pub revision: Option<String>,
+    /// Some or all of it was too old, or at the wrong revision.
+    pub stale: bool,
+}
+
+/// What is recorded of every fragment.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Entry {
+    /// Its path or name.
+    pub path: String,
+    /// The id of its source.
+    pub source: String,
+    /// Its source's priority.
+    pub priority: Priority,
+    /// Its size with its framing, in the larger of the formats. Zero if it was never counted.
+    pub tokens: u64,
+    /// How many private values it held. If any, its digest is keyed, and only its author can check it.
+    pub masked: usize,
+}
+
+/// A fragment in the packet.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Included {
+    /// Which one.
+    #[serde(rename = "ref")]
+    pub reference: Ref,
+    /// What is recorded of every fragment.
+    #[serde(flatten)]
+    pub entry: Entry,
+    /// The digest of the original.
+    pub digest: Digest,
+    /// The digest of its text in the packet.
+    pub sent: Digest,
+    /// The label of that text.
+    pub label: Label,
+}
+
+/// A fragment that is not in the packet.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Omitted {
+    /// Which one, and why.
+    #[serde(flatten)]
+    pub omission: Omission,
+    /// What is recorded of every fragment.
+    #[serde(flatten)]
+    pub entry: Entry,
+    /// The packet lacks something because what there was is out of date.
+    pub affects_freshness: bool,
+    /// The packet lacks text above low priority, which could change an answer.
+    pub affects_confidence: bool,
+}
+
+/// What one source says under a key.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Claim {
+    /// The source's id.
+    pub source: String,
+    /// The value, unless the source is confidential or more private.
+    pub value: Option<String>,
+}
+
+/// A manifest that cannot be relied on.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[expect(missing_docs, reason = "the wrapped errors say it")]
+pub enum ManifestError {
+    #[error(transparent)]
+    Envelope(#[from] EnvelopeError),
+    #[error(transparent)]
+    Format(#[from] FormatError),
+}
+
+impl Manifest {
+    /// Reads `manifest.json`, and checks its signature if there is a `key` to check it with.
+    pub fn open(json: &[u8], key: Option<PublicKey>) -> Result<Self, ManifestError> {
+        let envelope = Envelope::parse(PAYLOAD_TYPE, json)?;
+        let payload = key.map_or_else(|| envelope.unverified(), |key| envelope.open(key))?;
+        Ok(Self::from_stored(serde_json::from_slice(&payload).unwrap_or_default())?)
+    }
+
+    /// The bytes that are signed.
+    pub(crate) fn payload(&self) -> Vec<u8> {
+        // Its keys are strings and it has no floats, so it always has a canonical form.
+        canonical_json(&self.to_stored()).unwrap_or_default()
+    }
+
+    /// The digest of everything in it.
+    pub fn id(&self) -> Digest {
+        Digest::of_bytes("manifest", &self.payload())
+    }
+
+    /// Each fragment's ref, record and the digest of its original.
+    pub fn entries(&self) -> impl Iterator<Item = (Ref, &Entry, Digest)> {
+        let included = self.included.iter().map(|i| (i.reference, &i.entry, i.digest));
+        included.chain(
+            self.omissions.iter().map(|o| (o.omission.reference, &o.entry, o.omission.digest)),
+        )
+    }
+
+    /// The record of the source that `entry` is from.
+    pub fn source_of(&self, entry: &Entry) -> Option<&SourceRecord> {
+        let found = self.sources.binary_search_by(|source| source.id.cmp(&entry.source));
+        found.ok().map(|at| &self.sources[at])
+    }
+
+    pub(crate) fn snapshot_digest(&self) -> Digest {
+        let mut lines: Vec<String> = self
+            .entries()
+            .map(|(_, entry, digest)| format!("{:?} {:?} {digest}", entry.source, entry.path))
+            .collect();
+        lines.extend(
+            self.sources.iter().map(|source| format!("{:?} {:?}", source.id, source.revision)),
+        );
+        lines.sort_unstable();
+        Digest::of_bytes("listed-snapshot", lines.join("\n").as_bytes())
+    }
+
+    pub(crate) fn meaning_digest(&self) -> Digest {
+        let included: Vec<_> =
+            self.included.iter().map(|i| (&i.entry.path, i.sent, i.label)).collect();
+        let meaning = (&self.task, included, &self.contradictions, self.omissions.len());
+        Digest::of_bytes("meaning", &canonical_json(&meaning).unwrap_or_default())
+    }
+}

@@ -1,0 +1,106 @@
+//! Runs a command within limits of time and output, and leaves nothing of it running.
+
+use std::io::{self, Read};
+use std::path::Path;
+use std::process::Stdio;
+use std::time::Duration;
+
+/// What a command did.
+#[derive(Debug)]
+pub struct Output {
+    /// Its standard output and error, in the order that it wrote them.
+    pub bytes: Vec<u8>,
+    /// How it ended.
+    pub ending: Ending,
+}
+
+/// How a command ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages are the documentation")]
+pub enum Ending {
+    #[error("it exited with status {0}")]
+    Exited(i32),
+    #[error("it was killed by a signal")]
+    Killed,
+    #[error("it was stopped at its time limit")]
+    Late,
+    #[error("it was stopped at the limit on its output")]
+    Flooded,
+    #[error("it was interrupted")]
+    Interrupted,
+}
+
+/// Runs `words` in `folder`, with no shell and no input.
+pub fn run(words: &[String], folder: &Path, time: Duration, most_bytes: u64) -> io::Result<Output> {
+    let (program, arguments) =
+        words.split_first().ok_or(io::Error::other("the command is empty"))?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let output = runtime.block_on(async {
+        let (reader, writer) = io::pipe()?;
+        let mut command = tokio::process::Command::new(program);
+        command.args(arguments).current_dir(folder).kill_on_drop(true);
+        command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
+        #[cfg(unix)]
+        command.process_group(0);
+        let mut child = command.spawn()?;
+        // The command holds the pipe's other end, which must close for the reading to end.
+        drop(command);
+        let group = child.id();
+        let (sender, chunks) = std::sync::mpsc::channel();
+        let mut reading = tokio::task::spawn_blocking(move || {
+            let (mut reader, mut buffer) = (reader.take(most_bytes + 1), vec![0; 1 << 16]);
+            while let Ok(count @ 1..) = reader.read(&mut buffer) {
+                let _ = sender.send(buffer[..count].to_vec());
+            }
+            reader.limit() == 0
+        });
+        let flood = async {
+            if !matches!((&mut reading).await, Ok(true)) {
+                std::future::pending::<()>().await;
+            }
+        };
+        let ending = tokio::select! {
+            () = flood => Ending::Flooded,
+            status = child.wait() => status?.code().map_or(Ending::Killed, Ending::Exited),
+            () = tokio::time::sleep(time) => Ending::Late,
+            _ = tokio::signal::ctrl_c() => Ending::Interrupted,
+        };
+        stop(group);
+        let _ = child.kill().await;
+        // Something that has left the group can hold the pipe open for good.
+        let chunks = std::iter::from_fn(|| chunks.recv_timeout(Duration::from_secs(1)).ok());
+        let mut bytes: Vec<u8> = chunks.flatten().collect();
+        let ending = if bytes.len() as u64 > most_bytes { Ending::Flooded } else { ending };
+        bytes.truncate(most_bytes as usize);
+        Ok(Output { bytes, ending })
+    });
+    runtime.shutdown_background();
+    output
+}
+
+#[cfg_attr(not(unix), expect(unused_variables, reason = "only Unix has process groups"))]
+fn stop(group: Option<u32>) {
+    #[cfg(unix)]
+    if let Some(group) = group.and_then(|id| rustix::process::Pid::from_raw(id.cast_signed())) {
+        let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_ending() {
+        for (script, ending, text) in [
+            ("echo a; echo b >&2; sleep 60 & exit 3", Ending::Exited(3), "a\nb\n"),
+            ("echo a; sleep 60", Ending::Late, "a\n"),
+            ("yes", Ending::Flooded, "y\ny\ny\n"),
+            ("kill -9 $$", Ending::Killed, ""),
+        ] {
+            let words = ["sh", "-c", script].map(String::from);
+            let output = run(&words, "/".as_ref(), Duration::from_secs(2), 6).unwrap();
+            assert_eq!((output.ending, &output.bytes[..]), (ending, text.as_bytes()));
+        }
+    }
+}

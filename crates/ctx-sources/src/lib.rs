@@ -1,0 +1,27 @@
+//! Turns a recipe into a snapshot: files, git revisions and diffs, literal text, and commands.
+//!
+//! It neither ranks nor drops. Whatever cannot be read as text is in the snapshot with its reason.
+//!
+//! ```
+//! use ctx_sources::{Recipe, Workspace};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # std::fs::write(folder.path().join("main.rs"), "fn main() {}")?;
+//! let recipe = Recipe::parse("[[source]]\nid = 'code'\nfiles = ['*.rs']")?;
+//! let sources = recipe.sources(&Workspace::new(folder.path())?, 0)?;
+//! assert_eq!(sources[0].fragments[0].name, "main.rs");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod command;
+mod defaults;
+mod git;
+mod recipe;
+mod revisions;
+mod workspace;
+
+pub use command::{Ending, Output, run};
+pub use defaults::sources_of_paths;
+pub use git::{Git, GitError};
+pub use recipe::{MAX_RECIPE_BYTES, Recipe, RecipeError};
+pub use workspace::{MAX_FILE_BYTES, SourceError, Workspace};

@@ -1,0 +1,288 @@
+//! A recipe: which sources, for what, within which limits.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use ctx_core::{
+    Classification, Digest, Fragment, Label, Origin, Priority, Provenance, Source, Trust,
+};
+use ctx_egress::{Destination, Masker};
+use ctx_packet::{Bpe, Brief, Budgets, Task};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::workspace::globs;
+use crate::{Ending, Git, MAX_FILE_BYTES, SourceError, Workspace, command, revisions};
+
+/// The largest recipe that is read.
+pub const MAX_RECIPE_BYTES: u64 = 4 << 20;
+const VERSION: i64 = 1;
+
+/// The contents of a recipe file. Its paths start from the folder that holds it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Recipe {
+    /// The version of this format: 1.
+    #[serde(skip_serializing)]
+    version: Option<i64>,
+    /// Its name in the manifest.
+    pub id: Option<String>,
+    /// The workspace's name in the manifest, in place of the folder's.
+    pub workspace: Option<String>,
+    /// The field that the task is in. The default is `software`.
+    pub domain: Option<String>,
+    /// What the packet is sent for. The default is `code-assistance`.
+    pub purpose: Option<String>,
+    /// What the answer must do.
+    pub obligations: Vec<String>,
+    /// Private names, to be masked along with those in the settings.
+    pub terms: Vec<String>,
+    /// What counts the tokens.
+    pub counter: Bpe,
+    /// Limits in tokens.
+    pub budget: Budgets,
+    /// Where the packet goes.
+    pub destination: Destination,
+    /// The sources. Their order does not matter.
+    source: Vec<Spec>,
+}
+
+/// One source. It has `files`, `revision`, `diff`, `text` or `command`.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Spec {
+    /// Its name.
+    id: String,
+    /// Paths, folders and globs. With `revision` or `diff`, they narrow that.
+    #[serde(default)]
+    files: Vec<String>,
+    /// Paths, folders and globs to leave out.
+    #[serde(default)]
+    exclude: Vec<String>,
+    /// The files as they are at this git revision.
+    revision: Option<String>,
+    /// The git diff `A..B`, `A...B`, or from `A` to the working tree.
+    diff: Option<String>,
+    /// Literal text.
+    text: Option<String>,
+    /// A program and its arguments, whose output is the source. It runs only with `--allow-commands`.
+    command: Option<Vec<String>>,
+    /// How long the command may take. The default is `60s`.
+    timeout: Option<Seconds>,
+    #[serde(default)]
+    priority: Priority,
+    #[serde(default)]
+    classification: Classification,
+    #[serde(default)]
+    trust: Trust,
+    /// Whether the compile fails without it. The default is true.
+    required: Option<bool>,
+    /// What is older than this is stale: a file by its modification, git by its commit.
+    max_age: Option<Seconds>,
+    /// At any other commit it is stale.
+    expect_revision: Option<String>,
+    /// What it is said to say, by key.
+    #[serde(default)]
+    claims: BTreeMap<String, String>,
+}
+
+/// A length of time, such as `90s`, `12h` or `7d`.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+#[schemars(with = "String")]
+struct Seconds(u64);
+
+impl TryFrom<String> for Seconds {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let span = text.trim().to_lowercase().parse::<jiff::Span>().ok();
+        let duration =
+            span.and_then(|span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok());
+        duration
+            .and_then(|d| d.as_secs().try_into().ok())
+            .map(Self)
+            .ok_or("expected a time such as 90s, 12h or 7d")
+    }
+}
+
+/// A recipe that cannot be used.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}: {cause}")]
+pub struct RecipeError {
+    line: usize,
+    cause: String,
+}
+
+impl Recipe {
+    /// Reads a recipe from its TOML.
+    pub fn parse(text: &str) -> Result<Self, RecipeError> {
+        let at = |offset: Option<usize>, cause: &str| RecipeError {
+            line: ctx_core::text::line_at(text, offset.unwrap_or(0)),
+            cause: cause.trim().into(),
+        };
+        let invalid =
+            |error: toml::de::Error| at(error.span().map(|span| span.start), error.message());
+        let table: toml::Table = toml::from_str(text).map_err(invalid)?;
+        if let Some(found) =
+            table.get("version").and_then(toml::Value::as_integer).filter(|&found| found > VERSION)
+        {
+            return Err(at(
+                text.find("version"),
+                &format!("it has version {found}, and this ctx reads {VERSION}; upgrade ctx"),
+            ));
+        }
+        let mut recipe: Self = toml::from_str(text).map_err(invalid)?;
+        for (index, spec) in recipe.source.iter().enumerate() {
+            let kinds = [
+                spec.revision.is_some(),
+                spec.diff.is_some(),
+                spec.text.is_some(),
+                spec.command.is_some(),
+            ];
+            let takes_files = spec.text.is_none() && spec.command.is_none();
+            let is_one = match kinds.iter().filter(|&&given| given).count() {
+                0 => !spec.files.is_empty(),
+                count => count == 1 && (takes_files || spec.files.is_empty()),
+            };
+            if !is_one {
+                let cause = format!(
+                    "the source {:?} needs one of files, revision, diff, text and command",
+                    spec.id
+                );
+                return Err(at(
+                    text.match_indices("[[source]]").nth(index).map(|(at, _)| at),
+                    &cause,
+                ));
+            }
+        }
+        if recipe.source.is_empty() {
+            return Err(at(None, "it has no [[source]]"));
+        }
+        recipe.source.sort_by(|a, b| a.id.cmp(&b.id));
+        Ok(recipe)
+    }
+
+    /// The orders in it. Its digest is taken of its masked text, so that it reveals no secret.
+    pub fn brief(&self, workspace: &Workspace, masker: &Masker, now: i64) -> Brief {
+        let mut said = String::new();
+        let canonical = ctx_core::canonical_json(self).unwrap_or_default();
+        said += &masker.mask(&String::from_utf8_lossy(&canonical)).text;
+        let provenance = Provenance {
+            workspace: workspace.name.clone(),
+            recipe_id: self.id.clone().unwrap_or_else(|| "unnamed".into()),
+            recipe_digest: Digest::of_bytes("recipe", said.as_bytes()),
+        };
+        let Task { domain, purpose, .. } = Task::default();
+        let (domain, purpose) =
+            (self.domain.clone().unwrap_or(domain), self.purpose.clone().unwrap_or(purpose));
+        Brief {
+            task: Task { domain, purpose, obligations: self.obligations.clone() },
+            budgets: self.budget.clone(),
+            destination: self.destination.clone(),
+            ..Brief::new(provenance, now)
+        }
+    }
+
+    /// Reads every source. `now` is the time of what is made on the spot.
+    pub fn sources(&self, workspace: &Workspace, now: i64) -> Result<Vec<Source>, SourceError> {
+        let head = Git::at(&workspace.root).commit("HEAD").ok();
+        self.source.iter().map(|spec| spec.read(workspace, head.as_deref(), now)).collect()
+    }
+}
+
+impl Spec {
+    fn read(
+        &self,
+        workspace: &Workspace,
+        head: Option<&str>,
+        now: i64,
+    ) -> Result<Source, SourceError> {
+        let (included, excluded) = (globs(&self.files)?, globs(&self.exclude)?);
+        let wanted = |name: &str| {
+            (self.files.is_empty() || included.is_match(name)) && !excluded.is_match(name)
+        };
+        let fresh = |bytes: &[u8]| {
+            (
+                head.map(String::from),
+                vec![Fragment { observed_at: Some(now), ..workspace.fragment(&self.id, bytes) }],
+            )
+        };
+        let from_git = |found: revisions::Found| {
+            found.map(|(commit, all)| (Some(commit), all)).map_err(|e| e.to_string())
+        };
+        let (origin, found) = if let Some(text) = &self.text {
+            (Origin::Text, Ok(fresh(text.as_bytes())))
+        } else if let Some(words) = &self.command {
+            (Origin::Command, self.run(words, workspace).map(|bytes| fresh(&bytes)))
+        } else if let Some(revision) = &self.revision {
+            (Origin::Git, from_git(revisions::files(workspace, revision, wanted)))
+        } else if let Some(range) = &self.diff {
+            (Origin::Git, from_git(revisions::diff(workspace, range, now, wanted)))
+        } else {
+            (
+                Origin::Files,
+                self.files(workspace, &|name| !excluded.is_match(name))?
+                    .map(|all| (head.map(String::from), all)),
+            )
+        };
+        let missing = found.as_ref().err().cloned();
+        let (revision, mut fragments) = found.unwrap_or_default();
+        if origin != Origin::Files {
+            fragments = fragments
+                .into_iter()
+                .map(|fragment| workspace.counted(fragment))
+                .collect::<Result<_, _>>()?;
+        }
+        Ok(Source {
+            id: self.id.clone(),
+            origin,
+            priority: self.priority,
+            label: Label { classification: self.classification, trust: self.trust },
+            required: self.is_required(),
+            revision,
+            expected_revision: self.expect_revision.clone(),
+            max_age: self.max_age.map(|age| age.0),
+            claims: self.claims.clone(),
+            missing: missing.or_else(|| fragments.is_empty().then(|| "it is empty".into())),
+            fragments,
+        })
+    }
+
+    fn is_required(&self) -> bool {
+        self.required.unwrap_or(true)
+    }
+
+    /// The files, or the pattern that a required source finds nothing for.
+    fn files(
+        &self,
+        workspace: &Workspace,
+        keep: &dyn Fn(&str) -> bool,
+    ) -> Result<Result<Vec<Fragment>, String>, SourceError> {
+        let mut files = Vec::new();
+        for pattern in &self.files {
+            let found = workspace.find(pattern)?;
+            if found.is_empty() && self.is_required() {
+                return Ok(Err(format!("no file matches {pattern:?}")));
+            }
+            files.extend(found.into_iter().filter(|path| keep(&workspace.name_of(path))));
+        }
+        workspace.read_all(files).map(Ok)
+    }
+
+    fn run(&self, words: &[String], workspace: &Workspace) -> Result<Vec<u8>, String> {
+        if !workspace.allows_commands {
+            return Err("it is a command, which runs only with --allow-commands".into());
+        }
+        let time = Duration::from_secs(self.timeout.map_or(60, |time| time.0));
+        let mut output = command::run(words, &workspace.root, time, MAX_FILE_BYTES)
+            .map_err(|error| format!("cannot run it: {error}"))?;
+        match output.ending {
+            Ending::Exited(0) => {}
+            // The output of failing tests is what a model is most often asked about.
+            Ending::Exited(_) => output.bytes.extend(format!("\n[{}]\n", output.ending).bytes()),
+            ending => return Err(ending.to_string()),
+        }
+        Ok(output.bytes)
+    }
+}
