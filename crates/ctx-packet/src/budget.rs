@@ -34,6 +34,9 @@ pub(crate) fn measure(
                         + counter.count(&close)?
                 }
             };
+            if style == Style::Markdown {
+                candidate.in_markdown = tokens;
+            }
             most = most.max(tokens);
         }
         candidate.entry.tokens = most;

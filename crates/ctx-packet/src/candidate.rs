@@ -22,6 +22,8 @@ pub(crate) struct Candidate<'a> {
     pub(crate) digest: Digest,
     /// Its masked text, ending in a newline.
     pub(crate) text: Cow<'a, str>,
+    /// Its tokens in the Markdown packet, with its frame.
+    pub(crate) in_markdown: u64,
     pub(crate) omitted: Option<Reason>,
 }
 
@@ -110,6 +112,7 @@ impl<'a> Candidate<'a> {
             },
             entry,
             text,
+            in_markdown: 0,
             omitted: fragment.text.as_ref().err().copied().or(stale),
             fragment,
         }

@@ -92,10 +92,12 @@ impl Compiler<'_> {
         record(&mut manifest, &candidates);
         manifest.policy_evidence = self.authorize(brief, &manifest)?.evidence();
 
-        let included = candidates.iter().filter(|candidate| candidate.omitted.is_none());
-        let packet =
-            render(&manifest, &included.map(|c| &*c.text).collect::<Vec<_>>(), Format::Markdown);
-        let tokens = self.counter.count(&packet).map_err(CompileError::Counter)?;
+        let included = || candidates.iter().filter(|candidate| candidate.omitted.is_none());
+        let texts: Vec<&str> = included().map(|candidate| &*candidate.text).collect();
+        let packet = render(&manifest, &texts, Format::Markdown);
+        let ends = Style::Markdown.ends(&manifest, &texts).concat();
+        let tokens = self.counter.count(&ends).map_err(CompileError::Counter)?
+            + included().map(|candidate| candidate.in_markdown).sum::<u64>();
         (manifest.tokens, manifest.packet) =
             (tokens, Digest::of_bytes("packet", packet.as_bytes()));
         (manifest.snapshot, manifest.meaning) =
@@ -107,7 +109,7 @@ impl Compiler<'_> {
             );
             manifest.run = Digest::of_bytes("run", run.as_bytes()).to_string()[..16].into();
         }
-        // The whole packet has just been counted, apart from the plan, so the checker takes that count.
+        // Counts add up, and counting is most of the work, so only a verifier counts again.
         if let Some(violation) = check(&manifest, &packet, &Counted(tokens)).into_iter().next() {
             return Err(CompileError::Check(violation));
         }
