@@ -278,6 +278,8 @@ fn a_private_key_goes_however_it_is_shown() {
             format!("#{joint}{end}")
         );
     }
+    let added = format!("+{begin}\n+{}\n+{end}\n", lines.join("\n+"));
+    assert_eq!(shape(&added), format!("+{begin}\n#\n+{end}\n"));
     let with_middle = format!("{begin}\n{}\n{end}\nline 3 is {}", lines.join("\n"), lines[2]);
     assert!(shape(&with_middle).ends_with("line 3 is #"));
     let parser = format!("if line == \"{begin}\" {{ read_until(\"{end}\") }}");

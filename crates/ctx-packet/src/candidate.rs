@@ -4,11 +4,11 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use ctx_core::{Classification, Digest, Fragment, Label, Priority, Reason, Ref, Snapshot, Source};
-use ctx_egress::{Masker, detect};
+use ctx_egress::{Finding, Masker, detect};
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use crate::{Claim, CompileError, Entry};
+use crate::{Claim, CompileError, Entry, Replacement};
 
 pub(crate) struct Candidate<'a> {
     pub(crate) source: &'a Source,
@@ -22,6 +22,7 @@ pub(crate) struct Candidate<'a> {
     pub(crate) digest: Digest,
     /// Its masked text, ending in a newline.
     pub(crate) text: Cow<'a, str>,
+    pub(crate) replaced: Vec<Replacement>,
     /// Its tokens in the Markdown packet, with its frame.
     pub(crate) in_markdown: u64,
     pub(crate) omitted: Option<Reason>,
@@ -94,7 +95,13 @@ impl<'a> Candidate<'a> {
             priority: source.priority,
             tokens: 0,
             masked: masked.findings.len(),
+            keyed: !masked.findings.is_empty(),
         };
+        let replacement = |Finding { kind, span }: &Finding| Replacement {
+            span: span.clone(),
+            stand_in: masker.key().stand_in(*kind, &original.as_bytes()[span.clone()]),
+        };
+        let replaced = masked.findings.iter().map(replacement).collect();
         let (taint, mut text) = (masked.taint(), masked.text);
         if !text.ends_with('\n') {
             text.to_mut().push('\n');
@@ -105,13 +112,14 @@ impl<'a> Candidate<'a> {
             reference: Ref::derive(format!("{:?} {:?}", entry.source, entry.path).as_bytes()),
             label: source.label,
             taint,
-            digest: if entry.masked > 0 {
+            digest: if entry.keyed {
                 masker.key().conceal(fragment.digest)
             } else {
                 fragment.digest
             },
             entry,
             text,
+            replaced,
             in_markdown: 0,
             omitted: fragment.text.as_ref().err().copied().or(stale),
             fragment,
@@ -131,19 +139,18 @@ impl<'a> Candidate<'a> {
     }
 }
 
+fn is_at(source: &Source, expected: &str) -> bool {
+    let found = source.revision.as_deref().unwrap_or_default();
+    // A commit may be named by its first digits.
+    found == expected
+        || (expected.len() >= 7 && found.len() >= 40 && found.starts_with(&expected.to_lowercase()))
+}
+
 fn is_stale(source: &Source, fragment: &Fragment, now: i64) -> bool {
-    let is_expected = |expected: &String| {
-        let found = source.revision.as_deref().unwrap_or_default();
-        // A commit may be named by its first digits.
-        found == expected
-            || (expected.len() >= 7
-                && found.len() >= 40
-                && found.starts_with(&expected.to_lowercase()))
-    };
     // What has no known age cannot be shown to be fresh.
     let is_young =
         |&most: &u64| fragment.observed_at.is_some_and(|at| at >= now || now.abs_diff(at) <= most);
-    !(source.expected_revision.as_ref().is_none_or(is_expected)
+    !(source.expected_revision.as_ref().is_none_or(|expected| is_at(source, expected))
         && source.max_age.as_ref().is_none_or(is_young))
 }
 
@@ -158,7 +165,19 @@ fn require(candidates: &[Candidate]) -> Result<(), CompileError> {
         let is_empty = source.required && group.iter().all(|candidate| candidate.omitted.is_some());
         if let Some(candidate) = lost.or(is_empty.then_some(&group[0])) {
             let described = || {
-                candidate.omitted.map(|reason| format!("{} is {reason}", candidate.fragment.name))
+                candidate.omitted.map(|reason| {
+                    let name = &candidate.fragment.name;
+                    match (reason, &source.expected_revision, source.max_age) {
+                        (Reason::Stale, Some(expected), _) if !is_at(source, expected) => format!(
+                            "{name} is at the revision {}, and not at {expected}",
+                            source.revision.as_deref().unwrap_or("(none)")
+                        ),
+                        (Reason::Stale, _, Some(most)) => {
+                            format!("{name} is older than its max_age of {most} s")
+                        }
+                        _ => format!("{name} has no text to include ({reason})"),
+                    }
+                })
             };
             let cause = source.missing.clone().or_else(described).unwrap_or_default();
             return Err(CompileError::Missing { id: source.id.clone(), cause });
@@ -202,8 +221,9 @@ pub(crate) fn contradictions(snapshot: &Snapshot, masker: &Masker) -> BTreeMap<S
     let mask = |text: &str| masker.mask(text).text.into_owned();
     let claims = |(key, claims): (&str, BTreeMap<&str, (&Source, &str)>)| {
         let claim = |&(source, value): &(&Source, &str)| {
-            // The key may be all that shows the value to be a secret.
+            // The key may be all that shows the value to be a secret. A path may name a person.
             let is_plain = source.label.classification <= Classification::Internal
+                && !(value.starts_with(['/', '~', '\\']) || value.get(1..3) == Some(":\\"))
                 && detect(format!("{key}={value:?}").as_bytes()).is_empty();
             Claim { source: mask(&source.id), value: is_plain.then(|| mask(value)) }
         };

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use ctx_core::{
-    Digest, Envelope, Label, Omission, Priority, Provenance, Reason, Ref, Signer, Snapshot,
+    Classification, Digest, Envelope, Label, Omission, Priority, Provenance, Reason, Ref, Signer,
+    Snapshot,
 };
-use ctx_egress::{Allowed, Chain, Denial, Egress, Masker, Policy};
+use ctx_egress::{Allowed, Chain, Denial, Destination, Egress, Masker, Policy};
 use rayon::prelude::*;
 
 use crate::candidate::{self, Candidate};
@@ -54,6 +55,18 @@ pub struct Compiled {
     pub envelope: Envelope,
     /// For each ref, its source's id and its fragment's name, unmasked.
     pub names: BTreeMap<Ref, (String, String)>,
+    /// What was masked in each fragment that held a private value.
+    pub replaced: BTreeMap<Ref, Vec<Replacement>>,
+}
+
+/// One stand-in, and the bytes of a fragment's text that it stands for.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Replacement {
+    /// The bytes.
+    pub span: std::ops::Range<usize>,
+    /// The stand-in.
+    pub stand_in: String,
 }
 
 /// Why there is no packet.
@@ -89,7 +102,7 @@ impl Compiler<'_> {
         budget::measure(&mut candidates, self.counter)?;
         let framing = self.framing(&manifest, &candidates)?;
         budget::apply(&mut candidates, &brief.budgets, framing)?;
-        record(&mut manifest, &candidates);
+        record(&mut manifest, &candidates, masker);
         manifest.policy_evidence = self.authorize(brief, &manifest)?.evidence();
 
         let included = || candidates.iter().filter(|candidate| candidate.omitted.is_none());
@@ -125,6 +138,11 @@ impl Compiler<'_> {
             id: Digest::of_bytes("manifest", &payload),
             envelope,
             names: names.collect(),
+            replaced: candidates
+                .iter()
+                .filter(|c| !c.replaced.is_empty())
+                .map(|c| (c.reference, c.replaced.clone()))
+                .collect(),
         })
     }
 
@@ -156,7 +174,10 @@ impl Compiler<'_> {
                 purpose: mask(purpose),
                 obligations: obligations.iter().map(mask).collect(),
             },
-            destination: brief.destination.clone(),
+            destination: Destination {
+                model: mask(&brief.destination.model),
+                ..brief.destination.clone()
+            },
             policy_evidence: pending,
             budgets: brief.budgets.clone(),
             counter: self.counter.name().into(),
@@ -173,7 +194,7 @@ impl Compiler<'_> {
 
     /// The most that a packet's head and foot can take, whatever is selected.
     fn framing(&self, manifest: &Manifest, candidates: &[Candidate]) -> Result<u64, CompileError> {
-        let is_masked = candidates.iter().any(|c| c.taint > ctx_core::Classification::Public);
+        let is_masked = candidates.iter().any(|c| c.taint > Classification::Public);
         let size = |style: Style| {
             let head = style.head(&manifest.task, &manifest.contradictions, is_masked);
             self.counter
@@ -199,14 +220,17 @@ impl Compiler<'_> {
 }
 
 /// Lists each candidate as included or omitted.
-fn record(manifest: &mut Manifest, candidates: &[Candidate]) {
+fn record(manifest: &mut Manifest, candidates: &[Candidate], masker: &Masker) {
     (manifest.included, manifest.omissions) = candidates.par_iter().partition_map(|candidate| {
-        let (reference, digest, label, entry) =
+        let (reference, mut digest, label, mut entry) =
             (candidate.reference, candidate.digest, candidate.label, candidate.entry.clone());
         let Some(reason) = candidate.omitted else {
             let sent = Digest::of_bytes("sent", candidate.text.as_bytes());
             return rayon::iter::Either::Left(Included { reference, entry, digest, sent, label });
         };
+        if !entry.keyed && label.classification > Classification::Internal {
+            (digest, entry.keyed) = (masker.key().conceal(digest), true);
+        }
         let lacks_text =
             !matches!(reason, Reason::Duplicate { .. } | Reason::Binary | Reason::Link);
         let (bytes, label) = (candidate.fragment.bytes, label.at_least(candidate.taint));

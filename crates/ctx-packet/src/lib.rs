@@ -34,7 +34,7 @@ mod validate;
 
 pub use brief::{Brief, Budgets, Task};
 pub use check::{Violation, check, fragments_of};
-pub use compile::{CompileError, Compiled, Compiler, Gate};
+pub use compile::{CompileError, Compiled, Compiler, Gate, Replacement};
 pub use counter::{Bpe, Counter};
 pub use manifest::{Claim, Entry, Included, Manifest, ManifestError, Omitted, SourceRecord};
 pub use render::{Format, render};

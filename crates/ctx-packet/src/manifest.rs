@@ -86,8 +86,10 @@ pub struct Entry {
     pub priority: Priority,
     /// Its size with its framing, in the larger of the formats. Zero if it was never counted.
     pub tokens: u64,
-    /// How many private values it held. If any, its digest is keyed, and only its author can check it.
+    /// How many private values it held.
     pub masked: usize,
+    /// Its digest is under the author's masking key, so nobody else can check it or a guess at it.
+    pub keyed: bool,
 }
 
 /// A fragment in the packet.

@@ -57,7 +57,9 @@ pub fn render(manifest: &Manifest, texts: &[&str], format: Format) -> String {
         }
         Format::OpenAi => json!({"messages": [{"role": "user", "content": text(Style::Markdown)}]}),
     };
-    if let Some((_, model)) = manifest.destination.model.split_once('/') {
+    if let Some((_, model)) = manifest.destination.model.split_once('/')
+        && !model.contains(STAND_IN_PREFIX)
+    {
         body["model"] = model.into();
     }
     format!("{body}\n")

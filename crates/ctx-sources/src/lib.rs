@@ -16,6 +16,7 @@
 mod command;
 mod defaults;
 mod git;
+mod ignored;
 mod recipe;
 mod revisions;
 mod workspace;

@@ -18,7 +18,7 @@ use crate::{Ending, Git, MAX_FILE_BYTES, SourceError, Workspace, command, revisi
 pub const MAX_RECIPE_BYTES: u64 = 4 << 20;
 const VERSION: i64 = 1;
 
-/// The contents of a recipe file. Its paths start from the folder that holds it.
+/// The contents of a recipe file. Its paths start from the workspace.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Recipe {
@@ -75,7 +75,8 @@ struct Spec {
     classification: Classification,
     #[serde(default)]
     trust: Trust,
-    /// Whether the compile fails without it. The default is true.
+    /// Whether the compile fails if it is missing or stale. The default is true. Only the priority
+    /// `mandatory` guarantees it a place.
     required: Option<bool>,
     /// What is older than this is stale: a file by its modification, git by its commit.
     max_age: Option<Seconds>,
@@ -165,13 +166,17 @@ impl Recipe {
 
     /// The orders in it. Its digest is taken of its masked text, so that it reveals no secret.
     pub fn brief(&self, workspace: &Workspace, masker: &Masker, now: i64) -> Brief {
-        let mut said = String::new();
         let canonical = ctx_core::canonical_json(self).unwrap_or_default();
-        said += &masker.mask(&String::from_utf8_lossy(&canonical)).text;
+        let digest = Digest::of_bytes(
+            "recipe",
+            masker.mask(&String::from_utf8_lossy(&canonical)).text.as_bytes(),
+        );
+        let is_private =
+            self.source.iter().any(|spec| spec.classification > Classification::Internal);
         let provenance = Provenance {
             workspace: workspace.name.clone(),
             recipe_id: self.id.clone().unwrap_or_else(|| "unnamed".into()),
-            recipe_digest: Digest::of_bytes("recipe", said.as_bytes()),
+            recipe_digest: if is_private { masker.key().conceal(digest) } else { digest },
         };
         let Task { domain, purpose, .. } = Task::default();
         let (domain, purpose) =
@@ -198,9 +203,15 @@ impl Spec {
         head: Option<&str>,
         now: i64,
     ) -> Result<Source, SourceError> {
-        let (included, excluded) = (globs(&self.files)?, globs(&self.exclude)?);
+        // As in an ignore file, a pattern without a folder excludes at any depth.
+        let anywhere =
+            |p: &String| if p.contains(['/', '\\']) { p.clone() } else { format!("**/{p}") };
+        let (included, excluded) =
+            (globs(&self.files)?, globs(&self.exclude.iter().map(anywhere).collect::<Vec<_>>())?);
         let wanted = |name: &str| {
-            (self.files.is_empty() || included.is_match(name)) && !excluded.is_match(name)
+            (self.files.is_empty() || included.is_match(name))
+                && !excluded.is_match(name)
+                && (self.files.iter().any(|named| named == name) || !workspace.hides(name))
         };
         let fresh = |bytes: &[u8]| {
             (
@@ -241,7 +252,10 @@ impl Spec {
             label: Label { classification: self.classification, trust: self.trust },
             required: self.is_required(),
             revision,
-            expected_revision: self.expect_revision.clone(),
+            expected_revision: self
+                .expect_revision
+                .as_ref()
+                .map(|name| Git::at(&workspace.root).commit(name).unwrap_or_else(|_| name.clone())),
             max_age: self.max_age.map(|age| age.0),
             claims: self.claims.clone(),
             missing: missing.or_else(|| fragments.is_empty().then(|| "it is empty".into())),
@@ -264,6 +278,13 @@ impl Spec {
             let found = workspace.find(pattern)?;
             if found.is_empty() && self.is_required() {
                 return Ok(Err(format!("no file matches {pattern:?}")));
+            }
+            if let [file] = &found[..]
+                && self.priority == Priority::Mandatory
+                && *file == workspace.root.join(pattern)
+                && let Err(reason) = workspace.read(pattern).text
+            {
+                return Ok(Err(format!("{pattern} has no text to include ({reason})")));
             }
             files.extend(found.into_iter().filter(|path| keep(&workspace.name_of(path))));
         }

@@ -11,6 +11,8 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use ignore::WalkBuilder;
 use rayon::prelude::*;
 
+use crate::ignored::{self, Ignored};
+
 /// A larger file is omitted as `too-large`.
 pub const MAX_FILE_BYTES: u64 = 32 << 20;
 const MAX_FILES: usize = 500_000;
@@ -27,6 +29,7 @@ pub struct Workspace {
     pub excluded: Vec<PathBuf>,
     /// Whether a recipe's commands may run.
     pub allows_commands: bool,
+    ignored: Ignored,
     text_bytes: AtomicU64,
 }
 
@@ -36,7 +39,7 @@ pub struct Workspace {
 pub enum SourceError {
     #[error("cannot read {}: {cause}", path.display())]
     Io { path: PathBuf, cause: io::Error },
-    #[error("{0:?} is outside the workspace")]
+    #[error("{0:?} is outside the workspace, which is the recipe's folder or --root")]
     Outside(String),
     #[error(transparent)]
     Glob(#[from] globset::Error),
@@ -53,7 +56,14 @@ impl Workspace {
             .canonicalize()
             .map_err(|cause| SourceError::Io { path: folder.into(), cause })?;
         let name = root.file_name().unwrap_or("root".as_ref()).to_string_lossy().into();
-        Ok(Self { root, name, excluded: Vec::new(), allows_commands: false, text_bytes: 0.into() })
+        Ok(Self {
+            root,
+            name,
+            excluded: Vec::new(),
+            allows_commands: false,
+            ignored: Ignored::default(),
+            text_bytes: 0.into(),
+        })
     }
 
     /// The files at or under `path`, less the ignored ones. A file that is named is never ignored.
@@ -69,13 +79,16 @@ impl Workspace {
         walk.hidden(false)
             .require_git(false)
             .git_global(false)
-            .add_custom_ignore_filename(".ctxignore");
+            .add_custom_ignore_filename(ignored::OWN);
         walk.parents(
             self.root.ancestors().any(|folder| folder.join(".git").exists()) || path != self.root,
         );
         walk.filter_entry(move |entry| {
-            ![".git", ".hg", ".jj", ".svn"].iter().any(|name| entry.file_name() == *name)
-                && !excluded.iter().any(|path| path == entry.path())
+            let is_history =
+                [".git", ".hg", ".jj", ".svn"].iter().any(|name| entry.file_name() == *name);
+            let is_output =
+                entry.file_type().is_some_and(|kind| kind.is_dir()) && is_packet(entry.path());
+            !(is_history || is_output || excluded.iter().any(|path| path == entry.path()))
         });
         let files = walk.build().filter_map(|entry| match entry {
             Ok(entry) => {
@@ -99,6 +112,16 @@ impl Workspace {
         let glob = globs(std::slice::from_ref(&pattern))?;
         files.retain(|path| glob.is_match(self.name_of(path)));
         Ok(files)
+    }
+
+    /// Whether `.ctxignore` lists the file with this name.
+    pub(crate) fn hides(&self, name: &str) -> bool {
+        self.ignored.by(&[ignored::OWN], &self.root.join(name))
+    }
+
+    fn is_kept_back(&self, real: &Path) -> bool {
+        self.excluded.iter().any(|path| real.starts_with(path))
+            || self.ignored.by(ignored::ALL, real)
     }
 
     pub(crate) fn name_of(&self, path: &Path) -> String {
@@ -136,7 +159,8 @@ impl Workspace {
         let found = path.canonicalize().and_then(|real| Ok((real.metadata()?, real)));
         let (file, real) = match found {
             Ok((file, real))
-                if real.starts_with(&self.root) && !(file.is_dir() && real != path) =>
+                if real.starts_with(&self.root)
+                    && (real == path || !(file.is_dir() || self.is_kept_back(&real))) =>
             {
                 (file, real)
             }
@@ -168,6 +192,13 @@ impl Workspace {
         }
         Fragment::of_text(&self.name, name, &text)
     }
+}
+
+/// An earlier packet would bring back text that has since been changed or ignored.
+fn is_packet(folder: &Path) -> bool {
+    folder.join("packet.md").is_file()
+        && fs::read_to_string(folder.join("manifest.json"))
+            .is_ok_and(|json| json.contains("vnd.ctx.manifest"))
 }
 
 /// A recipe's path with `/` and without `./`, if it stays inside the workspace.

@@ -33,8 +33,8 @@ use crate::output::{self, Outcome};
     ctx compile src --budget 50k --require README.md > prompt.md\n  \
     ctx compile --recipe review.toml --out packet")]
 pub(crate) struct Args {
-    /// Files and folders [default: the working folder]
-    #[arg(value_name = "PATH", conflicts_with = "recipe")]
+    /// Files and folders
+    #[arg(default_value = ".", value_name = "PATH", conflicts_with = "recipe")]
     paths: Vec<PathBuf>,
     /// The most tokens in the packet, such as 50000 or 50k [default: the recipe's, or 100k]
     #[arg(long, value_name = "N", value_parser = tokens)]
@@ -45,6 +45,9 @@ pub(crate) struct Args {
     /// Take the sources and limits from a TOML recipe
     #[arg(long, value_name = "FILE")]
     recipe: Option<PathBuf>,
+    /// Where the recipe's paths start [default: the recipe's folder]
+    #[arg(long, value_name = "DIR", requires = "recipe")]
+    root: Option<PathBuf>,
     /// Let the recipe's commands run
     #[arg(long, requires = "recipe")]
     allow_commands: bool,
@@ -117,6 +120,8 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
     settings.mask.terms.extend_from_slice(&recipe.terms);
     let (masker, signer) = (home.masker(&settings.mask)?, home.signing_key()?);
     workspace.excluded.extend(home.own_paths());
+    // With `> prompt.md`, the shell has made that file already.
+    workspace.excluded.extend(Path::new("/dev/stdout").canonicalize());
 
     let mut brief = recipe.brief(&workspace, &masker, now);
     brief.budgets.total = args.budget.unwrap_or(brief.budgets.total);
@@ -161,14 +166,15 @@ impl Args {
         let Some(path) = &self.recipe else {
             let mut recipe = Recipe::default();
             recipe.id = Some("paths".into());
-            return Ok((recipe, Workspace::new(&self.root()?)?));
+            return Ok((recipe, Workspace::new(&self.common_folder()?)?));
         };
         let (name, text) = input::text(Some(path), MAX_RECIPE_BYTES)?;
         let mut recipe = Recipe::parse(&text).map_err(|error| anyhow!("{name}, {error}"))?;
         recipe
             .id
             .get_or_insert_with(|| path.file_stem().unwrap_or_default().to_string_lossy().into());
-        let mut workspace = Workspace::new(std::path::absolute(path)?.parent().unwrap_or(path))?;
+        let file = std::path::absolute(path)?;
+        let mut workspace = Workspace::new(self.root.as_deref().or(file.parent()).unwrap_or(path))?;
         workspace.name = recipe.workspace.clone().unwrap_or(workspace.name);
         workspace.allows_commands = self.allow_commands;
         // It names the private terms, and a glob would sweep it in.
@@ -177,7 +183,7 @@ impl Args {
     }
 
     /// The working folder or, if a path is outside it, the nearest folder that holds them all.
-    fn root(&self) -> Result<PathBuf> {
+    fn common_folder(&self) -> Result<PathBuf> {
         let here = std::env::current_dir()?.canonicalize()?;
         let paths = self
             .paths
@@ -206,11 +212,7 @@ impl Args {
         }
         let located =
             |paths: &[PathBuf]| paths.iter().map(|path| locate(path)).collect::<Result<Vec<_>>>();
-        let paths = if self.paths.is_empty() {
-            vec![workspace.root.clone()]
-        } else {
-            located(&self.paths)?
-        };
+        let paths = located(&self.paths)?;
         let sources = sources_of_paths(workspace, &paths, &located(&self.require)?)?;
         ensure!(!sources.is_empty(), "there are no files to compile, or all of them are ignored");
         Ok(sources)

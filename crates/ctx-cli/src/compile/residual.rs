@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use ctx_core::{Digest, Format, Fragment, Origin, Reason, Ref, Snapshot};
 use ctx_egress::Masker;
 use ctx_home::Home;
-use ctx_packet::{Compiled, Entry, Manifest};
+use ctx_packet::{Compiled, Entry, Manifest, Replacement};
 use ctx_sources::{Recipe, Workspace};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -24,6 +24,8 @@ pub(crate) struct Residual {
     pub(crate) names: BTreeMap<Ref, String>,
     /// The text of the omitted fragments that are not files, and could not be read again.
     texts: BTreeMap<Ref, String>,
+    /// What was masked. Another source may have been all that showed a value to be secret.
+    replaced: BTreeMap<Ref, Vec<Replacement>>,
 }
 
 impl Format for Residual {
@@ -60,6 +62,7 @@ impl Residual {
         Self {
             root: workspace.root.to_string_lossy().as_ref().into(),
             terms: recipe.terms.clone(),
+            replaced: compiled.replaced.clone(),
             names: names
                 .filter(|(_, listed, real)| listed != real)
                 .map(|(r, _, real)| (r, real.clone()))
@@ -99,6 +102,20 @@ impl Residual {
         Ok(home.masker(&rules)?)
     }
 
+    /// A fragment's unchanged `text`, masked as the compile masked it.
+    fn as_masked(&self, reference: Ref, entry: &Entry, text: String) -> Option<String> {
+        let Some(replaced) = self.replaced.get(&reference) else {
+            return (entry.masked == 0).then_some(text);
+        };
+        let (mut masked, mut copied) = (Vec::new(), 0);
+        for Replacement { span, stand_in } in replaced {
+            masked.extend([text.as_bytes().get(copied..span.start)?, stand_in.as_bytes()].concat());
+            copied = span.end;
+        }
+        masked.extend(text.as_bytes().get(copied..)?);
+        Some(String::from_utf8_lossy(&masked).into_owned())
+    }
+
     /// Compares what the manifest lists with what is there now.
     pub(crate) fn current(
         &self,
@@ -109,7 +126,7 @@ impl Residual {
     ) -> Current {
         let has_masked_name = !self.names.contains_key(&reference)
             && entry.path.contains(ctx_egress::STAND_IN_PREFIX);
-        if has_masked_name || (entry.masked > 0 && masker.key().id() != manifest.mask_key) {
+        if has_masked_name || (entry.keyed && masker.key().id() != manifest.mask_key) {
             return Current::Unknown("it is masked under its author's key");
         }
         let name = self.names.get(&reference).unwrap_or(&entry.path);
@@ -122,7 +139,7 @@ impl Residual {
             _ => return Current::Unknown("it is not a file, and its text was not kept here"),
         };
         let found =
-            if entry.masked > 0 { masker.key().conceal(fragment.digest) } else { fragment.digest };
+            if entry.keyed { masker.key().conceal(fragment.digest) } else { fragment.digest };
         let is_gone = fragment.text == Err(Reason::Missing) && entry.tokens > 0;
         if found == digest && !is_gone { Current::Same(fragment) } else { Current::Changed }
     }
@@ -138,19 +155,13 @@ pub(crate) fn recall(folder: &Path, reference: Ref) -> Result<Result<String, Str
     };
     let residual = Residual::load(&home, &manifest)?;
     let workspace = residual.workspace()?;
-    let mut masker = residual.masker(&home, &workspace)?;
+    let masker = residual.masker(&home, &workspace)?;
     let path = &listed.1.path;
     Ok(match residual.current(&manifest, listed, &workspace, &masker) {
         Current::Same(Fragment { text: Ok(text), .. }) => {
-            // A value that only another file names as a secret was masked in the packet too.
-            for other in manifest.entries().filter(|(_, entry, _)| entry.masked > 0) {
-                if let Current::Same(Fragment { text: Ok(text), .. }) =
-                    residual.current(&manifest, other, &workspace, &masker)
-                {
-                    masker.learn_from(text.as_bytes());
-                }
-            }
-            Ok(masker.mask(&text).text.into_owned())
+            let masked = residual.as_masked(reference, listed.1, text);
+            let gone = || format!("{path} held private values, and the record of them is not here");
+            masked.map(|text| masker.mask(&text).text.into_owned()).ok_or_else(gone)
         }
         Current::Same(Fragment { text: Err(reason), .. }) => {
             Err(format!("{path} has no text ({reason})"))

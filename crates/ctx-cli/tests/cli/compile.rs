@@ -86,7 +86,7 @@ fn a_refusal_writes_nothing_and_other_files_are_never_replaced() {
         .ctx("compile --require src/big.rs --budget 500 --out out")
         .says(1, "more than the budget of 500");
     world.ctx("compile --require gone.md --out out").says(1, "gone.md does not exist");
-    world.ctx("compile --require logo.png --out out").says(1, "logo.png is binary");
+    world.ctx("compile --require logo.png --out out").says(1, "logo.png has no text");
     world.write(".ctx.toml", "egress.network = 'no-egress'");
     world.ctx("compile --out out").says(1, "the network mode is no-egress");
     assert!(!world.path("out").exists());
@@ -254,10 +254,77 @@ fn a_bad_recipe_names_its_line_or_source() {
         ("text = ''\nmax_age = 'soon'", 2, "line 4: expected a time"),
         ("files = ['../x']", 2, "outside the workspace"),
         ("files = ['src', 'gone/*']", 1, "no file matches \"gone/*\""),
+        ("files = ['README.md', 'logo.png']\npriority = 'mandatory'", 1, "logo.png has no text"),
+        ("text = 'x'\nexpect_revision = 'v1'", 1, "and not at v1"),
         ("command = ['git']", 1, "--allow-commands"),
         ("text = 'x'\nclassification = 'restricted'", 1, "--approve"),
     ] {
         world.write("r.toml", format!("[[source]]\nid = 'a'\n{source}"));
         world.ctx("compile --recipe r.toml").says(code, cause);
     }
+}
+
+#[test]
+fn nothing_comes_in_that_was_not_asked_for() {
+    let world = project();
+    world.write("notes/spec.md", "spec");
+    world.write("notes/diary.md", "diary");
+    world.ctx("compile README.md --out src/earlier").ok();
+    #[cfg(unix)]
+    std::os::unix::fs::symlink("../scratch.tmp", world.path("src/link")).unwrap();
+    let mut command = world.command("compile --require ../notes/spec.md --json");
+    let report = Ran::of(command.current_dir(world.path("src"))).json();
+    assert_eq!(paths(&report, "included"), ["notes/spec.md", "src/big.rs", "src/main.rs"]);
+
+    world.write("src/deep/x.secret", "x");
+    world.commit("first");
+    world.write(".ctxignore", "notes/\n");
+    world.write(
+        "ci/r.toml",
+        "[[source]]\nid = 'a'\nrevision = 'HEAD'\nexpect_revision = 'HEAD'\nexclude = ['*.secret']",
+    );
+    let included =
+        paths(&world.ctx("compile --recipe ci/r.toml --root . --json").json(), "included");
+    assert!(included.contains(&"README.md".into()));
+    assert!(!included.iter().any(|path| path.contains("notes") || path.contains("secret")));
+}
+
+#[test]
+fn a_recall_masks_what_only_another_source_showed_to_be_secret() {
+    let (world, value) = (project(), ["Zq8v", "Lm2x", "Pw9Rt"].concat());
+    world.write("a.env", format!("DB_PASSWORD={value}\n"));
+    world.write("big.txt", format!("log in with {value}\n{}", "and so on\n".repeat(200)));
+    let report = world.ctx("compile a.env big.txt --budget 300 --out out --json").json();
+    fs::remove_file(world.path("a.env")).unwrap();
+    let recall = format!("recall {} --packet out", report["omissions"][0]["ref"].as_str().unwrap());
+    assert!(world.ctx(&recall).ok().starts_with("log in with CTX_SECRET_"));
+}
+
+#[test]
+fn the_manifest_allows_no_guess_at_what_was_kept_back() {
+    let recipe = "terms = ['Acme']\ndestination.model = 'acme/large'\nbudget.priority.low = 1\n\
+        [[source]]\nid = 'a'\ntext = 'a'\nclaims.at = '/home/a'\n\
+        [[source]]\nid = 'b'\ntext = '4821'\nclaims.at = 'b'\npriority = 'low'\nclassification = 'secret'";
+    let [one, other] = [World::new(), World::new()].map(|world| {
+        world.write("r.toml", recipe);
+        let report = world.ctx("compile --recipe r.toml --out out --json").json();
+        let manifest = String::from_utf8(payload(&world)).unwrap();
+        assert!(!manifest.contains("acme") && !manifest.contains("/home"), "{manifest}");
+        report["omissions"][0]["digest"].clone()
+    });
+    assert_ne!(one, other);
+}
+
+#[test]
+fn the_recipe_in_the_manual_compiles() {
+    let manual =
+        fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/packets.md")).unwrap();
+    let world = project();
+    world.commit("first");
+    world.write("README.md", "# Shop, again\n");
+    world.commit("second");
+    world
+        .write("r.toml", manual.split("```").find_map(|block| block.strip_prefix("toml")).unwrap());
+    let report = world.ctx("compile --recipe r.toml --json").json();
+    assert_eq!(paths(&report, "included"), ["README.md.diff", "src/big.rs", "src/main.rs"]);
 }

@@ -46,9 +46,7 @@ impl World {
     /// Commits everything, in a repository that is made if need be.
     pub(crate) fn commit(&self, message: &str) {
         let identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"];
-        for arguments in
-            [&["init", "-q"][..], &["add", "--", ".", ":!home"], &["commit", "-qm", message]]
-        {
+        for arguments in [&["init", "-q"][..], &["add", "."], &["commit", "-qm", message]] {
             let mut git = Command::new("git");
             git.current_dir(self.0.path()).env("GIT_CONFIG_GLOBAL", self.path("no-config"));
             git.args(identity).args(arguments).assert().success();

@@ -55,6 +55,11 @@ fn is_line(text: &[u8], run: &Range<usize>) -> bool {
         || run.len() >= 60 && text[run.clone()].iter().any(u8::is_ascii_uppercase)
 }
 
+/// Whether it is whole groups of base64, perhaps after the `+` of a diff.
+fn is_whole(text: &[u8], run: &Range<usize>) -> bool {
+    run.len().is_multiple_of(4) || (run.len() > 1 && run.len() % 4 == 1 && text[run.start] == b'+')
+}
+
 fn after(text: &[u8], from: usize) -> Option<Range<usize>> {
     let first =
         runs(text, from..text.len().min(from + HEADERS + LINE)).find(|run| is_line(text, run))?;
@@ -77,7 +82,7 @@ fn after(text: &[u8], from: usize) -> Option<Range<usize>> {
         } else if is_line(text, &run) {
             (end, last_line) = (run.end, run.end);
             short.clear();
-        } else if run.len() % 4 == 0 || text[run.start] == b'=' {
+        } else if is_whole(text, &run) || text[run.start] == b'=' {
             short.push(run);
         }
     }
@@ -89,7 +94,7 @@ fn before(text: &[u8], to: usize, floor: usize) -> Option<Range<usize>> {
     let near = to.saturating_sub(2 * GAP).max(floor.min(to));
     runs(text, near..to).find(|run| is_line(text, run))?;
     let all: Vec<_> = runs(text, to.saturating_sub(8_192).max(floor.min(to))..to).collect();
-    let end = all.iter().rfind(|run| run.len() % 4 == 0 || is_line(text, run))?.end;
+    let end = all.iter().rfind(|run| is_whole(text, run) || is_line(text, run))?.end;
     let mut start = end;
     for run in all.iter().rev().filter(|run| is_line(text, run)) {
         if run.end + GAP < start {
