@@ -228,7 +228,10 @@ fn record(manifest: &mut Manifest, candidates: &[Candidate], masker: &Masker) {
             let sent = Digest::of_bytes("sent", candidate.text.as_bytes());
             return rayon::iter::Either::Left(Included { reference, entry, digest, sent, label });
         };
-        if !entry.keyed && label.classification > Classification::Internal {
+        if !entry.keyed
+            && label.classification > Classification::Internal
+            && reason.winner().is_none()
+        {
             (digest, entry.keyed) = (masker.key().conceal(digest), true);
         }
         let lacks_text =

@@ -52,8 +52,8 @@ class Gate implements Screen {
     });
   }
 
-  leaving(payload: unknown, to: Addressee, isChat: boolean): Promise<OnAnswer> {
-    return this.link.timed(() => logRequest(this.link, this.ctx, payload, this.target(to, isChat)));
+  leaving(payload: unknown, to: Addressee, isChat: boolean): OnAnswer {
+    return logRequest(this.link, this.ctx, payload, this.target(to, isChat));
   }
 
   private target(to: Addressee, isChat: boolean): Target {

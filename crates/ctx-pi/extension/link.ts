@@ -19,6 +19,7 @@ export class Link {
   private readonly pi: ExtensionAPI;
   private running?: { sidecar: Sidecar; cursor: Cursor };
   private queue: Promise<unknown> = Promise.resolve();
+  private unfinished: Promise<void> = Promise.resolve();
   private isClosed = false;
   private footer?: string;
   /** After calls that were late, those that can be done without wait until then. */
@@ -66,9 +67,13 @@ export class Link {
     return [...this.added].sort((a, b) => a - b)[this.added.length >> 1];
   }
 
-  /** Resolves once every call so far has been answered or has failed. */
-  async settled(): Promise<void> {
-    await this.queue;
+  finishBeforeClosing(work: Promise<void>): void {
+    this.unfinished = Promise.allSettled([this.unfinished, work]).then(() => {});
+  }
+
+  /** Resolves once that work is done, or has failed. */
+  settled(): Promise<void> {
+    return this.unfinished;
   }
 
   close(): void {

@@ -16,7 +16,7 @@ export interface Screen {
   approaching: number;
   payload(payload: unknown, to: Addressee, isChat: boolean): Promise<unknown>;
   /** Logs a payload that is about to be sent as it is. */
-  leaving(payload: unknown, to: Addressee, isChat: boolean): Promise<OnAnswer>;
+  leaving(payload: unknown, to: Addressee, isChat: boolean): OnAnswer;
 }
 
 /** What outlasts a reload on Pi's registry, so that wrappers are reused and never stack. */
@@ -105,7 +105,7 @@ function wrap(inner: Provider, wrapping: Wrapping, isCustom: boolean): Provider 
       const hooks = screening(screen, options?.onPayload);
       const onPayload: OnPayload = async (payload, model) => {
         const masked = await hooks(payload, model);
-        onAnswer = await screen.leaving(masked, model, true);
+        onAnswer = screen.leaving(masked, model, true);
         return masked;
       };
       const screened = { ...options, onPayload } as never;
@@ -115,9 +115,9 @@ function wrap(inner: Provider, wrapping: Wrapping, isCustom: boolean): Provider 
             return inner[name](model, given as typeof context, screened);
           })
         : inner[name](model, context, screened);
-      const logAnswer = async (answer: unknown): Promise<void> => {
+      const logAnswer = (answer: unknown): void => {
         // A provider that showed no payload is logged by what it was given.
-        if (given) onAnswer ??= await screen.leaving(given, model, true);
+        if (given) onAnswer ??= screen.leaving(given, model, true);
         onAnswer?.(answer);
       };
       stream
@@ -134,7 +134,7 @@ function wrap(inner: Provider, wrapping: Wrapping, isCustom: boolean): Provider 
       (async (model: Addressee, context: unknown, options?: Options) => {
         const screen = screenFor();
         const masked = (await screen?.payload(context, model, false)) ?? context;
-        const onAnswer = await screen?.leaving(masked, model, false);
+        const onAnswer = screen?.leaving(masked, model, false);
         const answer = await call(model, masked, options);
         onAnswer?.(answer);
         return answer;

@@ -304,13 +304,14 @@ fn a_recall_masks_what_only_another_source_showed_to_be_secret() {
 fn the_manifest_allows_no_guess_at_what_was_kept_back() {
     let recipe = "terms = ['Acme']\ndestination.model = 'acme/large'\nbudget.priority.low = 1\n\
         [[source]]\nid = 'a'\ntext = 'a'\nclaims.at = '/home/a'\n\
+        [[source]]\nid = 'copy'\ntext = 'a'\nclassification = 'confidential'\n\
         [[source]]\nid = 'b'\ntext = '4821'\nclaims.at = 'b'\npriority = 'low'\nclassification = 'secret'";
     let [one, other] = [World::new(), World::new()].map(|world| {
         world.write("r.toml", recipe);
         let report = world.ctx("compile --recipe r.toml --out out --json").json();
         let manifest = String::from_utf8(payload(&world)).unwrap();
         assert!(!manifest.contains("acme") && !manifest.contains("/home"), "{manifest}");
-        report["omissions"][0]["digest"].clone()
+        report["omissions"][1]["digest"].clone()
     });
     assert_ne!(one, other);
 }
