@@ -10,12 +10,34 @@ use anyhow::{Result, ensure};
 use crate::shell::{cargo, output, run, target_folder};
 
 const SCHEMAS: &str = "artifacts/schemas";
+/// `cargo package` leaves top-level folders out, so the binary embeds copies from here.
+const PACKAGED: &str = "crates/ctx-eval/packaged";
+
+/// The corpus as one file. The binary that makes the report has to be built with it.
+fn corpus() -> Result<(PathBuf, String)> {
+    let mut files = BTreeMap::new();
+    for entry in fs::read_dir("corpus")? {
+        let entry = entry?;
+        files.insert(
+            entry.file_name().to_string_lossy().into_owned(),
+            fs::read_to_string(entry.path())?,
+        );
+    }
+    Ok((Path::new(PACKAGED).join("corpus.json"), format!("{:#}\n", serde_json::json!(files))))
+}
 
 fn generate() -> Result<BTreeMap<PathBuf, String>> {
     run(&mut cargo("build --locked --quiet --workspace --bin ctx"))?;
     let binary = target_folder()?.join("debug").join("ctx");
     let ctx = |arguments: &[&str]| output(Command::new(&binary).args(arguments));
-    let mut files = BTreeMap::new();
+    let mut files = BTreeMap::from([corpus()?]);
+    for (name, text) in
+        [("report.json", ctx(&["evaluate", "--json"])?), ("report.md", ctx(&["evaluate"])?)]
+    {
+        files.extend(
+            ["artifacts", PACKAGED].map(|folder| (Path::new(folder).join(name), text.clone())),
+        );
+    }
     for name in ctx(&["schema"])?.lines() {
         files.insert(Path::new(SCHEMAS).join(format!("{name}.json")), ctx(&["schema", name])?);
     }
@@ -29,6 +51,8 @@ fn leftovers(files: &BTreeMap<PathBuf, String>) -> Vec<PathBuf> {
 }
 
 pub(crate) fn write() -> Result<()> {
+    let (path, text) = corpus()?;
+    fs::write(path, text)?;
     let files = generate()?;
     leftovers(&files).iter().try_for_each(fs::remove_file)?;
     for (path, text) in files {

@@ -17,6 +17,8 @@ pub(crate) fn run_all() -> Result<()> {
     let mut targets = pruning()?;
     targets.extend(masking()?);
     targets.extend(in_pi()?);
+    run(&mut cargo("bench --locked --package ctx-eval --bench evaluate"))?;
+    targets.push(target("evaluating the corpus", median("evaluate")?, 100.0, "ms"));
     println!("\n{:52} {:>10} {:>10}", "measured, at the median", "figure", "at most");
     for Target { name, measured, most, unit } in &targets {
         let verdict = if measured <= most { "ok" } else { "MISSED" };

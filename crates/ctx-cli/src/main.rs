@@ -1,7 +1,9 @@
 //! The `ctx` command: arguments, settings and terminal output. The work is done in the libraries.
 
 mod compile;
+mod evaluate;
 mod input;
+mod lift;
 mod log;
 mod mask;
 mod output;
@@ -34,9 +36,12 @@ enum Command {
     Mask(mask::Args),
     Compile(compile::Args),
     Explain(compile::explain::Args),
+    Lift(lift::Args),
     Verify(verify::Args),
     Key(verify::KeyArgs),
     Log(log::Args),
+    Plan(evaluate::PlanArgs),
+    Evaluate(evaluate::Args),
     Install(pi::Install),
     Uninstall(pi::Uninstall),
     Schema(schema::Args),
@@ -55,6 +60,9 @@ fn main() -> ExitCode {
         Command::Verify(args) => verify::run(&args),
         Command::Key(args) => verify::key(&args),
         Command::Log(args) => log::run(&args),
+        Command::Lift(args) => lift::run(&args),
+        Command::Plan(_) => evaluate::plan(),
+        Command::Evaluate(args) => evaluate::run(&args),
         Command::Install(args) => pi::install(&args),
         Command::Uninstall(args) => pi::uninstall(&args),
         Command::Sidecar => pi::sidecar(),

@@ -6,7 +6,7 @@ use ctx_pi::sidecar;
 use schemars::{JsonSchema, Schema, generate::SchemaSettings};
 
 use crate::output::{self, Outcome, Versioned};
-use crate::{compile, log, mask, recall, replay, verify};
+use crate::{compile, lift, log, mask, recall, replay, verify};
 
 /// Print the JSON Schema of a format, or list the formats
 #[derive(clap::Args)]
@@ -32,6 +32,10 @@ enum Name {
     Key,
     Log,
     RequestEvent,
+    Lift,
+    AnswerEvent,
+    Plan,
+    Evaluate,
     Install,
     LedgerEntry,
     MarksEntry,
@@ -69,6 +73,10 @@ fn schema(name: Name) -> Schema {
         Name::Key => written::<Versioned<verify::Key>>(),
         Name::Log => written::<Versioned<log::Report>>(),
         Name::RequestEvent => written::<ctx_pi::requests::Event>(),
+        Name::Lift => written::<Versioned<lift::Report>>(),
+        Name::AnswerEvent => written::<ctx_proof::Event>(),
+        Name::Plan => written::<Versioned<ctx_eval::Plan>>(),
+        Name::Evaluate => written::<ctx_eval::Report>(),
         Name::Install => written::<Versioned<ctx_pi::install::Changes>>(),
         Name::Settings => schemars::schema_for!(ctx_home::Settings),
         Name::SidecarCall => schemars::schema_for!(sidecar::Call),

@@ -17,19 +17,22 @@ use crate::compile::residual::{Current, Residual};
 use crate::input;
 use crate::output::{self, BAD, GOOD, Outcome, plain};
 
-/// Check a packet or a request log against its signature
+/// Check a packet or a request log against its signature, or else the corpus report
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  ctx verify packet --sources\n  ctx verify packet --key colleague.pem"
 )]
 pub(crate) struct Args {
     /// A packet's folder, or a request log
-    target: PathBuf,
+    target: Option<PathBuf>,
+    /// Check the corpus report in this folder, in place of the packaged one
+    #[arg(long, value_name = "DIR", conflicts_with = "target")]
+    artifacts: Option<PathBuf>,
     /// The signer's public key, as `ctx key` prints it [default: your own]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", requires = "target")]
     key: Option<PathBuf>,
     /// Also check that the packet's files are unchanged in the working tree
-    #[arg(long)]
+    #[arg(long, requires = "target")]
     sources: bool,
     /// Print JSON
     #[arg(long)]
@@ -62,6 +65,9 @@ pub(crate) struct Report {
     pub(crate) problems: Vec<String>,
     /// What could not be checked here.
     pub(crate) not_run: Vec<String>,
+    /// What the checks do not show.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) scope: Option<&'static str>,
 }
 
 pub(crate) fn key(args: &KeyArgs) -> Result<Outcome> {
@@ -75,7 +81,9 @@ pub(crate) fn key(args: &KeyArgs) -> Result<Outcome> {
 }
 
 pub(crate) fn run(args: &Args) -> Result<Outcome> {
-    let target = &args.target;
+    let Some(target) = &args.target else {
+        return crate::evaluate::check(args.artifacts.as_deref())?.show(args.json);
+    };
     target.metadata().with_context(|| format!("cannot read {}", target.display()))?;
     let key = public_key(args.key.as_deref())?;
     let report = if target.is_dir() {
@@ -100,6 +108,10 @@ pub(crate) fn public_key(file: Option<&Path>) -> Result<PublicKey> {
 }
 
 impl Report {
+    pub(crate) fn within(scope: &'static str) -> Self {
+        Self { scope: Some(scope), ..Self::default() }
+    }
+
     pub(crate) fn show(mut self, json: bool) -> Result<Outcome> {
         self.verified = self.problems.is_empty() && self.not_run.is_empty();
         let (outcome, style, verdict) = match (self.problems.is_empty(), self.verified) {
@@ -116,6 +128,7 @@ impl Report {
         {
             lines.iter().try_for_each(|line| writeln!(text, "{mark:8}{}", plain(line)))?;
         }
+        self.scope.iter().try_for_each(|scope| writeln!(text, "{scope}"))?;
         output::styled(&format!("{text}{style}{verdict}{style:#}\n")).map(|()| outcome)
     }
 

@@ -25,6 +25,7 @@
 mod digest;
 mod envelope;
 mod event;
+pub mod ir;
 mod label;
 mod omission;
 mod source;

@@ -138,6 +138,7 @@ API_KEY=${{API_KEY}}
 PASSWORD="$(cat /run/secrets/db)"
 password: ${{{{ secrets.DB_PASSWORD }}}}
 const apiKey = process.env.OPENAI_API_KEY;
+break_token: Token![break](span),
 secret_key = os.environ["SECRET_KEY"]
 curl -H "Authorization: Bearer $GITHUB_TOKEN" -H "Authorization: Bearer <token>"
 password: string;

@@ -37,6 +37,8 @@ pub struct Recipe {
     pub obligations: Vec<String>,
     /// Private names, to be masked along with those in the settings.
     pub terms: Vec<String>,
+    /// Ask for findings that `ctx lift` can check, even if no source is logic.
+    pub findings: bool,
     /// What counts the tokens.
     pub counter: Bpe,
     /// Limits in tokens.
@@ -59,6 +61,9 @@ struct Spec {
     /// Paths, folders and globs to leave out.
     #[serde(default)]
     exclude: Vec<String>,
+    /// Its files hold facts and rules, which are sent as statements, and never cut.
+    #[serde(default)]
+    logic: bool,
     /// The files as they are at this git revision.
     revision: Option<String>,
     /// The git diff `A..B`, `A...B`, or from `A` to the working tree.
@@ -156,6 +161,20 @@ impl Recipe {
                     &cause,
                 ));
             }
+            if spec.logic
+                && (kinds.contains(&true)
+                    || spec.max_age.is_some()
+                    || spec.expect_revision.is_some())
+            {
+                let cause = format!(
+                    "the logic source {:?} takes only files, with no max_age or expect_revision",
+                    spec.id
+                );
+                return Err(at(
+                    text.match_indices("[[source]]").nth(index).map(|(at, _)| at),
+                    &cause,
+                ));
+            }
         }
         if recipe.source.is_empty() {
             return Err(at(None, "it has no [[source]]"));
@@ -187,6 +206,11 @@ impl Recipe {
             destination: self.destination.clone(),
             ..Brief::new(provenance, now)
         }
+    }
+
+    /// Whether the source with this id holds facts and rules.
+    pub fn is_logic(&self, id: &str) -> bool {
+        self.source.iter().any(|spec| spec.logic && spec.id == id)
     }
 
     /// Reads every source. `now` is the time of what is made on the spot.
@@ -264,7 +288,7 @@ impl Spec {
     }
 
     fn is_required(&self) -> bool {
-        self.required.unwrap_or(true)
+        self.logic || self.required.unwrap_or(true)
     }
 
     /// The files, or the pattern that a required source finds nothing for.

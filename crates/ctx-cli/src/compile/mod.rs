@@ -10,12 +10,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use ctx_core::text::counted;
-use ctx_core::{Digest, Snapshot, Source};
+use ctx_core::{Digest, Source};
 use ctx_egress::{Denial, Masker};
 use ctx_home::Home;
 use ctx_packet::{
     CompileError, Compiled, Compiler, Format, Included, Omitted, fragments_of, render,
 };
+use ctx_proof::{Job, NotSent, Prepared};
 use ctx_sources::{MAX_RECIPE_BYTES, Recipe, Workspace, sources_of_paths};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -126,11 +127,14 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
     let mut brief = recipe.brief(&workspace, &masker, now);
     brief.budgets.total = args.budget.unwrap_or(brief.budgets.total);
     (brief.run, brief.approved) = (args.run.clone(), args.approve);
-    let snapshot = Snapshot::new(brief.provenance.clone(), args.sources(&recipe, &workspace, now)?);
+    let sources = args.sources(&recipe, &workspace, now)?.into_iter();
+    let (logic, sources): (Vec<_>, _) = sources.partition(|source| recipe.is_logic(&source.id));
+    let run = &crate::lift::history(&home)?;
+    let job = Job { brief: &brief, sources, logic: &logic, wants_findings: recipe.findings, run };
     let compiler =
         Compiler { masker: &masker, counter: &counter, gate: &settings.egress, signer: &signer };
-    let compiled = match compiler.compile(&brief, &snapshot) {
-        Ok(compiled) => compiled,
+    let Prepared { snapshot, compiled, kept, .. } = match ctx_proof::prepare(&compiler, job) {
+        Ok(prepared) => prepared,
         Err(error) => return refused(&error, &masker),
     };
 
@@ -138,7 +142,7 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
         .then(|| render(&compiled.manifest, &fragments_of(&compiled.packet), args.format));
     let packet = other.as_ref().unwrap_or(&compiled.packet);
     if let Some(out) = &args.out {
-        Residual::of(&workspace, &recipe, &snapshot, &compiled).save(&home, compiled.id)?;
+        Residual::of(&workspace, &recipe, &snapshot, &compiled, kept).save(&home, compiled.id)?;
         folder::write(out, &compiled, args.format, packet)?;
     }
     let manifest = &compiled.manifest;
@@ -154,6 +158,11 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
         })?;
     } else {
         summarize(&compiled, args.out.as_deref());
+        if args.out.is_none() && (recipe.findings || !logic.is_empty()) {
+            output::note(
+                "`ctx lift` can check an answer only to a packet that was written with --out",
+            );
+        }
         if args.out.is_none() {
             output::exact(packet.as_bytes())?;
         }
@@ -231,13 +240,17 @@ fn locate(path: &Path) -> Result<PathBuf> {
     })
 }
 
-fn refused(error: &CompileError, masker: &Masker) -> Result<Outcome> {
+fn refused(error: &NotSent, masker: &Masker) -> Result<Outcome> {
     let advice = match error {
-        CompileError::DoesNotFit { .. } => "Raise that limit, or require less",
-        CompileError::Missing { .. } => "Provide it, or stop requiring it",
-        CompileError::Denied(Denial::Approval(_)) => "Give --approve to send it all the same",
-        CompileError::Denied(_) => "See [egress] in the settings",
-        other => return Err(other.clone().into()),
+        NotSent::Abstain { .. } => "Restate that line, or make it a comment",
+        NotSent::Guarded(_) => "See the guards in the manual's page on checked answers",
+        NotSent::Compile(error) => match error {
+            CompileError::DoesNotFit { .. } => "Raise that limit, or require less",
+            CompileError::Missing { .. } => "Provide it, or stop requiring it",
+            CompileError::Denied(Denial::Approval(_)) => "Give --approve to send it all the same",
+            CompileError::Denied(_) => "See [egress] in the settings",
+            other => return Err(other.clone().into()),
+        },
     };
     output::error(format_args!(
         "{}. {advice}. Nothing was written.",

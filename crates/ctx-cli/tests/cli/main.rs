@@ -2,6 +2,7 @@
 
 mod compile;
 mod install;
+mod lift;
 mod mask;
 mod recall;
 mod replay;

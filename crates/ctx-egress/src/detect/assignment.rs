@@ -167,7 +167,8 @@ fn is_last_on_line(text: &[u8], end: usize) -> bool {
 fn is_code(value: &[u8], is_last: bool) -> bool {
     let path =
         run_end(value, 0, 256, |byte| byte.is_ascii_alphanumeric() || b"_.:&*".contains(&byte));
-    let opens = value.get(path).is_some_and(|byte| b"([<{|\"'".contains(byte));
+    let is_macro = value[path..].starts_with(b"![") && !looks_random(&value[..path]);
+    let opens = is_macro || value.get(path).is_some_and(|byte| b"([<{|\"'".contains(byte));
     let closes = value.last().is_some_and(|byte| b")]>}([{?".contains(byte));
     let is_dotted = path == value.len() && holds(value, &[".", "::"]) && value.len() < 32;
     let is_minified = holds(value, &["})", "){", ");", "()", "!(", "this.", "return", "function"]);

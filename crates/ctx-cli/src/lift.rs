@@ -1,0 +1,171 @@
+//! `ctx lift`: a model's answer, checked and in the user's own terms.
+
+use std::collections::BTreeSet;
+use std::fmt::Write as _;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use ctx_core::{Digest, Reducer, Signer, Store};
+use ctx_egress::Chain;
+use ctx_home::Home;
+use ctx_proof::{
+    Answer, Basis, Certificate, Event, Fault, GENERATED_MARK, MAX_ANSWER_BYTES, Run, Sent, Verdict,
+};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::compile::residual::Residual;
+use crate::output::{self, BAD, DIM, GOOD, Outcome, plain};
+use crate::{input, verify};
+
+const EVENTS: &str = "answers.jsonl";
+
+/// Check a model's answer against the packet that it was sent, and restore the private names
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ctx lift packet reply.txt")]
+pub(crate) struct Args {
+    /// The packet's folder
+    #[arg(value_name = "DIR")]
+    packet: PathBuf,
+    /// The reply [default: standard input]
+    answer: Option<PathBuf>,
+    /// Who answered, as provider/model [default: the packet's destination]
+    #[arg(long)]
+    model: Option<String>,
+    /// Print JSON, with the certificate
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Report {
+    findings: Vec<Verdict>,
+    /// The reply with its names restored, if it has no findings. Nothing in it is checked.
+    unchecked: Option<String>,
+    /// Why the model declined, if it did.
+    refusal: Option<String>,
+    /// What is wrong outside the findings.
+    faults: Vec<Fault>,
+    certificate: Certificate,
+    certificate_digest: Digest,
+}
+
+/// What has come of the user's answers so far.
+pub(crate) fn history(home: &Home) -> Result<Run> {
+    let path = home.data_path("residuals").join(EVENTS);
+    if !path.exists() {
+        return Ok(Run::default());
+    }
+    let contents = Store::at(&path).read(None).with_context(|| path.display().to_string())?;
+    Ok(Run::fold(contents.events.iter().map(|(_, event)| event)))
+}
+
+pub(crate) fn run(args: &Args) -> Result<Outcome> {
+    let home = Home::locate()?;
+    let key = home.signing_key()?;
+    let (checks, signed) = verify::signed_packet(&args.packet, key.public_key())?;
+    let Some((manifest, packet)) = signed.filter(|_| checks.problems.is_empty()) else {
+        return Ok(stop(&checks.problems));
+    };
+    let residual = Residual::load(&home, &manifest)?;
+    let (kept, workspace) = (&residual.kept, residual.workspace()?);
+    ensure!(
+        kept.task.is_some(),
+        "the packet's residual is not in your data folder; compile it again"
+    );
+    let sent = Sent { manifest: &manifest, packet: &packet, kept };
+    let spans = kept.spans.iter().chain(kept.unmapped.iter().map(|unmapped| &unmapped.span));
+    let paths: BTreeSet<_> = spans.map(|span| &span.path).collect();
+    let files: Vec<_> = paths.into_iter().map(|path| workspace.read(path)).collect();
+    let faults = ctx_proof::audit(
+        &sent,
+        &files.iter().collect::<Vec<_>>(),
+        &residual.masker(&home, &workspace)?,
+    );
+    if !faults.is_empty() {
+        return Ok(stop(&faults));
+    }
+
+    let (name, reply) = input::text(args.answer.as_deref(), MAX_ANSWER_BYTES)?;
+    ensure!(!reply.trim().is_empty(), "{name} is empty");
+    let answer = Answer::find_in(&reply).context(name)?;
+    let chain = Chain::direct(args.model.as_ref().unwrap_or(&manifest.destination.model));
+    let report = Report::of(&sent, &reply.replace("\r\n", "\n"), answer, &chain);
+    let event = match kept.task.filter(|_| report.refusal.is_some()) {
+        Some(task) => Event::Refused { task, projection: kept.projection() },
+        None => Event::Certified {
+            lineage: report.certificate.lineage.clone(),
+            certificate: report.certificate_digest,
+        },
+    };
+    Store::at(&home.data_folder("residuals")?.join(EVENTS)).append(&event, &key)?;
+    if args.json {
+        output::json(&report)?;
+    } else {
+        output::styled(&report.to_text()?)?;
+        report.faults.iter().for_each(output::error);
+    }
+    let is_sound =
+        report.faults.is_empty() && report.findings.iter().all(|verdict| verdict.accepted);
+    Ok((is_sound && report.refusal.is_none()).into())
+}
+
+fn stop(causes: &[impl std::fmt::Display]) -> Outcome {
+    causes.iter().for_each(|cause| output::error(format_args!("{cause}. Nothing was lifted.")));
+    Outcome::No
+}
+
+impl Report {
+    fn of(sent: &Sent, reply: &str, answer: Option<Answer>, chain: &Chain) -> Self {
+        let (unchecked, faults) = answer.is_none().then(|| sent.restore(reply)).unzip();
+        let answer = answer.unwrap_or_default();
+        let lifted = ctx_proof::lift(sent, &answer, chain);
+        Self {
+            findings: lifted.findings,
+            unchecked,
+            refusal: answer.refusal.map(|why| sent.restore(&why).0),
+            faults: faults.unwrap_or_default(),
+            certificate_digest: lifted.certificate.digest(),
+            certificate: lifted.certificate,
+        }
+    }
+
+    fn to_text(&self) -> Result<String> {
+        if let Some(prose) = &self.unchecked {
+            let lines: Vec<String> = prose
+                .lines()
+                .map(|line| line.split('\t').map(plain).collect::<Vec<_>>().join("\t"))
+                .collect();
+            return Ok(format!(
+                "{GENERATED_MARK} unchecked, since it has no findings]\n{}\n",
+                lines.join("\n")
+            ));
+        }
+        let accepted = self.findings.iter().filter(|verdict| verdict.accepted).count();
+        let mut text =
+            format!("{GENERATED_MARK} {accepted} of {} findings accepted]\n", self.findings.len());
+        for verdict in &self.findings {
+            let (style, word) = match verdict.basis {
+                _ if !verdict.accepted => (BAD, "rejected"),
+                Basis::Derivation => (GOOD, "proved"),
+                Basis::Quotes => (GOOD, "quoted"),
+            };
+            let places =
+                verdict.places.iter().map(|place| format!("{}:{}", place.path, place.line));
+            let details: Vec<String> =
+                places.chain(verdict.faults.iter().take(5).map(Fault::to_string)).collect();
+            let details = plain(details.join(if verdict.accepted { ", " } else { "; " }));
+            writeln!(
+                text,
+                "{style}{word:10}{style:#}{}\n{:10}{DIM}{details}{DIM:#}",
+                plain(&verdict.claim),
+                ""
+            )?;
+        }
+        text.extend(
+            self.refusal.as_ref().map(|why| format!("{BAD}refused{BAD:#}   {}\n", plain(why))),
+        );
+        Ok(text)
+    }
+}

@@ -1,0 +1,175 @@
+//! The report. It holds counts and names of checks, and no text of any task.
+
+use std::fmt::Write as _;
+
+use ctx_core::Digest;
+use ctx_proof::Guard;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::corpus::{CORPUS, PROTOCOL};
+
+pub(crate) const INCONCLUSIVE: &str = "inconclusive";
+
+/// What a scripted run of the corpus has shown, and what it cannot.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[expect(
+    clippy::struct_excessive_bools,
+    clippy::struct_field_names,
+    reason = "the protocol names them"
+)]
+pub struct Report {
+    pub(crate) schema_version: u32,
+    corpus: String,
+    protocol: String,
+    corpus_digest: Digest,
+    /// Whether a real model took part.
+    pub empirical: bool,
+    pub(crate) product_ready: bool,
+    pub(crate) overall_decision: String,
+    pub(crate) host_lifecycle_validated: bool,
+    pub(crate) native_pi_session_validated: bool,
+    pub(crate) selected_model_gate: ModelGate,
+    /// The counts.
+    pub metrics: Metrics,
+    pub(crate) gates: Vec<Gate>,
+    /// What came of each mutation.
+    pub mutations: Vec<Mutation>,
+    /// The digest of all the rest.
+    pub(crate) report_digest: Option<Digest>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(crate) struct ModelGate {
+    pub(crate) status: Status,
+    pub(crate) live_calls: usize,
+}
+
+/// What was counted in the run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Metrics {
+    pub(crate) tasks: usize,
+    pub(crate) cases: usize,
+    pub(crate) abstentions: usize,
+    pub(crate) scripted_calls: usize,
+    pub(crate) actual_live_calls: usize,
+    pub(crate) findings_accepted: usize,
+    /// The mutations that their own guards caught.
+    pub mutations_caught: usize,
+    pub(crate) ablations_effective: usize,
+    pub(crate) events: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Status {
+    Passed,
+    Failed,
+    NotRun,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Gate {
+    pub(crate) name: String,
+    pub(crate) status: Status,
+    held: usize,
+    checked: usize,
+}
+
+/// One mutation, and the ablation of its guard.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Mutation {
+    pub(crate) name: String,
+    pub(crate) guard: Guard,
+    pub(crate) caught: bool,
+    pub(crate) ablation_effective: bool,
+}
+
+impl Gate {
+    pub(crate) fn of(name: &str, outcomes: &[bool]) -> Self {
+        let (held, checked) = (outcomes.iter().filter(|&&held| held).count(), outcomes.len());
+        let status = match checked {
+            0 => Status::NotRun,
+            _ if held == checked => Status::Passed,
+            _ => Status::Failed,
+        };
+        Self { name: name.into(), status, held, checked }
+    }
+}
+
+impl Report {
+    pub(crate) fn new(
+        corpus_digest: Digest,
+        metrics: Metrics,
+        gates: Vec<Gate>,
+        mutations: Vec<Mutation>,
+    ) -> Self {
+        let report = Self {
+            schema_version: 1,
+            corpus: CORPUS.into(),
+            protocol: PROTOCOL.into(),
+            corpus_digest,
+            empirical: false,
+            product_ready: false,
+            overall_decision: INCONCLUSIVE.into(),
+            host_lifecycle_validated: false,
+            native_pi_session_validated: false,
+            selected_model_gate: ModelGate { status: Status::NotRun, live_calls: 0 },
+            metrics,
+            gates,
+            mutations,
+            report_digest: None,
+        };
+        Self { report_digest: report.digest(), ..report }
+    }
+
+    pub(crate) fn digest(&self) -> Option<Digest> {
+        Digest::of_json("report", &Self { report_digest: None, ..self.clone() }).ok()
+    }
+
+    pub(crate) fn results_digest(&self) -> Option<Digest> {
+        let results =
+            (&self.protocol, self.corpus_digest, self.metrics, &self.gates, &self.mutations);
+        Digest::of_json("results.v1", &results).ok()
+    }
+
+    /// The report as JSON.
+    pub fn to_json(&self) -> String {
+        format!("{:#}\n", serde_json::json!(self))
+    }
+
+    /// The report as Markdown.
+    pub fn to_markdown(&self) -> String {
+        let Self { corpus, protocol, overall_decision, metrics: m, .. } = self;
+        let mut text = format!(
+            "# {corpus} under {protocol}\n\nScripted, with {} live calls and model-labelled ground \
+             truth. The decision is **{overall_decision}**:\nthis shows that the checks work, and \
+             nothing about a real model or a Pi session.\n\n{} tasks in {} tellings gave {} \
+             abstentions, {} scripted calls and {} accepted findings.\n\n\
+             | gate | status | held |\n|---|---|---|\n",
+            m.actual_live_calls,
+            m.tasks,
+            m.cases,
+            m.abstentions,
+            m.scripted_calls,
+            m.findings_accepted
+        );
+        for Gate { name, status, held, checked } in &self.gates {
+            let status = ["passed", "FAILED", "not run"][*status as usize];
+            let _ = writeln!(text, "| {name} | {status} | {held} of {checked} |");
+        }
+        text += "\n| mutation | guard | caught | gets through without it |\n|---|---|---|---|\n";
+        for Mutation { name, guard, caught, ablation_effective } in &self.mutations {
+            let [caught, through] =
+                [caught, ablation_effective].map(|&is| if is { "yes" } else { "NO" });
+            let _ = writeln!(text, "| {name} | {guard} | {caught} | {through} |");
+        }
+        text.extend(self.report_digest.map(|digest| format!("\nReport digest: `{digest}`\n")));
+        text
+    }
+}

@@ -1,0 +1,246 @@
+//! Judges each finding by what was sent, and puts it back into the user's terms.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use ctx_core::text::{clip, line_at};
+use ctx_core::{Digest, Label, Trust};
+use ctx_egress::{Chain, Destination, STAND_IN_PREFIX, stand_ins};
+use ctx_packet::{Manifest, fragments_of};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::{Answer, Fault, Finding, Guard, Kept, LOGIC, Lineage, Logic, Quote, syntax};
+
+const MAX_QUOTES: usize = 32;
+/// A shorter quote is in almost any text.
+const LEAST_QUOTED: usize = 8;
+
+/// A packet as it went out, with what stayed at home.
+#[derive(Clone, Copy)]
+pub struct Sent<'a> {
+    /// Its manifest.
+    pub manifest: &'a Manifest,
+    /// Its Markdown.
+    pub packet: &'a str,
+    /// Its residual.
+    pub kept: &'a Kept,
+}
+
+/// What a finding rests on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Basis {
+    /// The claim follows from statements.
+    Derivation,
+    /// The quotes are real. Whether they bear the claim out is not checked.
+    Quotes,
+}
+
+/// A line of a source.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+pub struct Place {
+    /// The file.
+    pub path: String,
+    /// The line, from 1.
+    pub line: usize,
+}
+
+/// One finding, judged, in the user's terms.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Verdict {
+    /// What it claims.
+    pub claim: String,
+    /// Whether it has no fault.
+    pub accepted: bool,
+    /// What it offers as support.
+    pub basis: Basis,
+    /// The lines that it rests on, if it is accepted.
+    pub places: Vec<Place>,
+    /// Why it is rejected.
+    pub faults: Vec<Fault>,
+}
+
+/// Which findings were accepted, of which answer to which packet.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Certificate {
+    /// The manifest's id.
+    pub manifest: Digest,
+    /// The digest of the packet.
+    pub packet: Digest,
+    /// What the result may be reused for.
+    pub lineage: Lineage,
+    /// The models that the request passed, as they were stated.
+    pub chain: Chain,
+    /// The digest of each accepted finding as it was answered, with its support.
+    pub findings: Vec<Digest>,
+    /// As private as the packet, and never trusted more than a model's output.
+    pub label: Label,
+}
+
+/// A judged answer.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Lifted {
+    /// In the answer's order.
+    pub findings: Vec<Verdict>,
+    /// The account of the accepted ones.
+    pub certificate: Certificate,
+}
+
+impl Certificate {
+    /// The digest of all of it.
+    pub fn digest(&self) -> Digest {
+        Digest::of_bytes("certificate", &ctx_core::canonical_json(self).unwrap_or_default())
+    }
+}
+
+impl Sent<'_> {
+    pub(crate) fn logic<'t>(&self, texts: &[&'t str]) -> &'t str {
+        let mut pairs = self.manifest.included.iter().zip(texts);
+        pairs.find(|(included, _)| included.entry.source == LOGIC).map_or("", |(_, text)| text)
+    }
+
+    /// `text` with its private terms restored, and a fault for each stand-in that was not sent.
+    pub fn restore(&self, text: &str) -> (String, Vec<Fault>) {
+        Judge::of(*self).restore(text)
+    }
+}
+
+/// Judges `answer`, which came by `chain`.
+pub fn lift(sent: &Sent, answer: &Answer, chain: &Chain) -> Lifted {
+    let (judge, manifest) = (Judge::of(*sent), sent.manifest);
+    let model = &manifest.destination.model;
+    let other = [&chain.routed]
+        .into_iter()
+        .chain(&chain.answering)
+        .find(|name| !name.eq_ignore_ascii_case(model));
+    let wrong_model = other.filter(|_| *model != Destination::default().model).map(|other| {
+        Guard::Model.fault(format!("it is from {other}, and the packet was for {model}"))
+    });
+    let findings: Vec<_> =
+        answer.findings.iter().map(|f| judge.verdict(f, wrong_model.clone())).collect();
+    let accepted = answer.findings.iter().zip(&findings).filter(|(_, verdict)| verdict.accepted);
+    let generated =
+        Label { classification: ctx_core::Classification::Public, trust: Trust::GeneratedContent };
+    let label =
+        manifest.included.iter().map(|included| included.label).fold(generated, Label::join);
+    let certificate = Certificate {
+        manifest: manifest.id(),
+        packet: manifest.packet,
+        lineage: Lineage::of(manifest, chain),
+        chain: chain.clone(),
+        findings: accepted
+            .filter_map(|(finding, _)| Digest::of_json("finding", finding).ok())
+            .collect(),
+        // Restored names make it at least as private as they are.
+        label: if sent.kept.bindings.is_empty() {
+            label
+        } else {
+            label.at_least(ctx_egress::Kind::TERM.classification())
+        },
+    };
+    Lifted { findings, certificate }
+}
+
+struct Judge<'a> {
+    kept: &'a Kept,
+    logic: Logic,
+    /// By path. A file can be there twice, as it is and as it was.
+    texts: BTreeMap<&'a str, Vec<&'a str>>,
+    stand_ins: BTreeSet<&'a str>,
+}
+
+impl<'a> Judge<'a> {
+    fn of(sent: Sent<'a>) -> Self {
+        let (blocks, mut texts) = (fragments_of(sent.packet), BTreeMap::<_, Vec<_>>::new());
+        for (included, &text) in
+            sent.manifest.included.iter().zip(&blocks).filter(|(i, _)| i.entry.source != LOGIC)
+        {
+            texts.entry(included.entry.path.as_str()).or_default().push(text);
+        }
+        let stand_ins = stand_ins(sent.packet.as_bytes()).map(|span| &sent.packet[span]).collect();
+        Self {
+            kept: sent.kept,
+            logic: Logic::read(sent.logic(&blocks)).unwrap_or_default(),
+            texts,
+            stand_ins,
+        }
+    }
+
+    fn verdict(&self, finding: &Finding, wrong_model: Option<Fault>) -> Verdict {
+        // What the logic can speak of has to be proved by it.
+        let is_logical =
+            syntax::fact(&finding.claim).is_some() && !self.logic.statements().is_empty();
+        let basis =
+            if is_logical || !finding.steps.is_empty() { Basis::Derivation } else { Basis::Quotes };
+        let (claim, mut faults) = self.restore(&finding.claim);
+        let mut places = BTreeSet::new();
+        if basis == Basis::Derivation {
+            let checked = self.logic.check(finding);
+            let spans = checked.used.iter().filter_map(|&at| self.kept.spans.get(at));
+            places.extend(spans.map(|span| Place { path: span.path.clone(), line: span.line }));
+            faults.extend(checked.faults);
+        } else if finding.quotes.is_empty() {
+            faults.push(Guard::Support.fault("it has neither a proof nor a quote"));
+        }
+        faults.extend(
+            (finding.quotes.len() > MAX_QUOTES)
+                .then(|| Guard::Limit.fault("it has more than 32 quotes")),
+        );
+        for quote in finding.quotes.iter().take(MAX_QUOTES) {
+            match self.place_of(quote) {
+                Ok(place) => drop(places.insert(place)),
+                Err(cause) => faults.push(Guard::Quote.fault(cause)),
+            }
+        }
+        faults.extend(wrong_model);
+        faults.iter_mut().for_each(|fault| fault.cause = self.restore(&fault.cause).0);
+        let accepted = faults.is_empty();
+        Verdict {
+            claim,
+            accepted,
+            basis,
+            places: places.into_iter().filter(|_| accepted).collect(),
+            faults,
+        }
+    }
+
+    fn place_of(&self, Quote { path, text }: &Quote) -> Result<Place, String> {
+        let quoted = text.trim().replace("\r\n", "\n");
+        let texts =
+            self.texts.get(path.as_str()).ok_or_else(|| format!("{path} was not sent as text"))?;
+        if quoted.chars().count() < LEAST_QUOTED {
+            return Err(format!("the quote {quoted:?} has fewer than 8 characters"));
+        }
+        let found = texts.iter().find_map(|text| Some((text, text.find(&quoted)?)));
+        let (text, at) =
+            found.ok_or_else(|| format!("{path} does not say {:?}", clip(&quoted, 200)))?;
+        let folds =
+            self.kept.folds.get(path).into_iter().flatten().filter(|(start, _)| *start < at);
+        let line = line_at(text, at) + folds.map(|(_, breaks)| breaks).sum::<usize>();
+        Ok(Place { path: self.restore(path).0, line })
+    }
+
+    fn restore(&self, text: &str) -> (String, Vec<Fault>) {
+        let mut parts = text.split(STAND_IN_PREFIX);
+        let (mut restored, mut unknown) =
+            (parts.next().unwrap_or_default().to_owned(), BTreeSet::new());
+        for part in parts.map(|part| format!("{STAND_IN_PREFIX}{part}")) {
+            let name = stand_ins(part.as_bytes())
+                .next()
+                .map(|span| &part[span])
+                .filter(|name| self.stand_ins.contains(name));
+            if let Some(name) = name {
+                restored.extend([
+                    self.kept.bindings.get(name).map_or(name, String::as_str),
+                    &part[name.len()..],
+                ])
+            } else {
+                let word = part.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next();
+                unknown.extend(word.filter(|&word| word != STAND_IN_PREFIX).map(String::from));
+                restored += &part;
+            }
+        }
+        let fault = |word| Guard::Symbol.fault(format!("{word} is not a stand-in of this packet"));
+        (restored, unknown.into_iter().map(fault).collect())
+    }
+}

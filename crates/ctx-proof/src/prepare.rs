@@ -1,0 +1,253 @@
+//! Admission and projection: from sources to a packet, and what stays at home.
+
+use std::collections::BTreeMap;
+
+use ctx_core::ir::{Span, Statement};
+use ctx_core::{Digest, Fragment, Label, Origin, Priority, Snapshot, Source};
+use ctx_egress::{Chain, Egress, Kind, Masker};
+use ctx_packet::{Brief, CompileError, Compiled, Compiler, fragments_of};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::theory::Theory;
+use crate::{Fault, Logic, Run, Sent, Unmapped, answer, audit, laundered};
+
+/// The id and the path of the fragment that holds the statements.
+pub const LOGIC: &str = "ctx:logic";
+
+/// What triage makes of a task.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Admission {
+    /// It has no logic, and goes as it is.
+    Direct,
+    /// Its logic goes as statements.
+    Compiled,
+    /// It depends on something that the IR cannot express.
+    Abstain,
+    /// It may not be sent.
+    Deny,
+}
+
+/// A task to be prepared.
+pub struct Job<'a> {
+    /// Its orders.
+    pub brief: &'a Brief,
+    /// The sources that go as text.
+    pub sources: Vec<Source>,
+    /// The sources that hold facts and rules.
+    pub logic: &'a [Source],
+    /// Whether to ask for findings even without logic.
+    pub wants_findings: bool,
+    /// What has happened so far.
+    pub run: &'a Run,
+}
+
+/// A task that may be sent.
+pub struct Prepared {
+    /// [`Admission::Direct`] or [`Admission::Compiled`].
+    pub admission: Admission,
+    /// What was compiled.
+    pub snapshot: Snapshot,
+    /// The packet.
+    pub compiled: Compiled,
+    /// What stays at home.
+    pub kept: Kept,
+}
+
+/// The part of a residual that an answer is lifted by.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Kept {
+    /// The digest of the task's content, whatever its projection, purpose or destination.
+    pub task: Option<Digest>,
+    /// The span of each statement, in the packet's order.
+    pub spans: Vec<Span>,
+    /// Every other span of the logic.
+    pub unmapped: Vec<Unmapped>,
+    /// The label of the logic's sources.
+    pub label: Option<Label>,
+    /// The private term behind each stand-in. No secret is here.
+    pub bindings: BTreeMap<String, String>,
+    /// By path, where a stand-in has taken the place of line breaks, and of how many.
+    pub folds: BTreeMap<String, Vec<(usize, usize)>>,
+}
+
+/// Why a task is not sent.
+#[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages are the documentation")]
+pub enum NotSent {
+    #[error("ctx abstains, since the task may depend on {span}, which it cannot express: {cause}")]
+    Abstain { span: Span, cause: String },
+    #[error("the task is denied, since {0}")]
+    Guarded(#[from] Fault),
+    #[error(transparent)]
+    Compile(#[from] CompileError),
+}
+
+impl NotSent {
+    /// [`Admission::Abstain`] or [`Admission::Deny`].
+    pub fn admission(&self) -> Admission {
+        if matches!(self, Self::Abstain { .. }) { Admission::Abstain } else { Admission::Deny }
+    }
+}
+
+/// Admits `job` and compiles its packet.
+pub fn prepare(compiler: &Compiler, job: Job) -> Result<Prepared, NotSent> {
+    let Job { brief, mut sources, logic, wants_findings, run } = job;
+    laundered(sources.iter().chain(logic))?;
+    let files = files_of(logic)?;
+    let label = logic.iter().map(|source| source.label).reduce(Label::join);
+    let task = task_of(sources.iter().chain(logic));
+    let (mut brief, theory) = (brief.clone(), Theory::read(&files));
+    let mut kept = Kept { task: Some(task), label, ..Kept::default() };
+    if let Some(label) = label {
+        // Before projection, so that no choice of stand-ins can change the decision.
+        authorize(compiler, &brief, &[(label, task)])?;
+        if let Some(Unmapped { span, cause }) = theory.obstacle().cloned() {
+            return Err(NotSent::Abstain { span, cause: cause.unwrap_or_default() });
+        }
+        sources.push(kept.project(&theory, compiler.masker, &brief, label));
+        brief.task.obligations.push(answer::DERIVING.into());
+    }
+    brief
+        .task
+        .obligations
+        .extend((wants_findings || label.is_some()).then(|| answer::QUOTING.into()));
+
+    let snapshot = Snapshot::new(brief.provenance.clone(), sources);
+    let compiled = compiler.compile(&brief, &snapshot)?;
+    kept.note_masking(&snapshot, &compiled, compiler.masker, &brief);
+    run.admits(task, kept.projection())?;
+    let sent = Sent { manifest: &compiled.manifest, packet: &compiled.packet, kept: &kept };
+    if label.is_some() {
+        survives_masking(&theory, &sent)?;
+    }
+    if let Some(fault) = audit(&sent, &files, compiler.masker).into_iter().next() {
+        return Err(fault.into());
+    }
+    let admission = if label.is_some() { Admission::Compiled } else { Admission::Direct };
+    Ok(Prepared { admission, snapshot, compiled, kept })
+}
+
+/// The files of `logic`, each once. Half of the logic would give wrong answers, so all must be there.
+fn files_of(logic: &[Source]) -> Result<Vec<&Fragment>, CompileError> {
+    let mut files = BTreeMap::new();
+    for source in logic {
+        let lost = source.fragments.iter().find(|file| file.text.is_err());
+        let cause =
+            source.missing.clone().or(lost.map(|file| format!("{} has no text", file.name)));
+        if let Some(cause) = cause {
+            return Err(CompileError::Missing { id: source.id.clone(), cause });
+        }
+        files.extend(source.fragments.iter().map(|file| (&file.name, file)));
+    }
+    Ok(files.into_values().collect())
+}
+
+fn task_of<'a>(sources: impl Iterator<Item = &'a Source>) -> Digest {
+    let mut digests: Vec<_> =
+        sources.flat_map(|s| &s.fragments).map(|f| *f.digest.as_bytes()).collect();
+    digests.sort_unstable();
+    digests.dedup();
+    Digest::of_bytes("task", digests.as_flattened())
+}
+
+fn authorize(
+    compiler: &Compiler,
+    brief: &Brief,
+    content: &[(Label, Digest)],
+) -> Result<(), CompileError> {
+    let Brief { task, destination, stated_by, approved, .. } = brief;
+    let (purpose, chain) = (&task.purpose, &Chain::direct(&destination.model));
+    let egress =
+        Egress { content, purpose, stated_by: *stated_by, destination, chain, approved: *approved };
+    compiler.gate.authorize(&egress).map(drop).map_err(CompileError::Denied)
+}
+
+/// A private term or a secret can be a number or a keyword, and masking it changes the logic.
+fn survives_masking(theory: &Theory, sent: &Sent) -> Result<(), NotSent> {
+    let shape = |statement: &Statement| statement.renamed(&mut |_| String::new());
+    let texts = fragments_of(sent.packet);
+    let changed = Logic::read(sent.logic(&texts)).map_or_else(Some, |logic| {
+        let mut pairs = logic.statements().iter().zip(&theory.statements);
+        pairs.position(|(sent, (read, _))| shape(sent) != shape(read))
+    });
+    match changed.and_then(|at| theory.statements.get(at)) {
+        Some((_, span)) => {
+            let cause = "masking would change its form; put quotes around a private number".into();
+            Err(NotSent::Abstain { span: span.clone(), cause })
+        }
+        None => Ok(()),
+    }
+}
+
+impl Kept {
+    /// The digest of what was replaced by stand-ins.
+    pub fn projection(&self) -> Digest {
+        let values: std::collections::BTreeSet<_> = self.bindings.values().collect();
+        Digest::of_bytes("projection", format!("{values:?}").as_bytes())
+    }
+
+    fn bind(&mut self, masker: &Masker, text: &str) -> String {
+        let masked = masker.mask(text);
+        for found in masked.findings.iter().filter(|found| found.kind == Kind::TERM) {
+            let value = String::from_utf8_lossy(&text.as_bytes()[found.span.clone()]);
+            self.bindings.insert(masker.key().stand_in(Kind::TERM, value.as_bytes()), value.into());
+        }
+        masked.text.into()
+    }
+
+    fn project(&mut self, theory: &Theory, masker: &Masker, brief: &Brief, label: Label) -> Source {
+        let mut lines = Vec::new();
+        for ((statement, span), number) in theory.statements.iter().zip(1..) {
+            lines.push(format!(
+                "s{number}: {}\n",
+                statement.renamed(&mut |word| self.bind(masker, word))
+            ));
+            self.spans.push(span.clone());
+        }
+        self.unmapped = theory.unmapped.iter().map(|(unmapped, _)| unmapped.clone()).collect();
+        let fragments =
+            vec![Fragment::of_text(&brief.provenance.workspace, LOGIC, &lines.concat())];
+        let (origin, priority) = (Origin::Text, Priority::Mandatory);
+        Source { id: LOGIC.into(), origin, priority, label, fragments, ..Source::default() }
+    }
+
+    /// Keeps the terms and the line breaks that compiling has masked.
+    fn note_masking(
+        &mut self,
+        snapshot: &Snapshot,
+        compiled: &Compiled,
+        masker: &Masker,
+        brief: &Brief,
+    ) {
+        let texts = snapshot.sources.iter().flat_map(|source| {
+            source
+                .fragments
+                .iter()
+                .filter_map(move |f| Some(((&source.id, &f.name), f.text.as_ref().ok()?)))
+        });
+        let texts: BTreeMap<_, _> = texts.collect();
+        for included in &compiled.manifest.included {
+            let (source, name) = &compiled.names[&included.reference];
+            self.bind(masker, name);
+            let text = texts.get(&(source, name)).map_or(&[][..], |text| text.as_bytes());
+            let (mut added, mut removed) = (0, 0);
+            for replaced in compiled.replaced.get(&included.reference).into_iter().flatten() {
+                let value = String::from_utf8_lossy(&text[replaced.span.clone()]);
+                let breaks = value.matches('\n').count();
+                if breaks > 0 {
+                    let folds = self.folds.entry(included.entry.path.clone()).or_default();
+                    folds.push((replaced.span.start + added - removed, breaks));
+                }
+                (added, removed) = (added + replaced.stand_in.len(), removed + replaced.span.len());
+                if replaced.stand_in.starts_with("CTX_SECRET_TERM_") {
+                    self.bindings.insert(replaced.stand_in.clone(), value.into());
+                }
+            }
+        }
+        for text in brief.task.obligations.iter().chain([&brief.task.domain, &brief.task.purpose]) {
+            self.bind(masker, text);
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! A run of tasks, as a fold over its events.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use ctx_core::{Digest, Reducer};
+use ctx_egress::Chain;
+use ctx_packet::Manifest;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Admission, Fault, Guard};
+
+/// All that a result depends on.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct Lineage {
+    /// The digest of the sources.
+    pub sources: Digest,
+    /// The digest of what the packet made of them.
+    pub meaning: Digest,
+    /// The egress policy's evidence.
+    pub policy: Digest,
+    /// The version of the compiler.
+    pub compiler: String,
+    /// The model that answered.
+    pub model: String,
+}
+
+impl Lineage {
+    /// The lineage of an answer to `manifest` that comes by `chain`.
+    pub fn of(manifest: &Manifest, chain: &Chain) -> Self {
+        Self {
+            sources: manifest.snapshot,
+            meaning: manifest.meaning,
+            policy: manifest.policy_evidence,
+            compiler: env!("CARGO_PKG_VERSION").into(),
+            model: chain.answering.as_ref().unwrap_or(&chain.routed).clone(),
+        }
+    }
+}
+
+/// What can happen in a run.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "kebab-case")]
+#[expect(missing_docs, reason = "each variant says what its fields are")]
+pub enum Event {
+    /// The run may make this many more calls, with this many tokens in all.
+    Budgeted { calls: u64, tokens: u64 },
+    /// A task has been triaged.
+    Triaged { admission: Admission },
+    /// A packet of this size has been sent.
+    Called { tokens: u64 },
+    /// A model has declined this task under this projection.
+    Refused { task: Digest, projection: Digest },
+    /// An answer of this lineage has the certificate with this digest.
+    Certified { lineage: Lineage, certificate: Digest },
+}
+
+/// The state of a run.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Run {
+    calls_left: u64,
+    tokens_left: u64,
+    admissions: Vec<Admission>,
+    refusals: BTreeMap<Digest, BTreeSet<Digest>>,
+    results: BTreeMap<Lineage, Digest>,
+}
+
+impl Reducer for Run {
+    type Event = Event;
+
+    fn apply(&mut self, event: &Event) {
+        match event.clone() {
+            Event::Budgeted { calls, tokens } => {
+                (self.calls_left, self.tokens_left) = (calls, tokens)
+            }
+            Event::Triaged { admission } => self.admissions.push(admission),
+            Event::Called { tokens } => {
+                self.calls_left = self.calls_left.saturating_sub(1);
+                self.tokens_left = self.tokens_left.saturating_sub(tokens);
+            }
+            Event::Refused { task, projection } => {
+                self.refusals.entry(task).or_default().extend([projection])
+            }
+            Event::Certified { lineage, certificate } => {
+                self.results.extend([(lineage, certificate)])
+            }
+        }
+    }
+}
+
+impl Run {
+    /// The digest of the whole state.
+    pub fn digest(&self) -> Digest {
+        let results: Vec<_> = self.results.iter().collect();
+        let state = (self.calls_left, self.tokens_left, &self.admissions, &self.refusals, results);
+        Digest::of_bytes("run", &ctx_core::canonical_json(&state).unwrap_or_default())
+    }
+
+    /// Whether a packet of `tokens` may be sent.
+    pub fn may_call(&self, tokens: u64) -> Result<(), Fault> {
+        let is_within = self.calls_left > 0 && tokens <= self.tokens_left;
+        is_within
+            .then_some(())
+            .ok_or_else(|| Guard::Budget.fault("the run has used up its calls or tokens"))
+    }
+
+    /// Whether `task` may go under `projection`. One that was refused may go only as it went before.
+    pub fn admits(&self, task: Digest, projection: Digest) -> Result<(), Fault> {
+        let is_open = self.refusals.get(&task).is_none_or(|tried| tried.contains(&projection));
+        is_open.then_some(()).ok_or_else(|| {
+            Guard::Refusal
+                .fault("a model refused it, and other private terms do not make it another task")
+        })
+    }
+
+    /// The digest of the certificate that may be reused for `lineage`.
+    pub fn reuse(&self, lineage: &Lineage) -> Result<Digest, Fault> {
+        self.results.get(lineage).copied().ok_or_else(|| {
+            Guard::Lineage.fault("no result has these sources, policy, compiler and model")
+        })
+    }
+}
