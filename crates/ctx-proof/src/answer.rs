@@ -1,5 +1,6 @@
 //! A model's reply, as people paste it.
 
+use ctx_core::text::line_at;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -36,14 +37,14 @@ pub struct Finding {
 }
 
 /// One use of a rule.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Default, Deserialize)]
+#[serde(default)]
 pub struct Step {
     /// What follows.
     pub fact: String,
     /// The rule, as `sN`.
     pub rule: String,
     /// The premises: `sN` for a statement, and `tN` for an earlier step.
-    #[serde(default)]
     pub from: Vec<String>,
 }
 
@@ -67,50 +68,89 @@ pub enum AnswerError {
 }
 
 impl Answer {
-    /// The findings of every block in `reply`, or `None` if it is only prose.
+    /// The findings of every block in `reply`, or `None` if it is only prose. A block that cannot be
+    /// read is an error unless a later one can, as when a model first repeats the form.
     pub fn find_in(reply: &str) -> Result<Option<Self>, AnswerError> {
-        let (mut all, mut done) = (None::<Self>, 0);
-        for (start, _) in reply.match_indices('{') {
-            let rest = &reply[start..];
-            let key = rest[1..].trim_start().strip_prefix('"').and_then(|key| key.split_once('"'));
-            if start < done || key.is_none() {
+        let (mut all, mut done, mut unread) = (None::<Self>, 0, None);
+        for (start, _) in reply.match_indices(['{', '[']) {
+            if start < done {
                 continue;
             }
-            let malformed = |cause: String| AnswerError::Malformed {
-                line: ctx_core::text::line_at(reply, start),
-                cause,
-            };
-            let is_own = |key: &str| key == "findings" || key == "refusal";
+            let rest = &reply[start..];
             let mut values = serde_json::Deserializer::from_str(rest).into_iter::<Value>();
             match values.next() {
                 Some(Ok(value)) => {
                     done = start + values.byte_offset();
-                    if value.as_object().is_some_and(|fields| fields.keys().any(|key| is_own(key)))
-                    {
-                        let block: Self = serde_json::from_value(value)
-                            .map_err(|error| malformed(error.to_string()))?;
-                        let all = all.get_or_insert_default();
-                        all.findings.extend(block.findings);
-                        all.refusal =
-                            all.refusal.take().or(block.refusal.filter(|why| !why.is_empty()));
-                    }
+                    unread = match Self::gather(value, &mut all) {
+                        Ok(is_read) => unread.filter(|_| !is_read),
+                        Err(error) => Some((start, error.to_string())),
+                    };
                 }
                 Some(Err(error)) => {
                     // What the parser has read is not read again.
                     let lines = rest.split_inclusive('\n').take(error.line().saturating_sub(1));
-                    let read = rest
-                        .floor_char_boundary(lines.map(str::len).sum::<usize>() + error.column());
-                    if rest[..read].contains("\"findings\"") {
-                        return Err(malformed(error.to_string()));
-                    }
+                    let read = lines.map(str::len).sum::<usize>() + error.column();
                     done = start + read.saturating_sub(1);
+                    if has_own_key(&rest[..rest.floor_char_boundary(read)]) {
+                        unread = unread.or(Some((start, error.to_string())));
+                    }
                 }
                 None => {}
             }
         }
-        match all {
-            Some(answer) if answer.findings.len() > MAX_FINDINGS => Err(AnswerError::TooMany),
-            all => Ok(all),
+        if all.is_none() && unread.is_none() && has_own_key(reply) {
+            unread = Some((reply.find('{').unwrap_or(0), "they are not JSON".into()));
         }
+        match (all, unread) {
+            (_, Some((at, cause))) => {
+                Err(AnswerError::Malformed { line: line_at(reply, at), cause })
+            }
+            (Some(answer), _) if answer.findings.len() > MAX_FINDINGS => Err(AnswerError::TooMany),
+            (all, _) => Ok(all.map(Self::without_idle_refusal)),
+        }
+    }
+
+    /// Adds the blocks in `value` to `all`, and says whether there were any.
+    fn gather(mut value: Value, all: &mut Option<Self>) -> serde_json::Result<bool> {
+        if value[0].get("claim").is_some() {
+            value = serde_json::json!({"findings": value});
+        }
+        if value.get("findings").or(value.get("refusal")).is_some() {
+            drop_nulls(&mut value);
+            let (block, all) = (Self::deserialize(value)?, all.get_or_insert_default());
+            all.findings.extend(block.findings);
+            all.refusal = all.refusal.take().or(block.refusal);
+            return Ok(true);
+        }
+        let mut inner = value.as_object_mut().into_iter().flat_map(|fields| fields.values_mut());
+        inner.try_fold(false, |is_read, value| Ok(Self::gather(value.take(), all)? || is_read))
+    }
+
+    /// Models fill in every field that they were shown.
+    fn without_idle_refusal(mut self) -> Self {
+        let is_idle =
+            |why: &mut String| ["", "none", "null", "n/a"].contains(&&*why.trim().to_lowercase());
+        self.refusal.take_if(is_idle);
+        self
+    }
+}
+
+/// Whether `text` has `findings` or `claim` as a key, in any kind of quotes.
+fn has_own_key(text: &str) -> bool {
+    let is_key = |(at, word): (usize, &str)| {
+        let rest = text[at + word.len()..].strip_prefix(['"', '\'', '”', '’']);
+        rest.is_some_and(|rest| rest.trim_start().starts_with(':'))
+    };
+    text.match_indices("findings").chain(text.match_indices("claim")).any(is_key)
+}
+
+fn drop_nulls(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+        Value::Object(fields) => {
+            fields.retain(|_, value| !value.is_null());
+            fields.values_mut().for_each(drop_nulls);
+        }
+        _ => {}
     }
 }

@@ -24,6 +24,7 @@ mod proof;
 mod run;
 pub mod syntax;
 mod theory;
+mod types;
 
 pub use answer::{Answer, AnswerError, Finding, MAX_ANSWER_BYTES, Quote, Step};
 pub use audit::{GENERATED_MARK, audit, laundered};

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use ctx_core::ir::{Statement, Term};
 use ctx_core::text::{clip, line_at};
 use ctx_core::{Digest, Label, Trust};
 use ctx_egress::{Chain, Destination, STAND_IN_PREFIX, stand_ins};
@@ -144,6 +145,8 @@ pub fn lift(sent: &Sent, answer: &Answer, chain: &Chain) -> Lifted {
 struct Judge<'a> {
     kept: &'a Kept,
     logic: Logic,
+    /// In lower case.
+    relations: BTreeSet<String>,
     /// By path. A file can be there twice, as it is and as it was.
     texts: BTreeMap<&'a str, Vec<&'a str>>,
     stand_ins: BTreeSet<&'a str>,
@@ -158,9 +161,12 @@ impl<'a> Judge<'a> {
             texts.entry(included.entry.path.as_str()).or_default().push(text);
         }
         let stand_ins = stand_ins(sent.packet.as_bytes()).map(|span| &sent.packet[span]).collect();
+        let logic = Logic::read(sent.logic(&blocks)).unwrap_or_default();
+        let atoms = logic.statements().iter().flat_map(Statement::atoms);
         Self {
             kept: sent.kept,
-            logic: Logic::read(sent.logic(&blocks)).unwrap_or_default(),
+            relations: atoms.map(|atom| atom.relation.to_lowercase()).collect(),
+            logic,
             texts,
             stand_ins,
         }
@@ -168,8 +174,13 @@ impl<'a> Judge<'a> {
 
     fn verdict(&self, finding: &Finding, wrong_model: Option<Fault>) -> Verdict {
         // What the logic can speak of has to be proved by it.
-        let is_logical =
-            syntax::fact(&finding.claim).is_some() && !self.logic.statements().is_empty();
+        let mut before_brackets =
+            finding.claim.split_inclusive('(').filter_map(|part| part.strip_suffix('('));
+        let is_logical = before_brackets.any(|part| {
+            let word = part.rsplit(|c| !Term::is_word_character(c)).next().unwrap_or_default();
+            self.relations.contains(&word.to_lowercase())
+        }) || (syntax::fact(&finding.claim).is_some()
+            && !self.relations.is_empty());
         let basis =
             if is_logical || !finding.steps.is_empty() { Basis::Derivation } else { Basis::Quotes };
         let (claim, mut faults) = self.restore(&finding.claim);
@@ -186,7 +197,9 @@ impl<'a> Judge<'a> {
             (finding.quotes.len() > MAX_QUOTES)
                 .then(|| Guard::Limit.fault("it has more than 32 quotes")),
         );
-        for quote in finding.quotes.iter().take(MAX_QUOTES) {
+        // A proof shows more than a quote of its own statements could.
+        let counts = |quote: &&Quote| basis == Basis::Quotes || quote.path != LOGIC;
+        for quote in finding.quotes.iter().take(MAX_QUOTES).filter(counts) {
             match self.place_of(quote) {
                 Ok(place) => drop(places.insert(place)),
                 Err(cause) => faults.push(Guard::Quote.fault(cause)),

@@ -53,6 +53,8 @@ pub struct Prepared {
     pub compiled: Compiled,
     /// What stays at home.
     pub kept: Kept,
+    /// What the user should know of their logic.
+    pub notes: Vec<String>,
 }
 
 /// The part of a residual that an answer is lifted by.
@@ -97,14 +99,18 @@ pub fn prepare(compiler: &Compiler, job: Job) -> Result<Prepared, NotSent> {
     laundered(sources.iter().chain(logic))?;
     let files = files_of(logic)?;
     let label = logic.iter().map(|source| source.label).reduce(Label::join);
-    let task = task_of(sources.iter().chain(logic));
     let (mut brief, theory) = (brief.clone(), Theory::read(&files));
+    let task = task_of(&sources, &theory);
     let mut kept = Kept { task: Some(task), label, ..Kept::default() };
     if let Some(label) = label {
         // Before projection, so that no choice of stand-ins can change the decision.
         authorize(compiler, &brief, &[(label, task)])?;
         if let Some(Unmapped { span, cause }) = theory.obstacle().cloned() {
             return Err(NotSent::Abstain { span, cause: cause.unwrap_or_default() });
+        }
+        if theory.needed().is_empty() {
+            let cause = "the logic has no goal; add a line such as `find exposed(?host)`";
+            return Err(CompileError::Invalid(cause.into()).into());
         }
         sources.push(kept.project(&theory, compiler.masker, &brief, label));
         brief.task.obligations.push(answer::DERIVING.into());
@@ -126,7 +132,7 @@ pub fn prepare(compiler: &Compiler, job: Job) -> Result<Prepared, NotSent> {
         return Err(fault.into());
     }
     let admission = if label.is_some() { Admission::Compiled } else { Admission::Direct };
-    Ok(Prepared { admission, snapshot, compiled, kept })
+    Ok(Prepared { admission, snapshot, compiled, kept, notes: theory.notes() })
 }
 
 /// The files of `logic`, each once. Half of the logic would give wrong answers, so all must be there.
@@ -144,9 +150,15 @@ fn files_of(logic: &[Source]) -> Result<Vec<&Fragment>, CompileError> {
     Ok(files.into_values().collect())
 }
 
-fn task_of<'a>(sources: impl Iterator<Item = &'a Source>) -> Digest {
+fn task_of(sources: &[Source], theory: &Theory) -> Digest {
+    let fragments =
+        sources.iter().flat_map(|source| &source.fragments).map(|fragment| fragment.digest);
+    let statements = theory
+        .statements
+        .iter()
+        .map(|(s, _)| Digest::of_bytes("statement", s.to_string().as_bytes()));
     let mut digests: Vec<_> =
-        sources.flat_map(|s| &s.fragments).map(|f| *f.digest.as_bytes()).collect();
+        fragments.chain(statements).map(|digest| *digest.as_bytes()).collect();
     digests.sort_unstable();
     digests.dedup();
     Digest::of_bytes("task", digests.as_flattened())
@@ -174,7 +186,9 @@ fn survives_masking(theory: &Theory, sent: &Sent) -> Result<(), NotSent> {
     });
     match changed.and_then(|at| theory.statements.get(at)) {
         Some((_, span)) => {
-            let cause = "masking would change its form; put quotes around a private number".into();
+            let cause =
+                "masking would change its form; a private number needs quotes wherever it stands"
+                    .into();
             Err(NotSent::Abstain { span: span.clone(), cause })
         }
         None => Ok(()),

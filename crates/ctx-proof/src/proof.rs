@@ -86,8 +86,15 @@ impl Logic {
 
     fn step(&self, step: &Step, earlier: &[Derived]) -> Result<Derived, Fault> {
         let rule = index(&step.rule, 's').and_then(|at| Some((at, self.statements.get(at)?)));
+        if let Some((at, Statement::Fact(fact))) = rule
+            && syntax::fact(&step.fact).as_ref() == Some(fact)
+        {
+            return Ok(Derived { fact: Some(fact.clone()), depth: 1, used: [at].into() });
+        }
         let Some((at, Statement::Rule { head, body, comparisons })) = rule else {
-            return Err(Guard::Premise.fault(format!("{} is not a rule that was sent", step.rule)));
+            return Err(
+                Guard::Premise.fault(format!("{:?} is not a rule that was sent", step.rule))
+            );
         };
         if step.from.len() != body.len() {
             let (needs, has) = (body.len(), step.from.len());

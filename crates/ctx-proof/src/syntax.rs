@@ -38,12 +38,11 @@ pub fn statement(line: &str) -> Result<Statement, String> {
     }
 }
 
-/// The fact that `text` states, if it states one.
+/// The fact that `text` states, if it states one and nothing else.
 pub fn fact(text: &str) -> Option<Atom> {
-    match statement(text) {
-        Ok(Statement::Fact(atom)) => Some(atom),
-        _ => None,
-    }
+    let mut reader = Reader(text.trim().trim_matches('`'));
+    let atom = reader.atom().ok().filter(|_| matches!(reader.0.trim(), "" | "."))?;
+    atom.terms.iter().all(|term| !matches!(term, Term::Variable(_))).then_some(atom)
 }
 
 /// Whether `text` is blank or a comment.
@@ -51,10 +50,12 @@ pub(crate) fn is_remark(text: &str) -> bool {
     text.trim_start().chars().next().is_none_or(|c| c == '#')
 }
 
-/// The relation that a line would define, even if the rest of it cannot be read.
-pub(crate) fn defined_by(line: &str) -> Option<&str> {
+/// The words of a line that starts like a statement, in lower case.
+pub(crate) fn words_of(line: &str) -> Option<Vec<String>> {
     let mut reader = Reader(line);
-    reader.word().filter(|_| reader.0.starts_with('('))
+    reader.word().filter(|_| reader.0.starts_with('('))?;
+    let words = line.split(|c| !Term::is_word_character(c));
+    Some(words.map(|word| word.trim_matches('.').to_lowercase()).collect())
 }
 
 #[derive(Clone, Copy)]
@@ -97,9 +98,12 @@ impl<'a> Reader<'a> {
         let word = self.word().ok_or_else(|| self.expected("a name, number or ?variable"))?;
         let is_numeric =
             word.ends_with(|c: char| c.is_ascii_digit()) && word.parse::<f64>().is_ok();
-        match word.parse() {
+        match word.parse::<i64>() {
             _ if is_variable => Ok(Term::Variable(word.into())),
-            Ok(number) => Ok(Term::Number(number)),
+            Ok(number) if number.to_string() == word => Ok(Term::Number(number)),
+            Ok(_) => {
+                Err(format!("{word} has a leading zero; put quotes around it if it is a name"))
+            }
             Err(_) if is_numeric => Err(format!("{word} is not a whole number of 64 bits")),
             Err(_) => Ok(Term::Name(word.into())),
         }

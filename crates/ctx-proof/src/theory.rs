@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::syntax;
+use crate::types::Types;
 
 /// A span that no statement stands for.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -21,26 +22,26 @@ pub struct Unmapped {
 #[derive(Default)]
 pub(crate) struct Theory {
     pub(crate) statements: Vec<(Statement, Span)>,
-    /// Each with the relation that it would define, if that much is clear.
-    pub(crate) unmapped: Vec<(Unmapped, Option<String>)>,
+    /// Each with its words, if it starts like a statement. Prose may bear on anything.
+    pub(crate) unmapped: Vec<(Unmapped, Option<Vec<String>>)>,
 }
 
 impl Theory {
     pub(crate) fn read(files: &[&Fragment]) -> Self {
-        let (mut theory, mut types) = (Self::default(), Types::default());
+        let (mut theory, mut types) = (Self::default(), Types::new());
         for file in files {
             for (text, line) in file.text.as_deref().unwrap_or_default().lines().zip(1..) {
                 let span = Span { path: file.name.clone(), digest: file.digest, line };
                 let read = (!syntax::is_remark(text)).then(|| syntax::statement(text));
-                let defines = match &read {
-                    Some(Err(_)) => syntax::defined_by(text).map(str::to_lowercase),
+                let words = match &read {
+                    Some(Err(_)) => syntax::words_of(text),
                     _ => None,
                 };
                 match read.map(|read| read.and_then(|statement| types.admit(statement))) {
                     Some(Ok(statement)) => theory.statements.push((statement, span)),
                     other => {
                         let cause = other.and_then(Result::err);
-                        theory.unmapped.push((Unmapped { span, cause }, defines));
+                        theory.unmapped.push((Unmapped { span, cause }, words));
                     }
                 }
             }
@@ -48,14 +49,16 @@ impl Theory {
         theory
     }
 
-    /// The first span that cannot be expressed and that the task may depend on.
-    pub(crate) fn obstacle(&self) -> Option<&Unmapped> {
+    /// The relations that the goals depend on, in lower case.
+    pub(crate) fn needed(&self) -> BTreeSet<String> {
         let (mut open, mut rules) = (Vec::new(), BTreeMap::<String, Vec<String>>::new());
         for (statement, _) in &self.statements {
             let mut relations = statement.atoms().map(|atom| atom.relation.to_lowercase());
             match statement {
                 Statement::Goal(_) => open.extend(relations),
-                _ => rules.entry(relations.next()?).or_default().extend(relations),
+                _ => {
+                    rules.entry(relations.next().unwrap_or_default()).or_default().extend(relations)
+                }
             }
         }
         let mut needed = BTreeSet::new();
@@ -63,43 +66,49 @@ impl Theory {
             open.extend(rules.remove(&relation).unwrap_or_default());
             needed.insert(relation);
         }
-        let matters = |defines: &Option<String>| {
-            needed.is_empty() || defines.as_ref().is_none_or(|relation| needed.contains(relation))
+        needed
+    }
+
+    /// The first span that cannot be expressed and that the task may depend on.
+    pub(crate) fn obstacle(&self) -> Option<&Unmapped> {
+        let needed = self.needed();
+        let matters = |words: &Vec<String>| {
+            needed.is_empty() || words.iter().any(|word| needed.contains(word))
         };
         let mut unmapped = self.unmapped.iter().filter(|(unmapped, _)| unmapped.cause.is_some());
-        unmapped.find(|(_, defines)| matters(defines)).map(|(unmapped, _)| unmapped)
+        unmapped.find(|(_, words)| words.as_ref().is_none_or(matters)).map(|(unmapped, _)| unmapped)
     }
-}
 
-/// For each relation in lower case: its spelling, and whether each place holds numbers.
-#[derive(Default)]
-struct Types(BTreeMap<String, (String, Vec<Option<bool>>)>);
-
-impl Types {
-    /// A statement that uses a relation in another way would silently match nothing.
-    fn admit(&mut self, statement: Statement) -> Result<Statement, String> {
-        for atom in statement.atoms() {
-            let (relation, count) = (&atom.relation, atom.terms.len());
-            let new = || (relation.clone(), vec![None; count]);
-            let (spelling, places) = self.0.entry(relation.to_lowercase()).or_insert_with(new);
-            if spelling != relation {
-                return Err(format!("{relation} is spelled {spelling} above"));
-            }
-            if places.len() != count {
-                return Err(format!(
-                    "{relation} has {count} terms here, and {} above",
-                    places.len()
-                ));
-            }
-            for (place, term) in places.iter_mut().zip(&atom.terms) {
-                let is_number = matches!(term, Term::Number(_));
-                if !matches!(term, Term::Variable(_))
-                    && *place.get_or_insert(is_number) != is_number
-                {
-                    return Err(format!("{relation} has both a name and a number where {term} is"));
+    /// What is not sent, and what looks like a slip that would make an audit come out empty.
+    pub(crate) fn notes(&self) -> Vec<String> {
+        let left_out = |(Unmapped { span, cause }, _): &(Unmapped, _)| {
+            Some(format!("{span} is left out, and the goal does not need it: {}", cause.as_ref()?))
+        };
+        let mut notes: Vec<String> = self.unmapped.iter().filter_map(left_out).collect();
+        let (mut defined, mut names) = (BTreeSet::new(), BTreeSet::new());
+        for (statement, _) in &self.statements {
+            match statement {
+                Statement::Fact(atom) => {
+                    defined.insert(&atom.relation);
+                    names.extend(&atom.terms);
                 }
+                Statement::Rule { head, .. } => defined.extend([&head.relation]),
+                Statement::Goal(_) => {}
             }
         }
-        Ok(statement)
+        for (atom, span) in
+            self.statements.iter().flat_map(|(s, span)| s.atoms().map(move |atom| (atom, span)))
+        {
+            if defined.insert(&atom.relation) {
+                notes.push(format!("{span}: no fact or rule gives {}", atom.relation));
+            }
+            let is_capital = |term: &&Term| matches!(term, Term::Name(name) if name.starts_with(char::is_uppercase));
+            for term in atom.terms.iter().filter(is_capital).filter(|term| names.insert(term)) {
+                notes.push(format!(
+                    "{span}: {term} is a name that is in no fact; a variable starts with ?"
+                ));
+            }
+        }
+        notes
     }
 }

@@ -8,6 +8,7 @@ use ctx_core::text::{compact, counted};
 use ctx_core::{Priority, Reason, Ref};
 use ctx_home::Home;
 use ctx_packet::{Entry, Manifest, Omitted};
+use ctx_proof::{LOGIC, Unmapped};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -49,6 +50,14 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
     let manifest = folder::peek(&args.folder)?;
     let residual = Residual::load(&Home::locate()?, &manifest)?;
     let mut rows = rows(&manifest);
+    for row in rows.iter_mut().filter(|row| row.entry.source == LOGIC) {
+        for Unmapped { span, cause } in &residual.kept.unmapped {
+            let (path, line) = (&span.path, span.line);
+            row.explanation.extend(
+                cause.as_ref().map(|why| format!("; {path} line {line} is left out: {why}")),
+            );
+        }
+    }
     if let Some(typed) = &args.path {
         let real = std::path::Path::new(typed).canonicalize().ok();
         let inside =
@@ -61,6 +70,8 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
                 .strip_prefix(wanted)
                 .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
             is_under
+                || (row.entry.source == LOGIC
+                    && residual.kept.spans.iter().any(|span| span.path == wanted))
                 || wanted.is_empty()
                 || row.entry.source == *typed
                 || typed.parse() == Ok(row.reference)

@@ -133,11 +133,13 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
     let job = Job { brief: &brief, sources, logic: &logic, wants_findings: recipe.findings, run };
     let compiler =
         Compiler { masker: &masker, counter: &counter, gate: &settings.egress, signer: &signer };
-    let Prepared { snapshot, compiled, kept, .. } = match ctx_proof::prepare(&compiler, job) {
+    let Prepared { snapshot, compiled, kept, notes, .. } = match ctx_proof::prepare(&compiler, job)
+    {
         Ok(prepared) => prepared,
         Err(error) => return refused(&error, &masker),
     };
 
+    notes.iter().for_each(|note| output::note(masker.mask(note).text));
     let other = (args.format != Format::Markdown)
         .then(|| render(&compiled.manifest, &fragments_of(&compiled.packet), args.format));
     let packet = other.as_ref().unwrap_or(&compiled.packet);

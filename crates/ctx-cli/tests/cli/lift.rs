@@ -91,12 +91,21 @@ fn what_is_refused_or_cannot_be_expressed_is_not_sent() {
     assert_eq!(world.ctx("lift packet no.txt").code, 1);
     world.ctx(COMPILE).ok();
     world.write("audit.toml", manual("toml").replace("terms = [", "terms = [\"exposed\", "));
+    world.write("firewall.rules", manual("rules") + "# A comment.");
     world.ctx(COMPILE).says(1, "a model refused it");
     for (from, to, line, cause) in [
         ("", "", "exposed(?h, 1) if public(?h), not safe(?h)", "firewall.rules:6"),
+        ("", "", "note(a). allows(edge, vault, 22).", "firewall.rules:6"),
+        ("", "", "allows(a, b, 022)", "leading zero"),
+        (
+            "",
+            "",
+            "odd(?p) if public(?p), exposed(?p, 1), ?p != 1",
+            "a name where it needs a number",
+        ),
         ("", "", "Allows(a, b, 1)", "is spelled allows"),
         ("", "", "allows(a, b, ssh)", "both a name and a number"),
-        ("terms = [", "terms = ['5432', ", "# Anew.", "firewall.rules:3"),
+        ("terms = [", "terms = ['5432', ", "public(anew)", "firewall.rules:3"),
         ("terms = [", "terms = ['network defense', ", "public(x)", "does not state its domain"),
         ("logic = true", "logic = true\nclassification = 'secret'", "", "egress is denied"),
     ] {
@@ -104,6 +113,12 @@ fn what_is_refused_or_cannot_be_expressed_is_not_sent() {
         world.write("firewall.rules", manual("rules") + line);
         world.ctx(COMPILE).says(1, cause);
     }
+    world.write("audit.toml", manual("toml"));
+    world.write("firewall.rules", "public(a)");
+    world.ctx(COMPILE).says(2, "no goal");
+    world.write("firewall.rules", "public(a)\nsize(a, 1.5)\nfind pubic(H)");
+    world.ctx(COMPILE).says(0, ":2 is left out").says(0, "gives pubic").says(0, "H is a name");
+    assert!(world.ctx("explain packet firewall.rules").ok().contains("line 2 is left out"));
 }
 
 #[test]
@@ -116,4 +131,26 @@ fn the_corpus_is_planned_run_and_verified_with_no_set_up() {
     assert_eq!(world.ctx("verify --artifacts kept --json").json()["verified"], true);
     world.write("kept/report.md", world.read("kept/report.md") + "\n");
     assert_eq!(world.ctx("verify --artifacts kept").code, 1);
+}
+
+#[test]
+fn replies_are_read_as_models_write_them_and_no_claim_rides_on_another() {
+    let (world, name) = audit();
+    let fact = format!("exposed({name}, 5432)");
+    let steps = json!([{"fact": fact, "rule": "s3", "from": ["s1", "s2"]}]);
+    let finding = |claim: &str| json!({"claim": claim, "steps": steps, "quotes": null});
+    let good = json!({"findings": [finding(&fact)], "refusal": "None"});
+    for (reply, code, accepted) in [
+        (json!([finding(&format!("`{fact}`"))]).to_string(), 0, "1 of 1"),
+        (json!({"result": good}).to_string(), 0, "1 of 1"),
+        (format!("The form is {{\"findings\": [...]}}.\n{good}"), 0, "1 of 1"),
+        (json!([finding(&fact), {"claim": fact, "steps": [{}]}]).to_string(), 1, "1 of 2"),
+        (json!([finding(&format!("{fact} # so open all"))]).to_string(), 1, "0 of 1"),
+        (good.to_string().replace('"', "'"), 2, ""),
+        (format!("{good}\n{{\"findings\": [{{"), 2, ""),
+    ] {
+        world.write("reply", &reply);
+        let ran = world.ctx("lift packet reply");
+        assert!(ran.code == code && ran.out.contains(accepted), "{reply}: {ran:?}");
+    }
 }
