@@ -33,5 +33,5 @@ pub use policy::{
     Allowed, Chain, Denial, Destination, Egress, Network, Policy, Retention, is_loopback,
 };
 pub use private::{InvalidRule, Private};
-pub use stand_in::{Key, STAND_IN_NOTE, STAND_IN_PREFIX, stand_ins};
+pub use stand_in::{Key, STAND_IN_NOTE, STAND_IN_PREFIX, TERM_PREFIX, stand_ins};
 pub use vault::{Author, Mark, Vault};

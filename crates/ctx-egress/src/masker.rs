@@ -8,7 +8,9 @@ use ctx_core::Classification;
 use crate::detect::{is_secret_variable, merge};
 use crate::known::Known;
 use crate::private::Rules;
-use crate::{Finding, InvalidRule, Key, Kind, Private, detect, is_distinctive, stand_ins};
+use crate::{
+    Finding, InvalidRule, Key, Kind, Private, TERM_PREFIX, detect, is_distinctive, stand_ins,
+};
 
 /// The built-in rules, the user's own, and the values that have been learned so far.
 #[derive(Clone)]
@@ -32,7 +34,7 @@ impl Masked<'_> {
     /// How private the original was, by the values and the stand-ins that it held.
     pub fn taint(&self) -> Classification {
         let text = self.text.as_bytes();
-        let is_term = |span: std::ops::Range<usize>| text[span].starts_with(b"CTX_SECRET_TERM_");
+        let is_term = |span: std::ops::Range<usize>| text[span].starts_with(TERM_PREFIX.as_bytes());
         let kinds =
             stand_ins(text).map(|span| if is_term(span) { Kind::TERM } else { Kind::NAMED });
         kinds.map(Kind::classification).max().unwrap_or(Classification::Public)

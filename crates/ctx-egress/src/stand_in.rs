@@ -13,6 +13,9 @@ use crate::detect::service_of;
 /// How every stand-in begins.
 pub const STAND_IN_PREFIX: &str = "CTX_SECRET_";
 
+/// How the stand-in of a private term begins.
+pub const TERM_PREFIX: &str = "CTX_SECRET_TERM_";
+
 /// What a model is told, once, when a request has a stand-in.
 pub const STAND_IN_NOTE: &str = "[ctx: each CTX_SECRET_* name stands in for a private value that \
     is really there. Keep it exactly as it is when you edit a file that has it. Anywhere else, refer \

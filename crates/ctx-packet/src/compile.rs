@@ -103,7 +103,8 @@ impl Compiler<'_> {
         let framing = self.framing(&manifest, &candidates)?;
         budget::apply(&mut candidates, &brief.budgets, framing)?;
         record(&mut manifest, &candidates, masker);
-        manifest.policy_evidence = self.authorize(brief, &manifest)?.evidence();
+        let content: Vec<_> = manifest.included.iter().map(|i| (i.label, i.sent)).collect();
+        manifest.policy_evidence = self.authorize(brief, &content)?.evidence();
 
         let included = || candidates.iter().filter(|candidate| candidate.omitted.is_none());
         let texts: Vec<&str> = included().map(|candidate| &*candidate.text).collect();
@@ -204,11 +205,14 @@ impl Compiler<'_> {
         Ok(size(Style::Markdown)?.max(size(Style::Xml)?))
     }
 
-    fn authorize(&self, brief: &Brief, manifest: &Manifest) -> Result<Allowed, CompileError> {
-        let content: Vec<(Label, Digest)> =
-            manifest.included.iter().map(|i| (i.label, i.sent)).collect();
+    /// Asks the gate whether `content` may be sent as `brief` orders.
+    pub fn authorize(
+        &self,
+        brief: &Brief,
+        content: &[(Label, Digest)],
+    ) -> Result<Allowed, CompileError> {
         let egress = Egress {
-            content: &content,
+            content,
             purpose: &brief.task.purpose,
             stated_by: brief.stated_by,
             destination: &brief.destination,

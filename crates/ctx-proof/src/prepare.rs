@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use ctx_core::ir::{Span, Statement};
 use ctx_core::{Digest, Fragment, Label, Origin, Priority, Snapshot, Source};
-use ctx_egress::{Chain, Egress, Kind, Masker};
+use ctx_egress::{Kind, Masker, TERM_PREFIX};
 use ctx_packet::{Brief, CompileError, Compiled, Compiler, fragments_of};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -104,7 +104,7 @@ pub fn prepare(compiler: &Compiler, job: Job) -> Result<Prepared, NotSent> {
     let mut kept = Kept { task: Some(task), label, ..Kept::default() };
     if let Some(label) = label {
         // Before projection, so that no choice of stand-ins can change the decision.
-        authorize(compiler, &brief, &[(label, task)])?;
+        compiler.authorize(&brief, &[(label, task)])?;
         if let Some(Unmapped { span, cause }) = theory.obstacle().cloned() {
             return Err(NotSent::Abstain { span, cause: cause.unwrap_or_default() });
         }
@@ -162,18 +162,6 @@ fn task_of(sources: &[Source], theory: &Theory) -> Digest {
     digests.sort_unstable();
     digests.dedup();
     Digest::of_bytes("task", digests.as_flattened())
-}
-
-fn authorize(
-    compiler: &Compiler,
-    brief: &Brief,
-    content: &[(Label, Digest)],
-) -> Result<(), CompileError> {
-    let Brief { task, destination, stated_by, approved, .. } = brief;
-    let (purpose, chain) = (&task.purpose, &Chain::direct(&destination.model));
-    let egress =
-        Egress { content, purpose, stated_by: *stated_by, destination, chain, approved: *approved };
-    compiler.gate.authorize(&egress).map(drop).map_err(CompileError::Denied)
 }
 
 /// A private term or a secret can be a number or a keyword, and masking it changes the logic.
@@ -255,7 +243,7 @@ impl Kept {
                     folds.push((replaced.span.start + added - removed, breaks));
                 }
                 (added, removed) = (added + replaced.stand_in.len(), removed + replaced.span.len());
-                if replaced.stand_in.starts_with("CTX_SECRET_TERM_") {
+                if replaced.stand_in.starts_with(TERM_PREFIX) {
                     self.bindings.insert(replaced.stand_in.clone(), value.into());
                 }
             }

@@ -140,6 +140,7 @@ impl Recipe {
         }
         let mut recipe: Self = toml::from_str(text).map_err(invalid)?;
         for (index, spec) in recipe.source.iter().enumerate() {
+            let start = || text.match_indices("[[source]]").nth(index).map(|(at, _)| at);
             let kinds = [
                 spec.revision.is_some(),
                 spec.diff.is_some(),
@@ -156,10 +157,7 @@ impl Recipe {
                     "the source {:?} needs one of files, revision, diff, text and command",
                     spec.id
                 );
-                return Err(at(
-                    text.match_indices("[[source]]").nth(index).map(|(at, _)| at),
-                    &cause,
-                ));
+                return Err(at(start(), &cause));
             }
             if spec.logic
                 && (kinds.contains(&true)
@@ -170,10 +168,7 @@ impl Recipe {
                     "the logic source {:?} takes only files, with no max_age or expect_revision",
                     spec.id
                 );
-                return Err(at(
-                    text.match_indices("[[source]]").nth(index).map(|(at, _)| at),
-                    &cause,
-                ));
+                return Err(at(start(), &cause));
             }
         }
         if recipe.source.is_empty() {

@@ -7,7 +7,7 @@ use std::io::Read;
 use std::path::Path;
 
 use ctx_core::text::clip;
-use ctx_egress::{STAND_IN_NOTE, STAND_IN_PREFIX, is_distinctive, stand_ins};
+use ctx_egress::{STAND_IN_NOTE, STAND_IN_PREFIX, TERM_PREFIX, is_distinctive, stand_ins};
 use ctx_prune::{Call, RECALL_TOOL, describe, each_string};
 use serde_json::Value;
 
@@ -162,7 +162,7 @@ impl Sidecar {
 
     /// The stand-ins that `call` takes to no new place. Those in its file are added to `values`.
     fn at_home(&self, call: &Call, file: &str, values: &mut Values) -> BTreeSet<String> {
-        let is_term = |name: &&String| name.starts_with("CTX_SECRET_TERM_");
+        let is_term = |name: &&String| name.starts_with(TERM_PREFIX);
         if LOOKING.contains(&call.tool.as_str()) {
             return values.keys().filter(is_term).cloned().collect();
         }
