@@ -13,7 +13,7 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("ctx-eval", &["ctx-core", "ctx-egress", "ctx-packet", "ctx-proof"]),
     ("ctx-home", &["ctx-core", "ctx-egress"]),
     ("ctx-pi", &["ctx-core", "ctx-egress", "ctx-home", "ctx-prune"]),
-    ("ctx-preflight", &["ctx-core"]),
+    ("ctx-preflight", &["ctx-core", "ctx-pi"]),
     (
         "ctx-cli",
         &[
@@ -26,6 +26,7 @@ const ALLOWED: &[(&str, &[&str])] = &[
             "ctx-sources",
             "ctx-proof",
             "ctx-eval",
+            "ctx-preflight",
         ],
     ),
     ("xtask", &[]),

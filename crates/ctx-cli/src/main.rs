@@ -2,7 +2,9 @@
 
 mod compile;
 mod evaluate;
+mod host;
 mod input;
+mod interrupt;
 mod lift;
 mod log;
 mod mask;
@@ -44,6 +46,9 @@ enum Command {
     Evaluate(evaluate::Args),
     Install(pi::Install),
     Uninstall(pi::Uninstall),
+    Capabilities(host::CapabilitiesArgs),
+    Preflight(host::PreflightArgs),
+    Probe(host::ProbeArgs),
     Schema(schema::Args),
     /// Serve the Pi extension over standard input and output
     #[command(hide = true)]
@@ -65,6 +70,9 @@ fn main() -> ExitCode {
         Command::Evaluate(args) => evaluate::run(&args),
         Command::Install(args) => pi::install(&args),
         Command::Uninstall(args) => pi::uninstall(&args),
+        Command::Capabilities(args) => host::capabilities(&args),
+        Command::Preflight(args) => host::preflight(&args),
+        Command::Probe(args) => host::probe(&args),
         Command::Sidecar => pi::sidecar(),
         Command::Schema(args) => schema::run(&args),
     };
@@ -73,6 +81,7 @@ fn main() -> ExitCode {
         Ok(Outcome::No) => ExitCode::from(1),
         Ok(Outcome::Incomplete) => ExitCode::from(2),
         Err(error) if output::is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) if error.is::<interrupt::Interrupted>() => ExitCode::from(130),
         Err(error) => {
             output::error(format_args!("{error:#}"));
             ExitCode::from(2)

@@ -6,7 +6,7 @@ use ctx_pi::sidecar;
 use schemars::{JsonSchema, Schema, generate::SchemaSettings};
 
 use crate::output::{self, Outcome, Versioned};
-use crate::{compile, lift, log, mask, recall, replay, verify};
+use crate::{compile, host, lift, log, mask, recall, replay, verify};
 
 /// Print the JSON Schema of a format, or list the formats
 #[derive(clap::Args)]
@@ -37,6 +37,9 @@ enum Name {
     Plan,
     Evaluate,
     Install,
+    Capabilities,
+    Preflight,
+    Probe,
     LedgerEntry,
     MarksEntry,
     Settings,
@@ -78,6 +81,9 @@ fn schema(name: Name) -> Schema {
         Name::Plan => written::<Versioned<ctx_eval::Plan>>(),
         Name::Evaluate => written::<ctx_eval::Report>(),
         Name::Install => written::<Versioned<ctx_pi::install::Changes>>(),
+        Name::Capabilities => written::<Versioned<host::Capabilities>>(),
+        Name::Preflight => written::<Versioned<ctx_preflight::Preflight>>(),
+        Name::Probe => written::<Versioned<ctx_preflight::Probe>>(),
         Name::Settings => schemars::schema_for!(ctx_home::Settings),
         Name::SidecarCall => schemars::schema_for!(sidecar::Call),
         Name::SidecarReply => written::<sidecar::Reply>(),

@@ -1,10 +1,11 @@
 /** ctx for Pi. This forwards events to the `ctx` binary, which holds all the policy. */
 
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { registerCapabilityTool } from "./capability.ts";
 import { registerCommands } from "./commands.ts";
 import { gate } from "./gate.ts";
 import { IS_SUPPORTED } from "./host.ts";
-import { Link, SAVINGS_STATUS } from "./link.ts";
+import { Link, MODEL_STATUS, SAVINGS_STATUS } from "./link.ts";
 import { prune } from "./prune.ts";
 import { registerRecall } from "./recall.ts";
 import { guardTools } from "./tools.ts";
@@ -22,6 +23,7 @@ export default function ctx(pi: ExtensionAPI): void {
 
   const link = new Link(pi);
   registerCommands(pi, link);
+  registerCapabilityTool(pi, link);
   if (IS_SUPPORTED) {
     prune(pi, link);
     gate(pi, link);
@@ -33,11 +35,14 @@ export default function ctx(pi: ExtensionAPI): void {
     await link.tell(ctx, { type: "sync" });
   });
 
+  pi.on("agent_settled", async (_event, ctx) => void (await link.tell(ctx, { type: "sync" })));
+  pi.on("model_select", async (_event, ctx) => void (await link.tell(ctx, { type: "sync" })));
+
   pi.on("session_shutdown", async (_event, ctx) => {
     leave();
     // The last answer may still be on its way to the request log.
     await link.settled();
     link.close();
-    ctx.ui.setStatus(SAVINGS_STATUS, undefined);
+    for (const key of [SAVINGS_STATUS, MODEL_STATUS]) ctx.ui.setStatus(key, undefined);
   });
 }

@@ -1,12 +1,17 @@
 /** Keeps a sidecar running and up to date, and carries out what all its replies have in common. */
 
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type {
+  AgentToolResult,
+  ExtensionAPI,
+  ExtensionContext,
+} from "@earendil-works/pi-coding-agent";
 import { Branch, Cursor, slim } from "./branch.ts";
 import { describeHost } from "./host.ts";
 import { type Action, type HostEvent, LEDGER_ENTRY, MARKS_ENTRY, type Reply } from "./protocol.ts";
 import { Late, Sidecar } from "./sidecar.ts";
 
 export const SAVINGS_STATUS: string = "ctx-savings";
+export const MODEL_STATUS: string = "ctx-model";
 /** A long branch is sent in parts of this many entries. */
 const ENTRIES_PER_CALL = 500;
 const REST_MS = 60_000;
@@ -21,7 +26,7 @@ export class Link {
   private queue: Promise<unknown> = Promise.resolve();
   private unfinished: Promise<void> = Promise.resolve();
   private isClosed = false;
-  private footer?: string;
+  private readonly statuses = new Map<string, string | undefined>();
   /** After calls that were late, those that can be done without wait until then. */
   private restUntil = 0;
   private lateCalls = 0;
@@ -43,6 +48,15 @@ export class Link {
   async tell(ctx: ExtensionContext, event: HostEvent): Promise<Action | undefined> {
     if (Date.now() < this.restUntil) return undefined;
     return this.ask(ctx, event).catch(() => undefined);
+  }
+
+  /** As `ask`, for a tool whose result is the sidecar's answer. */
+  async answer(ctx: ExtensionContext, event: HostEvent): Promise<AgentToolResult<undefined>> {
+    const action = await this.ask(ctx, event);
+    if (action?.type === "answer") {
+      return { content: [{ type: "text", text: action.text }], details: undefined };
+    }
+    throw new Error(action?.type === "refuse" ? action.text : "ctx gave no answer");
   }
 
   /** Runs `work`, and counts its time towards the next request. */
@@ -128,19 +142,20 @@ export class Link {
   }
 
   private show(ctx: ExtensionContext, reply: Reply): void {
-    this.setFooter(ctx, reply.footer);
+    this.setStatus(ctx, SAVINGS_STATUS, reply.footer);
+    this.setStatus(ctx, MODEL_STATUS, reply.modelFooter);
     for (const { text, level } of reply.notices) ctx.ui.notify(text, level);
   }
 
   private fail(ctx: ExtensionContext, message: string): void {
-    this.setFooter(ctx, "ctx: paused (/ctx-status)");
+    this.setStatus(ctx, SAVINGS_STATUS, "ctx: paused (/ctx-status)");
     if (message !== this.lastError) ctx.ui.notify(`ctx: paused: ${message}`, "warning");
     this.lastError = message;
   }
 
-  private setFooter(ctx: ExtensionContext, text: string | undefined): void {
-    if (text !== this.footer) ctx.ui.setStatus(SAVINGS_STATUS, text);
-    this.footer = text;
+  private setStatus(ctx: ExtensionContext, key: string, text: string | undefined): void {
+    if (text !== this.statuses.get(key)) ctx.ui.setStatus(key, text);
+    this.statuses.set(key, text);
   }
 }
 

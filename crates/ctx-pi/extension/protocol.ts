@@ -32,7 +32,7 @@ export interface Target {
 }
 
 export type HostEvent =
-  | { type: "part" | "sync" | "request" | "boundary" | "failed" }
+  | { type: "part" | "sync" | "request" | "boundary" | "failed" | "capabilities" }
   | { type: "threshold"; tokens: number }
   | { type: "screen"; strings: [string, boolean][]; target?: Target }
   | { type: "leaving"; session: string; body: string; target: Target; standIns: string[] }
@@ -64,6 +64,7 @@ export interface Reply {
   marks?: unknown;
   notices: { level: "info" | "warning"; text: string }[];
   footer?: string;
+  modelFooter?: string;
   action?: Action;
   error?: string;
 }

@@ -49,7 +49,6 @@ export function prune(pi: ExtensionAPI, link: Link): void {
     return { entries: [...event.entries, omit], continue: true };
   });
 
-  pi.on("agent_settled", async (_event, ctx) => void (await link.tell(ctx, { type: "sync" })));
   pi.on("session_tree", async (_event, ctx) => void (await link.tell(ctx, { type: "sync" })));
   pi.on("session_compact", async (_event, ctx) => void (await link.tell(ctx, { type: "sync" })));
 }

@@ -1,4 +1,4 @@
-/** The one tool that ctx adds. Its declaration is in every request, so every word counts. */
+/** The one tool that is on by default. Its declaration is in every request, so every word counts. */
 
 import type { ExtensionAPI, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import type { Link } from "./link.ts";
@@ -25,12 +25,6 @@ export function registerRecall(pi: ExtensionAPI, link: Link): void {
     label: "Recall",
     description: DESCRIPTION,
     parameters: PARAMETERS as ToolDefinition["parameters"],
-    async execute(_id, query, _signal, _onUpdate, ctx) {
-      const action = await link.ask(ctx, { type: "recall", query });
-      if (action?.type === "answer") {
-        return { content: [{ type: "text", text: action.text }], details: undefined };
-      }
-      throw new Error(action?.type === "refuse" ? action.text : "ctx gave no answer");
-    },
+    execute: (_id, query, _signal, _onUpdate, ctx) => link.answer(ctx, { type: "recall", query }),
   });
 }

@@ -14,8 +14,9 @@ macro_rules! embed {
 }
 
 /// The extension's files. `index.ts` is last, so that Pi never loads a part of them.
-const FILES: &[(&str, &str)] = embed![
+pub const FILES: &[(&str, &str)] = embed![
     "branch.ts",
+    "capability.ts",
     "commands.ts",
     "gate.ts",
     "host.ts",

@@ -12,6 +12,7 @@
 //! Live, Pi loads the extension that [`install`] writes, and that talks to a [`sidecar`].
 
 mod branch;
+pub mod capabilities;
 mod entry;
 pub mod folders;
 pub mod install;

@@ -1,5 +1,7 @@
 //! Drives a real Pi in isolation, against a scripted model provider. Only loopback is contacted.
 //!
+//! A [`Host`] runs the passive preflight and the active probe. Their parts serve for any test:
+//!
 //! ```no_run
 //! use ctx_preflight::{Answer, Api, Pi, Provider, Sandbox};
 //!
@@ -15,11 +17,18 @@
 //! # }
 //! ```
 
+mod host;
+mod preflight;
+mod probe;
 mod process;
 mod provider;
 mod rpc;
 mod sandbox;
+mod shape;
 
+pub use host::Host;
+pub use preflight::Preflight;
+pub use probe::{Feature, Probe};
 pub use process::{Limits, RunError};
 pub use provider::{Answer, Api, Provider, Received, Rules};
 pub use rpc::Pi;

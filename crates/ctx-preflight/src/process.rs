@@ -5,7 +5,7 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use ctx_core::text::{clip, compact};
+use ctx_core::text::{clip, compact, counted};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, ChildStdin, ChildStdout};
 use tokio::time::{Instant, timeout, timeout_at};
@@ -26,9 +26,15 @@ pub struct Limits {
 #[derive(Debug, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages are the documentation")]
 pub enum RunError {
+    #[error("cannot find a program {0:?} that can be run; install Pi, or name it with --pi")]
+    NotFound(std::path::PathBuf),
+    #[error("`pi --version` printed {0:?}, which is not a version")]
+    NoVersion(String),
+    #[error("Pi did not run the probe's extension")]
+    NoExtension,
     #[error("cannot start {program}: {cause}")]
     Start { program: String, cause: io::Error },
-    #[error("Pi did not finish within {} seconds", .0.as_secs())]
+    #[error("Pi did not finish within {}", counted(.0.as_secs() as usize, "second"))]
     Late(Duration),
     #[error("Pi printed more than the limit of {}B", compact(*.0))]
     Flood(u64),

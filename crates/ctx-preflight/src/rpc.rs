@@ -16,6 +16,8 @@ pub struct Pi {
     process: Process,
     /// Every record that it has printed, but for the deltas of streamed messages.
     pub records: Vec<Value>,
+    /// The deltas that were streamed for the latest prompt.
+    pub streamed: String,
     /// What to pick in the next dialogs: the first option that holds the text. With none left, a
     /// dialog is dismissed.
     pub picks: VecDeque<String>,
@@ -32,7 +34,8 @@ impl Pi {
     pub fn start_within(mut command: Command, limits: Limits) -> Result<Self, RunError> {
         command.args(["--mode", "rpc"]);
         let process = Process::start(command, limits)?;
-        Ok(Self { process, records: Vec::new(), picks: VecDeque::new(), calls: 0 })
+        let (records, streamed, picks) = Default::default();
+        Ok(Self { process, records, streamed, picks, calls: 0 })
     }
 
     /// Its process id.
@@ -44,7 +47,7 @@ impl Pi {
     pub async fn call(&mut self, mut command: Value) -> Result<Value, RunError> {
         self.calls += 1;
         command["id"] = format!("call-{}", self.calls).into();
-        self.process.write_line(&command.to_string()).await?;
+        self.send(&command).await?;
         let is_response = |r: &Value| r["type"] == "response" && r["id"] == command["id"];
         let response = self.until(self.records.len(), is_response).await?;
         if response["success"] == true {
@@ -57,6 +60,7 @@ impl Pi {
     /// Sends a prompt, and waits for the run to settle.
     pub async fn prompt(&mut self, message: &str) -> Result<(), RunError> {
         let from = self.records.len();
+        self.streamed.clear();
         self.call(json!({"type": "prompt", "message": message})).await?;
         self.until(from, |record| record["type"] == "agent_settled").await.map(drop)
     }
@@ -91,23 +95,40 @@ impl Pi {
             }
             from = self.records.len();
             if !self.read().await? {
-                return Err(self.process.ended().await);
+                return Err(self.ended().await);
             }
         }
     }
 
     /// Closes its input, and reads on until it has ended.
     pub async fn close(&mut self) -> Result<(), RunError> {
-        self.process.close_input();
+        self.close_input();
         while self.read().await? {}
         self.process.finish().await
     }
 
-    /// Reads one record, and says whether there was one.
-    async fn read(&mut self) -> Result<bool, RunError> {
-        let Some(line) = self.process.line().await? else { return Ok(false) };
+    pub(crate) async fn send(&mut self, record: &Value) -> Result<(), RunError> {
+        self.process.write_line(&record.to_string()).await
+    }
+
+    pub(crate) fn close_input(&mut self) {
+        self.process.close_input();
+    }
+
+    pub(crate) async fn ended(&mut self) -> RunError {
+        self.process.ended().await
+    }
+
+    /// The next record, which is neither kept nor answered.
+    pub(crate) async fn next(&mut self) -> Result<Option<Value>, RunError> {
+        let Some(line) = self.process.line().await? else { return Ok(None) };
         let record = serde_json::from_str(&line).ok().filter(Value::is_object);
-        let record: Value = record.ok_or_else(|| RunError::Junk(clip(&line, 80).into()))?;
+        record.map(Some).ok_or_else(|| RunError::Junk(clip(&line, 80).into()))
+    }
+
+    /// Takes in one record, and says whether there was one.
+    async fn read(&mut self) -> Result<bool, RunError> {
+        let Some(record) = self.next().await? else { return Ok(false) };
         if record["method"] == "select" {
             let pick = self.picks.pop_front();
             let mut options = record["options"].as_array().into_iter().flatten();
@@ -117,9 +138,11 @@ impl Pi {
                 Some(option) => answer["value"] = option.clone(),
                 None => answer["cancelled"] = true.into(),
             }
-            self.process.write_line(&answer.to_string()).await?;
+            self.send(&answer).await?;
         }
-        if record["type"] != "message_update" {
+        if record["type"] == "message_update" {
+            self.streamed += record["assistantMessageEvent"]["delta"].as_str().unwrap_or_default();
+        } else {
             self.records.push(record);
         }
         Ok(true)

@@ -9,6 +9,8 @@ use tempfile::TempDir;
 
 use crate::{Api, Provider};
 
+const SETTINGS: &str = "agent/settings.json";
+
 /// A home, temp, working and config folder, all removed when this is dropped.
 #[derive(Debug)]
 pub struct Sandbox {
@@ -25,6 +27,11 @@ impl Sandbox {
             fs::create_dir(root.join(name))?;
         }
         Ok(Self { root, _folder: folder })
+    }
+
+    /// Its own folder.
+    pub fn root(&self) -> &Path {
+        &self.root
     }
 
     /// A path inside it, such as `work/a.txt`.
@@ -58,6 +65,13 @@ impl Sandbox {
         command
     }
 
+    /// Sets one of Pi's settings, after [`Self::configure`].
+    pub fn set(&self, key: &str, value: Value) -> io::Result<()> {
+        let mut settings: Value = serde_json::from_slice(&fs::read(self.path(SETTINGS))?)?;
+        settings[key] = value;
+        self.write(SETTINGS, settings.to_string())
+    }
+
     /// Gives Pi a provider for each name in `providers`, all served by `provider`, and selects the
     /// first. Each has one model, `model`, with the keys of `model` over the defaults.
     pub fn configure(
@@ -82,6 +96,6 @@ impl Sandbox {
         let settings = json!({"defaultProvider": providers.first().map(|(name, _)| name),
             "defaultModel": entry["id"], "cacheWarming": "off", "retry": {"baseDelayMs": 1}});
         self.write("agent/models.json", models.to_string())?;
-        self.write("agent/settings.json", settings.to_string())
+        self.write(SETTINGS, settings.to_string())
     }
 }

@@ -1,6 +1,8 @@
 //! The `ctx` binary, as a user runs it.
 
 mod compile;
+#[cfg(unix)]
+mod host;
 mod install;
 mod lift;
 mod mask;

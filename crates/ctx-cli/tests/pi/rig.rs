@@ -86,9 +86,7 @@ impl Rig {
     }
 
     pub(crate) fn set(&self, key: &str, value: Value) {
-        let mut settings: Value = serde_json::from_str(&self.read("agent/settings.json")).unwrap();
-        settings[key] = value;
-        self.write("agent/settings.json", settings.to_string());
+        self.sandbox.set(key, value).unwrap();
     }
 
     pub(crate) fn read(&self, name: &str) -> String {

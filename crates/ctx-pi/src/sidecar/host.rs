@@ -3,6 +3,7 @@
 use ctx_prune::{Binding, Request};
 
 use super::protocol::Host;
+use crate::capabilities::Support;
 use crate::prices::{Prices, Rates, binds_reasoning};
 
 /// Pi's own default for `compaction.reserveTokens`.
@@ -12,9 +13,8 @@ const OTHER_PRUNERS: &[&str] =
     &["s1-compact", "nimble-compact", "nimble-status", "nimble_read", "dcp", "context-prune"];
 
 impl Host {
-    /// Pi before 1.0 lacks the hooks that pruning needs.
     pub(super) fn is_supported(&self) -> bool {
-        self.version.split('.').next().and_then(|major| major.parse::<u64>().ok()) >= Some(1)
+        Support::of(&self.version) == Support::PruningAndMasking
     }
 
     pub(super) fn model_id(&self) -> String {

@@ -108,6 +108,7 @@ impl Sidecar {
                 self.log_answer(&ticket, &message, &mut reply)
             }
             HostEvent::Command(command) => self.command(&command, &mut reply),
+            HostEvent::Capabilities => reply.action = Some(self.capability_status()),
             HostEvent::Recall { query } => {
                 let masker = self.host.masking.then(|| self.secrets.vault.masker());
                 reply.action =
@@ -117,7 +118,7 @@ impl Sidecar {
                     });
             }
         }
-        reply.footer = Some(self.footer());
+        (reply.footer, reply.model_footer) = (Some(self.footer()), self.model_footer());
         reply
     }
 

@@ -76,6 +76,8 @@ pub(super) enum HostEvent {
     Failed,
     /// The model has called the recall tool.
     Recall { query: Query },
+    /// The model has called the capability tool.
+    Capabilities,
     /// The model has called a tool, with arguments that hold one of ctx's markers.
     Tool(ToolCall),
     /// Text is about to leave.
@@ -147,6 +149,7 @@ pub(super) struct Command {
 
 /// One line to the extension.
 #[derive(Debug, Default, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Reply {
     pub(super) id: u64,
     /// The data of custom entries to append. They come back with the next call.
@@ -157,6 +160,9 @@ pub struct Reply {
     pub(super) notices: Vec<Notice>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) footer: Option<String>,
+    /// A second footer item, while another model answers than the one that was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) model_footer: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) action: Option<Action>,
     /// The call could not be served.

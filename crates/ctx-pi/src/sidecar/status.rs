@@ -1,13 +1,16 @@
-//! The footer, and `/ctx-status`.
+//! The footer, `/ctx-status` and the capability tool.
 
 use std::cmp::Reverse;
 
-use ctx_core::text::{compact, counted, dollars};
+use ctx_core::text::{clip, compact, counted, dollars};
 use ctx_prune::{Binding, describe, tokens};
 
+use serde_json::json;
+
 use super::Sidecar;
-use super::protocol::Command;
+use super::protocol::{Action, Command};
 use super::pruning::Halt;
+use crate::capabilities::Matrix;
 
 /// How many of the largest omissions are listed.
 const LISTED: usize = 5;
@@ -31,6 +34,29 @@ impl Sidecar {
         format!("ctx{state}: {}", if parts.is_empty() { "ready".into() } else { parts.join(", ") })
     }
 
+    pub(super) fn model_footer(&self) -> Option<String> {
+        let asked = self.host.model_id();
+        // A dated snapshot of the model that was asked for is no news.
+        let answering = self.secrets.answering.get(&asked).filter(|a| !a.starts_with(&asked))?;
+        Some(format!("answered by {} (not attested)", clip(answering, 80)))
+    }
+
+    /// Under 600 bytes, whatever the host calls itself and its model.
+    pub(super) fn capability_status(&self) -> Action {
+        let matrix = Matrix::of(&self.host.version);
+        let short = |text: &str| {
+            clip(&text.replace(['"', '\\'], "").replace(char::is_control, ""), 80).into_owned()
+        };
+        let mut status = json!(matrix.eligibility());
+        status["host"] = short(&self.host.version).into();
+        status["audited"] = matrix.is_audited().into();
+        status["works"] = json!(matrix.works());
+        status["missing"] = json!(matrix.missing());
+        status["model"] =
+            json!({"id": short(&self.host.model_id()), "identity": "observed, not attested"});
+        Action::Answer { text: status.to_string() }
+    }
+
     /// The net saving, or the loss.
     fn net(&self) -> String {
         let (with, without) = (self.engine.meter().with.bill, self.engine.meter().without.bill);
@@ -52,11 +78,15 @@ impl Sidecar {
             lines.extend(self.omissions());
             lines.push(format!("Recalls: {}", self.engine.conversation().recalls()));
             lines.push(self.bill());
-            lines.push(self.model());
             lines.push(self.masking());
             let pins = self.engine.ledger().pins().iter();
             lines.extend(pins.map(|pin| format!("Pinned: {pin}")));
         }
+        lines.push(self.model());
+        lines.push(format!(
+            "Whole tasks in compiled form: {}",
+            Matrix::of(&self.host.version).summary()
+        ));
         lines.extend(
             command
                 .added_ms
@@ -130,7 +160,7 @@ impl Sidecar {
             Binding::Rejects => ", reasoning is bound to its prefix",
         };
         format!(
-            "Model: {}, cache read {}× and write {}× input{prices}, cache lifetime {lifetime}{binding}",
+            "Model: {} (observed, not attested), cache read {}× and write {}× input{prices}, cache lifetime {lifetime}{binding}",
             model.id, tariff.read, tariff.write
         )
     }

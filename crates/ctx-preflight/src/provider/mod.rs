@@ -84,6 +84,7 @@ struct Script {
     requests: Vec<Arc<Received>>,
     count: usize,
     cache: Cache,
+    answering: Option<String>,
 }
 
 impl Provider {
@@ -96,8 +97,9 @@ impl Provider {
     pub async fn start_with(rules: Rules) -> io::Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
         let address = listener.local_addr()?;
-        let (answers, requests, cache) = Default::default();
-        let script = Arc::new(Mutex::new(Script { rules, answers, requests, count: 0, cache }));
+        let (answers, requests, cache, answering) = Default::default();
+        let script =
+            Arc::new(Mutex::new(Script { rules, answers, requests, count: 0, cache, answering }));
         let app = Router::new().fallback(serve).layer(DefaultBodyLimit::max(64 << 20));
         let app = app.with_state(Arc::clone(&script));
         let server = tokio::spawn(async { drop(axum::serve(listener, app).await) });
@@ -118,6 +120,16 @@ impl Provider {
     /// keeps the cache warm, takes none. With none left, the turn ends with `Done.`
     pub fn queue(&self, answers: impl IntoIterator<Item = Answer>) {
         lock(&self.script).answers.extend(answers);
+    }
+
+    /// As [`Self::queue`], in place of any answers that are left.
+    pub fn reset(&self, answers: impl IntoIterator<Item = Answer>) {
+        lock(&self.script).answers = answers.into_iter().collect();
+    }
+
+    /// Names `model` as the one that answers from now on, in Chat Completions.
+    pub fn answer_as(&self, model: &str) {
+        lock(&self.script).answering = Some(model.into());
     }
 
     /// The requests that it has received since they were last taken.
@@ -198,7 +210,13 @@ impl Script {
             }
         };
         self.count += 1;
-        let said = Said { serial: self.count, text, calls, signature: binds.then_some(signature) };
+        let said = Said {
+            serial: self.count,
+            text,
+            calls,
+            model: self.answering.clone(),
+            signature: binds.then_some(signature),
+        };
         received.cached = self.cache.read_and_write(&received.provider, api, &prompt);
         received.output = said.tokens();
         Ok(said.events(api, received))

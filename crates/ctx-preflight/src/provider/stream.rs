@@ -10,6 +10,7 @@ pub(super) struct Said {
     pub(super) serial: usize,
     pub(super) text: String,
     pub(super) calls: Vec<(String, Value)>,
+    pub(super) model: Option<String>,
     /// The prefix to bind reasoning to, if there is to be any.
     pub(super) signature: Option<String>,
 }
@@ -93,9 +94,8 @@ impl Said {
         let stop = if self.calls.is_empty() { "stop" } else { "tool_calls" };
         let usage = json!({"prompt_tokens": used.prompt, "completion_tokens": used.output,
             "prompt_tokens_details": {"cached_tokens": used.cached}});
-        vec![
-            json!({"choices": [{"index": 0, "delta": delta, "finish_reason": stop}], "usage": usage}),
-        ]
+        vec![json!({"model": self.model, "usage": usage,
+            "choices": [{"index": 0, "delta": delta, "finish_reason": stop}]})]
     }
 
     fn responses(&self, used: &Received) -> Vec<Value> {

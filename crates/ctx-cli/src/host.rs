@@ -1,0 +1,164 @@
+//! `ctx capabilities`, `ctx preflight` and `ctx probe`.
+
+use std::fmt::Write as _;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use ctx_pi::capabilities::{self, AUDITED, Cell, Eligibility, Matrix};
+use ctx_preflight::{Host, Preflight, Probe};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::interrupt;
+use crate::output::{self, BAD, BOLD, GOOD, Outcome, plain};
+
+/// Show what each audited version of Pi guarantees, and what ctx does there
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ctx capabilities --host 1.11.0")]
+pub(crate) struct CapabilitiesArgs {
+    /// Show this version of Pi only
+    #[arg(long, value_name = "VERSION")]
+    host: Option<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(clap::Args)]
+struct Target {
+    /// The Pi to start
+    #[arg(long, value_name = "PATH", default_value = "pi")]
+    pi: PathBuf,
+    /// How long each start of Pi may last
+    #[arg(long, value_name = "SECONDS", default_value_t = 60)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=3_600))]
+    timeout: u64,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// Check, without sending a prompt, that ctx loads in your Pi and leaves it idle
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ctx preflight --pi ./node_modules/.bin/pi")]
+pub(crate) struct PreflightArgs {
+    #[command(flatten)]
+    target: Target,
+}
+
+/// Test your Pi, and ctx in it, against a scripted provider. It needs no account
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ctx probe")]
+pub(crate) struct ProbeArgs {
+    #[command(flatten)]
+    target: Target,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Capabilities {
+    /// The decision that holds for all of `hosts`.
+    #[serde(flatten)]
+    eligibility: Eligibility,
+    hosts: Vec<Matrix>,
+}
+
+impl Target {
+    fn host(&self) -> Result<Host> {
+        let ctx = std::env::current_exe().context("cannot find this program's own file")?;
+        Ok(Host { program: self.pi.clone(), ctx, deadline: Duration::from_secs(self.timeout) })
+    }
+}
+
+pub(crate) fn capabilities(args: &CapabilitiesArgs) -> Result<Outcome> {
+    let hosts = match &args.host {
+        None => AUDITED.map(Matrix::of).into(),
+        Some(typed) => {
+            let wrong = || format!("{typed:?} is not a version such as {}", AUDITED.join(", "));
+            vec![Matrix::of(&capabilities::version(typed).with_context(wrong)?)]
+        }
+    };
+    if args.json {
+        output::json(&Capabilities { eligibility: Eligibility::of(&hosts), hosts })?;
+    } else {
+        output::styled(&hosts.iter().map(describe).collect::<Vec<_>>().join("\n"))?;
+    }
+    Ok(Outcome::Yes)
+}
+
+fn describe(matrix: &Matrix) -> String {
+    let mut text = format!(
+        "{BOLD}Pi {}{BOLD:#}\nWorks: {}\nWhole tasks in compiled form: {}\n",
+        matrix.version(),
+        matrix.works(),
+        matrix.summary()
+    );
+    text += &output::table(&["", "", "", "evidence"], &rows(matrix.cells()), 0..0);
+    for mitigation in matrix.mitigations() {
+        let _ = writeln!(text, "Mitigation, not a host capability: {mitigation}");
+    }
+    text
+}
+
+fn rows(cells: &[Cell]) -> Vec<Vec<String>> {
+    let row = |cell: &Cell| {
+        let Cell { id, title, state, evidence } = cell;
+        vec![format!("{id:?}"), (*title).into(), state.to_string(), evidence.clone()]
+    };
+    cells.iter().map(row).collect()
+}
+
+pub(crate) fn preflight(PreflightArgs { target }: &PreflightArgs) -> Result<Outcome> {
+    let report = interrupt::run(target.host()?.preflight())?;
+    if target.json {
+        output::json(&report)?;
+    } else if report.transcript_valid {
+        output::styled(&describe_preflight(&report))?;
+    }
+    report.failure.iter().for_each(output::error);
+    Ok(if report.started { report.transcript_valid.into() } else { Outcome::Incomplete })
+}
+
+fn describe_preflight(report: &Preflight) -> String {
+    format!(
+        "{GOOD}The transcript is valid:{GOOD:#} {} records from Pi {} (self-reported). ctx loads, \
+         and no prompt was sent.\nWhole tasks in compiled form: {}. No capability was tried; `ctx \
+         probe` does that.\n",
+        report.transcript.len(),
+        report.self_reported_version.as_deref().unwrap_or_default(),
+        report.eligibility.decision()
+    )
+}
+
+pub(crate) fn probe(ProbeArgs { target }: &ProbeArgs) -> Result<Outcome> {
+    let host = target.host()?;
+    let spinner = indicatif::ProgressBar::new_spinner().with_message("Probing Pi");
+    spinner.enable_steady_tick(Duration::from_millis(100));
+    let report = interrupt::run(host.probe());
+    spinner.finish_and_clear();
+    let report = report??;
+    if target.json { output::json(&report) } else { output::styled(&describe_probe(&report)) }?;
+    Ok(report.disagreements.is_empty().into())
+}
+
+fn describe_probe(report: &Probe) -> String {
+    let matrix = Matrix::of(&report.self_reported_version);
+    let mut rows = rows(&report.capabilities);
+    rows.extend(report.features.iter().map(|feature| {
+        vec!["ctx".into(), feature.name.into(), feature.state.to_string(), feature.evidence.clone()]
+    }));
+    let mut text = format!(
+        "{BOLD}Pi {}{BOLD:#} (self-reported), against a scripted provider\n{}\nWhole tasks in \
+         compiled form: {}\n",
+        matrix.version(),
+        output::table(&["", "", "", "observed"], &rows, 0..0),
+        report.eligibility.decision()
+    );
+    for disagreement in &report.disagreements {
+        let _ = writeln!(text, "{BAD}Not as expected:{BAD:#} {}", plain(disagreement));
+    }
+    if report.disagreements.is_empty() {
+        let _ = writeln!(text, "{GOOD}As expected:{GOOD:#} this host gets {}.", matrix.works());
+    }
+    text
+}

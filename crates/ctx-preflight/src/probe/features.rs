@@ -1,0 +1,108 @@
+//! Whether pruning, recall and masking work in this host, with ctx's extension loaded.
+
+use std::fmt::Write as _;
+
+use ctx_core::Digest;
+use ctx_pi::capabilities::State;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::json;
+
+use super::{Bench, OUTPUT_BYTES};
+use crate::{Answer, Host, RunError};
+
+/// Enough reads of 3,000 tokens each for a cut to pay.
+const FILES: usize = 24;
+
+/// One thing that ctx does.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Feature {
+    /// `pruning`, `recall` or `masking`.
+    pub name: &'static str,
+    /// Whether it worked.
+    pub state: State,
+    /// What was observed.
+    pub evidence: String,
+}
+
+impl Feature {
+    pub(super) fn new(name: &'static str, works: bool, evidence: String) -> Self {
+        Self { name, state: if works { State::Present } else { State::Missing }, evidence }
+    }
+}
+
+pub(super) async fn run(host: &Host) -> Result<Vec<Feature>, RunError> {
+    let mut bench = Bench::start(|sandbox| host.start_with_ctx(sandbox, OUTPUT_BYTES)).await?;
+    let (pruning, stub) = bench.pruning().await?;
+    Ok(vec![pruning, bench.recall(stub).await?, bench.masking().await?])
+}
+
+fn file(number: usize) -> String {
+    (0..200).fold(String::new(), |mut text, line| {
+        let _ = writeln!(
+            text,
+            "File {number} has a line {line:03} that nobody will need to see again."
+        );
+        text
+    })
+}
+
+impl Bench {
+    /// Also returns the number and ref of a file that was cut.
+    async fn pruning(&mut self) -> Result<(Feature, Option<(usize, String)>), RunError> {
+        let name = |number| format!("f{number}.txt");
+        for number in 0..FILES {
+            self.sandbox.write(&format!("work/{}", name(number)), file(number))?;
+        }
+        let requests = self.turn((0..FILES).map(|number| Answer::read(&name(number)))).await?;
+        let results = requests.last().map(|last| last.results()).unwrap_or_default();
+        let reference = |(number, result): (usize, &String)| {
+            let (_, rest) = result.strip_prefix("[ctx omitted ")?.split_once(" ref=")?;
+            Some((number, rest.chars().take_while(char::is_ascii_alphanumeric).collect()))
+        };
+        let stubs: Vec<_> = results.iter().enumerate().filter_map(reference).collect();
+        let edits = requests.windows(2).filter(|pair| !pair[1].extends(&pair[0]));
+        // History that changes where the stubs do not would break the cache for nothing.
+        let needless =
+            edits.filter(|pair| pair[1].results().starts_with(&pair[0].results())).count();
+        let evidence = format!(
+            "{} of {} results were sent as stubs, and {needless} other requests changed history.",
+            stubs.len(),
+            results.len()
+        );
+        let works = !stubs.is_empty() && needless == 0 && results.len() == FILES;
+        Ok((Feature::new("pruning", works, evidence), stubs.into_iter().next()))
+    }
+
+    async fn recall(&mut self, stub: Option<(usize, String)>) -> Result<Feature, RunError> {
+        let Some((number, reference)) = stub else {
+            return Ok(Feature::new("recall", false, "There was no stub to recall.".into()));
+        };
+        let requests = self.turn([Answer::call("ctx_recall", json!({"ref": reference}))]).await?;
+        let works = requests.last().and_then(|last| last.results().pop()) == Some(file(number));
+        let verb = if works { "returned" } else { "did not return" };
+        Ok(Feature::new("recall", works, format!("ctx_recall {verb} the original, byte for byte.")))
+    }
+
+    /// A made-up key is read, and then summarised, which bypasses Pi's own hook.
+    async fn masking(&mut self) -> Result<Feature, RunError> {
+        let secret = Digest::of_bytes("probe", b"key").to_string()[..36].to_owned();
+        self.sandbox.write("work/.env", format!("GITHUB_TOKEN=ghp_{secret}\n"))?;
+        let reads = (0..FILES / 2).map(|number| Answer::read(&format!("f{number}.txt")));
+        let mut requests = self.turn([Answer::read(".env")]).await?;
+        requests.extend(self.turn(reads).await?);
+        match self.pi.call(json!({"type": "compact"})).await {
+            Ok(_) | Err(RunError::Refused { .. }) => requests.extend(self.provider.take_requests()),
+            Err(error) => return Err(error),
+        }
+        let holding = |text: &str| requests.iter().filter(|r| r.body.contains(text)).count();
+        let (leaked, masked) = (holding(&secret), holding("GITHUB_TOKEN=CTX_SECRET_"));
+        let summaries = requests.iter().filter(|request| request.is_summary()).count();
+        let evidence = format!(
+            "Of {} requests, {summaries} for a summary, {leaked} held a made-up key and {masked} its \
+             stand-in.",
+            requests.len()
+        );
+        Ok(Feature::new("masking", leaked == 0 && masked > 0 && summaries > 0, evidence))
+    }
+}
