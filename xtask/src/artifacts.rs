@@ -7,7 +7,7 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
-use crate::shell::{cargo, output, run, target_folder};
+use crate::shell::{ctx, output};
 
 const SCHEMAS: &str = "artifacts/schemas";
 /// `cargo package` leaves top-level folders out, so the binary embeds copies from here.
@@ -27,8 +27,7 @@ fn corpus() -> Result<(PathBuf, String)> {
 }
 
 fn generate() -> Result<BTreeMap<PathBuf, String>> {
-    run(&mut cargo("build --locked --quiet --workspace --bin ctx"))?;
-    let binary = target_folder()?.join("debug").join("ctx");
+    let binary = ctx()?;
     let ctx = |arguments: &[&str]| output(Command::new(&binary).args(arguments));
     let mut files = BTreeMap::from([corpus()?]);
     for (name, text) in

@@ -19,6 +19,13 @@ pub(crate) fn run_all() -> Result<()> {
     targets.extend(in_pi()?);
     run(&mut cargo("bench --locked --package ctx-eval --bench evaluate"))?;
     targets.push(target("evaluating the corpus", median("evaluate")?, 100.0, "ms"));
+    run(&mut cargo("bench --locked --package ctx-review --bench architecture"))?;
+    targets.push(target(
+        "the architecture check on 5,000 files",
+        median("architecture")?,
+        1e3,
+        "ms",
+    ));
     println!("\n{:52} {:>10} {:>10}", "measured, at the median", "figure", "at most");
     for Target { name, measured, most, unit } in &targets {
         let verdict = if measured <= most { "ok" } else { "MISSED" };

@@ -1,9 +1,9 @@
 //! The workspace's own tasks: `cargo xtask --help`.
 #![expect(clippy::print_stdout, clippy::print_stderr, reason = "this is a build script's output")]
 
+mod architecture;
 mod artifacts;
 mod bench;
-mod edges;
 mod pi;
 mod shell;
 
@@ -15,7 +15,7 @@ use crate::shell::{cargo, run};
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Format, lints, tests, docs, generated files and crate edges. Needs only Rust
+    /// Format, lints, tests, docs, generated files and the architecture. Needs only Rust
     Check,
     /// Open the pages that ctx writes in Chromium, which must be on PATH or in CHROMIUM
     Browser,
@@ -43,10 +43,10 @@ fn main() -> Result<()> {
 
 fn check() -> Result<()> {
     run(&mut cargo("fmt --all --check"))?;
-    edges::check()?;
     run(&mut cargo("clippy --locked --workspace --all-targets --all-features -- -D warnings"))?;
     run(&mut cargo("test --locked --workspace"))?;
     run(cargo("doc --locked --workspace --no-deps").env("RUSTDOCFLAGS", "-D warnings"))?;
+    architecture::check()?;
     artifacts::check()?;
     eprintln!("All checks passed.");
     Ok(())

@@ -38,6 +38,12 @@ pub(crate) fn target_folder() -> Result<PathBuf> {
     Ok(cargo_metadata::MetadataCommand::new().no_deps().exec()?.target_directory.into())
 }
 
+/// Builds the binary, and returns its path.
+pub(crate) fn ctx() -> Result<PathBuf> {
+    run(&mut cargo("build --locked --quiet --workspace --bin ctx"))?;
+    Ok(target_folder()?.join("debug").join("ctx"))
+}
+
 fn describe(command: &Command) -> String {
     let program = std::path::Path::new(command.get_program()).file_name().unwrap_or_default();
     let words = std::iter::once(program).chain(command.get_args());

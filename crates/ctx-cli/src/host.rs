@@ -88,8 +88,9 @@ pub(crate) fn capabilities(args: &CapabilitiesArgs) -> Result<Outcome> {
 
 fn describe(matrix: &Matrix) -> String {
     let mut text = format!(
-        "{BOLD}Pi {}{BOLD:#}\nWorks: {}\nWhole tasks in compiled form: {}\n",
+        "{BOLD}Pi {}{BOLD:#}\n{}: {}\nWhole tasks in compiled form: {}\n",
         matrix.version(),
+        if matrix.is_audited() { "Works" } else { "Expected, by its version alone" },
         matrix.works(),
         matrix.summary()
     );

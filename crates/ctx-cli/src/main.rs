@@ -1,7 +1,10 @@
 //! The `ctx` command: arguments, settings and terminal output. The work is done in the libraries.
 
+mod architecture;
+mod bundle;
 mod compile;
 mod evaluate;
+mod evidence;
 mod host;
 mod input;
 mod interrupt;
@@ -13,6 +16,7 @@ mod page;
 mod pi;
 mod recall;
 mod replay;
+mod review;
 mod schema;
 mod verify;
 
@@ -44,6 +48,11 @@ enum Command {
     Log(log::Args),
     Plan(evaluate::PlanArgs),
     Evaluate(evaluate::Args),
+    Evidence(evidence::Args),
+    Review(review::Args),
+    Coverage(review::coverage::Args),
+    Preview(review::PreviewArgs),
+    Architecture(architecture::Args),
     Install(pi::Install),
     Uninstall(pi::Uninstall),
     Capabilities(host::CapabilitiesArgs),
@@ -68,6 +77,11 @@ fn main() -> ExitCode {
         Command::Lift(args) => lift::run(&args),
         Command::Plan(_) => evaluate::plan(),
         Command::Evaluate(args) => evaluate::run(&args),
+        Command::Evidence(args) => evidence::run(args),
+        Command::Review(args) => review::run(&args),
+        Command::Coverage(args) => review::coverage::run(&args),
+        Command::Preview(args) => review::preview(&args),
+        Command::Architecture(args) => architecture::run(&args),
         Command::Install(args) => pi::install(&args),
         Command::Uninstall(args) => pi::uninstall(&args),
         Command::Capabilities(args) => host::capabilities(&args),

@@ -40,8 +40,11 @@ pub(crate) struct Versioned<T> {
 }
 
 pub(crate) fn json(report: &impl Serialize) -> Result<()> {
-    let text = serde_json::to_string_pretty(&Versioned { schema_version: 1, report })?;
-    exact(format!("{text}\n").as_bytes())
+    exact(to_json(report)?.as_bytes())
+}
+
+pub(crate) fn to_json(report: &impl Serialize) -> Result<String> {
+    Ok(serde_json::to_string_pretty(&Versioned { schema_version: 1, report })? + "\n")
 }
 
 /// Prints bytes as they are.
@@ -86,9 +89,17 @@ pub(crate) fn error(text: impl Display) {
 }
 
 fn tell(style: Style, label: &str, text: impl Display) {
-    let lines: Vec<String> = text.to_string().lines().map(plain).collect();
-    // With standard error closed there is nowhere left to complain to.
-    let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", lines.join("\n"));
+    aside(&format!("{style}{label}:{style:#} {}", plain_lines(&text.to_string())));
+}
+
+/// Prints to standard error. With that closed there is nowhere left to complain to.
+pub(crate) fn aside(text: &str) {
+    let _ = anstream::stderr().write_all(text.as_bytes());
+}
+
+/// As [`plain`], for each line.
+pub(crate) fn plain_lines(text: &str) -> String {
+    text.lines().map(|line| plain(line) + "\n").collect()
 }
 
 /// Text from a user's file, made unable to move the cursor or start a line.

@@ -6,7 +6,7 @@ use ctx_pi::sidecar;
 use schemars::{JsonSchema, Schema, generate::SchemaSettings};
 
 use crate::output::{self, Outcome, Versioned};
-use crate::{compile, host, lift, log, mask, recall, replay, verify};
+use crate::{compile, evidence, host, lift, log, mask, recall, replay, review, verify};
 
 /// Print the JSON Schema of a format, or list the formats
 #[derive(clap::Args)]
@@ -36,6 +36,19 @@ enum Name {
     AnswerEvent,
     Plan,
     Evaluate,
+    EvidenceStart,
+    EvidenceRun,
+    EvidenceAttach,
+    EvidenceJudge,
+    EvidenceFinish,
+    EvidenceNotes,
+    EvidenceEvent,
+    Bundle,
+    Review,
+    Preview,
+    Coverage,
+    CoverageReport,
+    Architecture,
     Install,
     Capabilities,
     Preflight,
@@ -80,6 +93,21 @@ fn schema(name: Name) -> Schema {
         Name::AnswerEvent => written::<ctx_proof::Event>(),
         Name::Plan => written::<Versioned<ctx_eval::Plan>>(),
         Name::Evaluate => written::<ctx_eval::Report>(),
+        Name::EvidenceStart => written::<Versioned<evidence::Started>>(),
+        Name::EvidenceRun => written::<Versioned<evidence::Ran>>(),
+        Name::EvidenceAttach => written::<Versioned<evidence::Attached>>(),
+        Name::EvidenceJudge => written::<Versioned<ctx_evidence::Judgement>>(),
+        Name::EvidenceFinish => written::<Versioned<evidence::Finished>>(),
+        Name::EvidenceNotes => schemars::schema_for!(ctx_evidence::Notes),
+        Name::EvidenceEvent => written::<ctx_core::Stored<ctx_evidence::Event>>(),
+        Name::Bundle => written::<ctx_core::Stored<ctx_evidence::bundle::Bundle>>(),
+        Name::Review => written::<Versioned<review::Reviewed>>(),
+        Name::Preview => written::<Versioned<review::Preview>>(),
+        Name::Coverage => written::<Versioned<review::coverage::Stamped>>(),
+        Name::CoverageReport => written::<ctx_core::Stored<ctx_review::coverage::Stamp>>(),
+        Name::Architecture => {
+            written::<Versioned<ctx_review::Section<ctx_review::architecture::Check>>>()
+        }
         Name::Install => written::<Versioned<ctx_pi::install::Changes>>(),
         Name::Capabilities => written::<Versioned<host::Capabilities>>(),
         Name::Preflight => written::<Versioned<ctx_preflight::Preflight>>(),

@@ -14,16 +14,16 @@ use serde::Serialize;
 
 use crate::compile::folder;
 use crate::compile::residual::{Current, Residual};
-use crate::input;
 use crate::output::{self, BAD, GOOD, Outcome, plain};
+use crate::{bundle, input};
 
-/// Check a packet or a request log against its signature, or else the corpus report
+/// Check a packet, an evidence bundle or a request log against its signature, or else the corpus report
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  ctx verify packet --sources\n  ctx verify packet --key colleague.pem"
 )]
 pub(crate) struct Args {
-    /// A packet's folder, or a request log
+    /// A packet's or a bundle's folder, or a request log
     target: Option<PathBuf>,
     /// Check the corpus report in this folder, in place of the packaged one
     #[arg(long, value_name = "DIR", conflicts_with = "target")]
@@ -31,7 +31,7 @@ pub(crate) struct Args {
     /// The signer's public key, as `ctx key` prints it [default: your own]
     #[arg(long, value_name = "FILE", requires = "target")]
     key: Option<PathBuf>,
-    /// Also check that the packet's files are unchanged in the working tree
+    /// Fail if the packet's files, or the bundle's working tree, have changed since
     #[arg(long, requires = "target")]
     sources: bool,
     /// Print JSON
@@ -68,6 +68,9 @@ pub(crate) struct Report {
     /// What the checks do not show.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) scope: Option<&'static str>,
+    /// For an evidence bundle. `verified` is about its signature and files, and not about this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) bundle: Option<bundle::Standing>,
 }
 
 pub(crate) fn key(args: &KeyArgs) -> Result<Outcome> {
@@ -86,7 +89,11 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
     };
     target.metadata().with_context(|| format!("cannot read {}", target.display()))?;
     let key = public_key(args.key.as_deref())?;
-    let report = if target.is_dir() {
+    let report = if ctx_evidence::bundle::is_run(target) {
+        bundle::check(target, key, args.sources)?
+    } else if target.ends_with(ctx_evidence::bundle::MANIFEST) {
+        bundle::check(target.parent().unwrap_or(target), key, args.sources)?
+    } else if target.is_dir() {
         packet(target, key, args.sources)?
     } else if target.ends_with(folder::MANIFEST) || target.ends_with(folder::PACKET) {
         packet(target.parent().unwrap_or(target), key, args.sources)?
@@ -117,6 +124,7 @@ impl Report {
         let (outcome, style, verdict) = match (self.problems.is_empty(), self.verified) {
             (false, _) => (Outcome::No, BAD, "NOT VERIFIED"),
             (true, false) => (Outcome::Incomplete, BAD, "NOT VERIFIED: some checks could not run"),
+            (true, true) if self.bundle.is_some() => (Outcome::Yes, GOOD, "The bundle is intact"),
             (true, true) => (Outcome::Yes, GOOD, "Verified"),
         };
         if json {
@@ -127,6 +135,9 @@ impl Report {
             [("ok", &self.checked), ("FAILED", &self.problems), ("not run", &self.not_run)]
         {
             lines.iter().try_for_each(|line| writeln!(text, "{mark:8}{}", plain(line)))?;
+        }
+        if let Some(bundle) = &self.bundle {
+            writeln!(text, "Its signed verdict is {}. {}.", bundle.verdict, bundle.freshness())?;
         }
         self.scope.iter().try_for_each(|scope| writeln!(text, "{scope}"))?;
         output::styled(&format!("{text}{style}{verdict}{style:#}\n")).map(|()| outcome)

@@ -1,9 +1,12 @@
 //! The pages that ctx writes, as a real browser builds them.
 
+#[path = "cli/repo.rs"]
+mod repo;
 mod world;
 
 use std::process::Command;
 
+use crate::repo::Repo;
 use crate::world::World;
 
 const MARKUP: &str = "</pre><img src=x><script>document.title='ran'</script>";
@@ -37,5 +40,40 @@ fn the_replay_page_has_its_charts_and_keeps_log_text_as_text() {
     assert!(dom.contains("&lt;script&gt;"));
     for element in ["<script", "<img", "<link", "url(", "http://", "https://"] {
         assert!(!dom.contains(element), "{element}");
+    }
+}
+
+#[test]
+fn the_evidence_page_shows_pictures_and_diffs_and_keeps_text_as_text() {
+    let repo = Repo::empty();
+    let config = r#"{"architecture": {"diagram": "d.drawio", "root": "src"}}"#;
+    let diagram =
+        "<mxGraphModel><object concept='a'/><object concept='&lt;script>'/></mxGraphModel>";
+    repo.commit(&[(".pi/pi-verify.json", config), ("d.drawio", diagram), ("src/a/x.ts", "")]);
+    repo.git("checkout -qb work");
+    let code = format!("import '../b/x';\n\t// é {MARKUP}");
+    repo.commit(&[("src/a/x.ts", &code), ("src/b/x.ts", ""), ("<img src=x>.txt", MARKUP)]);
+    repo.write("shot.gif", b"GIF89a\x01\0\x01\0\0\0\0,\0\0\0\0\x01\0\x01\0\0\x02\0;");
+    repo.write("shot.svg", format!("<svg>{MARKUP}</svg>"));
+    for step in [
+        "start @ --criterion test:@",
+        "run AC-001 --type test -- echo @",
+        "attach ../shot.svg",
+        "attach ../shot.gif --label @",
+        "judge EV-001 --verdict supports --notes @",
+        "finish --change @ --test @",
+    ] {
+        repo.ctx(&format!("evidence {}", step.replace('@', &format!("\"{MARKUP}\"")))).ok();
+    }
+    let page = repo.ctx("preview --json").json()["page"].as_str().unwrap().to_owned();
+    let dom = dom(&repo, &page);
+    assert!(dom.contains("<title>ctx evidence</title>") && dom.contains("default-src 'none'"));
+    assert_eq!(dom.matches("<svg class=\"map\"").count(), 3);
+    assert!(dom.contains("<span class=\"keyword\">import</span>"));
+    assert!(dom.matches("<img").count() == 1 && dom.contains("<img src=\"data:image/gif;base64,"));
+    assert!(!dom.contains("<script") && !dom.contains("://"));
+    for link in dom.split("href=\"").skip(1) {
+        let target = link.split_once('"').unwrap().0;
+        assert!(std::path::Path::new(&page).with_file_name(target).is_file(), "{target}");
     }
 }

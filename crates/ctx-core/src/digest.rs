@@ -17,9 +17,12 @@ pub struct Digest([u8; 32]);
 impl Digest {
     /// Digests bytes as they are. Use this for all content that ctx did not write.
     pub fn of_bytes(tag: &str, bytes: &[u8]) -> Self {
-        let mut hasher = blake3::Hasher::new();
-        hasher.update(tag.as_bytes()).update(&[0]).update(bytes);
-        Self(*hasher.finalize().as_bytes())
+        Self(*hasher(tag).update(bytes).finalize().as_bytes())
+    }
+
+    /// As [`Self::of_bytes`], for content that need not fit in memory.
+    pub fn of_reader(tag: &str, reader: impl std::io::Read) -> std::io::Result<Self> {
+        Ok(Self(*hasher(tag).update_reader(reader)?.finalize().as_bytes()))
     }
 
     /// Digests one of ctx's own values by its [`canonical_json`].
@@ -36,6 +39,12 @@ impl Digest {
     pub fn as_bytes(&self) -> &[u8; 32] {
         &self.0
     }
+}
+
+fn hasher(tag: &str) -> blake3::Hasher {
+    let mut hasher = blake3::Hasher::new();
+    hasher.update(tag.as_bytes()).update(&[0]);
+    hasher
 }
 
 /// Serializes by RFC 8785. Numbers become doubles, so whole numbers above 2^53 lose digits.

@@ -73,7 +73,8 @@ impl Home {
 
     /// ctx's own files and folders, which are never anybody's sources.
     pub fn own_paths(&self) -> Vec<PathBuf> {
-        let folders = ["keys", "requests", "residuals"].map(|name| self.data_path(name));
+        let folders =
+            ["evidence", "keys", "requests", "residuals"].map(|name| self.data_path(name));
         folders.into_iter().chain([self.settings_path()]).collect()
     }
 

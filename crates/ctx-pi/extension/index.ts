@@ -9,6 +9,7 @@ import { Link, MODEL_STATUS, SAVINGS_STATUS } from "./link.ts";
 import { prune } from "./prune.ts";
 import { registerRecall } from "./recall.ts";
 import { guardTools } from "./tools.ts";
+import { registerVerify } from "./verify.ts";
 
 const ROLL_CALL = "ctx:roll-call";
 
@@ -28,6 +29,7 @@ export default function ctx(pi: ExtensionAPI): void {
     prune(pi, link);
     gate(pi, link);
     guardTools(pi, link);
+    registerVerify(pi);
   }
 
   pi.on("session_start", async (_event, ctx) => {

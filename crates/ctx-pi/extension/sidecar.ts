@@ -16,7 +16,7 @@ const REINSTALL = "Run `ctx install pi` with the ctx that you want, then /reload
 export class Late extends Error {}
 
 /** `CTX_BINARY`, the installed copy, a build in the checkout that this file is in, or `PATH`. */
-function binary(): string {
+export function binary(): string {
   const here = dirname(fileURLToPath(import.meta.url));
   const name = process.platform === "win32" ? "ctx.exe" : "ctx";
   const inCheckout = existsSync(join(here, "..", "Cargo.toml"));

@@ -28,6 +28,7 @@ pub const FILES: &[(&str, &str)] = embed![
     "recall.ts",
     "sidecar.ts",
     "tools.ts",
+    "verify.ts",
     "wrap.ts",
     "index.ts",
 ];

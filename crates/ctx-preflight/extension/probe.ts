@@ -17,7 +17,6 @@ async function nestedCall({ model, modelRegistry }: ExtensionContext): Promise<v
 export default function probe(pi: ExtensionAPI): void {
   let armed = "";
   let steps: unknown[] = [];
-  let saveLate: (() => void) | undefined;
 
   // Reports on the experiment so far, and arms the next.
   pi.registerCommand("probe", {
@@ -35,8 +34,7 @@ export default function probe(pi: ExtensionAPI): void {
     if (armed === "tools") pi.setActiveTools(["read"]);
     if (armed === "nested") await nestedCall(ctx);
     if (armed === "phase") pi.appendEntry("probe-phase", { phase: "check" });
-    if (armed === "begin") saveLate = () => pi.appendEntry("probe-checkpoint", {});
-    if (armed === "save") saveLate?.();
+    if (armed === "save") pi.appendEntry("probe-checkpoint", {});
   });
 
   pi.on("before_provider_request", ({ payload }) => {

@@ -102,9 +102,9 @@ impl Host {
                 return Err(fail(format!("it is {}", clip(&record.to_string(), 240))));
             }
             if let Shape::Response(query) = shape
-                && let Some(fault) = shape::fault(query, &record["data"])
+                && let Some(fault) = shape::fault(query, &record["data"], matrix.works())
             {
-                return Err(fail(clip(&fault, 240).into()));
+                return Err(fail(clip(&fault, 400).into()));
             }
             transcript.push(record);
         }

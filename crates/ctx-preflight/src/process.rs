@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use ctx_core::text::{clip, compact, counted};
+use ctx_sources::kill_group;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, ChildStdin, ChildStdout};
 use tokio::time::{Instant, timeout, timeout_at};
@@ -101,8 +102,17 @@ impl Process {
     pub(crate) async fn line(&mut self) -> Result<Option<String>, RunError> {
         let mut line = Vec::new();
         let mut allowed = (&mut self.stdout).take(self.limits.bytes - self.read + 1);
-        let read = timeout_at(self.deadline, allowed.read_until(b'\n', &mut line)).await;
-        let count = read.map_err(|_| RunError::Late(self.limits.time))?? as u64;
+        let read = async {
+            tokio::select! {
+                biased;
+                count = allowed.read_until(b'\n', &mut line) => return count.map(drop),
+                // What it has started would hold its output open until the deadline.
+                _ = self.child.wait() => kill_group(self.id),
+            }
+            allowed.read_until(b'\n', &mut line).await.map(drop)
+        };
+        timeout_at(self.deadline, read).await.map_err(|_| RunError::Late(self.limits.time))??;
+        let count = line.len() as u64;
         if self.read + count > self.limits.bytes {
             return Err(RunError::Flood(self.limits.bytes));
         }
@@ -139,10 +149,7 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        #[cfg(unix)]
-        if let Some(group) = rustix::process::Pid::from_raw(self.id.cast_signed()) {
-            let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
-        }
+        kill_group(self.id);
         // Its folders are removed next, and it must not be writing to them then.
         let _ = self.child.start_kill();
         for _ in 0..200 {

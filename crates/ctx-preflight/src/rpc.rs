@@ -16,7 +16,7 @@ pub struct Pi {
     process: Process,
     /// Every record that it has printed, but for the deltas of streamed messages.
     pub records: Vec<Value>,
-    /// The deltas that were streamed for the latest prompt.
+    /// The JSON of the updates that were streamed for the latest prompt.
     pub streamed: String,
     /// What to pick in the next dialogs: the first option that holds the text. With none left, a
     /// dialog is dismissed.
@@ -141,7 +141,7 @@ impl Pi {
             self.send(&answer).await?;
         }
         if record["type"] == "message_update" {
-            self.streamed += record["assistantMessageEvent"]["delta"].as_str().unwrap_or_default();
+            self.streamed += &record.to_string();
         } else {
             self.records.push(record);
         }

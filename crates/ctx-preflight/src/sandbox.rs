@@ -22,7 +22,9 @@ impl Sandbox {
     /// Makes the folders: `home`, `tmp`, `work`, `agent` (Pi's) and `ctx` (ctx's).
     pub fn new() -> io::Result<Self> {
         let folder = TempDir::with_prefix("ctx-pi-")?;
-        let root = std::path::absolute(folder.path())?;
+        // As Pi will report it. On Windows that is not the canonical form.
+        let root =
+            if cfg!(windows) { std::path::absolute(&folder) } else { fs::canonicalize(&folder) }?;
         for name in ["home", "tmp", "work", "agent", "ctx"] {
             fs::create_dir(root.join(name))?;
         }
@@ -51,9 +53,10 @@ impl Sandbox {
     pub fn command(&self, program: &Path) -> Command {
         let mut command = Command::new(program);
         command.env_clear().current_dir(self.path("work")).env("PI_OFFLINE", "1");
-        for name in ["PATH", "SYSTEMROOT"] {
-            command.envs(env::var_os(name).map(|value| (name, value)));
-        }
+        let path = env::var_os("PATH").unwrap_or_default();
+        let folders = env::split_paths(&path).filter_map(|folder| std::path::absolute(folder).ok());
+        command.env("PATH", env::join_paths(folders).unwrap_or_default());
+        command.envs(env::var_os("SYSTEMROOT").map(|value| ("SYSTEMROOT", value)));
         for (names, folder) in [
             (&["HOME", "USERPROFILE"][..], "home"),
             (&["TMPDIR", "TEMP", "TMP"], "tmp"),

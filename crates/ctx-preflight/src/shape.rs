@@ -60,29 +60,50 @@ impl Shape {
     }
 }
 
-/// What in the `data` of a response shows activity, or an extension that did not load.
-pub(crate) fn fault(query: &str, data: &Value) -> Option<String> {
+/// What in the `data` of a response is not as it is in an idle Pi with ctx loaded.
+pub(crate) fn fault(query: &str, data: &Value, support: Support) -> Option<String> {
     let idle = match query {
-        "get_state" => json!({"isStreaming": false, "isCompacting": false, "messageCount": 0,
-            "pendingMessageCount": 0, "sessionId": "<session>", "sessionFile": null}),
+        "get_state" => json!({"model": {"provider": "unknown"}, "thinkingLevel": "off",
+            "isStreaming": false, "isCompacting": false, "steeringMode": "one-at-a-time",
+            "followUpMode": "one-at-a-time", "sessionId": "<session>",
+            "autoCompactionEnabled": true, "messageCount": 0, "pendingMessageCount": 0}),
         "get_session_stats" => json!({"userMessages": 0, "assistantMessages": 0, "toolCalls": 0,
             "toolResults": 0, "totalMessages": 0, "cost": 0, "sessionId": "<session>",
             "tokens": {"input": 0, "output": 0, "cacheRead": 0, "cacheWrite": 0, "total": 0}}),
         "get_messages" => json!({"messages": []}),
-        _ => return command_fault(data["commands"].as_array().map_or(&[], Vec::as_slice)),
+        _ => json!({"commands": commands(support)}),
     };
-    let (key, value) = idle.as_object()?.iter().find(|(key, value)| data[key] != **value)?;
-    Some(format!("{key} is {}, and should be {value}", data[key]))
+    let mut data = data.clone();
+    // A model other than Pi's placeholder would mean that it had found an account.
+    if let Some(model) = data.get_mut("model") {
+        *model = json!({"provider": model["provider"]});
+    }
+    for command in data.get_mut("commands").and_then(Value::as_array_mut).into_iter().flatten() {
+        *command = describe(command).into();
+    }
+    let keys = [&idle, &data].into_iter().filter_map(Value::as_object).flat_map(|map| map.keys());
+    let key = keys.into_iter().find(|&key| data.get(key) != idle.get(key))?;
+    Some(format!("{key} is {}, and should be {}", data[key], idle[key]))
 }
 
-fn command_fault(commands: &[Value]) -> Option<String> {
-    let own = format!("<sandbox>/{EXTENSION}");
-    let is_own = |c: &&Value| c["sourceInfo"]["path"].as_str().is_some_and(|p| p.starts_with(&own));
-    let is_pis =
-        |c: &&Value| matches!(c["sourceInfo"]["source"].as_str(), Some("inline" | "builtin"));
-    if let Some(foreign) = commands.iter().find(|c| !is_own(c) && !is_pis(c)) {
-        return Some(format!("the command {} is neither Pi's nor ctx's", foreign["name"]));
-    }
-    let has_status = commands.iter().filter(is_own).any(|command| command["name"] == "ctx-status");
-    (!has_status).then(|| "/ctx-status is not registered".into())
+/// The commands of ctx, and then Pi's own.
+fn commands(support: Support) -> Vec<&'static str> {
+    let names = match support {
+        Support::StatusOnly => "ctx-status pi:llama",
+        Support::PruningAndMasking => {
+            "ctx-status ctx-prune ctx-reset ctx-pin ctx-unpin ctx-settings ctx-allow ctx-mask \
+             verify pi:llama pi:mcp"
+        }
+    };
+    names.split(' ').collect()
+}
+
+fn describe(command: &Value) -> String {
+    let (source, own) = (&command["sourceInfo"], format!("<sandbox>/{EXTENSION}"));
+    let owner = match source["source"].as_str() {
+        Some("inline" | "builtin") => "pi:",
+        _ if source["path"].as_str().is_some_and(|path| path.starts_with(&own)) => "",
+        _ => "other:",
+    };
+    format!("{owner}{}", command["name"].as_str().unwrap_or_default())
 }

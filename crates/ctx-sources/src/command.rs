@@ -45,7 +45,7 @@ pub fn run(words: &[String], folder: &Path, time: Duration, most_bytes: u64) -> 
         let mut child = command.spawn()?;
         // The command holds the pipe's other end, which must close for the reading to end.
         drop(command);
-        let group = child.id();
+        let group = child.id().unwrap_or_default();
         let (sender, chunks) = std::sync::mpsc::channel();
         let mut reading = tokio::task::spawn_blocking(move || {
             let (mut reader, mut buffer) = (reader.take(most_bytes + 1), vec![0; 1 << 16]);
@@ -63,9 +63,9 @@ pub fn run(words: &[String], folder: &Path, time: Duration, most_bytes: u64) -> 
             () = flood => Ending::Flooded,
             status = child.wait() => status?.code().map_or(Ending::Killed, Ending::Exited),
             () = tokio::time::sleep(time) => Ending::Late,
-            _ = tokio::signal::ctrl_c() => Ending::Interrupted,
+            _ = interruption() => Ending::Interrupted,
         };
-        stop(group);
+        kill_group(group);
         let _ = child.kill().await;
         // Something that has left the group can hold the pipe open for good.
         let chunks = std::iter::from_fn(|| chunks.recv_timeout(Duration::from_secs(1)).ok());
@@ -78,10 +78,33 @@ pub fn run(words: &[String], folder: &Path, time: Duration, most_bytes: u64) -> 
     output
 }
 
+/// Ends when this process is asked to stop, as by Ctrl-C.
+#[cfg(unix)]
+pub async fn interruption() -> io::Result<()> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut hangup = signal(SignalKind::hangup())?;
+    let mut quit = signal(SignalKind::quit())?;
+    tokio::select! {
+        _ = quit.recv() => Ok(()),
+        _ = interrupt.recv() => Ok(()),
+        _ = terminate.recv() => Ok(()),
+        _ = hangup.recv() => Ok(()),
+    }
+}
+
+/// Ends when this process is asked to stop, as by Ctrl-C.
+#[cfg(not(unix))]
+pub async fn interruption() -> io::Result<()> {
+    tokio::signal::ctrl_c().await
+}
+
+/// Kills the process group that the process `leader` was started at the head of.
 #[cfg_attr(not(unix), expect(unused_variables, reason = "only Unix has process groups"))]
-fn stop(group: Option<u32>) {
+pub fn kill_group(leader: u32) {
     #[cfg(unix)]
-    if let Some(group) = group.and_then(|id| rustix::process::Pid::from_raw(id.cast_signed())) {
+    if let Some(group) = rustix::process::Pid::from_raw(leader.cast_signed()) {
         let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
     }
 }

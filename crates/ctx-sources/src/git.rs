@@ -1,5 +1,6 @@
 //! Asking git, in a way that no setting changes and that runs none of the project's code.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -12,6 +13,27 @@ pub struct Git(PathBuf);
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct GitError(String);
+
+/// An entry of a git tree.
+#[derive(Debug)]
+pub struct Blob {
+    /// Its mode, such as `100644`.
+    pub mode: String,
+    /// Its object's id.
+    pub id: String,
+    /// Its size.
+    pub bytes: u64,
+}
+
+impl Blob {
+    /// Whether it is neither a link nor a submodule.
+    pub fn is_file(&self) -> bool {
+        self.mode.starts_with("100")
+    }
+}
+
+/// The entries of a revision, by path.
+pub type Tree = BTreeMap<String, Blob>;
 
 impl Git {
     /// Git as run in `folder`.
@@ -74,6 +96,20 @@ impl Git {
                 error
             }
         })
+    }
+
+    /// The entries of `revision` that are under this folder.
+    pub fn tree(&self, revision: &str) -> Result<Tree, GitError> {
+        let listed = self.text(&["ls-tree", "-r", "-z", "-l", revision])?;
+        let entry = |line: &str| {
+            let (facts, name) = line.split_once('\t')?;
+            let [mode, _, id, size] = facts.split_whitespace().collect::<Vec<_>>()[..] else {
+                return None;
+            };
+            let bytes = size.parse().unwrap_or(0);
+            Some((name.into(), Blob { mode: mode.into(), id: id.into(), bytes }))
+        };
+        Ok(listed.split('\0').filter_map(entry).collect())
     }
 
     /// The content of each object in `ids`.

@@ -21,8 +21,8 @@ mod recipe;
 mod revisions;
 mod workspace;
 
-pub use command::{Ending, Output, run};
+pub use command::{Ending, Output, interruption, kill_group, run};
 pub use defaults::sources_of_paths;
-pub use git::{Git, GitError};
+pub use git::{Blob, Git, GitError, Tree};
 pub use recipe::{MAX_RECIPE_BYTES, Recipe, RecipeError};
 pub use workspace::{MAX_FILE_BYTES, SourceError, Workspace};

@@ -11,25 +11,19 @@ pub(crate) fn files(workspace: &Workspace, revision: &str, wanted: impl Fn(&str)
     let git = Git::at(&workspace.root);
     let commit = git.commit(revision)?;
     let observed_at = time_of(&git, &commit)?;
-    let listing = git.text(&["ls-tree", "-r", "-z", "-l", &commit])?;
+    let tree = git.tree(&commit)?;
     let (mut fragments, mut blobs) = (Vec::new(), Vec::new());
-    for (facts, name) in listing
-        .split('\0')
-        .filter_map(|line| line.split_once('\t'))
-        .filter(|(_, name)| wanted(name))
-    {
-        let [mode, _, id, size] = facts.split_whitespace().collect::<Vec<_>>()[..] else {
-            continue;
-        };
-        let bytes = size.parse().unwrap_or(0);
+    for (name, blob) in tree.iter().filter(|(name, _)| wanted(name)) {
         let without = |reason| Fragment {
-            bytes,
-            ..Fragment::without_text(&workspace.name, name, id.as_bytes(), reason)
+            bytes: blob.bytes,
+            ..Fragment::without_text(&workspace.name, name, blob.id.as_bytes(), reason)
         };
-        match mode {
-            "120000" | "160000" => fragments.push(without(Reason::Link)),
-            _ if bytes > MAX_FILE_BYTES => fragments.push(without(Reason::TooLarge)),
-            _ => blobs.push((name, id)),
+        if !blob.is_file() {
+            fragments.push(without(Reason::Link));
+        } else if blob.bytes > MAX_FILE_BYTES {
+            fragments.push(without(Reason::TooLarge));
+        } else {
+            blobs.push((name, blob.id.as_str()));
         }
     }
     for batch in blobs.chunks(256) {

@@ -101,8 +101,10 @@ fn a_record_that_is_extra_missing_changed_or_out_of_order_fails() {
         (changed("\"messageCount\":0", "\"messageCount\":1"), "messageCount is 1"),
         (changed("<session>", "one").replace("<session>", "two"), "record 4 of 8"),
         (changed("\"success\":true", "\"success\":true,\"more\":1"), "record 3 of 8"),
-        (changed("\"ctx-status\"", "\"other\""), "/ctx-status is not registered"),
-        (changed("\"inline\"", "\"auto\""), "neither Pi's nor ctx's"),
+        (changed("\"ctx-status\"", "\"other\""), "commands is [\"other\","),
+        (changed("\"inline\"", "\"auto\""), "other:llama"),
+        (changed("\"isStreaming\"", "\"more\":1,\"isStreaming\""), "more is 1"),
+        (changed("\"provider\":\"unknown", "\"provider\":\"openai"), "model is"),
     ] {
         let world = faking("0.83.0", "say");
         world.write("records", records);
@@ -129,7 +131,7 @@ fn a_hang_a_crash_and_a_flood_are_cut_short() {
             run(&faking("0.83.0", script), &format!("{command} {options}")).says(code, expected);
         };
         fails("wait", "--timeout 1", "did not finish within 1 second");
-        fails("echo broken >&2; exit 7", "", "exit status: 7; it said: broken");
+        fails("sleep 600 & echo broken >&2; exit 7", "", "exit status: 7; it said: broken");
         fails("cat /dev/zero", "", "printed more than the limit");
         fails("yes", "", "not a JSON record");
     }

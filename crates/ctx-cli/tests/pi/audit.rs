@@ -71,11 +71,12 @@ on_each_host! {
     async fn the_footer_names_another_model_that_answers(host) {
         let rig = Rig::with(host, Setup { api: Api::Chat, ..Setup::default() }).await;
         let mut pi = rig.start(&[]);
-        rig.ask(&mut pi).await;
-        assert_eq!(pi.footer("ctx-model"), None);
-        rig.provider.answer_as("cheaper");
-        rig.ask(&mut pi).await;
-        status(&mut pi).await;
-        assert_eq!(pi.footer("ctx-model"), Some("answered by one/cheaper (not attested)"));
+        let other = Some("answered by one/model-nano (not attested)");
+        for (name, shown) in [("model-2026-01-01", None), ("model-nano", other), ("model", None)] {
+            rig.provider.answer_as(name);
+            rig.ask(&mut pi).await;
+            status(&mut pi).await;
+            assert_eq!(pi.footer("ctx-model"), shown);
+        }
     }
 }

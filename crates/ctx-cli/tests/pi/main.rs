@@ -14,3 +14,4 @@ mod restoring;
 mod rig;
 mod saving;
 mod standby;
+mod verify;

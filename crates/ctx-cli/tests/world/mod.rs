@@ -79,6 +79,12 @@ impl Ran {
         serde_json::from_str(&self.ok()).unwrap()
     }
 
+    /// Its JSON, whatever its exit code.
+    #[track_caller]
+    pub(crate) fn value(self) -> Value {
+        serde_json::from_str(&self.out).unwrap_or_else(|_| panic!("{self:#?}"))
+    }
+
     /// Asserts the exit code, and that standard error says `text`.
     #[track_caller]
     pub(crate) fn says(self, code: i32, text: &str) -> Self {

@@ -24,10 +24,8 @@ const FORGEABLE: Finding =
     (Missing, "Probed: another extension can store an entry that differs in id and time alone.");
 const USAGE_LOST: Finding =
     (Missing, "Probed: the usage of an extension's nested call is not recorded in the session.");
-const UNBOUND: Finding = (
-    Missing,
-    "Probed: an entry follows its branch, but one from an earlier turn is stored in the current one.",
-);
+const UNBOUND: Finding =
+    (Missing, "Probed: a stored entry names its parent on the branch, and no turn.");
 const UNATTESTED: Finding = (
     Missing,
     "Read: a message holds the model's name as it was asked for or reported, unverified.",

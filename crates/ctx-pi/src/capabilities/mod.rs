@@ -169,6 +169,7 @@ pub struct Matrix {
     audited: bool,
     #[serde(flatten)]
     eligibility: Eligibility,
+    /// What ctx does there. Without an audit, this goes by the version alone.
     works: Support,
     capabilities: Vec<Cell>,
     /// What ctx does itself about a missing capability. None of it counts as the host's.

@@ -113,6 +113,8 @@ impl Secrets {
         let asked = model_id(&reply["provider"], &reply["model"]);
         if reply["responseModel"].is_string() {
             self.answering.insert(asked, model_id(&reply["provider"], &reply["responseModel"]));
+        } else {
+            self.answering.remove(&asked);
         }
         for block in reply["content"].as_array().into_iter().flatten() {
             for key in ["text", "thinking"] {

@@ -37,7 +37,10 @@ impl Sidecar {
     pub(super) fn model_footer(&self) -> Option<String> {
         let asked = self.host.model_id();
         // A dated snapshot of the model that was asked for is no news.
-        let answering = self.secrets.answering.get(&asked).filter(|a| !a.starts_with(&asked))?;
+        let is_date =
+            |end: &str| end.len() > 4 && end.chars().all(|c| c == '-' || c.is_ascii_digit());
+        let is_news = |name: &&String| !name.strip_prefix(&asked).is_some_and(is_date);
+        let answering = self.secrets.answering.get(&asked).filter(is_news)?;
         Some(format!("answered by {} (not attested)", clip(answering, 80)))
     }
 

@@ -79,7 +79,6 @@ impl Bench {
             }
             Capability::H7 => self.usage().await?,
             Capability::H8 => {
-                self.tool_turn("begin").await?;
                 verdicts::checkpoint(&self.tool_turn("save").await?.custom("probe-checkpoint"))
             }
             Capability::H9 => verdicts::identity(self.armed("", []).await?.last_message()),
@@ -122,6 +121,9 @@ impl Bench {
         let before = self.recorded_output().await?;
         let requests = self.tool_turn("nested").await?.requests;
         let recorded = self.recorded_output().await?.saturating_sub(before);
+        if !requests.iter().any(|request| request.body.contains("PROBE_NESTED")) {
+            return Ok((State::NotTestable, "The extension could not make a nested call.".into()));
+        }
         Ok(verdicts::usage(requests.iter().map(|request| request.output).sum(), recorded))
     }
 

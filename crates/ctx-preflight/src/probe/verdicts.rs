@@ -59,10 +59,7 @@ pub(super) fn coverage(paths: &[(&str, bool)]) -> Verdict {
     let mut bypassed: Vec<&str> = paths.iter().filter(|p| !p.1).map(|p| p.0).collect();
     bypassed.dedup();
     if bypassed.is_empty() {
-        return (
-            NotTestable,
-            "No request bypassed the hook, but cache warming was not tried.".into(),
-        );
+        return (NotTestable, "No request bypassed the hook, but not every path was tried.".into());
     }
     (Missing, format!("The hook did not see {}.", bypassed.join(" or ")))
 }
@@ -89,11 +86,15 @@ pub(super) fn usage(billed: u64, recorded: u64) -> Verdict {
     (Missing, format!("{seen}, and Pi recorded {recorded}."))
 }
 
-/// The entries that were begun in one turn and saved in the next.
+/// The entry that an extension saved in the middle of a turn.
 pub(super) fn checkpoint(entries: &[&Value]) -> Verdict {
-    match entries {
-        [] => (NotTestable, "A late write was not stored, but no checkpoint API is known.".into()),
-        _ => (Missing, "A checkpoint begun in one turn was stored in the next.".into()),
+    const PLAIN: [&str; 6] = ["type", "customType", "data", "id", "parentId", "timestamp"];
+    let [entry] = entries else {
+        return (NotTestable, "The extension could not store an entry.".into());
+    };
+    match keys(entry).find(|key| !PLAIN.contains(key)) {
+        Some(key) => (NotTestable, format!("{key} may bind it, but no checkpoint API is known.")),
+        None => (Missing, format!("A stored entry names no turn: {}.", listed(keys(entry)))),
     }
 }
 
@@ -130,7 +131,7 @@ mod tests {
             coverage(&[("a nested call", true)]),
             authorship(&[&forged, &own]),
             usage(30, 30),
-            checkpoint(&[]),
+            checkpoint(&[&own]),
             replacement(true, false),
         ];
         let (yes, unsure) = (Present, NotTestable);

@@ -1,0 +1,49 @@
+//! `ctx architecture`.
+
+use std::fmt::Write as _;
+use std::path::Path;
+
+use anyhow::Result;
+use ctx_review::Section;
+use ctx_review::architecture::{self, CONFIG, Problem};
+
+use crate::output::{self, BAD, DIM, GOOD, Outcome, plain};
+
+/// Check the imports in the working tree against the project's draw.io diagram
+#[derive(clap::Args)]
+#[command(after_help = "It is turned on by the nearest .pi/pi-verify.json, such as:\n  \
+    {\"architecture\": {\"diagram\": \"docs/architecture.drawio\", \"root\": \"src\"}}\n\n\
+    Example:\n  ctx architecture")]
+pub(crate) struct Args {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(crate) fn run(args: &Args) -> Result<Outcome> {
+    let here = std::env::current_dir()?.canonicalize()?;
+    let section = architecture::check(&here)?.map_or_else(
+        || Section::without(format!("no {CONFIG} here or above has an `architecture`")),
+        Section::Available,
+    );
+    let outcome = section.get().map_or(true, |check| check.problems.is_empty()).into();
+    if args.json {
+        return output::json(&section).map(|()| outcome);
+    }
+    let check = match section.get() {
+        Ok(check) => check,
+        Err(why) => return output::styled(&format!("Not checked: {why}.\n")).map(|()| outcome),
+    };
+    // From the current folder, so that an editor can follow them.
+    let project = architecture::project(&here).unwrap_or_default();
+    let up = "../".repeat(here.strip_prefix(project).map_or(0, |rest: &Path| rest.iter().count()));
+    let line = |problem: &Problem| format!("{up}{}", plain(problem));
+    let mut text = String::new();
+    check
+        .unused
+        .iter()
+        .try_for_each(|unused| writeln!(text, "{DIM}{} (allowed){DIM:#}", line(unused)))?;
+    check.problems.iter().try_for_each(|problem| writeln!(text, "{}", line(problem)))?;
+    let style = if outcome == Outcome::Yes { GOOD } else { BAD };
+    output::styled(&format!("{text}{style}{check}{style:#}\n")).map(|()| outcome)
+}

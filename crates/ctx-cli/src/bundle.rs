@@ -1,0 +1,61 @@
+//! `ctx verify` of an evidence bundle.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use ctx_core::PublicKey;
+use ctx_core::text::counted;
+use ctx_evidence::Verdict;
+use ctx_evidence::bundle::{Bundle, MANIFEST};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::verify::Report;
+
+/// What an intact bundle says.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Standing {
+    pub(crate) verdict: Verdict,
+    /// Whether the working tree is still the one that it is about. Null if that is not here.
+    pub(crate) fresh: Option<bool>,
+}
+
+impl Standing {
+    pub(crate) fn freshness(&self) -> &'static str {
+        match self.fresh {
+            Some(true) => "It is fresh: the working tree is the one that it is about",
+            Some(false) => "It is stale: the working tree has changed since",
+            None => "Whether it is fresh is unknown: run this in a checkout of its repository",
+        }
+    }
+}
+
+/// With `must_be_fresh`, a stale bundle fails.
+pub(crate) fn check(folder: &Path, key: PublicKey, must_be_fresh: bool) -> Result<Report> {
+    ensure!(
+        folder.join(MANIFEST).exists(),
+        "{} has no {MANIFEST}; `ctx evidence finish` writes it",
+        folder.display()
+    );
+    let mut report = Report::default();
+    let bundle = match Bundle::open(folder, key)? {
+        Ok(bundle) => bundle,
+        Err(error) => {
+            report.problems.push(format!("{MANIFEST}: {error}"));
+            return Ok(report);
+        }
+    };
+    report.checked.push(format!("{MANIFEST} is signed by the key {}", key.id()));
+    report.note(
+        format!("its {} are intact", counted(bundle.files.len(), "file")),
+        bundle.problems(folder),
+    );
+    let standing = Standing { verdict: bundle.verdict, fresh: bundle.is_fresh(".".as_ref()) };
+    match standing.fresh {
+        Some(false) if must_be_fresh => report.problems.push("the bundle is stale".into()),
+        None if must_be_fresh => report.not_run.push("its repository is not here".into()),
+        _ => {}
+    }
+    report.bundle = Some(standing);
+    Ok(report)
+}

@@ -1,0 +1,110 @@
+//! `ctx evidence status` and `ctx evidence finish`.
+
+use std::fmt::Write as _;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use ctx_evidence::{Desk, NamedTest, Notes, Report, Run, Standing, Summary, Verdict};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::Said;
+use crate::input;
+use crate::output::{self, BAD, GOOD, plain};
+use crate::review::{self, coverage};
+
+/// Judge the run, and write its reports and signature. It exits with 0 only for VERIFIED
+#[derive(clap::Args)]
+#[command(after_help = "Notes are shown as the author's. They hold until others are given.\n\n\
+    Example:\n  ctx evidence finish --change 'Accept an empty list' --test parses_empty --skipped Windows")]
+pub(super) struct Args {
+    /// What you changed
+    #[arg(long = "change", value_name = "TEXT")]
+    changes: Vec<String>,
+    /// A test that you added or changed, by its name in the JUnit XML
+    #[arg(long = "test", value_name = "NAME")]
+    tests: Vec<String>,
+    /// What you did not do or check
+    #[arg(long, value_name = "TEXT")]
+    skipped: Vec<String>,
+    /// What the work cannot do
+    #[arg(long = "limitation", value_name = "TEXT")]
+    limitations: Vec<String>,
+    /// The same as JSON, as `ctx schema evidence-notes` describes it
+    #[arg(long, value_name = "FILE")]
+    notes: Option<PathBuf>,
+    /// What `ctx coverage` wrote [default: .ctx/coverage.json]
+    #[arg(long, value_name = "FILE")]
+    coverage_report: Option<PathBuf>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Finished<'a> {
+    /// The run's folder.
+    bundle: PathBuf,
+    #[serde(flatten)]
+    report: &'a Report,
+}
+
+pub(super) fn status(desk: &Desk) -> Result<Said> {
+    let run = desk.current()?;
+    say(&run, &desk.status(&run)?, "")
+}
+
+pub(super) fn run(desk: &mut Desk, args: Args) -> Result<Said> {
+    let mut notes = Notes::default();
+    if let Some(file) = &args.notes {
+        let (name, text) = input::text(Some(file), 1 << 20)?;
+        notes = serde_json::from_str(&text).with_context(|| format!("{name} is not notes"))?;
+    }
+    notes.changes.extend(args.changes.into_iter().map(|summary| Summary { file: None, summary }));
+    notes.tests.extend(args.tests.into_iter().map(|name| NamedTest {
+        name,
+        file: None,
+        behavior: None,
+    }));
+    notes.skipped.extend(args.skipped);
+    notes.limitations.extend(args.limitations);
+    finish(desk, notes, args.coverage_report.as_deref()).map(|(said, _)| said)
+}
+
+/// Also returns the report as Markdown.
+pub(super) fn finish(
+    desk: &mut Desk,
+    notes: Notes,
+    stamp: Option<&std::path::Path>,
+) -> Result<(Said, String)> {
+    let run = desk.current()?;
+    let stamp = coverage::load(desk, stamp)?;
+    let report = desk.finish(&run, notes, stamp)?;
+    let (json, markdown) = (output::to_json(&report)?, report.to_markdown());
+    let html = super::html::render(&report, run.folder());
+    let files = [("report.json", &*json), ("report.md", &markdown), ("report.html", &html)];
+    desk.seal(&run, &report, &files)?;
+    review::remember(desk, &run.folder().join("report.html"))?;
+    let last =
+        format!("The signed bundle, with report.html, is {}\n", plain(run.folder().display()));
+    Ok((say(&run, &report, &last)?, markdown))
+}
+
+fn say(run: &Run, report: &Report, last: &str) -> Result<Said> {
+    let mut text = String::new();
+    for Standing { criterion, passed, reason, .. } in &report.criteria {
+        let (state, what) = (if *passed { "met" } else { "not met" }, plain(&criterion.text));
+        writeln!(
+            text,
+            "{}  {state:7}  {}: {what}\n{:17}{}",
+            criterion.id,
+            criterion.kind,
+            "",
+            plain(reason)
+        )?;
+    }
+    for line in report.blockers.iter().chain(&report.limitations) {
+        writeln!(text, "{}", plain(line))?;
+    }
+    let is_verified = report.verdict == Verdict::Verified;
+    let style = if is_verified { GOOD } else { BAD }.bold();
+    writeln!(text, "{last}{style}{}{style:#}", report.verdict)?;
+    Said::new(text, &Finished { bundle: run.folder().into(), report }, is_verified.into())
+}

@@ -1,0 +1,140 @@
+//! A run's report as one page.
+
+use std::path::Path;
+
+use base64::Engine as _;
+use ctx_core::text::{compact, counted};
+use ctx_evidence::{
+    Attachment, Evidence, Outcome, Report, Source, Standing, Test, Verdict, excerpt,
+};
+use maud::{Markup, html};
+
+use crate::page::{facts, list, page};
+use crate::review;
+
+/// Pictures beyond this, in all, are linked and not shown.
+const INLINE_BYTES: u64 = 24 << 20;
+const OUTPUT_BYTES: usize = 8_000;
+
+pub(super) fn render(report: &Report, bundle: &Path) -> String {
+    let notes = &report.author_notes;
+    let mut room = INLINE_BYTES;
+    let body = html! {
+        p.headline.bad[report.verdict != Verdict::Verified] { (report.verdict) }
+        p { (report.goal) }
+        @for blocker in &report.blockers { p.bad { (blocker) } }
+        p.muted {
+            "Reviewed by the author alone (self-review). ctx observed the commands and the source; \
+            check this folder with " code { "ctx verify" } "."
+        }
+        h2 { "Criteria" }
+        table { @for standing in &report.criteria { (criterion(standing)) } }
+        h2 { "Checks" }
+        @for evidence in &report.checks { (check(evidence, bundle)) }
+        @if report.checks.is_empty() { p.muted { "None." } }
+        h2 { "Source" }
+        @match report.source.get() {
+            Ok(state) => (source(state)),
+            Err(why) => p.bad { "Unavailable: " (why) },
+        }
+        h2 { "Changed files" }
+        (list(&report.changed_files))
+        @if !notes.changes.is_empty() { h3 { "In the author's words" } (list(&notes.changes)) }
+        h2 { "Tests added or changed" }
+        (list(&report.changed_test_files))
+        @if !report.tests.is_empty() {
+            h3 { "Named by the author, with outcomes from JUnit XML" }
+            table { @for named in &report.tests { (test(named)) } }
+        }
+        h2 { "Artifacts" }
+        @for attachment in &report.artifacts { (artifact(attachment, bundle, &mut room)) }
+        @if report.artifacts.is_empty() { p.muted { "None." } }
+        h2 { "Skipped, in the author's words" }
+        (list(&notes.skipped))
+        h2 { "Limitations" }
+        (list(&report.limitations))
+        @if !notes.limitations.is_empty() { h3 { "In the author's words" } (list(&notes.limitations)) }
+        h2 { "Review of the commits" }
+        @match report.review.get() {
+            Ok(review) => (review::html::sections(review)),
+            Err(why) => p.muted { "Unavailable: " (why) },
+        }
+    };
+    page("ctx evidence", &body)
+}
+
+fn criterion(Standing { criterion, passed, reason, .. }: &Standing) -> Markup {
+    html! { tr {
+        td.name { code { (criterion.id) } " " span.tag { (criterion.kind) } }
+        td { (criterion.text) br; span.muted { (reason) } }
+        @if *passed { td.name.good { "met" } } @else { td.name.bad { "not met" } }
+    } }
+}
+
+fn check(evidence: &Evidence, bundle: &Path) -> Markup {
+    let record = &evidence.record;
+    let output = record.command.as_ref().map(|_| record.artifact.read(bundle));
+    html! { details.row id=(record.id) {
+        summary {
+            code { (record.id) }
+            span.tag { (record.criterion) " " (record.kind) }
+            span.grow { @if let Some(seen) = &record.command { (seen.line) } }
+            span.muted.bad[record.has_failed()] { (evidence.summary()) }
+        }
+        @for judgement in &evidence.judgements {
+            p { "Self-review, " (judgement.verdict) ": " (judgement.notes) }
+        }
+        @match output {
+            Some(Some(bytes)) => pre {
+                (excerpt(&String::from_utf8_lossy(&bytes), OUTPUT_BYTES, record.artifact.path.as_ref()))
+            },
+            Some(None) => p.bad { "Its output has changed, or is gone." },
+            None => {},
+        }
+        p { a href=(record.artifact.path) download { (record.artifact.path) } }
+    } }
+}
+
+fn source(source: &Source) -> Markup {
+    html! {
+        (facts(source.facts()))
+        (review::html::commits(&source.commits))
+        (review::html::uncommitted(&source.uncommitted))
+    }
+}
+
+fn test(Test { named, outcome, evidence }: &Test) -> Markup {
+    html! { tr {
+        td {
+            code { (named.name) }
+            @for more in named.file.iter().chain(&named.behavior) { br; span.muted { (more) } }
+        }
+        td.name.good[*outcome == Outcome::Passed].bad[*outcome == Outcome::Failed] {
+            (outcome) @if let Some(id) = evidence { " in " a href={ "#" (id) } { (id) } }
+        }
+    } }
+}
+
+fn artifact(Attachment { label, artifact }: &Attachment, bundle: &Path, room: &mut u64) -> Markup {
+    let content = (artifact.bytes <= *room).then(|| artifact.read(bundle)).flatten();
+    // An SVG file is a document, and is only ever linked.
+    let is_raster =
+        |kind: &&str| ["image/png", "image/jpeg", "image/gif", "image/webp"].contains(kind);
+    let picture = content.and_then(|bytes| {
+        let kind = infer::get(&bytes).map(|kind| kind.mime_type()).filter(is_raster)?;
+        *room -= artifact.bytes;
+        Some(format!("data:{kind};base64,{}", base64::prelude::BASE64_STANDARD.encode(bytes)))
+    });
+    let size = if artifact.bytes < 1_000 {
+        counted(artifact.bytes as usize, "byte")
+    } else {
+        compact(artifact.bytes) + "B"
+    };
+    html! { figure {
+        figcaption {
+            a href=(artifact.path) download { (label) }
+            span.muted { " " (size) ", digest " (format!("{:.16}", artifact.digest.to_string())) }
+        }
+        @if let Some(picture) = picture { img src=(picture) alt=(label); }
+    } }
+}

@@ -1,0 +1,128 @@
+//! `ctx evidence run` and `ctx evidence attach`.
+
+use std::fmt::Write as _;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use ctx_core::text::{clip, counted};
+use ctx_evidence::{Attachment, Check, CriterionId, Desk, Kind, Record, excerpt};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::Said;
+use crate::output::{Outcome, plain, plain_lines};
+
+/// With the lines that follow it, this stays under the 16,000 characters that a model may see.
+const SHOWN_BYTES: usize = 15_000;
+
+/// Run a command, and record its output, its exit code and the tree that it ran on
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  ctx evidence run AC-001 --type test --junit out/junit.xml -- npm test\n  \
+    ctx evidence run AC-002 --type test --expect-exit 1 -- cargo test the_bug"
+)]
+pub(super) struct RunArgs {
+    /// The criterion, such as AC-001
+    criterion: CriterionId,
+    /// test, build, lint, typecheck, diff, file-read, browser, screenshot or log
+    #[arg(long = "type", value_name = "TYPE")]
+    kind: Kind,
+    /// The exit code that it should have. Any but 0 reproduces a failure
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    expect_exit: i32,
+    /// The JUnit XML that it writes, for the outcomes of single tests
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    #[command(flatten)]
+    command: TimedCommand,
+}
+
+/// A project's own command.
+#[derive(clap::Args)]
+pub(crate) struct TimedCommand {
+    /// How long it may take
+    #[arg(long, value_name = "SECONDS", default_value_t = 1_800)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    pub(crate) timeout: u64,
+    /// The command. No shell reads it
+    #[arg(last = true, required = true, value_name = "COMMAND")]
+    pub(crate) words: Vec<String>,
+}
+
+impl From<RunArgs> for Check {
+    fn from(args: RunArgs) -> Self {
+        Self {
+            expected_exit: args.expect_exit,
+            time: Duration::from_secs(args.command.timeout),
+            junit: args.junit,
+            ..Self::new(args.criterion, args.kind, args.command.words)
+        }
+    }
+}
+
+/// Copy a screenshot, log, video or trace into the bundle
+#[derive(clap::Args, serde::Deserialize)]
+#[command(after_help = "Example:\n  ctx evidence attach /tmp/checkout.png --label 'The new form'")]
+pub(super) struct AttachArgs {
+    /// The file
+    #[serde(rename = "path")]
+    file: PathBuf,
+    /// What it shows [default: its name]
+    #[arg(long, value_name = "TEXT")]
+    label: Option<String>,
+    /// Record it as evidence for this screenshot, browser or log criterion
+    #[arg(long, value_name = "ID")]
+    criterion: Option<CriterionId>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Ran {
+    #[serde(flatten)]
+    record: Record,
+    /// The masked output. Of a long one, this is the start and the end.
+    output: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Attached {
+    #[serde(flatten)]
+    attachment: Attachment,
+    /// The evidence that it has become, if a criterion was given.
+    evidence: Option<Record>,
+}
+
+pub(super) fn run(desk: &mut Desk, check: &Check) -> Result<Said> {
+    let run = desk.current()?;
+    let record = desk.check(&run, check)?;
+    let whole = record.artifact.read(run.folder()).unwrap_or_default();
+    let path = run.folder().join(&record.artifact.path);
+    let output = excerpt(&String::from_utf8_lossy(&whole), SHOWN_BYTES, &path);
+    let mut text = plain_lines(&output);
+    let (_, criteria) = desk.criteria(&run)?;
+    let needed = criteria.iter().find(|c| c.id == record.criterion && c.kind != record.kind);
+    if let Some(seen) = &record.command {
+        let expected = if record.has_failed() { "not as expected" } else { "as expected" };
+        writeln!(text, "{} for {}: {}, {expected}.", record.id, record.criterion, seen.ending)?;
+        let changed =
+            seen.changed.iter().map(|name| format!("{name} changed while it ran, so it is stale"));
+        let needed =
+            needed.map(|c| format!("{} needs the type {}, so this cannot meet it", c.id, c.kind));
+        for warning in changed.chain(seen.junit_problem.clone()).chain(needed) {
+            writeln!(text, "Note: {}.", plain(clip(&warning, 200)))?;
+        }
+    }
+    let outcome = (!record.has_failed()).into();
+    Said::new(text, &Ran { record, output }, outcome)
+}
+
+pub(super) fn attach(desk: &mut Desk, args: &AttachArgs) -> Result<Said> {
+    let run = desk.current()?;
+    let (attachment, evidence) =
+        desk.attach(&run, &args.file, args.label.as_deref(), args.criterion)?;
+    let file = &attachment.artifact;
+    let size = counted(file.bytes as usize, "byte");
+    let mut text = format!("Attached {}: {size}, digest {}\n", file.path, file.digest);
+    evidence.iter().try_for_each(|it| writeln!(text, "It is {} for {}.", it.id, it.criterion))?;
+    Said::new(text, &Attached { attachment, evidence }, Outcome::Yes)
+}

@@ -1,0 +1,95 @@
+//! `ctx coverage`, and reading back what it wrote.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use ctx_core::Format;
+use ctx_core::text::counted;
+use ctx_evidence::Desk;
+use ctx_review::coverage::{Run, Stamp};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::evidence::{TimedCommand, desk};
+use crate::input;
+use crate::output::{self, Outcome, plain, plain_lines};
+
+const STAMP: &str = "coverage.json";
+
+/// Run your coverage command, and stamp its LCOV with the commit and sources, for `ctx review`
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  ctx coverage -- npx vitest run --coverage --coverage.reporter=lcov\n  \
+    ctx coverage --lcov target/lcov.info -- cargo llvm-cov --lcov --output-path target/lcov.info"
+)]
+pub(crate) struct Args {
+    /// The LCOV file that it writes [default: coverage/lcov.info, lcov.info or the like]
+    #[arg(long, value_name = "FILE")]
+    lcov: Option<PathBuf>,
+    /// Where to write the stamped report [default: .ctx/coverage.json]
+    #[arg(long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    command: TimedCommand,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Stamped {
+    /// The stamped report.
+    report: PathBuf,
+    /// How many of the repository's files it covers.
+    files: usize,
+    #[serde(flatten)]
+    run: Run,
+}
+
+pub(crate) fn run(args: &Args) -> Result<Outcome> {
+    let mut desk = desk()?;
+    let time = Duration::from_secs(args.command.timeout);
+    let (printed, stamp) = desk.measure(&args.command.words, args.lcov.as_deref(), time)?;
+    output::aside(&plain_lines(&printed));
+    let stamp = stamp.map_err(|why| anyhow!("nothing is stamped: {why}"))?;
+    let report = match &args.output {
+        Some(path) => path.clone(),
+        None => super::own_folder(&desk)?.join(STAMP),
+    };
+    super::write(&report, &serde_json::to_string(&stamp.to_stored())?)?;
+    let Stamp { run, files } = stamp;
+    if run.uncommitted > 0 {
+        output::note(
+            "there are uncommitted changes, so a review will refuse this; commit, and run it again",
+        );
+    }
+    let outcome = (run.exit_code == 0).into();
+    if args.json {
+        return output::json(&Stamped { report, files: files.len(), run }).map(|()| outcome);
+    }
+    let (files, path, code) =
+        (counted(files.len(), "file"), plain(report.display()), run.exit_code);
+    let text = format!(
+        "Stamped {files} at {:.12} in {path}. The command exited with {code}.\n",
+        run.revision
+    );
+    output::styled(&text).map(|()| outcome)
+}
+
+/// The stamp that was `named`, which must be readable, or else the default one or why there is none.
+pub(crate) fn load(desk: &Desk, named: Option<&Path>) -> Result<Result<Stamp, String>> {
+    let read = |path: &Path| {
+        let (name, text) = input::text(Some(path), 256 << 20)?;
+        let json = serde_json::from_str(&text).ok();
+        let json = json
+            .with_context(|| format!("{name} has no stamp; `ctx coverage` makes one from LCOV"))?;
+        Stamp::from_stored(json).context(name)
+    };
+    let default = desk.repository.root().join(super::OWN).join(STAMP);
+    Ok(match named {
+        Some(path) => Ok(read(path)?),
+        None if default.is_file() => read(&default).map_err(|error| error.root_cause().to_string()),
+        None => Err("it was not collected; `ctx coverage` does that".into()),
+    })
+}

@@ -1,0 +1,70 @@
+//! A file in a bundle.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Component, Path};
+
+use ctx_core::Digest;
+use ctx_home::{FileError, write_private};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::EvidenceError;
+
+/// The largest file that can be attached.
+pub const MAX_ARTIFACT_BYTES: u64 = 512 << 20;
+const TAG: &str = "artifact";
+
+/// A file in a bundle.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct Artifact {
+    /// Its path within the bundle.
+    pub path: String,
+    /// Its size.
+    pub bytes: u64,
+    /// Its digest, under the tag `artifact`.
+    pub digest: Digest,
+}
+
+impl Artifact {
+    pub(crate) fn of(path: &str, content: &[u8]) -> Self {
+        Self {
+            path: path.into(),
+            bytes: content.len() as u64,
+            digest: Digest::of_bytes(TAG, content),
+        }
+    }
+
+    pub(crate) fn write(bundle: &Path, path: &str, content: &[u8]) -> Result<Self, FileError> {
+        write_private(&bundle.join(path), content)?;
+        Ok(Self::of(path, content))
+    }
+
+    fn open(&self, bundle: &Path) -> Option<impl Read> {
+        let is_inside =
+            Path::new(&self.path).components().all(|c| matches!(c, Component::Normal(_)));
+        let path = Some(bundle.join(&self.path)).filter(|path| is_inside && path.is_file())?;
+        Some(File::open(path).ok()?.take(self.bytes.saturating_add(1)))
+    }
+
+    /// Whether `bundle` still has it as it was.
+    pub fn is_intact(&self, bundle: &Path) -> bool {
+        self.open(bundle).and_then(|file| Digest::of_reader(TAG, file).ok()) == Some(self.digest)
+    }
+
+    /// Its content, if it is intact.
+    pub fn read(&self, bundle: &Path) -> Option<Vec<u8>> {
+        let mut content = Vec::new();
+        self.open(bundle)?.read_to_end(&mut content).ok()?;
+        (Digest::of_bytes(TAG, &content) == self.digest).then_some(content)
+    }
+}
+
+/// The content of a regular file of at most `limit` bytes.
+pub(crate) fn read_file(path: &Path, limit: u64) -> Result<Vec<u8>, EvidenceError> {
+    let file = path.metadata().map_err(FileError::to("read", path))?;
+    if !file.is_file() || file.len() > limit {
+        return Err(EvidenceError::Unfit(path.into(), limit));
+    }
+    Ok(std::fs::read(path).map_err(FileError::to("read", path))?)
+}

@@ -1,0 +1,116 @@
+//! The signed list of a finished run's files.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use ctx_core::{Digest, Envelope, EnvelopeError, Format, FormatError, PublicKey, StoreError};
+use ctx_home::write_private;
+use ctx_review::Repository;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::artifact::read_file;
+use crate::run::LOG;
+use crate::{Artifact, Desk, EvidenceError, MAX_ARTIFACT_BYTES, Report, Run, Verdict};
+
+/// The manifest's name in a bundle.
+pub const MANIFEST: &str = "bundle.json";
+const KIND: &str = "application/vnd.ctx.bundle+json";
+
+/// What a bundle's signature covers.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Bundle {
+    /// The run's verdict.
+    pub verdict: Verdict,
+    /// Where the repository was.
+    root: String,
+    /// Its head commit.
+    head: Option<String>,
+    /// The fingerprint of its working tree.
+    tree: Option<Digest>,
+    /// The log, the artifacts and the reports.
+    pub files: BTreeSet<Artifact>,
+}
+
+impl Format for Bundle {
+    const NAME: &'static str = "bundle";
+    const VERSION: u64 = 1;
+}
+
+/// Whether `folder` is a run's, finished or not.
+pub fn is_run(folder: &Path) -> bool {
+    folder.join(MANIFEST).exists() || folder.join(LOG).exists()
+}
+
+impl Desk {
+    /// Writes `reports`, which are names and renderings of `report`, and signs the run's folder.
+    pub fn seal(
+        &self,
+        run: &Run,
+        report: &Report,
+        reports: &[(&str, &str)],
+    ) -> Result<(), EvidenceError> {
+        let _lock = run.lock()?;
+        let history = self.history(run)?;
+        if history.events != report.events {
+            return Err(EvidenceError::Overtaken);
+        }
+        // As the log has them, so that a file which has changed since is not signed anew.
+        let mut files: BTreeSet<Artifact> = history.artifacts().cloned().collect();
+        files.insert(Artifact::of(LOG, &read_file(&run.0.join(LOG), MAX_ARTIFACT_BYTES)?));
+        for (name, text) in reports {
+            files.insert(Artifact::write(&run.0, name, text.as_bytes())?);
+        }
+        let source = report.source.get().ok();
+        let bundle = Bundle {
+            verdict: report.verdict,
+            root: self.mask(&self.repository.root().to_string_lossy()),
+            head: source.and_then(|source| source.head.clone()),
+            tree: source.map(|source| source.fingerprint),
+            files,
+        };
+        let (path, payload) =
+            (run.0.join(MANIFEST), serde_json::json!(bundle.to_stored()).to_string());
+        let sealed = Envelope::seal(KIND, payload.as_bytes(), &self.key);
+        let failed =
+            |why| EvidenceError::Log { path: path.clone(), cause: StoreError::Signer(why) };
+        Ok(write_private(&path, sealed.map_err(failed)?.to_json().as_bytes())?)
+    }
+}
+
+impl Bundle {
+    /// The manifest in `folder`, or why `key` has not signed it.
+    pub fn open(
+        folder: &Path,
+        key: PublicKey,
+    ) -> Result<Result<Self, EnvelopeError>, EvidenceError> {
+        let json = read_file(&folder.join(MANIFEST), 64 << 20)?;
+        let payload = match Envelope::parse(KIND, &json).and_then(|envelope| envelope.open(key)) {
+            Ok(payload) => payload,
+            Err(error) => return Ok(Err(error)),
+        };
+        let bundle: Result<_, FormatError> =
+            Self::from_stored(serde_json::from_slice(&payload).unwrap_or_default());
+        Ok(Ok(bundle?))
+    }
+
+    /// What in `folder` is not as it was signed.
+    pub fn problems(&self, folder: &Path) -> Vec<String> {
+        let problem = |file: &Artifact| match file.path.as_str() {
+            LOG => format!("{LOG} has changed; if the run has gone on, finish it again"),
+            path => format!("{path} has changed, or is gone"),
+        };
+        self.files.iter().filter(|file| !file.is_intact(folder)).map(problem).collect()
+    }
+
+    /// Whether the working tree is the one that it is about. That of `here` is asked if it has the
+    /// bundle's head commit, and otherwise the original, if that is on this machine.
+    pub fn is_fresh(&self, here: &Path) -> Option<bool> {
+        let is_checkout =
+            |found: &Repository| self.head.as_ref().is_some_and(|id| found.has_commit(id));
+        let root = Path::new(&self.root);
+        let original = || Repository::containing(root).ok().filter(|found| found.root() == root);
+        let repository = Repository::containing(here).ok().filter(is_checkout).or_else(original)?;
+        Some(repository.snapshot().ok()?.fingerprint() == self.tree?)
+    }
+}

@@ -1,0 +1,151 @@
+//! The runs of one repository: opening one, finding it again, and judging its evidence.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use ctx_core::{Digest, Signer, SigningKey};
+use ctx_egress::Masker;
+use ctx_home::{FileError, Home};
+use ctx_review::Repository;
+
+use crate::history::History;
+use crate::run::{ARTIFACTS, LOG};
+use crate::{
+    Criterion, CriterionId, Event, EvidenceError, EvidenceId, Judgement, Kind, Run, Support,
+};
+
+const FOLDER: &str = "evidence";
+const DEFAULTS: [(Kind, &str); 2] = [
+    (Kind::Test, "Tests that exercise the change pass"),
+    (Kind::Diff, "The diff does what the goal says, and nothing else"),
+];
+
+/// Where one user keeps the runs of one working tree.
+pub struct Desk {
+    /// The repository.
+    pub repository: Repository,
+    /// The user's masker, which also knows the values in the repository's `.env` files.
+    pub masker: Masker,
+    pub(crate) key: SigningKey,
+    pub(crate) now: i64,
+    folder: PathBuf,
+}
+
+impl Desk {
+    /// The desk for the repository that `folder` is in. `now` is in Unix seconds.
+    pub fn open(home: &Home, folder: &Path, now: i64) -> Result<Self, EvidenceError> {
+        let repository = Repository::containing(folder)?;
+        let mut masker = home.masker(&home.settings_in(repository.folder())?.mask)?;
+        // A test that prints one of these values seldom prints its name too.
+        let near = [repository.root(), repository.folder()].map(Path::read_dir);
+        for entry in near.into_iter().flatten().flatten().flatten() {
+            if entry.file_name().as_encoded_bytes().starts_with(b".env") {
+                masker.learn_from(
+                    &crate::artifact::read_file(&entry.path(), 1 << 20).unwrap_or_default(),
+                );
+            }
+        }
+        let name = Digest::of_bytes("path", repository.root().as_os_str().as_encoded_bytes());
+        let folder = home.data_folder(&format!("{FOLDER}/{:.16}", name.to_string()))?;
+        let folder = folder.canonicalize().map_err(FileError::to("find", &folder))?;
+        Ok(Self { repository, masker, key: home.signing_key()?, now, folder })
+    }
+
+    /// Its folder, outside the repository.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Opens a run. With no `criteria` it gets one for tests and one for the diff.
+    pub fn start(
+        &self,
+        goal: &str,
+        mut criteria: Vec<(Kind, String)>,
+    ) -> Result<Run, EvidenceError> {
+        if self.repository.would_list(&self.folder) {
+            return Err(EvidenceError::Inside(self.folder.clone()));
+        }
+        if criteria.is_empty() {
+            criteria.extend(DEFAULTS.map(|(kind, text)| (kind, text.into())));
+        }
+        let criterion = |((kind, text), number): ((Kind, String), u32)| {
+            Ok(Criterion { id: CriterionId(number), kind, text: self.said("a criterion", &text)? })
+        };
+        let criteria =
+            criteria.into_iter().zip(1..).map(criterion).collect::<Result<_, EvidenceError>>()?;
+        let started = Event::Started { goal: self.said("the goal", goal)?, criteria };
+        let _lock = self.run(0).lock()?;
+        let run = self.run(self.numbers().max().unwrap_or(0).saturating_add(1));
+        let artifacts = run.0.join(ARTIFACTS);
+        std::fs::create_dir_all(&artifacts).map_err(FileError::to("create", &artifacts))?;
+        // A run that has no start must not take the place of the open one.
+        run.append(&started, &self.key).inspect_err(|_| drop(std::fs::remove_dir_all(&run.0)))?;
+        Ok(run)
+    }
+
+    /// The run that was opened last.
+    pub fn current(&self) -> Result<Run, EvidenceError> {
+        let started = self.numbers().filter(|&number| self.run(number).0.join(LOG).exists());
+        started.max().map(|number| self.run(number)).ok_or(EvidenceError::NoRun)
+    }
+
+    /// The goal and the criteria of `run`.
+    pub fn criteria(&self, run: &Run) -> Result<(String, Vec<Criterion>), EvidenceError> {
+        self.history(run).map(|history| (history.goal, history.criteria))
+    }
+
+    /// Records a judgement by the author. The latest one for each record counts.
+    pub fn judge(
+        &self,
+        run: &Run,
+        evidence: EvidenceId,
+        verdict: Support,
+        notes: &str,
+    ) -> Result<Judgement, EvidenceError> {
+        let _lock = run.lock()?;
+        find(&self.history(run)?.records, &evidence, |record| record.id)?;
+        let (notes, by) = (self.said("the notes", notes)?, "self-review".into());
+        let judgement = Judgement { evidence, verdict, notes, by };
+        run.append(&Event::Judged(judgement.clone()), &self.key)?;
+        Ok(judgement)
+    }
+
+    pub(crate) fn history(&self, run: &Run) -> Result<History, EvidenceError> {
+        run.history(self.key.public_key())
+    }
+
+    pub(crate) fn mask(&self, text: &str) -> String {
+        self.masker.mask(text).text.into_owned()
+    }
+
+    fn said(&self, what: &'static str, text: &str) -> Result<String, EvidenceError> {
+        Some(self.mask(text.trim()))
+            .filter(|text| !text.is_empty())
+            .ok_or(EvidenceError::Empty(what))
+    }
+
+    fn run(&self, number: u32) -> Run {
+        Run(self.folder.join(format!("run-{number:03}")))
+    }
+
+    fn numbers(&self) -> impl Iterator<Item = u32> {
+        let entries = self.folder.read_dir().into_iter().flatten().flatten();
+        entries.filter_map(|entry| entry.file_name().to_str()?.strip_prefix("run-")?.parse().ok())
+    }
+}
+
+/// The one of `items` that has the id `wanted`.
+pub(crate) fn find<'a, T, Id: Display + PartialEq>(
+    items: &'a [T],
+    wanted: &Id,
+    id: impl Fn(&T) -> Id,
+) -> Result<&'a T, EvidenceError> {
+    items.iter().find(|item| id(item) == *wanted).ok_or_else(|| {
+        let known = match items {
+            [] => "none".into(),
+            [only] => id(only).to_string(),
+            [first, .., last] => format!("{} to {}", id(first), id(last)),
+        };
+        EvidenceError::Unknown { wanted: wanted.to_string(), known }
+    })
+}

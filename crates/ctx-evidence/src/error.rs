@@ -1,0 +1,44 @@
+//! Why something was not recorded.
+
+use std::io;
+use std::path::PathBuf;
+
+use ctx_core::{FormatError, StoreError};
+use ctx_home::{FileError, KeyError, SettingsError};
+use ctx_review::RepositoryError;
+
+/// Why something was not recorded.
+#[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages are the documentation")]
+pub enum EvidenceError {
+    #[error("this repository has no run; open one with `ctx evidence start GOAL`")]
+    NoRun,
+    #[error("{} is in the repository, and evidence must be outside; move CTX_HOME", .0.display())]
+    Inside(PathBuf),
+    #[error("this run has no {wanted}; it has {known}")]
+    Unknown { wanted: String, known: String },
+    #[error("evidence was added while the report was being made; finish again")]
+    Overtaken,
+    #[error("coverage is stamped with a commit, and this repository has none yet")]
+    NoCommit,
+    #[error("{0} cannot be empty")]
+    Empty(&'static str),
+    #[error("{0} needs evidence of the type {1}, which only a command can give")]
+    NotAttachable(crate::CriterionId, crate::Kind),
+    #[error("{} is not a file of at most {} MiB", .0.display(), .1 >> 20)]
+    Unfit(PathBuf, u64),
+    #[error("cannot start {program:?}: {cause}")]
+    Start { program: String, cause: io::Error },
+    #[error("{}: {cause}", path.display())]
+    Log { path: PathBuf, cause: StoreError },
+    #[error(transparent)]
+    Format(#[from] FormatError),
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error(transparent)]
+    Key(#[from] KeyError),
+    #[error(transparent)]
+    Settings(#[from] SettingsError),
+    #[error(transparent)]
+    Repository(#[from] RepositoryError),
+}

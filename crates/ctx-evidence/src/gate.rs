@@ -1,0 +1,135 @@
+//! Which criteria are met, and the verdict.
+
+use std::fmt;
+
+use ctx_core::Digest;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::history::History;
+use crate::{Artifact, Criterion, EvidenceId, Record, Support};
+
+/// How a run came out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Verdict {
+    /// Every criterion is met.
+    #[serde(rename = "VERIFIED")]
+    Verified,
+    /// Some are.
+    #[serde(rename = "PARTIALLY VERIFIED")]
+    PartiallyVerified,
+    /// None is, or something blocks them all.
+    #[serde(rename = "NOT VERIFIED")]
+    NotVerified,
+}
+
+impl Verdict {
+    pub(crate) fn of(criteria: &[Standing], is_blocked: bool) -> Self {
+        match criteria.iter().filter(|criterion| criterion.passed).count() {
+            met if met == 0 || is_blocked => Self::NotVerified,
+            met if met < criteria.len() => Self::PartiallyVerified,
+            _ => Self::Verified,
+        }
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// A criterion, and whether it is met.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Standing {
+    /// Which.
+    #[serde(flatten)]
+    pub criterion: Criterion,
+    /// Whether it is met.
+    pub passed: bool,
+    /// The evidence that meets it.
+    pub evidence: Option<EvidenceId>,
+    /// Why, or why not.
+    pub reason: String,
+}
+
+pub(crate) struct Gate<'a> {
+    pub(crate) history: &'a History,
+    /// The fingerprint of the working tree now.
+    pub(crate) tree: Option<Digest>,
+    pub(crate) damaged: &'a [&'a Artifact],
+}
+
+impl Gate<'_> {
+    pub(crate) fn is_fresh(&self, record: &Record) -> bool {
+        let is_steady = record.command.as_ref().is_none_or(|seen| seen.changed.is_none());
+        self.tree.is_some() && record.tree == self.tree && is_steady
+    }
+
+    pub(crate) fn standing(&self, criterion: &Criterion) -> Standing {
+        let (evidence, reason) = match self.deciding(criterion) {
+            Ok(record) if self.is_fresh(record) => {
+                (Some(record.id), format!("{} supports it, by self-review", record.id))
+            }
+            Ok(Record { id, .. }) => {
+                (Some(*id), format!("{id} reproduced a failure on an earlier tree, by self-review"))
+            }
+            Err(reason) => (None, reason),
+        };
+        Standing { criterion: criterion.clone(), passed: evidence.is_some(), evidence, reason }
+    }
+
+    fn deciding(&self, criterion: &Criterion) -> Result<&Record, String> {
+        let all = self.history.records.iter().filter(|record| record.criterion == criterion.id);
+        let records: Vec<&Record> = all.filter(|record| record.kind == criterion.kind).collect();
+        // Once something has been shown to work, an old failure is no stand-in for showing it again.
+        let has_worked =
+            records.iter().any(|r| !r.is_reproduction() && !r.has_failed() && self.supports(r));
+        let fault = |record: &Record| {
+            self.fault(record, !has_worked).map(|why| format!("{} {why}", record.id))
+        };
+        let Some(at) = records.iter().rposition(|record| fault(record).is_none()) else {
+            let latest = records.last().and_then(|record| fault(record));
+            return Err(
+                latest.unwrap_or(format!("it has no evidence of the type {}", criterion.kind))
+            );
+        };
+        match records[at..].iter().find(|later| later.has_failed() && later.tree == self.tree) {
+            Some(later) => {
+                Err(format!("{} failed after {}, on this tree", later.id, records[at].id))
+            }
+            None => Ok(records[at]),
+        }
+    }
+
+    fn supports(&self, record: &Record) -> bool {
+        let latest = self.history.judgements_of(record.id).last();
+        latest.is_some_and(|judgement| judgement.verdict == Support::Supports)
+    }
+
+    /// Why `record` cannot meet a criterion.
+    fn fault(&self, record: &Record, allows_old_failure: bool) -> Option<String> {
+        let seen = record.command.as_ref();
+        let files = seen.and_then(|seen| seen.tests.as_ref()).into_iter().chain([&record.artifact]);
+        if let Some(file) = files.into_iter().find(|file| self.damaged.contains(file)) {
+            return Some(format!("is not intact: {} has changed, or is gone", file.path));
+        }
+        if let Some(seen) = seen.filter(|_| record.has_failed()) {
+            return Some(format!(
+                "should have exited with {}, but {}",
+                seen.expected_exit, seen.ending
+            ));
+        }
+        if !(self.is_fresh(record) || (allows_old_failure && record.is_reproduction())) {
+            return Some(match seen.and_then(|seen| seen.changed.as_ref()) {
+                Some(name) => format!("is stale: {name} changed while it ran"),
+                None => "is stale: the working tree is not the one that it was taken on".into(),
+            });
+        }
+        match self.history.judgements_of(record.id).last().map(|judgement| judgement.verdict) {
+            Some(Support::Supports) => None,
+            Some(verdict) => Some(format!("was judged as {verdict}")),
+            None => Some("has not been judged".into()),
+        }
+    }
+}

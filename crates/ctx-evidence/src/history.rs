@@ -1,0 +1,244 @@
+//! What a run's log holds, and the state that it adds up to.
+
+use std::fmt;
+use std::str::FromStr;
+
+use ctx_core::{Digest, Format, Reducer};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Artifact, CriterionId, EvidenceId, Kind};
+
+/// One line of a run's log. All its text is masked.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "event", rename_all = "kebab-case")]
+pub enum Event {
+    /// The run was opened.
+    Started {
+        /// What the work is for.
+        goal: String,
+        /// What has to be shown.
+        criteria: Vec<Criterion>,
+    },
+    /// Evidence was taken.
+    Recorded(Box<Record>),
+    /// A file was copied in.
+    Attached(Attachment),
+    /// Evidence was judged.
+    Judged(Judgement),
+    /// The author gave notes, in place of any earlier ones.
+    Noted(Notes),
+}
+
+impl Format for Event {
+    const NAME: &'static str = "evidence run";
+    const VERSION: u64 = 1;
+}
+
+/// Something that has to be shown.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Criterion {
+    /// Its id.
+    pub id: CriterionId,
+    /// The type of evidence that it needs.
+    #[serde(rename = "type")]
+    pub kind: Kind,
+    /// What it is.
+    pub text: String,
+}
+
+/// One piece of evidence.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Record {
+    /// Its id.
+    pub id: EvidenceId,
+    /// What it is evidence for.
+    pub criterion: CriterionId,
+    /// Its type.
+    #[serde(rename = "type")]
+    pub kind: Kind,
+    /// When it was taken, in Unix seconds.
+    pub at: i64,
+    /// The fingerprint of the working tree then, or null if git could not list it.
+    pub tree: Option<Digest>,
+    /// The command's output, or the attached file.
+    pub artifact: Artifact,
+    /// The command, or null for an attached file.
+    pub command: Option<Observation>,
+}
+
+impl Record {
+    /// Whether its command did not end as expected.
+    pub fn has_failed(&self) -> bool {
+        self.command.as_ref().is_some_and(|seen| seen.exit_code != Some(seen.expected_exit))
+    }
+
+    /// Whether it shows a failure on purpose.
+    pub fn is_reproduction(&self) -> bool {
+        self.command.as_ref().is_some_and(|seen| seen.expected_exit != 0)
+    }
+}
+
+/// A command, as it was seen to run.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Observation {
+    /// Its words, quoted as for a shell.
+    pub line: String,
+    /// Where it ran, from the repository's root.
+    pub folder: String,
+    /// The exit code that was stated beforehand.
+    pub expected_exit: i32,
+    /// Its exit code, or null if it was stopped.
+    pub exit_code: Option<i32>,
+    /// How it ended, in words.
+    pub ending: String,
+    /// A file that changed while it ran.
+    pub changed: Option<String>,
+    /// The outcomes from the JUnit XML that it wrote.
+    pub tests: Option<Artifact>,
+    /// Why there are none, though JUnit XML was asked for.
+    pub junit_problem: Option<String>,
+}
+
+/// A file in the bundle that the author supplied.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Attachment {
+    /// What the author calls it.
+    pub label: String,
+    /// The copy.
+    #[serde(flatten)]
+    pub artifact: Artifact,
+}
+
+/// Whether evidence shows what its criterion asks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[expect(missing_docs, reason = "the names say it")]
+pub enum Support {
+    Supports,
+    DoesNotSupport,
+    Unclear,
+}
+
+impl fmt::Display for Support {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl FromStr for Support {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        crate::ids::word(text)
+    }
+}
+
+/// What somebody made of a piece of evidence.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Judgement {
+    /// Which.
+    pub evidence: EvidenceId,
+    /// Their verdict.
+    pub verdict: Support,
+    /// Their reasons.
+    pub notes: String,
+    /// Always `self-review`: it was whoever did the work.
+    pub by: String,
+}
+
+/// What the author says of the work. Nothing checks it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Notes {
+    /// What was changed.
+    pub changes: Vec<Summary>,
+    /// The tests that were added or changed.
+    pub tests: Vec<NamedTest>,
+    /// What was not done or not checked.
+    pub skipped: Vec<String>,
+    /// What the work cannot do.
+    pub limitations: Vec<String>,
+}
+
+/// A change, in the author's words.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Summary {
+    /// The file that it is in.
+    pub file: Option<String>,
+    /// What it does.
+    pub summary: String,
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.file.iter().try_for_each(|file| write!(f, "{file}: "))?;
+        f.write_str(&self.summary)
+    }
+}
+
+/// A test that the author names. Its outcome is not theirs to give.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct NamedTest {
+    /// Its name, as the test runner reports it.
+    pub name: String,
+    /// The file that it is in.
+    pub file: Option<String>,
+    /// What it checks.
+    pub behavior: Option<String>,
+}
+
+impl Notes {
+    pub(crate) fn texts(&mut self) -> impl Iterator<Item = &mut String> {
+        let changes =
+            self.changes.iter_mut().flat_map(|c| c.file.iter_mut().chain([&mut c.summary]));
+        let tests = self.tests.iter_mut();
+        let tests =
+            tests.flat_map(|t| t.file.iter_mut().chain(&mut t.behavior).chain([&mut t.name]));
+        changes.chain(tests).chain(&mut self.skipped).chain(&mut self.limitations)
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct History {
+    pub(crate) goal: String,
+    pub(crate) criteria: Vec<Criterion>,
+    pub(crate) records: Vec<Record>,
+    pub(crate) attachments: Vec<Attachment>,
+    pub(crate) judgements: Vec<Judgement>,
+    pub(crate) notes: Notes,
+    pub(crate) events: usize,
+    /// What has been done to the log.
+    pub(crate) damage: Vec<String>,
+}
+
+impl Reducer for History {
+    type Event = Event;
+
+    fn apply(&mut self, event: &Event) {
+        self.events += 1;
+        match event.clone() {
+            Event::Started { goal, criteria } => (self.goal, self.criteria) = (goal, criteria),
+            Event::Recorded(record) => self.records.push(*record),
+            Event::Attached(attachment) => self.attachments.push(attachment),
+            Event::Judged(judgement) => self.judgements.push(judgement),
+            Event::Noted(notes) => self.notes = notes,
+        }
+    }
+}
+
+impl History {
+    /// The judgements of one record, oldest first. The last one counts.
+    pub(crate) fn judgements_of(&self, id: EvidenceId) -> impl Iterator<Item = &Judgement> {
+        self.judgements.iter().filter(move |judgement| judgement.evidence == id)
+    }
+
+    /// Every file that the log names.
+    pub(crate) fn artifacts(&self) -> impl Iterator<Item = &Artifact> {
+        let tests =
+            self.records.iter().filter_map(|record| record.command.as_ref()?.tests.as_ref());
+        let attached = self.attachments.iter().map(|attachment| &attachment.artifact);
+        self.records.iter().map(|record| &record.artifact).chain(tests).chain(attached)
+    }
+}

@@ -1,0 +1,49 @@
+//! Turns "done, tests pass" into a bundle that a reviewer can check.
+//!
+//! A [`Run`] has criteria, and a signed log of what was observed for them. It records nothing that
+//! it did not observe, and marks what others say as theirs.
+//!
+//! ```no_run
+//! use ctx_evidence::{Check, Desk, Kind, Notes, Support};
+//!
+//! let mut desk = Desk::open(&ctx_home::Home::locate()?, ".".as_ref(), 0)?;
+//! let run = desk.start("Fix the parser", vec![(Kind::Test, "The tests pass".into())])?;
+//! let command = vec!["cargo".into(), "test".into()];
+//! let record = desk.check(&run, &Check::new("AC-001".parse()?, Kind::Test, command))?;
+//! desk.judge(&run, record.id, Support::Supports, "The new case is among them")?;
+//!
+//! let report = desk.finish(&run, Notes::default(), Err("not collected".into()))?;
+//! desk.seal(&run, &report, &[("report.md", &report.to_markdown())])?;
+//! println!("{}", report.verdict);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod artifact;
+pub mod bundle;
+mod desk;
+mod error;
+mod gate;
+mod history;
+mod ids;
+mod junit;
+mod markdown;
+mod measure;
+mod observe;
+mod report;
+mod run;
+mod source;
+
+pub use artifact::{Artifact, MAX_ARTIFACT_BYTES};
+pub use desk::Desk;
+pub use error::EvidenceError;
+pub use gate::{Standing, Verdict};
+pub use history::{
+    Attachment, Criterion, Event, Judgement, NamedTest, Notes, Observation, Record, Summary,
+    Support,
+};
+pub use ids::{CriterionId, EvidenceId, Kind};
+pub use junit::Outcome;
+pub use observe::{Check, excerpt};
+pub use report::{Evidence, Report, Test};
+pub use run::Run;
+pub use source::Source;

@@ -1,0 +1,105 @@
+//! A report in short, for a pull request or a chat.
+
+use std::fmt::{Display, Write as _};
+
+use ctx_core::text::{clip, counted};
+
+use crate::{Evidence, Report, Standing, Test};
+
+/// A longer list is in the JSON.
+const LISTED: usize = 25;
+
+impl Report {
+    /// Short Markdown. Its links are relative to the bundle.
+    pub fn to_markdown(&self) -> String {
+        let mut page = Page(format!("# {}\n\n{}\n", self.verdict, text(&self.goal)));
+        let notes = &self.author_notes;
+        page.list("Blockers", self.blockers.iter().map(text));
+        page.list("Criteria", self.criteria.iter().map(criterion));
+        page.list(
+            "Source",
+            self.source.get().map_or_else(|why| vec![text(why)], |it| facts(&it.facts())),
+        );
+        page.list("Changed files", self.changed_files.iter().map(text));
+        page.list("Changes, in the author's words", notes.changes.iter().map(text));
+        let files = self.changed_test_files.iter().map(text);
+        page.list("Tests added or changed", self.tests.iter().map(test).chain(files));
+        page.list("Checks", self.checks.iter().rev().map(check));
+        let artifacts = self.artifacts.iter().map(|file| {
+            let size = counted(file.artifact.bytes as usize, "byte");
+            format!("[{}]({}), {size}", text(&file.label), file.artifact.path)
+        });
+        page.list("Artifacts", artifacts);
+        page.list("Skipped, in the author's words", notes.skipped.iter().map(text));
+        let stated = notes.limitations.iter().map(|line| format!("Author: {}", text(line)));
+        page.list("Limitations", self.limitations.iter().map(text).chain(stated));
+        let review = self.review.get().map_or_else(
+            |why| vec![format!("Unavailable: {}", text(why))],
+            |review| facts(&review.facts()),
+        );
+        page.list("Review of the commits", review);
+        page.list("Reviewed by", ["The author alone (self-review)".into()]);
+        page.0
+    }
+}
+
+struct Page(String);
+
+impl Page {
+    fn list(&mut self, title: &str, items: impl IntoIterator<Item = String>) {
+        let mut items = items.into_iter().peekable();
+        if items.peek().is_some() {
+            let _ = write!(self.0, "\n## {title}\n\n");
+            self.0.extend(
+                items.by_ref().take(LISTED).flat_map(|item| ["- ".into(), item, "\n".into()]),
+            );
+            let more = items.count();
+            self.0.extend((more > 0).then(|| format!("- and {more} more, in report.json\n")));
+        }
+    }
+}
+
+/// Somebody's text on one line, unable to become markup.
+fn text(text: impl Display) -> String {
+    let text = text.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
+    let mut escaped = String::new();
+    for (at, c) in clip(&text, 400).char_indices() {
+        let starts_list = text[..at].chars().all(|c| c.is_ascii_digit()) && "-+.)".contains(c);
+        escaped.extend(("\\`*_[]<>#|~&$".contains(c) || starts_list).then_some('\\'));
+        escaped.push(if c.is_control() { '\u{fffd}' } else { c });
+    }
+    escaped
+}
+
+fn criterion(Standing { criterion, passed, reason, .. }: &Standing) -> String {
+    let state = if *passed { "met" } else { "not met" };
+    format!(
+        "**{} {state}** ({}) {}: {}",
+        criterion.id,
+        criterion.kind,
+        text(&criterion.text),
+        text(reason)
+    )
+}
+
+fn facts(facts: &[(&str, String)]) -> Vec<String> {
+    facts.iter().map(|(name, value)| format!("{name}: {}", text(value))).collect()
+}
+
+fn test(Test { named, outcome, evidence }: &Test) -> String {
+    let shown = evidence.map(|id| format!(" in {id}")).unwrap_or_default();
+    format!("{} (named by the author): **{outcome}**{shown}", text(&named.name))
+}
+
+fn check(evidence: &Evidence) -> String {
+    let record = &evidence.record;
+    let what =
+        record.command.as_ref().map(|seen| format!(" {}", text(&seen.line))).unwrap_or_default();
+    let (id, path) = (record.id, &record.artifact.path);
+    format!(
+        "[{id}]({path}) for {} ({}){what}: {}",
+        record.criterion,
+        record.kind,
+        evidence.summary()
+    )
+}

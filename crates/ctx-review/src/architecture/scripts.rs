@@ -1,0 +1,164 @@
+//! The imports of TypeScript and JavaScript, by oxc's parser and resolver.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use ctx_core::text::Lines;
+use oxc_allocator::Allocator;
+use oxc_ast::AstKind;
+use oxc_ast::ast::{Expression, StringLiteral};
+use oxc_ast_visit::Visit;
+use oxc_parser::{ParseOptions, Parser};
+use oxc_resolver::{ResolveError, ResolveOptions, TsconfigDiscovery};
+use oxc_span::SourceType;
+
+use super::Problem;
+use super::code::Import;
+
+const EXTENSIONS: [&str; 8] = [".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"];
+const MAX_DEPTH: usize = 1_000;
+
+/// Whether `name` is a script, and not a declaration file.
+pub(super) fn is_source(name: &str) -> bool {
+    let stem = EXTENSIONS.iter().find_map(|extension| name.strip_suffix(extension));
+    stem.is_some_and(|stem| stem.rsplit_once('.').is_none_or(|(_, kind)| kind != "d"))
+}
+
+pub(super) struct Resolver<'a> {
+    inner: oxc_resolver::Resolver,
+    /// The slice of each source file.
+    slices: HashMap<&'a Path, &'a str>,
+    /// The slice of each npm package under the root.
+    packages: HashMap<String, String>,
+}
+
+impl<'a> Resolver<'a> {
+    pub(super) fn new(
+        slices: HashMap<&'a Path, &'a str>,
+        packages: HashMap<String, String>,
+    ) -> Self {
+        let list = |words: &[&str]| words.iter().map(|&word| word.into()).collect::<Vec<String>>();
+        let inner = oxc_resolver::Resolver::new(ResolveOptions {
+            tsconfig: Some(TsconfigDiscovery::Auto),
+            extensions: list(&EXTENSIONS),
+            extension_alias: vec![
+                (".js".into(), list(&[".ts", ".tsx", ".js", ".jsx"])),
+                (".jsx".into(), list(&[".tsx", ".jsx"])),
+                (".mjs".into(), list(&[".mts", ".mjs"])),
+                (".cjs".into(), list(&[".cts", ".cjs"])),
+            ],
+            condition_names: list(&["types", "import", "require", "node"]),
+            // What is installed must not change the result, since a commit has no node_modules.
+            modules: Vec::new(),
+            ..ResolveOptions::default()
+        });
+        Self { inner, slices, packages }
+    }
+
+    /// The imports of the source file `name` from other slices.
+    pub(super) fn imports(&self, project: &Path, name: &str) -> Result<Vec<Import>, Problem> {
+        let unknown = |line, why: &dyn std::fmt::Display| {
+            Problem::new(name, line, format!("its imports cannot be checked: {why}"))
+        };
+        let text = super::read(project, name).map_err(|error| unknown(1, &error))?;
+        let (path, lines) = (project.join(name), Lines::of(&text));
+        let from = self.slices[path.as_path()];
+        let mut imports = Vec::new();
+        for (offset, specifier) in
+            parse(name, &text).map_err(|(at, why)| unknown(lines.at(at), &why))?
+        {
+            let line = lines.at(offset);
+            let to = self.slice(&path, &specifier).map_err(|error| {
+                let folder = format!("{}{}", project.display(), std::path::MAIN_SEPARATOR);
+                unknown(line, &error.to_string().replace(&folder, ""))
+            })?;
+            if let Some(to) = to.filter(|&to| to != from) {
+                imports.push(Import {
+                    from: from.into(),
+                    to: to.into(),
+                    file: name.into(),
+                    line,
+                    specifier,
+                });
+            }
+        }
+        Ok(imports)
+    }
+
+    /// Assets and other people's packages are in no slice.
+    fn slice(&self, file: &Path, specifier: &str) -> Result<Option<&str>, ResolveError> {
+        match self.inner.resolve_file(file, specifier) {
+            Ok(found) if self.slices.contains_key(found.path()) => {
+                Ok(Some(self.slices[found.path()]))
+            }
+            Err(error @ (ResolveError::TsconfigLoadFailed { .. } | ResolveError::Json(_))) => {
+                Err(error)
+            }
+            _ => {
+                let end = specifier.match_indices('/').nth(specifier.starts_with('@').into());
+                let package = &specifier[..end.map_or(specifier.len(), |(at, _)| at)];
+                Ok(self.packages.get(package).map(String::as_str))
+            }
+        }
+    }
+}
+
+/// Each specifier with its offset, or the offset and cause of an error that stopped the parser.
+fn parse(name: &str, text: &str) -> Result<Vec<(usize, String)>, (usize, String)> {
+    if let Some(at) = too_deep(text) {
+        return Err((at, format!("brackets are nested over the limit of {MAX_DEPTH}")));
+    }
+    let kind = SourceType::from_path(name).unwrap_or_default();
+    let options = ParseOptions { allow_return_outside_function: true, ..ParseOptions::default() };
+    // The parser recurses at each operator of a chain, so the stack has to grow with the file.
+    let stack = (1 << 20) + text.len().saturating_mul(512).min(1 << 30);
+    stacker::maybe_grow(stack, stack, || {
+        let allocator = Allocator::default();
+        let parser =
+            Parser::new(&allocator, text, kind.with_jsx(kind.is_jsx() || kind.is_javascript()));
+        let parsed = parser.with_options(options).parse();
+        if let Some(error) = parsed.diagnostics.errors().last().filter(|_| parsed.panicked) {
+            let at = error.labels.first().map_or(0, |label| label.offset() as usize);
+            return Err((at, error.message.to_string()));
+        }
+        let mut specifiers = Specifiers(Vec::new());
+        specifiers.visit_program(&parsed.program);
+        Ok(specifiers.0)
+    })
+}
+
+fn too_deep(text: &str) -> Option<usize> {
+    let mut depth = 0_usize;
+    text.bytes().position(|byte| {
+        match byte {
+            b'(' | b'[' | b'{' => depth += 1,
+            b')' | b']' | b'}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        depth > MAX_DEPTH
+    })
+}
+
+struct Specifiers(Vec<(usize, String)>);
+
+impl<'a> Visit<'a> for Specifiers {
+    fn enter_node(&mut self, node: AstKind<'a>) {
+        let of = |text: &StringLiteral| (text.span.start as usize, text.value.to_string());
+        self.0.extend(match node {
+            AstKind::ImportDeclaration(import) => Some(of(&import.source)),
+            AstKind::ExportFromDeclaration(export) => Some(of(&export.source)),
+            AstKind::ExportAllDeclaration(export) => Some(of(&export.source)),
+            AstKind::TSImportType(import) => Some(of(&import.source)),
+            AstKind::TSExternalModuleReference(import) => Some(of(&import.expression)),
+            AstKind::CallExpression(call) => call.common_js_require().map(of),
+            AstKind::ImportExpression(import) => match &import.source {
+                Expression::StringLiteral(text) => Some(of(text)),
+                Expression::TemplateLiteral(text) => {
+                    text.single_quasi().map(|plain| (text.span.start as usize, plain.to_string()))
+                }
+                _ => None,
+            },
+            _ => None,
+        });
+    }
+}

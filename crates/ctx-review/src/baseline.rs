@@ -1,0 +1,125 @@
+//! Where a piece of work began.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::{Repository, RepositoryError};
+
+/// How a baseline was found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Found {
+    /// The user named it.
+    Given,
+    /// The reflog says that the branch was created there.
+    BranchCreation,
+    /// The head is the first commit, or there is none.
+    EmptyTree,
+    /// It is this worktree's merge-base with the primary one.
+    WorktreeMergeBase,
+    /// There is no reliable way to tell.
+    Unknown,
+}
+
+impl fmt::Display for Found {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Given => "as given",
+            Self::BranchCreation => "where the branch was created, by the reflog",
+            Self::EmptyTree => "the empty tree, before the first commit",
+            Self::WorktreeMergeBase => "the merge-base with the primary worktree",
+            Self::Unknown => "neither the reflog nor a worktree shows it",
+        })
+    }
+}
+
+/// What work is compared with.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Baseline {
+    /// A commit, or the empty tree. Null if it is unknown.
+    pub id: Option<String>,
+    /// How it was found.
+    pub found: Found,
+}
+
+impl Baseline {
+    /// Its id, if it is a commit.
+    pub fn commit(&self) -> Option<&str> {
+        self.id.as_deref().filter(|_| self.found != Found::EmptyTree)
+    }
+}
+
+impl fmt::Display for Baseline {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:.12} ({})", self.id.as_deref().unwrap_or("unknown"), self.found)
+    }
+}
+
+/// Two revisions to compare.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Range {
+    /// The earlier.
+    pub base: Baseline,
+    /// The later: a commit.
+    pub target: String,
+}
+
+impl Repository {
+    /// The range of a review. Its base is never guessed.
+    pub fn range(
+        &self,
+        base: Option<&str>,
+        target: Option<&str>,
+    ) -> Result<Range, RepositoryError> {
+        self.check_readable()?;
+        let revision = target.unwrap_or("HEAD");
+        let target = self.git.commit(revision)?;
+        let (id, found) = if let Some(base) = base {
+            (self.git.commit(base)?, Found::Given)
+        } else {
+            let named = self.git.text(&["rev-parse", "--symbolic-full-name", revision]).ok();
+            let named = named.and_then(|name| name.strip_prefix("refs/heads/").map(String::from));
+            let created = self.creation(named.or_else(|| self.branch()), &target);
+            (created.map_err(RepositoryError::NoBase)?, Found::BranchCreation)
+        };
+        Ok(Range { base: Baseline { id: Some(id), found }, target })
+    }
+
+    /// The baseline of the work that ends at `head`.
+    pub fn baseline(&self, head: Option<&str>) -> Result<Baseline, RepositoryError> {
+        let known = |id, found| Baseline { id: Some(id), found };
+        if let Some(created) = head.and_then(|head| self.creation(self.branch(), head).ok()) {
+            return Ok(known(created, Found::BranchCreation));
+        }
+        // The stored commit names its parents even where a shallow clone has cut them off.
+        let stored = head.map(|head| self.git.text(&["cat-file", "commit", head])).transpose()?;
+        let second_line = stored.as_deref().and_then(|stored| stored.lines().nth(1));
+        if !second_line.is_some_and(|line| line.starts_with("parent ")) {
+            let empty = self.git.text(&["hash-object", "-t", "tree", "--stdin"])?;
+            return Ok(known(empty, Found::EmptyTree));
+        }
+        let is_linked = self.git.text(&["rev-parse", "--git-dir"])?
+            != self.git.text(&["rev-parse", "--git-common-dir"])?;
+        let shared = self.git.text(&["merge-base", "main-worktree/HEAD", "HEAD"]).ok();
+        Ok(match shared.filter(|_| is_linked) {
+            Some(id) => known(id, Found::WorktreeMergeBase),
+            None => Baseline { id: None, found: Found::Unknown },
+        })
+    }
+
+    /// The commit that `branch` was created from, or why it will not do as a base for `target`.
+    fn creation(&self, branch: Option<String>, target: &str) -> Result<String, &'static str> {
+        let branch = format!("refs/heads/{}", branch.ok_or("the head is not on a branch")?);
+        let arguments = ["log", "-g", "--no-show-signature", "--format=%H %gs", &branch, "--"];
+        let reflog = self.git.text(&arguments).unwrap_or_default();
+        let oldest =
+            reflog.lines().last().and_then(|line| line.split_once(" branch: Created from "));
+        let (id, _) = oldest.ok_or("the reflog does not say where this branch was created")?;
+        match self.git.text(&["merge-base", "--is-ancestor", id, target]) {
+            Ok(_) => Ok(id.into()),
+            Err(_) => Err("the commit that this branch was created from is not an ancestor now"),
+        }
+    }
+}

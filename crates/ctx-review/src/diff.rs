@@ -1,0 +1,178 @@
+//! The changed lines of each file, with secrets masked.
+
+use std::fmt::Write as _;
+
+use ctx_egress::Masker;
+use ctx_sources::{Blob, Tree};
+use imara_diff::{Algorithm, Diff, InternedInput};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::coverage::Covered;
+use crate::{Change, Repository, RepositoryError};
+
+const MAX_FILE_BYTES: u64 = 2 << 20;
+const MAX_TOTAL_BYTES: u64 = 128 << 20;
+const CONTEXT_LINES: usize = 3;
+
+/// What a line of a diff is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[expect(missing_docs, reason = "they are git's own words")]
+pub enum LineKind {
+    Context,
+    Added,
+    Removed,
+}
+
+/// A line of a diff.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Line {
+    /// What it is.
+    pub kind: LineKind,
+    /// Its number from 1: in the base if it was removed, and otherwise in the target.
+    pub number: usize,
+    /// Its text.
+    pub text: String,
+    /// For an added line of a file that coverage has measured.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub coverage: Option<Covered>,
+}
+
+/// A changed file, with its lines.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct FileDiff {
+    /// Which file.
+    #[serde(flatten)]
+    pub change: Change,
+    /// Its runs of changed lines, each with its context.
+    pub hunks: Vec<Vec<Line>>,
+    /// Why no lines are shown, or what else has changed.
+    pub note: Option<String>,
+    /// Its path without masking.
+    #[serde(skip)]
+    pub(crate) path: String,
+}
+
+impl FileDiff {
+    /// How many of its lines are of this kind.
+    pub fn count(&self, kind: LineKind) -> usize {
+        self.hunks.iter().flatten().filter(|line| line.kind == kind).count()
+    }
+}
+
+pub(crate) fn diffs(
+    repository: &Repository,
+    changes: Vec<Change>,
+    [base, target]: [&Tree; 2],
+    masker: &mut Masker,
+) -> Result<Vec<FileDiff>, RepositoryError> {
+    let sides = |change: &Change| {
+        [base.get(change.from.as_ref().unwrap_or(&change.path)), target.get(&change.path)]
+    };
+    let mut room = MAX_TOTAL_BYTES;
+    let skips: Vec<_> = changes.iter().map(|change| skip(sides(change), &mut room)).collect();
+    let read = changes.iter().zip(&skips).filter(|(_, skip)| skip.is_none());
+    let ids: Vec<_> =
+        read.flat_map(|(change, _)| sides(change)).flatten().map(|b| &*b.id).collect();
+    let blobs = repository.git.blobs(&ids)?;
+    let texts: Vec<_> = blobs.iter().map(|bytes| encoding_rs::UTF_8.decode(bytes).0).collect();
+    // A value that one file names as a secret is masked in the others too.
+    texts.iter().for_each(|text| masker.learn_from(text.as_bytes()));
+    let mut texts = texts.iter();
+    let diff = |(change, skip): (Change, Option<&str>)| {
+        let (mut hunks, mut note) = (Vec::new(), skip.map(String::from));
+        if let [Some(old), Some(new)] = sides(&change)
+            && old.mode != new.mode
+        {
+            note.get_or_insert(format!("its mode changed from {} to {}", old.mode, new.mode));
+        }
+        if skip.is_none() {
+            let [old, new] =
+                sides(&change).map(|side| side.and_then(|_| texts.next()).map_or("", |t| t));
+            if old.contains('\0') || new.contains('\0') {
+                note = Some("it is binary".into());
+            } else {
+                hunks = hunks_of(&mask_in_place(old, masker), &mask_in_place(new, masker));
+            }
+        }
+        FileDiff { path: change.path.clone(), change: change.masked(masker), hunks, note }
+    };
+    Ok(changes.into_iter().zip(skips).map(diff).collect())
+}
+
+/// Why a file's lines are not read. If they are, their size is taken from `room`.
+fn skip(sides: [Option<&Blob>; 2], room: &mut u64) -> Option<&'static str> {
+    let blobs = || sides.into_iter().flatten();
+    if blobs().any(|blob| blob.mode == "160000") {
+        return Some("it is a submodule");
+    }
+    if blobs().any(|blob| blob.bytes > MAX_FILE_BYTES) {
+        return Some("it is over the limit of 2 MiB for a diff");
+    }
+    let Some(left) = room.checked_sub(blobs().map(|blob| blob.bytes).sum()) else {
+        return Some("the review has reached its limit of 128 MiB of files");
+    };
+    *room = left;
+    None
+}
+
+/// Masks a whole file, since a hunk can hold a part of a key, and keeps each line at its number.
+fn mask_in_place(text: &str, masker: &Masker) -> String {
+    let (mut masked, mut copied) = (String::new(), 0);
+    for finding in masker.find(text.as_bytes()) {
+        let value = &text.as_bytes()[finding.span.clone()];
+        let before = &text[copied..text.floor_char_boundary(finding.span.start).max(copied)];
+        let _ = write!(masked, "{before}{}", masker.key().stand_in(finding.kind, value));
+        masked.extend(value.iter().filter(|&&byte| byte == b'\n').map(|_| '\n'));
+        copied = text.ceil_char_boundary(finding.span.end);
+    }
+    masked + &text[copied..]
+}
+
+fn hunks_of(old: &str, new: &str) -> Vec<Vec<Line>> {
+    let input = InternedInput::new(old, new);
+    let mut diff = Diff::compute(Algorithm::Histogram, &input);
+    diff.postprocess_lines(&input);
+    let lines = |kind, range: std::ops::Range<usize>| {
+        let (side, interner) =
+            (if kind == LineKind::Removed { &input.before } else { &input.after }, &input.interner);
+        range.map(move |at| {
+            let text = interner[side[at]].trim_end_matches(['\r', '\n']).into();
+            Line { kind, number: at + 1, text, coverage: None }
+        })
+    };
+    let (mut hunks, mut edits) = (Vec::<Vec<Line>>::new(), diff.hunks().peekable());
+    let mut shown = 0;
+    while let Some(edit) = edits.next() {
+        let (start, end) = (edit.after.start as usize, edit.after.end as usize);
+        let from = start.saturating_sub(CONTEXT_LINES).max(shown);
+        let mut hunk = hunks.pop_if(|_| from == shown).unwrap_or_default();
+        let next = edits.peek().map_or(input.after.len(), |next| next.after.start as usize);
+        shown = next.min(end + CONTEXT_LINES);
+        hunk.extend(lines(LineKind::Context, from..start));
+        hunk.extend(lines(LineKind::Removed, edit.before.start as usize..edit.before.end as usize));
+        hunk.extend(lines(LineKind::Added, start..end));
+        hunk.extend(lines(LineKind::Context, end..shown));
+        hunks.push(hunk);
+    }
+    hunks
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn near_edits_share_a_hunk_and_far_ones_do_not() {
+        let old: Vec<String> = (1..=20).map(|number| format!("{number}\n")).collect();
+        let mut new = old.clone();
+        (new[0], new[5]) = ("one\n".into(), "six\n".into());
+        new.remove(18);
+        let show = |line: &Line| format!("{}{}", [" ", "+", "-"][line.kind as usize], line.number);
+        let hunks = hunks_of(&old.concat(), &new.concat());
+        let shown: Vec<String> = hunks.iter().map(|hunk| hunk.iter().map(show).collect()).collect();
+        assert_eq!(shown, ["-1+1 2 3 4 5-6+6 7 8 9", " 16 17 18-19 19"]);
+    }
+}

@@ -1,0 +1,35 @@
+//! Compares two commits, and checks code against an architecture diagram. Nothing here runs the
+//! project's code, and what was not collected is [`Section::Unavailable`], never passed.
+//!
+//! ```no_run
+//! use ctx_egress::Masker;
+//! use ctx_review::{Repository, Review, architecture};
+//!
+//! let repository = Repository::containing(".".as_ref())?;
+//! let range = repository.range(Some("main"), None)?;
+//! let review = Review::of(&repository, range, &mut Masker::blank())?;
+//! println!("{} files changed", review.files.len());
+//!
+//! for problem in architecture::check(".".as_ref())?.iter().flat_map(|check| &check.problems) {
+//!     println!("{problem}");
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+pub mod architecture;
+mod baseline;
+mod changes;
+pub mod coverage;
+mod diff;
+mod paths;
+mod repository;
+mod review;
+mod snapshot;
+
+pub use baseline::{Baseline, Found, Range};
+pub use changes::{Change, ChangeKind};
+pub use diff::{FileDiff, Line, LineKind};
+pub use paths::is_test;
+pub use repository::{Commit, Repository, RepositoryError, Uncommitted};
+pub use review::{Comparison, Review, Section};
+pub use snapshot::Snapshot;

@@ -1,0 +1,168 @@
+//! A git repository, and the state of its branch and working tree.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use ctx_egress::Masker;
+use ctx_sources::{Git, GitError};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+/// A report lists no more commits than this.
+const MAX_COMMITS: usize = 1_000;
+
+/// One working tree of a git repository.
+#[derive(Clone, Debug)]
+pub struct Repository {
+    root: PathBuf,
+    /// The folder that it was found from.
+    pub(crate) folder: PathBuf,
+    pub(crate) git: Git,
+}
+
+/// A repository that cannot be read, or lacks what was asked of it.
+#[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages are the documentation")]
+pub enum RepositoryError {
+    #[error("{} is not in a git repository", .0.display())]
+    Outside(PathBuf),
+    #[error("git cannot read the repository at {}", .0.display())]
+    Damaged(PathBuf),
+    #[error(transparent)]
+    Git(#[from] GitError),
+    #[error("cannot read {}: {cause}", path.display())]
+    Io { path: PathBuf, cause: io::Error },
+    #[error("{0}; name the commit to compare with, as in --base main")]
+    NoBase(&'static str),
+}
+
+impl RepositoryError {
+    pub(crate) fn reading(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |cause| Self::Io { path: path.into(), cause }
+    }
+}
+
+/// The files that differ from the head commit.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct Uncommitted {
+    /// Changed in the index.
+    pub staged: Vec<String>,
+    /// Changed in the working tree.
+    pub unstaged: Vec<String>,
+    /// Neither tracked nor ignored.
+    pub untracked: Vec<String>,
+}
+
+impl Uncommitted {
+    /// Each file once.
+    pub fn names(&self) -> BTreeSet<&String> {
+        self.staged.iter().chain(&self.unstaged).chain(&self.untracked).collect()
+    }
+}
+
+/// A commit, for a list.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Commit {
+    /// Its full id.
+    pub id: String,
+    /// The first line of its message.
+    pub subject: String,
+}
+
+impl Repository {
+    /// The repository that `folder` is in. Git is not asked, so a damaged one is found too.
+    pub fn containing(folder: &Path) -> Result<Self, RepositoryError> {
+        let folder = folder.canonicalize().map_err(RepositoryError::reading(folder))?;
+        match folder.ancestors().find(|folder| folder.join(".git").exists()) {
+            Some(root) => {
+                Ok(Self { root: root.into(), git: Git::at(root), folder: folder.clone() })
+            }
+            None => Err(RepositoryError::Outside(folder)),
+        }
+    }
+
+    /// The top of its working tree.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The folder that it was found from.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Git passes over a `.git` that it cannot read, and would answer for a repository above it.
+    pub(crate) fn check_readable(&self) -> Result<(), RepositoryError> {
+        let is_top = self.git.text(&["rev-parse", "--show-prefix"])?.is_empty();
+        if is_top { Ok(()) } else { Err(RepositoryError::Damaged(self.root.clone())) }
+    }
+
+    /// The current branch, unless the head is detached.
+    pub fn branch(&self) -> Option<String> {
+        let name = self.git.text(&["symbolic-ref", "--quiet", "HEAD"]).ok()?;
+        name.strip_prefix("refs/heads/").map(String::from)
+    }
+
+    /// The head commit, unless there is none yet.
+    pub fn head(&self) -> Result<Option<String>, RepositoryError> {
+        self.check_readable()?;
+        let error = match self.git.commit("HEAD") {
+            Ok(head) => return Ok(Some(head)),
+            Err(error) => error,
+        };
+        let status = self.git.text(&["status", "--porcelain=v2", "--branch", "-uno"])?;
+        if status.contains("# branch.oid (initial)") { Ok(None) } else { Err(error.into()) }
+    }
+
+    /// Whether it has this commit.
+    pub fn has_commit(&self, id: &str) -> bool {
+        self.git.commit(id).is_ok()
+    }
+
+    /// Whether git would list a file at `path` as untracked.
+    pub fn would_list(&self, path: &Path) -> bool {
+        let is_ignored =
+            |name: &str| self.git.text(&["check-ignore", "--quiet", "--", name]).is_ok();
+        crate::paths::within(&self.root, path).is_some_and(|name| !is_ignored(&name))
+    }
+
+    /// What is not committed.
+    pub fn uncommitted(&self, masker: &Masker) -> Result<Uncommitted, RepositoryError> {
+        let options = ["--no-renames", "--untracked-files=all", "--ignore-submodules=none"];
+        let status =
+            self.git.text(&[&["status", "--porcelain=v1", "-z"], &options[..]].concat())?;
+        let mut found = Uncommitted::default();
+        for (state, name) in status.split('\0').filter_map(|line| line.split_at_checked(3)) {
+            let name = || masker.mask(name).text.into_owned();
+            if state == "?? " {
+                found.untracked.push(name());
+            } else {
+                found.staged.extend((!state.starts_with(' ')).then(name));
+                found.unstaged.extend((!state.ends_with("  ")).then(name));
+            }
+        }
+        Ok(found)
+    }
+
+    /// The commits that `target` has and `base` lacks, newest first, up to a thousand.
+    pub fn commits(
+        &self,
+        base: Option<&str>,
+        target: &str,
+        masker: &Masker,
+    ) -> Result<Vec<Commit>, RepositoryError> {
+        let (most, without) =
+            (format!("--max-count={MAX_COMMITS}"), base.map(|id| format!("^{id}")));
+        let mut arguments = vec!["rev-list", "--encoding=UTF-8", "--format=%H %s", &most, target];
+        arguments.extend(without.as_deref());
+        arguments.push("--");
+        let listed = self.git.text(&arguments)?;
+        let commit = |line: &str| {
+            let (id, subject) = line.split_once(' ').unwrap_or((line, ""));
+            (id != "commit")
+                .then(|| Commit { id: id.into(), subject: masker.mask(subject).text.into() })
+        };
+        Ok(listed.lines().filter_map(commit).collect())
+    }
+}

@@ -1,0 +1,133 @@
+//! The comparison of two committed revisions.
+
+use ctx_core::text::counted;
+use ctx_egress::Masker;
+use ctx_sources::Tree;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::architecture::{self, Check};
+use crate::coverage::{Coverage, Stamp};
+use crate::{Commit, FileDiff, LineKind, Range, Repository, RepositoryError, Uncommitted, diff};
+
+/// A part of a report that may not have been collected.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(tag = "status", rename_all = "kebab-case")]
+pub enum Section<T> {
+    /// It was.
+    Available(T),
+    /// It was not, which is no pass.
+    Unavailable {
+        /// Why.
+        reason: String,
+    },
+}
+
+impl<T> Section<T> {
+    /// One that is unavailable.
+    pub fn without(reason: impl Into<String>) -> Self {
+        Self::Unavailable { reason: reason.into() }
+    }
+
+    /// Its content, or why there is none.
+    pub fn get(&self) -> Result<&T, &str> {
+        match self {
+            Self::Available(content) => Ok(content),
+            Self::Unavailable { reason } => Err(reason),
+        }
+    }
+}
+
+/// The architecture at both ends, each by its own committed configuration.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Comparison {
+    /// At the base.
+    pub before: Section<Check>,
+    /// At the target.
+    pub after: Section<Check>,
+}
+
+/// What changed between two commits.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Review {
+    /// Which two.
+    #[serde(flatten)]
+    pub range: Range,
+    /// The commits between them, newest first.
+    pub commits: Vec<Commit>,
+    /// The changed files.
+    pub files: Vec<FileDiff>,
+    /// The files that are not committed, and so no part of this.
+    pub excluded: Uncommitted,
+    /// Which changed lines the project's tests ran.
+    pub coverage: Section<Coverage>,
+    /// The architecture check.
+    pub architecture: Comparison,
+    #[serde(skip)]
+    target_tree: Tree,
+}
+
+impl Review {
+    /// Compares the ends of `range`. `masker` learns the secrets in the changed files.
+    pub fn of(
+        repository: &Repository,
+        range: Range,
+        masker: &mut Masker,
+    ) -> Result<Self, RepositoryError> {
+        let base =
+            range.base.id.as_deref().ok_or(RepositoryError::NoBase("the base is unknown"))?;
+        let trees = [repository.git.tree(base)?, repository.git.tree(&range.target)?];
+        let changes = repository.changes(&[base, &range.target])?;
+        let files = diff::diffs(repository, changes, trees.each_ref(), masker)?;
+        let [before, after] =
+            trees.each_ref().map(|tree| match architecture::check_committed(repository, tree) {
+                Ok(Some(check)) => Section::Available(check.masked(masker)),
+                Ok(None) => Section::without(format!("no {} turns it on", architecture::CONFIG)),
+                Err(error) => Section::without(masker.mask(&error.to_string()).text),
+            });
+        let [_, target_tree] = trees;
+        Ok(Self {
+            commits: repository.commits(range.base.commit(), &range.target, masker)?,
+            excluded: repository.uncommitted(masker)?,
+            coverage: Section::without("it was not collected"),
+            architecture: Comparison { before, after },
+            range,
+            files,
+            target_tree,
+        })
+    }
+
+    /// Its main facts, each with a name.
+    pub fn facts(&self) -> [(&'static str, String); 6] {
+        let count = |kind| self.files.iter().map(|file| file.count(kind)).sum::<usize>();
+        let (commits, files) =
+            (counted(self.commits.len(), "commit"), counted(self.files.len(), "file"));
+        let coverage = self.coverage.get().map(ToString::to_string);
+        let architecture = self.architecture.after.get().map(ToString::to_string);
+        let shown =
+            |part: Result<String, &str>| part.unwrap_or_else(|why| format!("unavailable: {why}"));
+        let (added, removed) = (count(LineKind::Added), count(LineKind::Removed));
+        [
+            ("Base", self.range.base.to_string()),
+            ("Target", format!("{:.12}", self.range.target)),
+            ("Changes", format!("{commits}, {files}, +{added} -{removed}")),
+            ("Excluded", counted(self.excluded.names().len(), "uncommitted file")),
+            ("Coverage", shown(coverage)),
+            ("Architecture", shown(architecture)),
+        ]
+    }
+
+    /// Marks the changed lines with `stamp`, if there is one and it was measured on exactly the
+    /// target. Otherwise coverage is unavailable, with the reason.
+    pub fn cover(&mut self, stamp: Result<Stamp, String>, masker: &Masker) {
+        let fitting =
+            stamp.and_then(|stamp| match stamp.check(&self.range.target, &self.target_tree) {
+                Ok(()) => Ok(stamp),
+                Err(refused) => Err(refused.to_string()),
+            });
+        self.coverage = match fitting {
+            Ok(stamp) => Section::Available(stamp.lay_over(&mut self.files)),
+            Err(reason) => Section::without(masker.mask(&reason).text),
+        };
+    }
+}

@@ -1,0 +1,73 @@
+//! The content of a working tree at one moment.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::path::Path;
+
+use bstr::ByteSlice;
+use ctx_core::Digest;
+use rayon::prelude::*;
+
+use crate::{Repository, RepositoryError};
+
+/// The digest of each file that git does not ignore. Staging and committing do not change it.
+#[derive(Debug)]
+pub struct Snapshot(BTreeMap<Vec<u8>, Digest>);
+
+impl Snapshot {
+    /// One digest of all names and contents.
+    pub fn fingerprint(&self) -> Digest {
+        let parts = self.0.iter().flat_map(|(name, digest)| [name, &b"\0"[..], digest.as_bytes()]);
+        Digest::of_bytes("tree", &parts.collect::<Vec<_>>().concat())
+    }
+
+    /// The first of its files that `later` has changed or lacks. New files do not count.
+    pub fn first_change(&self, later: &Self) -> Option<String> {
+        let changed = self.0.iter().find(|&(name, digest)| later.0.get(name) != Some(digest));
+        changed.map(|(name, _)| name.to_str_lossy().into())
+    }
+}
+
+impl Repository {
+    /// Reads every file. The index is not trusted, since it can be told to overlook a change.
+    pub fn snapshot(&self) -> Result<Snapshot, RepositoryError> {
+        self.check_readable()?;
+        let arguments = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
+        let listed = self.git.output(&arguments, b"")?;
+        let names = listed.split(|&byte| byte == 0).filter(|name| !name.is_empty());
+        let names: BTreeSet<_> =
+            names.map(|name| name.strip_suffix(b"/").unwrap_or(name)).collect();
+        let files = names.into_par_iter().filter_map(|name| {
+            let digest = digest(&self.root().join(name.to_path_lossy())).transpose()?;
+            Some(digest.map(|digest| (name.to_vec(), digest)))
+        });
+        Ok(Snapshot(files.collect::<Result<_, _>>()?))
+    }
+}
+
+fn digest(path: &Path) -> Result<Option<Digest>, RepositoryError> {
+    if !path.is_symlink() && path.join(".git").exists() {
+        return Ok(Some(Repository::containing(path)?.snapshot()?.fingerprint()));
+    }
+    match digest_file(path) {
+        Err(gone) if matches!(gone.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(None)
+        }
+        digest => digest.map_err(RepositoryError::reading(path)),
+    }
+}
+
+fn digest_file(path: &Path) -> io::Result<Option<Digest>> {
+    let file = path.symlink_metadata()?;
+    if file.is_symlink() {
+        let target = fs::read_link(path)?;
+        return Ok(Some(Digest::of_bytes("link", target.as_os_str().as_encoded_bytes())));
+    }
+    #[cfg(unix)]
+    let is_program = std::os::unix::fs::MetadataExt::mode(&file) & 0o100 != 0;
+    #[cfg(not(unix))]
+    let is_program = false;
+    let tag = if is_program { "program" } else { "file" };
+    file.is_file().then(|| Digest::of_reader(tag, File::open(path)?)).transpose()
+}
