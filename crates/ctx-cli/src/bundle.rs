@@ -1,6 +1,6 @@
 //! `ctx verify` of an evidence bundle.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use ctx_core::PublicKey;
@@ -10,6 +10,7 @@ use ctx_evidence::bundle::{Bundle, MANIFEST};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::output::plain;
 use crate::verify::Report;
 
 /// What an intact bundle says.
@@ -18,14 +19,20 @@ pub(crate) struct Standing {
     pub(crate) verdict: Verdict,
     /// Whether the working tree is still the one that it is about. Null if that is not here.
     pub(crate) fresh: Option<bool>,
+    /// That working tree.
+    tree: Option<PathBuf>,
 }
 
 impl Standing {
-    pub(crate) fn freshness(&self) -> &'static str {
-        match self.fresh {
-            Some(true) => "It is fresh: the working tree is the one that it is about",
-            Some(false) => "It is stale: the working tree has changed since",
-            None => "Whether it is fresh is unknown: run this in a checkout of its repository",
+    pub(crate) fn freshness(&self) -> String {
+        match self.fresh.zip(self.tree.as_ref().map(|tree| plain(tree.display()))) {
+            Some((true, tree)) => format!("It is fresh: {tree} is as it was then"),
+            Some((false, tree)) => {
+                format!("It is stale: {tree} differs from the tree that it is about")
+            }
+            None => {
+                "Whether it is fresh is unknown: run this in a checkout that has its commit".into()
+            }
         }
     }
 }
@@ -50,10 +57,13 @@ pub(crate) fn check(folder: &Path, key: PublicKey, must_be_fresh: bool) -> Resul
         format!("its {} are intact", counted(bundle.files.len(), "file")),
         bundle.problems(folder),
     );
-    let standing = Standing { verdict: bundle.verdict, fresh: bundle.is_fresh(".".as_ref()) };
+    let (tree, fresh) = bundle.freshness(".".as_ref()).unzip();
+    let standing = Standing { verdict: bundle.verdict, fresh, tree };
     match standing.fresh {
         Some(false) if must_be_fresh => report.problems.push("the bundle is stale".into()),
-        None if must_be_fresh => report.not_run.push("its repository is not here".into()),
+        None if must_be_fresh => {
+            report.not_run.push("there is no checkout here to compare it with".into())
+        }
         _ => {}
     }
     report.bundle = Some(standing);

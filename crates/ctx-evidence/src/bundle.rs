@@ -1,7 +1,7 @@
 //! The signed list of a finished run's files.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use ctx_core::{Digest, Envelope, EnvelopeError, Format, FormatError, PublicKey, StoreError};
 use ctx_home::write_private;
@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::artifact::read_file;
-use crate::run::LOG;
+use crate::run::{ARTIFACTS, LOG};
 use crate::{Artifact, Desk, EvidenceError, MAX_ARTIFACT_BYTES, Report, Run, Verdict};
 
 /// The manifest's name in a bundle.
@@ -100,17 +100,38 @@ impl Bundle {
             LOG => format!("{LOG} has changed; if the run has gone on, finish it again"),
             path => format!("{path} has changed, or is gone"),
         };
-        self.files.iter().filter(|file| !file.is_intact(folder)).map(problem).collect()
+        let changed = self.files.iter().filter(|file| !file.is_intact(folder)).map(problem);
+        changed
+            .chain(self.unsigned(folder).iter().map(|name| format!("{name} is not signed")))
+            .collect()
     }
 
-    /// Whether the working tree is the one that it is about. That of `here` is asked if it has the
-    /// bundle's head commit, and otherwise the original, if that is on this machine.
-    pub fn is_fresh(&self, here: &Path) -> Option<bool> {
-        let is_checkout =
-            |found: &Repository| self.head.as_ref().is_some_and(|id| found.has_commit(id));
+    /// The files that have been put beside the signed ones, but for a file manager's hidden ones.
+    fn unsigned(&self, folder: &Path) -> BTreeSet<String> {
+        let listed = |inside: String| {
+            let entries = folder.join(&inside).read_dir().into_iter().flatten().flatten();
+            let names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
+            names.filter(|name| !name.starts_with('.')).map(move |name| format!("{inside}{name}"))
+        };
+        let mut names: BTreeSet<_> =
+            listed(String::new()).chain(listed(format!("{ARTIFACTS}/"))).collect();
+        let own = [MANIFEST, ARTIFACTS, &format!("{LOG}.checkpoint")];
+        for name in self.files.iter().map(|file| file.path.as_str()).chain(own) {
+            names.remove(name);
+        }
+        names
+    }
+
+    /// The working tree that it can be compared with, and whether that is the one that it is about.
+    /// In a repository it is that one, if it has the bundle's head commit. Elsewhere it is the original.
+    pub fn freshness(&self, here: &Path) -> Option<(PathBuf, bool)> {
         let root = Path::new(&self.root);
-        let original = || Repository::containing(root).ok().filter(|found| found.root() == root);
-        let repository = Repository::containing(here).ok().filter(is_checkout).or_else(original)?;
-        Some(repository.snapshot().ok()?.fingerprint() == self.tree?)
+        let has_head =
+            |found: &Repository| self.head.as_ref().is_some_and(|id| found.has_commit(id));
+        let repository = match Repository::containing(here) {
+            Ok(found) => Some(found).filter(|found| found.root() == root || has_head(found)),
+            Err(_) => Repository::containing(root).ok().filter(|found| found.root() == root),
+        }?;
+        Some((repository.root().into(), repository.snapshot().ok()?.fingerprint() == self.tree?))
     }
 }

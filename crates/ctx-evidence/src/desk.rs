@@ -9,6 +9,7 @@ use ctx_home::{FileError, Home};
 use ctx_review::Repository;
 
 use crate::history::History;
+use crate::open::Open;
 use crate::run::{ARTIFACTS, LOG};
 use crate::{
     Criterion, CriterionId, Event, EvidenceError, EvidenceId, Judgement, Kind, Run, Support,
@@ -48,6 +49,9 @@ impl Desk {
         let name = Digest::of_bytes("path", repository.root().as_os_str().as_encoded_bytes());
         let folder = home.data_folder(&format!("{FOLDER}/{:.16}", name.to_string()))?;
         let folder = folder.canonicalize().map_err(FileError::to("find", &folder))?;
+        for value in Open::read(&folder)?.secrets {
+            masker.learn_variable(b"SECRET", value.as_bytes());
+        }
         Ok(Self { repository, masker, key: home.signing_key()?, now, folder })
     }
 
@@ -75,18 +79,20 @@ impl Desk {
             criteria.into_iter().zip(1..).map(criterion).collect::<Result<_, EvidenceError>>()?;
         let started = Event::Started { goal: self.said("the goal", goal)?, criteria };
         let _lock = self.run(0).lock()?;
-        let run = self.run(self.numbers().max().unwrap_or(0).saturating_add(1));
+        let latest = self.numbers().fold(Open::read(&self.folder)?.run, u32::max);
+        let open = Open { run: latest.saturating_add(1), ..Open::default() };
+        let run = self.run(open.run);
         let artifacts = run.0.join(ARTIFACTS);
         std::fs::create_dir_all(&artifacts).map_err(FileError::to("create", &artifacts))?;
-        // A run that has no start must not take the place of the open one.
         run.append(&started, &self.key).inspect_err(|_| drop(std::fs::remove_dir_all(&run.0)))?;
+        open.write(&self.folder)?;
         Ok(run)
     }
 
-    /// The run that was opened last.
+    /// The run that was opened last, unless its folder has been moved away.
     pub fn current(&self) -> Result<Run, EvidenceError> {
-        let started = self.numbers().filter(|&number| self.run(number).0.join(LOG).exists());
-        started.max().map(|number| self.run(number)).ok_or(EvidenceError::NoRun)
+        let run = self.run(Open::read(&self.folder)?.run);
+        Some(run).filter(|run| run.0.join(LOG).exists()).ok_or(EvidenceError::NoRun)
     }
 
     /// The goal and the criteria of `run`.
@@ -112,6 +118,22 @@ impl Desk {
 
     pub(crate) fn history(&self, run: &Run) -> Result<History, EvidenceError> {
         run.history(self.key.public_key())
+    }
+
+    /// Has the secrets in `text` masked wherever they appear in the rest of the run.
+    pub(crate) fn learn(&mut self, text: &str) -> Result<(), EvidenceError> {
+        let found =
+            ctx_egress::detect(text.as_bytes()).into_iter().filter_map(|it| text.get(it.span));
+        let values: Vec<&str> =
+            found.filter(|value| ctx_egress::is_distinctive(value.as_bytes())).collect();
+        self.masker.learn_from(text.as_bytes());
+        if !values.is_empty() {
+            let _lock = self.run(0).lock()?;
+            let mut open = Open::read(&self.folder)?;
+            open.secrets.extend(values.into_iter().map(String::from));
+            open.write(&self.folder)?;
+        }
+        Ok(())
     }
 
     pub(crate) fn mask(&self, text: &str) -> String {

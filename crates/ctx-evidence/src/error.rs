@@ -11,7 +11,7 @@ use ctx_review::RepositoryError;
 #[derive(Debug, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages are the documentation")]
 pub enum EvidenceError {
-    #[error("this repository has no run; open one with `ctx evidence start GOAL`")]
+    #[error("this repository has no open run; open one with `ctx evidence start GOAL`")]
     NoRun,
     #[error("{} is in the repository, and evidence must be outside; move CTX_HOME", .0.display())]
     Inside(PathBuf),
@@ -31,6 +31,8 @@ pub enum EvidenceError {
     Start { program: String, cause: io::Error },
     #[error("{}: {cause}", path.display())]
     Log { path: PathBuf, cause: StoreError },
+    #[error("{}: {cause}", path.display())]
+    Open { path: PathBuf, cause: FormatError },
     #[error(transparent)]
     Format(#[from] FormatError),
     #[error(transparent)]

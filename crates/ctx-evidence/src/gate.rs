@@ -82,19 +82,24 @@ impl Gate<'_> {
     fn deciding(&self, criterion: &Criterion) -> Result<&Record, String> {
         let all = self.history.records.iter().filter(|record| record.criterion == criterion.id);
         let records: Vec<&Record> = all.filter(|record| record.kind == criterion.kind).collect();
-        // Once something has been shown to work, an old failure is no stand-in for showing it again.
-        let has_worked =
-            records.iter().any(|r| !r.is_reproduction() && !r.has_failed() && self.supports(r));
-        let fault = |record: &Record| {
-            self.fault(record, !has_worked).map(|why| format!("{} {why}", record.id))
+        // An old failure is no stand-in for a pass that has been tried since, or has gone stale.
+        let excuses = |old: &Record| {
+            let mut others = records.iter().filter(|other| !other.is_reproduction());
+            !others.any(|other| other.id > old.id || (!other.has_failed() && self.supports(other)))
         };
+        let fault = |it: &Record| self.fault(it, excuses(it)).map(|why| format!("{} {why}", it.id));
         let Some(at) = records.iter().rposition(|record| fault(record).is_none()) else {
             let latest = records.last().and_then(|record| fault(record));
             return Err(
                 latest.unwrap_or(format!("it has no evidence of the type {}", criterion.kind))
             );
         };
-        match records[at..].iter().find(|later| later.has_failed() && later.tree == self.tree) {
+        // That a failure no longer reproduces is nothing against a pass.
+        let undoes = |later: &&&Record| {
+            let is_alike = !later.is_reproduction() || records[at].is_reproduction();
+            later.has_failed() && later.tree == self.tree && is_alike
+        };
+        match records[at..].iter().find(undoes) {
             Some(later) => {
                 Err(format!("{} failed after {}, on this tree", later.id, records[at].id))
             }

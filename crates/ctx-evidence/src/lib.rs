@@ -29,6 +29,7 @@ mod junit;
 mod markdown;
 mod measure;
 mod observe;
+mod open;
 mod report;
 mod run;
 mod source;

@@ -62,11 +62,14 @@ impl Desk {
     }
 
     fn stamp(&self, run: coverage::Run, lcov: &Path) -> Result<Stamp, Box<dyn std::error::Error>> {
+        let lcov = &lcov.canonicalize()?;
         let bytes = read_file(lcov, MAX_LCOV_BYTES)?;
-        // A tool's paths start from its own project, which is at or above its output.
+        // A tool's paths start from its own project: one between here and its output, or else here.
         let above = lcov.ancestors().skip(1).take_while(|f| f.starts_with(self.repository.root()));
-        let folders: Vec<&Path> =
-            above.chain([self.repository.folder(), self.repository.root()]).collect();
+        let here = self.repository.folder();
+        let (inside, outside): (Vec<_>, Vec<_>) =
+            above.partition(|folder| folder.starts_with(here));
+        let folders = [inside, vec![here], outside, vec![self.repository.root()]].concat();
         Ok(Stamp::new(&self.repository, run, &encoding_rs::UTF_8.decode(&bytes).0, &folders)?)
     }
 }

@@ -103,14 +103,12 @@ impl Desk {
         words: &[String],
         time: Duration,
     ) -> Result<(Ending, String), EvidenceError> {
-        self.masker.learn_from(words.join(" ").as_bytes());
+        self.learn(&words.join(" "))?;
         let output = ctx_sources::run(words, self.repository.folder(), time, MAX_OUTPUT_BYTES);
         let program = || self.mask(words.first().map_or("", String::as_str));
         let output = output.map_err(|cause| EvidenceError::Start { program: program(), cause })?;
-        // Colour codes could split a secret.
-        let text =
-            anstream::adapter::strip_str(&String::from_utf8_lossy(&output.bytes)).to_string();
-        self.masker.learn_from(text.as_bytes());
+        let text = without_colours(&String::from_utf8_lossy(&output.bytes));
+        self.learn(&text)?;
         Ok((output.ending, self.mask(&text)))
     }
 
@@ -139,7 +137,7 @@ impl Desk {
         criterion: Option<CriterionId>,
     ) -> Result<(Attachment, Option<Record>), EvidenceError> {
         let content = read_file(&self.repository.folder().join(file), MAX_ARTIFACT_BYTES)?;
-        let content = self.mask_file(content);
+        let content = self.mask_file(content)?;
         let _lock = run.lock()?;
         let history = self.history(run)?;
         let criterion = criterion.map(|id| find(&history.criteria, &id, |c| c.id)).transpose()?;
@@ -170,17 +168,24 @@ impl Desk {
         Ok((attachment, record))
     }
 
-    /// Text is masked. A picture, a video or an archive would not survive that.
-    fn mask_file(&mut self, content: Vec<u8>) -> Vec<u8> {
+    /// A picture, a video or an archive would not survive masking. Anything else is taken as text.
+    fn mask_file(&mut self, content: Vec<u8>) -> Result<Vec<u8>, EvidenceError> {
         let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&content);
-        if is_malformed && text.contains('\0') {
-            return content;
+        let is_packed = |kind: infer::Type| kind.matcher_type() != infer::MatcherType::Text;
+        if is_malformed && infer::get(&content).is_some_and(is_packed) {
+            return Ok(content);
         }
-        let text = anstream::adapter::strip_str(&text).to_string();
-        self.masker.learn_from(text.as_bytes());
+        let text = without_colours(&text);
+        self.learn(&text)?;
         let masked = self.masker.mask(&text);
-        if masked.findings.is_empty() { content } else { masked.text.into_owned().into() }
+        Ok(if masked.findings.is_empty() { content } else { masked.text.into_owned().into() })
     }
+}
+
+/// Colour codes could split a secret. Line by line, since an unclosed one swallows all that follows.
+fn without_colours(text: &str) -> String {
+    let line = |line| anstream::adapter::strip_str(line).to_string();
+    text.split('\n').map(line).collect::<Vec<_>>().join("\n")
 }
 
 fn next_id(history: &History) -> EvidenceId {

@@ -9,6 +9,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod classifier;
 mod files;
 mod keys;
 mod project;
@@ -18,6 +19,7 @@ mod watch;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+pub use classifier::{Classifier, OllamaModel};
 use etcetera::BaseStrategy;
 pub use files::{FileError, write_private, write_with_mode};
 pub use keys::KeyError;

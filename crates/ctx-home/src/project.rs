@@ -61,8 +61,13 @@ impl Project {
 impl Home {
     /// The user's settings, tightened by the projects that `folder` is in.
     pub fn settings_in(&self, folder: &Path) -> Result<Settings, SettingsError> {
+        self.settings_in_each(&[folder])
+    }
+
+    /// As [`Self::settings_in`], for the projects of several folders at once.
+    pub fn settings_in_each(&self, folders: &[&Path]) -> Result<Settings, SettingsError> {
         let mut settings = self.settings()?;
-        for path in files(folder) {
+        for path in folders.iter().flat_map(|folder| files(folder)) {
             Project::parse(&path, &read(&path)?)?.tighten(&mut settings);
         }
         Ok(settings)

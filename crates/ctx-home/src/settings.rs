@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use toml_edit::{DocumentMut, Item, Value};
 
-use crate::{FileError, Home, write_private};
+use crate::{Classifier, FileError, Home, write_private};
 
 const VERSION: i64 = 1;
 
@@ -25,6 +25,8 @@ pub struct Settings {
     pub mask: Private,
     /// What may leave this machine, and for where.
     pub egress: Policy,
+    /// The optional classifier for pruning.
+    pub classifier: Classifier,
 }
 
 /// Pruning in Pi.
@@ -88,6 +90,15 @@ impl Home {
         key: &str,
         value: impl Into<Value>,
     ) -> Result<(), SettingsError> {
+        self.save_settings(table, [(key, value)])
+    }
+
+    /// As [`Self::save_setting`], for keys that must change together.
+    pub fn save_settings<'a>(
+        &self,
+        table: &str,
+        pairs: impl IntoIterator<Item = (&'a str, impl Into<Value>)>,
+    ) -> Result<(), SettingsError> {
         let path = self.settings_path();
         let text = read(&path)?;
         parse_own(&path, &text)?;
@@ -95,12 +106,14 @@ impl Home {
             invalid(&path, &text, error.span().map(|span| span.start), error.message())
         })?;
         document.entry("version").or_insert(VERSION.into());
-        let slot = &mut document.entry(table).or_insert_with(toml_edit::table)[key];
-        let mut value = value.into();
-        if let Some(old) = slot.as_value() {
-            *value.decor_mut() = old.decor().clone();
+        for (key, value) in pairs {
+            let slot = &mut document.entry(table).or_insert_with(toml_edit::table)[key];
+            let mut value = value.into();
+            if let Some(old) = slot.as_value() {
+                *value.decor_mut() = old.decor().clone();
+            }
+            *slot = Item::Value(value);
         }
-        *slot = Item::Value(value);
         std::fs::create_dir_all(&self.config).map_err(FileError::to("create", &self.config))?;
         Ok(write_private(&path, document.to_string().as_bytes())?)
     }

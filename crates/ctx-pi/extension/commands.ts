@@ -14,7 +14,7 @@ const EDITS = {
   unpin: "Let a pinned path or result be cut again",
 };
 const SETTINGS = {
-  settings: "Switch automatic pruning on or off",
+  settings: "Switch automatic pruning, or choose a classifier",
   allow: "Mark a masked value as not secret",
 };
 

@@ -6,7 +6,8 @@ import type {
   ExtensionContext,
 } from "@earendil-works/pi-coding-agent";
 import { Branch, Cursor, slim } from "./branch.ts";
-import { describeHost } from "./host.ts";
+import { classify, listClassifiers } from "./classify.ts";
+import { describeHost, IS_SUPPORTED } from "./host.ts";
 import { type Action, type HostEvent, LEDGER_ENTRY, MARKS_ENTRY, type Reply } from "./protocol.ts";
 import { Late, Sidecar } from "./sidecar.ts";
 
@@ -16,6 +17,8 @@ export const MODEL_STATUS: string = "ctx-model";
 const ENTRIES_PER_CALL = 500;
 const REST_MS = 60_000;
 const TIMED_REQUESTS = 101;
+/** No request waits for these. */
+const ABOUT_CLASSIFIERS: string[] = ["leaving", "classified", "command"];
 
 export class Link {
   readonly branch: Branch = new Branch();
@@ -25,7 +28,7 @@ export class Link {
   private running?: { sidecar: Sidecar; cursor: Cursor };
   private queue: Promise<unknown> = Promise.resolve();
   private unfinished: Promise<void> = Promise.resolve();
-  private isClosed = false;
+  private readonly closing = new AbortController();
   private readonly statuses = new Map<string, string | undefined>();
   /** After calls that were late, those that can be done without wait until then. */
   private restUntil = 0;
@@ -91,7 +94,7 @@ export class Link {
   }
 
   close(): void {
-    this.isClosed = true;
+    this.closing.abort();
     this.running?.sidecar.stop(new Error("the session has ended"));
   }
 
@@ -106,6 +109,11 @@ export class Link {
       [this.lateCalls, this.restUntil] = [0, 0];
       const { action } = reply;
       this.show(ctx, reply);
+      if (reply.classify) {
+        classify(ctx.modelRegistry, reply.classify, this.closing.signal)
+          .then((outcome) => this.ask(ctx, { type: "classified", ...outcome }))
+          .catch(() => {});
+      }
       if (reply.marks) this.pi.appendEntry(MARKS_ENTRY, reply.marks);
       if (reply.record.length > 0) {
         for (const data of reply.record) this.pi.appendEntry(LEDGER_ENTRY, data);
@@ -116,15 +124,18 @@ export class Link {
       return action;
     } catch (error) {
       if (error instanceof Late && ++this.lateCalls > 1) this.restUntil = Date.now() + REST_MS;
-      if (!this.isClosed) this.fail(ctx, (error as Error).message);
+      if (!this.closing.signal.aborted) this.fail(ctx, (error as Error).message);
       throw error;
     }
   }
 
   private async call(ctx: ExtensionContext, event: HostEvent): Promise<Reply> {
-    if (this.isClosed) throw new Error("the session has ended");
+    if (this.closing.signal.aborted) throw new Error("the session has ended");
     this.branch.follow(ctx.sessionManager);
     const host = describeHost(this.pi, ctx, this);
+    if (IS_SUPPORTED && ABOUT_CLASSIFIERS.includes(event.type)) {
+      host.classifiers = listClassifiers(ctx.modelRegistry);
+    }
     this.running ??= { sidecar: new Sidecar(), cursor: new Cursor() };
     const { sidecar, cursor } = this.running;
     try {

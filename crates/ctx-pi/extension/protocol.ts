@@ -13,6 +13,32 @@ export interface Host {
   recall: "active" | "inactive" | "taken";
   masking: boolean;
   others: string[];
+  classifiers?: Listed[];
+}
+
+export interface Listed {
+  provider: string;
+  model: string;
+  url: string;
+  hasKey: boolean;
+  price: number;
+}
+
+export interface Order {
+  job: string;
+  provider: string;
+  model: string;
+  destination: string;
+  context: unknown;
+  timeoutMs: number;
+  maxBytes: number;
+}
+
+export interface Outcome {
+  job: string;
+  stopped?: "elsewhere" | "redirect" | "too-large" | "late";
+  answeredBy?: string;
+  result?: unknown;
 }
 
 export interface Command {
@@ -39,6 +65,7 @@ export type HostEvent =
   | { type: "answered"; ticket: unknown; message: unknown }
   | { type: "recall"; query: unknown }
   | { type: "tool"; name: string; input: unknown; granted: string[] }
+  | ({ type: "classified" } & Outcome)
   | Command;
 
 export interface Call {
@@ -66,6 +93,7 @@ export interface Reply {
   footer?: string;
   modelFooter?: string;
   action?: Action;
+  classify?: Order;
   error?: string;
 }
 

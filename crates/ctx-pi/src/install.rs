@@ -17,6 +17,7 @@ macro_rules! embed {
 pub const FILES: &[(&str, &str)] = embed![
     "branch.ts",
     "capability.ts",
+    "classify.ts",
     "commands.ts",
     "gate.ts",
     "host.ts",

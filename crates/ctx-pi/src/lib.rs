@@ -13,6 +13,7 @@
 
 mod branch;
 pub mod capabilities;
+pub mod classifier;
 mod entry;
 pub mod folders;
 pub mod install;

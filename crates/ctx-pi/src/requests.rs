@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use ctx_core::Digest;
+use ctx_core::{Digest, Store};
 use ctx_egress::Chain;
 use ctx_home::{FileError, Home};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 const FOLDER: &str = "requests";
+/// What a request from Pi is for, as `egress.purposes` sees it.
+pub(crate) const PURPOSE: &str = "coding-agent";
 
 /// One line of the log.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -66,8 +68,21 @@ pub struct Answered {
     pub output: u64,
 }
 
+/// An event that is not in the log.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot write the request log: {0}")]
+pub struct AppendError(String);
+
+/// Appends `event` to the log for the month of `at`, and returns its number.
+pub(crate) fn append(home: &Home, at: i64, event: &Event) -> Result<u64, AppendError> {
+    let append = || -> Result<u64, Box<dyn std::error::Error>> {
+        Ok(Store::at(&path(home, at)?).append(event, &home.signing_key()?)?)
+    };
+    append().map_err(|error| AppendError(error.to_string()))
+}
+
 /// The log for the month of `at`. Old months can be deleted without breaking a chain.
-pub(crate) fn path(home: &Home, at: i64) -> Result<PathBuf, FileError> {
+fn path(home: &Home, at: i64) -> Result<PathBuf, FileError> {
     let month =
         jiff::Timestamp::from_millisecond(at).unwrap_or_default().strftime("%Y-%m").to_string();
     Ok(home.data_folder(FOLDER)?.join(format!("{month}.jsonl")))

@@ -70,7 +70,8 @@ impl Backlog {
         self.candidates.iter().filter_map(move |candidate| {
             let position = candidate.position;
             let item = &conversation.items()[position];
-            let form = liveness.verdict(item, position, &candidate.files, turn)?;
+            let form =
+                liveness.verdict(item, position, &candidate.files, view.score(position), turn)?;
             let excerpt = if form == Form::Excerpt { stub::EXCERPT_TOKENS } else { 0 };
             let sent = view.stub(position).map_or(item.text_tokens, stub::tokens);
             let gain = sent.saturating_sub(candidate.summary_tokens + excerpt);

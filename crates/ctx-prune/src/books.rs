@@ -4,7 +4,7 @@ use crate::baseline::Baseline;
 use crate::cache::{Caches, is_hit, pause};
 use crate::economics::Rent;
 use crate::view::View;
-use crate::{Binding, Meter, Model, RECALL_TOOL_TOKENS, Reply};
+use crate::{Bill, Binding, Meter, Model, RECALL_TOOL_TOKENS, Reply, Scored, Scoring};
 
 /// The output of a reply that only asks for a recall.
 const RECALL_CALL_TOKENS: u64 = 100;
@@ -156,6 +156,17 @@ impl Books {
         self.rent = self.rent.after(stale, model.tariff);
         self.caches.observe(model, at, *usage, by_host || really_cut);
         self.previous = Some(Previous { model: model.clone(), at, reported });
+    }
+
+    /// Enters a classifier's call. Where the coding model has no price to convert by, a paid
+    /// call's tokens count as that model's.
+    pub(crate) fn enter_scoring(&mut self, scored: &Scored) {
+        let (tokens, dollars) = (scored.tokens, scored.dollars.max(0.0));
+        let price = self.previous.as_ref().and_then(|previous| previous.model.input_price);
+        let unpriced = if dollars > 0.0 { tokens as f64 } else { 0.0 };
+        let cost = price.filter(|&price| price > 0.0).map_or(unpriced, |price| dollars / price);
+        self.meter.with.bill += Bill { cost, dollars, ..Bill::default() };
+        self.meter.scoring += Scoring { calls: 1, results: scored.scores.len(), tokens, dollars };
     }
 
     /// Models one more request, in which the agent recalls `tokens` that it turned out to need.

@@ -140,6 +140,10 @@ impl Engine {
     }
 
     fn record(&mut self, event: &Event) {
+        if let Event::Scored(scored) = event {
+            self.view.take_scores(&self.conversation, scored);
+            return self.books.enter_scoring(scored);
+        }
         self.refresh();
         self.undo.note(self.view.ledger(), event);
         if self.view.apply(&self.conversation, event) {
@@ -263,6 +267,24 @@ impl Engine {
             limit: request.limit.filter(|_| !request.never_compacts),
             stubs,
         }))
+    }
+
+    /// The whole results that a classifier could score, oldest first: no protection holds them,
+    /// nothing has replaced them, and they have no score yet.
+    pub fn unsure(&mut self) -> Vec<Position> {
+        self.refresh();
+        let is_unsure = |&position: &Position| {
+            let item = &self.conversation.items()[position];
+            let is_open = self.view.stub(position).is_none() && self.view.score(position).is_none();
+            let is_sure = item.is_recall() || self.liveness.successor(position).is_some();
+            is_open && !is_sure && item.text_tokens >= crate::score::MIN_TOKENS
+        };
+        self.backlog
+            .candidates
+            .iter()
+            .map(|candidate| candidate.position)
+            .filter(is_unsure)
+            .collect()
     }
 
     /// Whether any change to what has been sent would have `model`'s provider reject the request.

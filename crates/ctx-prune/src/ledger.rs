@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Conversation, Position, action};
+use crate::{Conversation, Position, Scored, action};
 
 /// One decision.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -41,6 +41,8 @@ pub enum Event {
     DropReasoning,
     /// Models that were rejected may be cut for again.
     Forgive,
+    /// A classifier was asked which results are still needed.
+    Scored(Scored),
     /// This is kept whole. Whatever of it is omitted already is released by an event of its own.
     Pin {
         /// What to keep.
@@ -234,7 +236,7 @@ impl Reducer for Ledger {
         let stubs = event.stubs().iter();
         self.stubs.extend(stubs.map(|stub| (stub.omission.reference, Arc::new(stub.clone()))));
         match event {
-            Event::Cut(_) | Event::Release { .. } | Event::DropReasoning => {}
+            Event::Cut(_) | Event::Release { .. } | Event::DropReasoning | Event::Scored(_) => {}
             Event::Reject { model, .. } => drop(self.rejected.insert(model.clone())),
             Event::Forgive => self.rejected.clear(),
             Event::Pin { pin } => drop(self.pins.insert(pin.clone())),

@@ -49,6 +49,7 @@ mod misses;
 mod names;
 mod recall;
 mod replay;
+mod score;
 mod select;
 mod stub;
 mod tariff;
@@ -66,8 +67,9 @@ pub use message::{
 };
 pub use meter::{Account, Bill, Meter};
 pub use recall::{Found, Query};
-pub use replay::{Edit, Replay, Replayed, replay};
-pub use stub::{STUB_PREFIX, describe};
+pub use replay::{Edit, Replay, Replayed, replay, replay_scored, without_cuts};
+pub use score::{Scored, Scoring};
+pub use stub::{STUB_PREFIX, describe, excerpt};
 pub use tariff::{Binding, InvalidTariff, Model, Tariff};
 
 /// The tool that stubs point to.

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use crate::action::{Use, file_name};
 use crate::conversation::{Answer, Conversation, Item};
 use crate::names::{Key, key};
+use crate::score::Score;
 use crate::{Form, Position, Role};
 
 /// The turns for which every read of a file stays after the file is read or changed.
@@ -157,19 +158,34 @@ impl Liveness {
         item: &Item,
         position: Position,
         files: &[FileId],
+        score: Option<Score>,
         turn: u32,
     ) -> Option<Form> {
         let age = turn - item.turn;
         let is_in_use = |&id: &FileId| self.is_in_use(&self.files[id], item, position, turn);
         if self.successors.contains_key(&position) {
             Some(Form::Summary)
-        } else if (item.is_recall() && age < RECALLED_HOLD) || files.iter().any(is_in_use) {
+        } else if item.is_recall() && age < RECALLED_HOLD {
+            None
+        } else if let Some(score) = score.filter(|&score| self.heeds(score, files, turn)) {
+            score.form()
+        } else if files.iter().any(is_in_use) {
             None
         } else if files.is_empty() && age < HOLD {
             Some(Form::Excerpt)
         } else {
             Some(Form::Summary)
         }
+    }
+
+    /// A score may always keep. It may not cut a file that is being worked on, or has been since.
+    fn heeds(&self, score: Score, files: &[FileId], turn: u32) -> bool {
+        let is_busy = |&id: &FileId| {
+            let file = &self.files[id];
+            file.used > Some(score.turn)
+                || file.read.max(file.changed).is_some_and(|at| turn - at < HOLD)
+        };
+        score.holds_at(turn) && (score.form().is_none() || !files.iter().any(is_busy))
     }
 
     /// Whether `read`, which is at `position`, is likely to be wanted for work on `file`.

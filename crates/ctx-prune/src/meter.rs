@@ -9,7 +9,7 @@ use std::ops::AddAssign;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::Model;
+use crate::{Model, Scoring};
 
 /// What a run cost.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, JsonSchema)]
@@ -74,6 +74,8 @@ pub struct Meter {
     pub with: Account,
     /// Requests at which ctx changed history, and the host had not.
     pub cuts: u32,
+    /// What a classifier has used.
+    pub scoring: Scoring,
 }
 
 impl Meter {

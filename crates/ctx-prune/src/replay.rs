@@ -5,8 +5,8 @@ use ctx_egress::Masker;
 use crate::books::Basis;
 use crate::misses::Evidence;
 use crate::{
-    Binding, Cut, Engine, Event, Message, Meter, Plan, Position, RECALL_PAGE_TOKENS, Refused,
-    Request, Role, Sent, Step, Stub, Tariff, Trigger, stub,
+    Binding, Cut, Engine, Event, Message, Meter, Plan, Position, RECALL_PAGE_TOKENS,
+    RECALL_TOOL_TOKENS, Refused, Request, Role, Scored, Sent, Step, Stub, Tariff, Trigger, stub,
 };
 
 /// What ctx would have done with a recorded branch or, if ctx was on, what it did.
@@ -64,7 +64,57 @@ impl Replay {
 ///
 /// Each decision sees only the steps before its request, with that request's time and model.
 pub fn replay(cwd: &str, steps: Vec<Step>, tariff: Option<Tariff>) -> Result<Replay, Refused> {
-    let recorded = steps.iter().any(|step| matches!(step, Step::Ledger(Event::Cut(_))));
+    let recorded = is_recorded(&steps);
+    run(cwd, steps, tariff, recorded, &mut |_| None)
+}
+
+/// As [`replay`], for steps [`without_cuts`]. `score` is asked after each request has left, so its
+/// answer counts from the next one, as that of a quick classifier does in a live run.
+pub fn replay_scored(
+    cwd: &str,
+    steps: Vec<Step>,
+    tariff: Option<Tariff>,
+    score: &mut dyn FnMut(&mut Engine) -> Option<Scored>,
+) -> Result<Replay, Refused> {
+    run(cwd, steps, tariff, false, score)
+}
+
+fn is_recorded(steps: &[Step]) -> bool {
+    steps.iter().any(|step| matches!(step, Step::Ledger(Event::Cut(_) | Event::Scored(_))))
+}
+
+/// `steps` as if nothing had been cut, so that other cuts can be tried on a run with ctx on.
+pub fn without_cuts(cwd: &str, steps: Vec<Step>) -> Vec<Step> {
+    if !is_recorded(&steps) {
+        return steps;
+    }
+    let mut engine = Engine::new(cwd);
+    let restore = |mut step: Step| {
+        let omitted = engine.omitted_tokens();
+        engine.push(step.clone());
+        if let Step::Message(Message { role: Role::Reply(reply), .. }) = &mut step {
+            for count in
+                [&mut reply.usage.prompt, &mut reply.usage.cached].into_iter().filter(|n| **n > 0)
+            {
+                *count = (*count + omitted).saturating_sub(RECALL_TOOL_TOKENS);
+            }
+        }
+        let is_cut = matches!(
+            step,
+            Step::Ledger(Event::Cut(_) | Event::Release { .. } | Event::Reject { .. })
+        );
+        (!is_cut).then_some(step)
+    };
+    steps.into_iter().filter_map(restore).collect()
+}
+
+fn run(
+    cwd: &str,
+    steps: Vec<Step>,
+    tariff: Option<Tariff>,
+    recorded: bool,
+    score: &mut dyn FnMut(&mut Engine) -> Option<Scored>,
+) -> Result<Replay, Refused> {
     let basis = if recorded { Basis::AsSent } else { Basis::Unpruned };
     let mut run = Run {
         engine: Engine::with_basis(cwd, basis),
@@ -78,10 +128,10 @@ pub fn replay(cwd: &str, steps: Vec<Step>, tariff: Option<Tariff>) -> Result<Rep
             reprice(&mut step, tariff);
         }
         match step {
-            Step::Message(message) if message.reply().is_some() => run.request(message)?,
+            Step::Message(message) if message.reply().is_some() => run.request(message, score)?,
             Step::Message(message) => run.add(message),
             Step::Ledger(Event::Cut(cut)) => run.cut(cut),
-            Step::Touch { .. } => run.engine.push(step),
+            Step::Touch { .. } | Step::Ledger(Event::Scored(_)) => run.engine.push(step),
             Step::Compaction { .. } | Step::HostEdit { .. } | Step::Ledger(_) => {
                 run.engine.push(step);
                 run.evidence = None;
@@ -148,7 +198,11 @@ impl Run {
         }
     }
 
-    fn request(&mut self, message: Message) -> Result<(), Refused> {
+    fn request(
+        &mut self,
+        message: Message,
+        score: &mut dyn FnMut(&mut Engine) -> Option<Scored>,
+    ) -> Result<(), Refused> {
         let Some(reply) = message.reply() else { return Ok(()) };
         self.replay.priced &= reply.model.input_price.is_some();
         self.replay.charged += reply.charged;
@@ -159,12 +213,14 @@ impl Run {
                 self.cut(cut);
             }
         }
+        let scored = score(&mut self.engine);
         let conversation = self.engine.conversation();
         let evidence = self.evidence.get_or_insert_with(|| Evidence::of(&self.engine));
         let missed = evidence.missed(conversation, reply);
         let page = |&at: &Position| conversation.items()[at].text_tokens.min(RECALL_PAGE_TOKENS);
         let (origin, recalled) = (message.origin, missed.iter().map(page).sum());
         self.add(message);
+        scored.into_iter().for_each(|scored| self.engine.push(Step::Ledger(Event::Scored(scored))));
         let mut meter = *self.engine.meter();
         // A run that was recorded with ctx on has its real recalls in it already.
         if !missed.is_empty() && !self.replay.recorded {

@@ -7,13 +7,15 @@ use ctx_core::{Reducer, Ref};
 
 use crate::conversation::{Conversation, digest};
 use crate::names::{Holders, name_keys};
-use crate::{Event, Ledger, Position, Stub, stub};
+use crate::score::Score;
+use crate::{Event, Ledger, Position, Scored, Stub, stub};
 
 #[derive(Debug, Default)]
 pub(crate) struct View {
     ledger: Ledger,
     /// By position, the ledger's stubs that fit their results, in the window or not.
     fitted: Vec<Option<Arc<Stub>>>,
+    scores: BTreeMap<Position, Score>,
     totals: Totals,
 }
 
@@ -36,6 +38,17 @@ impl View {
 
     pub(crate) fn stub(&self, position: Position) -> Option<&Stub> {
         self.fitted.get(position)?.as_deref()
+    }
+
+    pub(crate) fn score(&self, position: Position) -> Option<Score> {
+        self.scores.get(&position).copied()
+    }
+
+    pub(crate) fn take_scores(&mut self, conversation: &Conversation, scored: &Scored) {
+        let turn = conversation.turn();
+        let score =
+            |(&reference, &needed)| Some((conversation.find(reference)?, Score { needed, turn }));
+        self.scores.extend(scored.scores.iter().filter_map(score));
     }
 
     pub(crate) fn holders(&self) -> &Holders {

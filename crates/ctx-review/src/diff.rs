@@ -88,6 +88,7 @@ pub(crate) fn diffs(
         {
             note.get_or_insert(format!("its mode changed from {} to {}", old.mode, new.mode));
         }
+        let is_edit = matches!(sides(&change), [Some(old), Some(new)] if old.id != new.id);
         if skip.is_none() {
             let [old, new] =
                 sides(&change).map(|side| side.and_then(|_| texts.next()).map_or("", |t| t));
@@ -95,6 +96,7 @@ pub(crate) fn diffs(
                 note = Some("it is binary".into());
             } else {
                 hunks = hunks_of(&mask_in_place(old, masker), &mask_in_place(new, masker));
+                note = note.or_else(|| unseen(old, new, is_edit).map(String::from));
             }
         }
         FileDiff { path: change.path.clone(), change: change.masked(masker), hunks, note }
@@ -118,6 +120,19 @@ fn skip(sides: [Option<&Blob>; 2], room: &mut u64) -> Option<&'static str> {
     None
 }
 
+/// What an edit has changed that its lines do not show.
+fn unseen(old: &str, new: &str, is_edit: bool) -> Option<&'static str> {
+    if !is_edit {
+        None
+    } else if old == new {
+        Some("its encoding, its byte order mark or bytes that are not UTF-8 changed")
+    } else if old.contains('\u{fffd}') && new.contains('\u{fffd}') {
+        Some("a change to bytes that are not UTF-8 would not show")
+    } else {
+        (old.contains("\r\n") != new.contains("\r\n")).then_some("its line ends changed")
+    }
+}
+
 /// Masks a whole file, since a hunk can hold a part of a key, and keeps each line at its number.
 fn mask_in_place(text: &str, masker: &Masker) -> String {
     let (mut masked, mut copied) = (String::new(), 0);
@@ -139,7 +154,8 @@ fn hunks_of(old: &str, new: &str) -> Vec<Vec<Line>> {
         let (side, interner) =
             (if kind == LineKind::Removed { &input.before } else { &input.after }, &input.interner);
         range.map(move |at| {
-            let text = interner[side[at]].trim_end_matches(['\r', '\n']).into();
+            let text = interner[side[at]].trim_end_matches(['\r', '\n']);
+            let text = visible(text);
             Line { kind, number: at + 1, text, coverage: None }
         })
     };
@@ -158,6 +174,20 @@ fn hunks_of(old: &str, new: &str) -> Vec<Vec<Line>> {
         hunks.push(hunk);
     }
     hunks
+}
+
+/// Writes out the characters that could hide or reorder code.
+fn visible(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if reorders || (c.is_control() && c != '\t') {
+            shown.extend(c.escape_unicode());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
 }
 
 #[cfg(test)]

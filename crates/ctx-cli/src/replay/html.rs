@@ -11,6 +11,7 @@ use crate::page::page;
 pub(super) fn render(report: &Report, replays: &[Replay]) -> String {
     let body = html! {
         p.headline.bad[report.total.is_loss()] { (report.headline()) }
+        @if let Some(comparison) = report.comparison() { p { (comparison) } }
         p.muted { (CAVEAT) " " (MISSES) @for line in report.method() { " " (line) } }
         div.scroll { table.figures {
             thead { tr { th { "log" } @for column in Figures::COLUMNS { th { (column) } } } }

@@ -1,6 +1,7 @@
 //! `ctx replay`: what ctx would have sent in recorded sessions, and what that saves.
 
 mod chart;
+mod classifier;
 mod html;
 mod inputs;
 mod report;
@@ -18,6 +19,7 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use self::classifier::{Classifier, Stopped};
 use self::inputs::{Input, Inputs};
 pub(crate) use self::report::Report;
 use self::report::{LogReport, Skipped};
@@ -29,11 +31,12 @@ const MOST_LOGS_WITH_NOTES: usize = 20;
 /// Show what pruning would have saved in recorded Pi sessions
 ///
 /// With no argument it takes your own Pi logs or, if there are none, a scripted sample. Logs are
-/// only read, and nothing leaves this machine.
+/// only read, and without --classifier nothing leaves this machine.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
     ctx replay\n  \
-    ctx replay run.jsonl --tariff read=0.05 --html report.html")]
+    ctx replay run.jsonl --tariff read=0.05 --html report.html\n  \
+    ctx replay run.jsonl --classifier http://127.0.0.1:11434/v1 --model nimble")]
 pub(crate) struct Args {
     /// Session logs, or folders to search for them
     #[arg(value_name = "LOG|DIR")]
@@ -51,6 +54,8 @@ pub(crate) struct Args {
     /// Also write a page with charts and every stub
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
+    #[command(flatten)]
+    classifier: classifier::Args,
 }
 
 /// One line of `--edits`.
@@ -74,15 +79,24 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
     if let Some(page) = &args.html {
         refuse_to_overwrite_a_log(page, &logs)?;
     }
+    let classifier = args.classifier.open()?;
     let style = ProgressStyle::with_template("{bar:30} {pos}/{len} logs")?;
     let progress = ProgressBar::new(logs.len() as u64).with_style(style);
-    let outcomes = logs.par_iter().map(|input| replay(args, input)).inspect(|_| progress.inc(1));
-    let outcomes: Vec<_> = outcomes.collect();
+    let one = |input| replay(args, classifier.as_ref(), input).inspect(|_| progress.inc(1));
+    // A local model answers one call at a time, and the first call that fails ends the replay.
+    let go_on = |outcome: Result<_>| match outcome {
+        Err(error) if error.is::<Stopped>() => Err(error),
+        other => Ok(other),
+    };
+    let outcomes: Result<Vec<_>> = match classifier {
+        Some(_) => logs.iter().map(one).map(go_on).collect(),
+        None => Ok(logs.par_iter().map(one).collect()),
+    };
     progress.finish_and_clear();
 
     let (mut reports, mut replays, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
     let mut outcome = Outcome::Yes;
-    for (input, result) in logs.iter().zip(outcomes) {
+    for (input, result) in logs.iter().zip(outcomes?) {
         match result {
             Ok((report, replay)) => {
                 reports.push(report);
@@ -99,7 +113,7 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
     if reports.is_empty() {
         return Ok(Outcome::Incomplete);
     }
-    let report = Report::new(source, args.tariff, reports, skipped);
+    let report = Report::new(source, args.tariff, reports, skipped, classifier.as_ref());
     show_notes(&report);
     if let Some(page) = &args.html {
         ctx_home::write_private(page, html::render(&report, &replays).as_bytes())?;
@@ -115,10 +129,20 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
     Ok(outcome)
 }
 
-fn replay(args: &Args, input: &Input) -> Result<(LogReport, Replay)> {
-    let log = input.open()?;
-    let replay = ctx_prune::replay(&log.cwd, log.steps, args.tariff)?;
-    let report = LogReport::new(input.name(), &replay, &log.notes);
+fn replay(
+    args: &Args,
+    classifier: Option<&Classifier>,
+    input: &Input,
+) -> Result<(LogReport, Replay)> {
+    let mut log = input.open()?;
+    let notes = std::mem::take(&mut log.notes);
+    let (replay, by_rules) = match classifier {
+        Some(classifier) => {
+            classifier.replay(log, args.tariff).map(|(with, rules)| (with, Some(rules)))?
+        }
+        None => (ctx_prune::replay(&log.cwd, log.steps, args.tariff)?, None),
+    };
+    let report = LogReport::new(input.name(), &replay, by_rules.as_ref(), &notes);
     // Thousands of logs fit in memory only if what will not be shown is let go.
     Ok((report, if args.edits || args.html.is_some() { replay } else { Replay::default() }))
 }

@@ -2,9 +2,11 @@
 
 use ctx_core::text::compact;
 use ctx_pi::Note;
-use ctx_prune::{Bill, Replay, Tariff};
+use ctx_prune::{Bill, Replay, Scoring, Tariff};
 use schemars::JsonSchema;
 use serde::Serialize;
+
+use super::classifier::{Classifier, Comparison};
 
 pub(super) const CAVEAT: &str = "The bill is modelled, not measured: recorded replies do not react \
     to pruning. It shows cost and quoted evidence, not whether tasks get solved.";
@@ -13,13 +15,15 @@ pub(super) const MISSES: &str = "A miss is a request whose tool calls quote some
 
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Report {
-    /// Always `modelled`: no request was made.
+    /// Always `modelled`: no request to a coding model was made.
     basis: &'static str,
     pub(super) source: Source,
     /// The tariff that was given, if one was.
     pub(super) tariff: Option<String>,
     #[serde(flatten)]
     pub(super) total: Figures,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    classifier: Option<Comparison>,
     pub(super) logs: Vec<LogReport>,
     /// The files that could not be replayed.
     pub(super) skipped: Vec<Skipped>,
@@ -48,6 +52,11 @@ pub(super) struct LogReport {
     pub(super) recorded_with_ctx: bool,
     #[serde(flatten)]
     pub(super) figures: Figures,
+    /// With a classifier: the same log by the rules alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    by_rules: Option<Figures>,
+    #[serde(skip)]
+    scoring: Scoring,
     /// The lines that were skipped.
     pub(super) notes: Vec<String>,
 }
@@ -73,20 +82,20 @@ pub(super) struct Figures {
 }
 
 impl LogReport {
-    pub(super) fn new(path: String, replay: &Replay, notes: &[Note]) -> Self {
-        let meter = replay.meter();
-        let figures = Figures {
-            priced: replay.priced && !replay.requests.is_empty(),
-            requests: replay.requests.len(),
-            cuts: meter.cuts as usize,
-            misses: replay.misses(),
-            recorded_dollars: replay.charged,
-            with_ctx: meter.with.bill,
-            without_ctx: meter.without.bill,
-            ..Figures::default()
-        };
-        let notes = notes.iter().map(Note::to_string).collect();
-        Self { path, recorded_with_ctx: replay.recorded, figures: figures.with_ratios(), notes }
+    pub(super) fn new(
+        path: String,
+        replay: &Replay,
+        by_rules: Option<&Replay>,
+        notes: &[Note],
+    ) -> Self {
+        Self {
+            path,
+            recorded_with_ctx: replay.recorded,
+            figures: Figures::of(replay),
+            by_rules: by_rules.map(Figures::of),
+            scoring: replay.meter().scoring,
+            notes: notes.iter().map(Note::to_string).collect(),
+        }
     }
 }
 
@@ -96,20 +105,21 @@ impl Report {
         tariff: Option<Tariff>,
         logs: Vec<LogReport>,
         skipped: Vec<Skipped>,
+        classifier: Option<&Classifier>,
     ) -> Self {
-        let mut total = Figures { priced: true, ..Figures::default() };
-        for LogReport { figures, .. } in &logs {
-            total.priced &= figures.priced || figures.requests == 0;
-            total.requests += figures.requests;
-            total.cuts += figures.cuts;
-            total.misses += figures.misses;
-            total.recorded_dollars += figures.recorded_dollars;
-            total.with_ctx += figures.with_ctx;
-            total.without_ctx += figures.without_ctx;
-        }
-        total.priced &= total.requests > 0;
+        let classifier = classifier.map(|classifier| {
+            let mut spent = Scoring::default();
+            logs.iter().for_each(|log| spent += log.scoring);
+            classifier.comparison(spent, Figures::total(logs.iter().flat_map(|log| &log.by_rules)))
+        });
+        let total = Figures::total(logs.iter().map(|log| &log.figures));
         let tariff = tariff.map(|tariff| tariff.to_string());
-        Self { basis: "modelled", source, tariff, total: total.with_ratios(), logs, skipped }
+        Self { basis: "modelled", source, tariff, total, classifier, logs, skipped }
+    }
+
+    /// How the classifier compares with the rules, if one was given.
+    pub(super) fn comparison(&self) -> Option<String> {
+        self.classifier.as_ref().map(|classifier| classifier.describe(&self.total))
     }
 
     /// The result in one sentence.
@@ -154,6 +164,36 @@ impl Report {
 }
 
 impl Figures {
+    fn of(replay: &Replay) -> Self {
+        let meter = replay.meter();
+        let figures = Self {
+            priced: replay.priced && !replay.requests.is_empty(),
+            requests: replay.requests.len(),
+            cuts: meter.cuts as usize,
+            misses: replay.misses(),
+            recorded_dollars: replay.charged,
+            with_ctx: meter.with.bill,
+            without_ctx: meter.without.bill,
+            ..Self::default()
+        };
+        figures.with_ratios()
+    }
+
+    fn total<'a>(logs: impl Iterator<Item = &'a Self>) -> Self {
+        let mut total = Self { priced: true, ..Self::default() };
+        for figures in logs {
+            total.priced &= figures.priced || figures.requests == 0;
+            total.requests += figures.requests;
+            total.cuts += figures.cuts;
+            total.misses += figures.misses;
+            total.recorded_dollars += figures.recorded_dollars;
+            total.with_ctx += figures.with_ctx;
+            total.without_ctx += figures.without_ctx;
+        }
+        total.priced &= total.requests > 0;
+        total.with_ratios()
+    }
+
     fn with_ratios(mut self) -> Self {
         let ratio = |with: f64, without: f64| if without > 0.0 { with / without } else { 1.0 };
         self.bill = ratio(self.amount(self.with_ctx), self.amount(self.without_ctx));

@@ -29,6 +29,7 @@ pub(super) fn render(report: &Report) -> Result<String, fmt::Error> {
     }
     let style = if report.total.is_loss() { BAD } else { GOOD }.bold();
     writeln!(text, "\n{style}{}{style:#}", report.headline())?;
+    report.comparison().iter().try_for_each(|line| writeln!(text, "{line}"))?;
     for line in report.method().iter().map(String::as_str).chain([CAVEAT, MISSES]) {
         writeln!(text, "{DIM}{line}{DIM:#}")?;
     }

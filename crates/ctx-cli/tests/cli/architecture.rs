@@ -189,17 +189,19 @@ fn a_file_that_cannot_be_parsed_is_a_problem_and_no_crash() {
 #[test]
 fn the_slices_of_a_cargo_workspace_are_its_crates() {
     let workspace = "[workspace]\nmembers = ['crates/*']\nexclude = ['crates/old']\n\
-        [workspace.dependencies]\nbase = { path = 'crates/core', package = 'my-core' }";
+        [workspace.dependencies]\nbase = { path = 'crates/core', package = 'my-core' }\n\
+        [patch.crates-io]\nserde = { path = 'crates/dist' }";
     let app = "[package]\nname = 'app'\n[dependencies]\nserde = '1'\nbase.workspace = true\n\
         [target.'cfg(unix)'.build-dependencies.gen]\npath = '../../tools/gen'";
     let core = "[package]\nname = 'my-core'\n[dev-dependencies]\napp = { path = '../app' }";
     let repo = project(
         r#""root": ".""#,
-        &diagram("app my-core gen", ""),
+        &diagram("app my-core gen serde", ""),
         &[
             ("Cargo.toml", workspace),
             ("crates/app/Cargo.toml", app),
             ("crates/core/Cargo.toml", core),
+            ("crates/dist/Cargo.toml", "[package]\nname = 'serde'"),
             ("crates/old/Cargo.toml", "[package]\nname = 'old'"),
             ("tools/gen/Cargo.toml", "[package]\nname = 'gen'"),
         ],
@@ -207,8 +209,25 @@ fn the_slices_of_a_cargo_workspace_are_its_crates() {
     assert_eq!(
         lines(&repo, 1),
         [
+            "crates/app/Cargo.toml:4: \"serde\" needs the arrow app->serde",
             "crates/app/Cargo.toml:5: \"base\" needs the arrow app->my-core",
             "crates/app/Cargo.toml:6: \"gen\" needs the arrow app->gen",
         ]
     );
+}
+
+#[test]
+fn a_package_is_followed_to_its_slices_and_a_tracked_file_is_never_ignored() {
+    let repo = project(
+        r#""root": "src", "slices": ["ui/*", "*"]"#,
+        &diagram("app ui/card", ""),
+        &[
+            (".gitignore", "app\n"),
+            ("src/app/x.ts", "import '@ours/ui/card';"),
+            ("src/ui/package.json", r#"{"name": "@ours/ui", "exports": {"./*": "./*/main.ts"}}"#),
+            ("src/ui/card/main.ts", ""),
+        ],
+    );
+    repo.git("add -f src/app");
+    assert_eq!(lines(&repo, 1), ["src/app/x.ts:1: \"@ours/ui/card\" needs the arrow app->ui/card"]);
 }

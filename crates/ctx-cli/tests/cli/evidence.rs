@@ -110,13 +110,19 @@ fn only_a_reproduction_may_be_older_and_it_excuses_no_stale_pass() {
     repo.put("a.txt", "fixed\n");
     repo.show("AC-002 --type test -- grep -q fixed a.txt");
     repo.ends("VERIFIED", "EV-001 reproduced a failure on an earlier tree");
+    repo.ctx("evidence run AC-002 --type test --expect-exit 1 -- grep -q fixed a.txt");
+    repo.ends("VERIFIED", "EV-003 supports it");
     repo.put("b.txt", "later\n");
-    repo.ends("PARTIALLY VERIFIED", "EV-003 is stale");
+    repo.ends("PARTIALLY VERIFIED", "EV-004 should have exited with 1");
+    repo.ctx("evidence run AC-001 --type test -- false");
+    repo.put("b.txt", "still later\n");
+    repo.ends("NOT VERIFIED", "EV-005 should have exited with 0");
 }
 
 #[test]
 fn a_bundle_can_be_moved_and_a_change_to_any_file_fails_it() {
     let repo = Repo::branched();
+    repo.verified();
     let bundle = repo.verified();
     repo.write("shot é.png", b"\x89PNG\r\n\x1a\n\0\0");
     let attached = repo.ctx("evidence attach '../shot é.png' --json").json();
@@ -127,7 +133,8 @@ fn a_bundle_can_be_moved_and_a_change_to_any_file_fails_it() {
     repo.ends("VERIFIED", "");
     fs::rename(&bundle, repo.path("moved")).unwrap();
     let standing = || repo.ctx("verify ../moved --json").json()["bundle"].clone();
-    assert_eq!(standing(), json!({"verdict": "VERIFIED", "fresh": true}));
+    assert!(standing()["verdict"] == "VERIFIED" && standing()["fresh"] == true);
+    repo.ctx("evidence finish").says(2, "no open run");
     repo.put("a.txt", "later\n");
     assert_eq!(standing()["fresh"], false);
     assert_eq!(repo.ctx("verify ../moved --sources").code, 1);
@@ -146,7 +153,9 @@ fn a_bundle_can_be_moved_and_a_change_to_any_file_fails_it() {
     let verify = format!("verify {}", repo.path("moved").display());
     assert_eq!(other.ctx(&verify).code, 1);
     other.put("key.pem", repo.ctx("key").ok());
-    other.ctx(&format!("{verify} --key key.pem")).ok();
+    assert!(other.ctx(&format!("{verify} --key key.pem")).ok().contains("is fresh is unknown"));
+    repo.write("moved/artifacts/more.html", "");
+    assert!(repo.ctx("verify ../moved").out.contains("artifacts/more.html is not signed"));
 }
 
 #[test]
@@ -207,12 +216,19 @@ fn no_file_of_a_bundle_holds_a_secret_and_text_stays_text() {
     repo.write("coloured", format!("{head}\x1b[31m{tail}"));
     assert!(!repo.ctx("evidence run AC-001 --type log -- cat ../coloured").ok().contains(tail));
     repo.show(&format!("AC-001 --type log -- echo {SECRET}"));
+    let other = SECRET.chars().rev().collect::<String>();
+    repo.write("odd.log", [b"\xff\0 PASSWORD=", other.as_bytes()].concat());
+    repo.ctx("evidence attach ../odd.log").ok();
+    repo.write("unclosed", format!("\x1bPjunk\nFAIL {other}"));
+    assert!(
+        repo.ctx("evidence run AC-001 --type log -- cat ../unclosed").ok().contains("FAIL CTX_")
+    );
     repo.ctx("evidence attach ../wide.log --criterion AC-001").ok();
     repo.ctx(&format!("evidence finish --change {SECRET} --skipped '# {SECRET}'")).ok();
     for file in walkdir::WalkDir::new(&bundle).into_iter().flatten().filter(|f| f.path().is_file())
     {
         let text = String::from_utf8_lossy(&fs::read(file.path()).unwrap()).replace('\0', "");
-        assert!(!text.contains(tail), "{}", file.path().display());
+        assert!(!text.contains(tail) && !text.contains(&other), "{}", file.path().display());
     }
     let markdown = fs::read_to_string(bundle.join("report.md")).unwrap();
     assert!(markdown.contains(r"\<b\>\[x\](y)") && markdown.contains(r"- \# CTX"), "{markdown}");
@@ -250,7 +266,7 @@ fn the_baseline_is_found_in_order_or_is_unknown() {
     ));
     repo.git("worktree add -q --detach ../linked");
     repo.folder = "linked";
-    repo.ctx("evidence status").says(2, "has no run");
+    repo.ctx("evidence status").says(2, "has no open run");
     repo.commit(&[("c.txt", "three\n")]);
     assert_eq!(baseline(&repo), ("worktree-merge-base".into(), 1));
     repo.folder = "shallow";

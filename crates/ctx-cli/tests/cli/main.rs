@@ -1,6 +1,7 @@
 //! The `ctx` binary, as a user runs it.
 
 mod architecture;
+mod classifier;
 mod compile;
 #[cfg(unix)]
 mod evidence;
@@ -9,6 +10,8 @@ mod host;
 mod install;
 mod lift;
 mod mask;
+#[path = "../world/ollama.rs"]
+mod ollama;
 mod recall;
 mod replay;
 mod repo;

@@ -135,3 +135,46 @@ fn preview_opens_the_latest_report_and_none_is_written_through_a_link() {
     repo.ctx("review").says(2, "is a link");
     assert_eq!(repo.read("precious"), "mine");
 }
+
+#[test]
+fn a_change_that_the_eye_would_miss_is_written_out() {
+    let repo = Repo::empty();
+    repo.commit(&[("bom", "a\n"), ("ends", "a\n")]);
+    repo.commit(&[("bom", "\u{feff}a\n"), ("ends", "a\r\n"), ("turned", "a\u{202e}b")]);
+    let files = repo.ctx("review --base HEAD~1 --json").json()["files"].clone();
+    assert!(files[0]["note"].as_str().unwrap().contains("byte order mark"));
+    assert_eq!(files[1]["note"], "its line ends changed");
+    assert_eq!(files[2]["hunks"][0][0]["text"], r"a\u{202e}b");
+}
+
+#[test]
+fn a_package_is_credited_with_its_own_coverage() {
+    let mut repo = Repo::branched();
+    repo.commit(&[(".gitignore", "out\n"), ("src/x.ts", "a\n"), ("p/src/x.ts", "a\n")]);
+    repo.put("out/seed", "SF:src/x.ts\nDA:1,1\n");
+    repo.folder = "repo/p";
+    repo.ctx("coverage --lcov ../out/lcov -- cp ../out/seed ../out/lcov").ok();
+    let file = repo.ctx("review --json").json()["files"][1].clone();
+    assert!(file["path"] == "p/src/x.ts" && file["hunks"][0][0]["coverage"] == "covered");
+}
+
+#[test]
+fn a_commit_is_checked_with_the_tsconfig_of_its_own_packages_or_says_what_it_lacks() {
+    let repo = Repo::branched();
+    let paths = r#"{"compilerOptions": {"paths": {"@b/*": ["../src/b/*"]}}}"#;
+    repo.commit(&[
+        (".pi/pi-verify.json", &config(r#""root": "src""#)),
+        ("d.drawio", &diagram("a b", "")),
+        ("shared/package.json", r#"{"name": "@ours/tsc"}"#),
+        ("shared/base.json", paths),
+        ("tsconfig.json", r#"{"extends": ["@ours/tsc/base.json", "./generated.json"]}"#),
+        ("src/a/x.ts", "import '@b/y';"),
+        ("src/b/y.ts", "import '$lib/a/x';"),
+    ]);
+    let problems =
+        repo.ctx("review --json").json()["architecture"]["after"]["problems"].to_string();
+    assert!(
+        problems.contains("needs the arrow a->b") && problems.contains("does not find"),
+        "{problems}"
+    );
+}

@@ -2,6 +2,7 @@
 
 mod audit;
 mod branches;
+mod classifier;
 mod commands;
 mod compaction;
 mod failures;
@@ -10,6 +11,8 @@ mod install;
 mod journal;
 mod masking;
 mod models;
+#[path = "../world/ollama.rs"]
+mod ollama;
 mod restoring;
 mod rig;
 mod saving;

@@ -4,7 +4,7 @@ use ctx_core::text::{compact, counted};
 use ctx_prune::{Event, Pin, Request};
 
 use super::Sidecar;
-use super::protocol::{Action, Choice, Command, Reply};
+use super::protocol::{Action, Command, Reply};
 use super::pruning::Halt;
 
 impl Sidecar {
@@ -95,37 +95,6 @@ impl Sidecar {
             self.record(Event::Unpin { pin }, reply);
         } else {
             reply.tell(format!("{pin} is not pinned. {}", self.pins()));
-        }
-    }
-
-    fn settings(&self, args: &str, reply: &mut Reply) {
-        let word = |on: bool| if on { "on" } else { "off" };
-        let current = match self.home.settings() {
-            Ok(settings) => settings.prune.auto,
-            Err(error) => return reply.warn(format!("Fix the settings first: {error}")),
-        };
-        let wanted = match args.to_ascii_lowercase().as_str() {
-            "on" => true,
-            "off" => false,
-            "" => {
-                let choice = |on| Choice {
-                    label: format!("Automatic pruning: {}", word(on)),
-                    args: word(on).into(),
-                };
-                let title = format!("ctx settings (automatic pruning is {})", word(current));
-                reply.action =
-                    Some(Action::Ask { title, choices: vec![choice(true), choice(false)] });
-                return;
-            }
-            _ => return reply.warn("Use /ctx-settings, or /ctx-settings on or off."),
-        };
-        let path = self.home.settings_path();
-        match self.home.save_setting("prune", "auto", wanted).and_then(|()| self.home.settings()) {
-            Ok(settings) if settings.prune.auto == wanted => {
-                reply.tell(format!("Automatic pruning is {} ({}).", word(wanted), path.display()));
-            }
-            Ok(_) => reply.warn(format!("Saved, but CTX_PRUNE keeps it {} here.", word(!wanted))),
-            Err(error) => reply.warn(format!("Not saved: {error}")),
         }
     }
 }

@@ -8,9 +8,7 @@ use ctx_egress::{Allowed, Author, Chain, Denial, Destination, Egress, STAND_IN_N
 
 use super::Sidecar;
 use super::protocol::{Action, Choice, Reply, Screen, Target};
-
-/// What a live request is for, as `egress.purposes` sees it.
-const PURPOSE: &str = "coding-agent";
+use crate::requests::PURPOSE;
 
 impl Sidecar {
     /// A refusal is Pi's error for the request, and Pi retries errors with certain words or numbers

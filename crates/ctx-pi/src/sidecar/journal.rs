@@ -1,9 +1,8 @@
 //! Writes the request log. A log that cannot be written is reported, and stops no request.
 
 use std::collections::BTreeMap;
-use std::error::Error;
 
-use ctx_core::{Digest, Label, Store};
+use ctx_core::{Digest, Label};
 use serde_json::Value;
 
 use super::Sidecar;
@@ -50,11 +49,7 @@ impl Sidecar {
     }
 
     fn append(&mut self, at: i64, event: &Event, reply: &mut Reply) -> Option<u64> {
-        let append = || -> Result<u64, Box<dyn Error>> {
-            Ok(Store::at(&requests::path(&self.home, at)?)
-                .append(event, &self.home.signing_key()?)?)
-        };
-        let appended = append().map_err(|error| format!("cannot write the request log: {error}"));
+        let appended = requests::append(&self.home, at, event).map_err(|error| error.to_string());
         if let Some(error) =
             appended.as_ref().err().filter(|&error| self.last_error.as_ref() != Some(error))
         {

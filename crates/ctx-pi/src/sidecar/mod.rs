@@ -8,7 +8,9 @@ mod journal;
 mod protocol;
 mod pruning;
 mod restore;
+mod scoring;
 mod secrets;
+mod settings;
 mod status;
 
 use std::io::{self, BufRead, Write};
@@ -20,6 +22,7 @@ use serde_json::{Value, json};
 
 use self::protocol::{Action, Host, HostEvent};
 pub use self::protocol::{Call, LedgerEntry, MarksEntry, PROTOCOL, Reply};
+use self::scoring::Scoring;
 use self::secrets::Secrets;
 use crate::branch::Branch;
 use crate::entry::Entry;
@@ -47,6 +50,7 @@ struct Sidecar {
     home: Home,
     settings: Watch,
     secrets: Secrets,
+    scoring: Scoring,
     host: Host,
     branch: Branch,
     engine: Engine,
@@ -64,6 +68,7 @@ impl Sidecar {
         Self {
             settings: Watch::new(home.clone()),
             secrets: Secrets::unset(),
+            scoring: Scoring::default(),
             home,
             host: Host::default(),
             branch: Branch::default(),
@@ -86,6 +91,9 @@ impl Sidecar {
             }
         };
         self.host = call.host;
+        if let Some(registry) = self.host.classifiers.take() {
+            self.scoring.registry = registry;
+        }
         let mut reply = Reply { id: call.id, ..Reply::default() };
         self.settings.refresh(self.host.cwd.as_ref());
         self.secrets.configure(&self.home, &self.settings.settings().mask, call.reset);
@@ -93,6 +101,9 @@ impl Sidecar {
         self.report_late_secrets(&mut reply);
         if matches!(call.event, HostEvent::Request | HostEvent::Sync) {
             reply.marks = self.secrets.marks_to_keep();
+        }
+        if matches!(call.event, HostEvent::Request | HostEvent::Sync | HostEvent::Boundary) {
+            self.collect_scores(None, &mut reply);
         }
         match call.event {
             HostEvent::Part => {}
@@ -103,7 +114,12 @@ impl Sidecar {
             HostEvent::Failed => self.after_failure(&mut reply),
             HostEvent::Tool(call) => self.before_tool(call, &mut reply),
             HostEvent::Screen(screen) => self.screen(&screen, &mut reply),
-            HostEvent::Leaving(leaving) => self.log_request(leaving, &mut reply),
+            HostEvent::Leaving(leaving) => {
+                let session = leaving.session.clone();
+                self.log_request(leaving, &mut reply);
+                self.start_scoring(&session, &mut reply);
+            }
+            HostEvent::Classified(outcome) => self.collect_scores(Some(&outcome), &mut reply),
             HostEvent::Answered { ticket, message } => {
                 self.log_answer(&ticket, &message, &mut reply)
             }
@@ -127,6 +143,7 @@ impl Sidecar {
         if reset {
             (self.branch, self.engine) = (Branch::default(), Engine::new(&self.host.cwd));
             self.newer_ledger = None;
+            self.scoring.moves += 1;
         }
         // Before the entries, for the cache's lifetime, and after them, for the price tier.
         self.host.list_prices(&mut self.branch.prices, 0);

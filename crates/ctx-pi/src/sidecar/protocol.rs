@@ -8,6 +8,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::classifier::{Listed, Order, Outcome};
+
 /// Raised with any change that the other side would misread.
 pub const PROTOCOL: u32 = 1;
 
@@ -46,6 +48,8 @@ pub(super) struct Host {
     pub(super) masking: bool,
     /// The names of every tool, and of the commands that extensions have registered.
     pub(super) others: Vec<String>,
+    /// The classifiers in Pi's registry. Only some calls list them.
+    pub(super) classifiers: Option<Vec<Listed>>,
 }
 
 /// Whether the model can call ctx's recall tool.
@@ -86,6 +90,8 @@ pub(super) enum HostEvent {
     Leaving(Leaving),
     /// The answer to a logged request has ended. Of Pi's message, this has the usage and outcome.
     Answered { ticket: Ticket, message: Value },
+    /// A call that a reply asked for with `classify` has ended.
+    Classified(Outcome),
     /// The user has run `/ctx-NAME`.
     Command(Command),
 }
@@ -165,6 +171,8 @@ pub struct Reply {
     pub(super) model_footer: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) action: Option<Action>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) classify: Option<Order>,
     /// The call could not be served.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) error: Option<String>,

@@ -82,6 +82,7 @@ impl Sidecar {
             lines.push(format!("Recalls: {}", self.engine.conversation().recalls()));
             lines.push(self.bill());
             lines.push(self.masking());
+            lines.push(self.scoring_status());
             let pins = self.engine.ledger().pins().iter();
             lines.extend(pins.map(|pin| format!("Pinned: {pin}")));
         }

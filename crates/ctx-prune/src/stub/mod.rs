@@ -133,6 +133,11 @@ pub fn describe(call: &Call, masker: Option<&Masker>) -> String {
     }
 }
 
+/// The first and last lines of `text`, and the telling ones between, in about `bytes`.
+pub fn excerpt(text: &str, bytes: usize) -> String {
+    lines::excerpt(text, bytes * 3 / 4, bytes / 4).join("\n")
+}
+
 pub(crate) fn masked<'a>(text: &'a str, masker: Option<&Masker>) -> Cow<'a, str> {
     masker.map_or(text.into(), |masker| masker.mask(text).text)
 }

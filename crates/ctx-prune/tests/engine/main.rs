@@ -5,5 +5,6 @@ mod economics;
 mod ledger;
 mod liveness;
 mod properties;
+mod scores;
 mod script;
 mod stubs;

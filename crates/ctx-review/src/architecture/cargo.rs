@@ -26,6 +26,7 @@ struct Manifest {
     dependencies: Dependencies,
     build_dependencies: Dependencies,
     target: BTreeMap<String, Manifest>,
+    patch: BTreeMap<String, BTreeMap<String, Value>>,
     #[serde(skip)]
     text: String,
 }
@@ -41,6 +42,9 @@ struct Workspace {
     members: Vec<String>,
     exclude: Vec<String>,
     dependencies: BTreeMap<String, Value>,
+    /// The crates that `[patch]` takes from somewhere else.
+    #[serde(skip)]
+    patched: BTreeMap<String, Value>,
 }
 
 struct Crate {
@@ -113,6 +117,9 @@ fn members(
                 Some(_) => (top, workspace.dependencies.get(key.get_ref())?),
                 None => (folder.as_path(), value),
             };
+            let name = value.get("package").and_then(Value::as_str).unwrap_or(key.get_ref());
+            let patch = workspace.patched.get(name).filter(|_| value.get("path").is_none());
+            let (base, value) = patch.map_or((base, value), |patch| (top, patch));
             let path = paths::tidy(&base.join(value.get("path")?.as_str()?));
             Some((line_at(&manifest.text, key.span().start), key.get_ref().clone(), path))
         };
@@ -131,8 +138,9 @@ fn workspace<'a>(
 ) -> Result<Option<(&'a Path, Workspace)>, CheckError> {
     let folders = root.ancestors().take_while(|folder| folder.starts_with(project));
     for folder in folders.filter(|folder| folder.join(MANIFEST).is_file()) {
-        if let Some(workspace) = manifest(project, folder)?.1.workspace {
-            return Ok(Some((folder, workspace)));
+        if let Manifest { workspace: Some(workspace), patch, .. } = manifest(project, folder)?.1 {
+            let patched = patch.into_values().flatten().collect();
+            return Ok(Some((folder, Workspace { patched, ..workspace })));
         }
     }
     Ok(None)

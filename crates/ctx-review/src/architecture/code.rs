@@ -3,12 +3,14 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
+use ctx_sources::Git;
 use rayon::prelude::*;
 
 use super::config::Config;
 use super::{CheckError, Diagram, Problem, cargo, scripts};
 use crate::paths;
 
+pub(super) const PACKAGE: &str = "package.json";
 const MAX_FILES: usize = 500_000;
 
 #[derive(Debug, Default)]
@@ -42,17 +44,16 @@ pub(super) fn read(project: &Path, config: &Config, diagram: &Diagram) -> Result
         let in_crate = folders.find_map(|folder| crates.get(folder)).cloned();
         in_crate.or_else(|| Some(config.slice_of(&paths::within(&root, path)?)?.into()))
     };
-    let sliced = |wanted: fn(&str) -> bool| {
-        let named = files.iter().filter(move |(name, _)| wanted(name));
-        named.filter_map(|(name, path)| Some((name.as_str(), path.as_path(), slice_of(path)?)))
+    let sources = files.iter().filter(|(name, _)| scripts::is_source(name));
+    let sources: Vec<_> =
+        sources.filter_map(|(name, path)| Some((&**name, &**path, slice_of(path)?))).collect();
+    let package = |(name, path): (&String, &PathBuf)| {
+        let folder = path.parent().filter(|_| path.ends_with(PACKAGE))?.into();
+        Some((package_name(project, name)?, scripts::Package { folder, slice: slice_of(path) }))
     };
-    let sources: Vec<_> = sliced(scripts::is_source).collect();
-    let packages = sliced(|name| name.ends_with("/package.json"));
     let resolver = scripts::Resolver::new(
         sources.iter().map(|(_, path, slice)| (*path, slice.as_str())).collect::<HashMap<_, _>>(),
-        packages
-            .filter_map(|(name, _, slice)| Some((package_name(project, name)?, slice)))
-            .collect(),
+        files.iter().filter_map(package).collect(),
     );
     let found: Vec<_> =
         sources.par_iter().map(|(name, ..)| resolver.imports(project, name)).collect();
@@ -67,7 +68,7 @@ pub(super) fn read(project: &Path, config: &Config, diagram: &Diagram) -> Result
     Ok(code)
 }
 
-fn package_name(project: &Path, manifest: &str) -> Option<String> {
+pub(super) fn package_name(project: &Path, manifest: &str) -> Option<String> {
     let json: serde_json::Value =
         serde_json::from_str(&super::read(project, manifest).ok()?).ok()?;
     json["name"].as_str().map(String::from)
@@ -79,22 +80,34 @@ fn walk(project: &Path, root: &Path) -> Result<BTreeMap<String, PathBuf>, CheckE
     root.read_dir()
         .map_err(|cause| CheckError::unreadable(&format!("the root {shown}"), &cause))?;
     let mut walk = ignore::WalkBuilder::new(root);
-    walk.git_global(false).ignore(false).filter_entry(|entry| {
-        entry.depth() == 0
-            || !["node_modules", "dist"].iter().any(|name| entry.file_name() == *name)
-    });
-    let mut files = BTreeMap::new();
+    walk.git_global(false)
+        .ignore(false)
+        .filter_entry(|it| it.depth() == 0 || !is_skipped(it.path()));
+    let mut found = Vec::new();
     for entry in walk.build() {
         let entry = entry.map_err(|cause| CheckError::unreadable(&shown, &cause))?;
-        let is_file = entry.file_type().is_some_and(|kind| kind.is_file());
-        let is_test = paths::within(root, entry.path()).is_some_and(|name| paths::is_test(&name));
-        if is_file && (!is_test || entry.file_name() == cargo::MANIFEST) {
-            files
-                .extend(paths::within(project, entry.path()).map(|name| (name, entry.into_path())));
-        }
-        if files.len() > MAX_FILES {
+        found.extend(
+            entry.file_type().is_some_and(|kind| kind.is_file()).then(|| entry.into_path()),
+        );
+        if found.len() > MAX_FILES {
             return Err(CheckError::unreadable(&shown, &"it is over the limit of 500,000 files"));
         }
     }
-    Ok(files)
+    // An ignore rule does not apply to a file that is tracked. Outside a repository none is.
+    let tracked =
+        Git::at(root).text(&["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]);
+    found.extend(tracked.unwrap_or_default().split('\0').map(|name| root.join(name)).filter(
+        |path| {
+            path.is_file() && !path.ancestors().take_while(|&above| above != root).any(is_skipped)
+        },
+    ));
+    let is_test = |path: &Path| paths::within(root, path).is_some_and(|name| paths::is_test(&name));
+    found.retain(|path| !is_test(path) || path.ends_with(cargo::MANIFEST));
+    Ok(found.into_iter().filter_map(|path| Some((paths::within(project, &path)?, path))).collect())
+}
+
+fn is_skipped(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+    let is_built = name == b"dist" && !path.join(cargo::MANIFEST).exists();
+    is_built || name == b"node_modules" || name.starts_with(b".")
 }

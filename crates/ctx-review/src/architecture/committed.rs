@@ -26,7 +26,24 @@ pub(crate) fn check(repository: &Repository, tree: &Tree) -> Result<Option<Check
             path.ends_with(cargo::MANIFEST) || path.extension() == Some("json".as_ref());
         name == diagram || is_manifest || (path.starts_with(&root) && scripts::is_source(name))
     })?;
+    #[cfg(unix)]
+    link_packages(tree, &top);
     super::check_project(&folder)
+}
+
+/// Links the repository's own packages as an install would, for a tsconfig that extends one.
+#[cfg(unix)]
+fn link_packages(tree: &Tree, top: &Path) {
+    use super::code::{PACKAGE, package_name};
+    for file in tree.keys().filter(|name| Path::new(name).ends_with(PACKAGE)) {
+        let Some(name) = package_name(top, file).and_then(|name| paths::relative(&name)) else {
+            continue;
+        };
+        let link = top.join("node_modules").join(name);
+        // A name that is taken stays with the first package, and the check says what it then misses.
+        let _ = fs::create_dir_all(link.parent().unwrap_or(top))
+            .and_then(|()| std::os::unix::fs::symlink(top.join(file).with_file_name(""), link));
+    }
 }
 
 /// The folder of the nearest configuration or, with none above the current folder, of the only one.

@@ -1,7 +1,7 @@
 //! The imports of TypeScript and JavaScript, by oxc's parser and resolver.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use ctx_core::text::Lines;
 use oxc_allocator::Allocator;
@@ -9,7 +9,7 @@ use oxc_ast::AstKind;
 use oxc_ast::ast::{Expression, StringLiteral};
 use oxc_ast_visit::Visit;
 use oxc_parser::{ParseOptions, Parser};
-use oxc_resolver::{ResolveError, ResolveOptions, TsconfigDiscovery};
+use oxc_resolver::{Resolution, ResolveError, ResolveOptions, TsconfigDiscovery};
 use oxc_span::SourceType;
 
 use super::Problem;
@@ -24,18 +24,23 @@ pub(super) fn is_source(name: &str) -> bool {
     stem.is_some_and(|stem| stem.rsplit_once('.').is_none_or(|(_, kind)| kind != "d"))
 }
 
+pub(super) struct Package {
+    pub(super) folder: PathBuf,
+    pub(super) slice: Option<String>,
+}
+
 pub(super) struct Resolver<'a> {
     inner: oxc_resolver::Resolver,
     /// The slice of each source file.
     slices: HashMap<&'a Path, &'a str>,
-    /// The slice of each npm package under the root.
-    packages: HashMap<String, String>,
+    /// The npm packages under the root, by name.
+    packages: HashMap<String, Package>,
 }
 
 impl<'a> Resolver<'a> {
     pub(super) fn new(
         slices: HashMap<&'a Path, &'a str>,
-        packages: HashMap<String, String>,
+        packages: HashMap<String, Package>,
     ) -> Self {
         let list = |words: &[&str]| words.iter().map(|&word| word.into()).collect::<Vec<String>>();
         let inner = oxc_resolver::Resolver::new(ResolveOptions {
@@ -70,7 +75,7 @@ impl<'a> Resolver<'a> {
             let line = lines.at(offset);
             let to = self.slice(&path, &specifier).map_err(|error| {
                 let folder = format!("{}{}", project.display(), std::path::MAIN_SEPARATOR);
-                unknown(line, &error.to_string().replace(&folder, ""))
+                unknown(line, &error.replace(&folder, ""))
             })?;
             if let Some(to) = to.filter(|&to| to != from) {
                 imports.push(Import {
@@ -86,21 +91,36 @@ impl<'a> Resolver<'a> {
     }
 
     /// Assets and other people's packages are in no slice.
-    fn slice(&self, file: &Path, specifier: &str) -> Result<Option<&str>, ResolveError> {
-        match self.inner.resolve_file(file, specifier) {
-            Ok(found) if self.slices.contains_key(found.path()) => {
-                Ok(Some(self.slices[found.path()]))
-            }
+    fn slice(&self, file: &Path, specifier: &str) -> Result<Option<&str>, String> {
+        let source = |found: Resolution| self.slices.get(found.path()).copied();
+        match self.inner.resolve_file(file, specifier).map(source) {
+            Ok(Some(slice)) => return Ok(Some(slice)),
             Err(error @ (ResolveError::TsconfigLoadFailed { .. } | ResolveError::Json(_))) => {
-                Err(error)
+                return Err(error.to_string());
             }
-            _ => {
-                let end = specifier.match_indices('/').nth(specifier.starts_with('@').into());
-                let package = &specifier[..end.map_or(specifier.len(), |(at, _)| at)];
-                Ok(self.packages.get(package).map(String::as_str))
+            Err(_) if is_alias(specifier) && self.lacks_a_base(file) => {
+                return Err(format!(
+                    "{specifier:?} may be an alias from a tsconfig that `extends` does not find"
+                ));
             }
+            _ => {}
         }
+        let end = specifier.match_indices('/').nth(specifier.starts_with('@').into());
+        let (name, rest) = specifier.split_at(end.map_or(specifier.len(), |(at, _)| at));
+        let Some(Package { folder, slice }) = self.packages.get(name) else { return Ok(None) };
+        // By its `exports`, or by its files. What is built, and so not here, is the package's own.
+        let within = |specifier: &str| self.inner.resolve(folder, specifier).ok().and_then(source);
+        Ok(within(specifier).or_else(|| within(&format!(".{rest}"))).or(slice.as_deref()))
     }
+
+    fn lacks_a_base(&self, file: &Path) -> bool {
+        self.inner.find_tsconfig(file).ok().flatten().is_some_and(|it| !it.diagnostics().is_empty())
+    }
+}
+
+/// Whether `specifier` starts as the usual aliases for a project's own code do, and no package can.
+fn is_alias(specifier: &str) -> bool {
+    ["$lib", "~", "@/"].iter().any(|start| specifier.starts_with(start))
 }
 
 /// Each specifier with its offset, or the offset and cause of an error that stopped the parser.

@@ -1,0 +1,130 @@
+//! What one call sends: the task, and an excerpt of each of a few results.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use ctx_core::text::clip;
+use ctx_core::{Classification, Ref};
+use ctx_egress::Masker;
+use ctx_prune::{Conversation, Engine, Position, Role, describe, excerpt, tokens};
+use serde_json::{Map, Value, json};
+
+use crate::Failure;
+
+/// Ollama counts the state again for each question, so few are asked at once.
+const MAX_RESULTS: usize = 8;
+/// With the questions, this fits a model that takes 8,000 tokens.
+const MAX_STATE_BYTES: usize = 12_000;
+const EXCERPT_BYTES: usize = 900;
+/// The latest prompt is often just "go on", so the task is the last few.
+const TASK_MESSAGES: usize = 3;
+const MESSAGE_BYTES: usize = 800;
+
+/// Masked text, within the budgets of one call.
+#[derive(Clone, Debug)]
+pub struct Batch {
+    refs: Vec<Ref>,
+    state: Value,
+}
+
+impl Batch {
+    /// The next batch of results that the rules are unsure about, oldest first, if there are any.
+    /// Those that may never be sent are added to `withheld`, and not read again.
+    pub fn gather(
+        engine: &mut Engine,
+        masker: &Masker,
+        withheld: &mut BTreeSet<Ref>,
+    ) -> Option<Self> {
+        let unsure = engine.unsure();
+        let conversation = engine.conversation();
+        let open = |at| Some((at, conversation.reference(at).filter(|it| !withheld.contains(it))?));
+        let open: Vec<_> = unsure.into_iter().filter_map(open).collect();
+        open.first()?;
+        let mut batch = Self {
+            refs: Vec::new(),
+            state: json!({"task": task(conversation, masker), "results": {}}),
+        };
+        for (position, reference) in open {
+            let Some(result) = result(conversation, position, masker) else {
+                withheld.insert(reference);
+                continue;
+            };
+            let mut state = batch.state.clone();
+            state["results"][reference.to_string()] = result;
+            if state.to_string().len() > MAX_STATE_BYTES {
+                // It may fit another batch, unless it is too large for one of its own.
+                withheld.extend(batch.refs.is_empty().then_some(reference));
+                break;
+            }
+            batch.refs.push(reference);
+            batch.state = state;
+            if batch.refs.len() == MAX_RESULTS {
+                break;
+            }
+        }
+        (!batch.refs.is_empty()).then_some(batch)
+    }
+
+    /// The `state` and `questions` of a System One request, whose yes-or-no type is called `kind`.
+    pub fn request(&self, kind: &str) -> Value {
+        let question = |reference: &Ref| {
+            let instructions = format!(
+                "A coding agent is working on `task`. Will it need to read the full text of \
+                 `results.{reference}` again to finish?"
+            );
+            let criteria = json!({"true": "It will edit, quote or rely on details of this output",
+                "false": "It is done with this output, or the output is beside the task"});
+            (
+                reference.to_string(),
+                json!({"type": kind, "instructions": instructions, "criteria": criteria}),
+            )
+        };
+        json!({"state": self.state, "questions": self.refs.iter().map(question).collect::<Map<_, _>>()})
+    }
+
+    /// About how many tokens it takes, for an answer that does not say.
+    pub fn tokens(&self) -> u64 {
+        tokens(self.request("").to_string().len())
+    }
+
+    /// Reads `answers`, which must have this `kind` and a probability at `key` for every question.
+    pub fn scores(
+        &self,
+        answers: &Value,
+        kind: &str,
+        key: &str,
+    ) -> Result<BTreeMap<Ref, f64>, Failure> {
+        let score = |&reference: &Ref| {
+            let answer = &answers[reference.to_string()];
+            match answer[key].as_f64().filter(|_| answer["type"] == kind) {
+                Some(needed) if (0.0..=1.0).contains(&needed) => Ok((reference, needed)),
+                Some(_) => Err(Failure::Range(answer[key].to_string())),
+                None => Err(Failure::Malformed(format!("it has no probability for {reference}"))),
+            }
+        };
+        self.refs.iter().map(score).collect()
+    }
+}
+
+/// What the user has last said. Masked before it is shortened, so that no cut splits a secret.
+fn task(conversation: &Conversation, masker: &Masker) -> Vec<String> {
+    let messages = conversation.window().iter().rev();
+    let said = messages.filter(|&&at| matches!(conversation.message(at).role, Role::User));
+    let text = |&at| clip(&masker.mask(&conversation.content(at).text).text, MESSAGE_BYTES).into();
+    let mut task: Vec<String> = said.take(TASK_MESSAGES).map(text).collect();
+    task.reverse();
+    task
+}
+
+/// Nothing of a result that held a secret is sent, nor of one whose call did.
+fn result(conversation: &Conversation, position: Position, masker: &Masker) -> Option<Value> {
+    let call = conversation.call(position)?;
+    let masked = masker.mask(&conversation.content(position).text);
+    let mut taint = masked.taint();
+    ctx_prune::each_string(&call.arguments, &mut |text| {
+        taint = taint.max(masker.mask(text).taint())
+    });
+    (taint < Classification::Secret).then(|| {
+        let (lines, shown) = (masked.text.lines().count(), excerpt(&masked.text, EXCERPT_BYTES));
+        json!({"call": describe(call, Some(masker)), "lines": lines, "excerpt": shown})
+    })
+}

@@ -1,0 +1,42 @@
+//! What a desk remembers of its open run, beside the run's folder and never in it.
+
+use std::collections::BTreeSet;
+use std::io::ErrorKind;
+use std::path::Path;
+
+use ctx_core::Format;
+use ctx_home::{FileError, write_private};
+use serde::{Deserialize, Serialize};
+
+use crate::EvidenceError;
+
+const FILE: &str = "open.json";
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Open {
+    /// Its number, or 0 before the first run. Moving its folder away opens no earlier one.
+    pub(crate) run: u32,
+    /// The secrets that its steps have shown, so that a later step masks them bare too.
+    pub(crate) secrets: BTreeSet<String>,
+}
+
+impl Format for Open {
+    const NAME: &'static str = "open run";
+    const VERSION: u64 = 1;
+}
+
+impl Open {
+    pub(crate) fn read(desk: &Path) -> Result<Self, EvidenceError> {
+        let path = desk.join(FILE);
+        let json = match std::fs::read(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
+            json => json.map_err(FileError::to("read", &path))?,
+        };
+        let open = Self::from_stored(serde_json::from_slice(&json).unwrap_or_default());
+        open.map_err(|cause| EvidenceError::Open { path, cause })
+    }
+
+    pub(crate) fn write(&self, desk: &Path) -> Result<(), FileError> {
+        write_private(&desk.join(FILE), serde_json::json!(self.to_stored()).to_string().as_bytes())
+    }
+}

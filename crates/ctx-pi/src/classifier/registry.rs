@@ -1,0 +1,138 @@
+//! A classifier in Pi's registry. The extension makes the call, since Pi holds the keys.
+
+use std::time::Duration;
+
+use ctx_classify::{Answer, Batch, Endpoint, Failure, MAX_ANSWER_BYTES};
+use ctx_core::text::clip;
+use ctx_egress::Policy;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::entry::usage_of;
+
+/// A classifier, as the registry has it now.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Listed {
+    pub(crate) provider: String,
+    pub(crate) model: String,
+    /// Its base URL.
+    pub(crate) url: String,
+    pub(crate) has_key: bool,
+    /// Dollars for a million input tokens.
+    price: f64,
+}
+
+/// A call for the extension to make in the background.
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Order {
+    /// To repeat with the outcome.
+    job: String,
+    provider: String,
+    model: String,
+    /// No request may go to another origin than this URL's.
+    destination: String,
+    /// The `state` and `questions`.
+    context: Value,
+    timeout_ms: u64,
+    max_bytes: u64,
+}
+
+/// What the extension saw of such a call.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Outcome {
+    pub(crate) job: String,
+    /// Why the extension stopped it.
+    stopped: Option<Stop>,
+    /// The model that the server named, which Pi does not pass on.
+    answered_by: Option<String>,
+    /// Pi's result.
+    result: Value,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum Stop {
+    Elsewhere,
+    Redirect,
+    TooLarge,
+    Late,
+}
+
+impl Listed {
+    pub(crate) fn name(&self) -> String {
+        format!("{}/{}", self.provider, self.model)
+    }
+
+    /// The order for `batch`, if the policy allows it. The provider's wrapper logs the call.
+    pub(crate) fn order(
+        &self,
+        endpoint: &Endpoint,
+        batch: &Batch,
+        policy: &Policy,
+        time: Duration,
+        job: &str,
+    ) -> Result<Order, super::Unsent> {
+        let context = batch.request("bool");
+        let is_local = endpoint.keeps_local(&self.model);
+        super::authorize(policy, &self.name(), is_local, &context.to_string())?;
+        Ok(Order {
+            job: job.into(),
+            provider: self.provider.clone(),
+            model: self.model.clone(),
+            destination: endpoint.to_string(),
+            timeout_ms: time.as_millis() as u64,
+            max_bytes: MAX_ANSWER_BYTES,
+            context,
+        })
+    }
+
+    pub(crate) fn answer(&self, batch: &Batch, outcome: &Outcome) -> Answer {
+        let result = &outcome.result;
+        let model = outcome.answered_by.as_deref().or(result["model"].as_str()).unwrap_or_default();
+        let scores = match outcome.stopped {
+            Some(Stop::Elsewhere) => Err(Failure::Address("has changed since it was confirmed")),
+            Some(Stop::Redirect) => Err(Failure::Redirect),
+            Some(Stop::TooLarge) => Err(Failure::TooLarge),
+            Some(Stop::Late) => Err(Failure::Late),
+            None if result["stopReason"] != "stop" => {
+                let said = result["errorMessage"].as_str().unwrap_or("it gave no reason");
+                Err(Failure::Host(format!("{:?}", clip(said, 200))))
+            }
+            None if !is_version_of(&self.model, model) => {
+                Err(Failure::Model { asked: self.model.clone(), found: clip(model, 80).into() })
+            }
+            None => batch.scores(&result["answers"], "bool", "probability"),
+        };
+        let usage = usage_of(&result["usage"]);
+        let input = if usage.prompt == 0 && scores.is_ok() { batch.tokens() } else { usage.prompt };
+        let billed = result["usage"]["cost"]["total"].as_f64();
+        let dollars = billed.unwrap_or(input as f64 * self.price / 1e6).clamp(0.0, 1e6);
+        Answer { scores, model: Some(model.into()), input, output: usage.output, dollars }
+    }
+}
+
+/// Hosted services answer `jev-latest` as `jev-1.13.0`, and gateways add or drop the maker's name.
+fn is_version_of(asked: &str, found: &str) -> bool {
+    let plain = |name: &str| {
+        name.rsplit('/').next().unwrap_or(name).trim_end_matches(":latest").to_lowercase()
+    };
+    let (asked, found) = (plain(asked), plain(found));
+    let is_number = |end: &str| end.chars().all(|c| c.is_ascii_digit() || "-.v".contains(c));
+    let rest = found.strip_prefix(asked.trim_end_matches("-latest"));
+    found == asked
+        || rest.is_some_and(|end| end.is_empty() || (end.starts_with(['-', '.']) && is_number(end)))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_alias_may_be_answered_by_a_version_and_by_no_other_model() {
+        let answers = |found| super::is_version_of("maker/jev-latest", found);
+        assert!(["jev-latest", "jev-1.13.0", "other/Jev-v3"].into_iter().all(answers));
+        assert!(!["jev-mini", "jev2", "clef", ""].into_iter().any(answers));
+    }
+}
