@@ -37,6 +37,7 @@ fn generate() -> Result<BTreeMap<PathBuf, String>> {
             ["artifacts", PACKAGED].map(|folder| (Path::new(folder).join(name), text.clone())),
         );
     }
+    files.insert("docs/reference.md".into(), ctx(&["man", "--markdown"])?);
     for name in ctx(&["schema"])?.lines() {
         files.insert(Path::new(SCHEMAS).join(format!("{name}.json")), ctx(&["schema", name])?);
     }

@@ -17,6 +17,7 @@ pub(crate) fn run_all() -> Result<()> {
     let mut targets = pruning()?;
     targets.extend(masking()?);
     targets.extend(in_pi()?);
+    targets.extend(at_scale()?);
     run(&mut cargo("bench --locked --package ctx-eval --bench evaluate"))?;
     targets.push(target("evaluating the corpus", median("evaluate")?, 100.0, "ms"));
     run(&mut cargo("bench --locked --package ctx-review --bench architecture"))?;
@@ -33,6 +34,29 @@ pub(crate) fn run_all() -> Result<()> {
     }
     ensure!(targets.iter().all(|target| target.measured <= target.most), "a target was missed");
     Ok(())
+}
+
+pub(crate) fn soak() -> Result<()> {
+    let bench = "bench --locked --package ctx-cli --features system-tests --bench soak";
+    run(cargo(bench).envs(crate::pi::install()?))
+}
+
+/// Ten times the input may take twelve times the time and the memory.
+fn at_scale() -> Result<Vec<Target>> {
+    let printed = output(&mut cargo(
+        "bench --locked --package ctx-cli --features system-tests --bench scale",
+    ))?;
+    print!("{printed}");
+    let growth = |(name, key)| Ok(target(name, figure(&printed, key)?, 12.0, "×"));
+    let names = [
+        ("a 200 MB log, over a tenth: time", "log-time"),
+        ("a 200 MB log, over a tenth: memory", "log-memory"),
+        ("2,000 logs, over a tenth: time", "logs-time"),
+        ("2,000 logs, over a tenth: memory", "logs-memory"),
+        ("50,000 files, over a tenth: time", "tree-time"),
+        ("50,000 files, over a tenth: memory", "tree-memory"),
+    ];
+    names.into_iter().map(growth).collect()
 }
 
 fn pruning() -> Result<Vec<Target>> {

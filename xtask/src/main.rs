@@ -4,7 +4,9 @@
 mod architecture;
 mod artifacts;
 mod bench;
+mod fuzz;
 mod pi;
+mod release;
 mod shell;
 
 use anyhow::Result;
@@ -15,7 +17,7 @@ use crate::shell::{cargo, run};
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Format, lints, tests, docs, generated files and the architecture. Needs only Rust
+    /// Format, lints, tests, docs, generated files and the architecture. Needs git and a C++ compiler
     Check,
     /// Open the pages that ctx writes in Chromium, which must be on PATH or in CHROMIUM
     Browser,
@@ -24,21 +26,44 @@ enum Task {
         /// Run only the tests whose names hold this
         filter: Option<String>,
     },
+    /// All of those, and the packages, the dependencies and the workflows. Needs cargo-deny and actionlint
+    ReleaseCheck {
+        /// Report the advisories as not run, since their database cannot be reached
+        #[arg(long)]
+        offline: bool,
+    },
+    /// Run 2,000 requests in real Pi, with forks, compactions and a child that is killed at random
+    Soak,
     /// Regenerate the generated files
     Artifacts,
     /// Run the benchmarks and hold them to their targets
     Bench,
+    /// Fuzz each parser. Needs a C++ compiler
+    Fuzz {
+        /// Only this one, by its folder in xtask/fuzz/seeds
+        target: Option<String>,
+        /// How long, for each
+        #[arg(long, default_value_t = 180)]
+        seconds: u32,
+    },
 }
 
 fn main() -> Result<()> {
     std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))?;
     match Task::parse() {
         Task::Check => check(),
-        Task::Browser => run(&mut cargo("test --locked --workspace --all-features --test browser")),
+        Task::Browser => browser(),
+        Task::ReleaseCheck { offline } => release::check(offline),
+        Task::Soak => bench::soak(),
         Task::Pi { filter } => pi::test(filter.as_deref()),
         Task::Artifacts => artifacts::write(),
+        Task::Fuzz { target, seconds } => fuzz::run_all(seconds, target.as_deref()),
         Task::Bench => bench::run_all(),
     }
+}
+
+fn browser() -> Result<()> {
+    run(&mut cargo("test --locked --workspace --all-features --test browser"))
 }
 
 fn check() -> Result<()> {

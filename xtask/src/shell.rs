@@ -1,6 +1,6 @@
 //! Running other programs.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
@@ -18,6 +18,23 @@ pub(crate) fn cargo(arguments: &str) -> Command {
         }
     }
     command
+}
+
+/// Cargo in a `folder` outside the checkout. It shares the workspace's builds of dependencies.
+pub(crate) fn cargo_outside(arguments: &str, folder: &Path) -> Result<Command> {
+    let mut command = cargo("--config");
+    command.arg(std::path::absolute(".cargo/config.toml")?).args(arguments.split(' '));
+    command
+        .current_dir(folder)
+        .env("CARGO_TARGET_DIR", target_folder()?)
+        .env("CARGO_INCREMENTAL", "0");
+    Ok(command)
+}
+
+/// The crates that go to the registry.
+pub(crate) fn published() -> Result<Vec<cargo_metadata::Package>> {
+    let all = cargo_metadata::MetadataCommand::new().no_deps().exec()?.packages;
+    Ok(all.into_iter().filter(|package| package.publish.is_none()).collect())
 }
 
 pub(crate) fn run(command: &mut Command) -> Result<()> {
@@ -45,7 +62,7 @@ pub(crate) fn ctx() -> Result<PathBuf> {
 }
 
 fn describe(command: &Command) -> String {
-    let program = std::path::Path::new(command.get_program()).file_name().unwrap_or_default();
+    let program = Path::new(command.get_program()).file_name().unwrap_or_default();
     let words = std::iter::once(program).chain(command.get_args());
     words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ")
 }

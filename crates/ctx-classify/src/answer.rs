@@ -34,6 +34,13 @@ pub enum Failure {
     Model { asked: String, found: String },
 }
 
+impl Failure {
+    /// Whether the model may have done the work, though no usable answer came.
+    pub fn may_be_billed(&self) -> bool {
+        matches!(self, Self::Late | Self::TooLarge | Self::Malformed(_))
+    }
+}
+
 fn meaning(status: u16) -> &'static str {
     match status {
         400 => "as it does past the model's context",

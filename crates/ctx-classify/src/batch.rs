@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use ctx_core::text::clip;
 use ctx_core::{Classification, Ref};
 use ctx_egress::Masker;
-use ctx_prune::{Conversation, Engine, Position, Role, describe, excerpt, tokens};
+use ctx_prune::{Conversation, Engine, Position, describe, excerpt, tokens};
 use serde_json::{Map, Value, json};
 
 use crate::Failure;
@@ -39,10 +39,8 @@ impl Batch {
         let open = |at| Some((at, conversation.reference(at).filter(|it| !withheld.contains(it))?));
         let open: Vec<_> = unsure.into_iter().filter_map(open).collect();
         open.first()?;
-        let mut batch = Self {
-            refs: Vec::new(),
-            state: json!({"task": task(conversation, masker), "results": {}}),
-        };
+        let task = Some(task(conversation, masker)).filter(|task| !task.is_empty())?;
+        let mut batch = Self { refs: Vec::new(), state: json!({"task": task, "results": {}}) };
         for (position, reference) in open {
             let Some(result) = result(conversation, position, masker) else {
                 withheld.insert(reference);
@@ -107,10 +105,14 @@ impl Batch {
 
 /// What the user has last said. Masked before it is shortened, so that no cut splits a secret.
 fn task(conversation: &Conversation, masker: &Masker) -> Vec<String> {
-    let messages = conversation.window().iter().rev();
-    let said = messages.filter(|&&at| matches!(conversation.message(at).role, Role::User));
-    let text = |&at| clip(&masker.mask(&conversation.content(at).text).text, MESSAGE_BYTES).into();
-    let mut task: Vec<String> = said.take(TASK_MESSAGES).map(text).collect();
+    let text = |at| {
+        let masked = masker.mask(&conversation.content(at).text).text;
+        // A host puts the text of a skill that is invoked in front of the user's own.
+        let own = masked.rsplit_once("</skill>").map_or(&*masked, |(_, own)| own).trim();
+        (!own.is_empty()).then(|| clip(own, MESSAGE_BYTES).into())
+    };
+    let mut task: Vec<String> =
+        conversation.prompts().filter_map(text).take(TASK_MESSAGES).collect();
     task.reverse();
     task
 }

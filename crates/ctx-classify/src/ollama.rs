@@ -45,6 +45,10 @@ impl Ollama {
     pub fn ask(&self, batch: &Batch) -> Answer {
         let reply = match self.post(&self.body(batch)) {
             Ok(reply) => reply,
+            Err(failure) if failure.may_be_billed() => {
+                let (input, dollars) = (batch.tokens(), batch.tokens() as f64 * self.price / 1e6);
+                return Answer { input, dollars, ..Answer::failed(failure) };
+            }
             Err(failure) => return Answer::failed(failure),
         };
         let (usage, found) = (&reply["usage"], reply["model"].as_str().unwrap_or_default());

@@ -9,7 +9,7 @@ use ctx_review::architecture::{self, CONFIG, Problem};
 
 use crate::output::{self, BAD, DIM, GOOD, Outcome, plain};
 
-/// Check the imports in the working tree against the project's draw.io diagram
+/// Check the working tree's imports against a draw.io diagram
 #[derive(clap::Args)]
 #[command(after_help = "It is turned on by the nearest .pi/pi-verify.json, such as:\n  \
     {\"architecture\": {\"diagram\": \"docs/architecture.drawio\", \"root\": \"src\"}}\n\n\

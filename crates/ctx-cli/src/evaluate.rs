@@ -10,16 +10,18 @@ use crate::{input, verify};
 
 /// Print the workload of `ctx evaluate` as JSON, and run nothing
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  ctx plan > plan.json")]
 pub(crate) struct PlanArgs {
     /// Print JSON, as it does anyway
     #[arg(long)]
     json: bool,
 }
 
-/// Audit checked answers on the frozen corpus, with a scripted reasoner and no model
+/// Audit checked answers on the frozen corpus, with no model
 #[derive(clap::Args)]
 #[command(
-    after_help = "Exit 0 means that the run completed. The report says how each gate came out."
+    after_help = "Exit 0 means that the run completed. The report says how each gate came out.\n\n\
+        Example:\n  ctx evaluate --json"
 )]
 pub(crate) struct Args {
     /// Print JSON

@@ -13,7 +13,7 @@ use serde::Serialize;
 use crate::interrupt;
 use crate::output::{self, BAD, BOLD, GOOD, Outcome, plain};
 
-/// Show what each audited version of Pi guarantees, and what ctx does there
+/// Show what each audited version of Pi guarantees
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctx capabilities --host 1.11.0")]
 pub(crate) struct CapabilitiesArgs {
@@ -39,7 +39,7 @@ struct Target {
     json: bool,
 }
 
-/// Check, without sending a prompt, that ctx loads in your Pi and leaves it idle
+/// Check that ctx loads in your Pi, without sending a prompt
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctx preflight --pi ./node_modules/.bin/pi")]
 pub(crate) struct PreflightArgs {
@@ -47,7 +47,7 @@ pub(crate) struct PreflightArgs {
     target: Target,
 }
 
-/// Test your Pi, and ctx in it, against a scripted provider. It needs no account
+/// Test your Pi, and ctx in it, against a scripted provider
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctx probe")]
 pub(crate) struct ProbeArgs {

@@ -1,26 +1,18 @@
 //! What commands take from outside: a file or standard input, within a limit, and the time.
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use ctx_core::{read_within, take_within};
 
 /// The name to show, and the bytes. No path, or `-`, is standard input.
 pub(crate) fn read(path: Option<&Path>, limit: u64) -> Result<(String, Vec<u8>)> {
     let path = path.filter(|&path| path != Path::new("-"));
     let name = path.map_or_else(|| "standard input".into(), |path| path.display().to_string());
-    let too_large = || format!("{name} is larger than the limit of {} MiB", limit >> 20);
-    let size = path.and_then(|path| path.metadata().ok()).map_or(0, |file| file.len());
-    ensure!(size <= limit, too_large());
-    let mut bytes = Vec::with_capacity(size as usize);
-    let read = match path {
-        Some(path) => {
-            File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
-        }
-        None => io::stdin().take(limit + 1).read_to_end(&mut bytes),
-    };
-    ensure!(read.with_context(|| format!("cannot read {name}"))? as u64 <= limit, too_large());
+    let bytes =
+        path.map_or_else(|| take_within(io::stdin(), limit), |path| read_within(path, limit));
+    let bytes = bytes.with_context(|| format!("cannot read {name}"))?;
     Ok((name, bytes))
 }
 

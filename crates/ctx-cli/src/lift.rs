@@ -20,7 +20,7 @@ use crate::{input, verify};
 
 const EVENTS: &str = "answers.jsonl";
 
-/// Check a model's answer against the packet that it was sent, and restore the private names
+/// Check a model's answer to a packet, and restore private names
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctx lift packet reply.txt")]
 pub(crate) struct Args {

@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use crate::output::{self, Outcome};
 
-/// Show the requests that have left Pi: where to, what was omitted and masked, and their usage
+/// Show the requests that have left, without their content
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctx log --last 50")]
 pub(crate) struct Args {

@@ -2,6 +2,7 @@
 
 mod architecture;
 mod bundle;
+mod cli;
 mod compile;
 mod evaluate;
 mod evidence;
@@ -10,6 +11,7 @@ mod input;
 mod interrupt;
 mod lift;
 mod log;
+mod manual;
 mod mask;
 mod output;
 mod page;
@@ -22,50 +24,14 @@ mod verify;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::FromArgMatches;
 
+use crate::cli::{Cli, Command};
 use crate::output::Outcome;
 
-/// A context compiler for coding agents: it decides what a model is sent.
-#[derive(Parser)]
-#[command(name = "ctx", version, max_term_width = 100)]
-#[command(after_help = "Exit status: 0 for yes, 1 for a check that said no, 2 for could not run.")]
-struct Cli {
-    #[command(subcommand)]
-    command: Command,
-}
-
-#[derive(Subcommand)]
-enum Command {
-    Replay(replay::Args),
-    Recall(recall::Args),
-    Mask(mask::Args),
-    Compile(compile::Args),
-    Explain(compile::explain::Args),
-    Lift(lift::Args),
-    Verify(verify::Args),
-    Key(verify::KeyArgs),
-    Log(log::Args),
-    Plan(evaluate::PlanArgs),
-    Evaluate(evaluate::Args),
-    Evidence(evidence::Args),
-    Review(review::Args),
-    Coverage(review::coverage::Args),
-    Preview(review::PreviewArgs),
-    Architecture(architecture::Args),
-    Install(pi::Install),
-    Uninstall(pi::Uninstall),
-    Capabilities(host::CapabilitiesArgs),
-    Preflight(host::PreflightArgs),
-    Probe(host::ProbeArgs),
-    Schema(schema::Args),
-    /// Serve the Pi extension over standard input and output
-    #[command(hide = true)]
-    Sidecar,
-}
-
 fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
+    let parsed = Cli::from_arg_matches(&cli::command().get_matches());
+    let outcome = match parsed.unwrap_or_else(|error| error.exit()).command {
         Command::Replay(args) => replay::run(&args),
         Command::Recall(args) => recall::run(&args),
         Command::Mask(args) => mask::run(&args),
@@ -88,6 +54,8 @@ fn main() -> ExitCode {
         Command::Preflight(args) => host::preflight(&args),
         Command::Probe(args) => host::probe(&args),
         Command::Sidecar => pi::sidecar(),
+        Command::Completions(args) => manual::completions(&args),
+        Command::Man(args) => manual::man(&args),
         Command::Schema(args) => schema::run(&args),
     };
     match outcome {

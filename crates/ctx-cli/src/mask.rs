@@ -15,7 +15,7 @@ use crate::output::{self, Outcome, plain};
 
 const MAX_BYTES: u64 = 1 << 30;
 
-/// Copy a file to standard output with its secrets replaced, and every other byte unchanged
+/// Replace the secrets in a file, and change no other byte
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  env | ctx mask\n  git diff --cached | ctx mask --check")]
 pub(crate) struct Args {

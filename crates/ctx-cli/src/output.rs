@@ -61,23 +61,29 @@ pub(crate) fn styled(text: &str) -> Result<()> {
 
 /// Lines of aligned cells under a dim heading. The columns in `numbers` are set to the right.
 pub(crate) fn table(head: &[&str], rows: &[Vec<String>], numbers: Range<usize>) -> String {
-    let head = head.iter().map(plain).collect();
-    let rows: Vec<Vec<String>> =
-        [head].into_iter().chain(rows.iter().map(|row| row.iter().map(plain).collect())).collect();
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
-    let widths: Vec<usize> = (0..rows[0].len()).filter_map(width).collect();
-    let line = |(at, row): (usize, &Vec<String>)| {
-        let cells = row.iter().zip(&widths).enumerate().map(|(column, (cell, &width))| {
-            if numbers.contains(&column) {
-                format!("{cell:>width$}")
-            } else {
-                format!("{cell:width$}")
-            }
-        });
-        let style = if at == 0 { DIM } else { Style::new() };
-        format!("{style}{}{style:#}\n", cells.collect::<Vec<_>>().join("  ").trim_end())
+    let rows = rows.iter().map(|row| (Style::new(), row.iter().map(plain).collect()));
+    aligned(
+        &[(DIM, head.iter().map(plain).collect())].into_iter().chain(rows).collect::<Vec<_>>(),
+        numbers,
+    )
+}
+
+/// As [`table`], for rows of plain text with a style each. A column with nothing in it is left out.
+pub(crate) fn aligned(rows: &[(Style, Vec<String>)], numbers: Range<usize>) -> String {
+    let width = |column: usize| rows.iter().map(|(_, row)| row[column].chars().count()).max();
+    let widths = (0..rows[0].1.len()).filter_map(|column| Some((column, width(column)?)));
+    let widths: Vec<_> = widths.filter(|&(_, width)| width > 0).collect();
+    let line = |(style, row): &(Style, Vec<String>)| {
+        let cell = |&(column, width): &(usize, usize)| match &row[column] {
+            cell if numbers.contains(&column) => format!("{cell:>width$}"),
+            cell => format!("{cell:width$}"),
+        };
+        format!(
+            "{style}{}{style:#}\n",
+            widths.iter().map(cell).collect::<Vec<_>>().join("  ").trim_end()
+        )
     };
-    rows.iter().enumerate().map(line).collect()
+    rows.iter().map(line).collect()
 }
 
 pub(crate) fn note(text: impl Display) {

@@ -28,7 +28,7 @@ struct Target {
     json: bool,
 }
 
-/// Add ctx to an agent, with a copy of this binary. Run it again after an upgrade
+/// Add ctx to an agent. Run it again after an upgrade
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctx install pi")]
 pub(crate) struct Install {

@@ -17,7 +17,7 @@ use serde::Serialize;
 use crate::compile::residual;
 use crate::output::{self, BOLD, DIM, Outcome, plain};
 
-/// Print an omitted result or fragment as it was, or search a session's results
+/// Print omitted text as it was, or search a session
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
     ctx recall r4k9x2m --session run.jsonl --grep 'error|warning'\n  \

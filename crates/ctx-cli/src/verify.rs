@@ -17,13 +17,13 @@ use crate::compile::residual::{Current, Residual};
 use crate::output::{self, BAD, GOOD, Outcome, plain};
 use crate::{bundle, input};
 
-/// Check a packet, an evidence bundle or a request log against its signature, or else the corpus report
+/// Check a packet, a bundle, a request log or the corpus report
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  ctx verify packet --sources\n  ctx verify packet --key colleague.pem"
+    after_help = "Examples:\n  ctx verify packet --sources\n  ctx verify packet --key colleague.pem\n  ctx verify bundle"
 )]
 pub(crate) struct Args {
-    /// A packet's or a bundle's folder, or a request log
+    /// A packet's or a bundle's folder, or a request log [default: the corpus report]
     target: Option<PathBuf>,
     /// Check the corpus report in this folder, in place of the packaged one
     #[arg(long, value_name = "DIR", conflicts_with = "target")]
@@ -39,7 +39,7 @@ pub(crate) struct Args {
     json: bool,
 }
 
-/// Print the public half of your signing key, which is made on first use
+/// Print your public key. It is made on first use
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctx key > me.pem")]
 pub(crate) struct KeyArgs {

@@ -27,6 +27,7 @@ mod envelope;
 mod event;
 pub mod ir;
 mod label;
+mod limit;
 mod omission;
 mod source;
 mod store;
@@ -36,9 +37,10 @@ pub use digest::{Digest, InvalidDigest, canonical_json};
 pub use envelope::{Envelope, EnvelopeError, PublicKey, Signer, SigningKey};
 pub use event::{Format, FormatError, Reducer, Stored};
 pub use label::{Classification, Label, Trust};
+pub use limit::{read_within, take_within};
 pub use omission::{InvalidRef, Omission, Reason, Ref};
 pub use source::{Fragment, Origin, Priority, Provenance, Snapshot, Source};
-pub use store::{Contents, Damage, MAX_EVENT_BYTES, Store, StoreError};
+pub use store::{Contents, Damage, Store, StoreError};
 
 /// Stores a type as the string that its `Display` writes and its `FromStr` reads.
 macro_rules! stored_as_string {

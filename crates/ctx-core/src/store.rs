@@ -17,7 +17,7 @@ const VERSION: u64 = 1;
 const LINE: &str = "application/vnd.ctx.event";
 const CHECKPOINT: &str = "application/vnd.ctx.checkpoint+json";
 /// The longest line that is written or read.
-pub const MAX_EVENT_BYTES: u64 = 1 << 20;
+const MAX_EVENT_BYTES: u64 = 1 << 20;
 
 /// One file of events. Any number of processes may append to it.
 #[derive(Clone, Debug)]

@@ -107,7 +107,7 @@ impl Masker {
     }
 
     /// As [`Self::find`], without the secrets that `skip` excuses.
-    pub fn find_except(&self, text: &[u8], skip: &dyn Fn(&[u8]) -> bool) -> Vec<Finding> {
+    pub(crate) fn find_except(&self, text: &[u8], skip: &dyn Fn(&[u8]) -> bool) -> Vec<Finding> {
         let skip = |value: &[u8]| skip(value) || self.is_allowed(value);
         let mut found = detect(text);
         found.retain(|finding| !skip(&text[finding.span.clone()]));
@@ -150,7 +150,11 @@ impl Masker {
     }
 
     /// As [`Self::mask`], leaving the secrets that `skip` excuses.
-    pub fn mask_except<'a>(&self, text: &'a str, skip: &dyn Fn(&[u8]) -> bool) -> Masked<'a> {
+    pub(crate) fn mask_except<'a>(
+        &self,
+        text: &'a str,
+        skip: &dyn Fn(&[u8]) -> bool,
+    ) -> Masked<'a> {
         let findings = self.find_except(text.as_bytes(), skip);
         if findings.is_empty() {
             return Masked { text: text.into(), findings };

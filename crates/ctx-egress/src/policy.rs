@@ -192,7 +192,7 @@ impl Policy {
     }
 
     /// Checks each model of a chain.
-    pub fn check_chain(&self, chain: &Chain) -> Result<(), Denial> {
+    fn check_chain(&self, chain: &Chain) -> Result<(), Denial> {
         let answering = chain.answering.as_ref().map(|model| ("answering", model));
         let mut models = [("requested", &chain.requested), ("routed", &chain.routed)]
             .into_iter()

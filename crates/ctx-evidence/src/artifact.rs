@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::EvidenceError;
 
 /// The largest file that can be attached.
-pub const MAX_ARTIFACT_BYTES: u64 = 512 << 20;
+pub(crate) const MAX_ARTIFACT_BYTES: u64 = 512 << 20;
 const TAG: &str = "artifact";
 
 /// A file in a bundle.
@@ -48,7 +48,7 @@ impl Artifact {
     }
 
     /// Whether `bundle` still has it as it was.
-    pub fn is_intact(&self, bundle: &Path) -> bool {
+    pub(crate) fn is_intact(&self, bundle: &Path) -> bool {
         self.open(bundle).and_then(|file| Digest::of_reader(TAG, file).ok()) == Some(self.digest)
     }
 
@@ -62,9 +62,9 @@ impl Artifact {
 
 /// The content of a regular file of at most `limit` bytes.
 pub(crate) fn read_file(path: &Path, limit: u64) -> Result<Vec<u8>, EvidenceError> {
-    let file = path.metadata().map_err(FileError::to("read", path))?;
-    if !file.is_file() || file.len() > limit {
-        return Err(EvidenceError::Unfit(path.into(), limit));
+    // Opening a pipe would wait for a writer.
+    if path.exists() && !path.is_file() {
+        return Err(EvidenceError::NotAFile(path.into()));
     }
-    Ok(std::fs::read(path).map_err(FileError::to("read", path))?)
+    Ok(ctx_core::read_within(path, limit).map_err(FileError::to("read", path))?)
 }

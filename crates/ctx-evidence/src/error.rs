@@ -25,8 +25,8 @@ pub enum EvidenceError {
     Empty(&'static str),
     #[error("{0} needs evidence of the type {1}, which only a command can give")]
     NotAttachable(crate::CriterionId, crate::Kind),
-    #[error("{} is not a file of at most {} MiB", .0.display(), .1 >> 20)]
-    Unfit(PathBuf, u64),
+    #[error("{} is not a regular file", .0.display())]
+    NotAFile(PathBuf),
     #[error("cannot start {program:?}: {cause}")]
     Start { program: String, cause: io::Error },
     #[error("{}: {cause}", path.display())]

@@ -74,7 +74,7 @@ impl Record {
     }
 
     /// Whether it shows a failure on purpose.
-    pub fn is_reproduction(&self) -> bool {
+    pub(crate) fn is_reproduction(&self) -> bool {
         self.command.as_ref().is_some_and(|seen| seen.expected_exit != 0)
     }
 }

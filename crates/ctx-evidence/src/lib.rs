@@ -34,7 +34,8 @@ mod report;
 mod run;
 mod source;
 
-pub use artifact::{Artifact, MAX_ARTIFACT_BYTES};
+pub use artifact::Artifact;
+use artifact::MAX_ARTIFACT_BYTES;
 pub use desk::Desk;
 pub use error::EvidenceError;
 pub use gate::{Standing, Verdict};

@@ -3,15 +3,17 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use ctx_core::read_within;
 use ctx_egress::{Policy, Private};
 use schemars::JsonSchema;
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use toml_edit::{DocumentMut, Item, Value};
 
 use crate::{Classifier, FileError, Home, write_private};
 
 const VERSION: i64 = 1;
+const MAX_SETTINGS_BYTES: u64 = 4 << 20;
 
 /// The contents of `settings.toml`. Every key is optional.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
@@ -30,7 +32,7 @@ pub struct Settings {
 }
 
 /// Pruning in Pi.
-#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Prune {
     /// Cut without being asked. `CTX_PRUNE=on` or `off` overrides it.
@@ -120,7 +122,7 @@ impl Home {
 }
 
 pub(crate) fn read(path: &Path) -> Result<String, FileError> {
-    match std::fs::read(path) {
+    match read_within(path, MAX_SETTINGS_BYTES) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
         bytes => {
             Ok(encoding_rs::UTF_8.decode(&bytes.map_err(FileError::to("read", path))?).0.into())

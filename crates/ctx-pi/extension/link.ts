@@ -18,11 +18,12 @@ const ENTRIES_PER_CALL = 500;
 const REST_MS = 60_000;
 const TIMED_REQUESTS = 101;
 /** No request waits for these. */
-const ABOUT_CLASSIFIERS: string[] = ["leaving", "classified", "command"];
+const ABOUT_CLASSIFIERS: string[] = ["leaving", "classified", "closing", "command"];
 
 export class Link {
   readonly branch: Branch = new Branch();
   lastError?: string;
+  isScoring: boolean = false;
   masking: boolean = !/^(off|0|false|no)$/i.test(process.env.CTX_MASK?.trim() ?? "");
   private readonly pi: ExtensionAPI;
   private running?: { sidecar: Sidecar; cursor: Cursor };
@@ -108,6 +109,7 @@ export class Link {
       });
       [this.lateCalls, this.restUntil] = [0, 0];
       const { action } = reply;
+      this.isScoring = reply.isScoring === true;
       this.show(ctx, reply);
       if (reply.classify) {
         classify(ctx.modelRegistry, reply.classify, this.closing.signal)

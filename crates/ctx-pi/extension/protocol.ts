@@ -58,7 +58,7 @@ export interface Target {
 }
 
 export type HostEvent =
-  | { type: "part" | "sync" | "request" | "boundary" | "failed" | "capabilities" }
+  | { type: "part" | "sync" | "request" | "boundary" | "failed" | "capabilities" | "closing" }
   | { type: "threshold"; tokens: number }
   | { type: "screen"; strings: [string, boolean][]; target?: Target }
   | { type: "leaving"; session: string; body: string; target: Target; standIns: string[] }
@@ -94,6 +94,7 @@ export interface Reply {
   modelFooter?: string;
   action?: Action;
   classify?: Order;
+  isScoring?: boolean;
   error?: string;
 }
 

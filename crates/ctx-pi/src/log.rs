@@ -1,8 +1,6 @@
 //! Reads a Pi session log, versions 1 to 3, down to its active branch. It never writes to one.
 
 use std::collections::{BTreeMap, HashMap};
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 use std::sync::LazyLock;
 use std::{fmt, io};
@@ -19,6 +17,8 @@ use crate::json;
 
 /// The largest log that is read.
 pub const MAX_LOG_BYTES: u64 = 1 << 30;
+/// Pi keeps a message on one line, images included.
+const MAX_LINE_BYTES: usize = 128 << 20;
 const NEWEST_VERSION: u64 = 3;
 /// Pi puts the header first, and its forks put a few entries before it.
 const LINES_BEFORE_HEADER: usize = 16;
@@ -58,8 +58,8 @@ impl fmt::Display for Note {
 pub enum LogError {
     #[error(transparent)]
     Io(#[from] io::Error),
-    #[error("it is larger than the limit of 1 GiB for a log")]
-    TooLarge,
+    #[error("line {0} is longer than the limit of 128 MiB")]
+    LongLine(usize),
     #[error("it is empty")]
     Empty,
     #[error(r#"not a Pi session log: it does not start with a {{"type":"session"}} line"#)]
@@ -75,22 +75,15 @@ pub enum LogError {
 impl Log {
     /// Reads the log at `path`.
     pub fn open(path: &Path) -> Result<Self, LogError> {
-        let file = File::open(path)?;
-        let size = file.metadata()?.len();
-        if size > MAX_LOG_BYTES {
-            return Err(LogError::TooLarge);
-        }
-        let mut bytes = Vec::with_capacity(size as usize);
-        // A pipe has no size to ask for.
-        if file.take(MAX_LOG_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_LOG_BYTES {
-            return Err(LogError::TooLarge);
-        }
-        Self::parse(&bytes)
+        Self::parse(&ctx_core::read_within(path, MAX_LOG_BYTES)?)
     }
 
     /// Reads a log from its bytes.
     pub fn parse(bytes: &[u8]) -> Result<Self, LogError> {
         let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+        if let Some(at) = text.lines().position(|line| line.len() > MAX_LINE_BYTES) {
+            return Err(LogError::LongLine(at + 1));
+        }
         let mut lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
         let mut tree = Tree::default();
         let cwd = tree.read_header(&mut lines)?;

@@ -146,6 +146,14 @@ impl Conversation {
         self.items[position].content()
     }
 
+    /// The user's messages, newest first, also from before a compaction.
+    pub fn prompts(&self) -> impl Iterator<Item = Position> {
+        let is_prompt = |item: &Item| {
+            matches!(item.message.role, Role::User) && !matches!(item.host_edit, HostEdit::Removed)
+        };
+        (0..self.items.len()).rev().filter(move |&at| is_prompt(&self.items[at]))
+    }
+
     /// The result that `reference` names, anywhere on the branch.
     pub fn find(&self, reference: Ref) -> Option<Position> {
         self.by_ref.get(&reference).copied()

@@ -61,22 +61,23 @@ pub use conversation::Conversation;
 pub use economics::Wait;
 pub use engine::{Engine, Plan, Refused, Request};
 pub use ledger::{Cut, Event, Form, Ledger, Pin, Stub, Trigger};
+use message::BYTES_PER_TOKEN;
 pub use message::{
-    BYTES_PER_TOKEN, Call, Content, Message, Position, Reply, Role, Step, ToolResult, Usage,
-    each_string, tokens,
+    Call, Content, Message, Position, Reply, Role, Step, ToolResult, Usage, each_string, tokens,
 };
 pub use meter::{Account, Bill, Meter};
 pub use recall::{Found, Query};
 pub use replay::{Edit, Replay, Replayed, replay, replay_scored, without_cuts};
 pub use score::{Scored, Scoring};
-pub use stub::{STUB_PREFIX, describe, excerpt};
+use stub::STUB_PREFIX;
+pub use stub::{describe, excerpt};
 pub use tariff::{Binding, InvalidTariff, Model, Tariff};
 
 /// The tool that stubs point to.
 pub const RECALL_TOOL: &str = "ctx_recall";
 /// What declaring that tool adds to each request, at most.
-pub const RECALL_TOOL_TOKENS: u64 = 150;
+const RECALL_TOOL_TOKENS: u64 = 150;
 /// The most that one recall returns.
-pub const RECALL_PAGE_TOKENS: u64 = 8_000;
+const RECALL_PAGE_TOKENS: u64 = 8_000;
 /// The newest text that is never cut. It grows to the start of a batch of parallel calls.
-pub const TAIL_TOKENS: u64 = 8_000;
+const TAIL_TOKENS: u64 = 8_000;

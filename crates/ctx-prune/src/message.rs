@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::{Event, Model, RECALL_TOOL};
 
 /// Text is sized at this many bytes a token. Real tokenizers give code fewer, so savings err low.
-pub const BYTES_PER_TOKEN: u64 = 4;
+pub(crate) const BYTES_PER_TOKEN: u64 = 4;
 
 /// What an image counts as, however long its encoding is.
 const IMAGE_TOKENS: u64 = 1_200;

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use ctx_core::PublicKey;
+use ctx_core::{FormatError, PublicKey};
 use ctx_packet::{Compiled, Format, Manifest, ManifestError};
 
 use crate::input;
@@ -25,8 +25,11 @@ pub(super) fn check_replaceable(out: &Path) -> Result<()> {
     let is_own = |name: &std::ffi::OsString| {
         name == MANIFEST || Format::ALL.iter().any(|(.., file)| name == file)
     };
-    let is_packet =
-        names.iter().all(is_own) && open(out, None).is_ok_and(|manifest| manifest.is_ok());
+    let found = names.iter().all(is_own).then(|| open(out, None).ok()).flatten();
+    if let Some(Err(newer @ ManifestError::Format(FormatError::Newer { .. }))) = found {
+        return Err(newer).context(out.display().to_string());
+    }
+    let is_packet = matches!(found, Some(Ok(_)));
     ensure!(
         names.is_empty() || is_packet,
         "{} holds other files than a packet; give --out a folder of its own",

@@ -25,7 +25,7 @@ use self::residual::Residual;
 use crate::input;
 use crate::output::{self, Outcome};
 
-/// Pack files into a prompt that fits a budget, with a signed account of what was left out
+/// Pack files into a signed prompt that fits a budget
 ///
 /// Ignore files are honoured, binaries are skipped, secrets are masked, and no link is followed out
 /// of the workspace.

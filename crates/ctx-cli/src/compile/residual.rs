@@ -89,9 +89,10 @@ impl Residual {
     /// The residual of `manifest`. Where it was not compiled, the working folder stands for its own.
     pub(crate) fn load(home: &Home, manifest: &Manifest) -> Result<Self> {
         let path = home.data_path("residuals").join(format!("{}.json", manifest.id()));
-        let Ok(json) = std::fs::read(&path) else {
+        if !path.exists() {
             return Ok(Self { root: ".".into(), ..Self::default() });
-        };
+        }
+        let (_, json) = crate::input::read(Some(&path), super::folder::MAX_BYTES)?;
         Self::from_stored(serde_json::from_slice(&json).unwrap_or_default())
             .with_context(|| path.display().to_string())
     }

@@ -20,7 +20,7 @@ pub(crate) use self::take::{Attached, Ran, TimedCommand};
 use crate::input;
 use crate::output::{self, Outcome, plain};
 
-/// Gather evidence that work is done, into a bundle that a reviewer can check
+/// Gather evidence for finished work into a signed bundle
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  ctx evidence start 'Fix the parser' --criterion 'test:The tests pass'\n  \

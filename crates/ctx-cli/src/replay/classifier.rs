@@ -8,6 +8,7 @@ use ctx_core::text::{compact, counted, dollars};
 use ctx_home::Home;
 use ctx_pi::Log;
 use ctx_pi::classifier::Call;
+use ctx_pi::sidecar::masker_for_log;
 use ctx_prune::{Engine, Event, Replay, Scored, Scoring, Step, Tariff};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -66,22 +67,19 @@ impl Args {
 }
 
 impl Classifier {
-    /// The replay with the classifier, and the one without.
-    pub(super) fn replay(&self, log: Log, tariff: Option<Tariff>) -> Result<(Replay, Replay)> {
+    /// The replay with the classifier, and the one without, of the `log` that `bytes` hold.
+    pub(super) fn replay(
+        &self,
+        log: Log,
+        bytes: &[u8],
+        tariff: Option<Tariff>,
+    ) -> Result<(Replay, Replay)> {
         let (cwd, name) = (log.cwd, self.ollama.name());
         // The log's own project has its say in what is private, and so has this folder's.
         let settings = self.home.settings_in_each(&[cwd.as_ref(), &std::env::current_dir()?])?;
-        let mut masker = self.home.masker(&settings.mask)?;
+        let masker =
+            masker_for_log(&self.home, &settings.mask, bytes).map_err(anyhow::Error::msg)?;
         let mut steps = ctx_prune::without_cuts(&cwd, log.steps);
-        for step in &steps {
-            let Step::Message(message) = step else { continue };
-            masker.learn_from(message.content.text.as_bytes());
-            for call in message.reply().iter().flat_map(|reply| &reply.calls) {
-                ctx_prune::each_string(&call.arguments, &mut |text| {
-                    masker.learn_from(text.as_bytes())
-                });
-            }
-        }
         // What this model has been asked already is not asked again.
         steps.retain(|step| scorer(step).is_none_or(|model| model == name));
         let by_rules = steps.iter().filter(|step| scorer(step).is_none()).cloned().collect();

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use ctx_core::text::counted;
-use ctx_pi::{Log, LogError, folders, sample};
+use ctx_pi::{LogError, folders, sample};
 use walkdir::WalkDir;
 
 use super::report::Source;
@@ -36,8 +36,9 @@ impl Input {
         self.path().map_or_else(|| "scripted sample".into(), |path| path.display().to_string())
     }
 
-    pub(super) fn open(&self) -> Result<Log, LogError> {
-        self.path().map_or_else(|| Log::parse(sample::log(sample::REQUESTS).as_bytes()), Log::open)
+    pub(super) fn read(&self) -> Result<Vec<u8>, LogError> {
+        let Some(path) = self.path() else { return Ok(sample::log(sample::REQUESTS).into()) };
+        Ok(ctx_core::read_within(path, ctx_pi::MAX_LOG_BYTES)?)
     }
 }
 

@@ -134,11 +134,14 @@ fn replay(
     classifier: Option<&Classifier>,
     input: &Input,
 ) -> Result<(LogReport, Replay)> {
-    let mut log = input.open()?;
+    let bytes = input.read()?;
+    let mut log = Log::parse(&bytes)?;
+    // Without a classifier, the bytes are let go here.
+    let with_bytes = classifier.zip(Some(bytes));
     let notes = std::mem::take(&mut log.notes);
-    let (replay, by_rules) = match classifier {
-        Some(classifier) => {
-            classifier.replay(log, args.tariff).map(|(with, rules)| (with, Some(rules)))?
+    let (replay, by_rules) = match with_bytes {
+        Some((classifier, bytes)) => {
+            classifier.replay(log, &bytes, args.tariff).map(|(with, rules)| (with, Some(rules)))?
         }
         None => (ctx_prune::replay(&log.cwd, log.steps, args.tariff)?, None),
     };

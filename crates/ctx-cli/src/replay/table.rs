@@ -5,7 +5,7 @@ use std::fmt::{self, Write as _};
 use anstyle::Style;
 
 use super::report::{CAVEAT, Figures, MISSES, Report};
-use crate::output::{BAD, BOLD, DIM, GOOD, plain};
+use crate::output::{self, BAD, BOLD, DIM, GOOD, plain};
 
 const NAME_WIDTH: usize = 32;
 
@@ -16,17 +16,7 @@ pub(super) fn render(report: &Report) -> Result<String, fmt::Error> {
     if report.logs.len() > 1 {
         rows.push((BOLD, row("total", report.total.cells())));
     }
-    let width = |column: usize| rows.iter().map(|(_, row)| row[column].chars().count()).max();
-    let widths: Vec<usize> = (0..rows[0].1.len()).filter_map(width).collect();
-
-    let mut text = String::new();
-    for (style, row) in &rows {
-        write!(text, "{style}{:width$}", row[0], width = widths[0])?;
-        for (cell, &width) in row.iter().zip(&widths).skip(1).filter(|&(_, &width)| width > 0) {
-            write!(text, "  {cell:>width$}")?;
-        }
-        writeln!(text, "{style:#}")?;
-    }
+    let mut text = output::aligned(&rows, 1..usize::MAX);
     let style = if report.total.is_loss() { BAD } else { GOOD }.bold();
     writeln!(text, "\n{style}{}{style:#}", report.headline())?;
     report.comparison().iter().try_for_each(|line| writeln!(text, "{line}"))?;

@@ -17,7 +17,7 @@ use crate::output::{self, Outcome, plain, plain_lines};
 
 const STAMP: &str = "coverage.json";
 
-/// Run your coverage command, and stamp its LCOV with the commit and sources, for `ctx review`
+/// Run your coverage command, and stamp its LCOV for a review
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  ctx coverage -- npx vitest run --coverage --coverage.reporter=lcov\n  \

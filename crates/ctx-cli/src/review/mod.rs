@@ -25,7 +25,7 @@ use crate::page::page;
 const OWN: &str = ".ctx";
 const LATEST: &str = "latest-report";
 
-/// Compare two commits in one page: the diff, its coverage and the architecture. It runs nothing
+/// Compare two commits: the diff, its coverage, the architecture
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ctx review\n  ctx review --base main --output /tmp/review")]
 pub(crate) struct Args {
@@ -46,7 +46,7 @@ pub(crate) struct Args {
     json: bool,
 }
 
-/// Open this repository's latest review or evidence report in the browser
+/// Open the latest review or evidence report in the browser
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  BROWSER=firefox ctx preview")]
 pub(crate) struct PreviewArgs {

@@ -9,6 +9,10 @@ mod evidence;
 mod host;
 mod install;
 mod lift;
+#[cfg(target_os = "linux")]
+mod limits;
+#[cfg(unix)]
+mod manual;
 mod mask;
 #[path = "../world/ollama.rs"]
 mod ollama;
@@ -17,5 +21,7 @@ mod replay;
 mod repo;
 #[cfg(unix)]
 mod review;
+#[cfg(unix)]
+mod stored;
 #[path = "../world/mod.rs"]
 mod world;

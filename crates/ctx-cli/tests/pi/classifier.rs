@@ -222,3 +222,51 @@ async fn a_saved_choice_beats_the_variables() {
     rig.turn(&mut pi, rig.reads(6, 3_000)).await;
     assert!(settled(&mut pi).await == "Classifier: none" && default.bodies().is_empty());
 }
+
+#[tokio::test]
+async fn the_task_outlasts_a_compaction_and_has_no_skill_in_it() {
+    let (rig, ollama) = chosen(ROUTES[0]).await;
+    rig.write(
+        "agent/skills/fix/SKILL.md",
+        "---\nname: fix\ndescription: Fixes\n---\nIts own words",
+    );
+    let mut pi = rig.start(&[]);
+    rig.provider.queue(rig.reads(12, 3_000));
+    pi.prompt("/skill:fix the login").await.unwrap();
+    assert_has(&rig.provider.take_requests()[0].body, "Its own words");
+    pi.call(json!({"type": "compact"})).await.unwrap();
+    work(&rig, &mut pi, 2).await;
+    assert!(ollama.bodies().iter().all(|body| body.contains("[\"the login\"")));
+    assert_has(ollama.bodies().last().unwrap(), "Go on.");
+}
+
+#[tokio::test]
+async fn a_call_that_is_open_at_the_end_is_in_the_bill() {
+    let (rig, ollama) = chosen(ROUTES[0]).await;
+    ollama.fail("hold");
+    let mut pi = rig.start(&[]);
+    rig.turn(&mut pi, rig.reads(5, 3_000)).await;
+    let log = session_file(&mut pi).await;
+    pi.close().await.unwrap();
+    assert_has(settled(&mut rig.start(&["--session", &log])).await, "1 call scored 0 results");
+}
+
+#[tokio::test]
+async fn a_replay_withholds_what_only_the_sessions_environment_showed_to_be_secret() {
+    let ((rig, ollama), key) = (chosen("none").await, secret(1));
+    rig.write("work/held.txt", format!("we used {key}\n{}", file(99, 1_000)));
+    let mut command = rig.command(&[]);
+    command.env("DEPLOY_TOKEN", &key);
+    let mut pi = Pi::start(command).unwrap();
+    rig.turn(&mut pi, [Answer::read("held.txt")].into_iter().chain(rig.reads(6, 3_000))).await;
+    rig.ctx(&[
+        "replay",
+        &session_file(&mut pi).await,
+        "--classifier",
+        &ollama.url,
+        "--model",
+        "nimble",
+    ]);
+    let sent = ollama.bodies().concat();
+    assert!(sent.contains("File 0 says") && !sent.contains("held.txt") && !sent.contains(&key));
+}

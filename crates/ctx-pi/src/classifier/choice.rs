@@ -24,6 +24,14 @@ impl Route {
         }
     }
 
+    /// Dollars for a million input tokens.
+    pub(crate) fn price(&self) -> f64 {
+        match self {
+            Self::Ollama(ollama) => ollama.price,
+            Self::Registry(listed, _) => listed.price,
+        }
+    }
+
     /// As `provider/model`.
     pub(crate) fn name(&self) -> String {
         match self {

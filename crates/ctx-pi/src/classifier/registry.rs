@@ -21,7 +21,7 @@ pub(crate) struct Listed {
     pub(crate) url: String,
     pub(crate) has_key: bool,
     /// Dollars for a million input tokens.
-    price: f64,
+    pub(crate) price: f64,
 }
 
 /// A call for the extension to make in the background.
@@ -108,23 +108,29 @@ impl Listed {
             None => batch.scores(&result["answers"], "bool", "probability"),
         };
         let usage = usage_of(&result["usage"]);
-        let input = if usage.prompt == 0 && scores.is_ok() { batch.tokens() } else { usage.prompt };
+        let is_billed = scores.as_ref().err().is_none_or(Failure::may_be_billed);
+        let input = if usage.prompt == 0 && is_billed { batch.tokens() } else { usage.prompt };
         let billed = result["usage"]["cost"]["total"].as_f64();
         let dollars = billed.unwrap_or(input as f64 * self.price / 1e6).clamp(0.0, 1e6);
         Answer { scores, model: Some(model.into()), input, output: usage.output, dollars }
     }
 }
 
-/// Hosted services answer `jev-latest` as `jev-1.13.0`, and gateways add or drop the maker's name.
+/// Hosted services answer `jev-latest` as `jev-1.13.0`, and a plain name with its date.
+/// Gateways add or drop the maker's name.
 fn is_version_of(asked: &str, found: &str) -> bool {
     let plain = |name: &str| {
         name.rsplit('/').next().unwrap_or(name).trim_end_matches(":latest").to_lowercase()
     };
     let (asked, found) = (plain(asked), plain(found));
-    let is_number = |end: &str| end.chars().all(|c| c.is_ascii_digit() || "-.v".contains(c));
-    let rest = found.strip_prefix(asked.trim_end_matches("-latest"));
-    found == asked
-        || rest.is_some_and(|end| end.is_empty() || (end.starts_with(['-', '.']) && is_number(end)))
+    let least_digits = if asked.ends_with("-latest") { 1 } else { 6 };
+    let is_version = |end: &str| {
+        let digits = end.matches(|c: char| c.is_ascii_digit()).count();
+        end.starts_with('-')
+            && digits >= least_digits
+            && digits + end.matches(['-', '.', 'v']).count() == end.len()
+    };
+    found == asked || found.strip_prefix(asked.trim_end_matches("-latest")).is_some_and(is_version)
 }
 
 #[cfg(test)]
@@ -133,6 +139,9 @@ mod tests {
     fn an_alias_may_be_answered_by_a_version_and_by_no_other_model() {
         let answers = |found| super::is_version_of("maker/jev-latest", found);
         assert!(["jev-latest", "jev-1.13.0", "other/Jev-v3"].into_iter().all(answers));
+        assert!(
+            super::is_version_of("jev", "jev-2026-01-01") && !super::is_version_of("jev", "jev-2")
+        );
         assert!(!["jev-mini", "jev2", "clef", ""].into_iter().any(answers));
     }
 }

@@ -24,6 +24,7 @@ use self::protocol::{Action, Host, HostEvent};
 pub use self::protocol::{Call, LedgerEntry, MarksEntry, PROTOCOL, Reply};
 use self::scoring::Scoring;
 use self::secrets::Secrets;
+pub use self::secrets::masker_for_log;
 use crate::branch::Branch;
 use crate::entry::Entry;
 use crate::json;
@@ -119,6 +120,7 @@ impl Sidecar {
                 self.log_request(leaving, &mut reply);
                 self.start_scoring(&session, &mut reply);
             }
+            HostEvent::Closing => self.stop_scoring(&mut reply),
             HostEvent::Classified(outcome) => self.collect_scores(Some(&outcome), &mut reply),
             HostEvent::Answered { ticket, message } => {
                 self.log_answer(&ticket, &message, &mut reply)
@@ -134,6 +136,7 @@ impl Sidecar {
                     });
             }
         }
+        reply.is_scoring = self.scoring.is_busy();
         (reply.footer, reply.model_footer) = (Some(self.footer()), self.model_footer());
         reply
     }

@@ -92,6 +92,8 @@ pub(super) enum HostEvent {
     Answered { ticket: Ticket, message: Value },
     /// A call that a reply asked for with `classify` has ended.
     Classified(Outcome),
+    /// The session is ending while a classifier's call is open.
+    Closing,
     /// The user has run `/ctx-NAME`.
     Command(Command),
 }
@@ -173,6 +175,8 @@ pub struct Reply {
     pub(super) action: Option<Action>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) classify: Option<Order>,
+    /// A classifier's call is open.
+    pub(super) is_scoring: bool,
     /// The call could not be served.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) error: Option<String>,

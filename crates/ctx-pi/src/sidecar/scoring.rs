@@ -7,7 +7,7 @@ use ctx_classify::{Answer, Batch, Failure};
 use ctx_core::Ref;
 use ctx_core::text::{compact, counted, dollars};
 use ctx_home::Settings;
-use ctx_prune::{Event, Position, Role};
+use ctx_prune::{Event, Position, Scored};
 
 use super::Sidecar;
 use super::protocol::Reply;
@@ -26,11 +26,19 @@ pub(super) struct Scoring {
     jobs: u32,
 }
 
+impl Scoring {
+    pub(super) fn is_busy(&self) -> bool {
+        self.job.is_some()
+    }
+}
+
 struct Job {
     route: Route,
     /// An answer is used only if this is still so.
     premise: Premise,
     work: Work,
+    /// About what it uses, in case no answer says.
+    tokens: u64,
 }
 
 enum Work {
@@ -53,9 +61,7 @@ impl Sidecar {
     }
 
     fn premise(&self) -> Premise {
-        let conversation = self.engine.conversation();
-        let is_task = |at: &&Position| matches!(conversation.message(**at).role, Role::User);
-        let task = conversation.window().iter().rfind(is_task).copied();
+        let task = self.engine.conversation().prompts().next();
         Premise { moves: self.scoring.moves, task, settings: self.settings.settings().clone() }
     }
 
@@ -81,6 +87,7 @@ impl Sidecar {
     fn start_job(&mut self, route: Route, session: &str, reply: &mut Reply) -> Result<(), String> {
         let (masker, withheld) = (self.secrets.vault.masker(), &mut self.scoring.withheld);
         let Some(batch) = Batch::gather(&mut self.engine, masker, withheld) else { return Ok(()) };
+        let tokens = batch.tokens();
         let policy = &self.settings.settings().egress;
         let work = match &route {
             Route::Ollama(ollama) => {
@@ -97,7 +104,7 @@ impl Sidecar {
                 Work::InPi { id, batch }
             }
         };
-        self.scoring.job = Some(Job { route, premise: self.premise(), work });
+        self.scoring.job = Some(Job { route, premise: self.premise(), work, tokens });
         Ok(())
     }
 
@@ -107,7 +114,9 @@ impl Sidecar {
             Work::Here(thread) => thread.is_finished(),
             Work::InPi { id, .. } => outcome.is_some_and(|outcome| outcome.job == *id),
         };
-        let Some(Job { route, premise, work }) = self.scoring.job.take_if(is_done) else { return };
+        let Some(Job { route, premise, work, .. }) = self.scoring.job.take_if(is_done) else {
+            return;
+        };
         let answer = match (work, &route, outcome) {
             (Work::InPi { batch, .. }, Route::Registry(listed, _), Some(seen)) => {
                 Some(listed.answer(&batch, seen))
@@ -131,6 +140,18 @@ impl Sidecar {
         }
     }
 
+    /// Takes in the answer, or else what the call that is given up may be billed.
+    pub(super) fn stop_scoring(&mut self, reply: &mut Reply) {
+        self.collect_scores(None, reply);
+        if let Some(Job { route, tokens, .. }) = self.scoring.job.take() {
+            let (model, dollars) = (route.name(), tokens as f64 * route.price() / 1e6);
+            self.record(
+                Event::Scored(Scored { model, tokens, dollars, ..Scored::default() }),
+                reply,
+            );
+        }
+    }
+
     fn pause(&mut self, why: &str, reply: &mut Reply) {
         let why = self.secrets.vault.masker().mask(why).text.into_owned();
         let paused = Some((self.settings.settings().clone(), why.clone()));
@@ -146,6 +167,9 @@ impl Sidecar {
             None => id,
             Some(Ok(route)) if self.scoring.job.is_some() => {
                 format!("{id} at {}, waiting for an answer", route.endpoint())
+            }
+            Some(Ok(_)) if self.halt().is_some() => {
+                format!("{id}, idle while automatic pruning is")
             }
             Some(Ok(route)) => format!("{id} at {}", route.endpoint()),
             Some(Err(why)) => format!("{id}, paused: {why}. Save it in /ctx-settings to try again"),

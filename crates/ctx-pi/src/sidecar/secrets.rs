@@ -12,6 +12,15 @@ use crate::entry::{LEDGER_ENTRY, model_id};
 
 const MARKS_ENTRY: &str = "ctx-marks";
 
+/// A masker that has learned from the session `log` all that a live sidecar would have.
+pub fn masker_for_log(home: &Home, rules: &Private, log: &[u8]) -> Result<Masker, String> {
+    let mut secrets = Secrets::new(home, rules, 0);
+    for line in encoding_rs::UTF_8.decode(log).0.lines() {
+        secrets.observe(&crate::json::parse(line).unwrap_or_default());
+    }
+    secrets.broken.map_or_else(|| Ok(secrets.vault.masker().clone()), Err)
+}
+
 pub(super) struct Secrets {
     pub(super) vault: Vault,
     /// Why the vault has no key, and so may screen nothing.

@@ -21,7 +21,7 @@ use crate::names::{Holders, Key, key, names};
 use crate::{BYTES_PER_TOKEN, Call, Form, RECALL_TOOL, Stub};
 
 /// How every stub begins.
-pub const STUB_PREFIX: &str = "[ctx omitted ";
+pub(crate) const STUB_PREFIX: &str = "[ctx omitted ";
 
 /// The first and last lines of an excerpt, together.
 pub(crate) const EXCERPT_TOKENS: u64 = 400;

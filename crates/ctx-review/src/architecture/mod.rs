@@ -9,7 +9,6 @@ mod rules;
 mod scripts;
 
 use std::fmt;
-use std::io::Read;
 use std::path::Path;
 
 use ctx_core::text::counted;
@@ -155,11 +154,7 @@ fn check_project(project: &Path) -> Result<Option<Check>, CheckError> {
 }
 
 fn read(project: &Path, name: &str) -> Result<String, CheckError> {
-    let mut bytes = Vec::new();
-    let file = std::fs::File::open(project.join(name));
-    let read = file.and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
-    if read.map_err(|cause| CheckError::unreadable(name, &cause))? as u64 > MAX_FILE_BYTES {
-        return Err(CheckError::unreadable(name, &"it is over the limit of 8 MiB"));
-    }
+    let bytes = ctx_core::read_within(&project.join(name), MAX_FILE_BYTES);
+    let bytes = bytes.map_err(|cause| CheckError::unreadable(name, &cause))?;
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into())
 }

@@ -1,0 +1,118 @@
+//! Input past each stated limit is refused, by a process that has too little memory to read it all.
+
+use std::fs::{self, File};
+
+use assert_cmd::Command;
+
+use crate::architecture::config;
+use crate::repo::Repo;
+use crate::world::Ran;
+
+const HEADER: &str = "{\"type\":\"session\",\"version\":3}\n";
+
+/// A shell `line`, in which `ctx` may have 600 MiB of data.
+fn capped(repo: &Repo, line: &str) -> Ran {
+    let script = format!("ctx() {{ (ulimit -d 614400; exec \"$BINARY\" \"$@\"); }}; {line}");
+    let mut shell = Command::new("sh");
+    shell
+        .args(["-c", &script])
+        .current_dir(repo.path("repo"))
+        .env("BINARY", env!("CARGO_BIN_EXE_ctx"));
+    Ran::of(shell.env("CTX_HOME", repo.path("home")).env("RAYON_NUM_THREADS", "2"))
+}
+
+/// A file of 3 GiB that takes no room.
+fn huge(repo: &Repo, name: &str) {
+    repo.put(name, "");
+    File::create(repo.path("repo").join(name)).unwrap().set_len(3 << 30).unwrap();
+}
+
+#[test]
+fn a_file_that_is_too_large_is_refused_unread() {
+    let repo = Repo::branched();
+    capped(&repo, "ctx compile a.txt --out ../packet && ctx evidence start Goal").ok();
+    repo.put(".pi/pi-verify.json", config(r#""root": ".""#));
+    ["huge", "d.drawio", "../big/manifest.json"].iter().for_each(|name| huge(&repo, name));
+    for (line, limit) in [
+        ("ctx replay huge", "1 GiB"),
+        ("ctx recall r000000 --session huge", "1 GiB"),
+        ("ctx mask huge", "1 GiB"),
+        ("ctx compile --recipe huge", "4 MiB"),
+        ("ctx compile --recipe /dev/zero", "4 MiB"),
+        ("ctx lift ../packet huge", "4 MiB"),
+        ("ctx lift ../packet </dev/zero", "4 MiB"),
+        ("ctx verify ../big", "2 GiB"),
+        ("ctx verify huge", "1 MiB"),
+        ("ctx verify ../packet --key huge", "1 MiB"),
+        ("ctx architecture", "8 MiB"),
+        ("ctx evidence attach huge", "512 MiB"),
+        ("ctx evidence finish --notes huge", "1 MiB"),
+        ("ctx review --coverage-report huge", "256 MiB"),
+        ("ctx sidecar </dev/zero", "256 MiB"),
+        ("cp --sparse=always huge .ctx.toml; ctx mask a.txt", "4 MiB"),
+    ] {
+        capped(&repo, line).says(2, &format!("limit of {limit}"));
+    }
+}
+
+#[test]
+fn a_source_that_is_too_large_is_left_out_and_a_tree_is_refused() {
+    let repo = Repo::branched();
+    huge(&repo, "huge");
+    assert!(capped(&repo, "ctx compile --json").ok().contains("too-large"));
+    // Links are much quicker to make than files.
+    for folder in (0..20).map(|number| repo.path(&format!("repo/{number}"))) {
+        fs::create_dir(&folder).unwrap();
+        fs::write(folder.join("first"), "").unwrap();
+        (0..25_000).for_each(|at| {
+            fs::hard_link(folder.join("first"), folder.join(at.to_string())).unwrap()
+        });
+    }
+    capped(&repo, "ctx compile").says(2, "limit of 500,000 files");
+}
+
+#[test]
+fn a_line_that_is_too_long_is_refused() {
+    let repo = Repo::branched();
+    repo.put("log.jsonl", format!("{HEADER}[{}0]\n", "0,".repeat(65 << 20)));
+    capped(&repo, "ctx replay log.jsonl").says(2, "line 2 is longer than the limit of 128 MiB");
+    repo.put("r.toml", "[[source]]\nid = 'a'\nfiles = ['a.rules']\nlogic = true");
+    repo.put("a.rules", format!("p({})\nfind p(?x)\n", "a".repeat(5_000)));
+    capped(&repo, "ctx compile --recipe r.toml").says(1, "longer than 4,096 bytes");
+}
+
+#[test]
+fn deep_nesting_is_named_and_overflows_no_stack() {
+    let (repo, deep) = (Repo::branched(), "[".repeat(1_000_000));
+    capped(&repo, "ctx compile a.txt --out ../packet").ok();
+    repo.put("log.jsonl", format!("{HEADER}{deep}\n{HEADER}"));
+    capped(&repo, "ctx replay log.jsonl").says(0, "recursion limit");
+    repo.put("reply", format!("{{\"findings\": {deep}"));
+    capped(&repo, "ctx lift ../packet reply").says(2, "recursion limit");
+    repo.put("r.toml", format!("terms = {deep}"));
+    capped(&repo, "ctx compile --recipe r.toml").says(2, "recurs");
+    repo.put(".pi/pi-verify.json", config(r#""root": ".""#));
+    repo.put(
+        "d.drawio",
+        format!("<mxGraphModel>{}{}</mxGraphModel>", "<a>".repeat(500_000), "</a>".repeat(500_000)),
+    );
+    capped(&repo, "ctx architecture").ok();
+}
+
+#[test]
+fn an_answer_or_a_proof_that_is_too_long_is_refused() {
+    let repo = Repo::branched();
+    repo.put("r.toml", "[[source]]\nid = 'a'\nfiles = ['a.rules']\nlogic = true");
+    repo.put("a.rules", "q(a)\np(?x) if q(?x)\nfind p(?x)\n");
+    capped(&repo, "ctx compile --recipe r.toml --out ../packet").ok();
+    let step = serde_json::json!({"fact": "p(a)", "rule": "s2", "from": ["s1"]});
+    let reply = |findings: usize, steps: usize| {
+        let finding = serde_json::json!({"claim": "p(a)", "steps": vec![&step; steps]});
+        repo.put("reply", serde_json::json!({"findings": vec![finding; findings]}).to_string());
+        capped(&repo, "ctx lift ../packet reply")
+    };
+    reply(1, 1).ok();
+    reply(1_001, 1).says(2, "limit of 1,000 findings");
+    let ran = reply(1, 1_001);
+    assert!(ran.code == 1 && ran.out.contains("steps"), "{ran:#?}");
+}

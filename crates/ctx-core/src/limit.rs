@@ -1,0 +1,40 @@
+//! Reading that stops at a stated size.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+/// The file at `path`. One over `limit` bytes is refused unread, or, if it is a pipe, at the limit.
+pub fn read_within(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let file = File::open(path)?;
+    let size = file.metadata()?.len();
+    if size > limit {
+        Err(too_large(limit))
+    } else {
+        fill(Vec::with_capacity(size as usize), file, limit)
+    }
+}
+
+/// As [`read_within`], from any reader.
+pub fn take_within(reader: impl Read, limit: u64) -> io::Result<Vec<u8>> {
+    fill(Vec::new(), reader, limit)
+}
+
+fn fill(mut bytes: Vec<u8>, mut reader: impl Read, limit: u64) -> io::Result<Vec<u8>> {
+    reader.by_ref().take(limit).read_to_end(&mut bytes)?;
+    // The byte that shows it to be too large is not kept, since that could double the buffer.
+    if io::copy(&mut reader.take(1), &mut io::sink())? > 0 {
+        Err(too_large(limit))
+    } else {
+        Ok(bytes)
+    }
+}
+
+fn too_large(limit: u64) -> io::Error {
+    let size = if limit >= 1 << 30 {
+        format!("{} GiB", limit >> 30)
+    } else {
+        format!("{} MiB", limit >> 20)
+    };
+    io::Error::new(io::ErrorKind::FileTooLarge, format!("it is larger than the limit of {size}"))
+}

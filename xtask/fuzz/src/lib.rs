@@ -1,0 +1,79 @@
+//! Each target takes any bytes through a parser and what uses its result. None may panic.
+
+use std::fs;
+
+use ctx_core::{Signer, SigningKey, Store};
+use ctx_proof::{Answer, Logic, syntax};
+use serde_json::Value;
+
+/// Panics if the bytes show a fault.
+pub type Target = fn(&[u8]);
+
+/// Each with the name of its folder of seeds.
+pub const TARGETS: [(&str, Target); 6] = [
+    ("log", log),
+    ("sidecar", sidecar),
+    ("logic", logic),
+    ("answer", answer),
+    ("diagram", diagram),
+    ("store", store),
+];
+
+fn log(bytes: &[u8]) {
+    if let Ok(log) = ctx_pi::Log::parse(bytes) {
+        let uncut = ctx_prune::without_cuts(&log.cwd, log.steps.clone());
+        drop(ctx_prune::replay(&log.cwd, log.steps, None));
+        drop(ctx_prune::replay_scored(&log.cwd, uncut, None, &mut |_| None));
+    }
+}
+
+/// Every line gets one reply.
+fn sidecar(bytes: &[u8]) {
+    // Nothing in a fresh home chooses a classifier. This keeps a call from choosing one.
+    if bytes.to_ascii_lowercase().windows(5).any(|word| word == b"llama")
+        || bytes.windows(4).any(|w| w == b"\\u00")
+    {
+        return;
+    }
+    let (home, mut replies) = (tempfile::tempdir().unwrap(), Vec::new());
+    ctx_pi::sidecar::serve(ctx_home::Home::at(home.path()), bytes, &mut replies).unwrap();
+    let lines = |text: &[u8]| text.split_inclusive(|&byte| byte == b'\n').count();
+    assert_eq!(lines(&replies), lines(bytes) + 1);
+}
+
+/// A statement that is read can be written and read again.
+fn logic(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes);
+    drop(Logic::read(&text));
+    for line in text.lines().filter(|line| line.len() < 1_000) {
+        drop(syntax::fact(line));
+        if let Ok(statement) = syntax::statement(line) {
+            assert_eq!(syntax::statement(&statement.to_string()), Ok(statement));
+        }
+    }
+}
+
+fn answer(bytes: &[u8]) {
+    let logic =
+        "s1: open(db, 23)\ns2: risky(?h) if open(?h, ?p), ?p < 25\ns3: bad(?h) if risky(?h)\n";
+    let logic = Logic::read(logic).unwrap();
+    if let Ok(Some(answer)) = Answer::find_in(&String::from_utf8_lossy(bytes)) {
+        answer.findings.iter().for_each(|finding| drop(logic.check(finding)));
+    }
+}
+
+fn diagram(bytes: &[u8]) {
+    drop(ctx_review::architecture::Diagram::parse("d", &String::from_utf8_lossy(bytes)));
+}
+
+/// Whatever a store holds, an event that is appended can be read back.
+fn store(bytes: &[u8]) {
+    let (folder, key) = (tempfile::tempdir().unwrap(), SigningKey::from_seed([1; 32]));
+    let path = folder.path().join("events");
+    fs::write(&path, bytes).unwrap();
+    let store = Store::at(&path);
+    if store.read::<Value>(Some(key.public_key())).is_ok() && store.append(&"new", &key).is_ok() {
+        let events = store.read::<Value>(None).unwrap().events;
+        assert_eq!(events.last().unwrap().1, "new");
+    }
+}

@@ -1,0 +1,47 @@
+//! Coverage-guided fuzzing, on stable Rust. It needs a C++ compiler, for libFuzzer.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+
+use crate::shell::{cargo, output, run, target_folder};
+
+const SEEDS: &str = "xtask/fuzz/seeds";
+const INSTRUMENTS: &str = "-Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-level=4 \
+    -Cllvm-args=-sanitizer-coverage-inline-8bit-counters -Cllvm-args=-sanitizer-coverage-pc-table \
+    -Cllvm-args=-sanitizer-coverage-trace-compares";
+
+pub(crate) fn run_all(seconds: u32, only: Option<&str>) -> Result<()> {
+    // With an explicit target, build scripts are not instrumented.
+    let host = output(Command::new("rustc").args(["--print", "host-tuple"]))?;
+    let build = format!(
+        "build --locked --profile fuzz --package ctx-fuzz --all-features --target {}",
+        host.trim()
+    );
+    run(cargo(&build).env("RUSTFLAGS", INSTRUMENTS))?;
+    let built = target_folder()?.join(host.trim()).join("fuzz");
+    let mut failed = Vec::new();
+    for entry in fs::read_dir(SEEDS)? {
+        let name = entry?.file_name();
+        if only.is_some_and(|only| name != only) {
+            continue;
+        }
+        let (corpus, seeds) = (built.join("corpus").join(&name), Path::new(SEEDS).join(&name));
+        fs::create_dir_all(&corpus)?;
+        let mut fuzzer = Command::new(built.join("fuzz"));
+        fuzzer.env("CTX_FUZZ_TARGET", &name).args([&corpus, &seeds]);
+        fuzzer.args([
+            &format!("-max_total_time={seconds}"),
+            "-timeout=10",
+            "-verbosity=0",
+            "-print_final_stats=1",
+        ]);
+        // What it finds lands among the seeds, and so is a test from then on.
+        fuzzer.arg(format!("-artifact_prefix={}/", seeds.display()));
+        failed.extend(run(&mut fuzzer).err().map(|_| name));
+    }
+    ensure!(failed.is_empty(), "faults in {failed:?}; their inputs are in {SEEDS}");
+    Ok(())
+}

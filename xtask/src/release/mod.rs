@@ -1,0 +1,65 @@
+//! Everything that must hold before a release. A step that fails does not stop the others.
+
+mod outside;
+mod packages;
+
+use std::process::Command;
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::shell::run;
+
+enum Step {
+    Run(fn() -> Result<()>),
+    NotRun(&'static str),
+}
+
+pub(crate) fn check(offline: bool) -> Result<()> {
+    let advisories =
+        if offline { Step::NotRun("--offline") } else { Step::Run(|| deny("advisories")) };
+    let steps = [
+        ("format, lints, tests, docs", Step::Run(crate::check)),
+        ("tests in real Pi", Step::Run(|| crate::pi::test(None))),
+        ("pages in Chromium", Step::Run(crate::browser)),
+        ("installed from packages", Step::Run(packages::from_packages)),
+        ("installed from git", Step::Run(packages::from_git)),
+        ("libraries used singly", Step::Run(outside::check)),
+        ("licences, sources, bans", Step::Run(|| deny("licenses sources bans"))),
+        ("advisories", advisories),
+        ("workflows", Step::Run(|| run(Command::new("actionlint").args(workflows()?)))),
+    ];
+    let (mut rows, mut failures) = (Vec::new(), 0);
+    for (name, step) in steps {
+        let start = Instant::now();
+        let (state, detail) = match step {
+            Step::NotRun(why) => ("not run", why.into()),
+            Step::Run(step) => match step() {
+                Ok(()) => ("passed", format!("{} s", start.elapsed().as_secs())),
+                Err(error) => {
+                    failures += 1;
+                    ("FAILED", format!("{error:#}"))
+                }
+            },
+        };
+        rows.push(format!("{name:28}{state:9}{detail}"));
+    }
+    println!("\n{}", rows.join("\n"));
+    ensure!(failures == 0, "{failures} of the steps failed");
+    Ok(())
+}
+
+fn deny(checks: &str) -> Result<()> {
+    let mut deny = Command::new("cargo-deny");
+    deny.args(["--locked", "check", "--hide-inclusion-graph"]).args(checks.split(' '));
+    let advice = if checks == "advisories" {
+        "without their database, pass --offline"
+    } else {
+        "see deny.toml"
+    };
+    run(&mut deny).context(advice)
+}
+
+fn workflows() -> Result<Vec<std::path::PathBuf>> {
+    std::fs::read_dir(".github/workflows")?.map(|entry| Ok(entry?.path())).collect()
+}

@@ -1,0 +1,87 @@
+//! Installs the binary as users do, outside the checkout, and uses it from an empty folder.
+
+use std::fmt::Write as _;
+use std::fs;
+use std::path::{Path, absolute};
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use tempfile::TempDir;
+
+use crate::shell::{cargo, cargo_outside, output, published, run, target_folder};
+
+/// From what `cargo package` makes. The packages stand in for the registry by way of `[patch]`.
+pub(super) fn from_packages() -> Result<()> {
+    let (folder, crates) = (TempDir::new()?, published()?);
+    let mut package = cargo("package --locked --allow-dirty --no-verify");
+    run(package.args(crates.iter().flat_map(|it| ["--package", &it.name])))?;
+    let (mut patches, mut cli) = (String::from("[patch.crates-io]\n"), folder.path().to_owned());
+    for it in &crates {
+        let name = format!("{}-{}", it.name, it.version);
+        let file = target_folder()?.join("package").join(format!("{name}.crate"));
+        output(Command::new("tar").arg("-xzf").arg(file).current_dir(&folder))?;
+        ensure!(folder.path().join(&name).join("LICENSE-MIT").is_file(), "{name} has no licence");
+        if it.name == "ctx-cli" {
+            cli.push(name);
+        } else {
+            writeln!(patches, "{} = {{ path = {name:?} }}", it.name)?;
+        }
+    }
+    fs::create_dir(folder.path().join(".cargo"))?;
+    fs::write(folder.path().join(".cargo/config.toml"), patches)?;
+    // This takes the patches into the package's own lock file, and changes no other version.
+    output(cargo("metadata --format-version 1").current_dir(&cli))?;
+    install(cargo_outside("install --locked --debug --path .", &cli)?)
+}
+
+/// From a repository of the working tree, so that it is what is about to be committed that is tried.
+pub(super) fn from_git() -> Result<()> {
+    let repository = target_folder()?.join("release-check.git");
+    if repository.exists() {
+        fs::remove_dir_all(&repository)?;
+    }
+    let commit =
+        "-c user.name=ctx -c user.email=ctx@localhost -c commit.gpgsign=false commit -qnm ctx";
+    for arguments in ["init -q", "add -A", commit] {
+        let mut git = Command::new("git");
+        git.env("GIT_DIR", &repository).env("GIT_WORK_TREE", absolute(".")?);
+        // The same tree gives the same commit, so cargo keeps one checkout of it.
+        git.envs(
+            ["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"].map(|name| (name, "2000-01-01T00:00:00Z")),
+        );
+        output(git.args(arguments.split(' ')))?;
+    }
+    let folder = TempDir::new()?;
+    let mut cargo = cargo_outside("install --locked --debug ctx-cli --git", folder.path())?;
+    cargo.arg(format!("file://{}", repository.display()));
+    install(cargo)
+}
+
+fn install(mut cargo: Command) -> Result<()> {
+    let root = TempDir::new()?;
+    run(cargo.arg("--root").arg(root.path()))?;
+    smoke(&root.path().join("bin/ctx"))
+}
+
+fn smoke(binary: &Path) -> Result<()> {
+    let (home, work, variables) = (TempDir::new()?, TempDir::new()?, crate::pi::install()?);
+    let pi = Path::new(&variables[1].1).join("pi-1.11.0/dist/bundle/cli.js");
+    let says = |arguments: &str, expected: &str| {
+        let mut ctx = Command::new(binary);
+        ctx.env_clear().envs(variables.clone()).env("HOME", home.path()).current_dir(&work);
+        ctx.args(arguments.split(' ')).args(arguments.ends_with("--pi").then_some(&pi));
+        let printed = output(&mut ctx)?;
+        ensure!(
+            printed.contains(expected),
+            "`ctx {arguments}` did not say {expected:?}: {printed}"
+        );
+        Ok(())
+    };
+    says("replay", "the modelled bill is")?;
+    fs::write(work.path().join("notes.txt"), "Some text.\n")?;
+    says("compile notes.txt --out packet", "")?;
+    says("verify packet", "Verified")?;
+    says("verify", "Verified")?;
+    says("install pi", "ctx is installed")?;
+    says("preflight --pi", "The transcript is valid")
+}
