@@ -32,13 +32,13 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup toolchain install stable --profile minimal --target "$TARGET" && rustup default stable
       - run: cargo build --locked --release -p ctx-cli --target "$TARGET"
-      - name: Pack the binary with its licences
+      - name: Pack the binary with its manual and licences
         env:
           EXE: ${{ runner.os == 'Windows' && '.exe' || '' }}
         run: |
           name="ctx-$GITHUB_REF_NAME-$TARGET"
           mkdir "$name"
-          cp "target/$TARGET/release/ctx$EXE" README.md CHANGELOG.md LICENSE-* "$name"
+          cp -R "target/$TARGET/release/ctx$EXE" ./*.md LICENSE-* docs "$name"
           tar -czf "$name.tar.gz" "$name"
       - uses: actions/upload-artifact@v4
         with:

@@ -11,8 +11,8 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use crate::rig::{
-    Answer, HOSTS, Pi, Rig, Setup, all_accepted, assert_home, file, json, last_error, reference,
-    secret, sidecars, status, stubs,
+    Answer, HOSTS, Pi, Rig, Setup, all_accepted, file, json, last_error, reference, secret,
+    sidecars, status, stubs,
 };
 
 const REQUESTS: usize = 2_000;
@@ -60,7 +60,7 @@ async fn main() {
             break;
         }
         soak.work(&rig, &mut pi, turn, &mut rng).await;
-        if rng.u8(..12) == 0 {
+        if turn > 0 && rng.u8(..12) == 0 {
             soak.fork(&mut pi, turn).await;
         }
     }
@@ -83,8 +83,9 @@ async fn main() {
 impl Soak {
     /// One turn: a new secret, some reads, a recall of an old stub, and a long answer.
     async fn work(&mut self, rig: &Rig, pi: &mut Pi, turn: usize, rng: &mut fastrand::Rng) {
-        let secrets: Vec<String> = [turn / 2, turn].map(|seed| secret(seed as u64)).into();
-        rig.write("work/.env", format!("API_KEY={}\n", secrets[1]));
+        let secrets: Vec<String> = (0..=turn as u64).map(secret).collect();
+        // The first is there bare too, which only a child that has rebuilt its state can know.
+        rig.write("work/.env", format!("API_KEY={}\n# once {}\n", secrets[turn], secrets[0]));
         let wanted = rng.choice(&self.stubs).cloned();
         let mut answers = rig.reads(6, FILE_TOKENS);
         answers.push(Answer::read(".env"));
@@ -100,7 +101,10 @@ impl Soak {
             "turn {turn}: {}",
             last_error(pi)
         );
-        assert_home(&requests, &secrets);
+        let parts: Vec<&str> =
+            secrets.iter().flat_map(|it| [&it[..12], &it[12..24], &it[24..]]).collect();
+        let any = regex::Regex::new(&parts.join("|")).unwrap();
+        assert!(!requests.iter().any(|request| any.is_match(&request.body)), "turn {turn} leaked");
         pi.records.clear();
 
         let last = requests.iter().rfind(|request| !request.is_summary()).unwrap();

@@ -1,15 +1,16 @@
 //! `ctx log`: what was sent, to whom, without its content.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
-use ctx_core::Store;
+use anyhow::{Context, Result, ensure};
 use ctx_core::text::compact;
+use ctx_core::{Contents, Damage, PublicKey, Store};
 use ctx_home::Home;
 use ctx_pi::requests::{self, Answered, Event, Sent};
 use schemars::JsonSchema;
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use crate::output::{self, Outcome};
 
@@ -44,14 +45,26 @@ struct Row {
     answer: Option<Answered>,
 }
 
+/// The events of the signed log at `path`. A file with lines and not one event is something else.
+pub(crate) fn read<E: DeserializeOwned>(
+    path: &Path,
+    key: Option<PublicKey>,
+) -> Result<Contents<E>> {
+    let (store, name) = (Store::at(path), path.display());
+    let contents = store.read(key).with_context(|| format!("cannot read {name}"))?;
+    let has_lines = matches!(contents.damage.first(), Some(Damage::Unreadable(_)));
+    let is_other = has_lines && contents.events.is_empty() && !store.checkpoint_path().exists();
+    ensure!(!is_other, "{name} is not a log that ctx has signed");
+    Ok(contents)
+}
+
 pub(crate) fn run(args: &Args) -> Result<Outcome> {
     let Some(path) = args.file.clone().or(requests::latest(&Home::locate()?)) else {
         output::note("no request has been logged yet; `ctx install pi` starts that");
         return if args.json { output::json(&Report::default()) } else { Ok(()) }
             .map(|()| Outcome::Yes);
     };
-    let contents =
-        Store::at(&path).read::<Event>(None).with_context(|| path.display().to_string())?;
+    let contents = read::<Event>(&path, None)?;
     let mut rows = BTreeMap::new();
     for (number, event) in contents.events {
         match event {

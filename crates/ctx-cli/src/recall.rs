@@ -23,15 +23,16 @@ use crate::output::{self, BOLD, DIM, Outcome, plain};
     ctx recall r4k9x2m --session run.jsonl --grep 'error|warning'\n  \
     ctx recall --search parseHeader --session run.jsonl\n  \
     ctx recall r4k9x2m --packet packet")]
+#[command(group = clap::ArgGroup::new("source").required(true))]
 pub(crate) struct Args {
     /// The ref that a stub or `ctx explain` shows
     #[arg(value_name = "REF", required_unless_present = "search")]
     reference: Option<Ref>,
     /// The Pi session log
-    #[arg(long, value_name = "LOG", required_unless_present = "packet")]
+    #[arg(long, value_name = "LOG", group = "source")]
     session: Option<PathBuf>,
     /// The folder of the packet that omitted it
-    #[arg(long, value_name = "DIR", conflicts_with_all = ["session", "search"])]
+    #[arg(long, value_name = "DIR", group = "source", conflicts_with = "search")]
     packet: Option<PathBuf>,
     /// List the results that hold this text, in any letter case, newest first
     #[arg(long, value_name = "TEXT", conflicts_with_all = ["reference", "grep"])]

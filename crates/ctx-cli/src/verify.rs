@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use ctx_core::text::counted;
-use ctx_core::{FormatError, Origin, PublicKey, Reason, Signer, Store};
+use ctx_core::{FormatError, Origin, PublicKey, Reason, Signer};
 use ctx_home::Home;
 use ctx_packet::{Bpe, Format, Manifest, ManifestError, check, fragments_of, render};
 use ctx_sources::Workspace;
@@ -246,9 +246,7 @@ fn sources(manifest: &Manifest, report: &mut Report) -> Result<()> {
 }
 
 fn log(path: &Path, key: PublicKey) -> Result<Report> {
-    let contents = Store::at(path)
-        .read::<serde::de::IgnoredAny>(Some(key))
-        .with_context(|| path.display().to_string())?;
+    let contents = crate::log::read::<serde::de::IgnoredAny>(path, Some(key))?;
     let mut report = Report::default();
     let what = format!(
         "{} in order, signed by the key {}, up to the checkpoint",

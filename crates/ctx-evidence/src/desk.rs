@@ -16,6 +16,7 @@ use crate::{
 };
 
 const FOLDER: &str = "evidence";
+const MAX_ENV_BYTES: u64 = 64 << 20;
 const DEFAULTS: [(Kind, &str); 2] = [
     (Kind::Test, "Tests that exercise the change pass"),
     (Kind::Diff, "The diff does what the goal says, and nothing else"),
@@ -40,10 +41,8 @@ impl Desk {
         // A test that prints one of these values seldom prints its name too.
         let near = [repository.root(), repository.folder()].map(Path::read_dir);
         for entry in near.into_iter().flatten().flatten().flatten() {
-            if entry.file_name().as_encoded_bytes().starts_with(b".env") {
-                masker.learn_from(
-                    &crate::artifact::read_file(&entry.path(), 1 << 20).unwrap_or_default(),
-                );
+            if entry.file_name().as_encoded_bytes().starts_with(b".env") && entry.path().is_file() {
+                masker.learn_from(&crate::artifact::read_file(&entry.path(), MAX_ENV_BYTES)?);
             }
         }
         let name = Digest::of_bytes("path", repository.root().as_os_str().as_encoded_bytes());

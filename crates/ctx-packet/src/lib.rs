@@ -37,4 +37,4 @@ pub use check::{Violation, check, fragments_of};
 pub use compile::{CompileError, Compiled, Compiler, Gate, Replacement};
 pub use counter::{Bpe, Counter};
 pub use manifest::{Claim, Entry, Included, Manifest, ManifestError, Omitted, SourceRecord};
-pub use render::{Format, render};
+pub use render::{Format, render, starts_packet};

@@ -35,6 +35,15 @@ impl Format {
     ];
 }
 
+/// Whether `text` begins as a packet does, in any [`Format`].
+pub fn starts_packet(text: &str) -> bool {
+    let text = text.trim_start_matches('\u{feff}').replace('\r', "");
+    let is_request = text.starts_with('{') && text.contains(r#"":"<packet>\n<domain>"#);
+    is_request
+        || text.starts_with("# Packet\n\n- domain: ")
+        || text.starts_with("<packet>\n<domain>")
+}
+
 /// The packet of `manifest`, whose included fragments have `texts`.
 pub fn render(manifest: &Manifest, texts: &[&str], format: Format) -> String {
     let text = |style: Style| {

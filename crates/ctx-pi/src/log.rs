@@ -65,7 +65,7 @@ pub enum LogError {
     #[error(r#"not a Pi session log: it does not start with a {{"type":"session"}} line"#)]
     NoHeader,
     #[error(
-        "line {line}: the log has version {version}, and this ctx reads only the numbers 1 to 3"
+        "line {line}: the log has version {version}, and this ctx reads only the numbers 1 to 3; if Pi wrote it, upgrade ctx"
     )]
     Version { line: usize, version: String },
     #[error("line {line}: {cause}")]

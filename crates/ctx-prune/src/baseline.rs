@@ -29,7 +29,8 @@ impl Baseline {
         compacted_at: Option<u64>,
     ) -> (u64, bool) {
         // A compaction far from the limit was asked for, and would have been without ctx too.
-        let was_full = |size: u64| self.limit.is_some_and(|limit| size * 10 >= limit * 7);
+        let was_full =
+            |size: u64| self.limit.is_some_and(|limit| size * 10 >= limit.saturating_mul(7));
         let mut compacted = compacted_at.is_some_and(|size| !was_full(size));
         if compacted {
             self.size = whole;

@@ -102,7 +102,10 @@ impl View {
         for (position, reference) in targets {
             let item = &conversation.items()[position];
             let fits = |stub: &&Arc<Stub>| {
-                !item.is_host_edited() && stub.omission.digest == digest(&item.message.content.text)
+                let (text, omission) = (&item.message.content.text, &stub.omission);
+                !item.is_host_edited()
+                    && omission.bytes == text.len() as u64
+                    && omission.digest == digest(text)
             };
             self.fitted[position] = self.ledger.shared(reference).filter(fits).cloned();
         }

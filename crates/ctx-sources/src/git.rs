@@ -5,6 +5,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+const MAX_OUTPUT_BYTES: u64 = 1 << 30;
+
 /// The repository that a folder is in.
 #[derive(Clone, Debug)]
 pub struct Git(PathBuf);
@@ -59,13 +61,19 @@ impl Git {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut run = || -> io::Result<_> {
             let mut child = command.spawn()?;
-            let stdin = child.stdin.take();
+            let (stdin, stdout) = (child.stdin.take(), child.stdout.take());
             std::thread::scope(|scope| {
                 scope.spawn(move || stdin.map(|mut stdin| stdin.write_all(input)));
-                child.wait_with_output()
+                // At the limit the pipe is closed, which ends git.
+                let reading = scope
+                    .spawn(|| stdout.map(|pipe| ctx_core::take_within(pipe, MAX_OUTPUT_BYTES)));
+                let mut output = child.wait_with_output()?;
+                output.stdout = reading.join().ok().flatten().transpose()?.unwrap_or_default();
+                Ok(output)
             })
         };
-        let output = run().map_err(|error| GitError(format!("cannot run git: {error}")))?;
+        let output =
+            run().map_err(|error| GitError(format!("cannot get git's answer: {error}")))?;
         if output.status.success() {
             return Ok(output.stdout);
         }

@@ -1,6 +1,7 @@
 //! The files under one folder, and nothing outside it.
 
 use std::collections::BTreeSet;
+use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::UNIX_EPOCH;
@@ -86,8 +87,13 @@ impl Workspace {
         walk.filter_entry(move |entry| {
             let is_history =
                 [".git", ".hg", ".jj", ".svn"].iter().any(|name| entry.file_name() == *name);
-            let is_output =
-                entry.file_type().is_some_and(|kind| kind.is_dir()) && is_packet(entry.path());
+            let is_output = entry.file_type().is_some_and(|kind| {
+                if kind.is_dir() {
+                    is_packet(entry.path())
+                } else {
+                    kind.is_file() && is_printed_packet(entry.path())
+                }
+            });
             !(is_history || is_output || excluded.iter().any(|path| path == entry.path()))
         });
         let files = walk.build().filter_map(|entry| match entry {
@@ -139,6 +145,7 @@ impl Workspace {
         files: impl IntoIterator<Item = PathBuf>,
     ) -> Result<Vec<Fragment>, SourceError> {
         let files: Vec<PathBuf> = files.into_iter().collect::<BTreeSet<_>>().into_iter().collect();
+        refuse_early(&files)?;
         files.par_iter().map(|path| self.counted(self.read_path(path))).collect()
     }
 
@@ -186,6 +193,9 @@ impl Workspace {
     }
 
     pub(crate) fn fragment(&self, name: &str, bytes: &[u8]) -> Fragment {
+        if bytes.len() as u64 > MAX_FILE_BYTES {
+            return Fragment::without_text(&self.name, name, bytes, Reason::TooLarge);
+        }
         let (text, ..) = encoding_rs::UTF_8.decode(bytes);
         if text.contains('\0') {
             return Fragment::without_text(&self.name, name, bytes, Reason::Binary);
@@ -225,4 +235,35 @@ pub(crate) fn globs(patterns: &[String]) -> Result<GlobSet, SourceError> {
         }
     }
     Ok(set.build()?)
+}
+
+/// The same, for one that was printed and saved.
+fn is_printed_packet(file: &Path) -> bool {
+    let is_likely =
+        ["md", "xml", "json", "txt"].iter().any(|end| file.extension() == Some(end.as_ref()));
+    is_likely && ctx_packet::starts_packet(&String::from_utf8_lossy(&start_of(file, 256)))
+}
+
+/// Refuses too much text by the sizes of its files, before any of it is in memory.
+fn refuse_early(files: &[PathBuf]) -> Result<(), SourceError> {
+    let size = |path: &PathBuf| {
+        let file =
+            path.metadata().ok().filter(|file| file.is_file() && file.len() <= MAX_FILE_BYTES);
+        file.map_or(0, |file| file.len())
+    };
+    let is_text = |path: &&PathBuf| size(path) > 0 && !start_of(path, 8_192).contains(&0);
+    let is_over = |total: u64| total > MAX_TEXT_BYTES;
+    if is_over(files.par_iter().map(size).sum())
+        && is_over(files.par_iter().filter(is_text).map(size).sum())
+    {
+        return Err(SourceError::TooMuch);
+    }
+    Ok(())
+}
+
+fn start_of(file: &Path, size: u64) -> Vec<u8> {
+    let mut start = Vec::new();
+    // What cannot be read is reported when it is read in full.
+    let _ = fs::File::open(file).and_then(|file| file.take(size).read_to_end(&mut start));
+    start
 }

@@ -59,7 +59,7 @@ pub(crate) struct Args {
     #[arg(long, default_value = "markdown", ignore_case = true, value_parser = format())]
     format: Format,
     /// Write packet.md and manifest.json into this folder, in place of printing the packet
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, visible_alias = "output", value_name = "DIR")]
     out: Option<PathBuf>,
     /// A name for this run in the manifest, such as a CI job's id
     #[arg(long, value_name = "ID")]

@@ -32,7 +32,7 @@ pub(super) struct Args {
     limitations: Vec<String>,
     /// The same as JSON, as `ctx schema evidence-notes` describes it
     #[arg(long, value_name = "FILE")]
-    notes: Option<PathBuf>,
+    notes_file: Option<PathBuf>,
     /// What `ctx coverage` wrote [default: .ctx/coverage.json]
     #[arg(long, value_name = "FILE")]
     coverage_report: Option<PathBuf>,
@@ -53,7 +53,7 @@ pub(super) fn status(desk: &Desk) -> Result<Said> {
 
 pub(super) fn run(desk: &mut Desk, args: Args) -> Result<Said> {
     let mut notes = Notes::default();
-    if let Some(file) = &args.notes {
+    if let Some(file) = &args.notes_file {
         let (name, text) = input::text(Some(file), 1 << 20)?;
         notes = serde_json::from_str(&text).with_context(|| format!("{name} is not notes"))?;
     }

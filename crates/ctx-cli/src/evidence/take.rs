@@ -109,7 +109,7 @@ pub(super) fn run(desk: &mut Desk, check: &Check) -> Result<Said> {
         let needed =
             needed.map(|c| format!("{} needs the type {}, so this cannot meet it", c.id, c.kind));
         for warning in changed.chain(seen.junit_problem.clone()).chain(needed) {
-            writeln!(text, "Note: {}.", plain(clip(&warning, 200)))?;
+            writeln!(text, "note: {}", plain(clip(&warning, 200)))?;
         }
     }
     let outcome = (!record.has_failed()).into();

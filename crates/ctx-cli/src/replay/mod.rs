@@ -156,7 +156,7 @@ fn report_failure(input: &Input, error: &anyhow::Error) -> bool {
     let is_foreign = matches!(error.downcast_ref(), Some(LogError::NoHeader | LogError::Empty));
     let is_error = !(is_foreign && matches!(input, Input::Found(_)));
     if is_error {
-        output::error(format_args!("{}: {error}", input.name()));
+        output::error(format_args!("cannot read {}: {error}", input.name()));
     } else {
         output::note(format_args!("skipped {}: {error}", input.name()));
     }

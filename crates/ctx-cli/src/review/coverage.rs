@@ -28,7 +28,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE")]
     lcov: Option<PathBuf>,
     /// Where to write the stamped report [default: .ctx/coverage.json]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, visible_alias = "out", value_name = "FILE")]
     output: Option<PathBuf>,
     /// Print JSON
     #[arg(long)]

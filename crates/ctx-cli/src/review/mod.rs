@@ -36,7 +36,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "REF")]
     target: Option<String>,
     /// The folder for review.html and review.json [default: .ctx, which git ignores]
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, visible_alias = "out", value_name = "DIR")]
     output: Option<PathBuf>,
     /// What `ctx coverage` wrote [default: .ctx/coverage.json]
     #[arg(long, value_name = "FILE")]

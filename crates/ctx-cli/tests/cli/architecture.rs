@@ -175,15 +175,27 @@ fn a_wrong_configuration_is_named_and_an_absent_one_turns_the_check_off() {
 
 #[test]
 fn a_file_that_cannot_be_parsed_is_a_problem_and_no_crash() {
-    let (deep, long) = ("[".repeat(200_000), format!("{}1;", "!".repeat(200_000)));
-    let files =
-        [("src/a/bad.ts", "\nconst = ;"), ("src/a/deep.ts", &deep), ("src/a/long.ts", &long)];
-    let found = lines(&project(SRC, &diagram("a", ""), &files), 1);
-    assert!(
-        found.len() == 2 && found[0].starts_with("src/a/bad.ts:2: its imports cannot be"),
-        "{found:?}"
-    );
-    assert!(found[1].ends_with("nested over the limit of 1000"));
+    let repo = project(SRC, &diagram("a", ""), &[("src/a/bad.ts", "\nconst = ;")]);
+    assert!(lines(&repo, 1)[0].starts_with("src/a/bad.ts:2: its imports cannot be"));
+    for (before, opening, middle, closing) in [
+        ("", "(", "1", ")"),
+        ("x=", "{a:", "1", "}"),
+        ("", "!", "1", ""),
+        ("", "a=>", "1", ""),
+        ("", "a.", "a", ""),
+        ("", "if(a);else ", ";", ""),
+        ("", "new ", "a", ""),
+        ("type x=", "A<B,", "1", ">"),
+        ("type x=", "A<", "1", ">"),
+    ] {
+        let nested =
+            |depth| format!("{before}{}{middle}{}", opening.repeat(depth), closing.repeat(depth));
+        let deep = if closing.len() == 1 && closing != ">" { 999 } else { 24_000 };
+        repo.put("src/a/bad.ts", nested(deep));
+        assert_eq!(lines(&repo, 0), [""; 0], "{opening}");
+        repo.put("src/a/bad.ts", nested(200_000));
+        assert!(lines(&repo, 1)[0].contains("over the limit of"), "{opening}");
+    }
 }
 
 #[test]

@@ -329,3 +329,20 @@ fn the_recipe_in_the_manual_compiles() {
     let report = world.ctx("compile --recipe r.toml --json").json();
     assert_eq!(paths(&report, "included"), ["README.md.diff", "src/big.rs", "src/main.rs"]);
 }
+
+#[test]
+fn a_packet_that_was_saved_in_the_tree_is_passed_over() {
+    let world = World::new();
+    world.write("a.txt", "old text");
+    for (format, end) in
+        [("markdown", "md"), ("xml", "xml"), ("anthropic", "json"), ("openai", "json")]
+    {
+        world.write(
+            &format!("{format}.{end}"),
+            world.ctx(&format!("compile a.txt --format {format}")).ok(),
+        );
+    }
+    world.write("a.txt", "new text");
+    assert!(!world.ctx("compile").ok().contains("old text"));
+    assert!(world.ctx("compile xml.xml").ok().contains("old text"));
+}

@@ -46,9 +46,10 @@ fn a_file_that_is_too_large_is_refused_unread() {
         ("ctx verify ../packet --key huge", "1 MiB"),
         ("ctx architecture", "8 MiB"),
         ("ctx evidence attach huge", "512 MiB"),
-        ("ctx evidence finish --notes huge", "1 MiB"),
+        ("ctx evidence finish --notes-file huge", "1 MiB"),
         ("ctx review --coverage-report huge", "256 MiB"),
         ("ctx sidecar </dev/zero", "256 MiB"),
+        ("cp --sparse=always huge .env; ctx evidence status", "64 MiB"),
         ("cp --sparse=always huge .ctx.toml; ctx mask a.txt", "4 MiB"),
     ] {
         capped(&repo, line).says(2, &format!("limit of {limit}"));
@@ -60,6 +61,12 @@ fn a_source_that_is_too_large_is_left_out_and_a_tree_is_refused() {
     let repo = Repo::branched();
     huge(&repo, "huge");
     assert!(capped(&repo, "ctx compile --json").ok().contains("too-large"));
+    repo.put("text/0", "A line.\n".repeat(3_750_000));
+    (1..40).for_each(|at| {
+        fs::hard_link(repo.path("repo/text/0"), repo.path(&format!("repo/text/{at}"))).unwrap()
+    });
+    capped(&repo, "ctx compile text").says(2, "1 GiB of text");
+    fs::remove_dir_all(repo.path("repo/text")).unwrap();
     // Links are much quicker to make than files.
     for folder in (0..20).map(|number| repo.path(&format!("repo/{number}"))) {
         fs::create_dir(&folder).unwrap();
@@ -114,5 +121,32 @@ fn an_answer_or_a_proof_that_is_too_long_is_refused() {
     reply(1, 1).ok();
     reply(1_001, 1).says(2, "limit of 1,000 findings");
     let ran = reply(1, 1_001);
-    assert!(ran.code == 1 && ran.out.contains("steps"), "{ran:#?}");
+    assert!(ran.code == 1 && ran.out.contains("more than 1,000 steps"), "{ran:#?}");
+}
+
+#[test]
+fn what_a_command_writes_or_a_diagram_inflates_to_is_bounded() {
+    use std::io::Write;
+
+    use base64::Engine as _;
+
+    let repo = Repo::branched();
+    let run = "ctx evidence run AC-001 --type test";
+    let junit = capped(
+        &repo,
+        &format!("ctx evidence start Goal; {run} --junit ../x -- truncate -s 3G ../x"),
+    );
+    assert!(junit.ok().contains("limit of 64 MiB"));
+    let flood = capped(&repo, &format!("{run} -- cat /dev/zero"));
+    assert!(flood.code == 1 && flood.out.contains("the limit on its output"), "{flood:#?}");
+
+    repo.commit(&[("long.txt", &"A line.\n".repeat(300_000))]);
+    assert!(capped(&repo, "ctx review --json").ok().contains("limit of 2 MiB"));
+
+    let mut packed = flate2::write::DeflateEncoder::new(Vec::new(), flate2::Compression::fast());
+    packed.write_all(&vec![b'a'; 65 << 20]).unwrap();
+    let packed = base64::prelude::BASE64_STANDARD.encode(packed.finish().unwrap());
+    repo.put(".pi/pi-verify.json", config(r#""root": ".""#));
+    repo.put("d.drawio", format!("<mxfile><diagram>{packed}</diagram></mxfile>"));
+    capped(&repo, "ctx architecture").says(2, "limit of 64 MiB");
 }

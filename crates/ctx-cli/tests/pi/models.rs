@@ -51,7 +51,7 @@ on_each_host! {
         let requests = rig.turn(&mut pi, rig.reads(40, 3_000)).await;
         assert!(requests.iter().all(|r| r.provider == "two" && r.status == 200 && !r.is_summary()));
         assert!((1..6).contains(&edits(&requests)));
-        assert_has(status(&mut pi).await, "Model: two/model, cache read 0.1× and write 1.25× input,");
+        assert_has(status(&mut pi).await, "Model: two/model (observed, not attested), cache read 0.1× and write 1.25× input,");
     }
 
     async fn a_rejected_cut_is_released_and_the_run_goes_on(host) {

@@ -5,6 +5,7 @@ mod code;
 mod committed;
 mod config;
 mod diagram;
+mod nesting;
 mod rules;
 mod scripts;
 

@@ -16,7 +16,6 @@ use super::Problem;
 use super::code::Import;
 
 const EXTENSIONS: [&str; 8] = [".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"];
-const MAX_DEPTH: usize = 1_000;
 
 /// Whether `name` is a script, and not a declaration file.
 pub(super) fn is_source(name: &str) -> bool {
@@ -125,13 +124,9 @@ fn is_alias(specifier: &str) -> bool {
 
 /// Each specifier with its offset, or the offset and cause of an error that stopped the parser.
 fn parse(name: &str, text: &str) -> Result<Vec<(usize, String)>, (usize, String)> {
-    if let Some(at) = too_deep(text) {
-        return Err((at, format!("brackets are nested over the limit of {MAX_DEPTH}")));
-    }
+    let stack = super::nesting::stack_for(text)?;
     let kind = SourceType::from_path(name).unwrap_or_default();
     let options = ParseOptions { allow_return_outside_function: true, ..ParseOptions::default() };
-    // The parser recurses at each operator of a chain, so the stack has to grow with the file.
-    let stack = (1 << 20) + text.len().saturating_mul(512).min(1 << 30);
     stacker::maybe_grow(stack, stack, || {
         let allocator = Allocator::default();
         let parser =
@@ -144,18 +139,6 @@ fn parse(name: &str, text: &str) -> Result<Vec<(usize, String)>, (usize, String)
         let mut specifiers = Specifiers(Vec::new());
         specifiers.visit_program(&parsed.program);
         Ok(specifiers.0)
-    })
-}
-
-fn too_deep(text: &str) -> Option<usize> {
-    let mut depth = 0_usize;
-    text.bytes().position(|byte| {
-        match byte {
-            b'(' | b'[' | b'{' => depth += 1,
-            b')' | b']' | b'}' => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        depth > MAX_DEPTH
     })
 }
 
