@@ -18,9 +18,9 @@ pub(crate) fn run_all() -> Result<()> {
     targets.extend(masking()?);
     targets.extend(in_pi()?);
     targets.extend(at_scale()?);
-    run(&mut cargo("bench --locked --package ctx-eval --bench evaluate"))?;
+    run(&mut bench("evaluate"))?;
     targets.push(target("evaluating the corpus", median("evaluate")?, 100.0, "ms"));
-    run(&mut cargo("bench --locked --package ctx-review --bench architecture"))?;
+    run(&mut bench("architecture"))?;
     targets.push(target(
         "the architecture check on 5,000 files",
         median("architecture")?,
@@ -37,15 +37,12 @@ pub(crate) fn run_all() -> Result<()> {
 }
 
 pub(crate) fn soak() -> Result<()> {
-    let bench = "bench --locked --package ctx-cli --features system-tests --bench soak";
-    run(cargo(bench).envs(crate::pi::install()?))
+    run(bench("soak").envs(crate::pi::install()?))
 }
 
 /// Ten times the input may take twelve times the time and the memory.
 fn at_scale() -> Result<Vec<Target>> {
-    let printed = output(&mut cargo(
-        "bench --locked --package ctx-cli --features system-tests --bench scale",
-    ))?;
+    let printed = output(&mut bench("scale"))?;
     print!("{printed}");
     let growth = |(name, key)| Ok(target(name, figure(&printed, key)?, 12.0, "×"));
     let names = [
@@ -60,8 +57,8 @@ fn at_scale() -> Result<Vec<Target>> {
 }
 
 fn pruning() -> Result<Vec<Target>> {
-    run(&mut cargo("bench --locked --package ctx-pi --bench prune"))?;
-    let heap = output(&mut cargo("bench --locked --quiet --package ctx-pi --bench memory"))?;
+    run(&mut bench("prune"))?;
+    let heap = output(&mut bench("memory"))?;
     let bytes = |name| figure(&heap, name);
     let replay = median("replay")?;
     Ok(vec![
@@ -78,8 +75,7 @@ fn pruning() -> Result<Vec<Target>> {
 }
 
 fn in_pi() -> Result<Vec<Target>> {
-    let bench = "bench --locked --package ctx-cli --features system-tests --bench in-pi";
-    let printed = output(cargo(bench).envs(crate::pi::install()?))?;
+    let printed = output(bench("in-pi").envs(crate::pi::install()?))?;
     print!("{printed}");
     Ok(vec![
         target("added to a request in Pi at 200K tokens", figure(&printed, "pruning")?, 5.0, "ms"),
@@ -88,12 +84,19 @@ fn in_pi() -> Result<Vec<Target>> {
 }
 
 fn masking() -> Result<Vec<Target>> {
-    run(&mut cargo("bench --locked --package ctx-egress --bench mask"))?;
+    run(&mut bench("mask"))?;
     let tenfold = median("mask/line-tenfold")? / median("mask/line")?;
     Ok(vec![
         target("masking a megabyte of source code", median("mask/code")? / 10.0, 5.0, "ms"),
         target("masking an awkward line of 50 MB, over one of 5 MB", tenfold, 12.0, "×"),
     ])
+}
+
+/// With the same packages each time, cargo picks the same features, and builds everything once.
+fn bench(name: &str) -> std::process::Command {
+    cargo(&format!(
+        "bench --locked --workspace --exclude ctx-fuzz --exclude xtask --all-features --bench {name}"
+    ))
 }
 
 fn target(name: &'static str, measured: f64, most: f64, unit: &'static str) -> Target {

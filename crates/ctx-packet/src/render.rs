@@ -38,10 +38,9 @@ impl Format {
 /// Whether `text` begins as a packet does, in any [`Format`].
 pub fn starts_packet(text: &str) -> bool {
     let text = text.trim_start_matches('\u{feff}').replace('\r', "");
-    let is_request = text.starts_with('{') && text.contains(r#"":"<packet>\n<domain>"#);
-    is_request
-        || text.starts_with("# Packet\n\n- domain: ")
-        || text.starts_with("<packet>\n<domain>")
+    let message = text.split_once(r#""content":""#).filter(|_| text.starts_with('{'));
+    let text = message.map_or(text.clone(), |(_, content)| content.replace(r"\n", "\n"));
+    ["# Packet\n\n- domain: ", "<packet>\n<domain>"].iter().any(|start| text.starts_with(start))
 }
 
 /// The packet of `manifest`, whose included fragments have `texts`.
