@@ -1,9 +1,10 @@
 //! Ollama's System One API.
 
-use std::io::Read;
+use std::io::ErrorKind;
 use std::sync::Arc;
 use std::time::Duration;
 
+use ctx_core::take_within;
 use ctx_core::text::clip;
 use serde_json::Value;
 use ureq::tls::TlsConfig;
@@ -46,7 +47,8 @@ impl Ollama {
         let reply = match self.post(&self.body(batch)) {
             Ok(reply) => reply,
             Err(failure) if failure.may_be_billed() => {
-                let (input, dollars) = (batch.tokens(), batch.tokens() as f64 * self.price / 1e6);
+                let input = batch.tokens();
+                let dollars = input as f64 * self.price / 1e6;
                 return Answer { input, dollars, ..Answer::failed(failure) };
             }
             Err(failure) => return Answer::failed(failure),
@@ -81,12 +83,11 @@ impl Ollama {
         if status.is_redirection() {
             return Err(Failure::Redirect);
         }
-        let mut bytes = Vec::new();
-        let read =
-            response.into_body().into_reader().take(MAX_ANSWER_BYTES + 1).read_to_end(&mut bytes);
-        if read.map_err(|error| failure(error.into()))? as u64 > MAX_ANSWER_BYTES {
-            return Err(Failure::TooLarge);
-        }
+        let read = take_within(response.into_body().into_reader(), MAX_ANSWER_BYTES);
+        let bytes = read.map_err(|error| match error.kind() {
+            ErrorKind::FileTooLarge => Failure::TooLarge,
+            _ => failure(error.into()),
+        })?;
         let reply = serde_json::from_slice::<Value>(&bytes);
         if !status.is_success() {
             let said = reply.ok().and_then(|reply| reply["error"].as_str().map(String::from));
