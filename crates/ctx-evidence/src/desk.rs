@@ -121,11 +121,12 @@ impl Desk {
 
     /// Has the secrets in `text` masked wherever they appear in the rest of the run.
     pub(crate) fn learn(&mut self, text: &str) -> Result<(), EvidenceError> {
-        let found =
-            ctx_egress::detect(text.as_bytes()).into_iter().filter_map(|it| text.get(it.span));
-        let values: Vec<&str> =
-            found.filter(|value| ctx_egress::is_distinctive(value.as_bytes())).collect();
-        self.masker.learn_from(text.as_bytes());
+        let mut values = Vec::new();
+        for found in ctx_egress::detect(text.as_bytes()) {
+            self.masker.learn(found.kind, &text.as_bytes()[found.span.clone()]);
+            let value = text.get(found.span);
+            values.extend(value.filter(|value| ctx_egress::is_distinctive(value.as_bytes())));
+        }
         if !values.is_empty() {
             let _lock = self.run(0).lock()?;
             let mut open = Open::read(&self.folder)?;
