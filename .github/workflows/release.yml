@@ -31,14 +31,14 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install stable --profile minimal --target "$TARGET" && rustup default stable
-      - run: cargo build --locked --release -p ctx-cli --target "$TARGET"
+      - run: cargo build --locked --profile dist -p ctx-cli --target "$TARGET"
       - name: Pack the binary with its manual and licences
         env:
           EXE: ${{ runner.os == 'Windows' && '.exe' || '' }}
         run: |
           name="ctx-$GITHUB_REF_NAME-$TARGET"
           mkdir "$name"
-          cp -R "target/$TARGET/release/ctx$EXE" ./*.md LICENSE-* docs "$name"
+          cp -R "target/$TARGET/dist/ctx$EXE" ./*.md LICENSE-* docs "$name"
           tar -czf "$name.tar.gz" "$name"
       - uses: actions/upload-artifact@v4
         with:
