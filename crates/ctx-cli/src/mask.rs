@@ -58,8 +58,8 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
         "{name} starts as UTF-16, and is not valid UTF-16"
     );
     let text = decoded.as_ref().map_or(&bytes[..], |(text, _)| text.as_bytes());
-    masker.learn_from(text);
-    let findings = masker.find(text);
+    args.file.iter().for_each(|path| masker.note_file(&path.to_string_lossy(), text));
+    let findings = masker.learn_and_find(text);
 
     if args.json {
         output::json(&Report { findings: places(text, &findings) })?;
@@ -83,7 +83,7 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
 
 fn places(text: &[u8], findings: &[Finding]) -> Vec<Place> {
     let (mut line, mut line_start, mut counted) = (1, 0, 0);
-    let place = |Finding { kind, span }: &Finding| {
+    let place = |Finding { kind, span, .. }: &Finding| {
         for at in (counted..span.start).filter(|&at| text[at] == b'\n') {
             (line, line_start) = (line + 1, at + 1);
         }

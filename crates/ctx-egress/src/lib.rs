@@ -20,18 +20,22 @@
 //! A [`Policy`] then says whether content with certain labels may go to a [`Destination`].
 
 mod detect;
+mod finding;
 mod known;
 mod masker;
 mod policy;
 mod private;
+mod scan;
 mod stand_in;
 mod vault;
+mod view;
 
-pub use detect::{Finding, Kind, detect, is_distinctive};
+pub use detect::{detect, is_distinctive, is_settings_file};
+pub use finding::{Finding, Kind};
 pub use masker::{Masked, Masker};
 pub use policy::{
     Allowed, Chain, Denial, Destination, Egress, Network, Policy, Retention, is_loopback,
 };
 pub use private::{InvalidRule, Private};
 pub use stand_in::{Key, STAND_IN_NOTE, STAND_IN_PREFIX, TERM_PREFIX, stand_ins};
-pub use vault::{Author, Mark, Vault};
+pub use vault::{Author, Mark, Origin, Vault};

@@ -1,15 +1,19 @@
 //! Replaces private values with stand-ins.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::BuildHasher;
 
 use ctx_core::Classification;
+use foldhash::HashMap;
 
-use crate::detect::{is_secret_variable, merge};
+use crate::detect::{Place, Reading, is_secret_variable};
 use crate::known::Known;
 use crate::private::Rules;
+use crate::stand_in::digits_of;
 use crate::{
-    Finding, InvalidRule, Key, Kind, Private, TERM_PREFIX, detect, is_distinctive, stand_ins,
+    Finding, InvalidRule, Key, Kind, Private, STAND_IN_PREFIX, TERM_PREFIX, is_distinctive,
+    stand_ins,
 };
 
 /// The built-in rules, the user's own, and the values that have been learned so far.
@@ -17,8 +21,13 @@ use crate::{
 pub struct Masker {
     key: Key,
     rules: Rules,
-    allowed: BTreeSet<Vec<u8>>,
+    /// The digits of the stand-in of each value that the user has allowed.
+    allowed: BTreeSet<String>,
     pub(crate) known: Known,
+    /// The environment variable that each value was learned from.
+    pub(crate) variables: BTreeMap<Vec<u8>, String>,
+    /// What each text is, by a hash of it. So a file is masked alike wherever its text turns up.
+    places: HashMap<u64, Place>,
 }
 
 /// A text with its private values replaced.
@@ -44,18 +53,18 @@ impl Masked<'_> {
 impl Masker {
     /// A masker that knows no values yet.
     pub fn new(key: Key, private: &Private) -> Result<Self, InvalidRule> {
-        let allowed = private.allow.iter().map(|value| value.trim().as_bytes().to_vec()).collect();
-        Ok(Self { key, rules: private.compile()?, allowed, known: Known::default() })
+        let digits = |allowed: &String| match allowed.trim() {
+            stand_in if stand_in.starts_with(STAND_IN_PREFIX) => digits_of(stand_in).into(),
+            value => key.digits_for(value.as_bytes()),
+        };
+        let allowed = private.allow.iter().map(digits).collect();
+        Ok(Self { key, rules: private.compile()?, allowed, ..Self::blank() })
     }
 
     /// The built-in rules alone, under [`Key::blank`].
     pub fn blank() -> Self {
-        Self {
-            key: Key::blank(),
-            rules: Rules::default(),
-            allowed: BTreeSet::new(),
-            known: Known::default(),
-        }
+        let (rules, allowed, known, variables, places) = Default::default();
+        Self { key: Key::blank(), rules, allowed, known, variables, places }
     }
 
     /// The key that its stand-ins are made under.
@@ -75,20 +84,56 @@ impl Masker {
         }
     }
 
+    /// Notes that `text` is from the file at `path`, whose name helps to judge it: a plain word is
+    /// a password in `database.yml`, and a label in `locales/en.yml`.
+    pub fn note_file(&mut self, path: &str, text: &[u8]) {
+        self.note_place(Place::of_file(path.as_bytes()), text);
+    }
+
+    /// Where one text is in two places, the stricter holds. Says whether that has changed it.
+    pub(crate) fn note_place(&mut self, place: Place, text: &[u8]) -> bool {
+        let noted = self.places.entry(fingerprint(text)).or_insert(place);
+        std::mem::replace(noted, place.min(*noted)) > place
+    }
+
+    /// `text`, ready to be searched, with what the built-in rules find in it.
+    pub(crate) fn read<'a>(&self, text: &'a [u8]) -> (Reading<'a>, Vec<Finding>) {
+        let noted = (!self.places.is_empty()).then(|| self.places.get(&fingerprint(text)));
+        let reading = Reading::of(text);
+        let secrets = reading.secrets(noted.flatten().copied().unwrap_or(Place::Unknown));
+        (reading, secrets)
+    }
+
+    /// The secrets in `text` that are worth [learning](Self::learn): those beyond doubt.
+    pub fn to_learn(&self, text: &[u8]) -> Vec<(Kind, Vec<u8>)> {
+        let (reading, secrets) = self.read(text);
+        let sure = secrets.into_iter().filter(|secret| secret.spreads(reading.text()));
+        sure.map(|secret| (secret.kind, reading.text()[secret.span].into())).collect()
+    }
+
     /// Learns the secrets that the built-in rules find in `text`.
     pub fn learn_from(&mut self, text: &[u8]) {
-        for Finding { kind, span } in detect(text) {
-            self.learn(kind, &text[span]);
+        self.to_learn(text).iter().for_each(|(kind, value)| self.learn(*kind, value));
+    }
+
+    /// As [`Self::learn_from`] and then [`Self::find`], in half the time.
+    pub fn learn_and_find(&mut self, text: &[u8]) -> Vec<Finding> {
+        let (reading, secrets) = self.read(text);
+        for secret in secrets.iter().filter(|secret| secret.spreads(reading.text())) {
+            self.learn(secret.kind, &reading.text()[secret.span.clone()]);
         }
+        self.find_in(&reading, secrets, &|_| false)
     }
 
     /// Learns the value of an environment variable that has a secret name, and any secret inside
     /// the value of another, such as the password in a database's URL.
     pub fn learn_variable(&mut self, name: &[u8], value: &[u8]) {
-        if is_secret_variable(name, value.trim_ascii()) {
-            self.learn(Kind::ENVIRONMENT, value.trim_ascii());
+        let whole = value.trim_ascii();
+        let whole = is_secret_variable(name, whole).then(|| (Kind::ENVIRONMENT, whole.into()));
+        for (kind, secret) in whole.into_iter().chain(self.to_learn(value)) {
+            self.learn(kind, &secret);
+            self.variables.insert(secret, String::from_utf8_lossy(name).into());
         }
-        self.learn_from(value);
     }
 
     /// Whether `value` has been learned.
@@ -103,15 +148,22 @@ impl Masker {
 
     /// The private values in `text`, in order. None overlaps another, or a stand-in.
     pub fn find(&self, text: &[u8]) -> Vec<Finding> {
-        self.find_except(text, &|_| false)
+        let (reading, secrets) = self.read(text);
+        self.find_in(&reading, secrets, &|_| false)
     }
 
-    /// As [`Self::find`], without the secrets that `skip` excuses.
-    pub(crate) fn find_except(&self, text: &[u8], skip: &dyn Fn(&[u8]) -> bool) -> Vec<Finding> {
+    /// As [`Self::find`], for a text that has been [read](Self::read), and without the secrets that
+    /// `skip` excuses.
+    pub(crate) fn find_in(
+        &self,
+        reading: &Reading,
+        mut found: Vec<Finding>,
+        skip: &dyn Fn(&[u8]) -> bool,
+    ) -> Vec<Finding> {
+        let text = reading.text();
         let skip = |value: &[u8]| skip(value) || self.is_allowed(value);
-        let mut found = detect(text);
         found.retain(|finding| !skip(&text[finding.span.clone()]));
-        self.known.find(text, &skip, &mut found);
+        self.known.find(reading, &mut |value, copy| found.extend((!skip(value)).then_some(copy)));
         self.rules.find(text, &mut found);
         if found.is_empty() {
             return found;
@@ -122,23 +174,30 @@ impl Masker {
             next.is_none_or(|stand_in| stand_in.start >= span.end)
                 && !self.is_allowed(&text[span.clone()])
         });
-        merge(found)
+        reading.in_original(found)
     }
 
     pub(crate) fn is_allowed(&self, value: &[u8]) -> bool {
-        let by_stand_in = |kind| self.allowed.contains(self.key.stand_in(kind, value).as_bytes());
-        !self.allowed.is_empty()
-            && (self.allowed.contains(value)
-                || [Kind::NAMED, Kind::TERM, Kind::PRIVATE_KEY].into_iter().any(by_stand_in))
+        !self.allowed.is_empty() && self.allowed.contains(&self.key.digits_for(value))
+    }
+
+    /// Whether the user has said that what `stand_in` stands for is not a secret.
+    pub fn allows(&self, stand_in: &str) -> bool {
+        self.allowed.contains(digits_of(stand_in))
+    }
+
+    /// The stand-in for what was found in `text`.
+    pub fn stand_in(&self, finding: &Finding, text: &[u8]) -> String {
+        self.key.stand_in(finding.kind, &finding.value(text))
     }
 
     /// `text` with `findings` replaced, and every other byte as it was.
     pub fn replace(&self, text: &[u8], findings: &[Finding]) -> Vec<u8> {
         let (mut masked, mut copied) = (Vec::with_capacity(text.len()), 0);
-        for Finding { kind, span } in findings {
-            masked.extend(&text[copied..span.start]);
-            masked.extend(self.key.stand_in(*kind, &text[span.clone()]).as_bytes());
-            copied = span.end;
+        for finding in findings {
+            masked.extend(&text[copied..finding.span.start]);
+            masked.extend(self.stand_in(finding, text).as_bytes());
+            copied = finding.span.end;
         }
         masked.extend(&text[copied..]);
         masked
@@ -146,20 +205,18 @@ impl Masker {
 
     /// `text` with its private values replaced.
     pub fn mask<'a>(&self, text: &'a str) -> Masked<'a> {
-        self.mask_except(text, &|_| false)
+        self.masked(text, self.find(text.as_bytes()))
     }
 
-    /// As [`Self::mask`], leaving the secrets that `skip` excuses.
-    pub(crate) fn mask_except<'a>(
-        &self,
-        text: &'a str,
-        skip: &dyn Fn(&[u8]) -> bool,
-    ) -> Masked<'a> {
-        let findings = self.find_except(text.as_bytes(), skip);
+    pub(crate) fn masked<'a>(&self, text: &'a str, findings: Vec<Finding>) -> Masked<'a> {
         if findings.is_empty() {
             return Masked { text: text.into(), findings };
         }
         let masked = self.replace(text.as_bytes(), &findings);
         Masked { text: String::from_utf8_lossy(&masked).into_owned().into(), findings }
     }
+}
+
+fn fingerprint(text: &[u8]) -> u64 {
+    foldhash::quality::FixedState::default().hash_one(text)
 }

@@ -4,7 +4,7 @@ use regex::bytes::{Regex, RegexBuilder};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::detect::starts_word;
+use crate::scan::starts_word;
 use crate::{Finding, Kind};
 
 /// Private names that no built-in rule could know, and exceptions.
@@ -79,7 +79,7 @@ impl Rules {
         let terms = terms.filter(|term| is_edge(text, term.end()));
         let matches = self.patterns.iter().flat_map(|pattern| pattern.find_iter(text));
         let spans = terms.chain(matches).map(|found| found.range()).filter(|span| !span.is_empty());
-        found.extend(spans.map(|span| Finding { kind: Kind::TERM, span }));
+        found.extend(spans.map(|span| Finding::new(Kind::TERM, span)));
     }
 }
 

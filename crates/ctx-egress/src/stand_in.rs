@@ -33,6 +33,12 @@ pub fn stand_ins(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
     STAND_IN.find_iter(text).map(|found| found.range())
 }
 
+/// The digits of `stand_in`. They alone say which value it stands for, since its kind changes when
+/// a later version learns the form of a service's tokens.
+pub(crate) fn digits_of(stand_in: &str) -> &str {
+    stand_in.rsplit('_').next().unwrap_or_default()
+}
+
 /// The private key that stand-ins are derived under. Without it they say nothing of their values.
 #[derive(Clone)]
 pub struct Key(Option<[u8; 32]>);
@@ -53,16 +59,20 @@ impl Key {
     pub fn stand_in(&self, kind: Kind, value: &[u8]) -> String {
         let is_own = kind == Kind::TERM || kind == Kind::PRIVATE_KEY;
         let name = if is_own { kind.0 } else { service_of(value).map_or("value", |kind| kind.0) };
-        let digest = self.digits("value", value, DIGEST_DIGITS);
-        let check = self.digits("check", digest.as_bytes(), CHECK_DIGITS);
-        format!("{STAND_IN_PREFIX}{}_{digest}{check}", name.to_ascii_uppercase().replace('-', "_"))
+        let name = name.to_ascii_uppercase().replace('-', "_");
+        format!("{STAND_IN_PREFIX}{name}_{}", self.digits_for(value))
     }
 
-    /// Whether `stand_in` was made under this key, which its last digits show. One that was not,
-    /// such as an example in documentation, is ordinary text.
+    /// The digits that the stand-in for `value` ends in.
+    pub(crate) fn digits_for(&self, value: &[u8]) -> String {
+        let digest = self.digits("value", value, DIGEST_DIGITS);
+        let check = self.digits("check", digest.as_bytes(), CHECK_DIGITS);
+        digest + &check
+    }
+
+    /// Whether `stand_in` was made under this key, which its last digits show.
     pub fn has_issued(&self, stand_in: &str) -> bool {
-        let digits = stand_in.rsplit('_').next().unwrap_or_default();
-        digits.split_at_checked(DIGEST_DIGITS).is_some_and(|(digest, check)| {
+        digits_of(stand_in).split_at_checked(DIGEST_DIGITS).is_some_and(|(digest, check)| {
             check == self.digits("check", digest.as_bytes(), CHECK_DIGITS)
         })
     }

@@ -9,8 +9,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use ctx_core::Digest;
 use serde::{Deserialize, Serialize};
 
+use crate::detect::{Place, Reading, file_at};
 use crate::known::Known;
-use crate::{Finding, Kind, Masker, detect, is_distinctive};
+use crate::stand_in::digits_of;
+use crate::view::without_colours;
+use crate::{Finding, Kind, Masker};
+
+/// How many texts, and places in each, are looked at for where a value came from.
+const MOST_ORIGINS: usize = 16;
 
 /// Who wrote a text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,10 +37,36 @@ pub struct Mark {
     end: usize,
 }
 
+/// Where a conversation got a value from.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Origin {
+    /// The name that it was given there.
+    pub name: Option<String>,
+    /// The files that it may have been read from, the earliest first.
+    pub files: Vec<String>,
+    /// It is the value of an environment variable.
+    pub is_environment: bool,
+}
+
+/// One text of the conversation.
+struct Observed {
+    text: String,
+    author: Author,
+    /// The files that it shows.
+    files: Vec<String>,
+}
+
+/// A value that has a stand-in.
+struct Issued {
+    stand_in: String,
+    kind: Kind,
+    value: Vec<u8>,
+}
+
 /// A [`Masker`] that knows a conversation.
 pub struct Vault {
     masker: Masker,
-    texts: Vec<(String, Author)>,
+    texts: Vec<Observed>,
     /// How many of the texts a provider has received.
     sent: usize,
     /// Values that look like secrets and are not, since the model made them up.
@@ -46,7 +78,8 @@ pub struct Vault {
     /// The texts that they were sent in, which stay as they are until history changes anyway.
     late_texts: BTreeSet<String>,
     exposures: Vec<Kind>,
-    issued: BTreeMap<String, (Kind, Vec<u8>)>,
+    /// By the digits of their stand-ins.
+    issued: BTreeMap<String, Issued>,
     changes: usize,
     /// What the masker knew before the conversation.
     ambient: Known,
@@ -92,15 +125,25 @@ impl Vault {
 
     /// Takes in the next text of the conversation.
     pub fn observe(&mut self, text: String, author: Author) {
-        self.learn_from(&text, author);
+        self.observe_files(text, author, Vec::new());
+    }
+
+    /// As [`Self::observe`], for a text that shows these files.
+    pub fn observe_files(&mut self, text: String, author: Author, files: Vec<String>) {
+        // Where several files are shown, any line may be from any of them.
+        let place =
+            if let [path] = &files[..] { Place::of_file(path.as_bytes()) } else { Place::Unknown };
+        self.changes += usize::from(self.masker.note_place(place, text.as_bytes()));
+        let (reading, secrets) = self.masker.read(text.as_bytes());
+        self.learn(reading.text(), &secrets, author);
         let mut found = Vec::new();
-        self.ambient.find(text.as_bytes(), &|_| false, &mut found);
+        self.ambient.find(&reading, &mut |_, copy| found.push(copy));
         let digest = std::cell::LazyCell::new(|| digest_of(&text));
-        for Finding { span, .. } in found {
+        for Finding { span, .. } in reading.in_original(found) {
             let mark = || Some(Mark { text: *digest, start: span.start, end: span.end });
             self.marks.entry(text.as_bytes()[span.clone()].into()).or_insert_with(mark);
         }
-        self.texts.push((text, author));
+        self.texts.push(Observed { text, author, files });
     }
 
     /// The marks that have yet to be kept with the conversation.
@@ -110,68 +153,85 @@ impl Vault {
 
     /// Takes in a mark that was kept.
     pub fn observe_mark(&mut self, mark: &Mark) {
-        let mut texts = self.texts.iter().rev().map(|(text, _)| text);
+        let mut texts = self.texts.iter().rev().map(|text| &text.text);
         let text = texts.find(|text| text.len() >= mark.end && digest_of(text) == mark.text);
         if let Some(value) = text.and_then(|text| text.as_bytes().get(mark.start..mark.end)) {
-            self.masker.known.insert(Kind::ENVIRONMENT, value);
+            self.masker.known.insert(Kind::ENVIRONMENT, &without_colours(value));
             self.marks.insert(value.into(), None);
         }
     }
 
     /// Learns from a text, which need not be one that is sent.
     pub fn learn_from(&mut self, text: &str, author: Author) {
-        let mut new = BTreeMap::new();
-        for Finding { kind, span } in detect(text.as_bytes()) {
-            let value = &text.as_bytes()[span];
+        let (reading, secrets) = self.masker.read(text.as_bytes());
+        self.learn(reading.text(), &secrets, author);
+    }
+
+    fn learn(&mut self, text: &[u8], secrets: &[Finding], author: Author) {
+        let (mut new, mut spreading) = (BTreeMap::new(), Known::default());
+        for secret in secrets {
+            let value = &text[secret.span.clone()];
             if author == Author::Model {
                 self.said.insert(value.into());
             }
-            if !self.authored.contains(value) && !self.is_issued(kind, value) {
-                new.insert(value, kind);
+            if self.authored.contains(value) {
+                continue;
+            }
+            // A value that was doubtful where it was first seen may be beyond doubt here.
+            let spreads = secret.spreads(text) && !self.masker.knows(value);
+            if spreads {
+                spreading.insert(secret.kind, value);
+            }
+            if spreads || !self.is_issued(value) {
+                new.insert(value, secret.kind);
             }
         }
-        let earlier = self.earlier_copies(&new);
-        for (&value, &kind) in &new {
-            let first = earlier.get(value).map(|copies| &self.texts[copies[0].0]);
-            let is_made_up = first.map_or(author == Author::Model, |(text, author)| {
+        let (earlier, mut shown_in) = (self.earlier_copies(&spreading), BTreeSet::new());
+        for (value, kind) in new {
+            let copies = earlier.get(value).map_or(&[][..], Vec::as_slice);
+            let is_made_up = copies.first().map_or(author == Author::Model, |&(at, _)| {
+                let Observed { text, author, .. } = &self.texts[at];
                 *author == Author::Model && memchr::memmem::find(text.as_bytes(), value).is_some()
             });
-            if is_made_up && !self.masker.knows(value) {
+            if is_made_up && !self.masker.knows(value) && !self.is_issued(value) {
                 self.authored.insert(value.into());
-            } else {
-                self.note_exposure(kind, value, earlier.get(value).map_or(&[], Vec::as_slice));
-                self.masker.learn(kind, value);
-                self.issue(kind, value);
+                continue;
             }
+            let mut shown = copies.iter().filter(|(_, is_shown)| *is_shown).peekable();
+            if shown.peek().is_some() && !self.masker.is_allowed(value) {
+                shown_in.extend(shown.map(|&(at, _)| at));
+                self.late.insert(value.into());
+                self.exposures.push(kind);
+            }
+            if spreading.contains(value) {
+                self.masker.learn(kind, value);
+            }
+            self.issue(kind, value);
         }
+        self.late_texts.extend(shown_in.into_iter().map(|at| self.texts[at].text.clone()));
     }
 
-    /// For each distinctive value, the texts that hold it in any form, oldest first, and whether
-    /// each was sent with the value showing.
-    fn earlier_copies(&self, new: &BTreeMap<&[u8], Kind>) -> BTreeMap<Vec<u8>, Vec<(usize, bool)>> {
-        let mut wanted = Known::default();
-        for (value, &kind) in new.iter().filter(|(value, _)| is_distinctive(value)) {
-            wanted.insert(kind, value);
-        }
+    /// For each `wanted` value, the texts that hold it in any form, oldest first, and whether each
+    /// was sent with the value showing.
+    fn earlier_copies<'a>(&self, wanted: &'a Known) -> BTreeMap<&'a [u8], Vec<(usize, bool)>> {
+        let held_by = |text: &str| {
+            let mut held = BTreeSet::new();
+            wanted.find(&Reading::of(text.as_bytes()), &mut |value, _| held.extend([value]));
+            held
+        };
         let mut copies = BTreeMap::<_, Vec<_>>::new();
-        for (at, (text, _)) in self.texts.iter().enumerate().take_while(|_| wanted.len() > 0) {
-            let held: BTreeSet<_> = wanted.held_by(text).collect();
-            let sent = (at < self.sent && !held.is_empty()).then(|| self.masker.mask(text).text);
-            let shown: BTreeSet<_> = sent.iter().flat_map(|sent| wanted.held_by(sent)).collect();
+        for (at, Observed { text, .. }) in
+            self.texts.iter().enumerate().take_while(|_| wanted.len() > 0)
+        {
+            let held = held_by(text);
+            let was_sent = at < self.sent && !held.is_empty();
+            let shown =
+                if was_sent { held_by(&self.masker.mask(text).text) } else { BTreeSet::new() };
             for value in held {
-                copies.entry(value.to_vec()).or_default().push((at, shown.contains(value)));
+                copies.entry(value).or_default().push((at, shown.contains(value)));
             }
         }
         copies
-    }
-
-    fn note_exposure(&mut self, kind: Kind, value: &[u8], copies: &[(usize, bool)]) {
-        let mut shown = copies.iter().filter(|(_, is_shown)| *is_shown).peekable();
-        if shown.peek().is_some() && !self.masker.is_allowed(value) {
-            self.late_texts.extend(shown.map(|&(at, _)| self.texts[at].0.clone()));
-            self.late.insert(value.into());
-            self.exposures.push(kind);
-        }
     }
 
     /// Notes that a provider has received every text so far.
@@ -203,26 +263,29 @@ impl Vault {
         strings: &[(&str, Author)],
         same_provider: bool,
     ) -> Vec<Option<String>> {
+        let read: Vec<_> =
+            strings.iter().map(|(text, _)| self.masker.read(text.as_bytes())).collect();
         // A request can hold what the history does not, such as another extension's additions.
-        for &(text, author) in strings {
-            for Finding { kind, span } in detect(text.as_bytes()) {
-                if !self.is_no_secret(&text.as_bytes()[span.clone()], author) {
-                    self.masker.learn(kind, &text.as_bytes()[span]);
+        for ((reading, secrets), &(_, author)) in read.iter().zip(strings) {
+            for secret in secrets.iter().filter(|secret| secret.spreads(reading.text())) {
+                let value = &reading.text()[secret.span.clone()];
+                if !self.is_no_secret(value, author) {
+                    self.masker.learn(secret.kind, value);
                 }
             }
         }
-        let mut screen = |&(text, author): &(&str, Author)| {
+        let screen = |((reading, secrets), &(text, author)): (_, &(&str, Author))| {
             let was_sent = same_provider && self.late_texts.contains(text);
             let skip = |value: &[u8]| {
                 self.is_no_secret(value, author) || (was_sent && self.late.contains(value))
             };
-            let masked = self.masker.mask_except(text, &skip);
-            for Finding { kind, span } in &masked.findings {
-                self.issue(*kind, &text.as_bytes()[span.clone()]);
+            let masked = self.masker.masked(text, self.masker.find_in(&reading, secrets, &skip));
+            for finding in &masked.findings {
+                self.issue(finding.kind, &finding.value(text.as_bytes()));
             }
             (!masked.findings.is_empty()).then(|| masked.text.into_owned())
         };
-        strings.iter().map(&mut screen).collect()
+        read.into_iter().zip(strings).map(screen).collect()
     }
 
     fn is_no_secret(&self, value: &[u8], author: Author) -> bool {
@@ -230,24 +293,52 @@ impl Vault {
             || (author == Author::Model && self.said.contains(value) && !self.masker.knows(value))
     }
 
-    fn is_issued(&self, kind: Kind, value: &[u8]) -> bool {
-        self.issued.contains_key(&self.masker.key().stand_in(kind, value))
+    fn is_issued(&self, value: &[u8]) -> bool {
+        self.issued.contains_key(&self.masker.key().digits_for(value))
     }
 
     fn issue(&mut self, kind: Kind, value: &[u8]) {
-        let stand_in = self.masker.key().stand_in(kind, value);
-        self.issued.entry(stand_in).or_insert_with(|| (kind, value.into()));
+        let key = self.masker.key();
+        let issued = || Issued { stand_in: key.stand_in(kind, value), kind, value: value.into() };
+        self.issued.entry(key.digits_for(value)).or_insert_with(issued);
     }
 
     /// The value behind a stand-in of this conversation.
     pub fn value(&self, stand_in: &str) -> Option<&[u8]> {
-        self.issued.get(stand_in).map(|(_, value)| value.as_slice())
+        self.issued.get(digits_of(stand_in)).map(|issued| issued.value.as_slice())
+    }
+
+    /// Where the value behind `stand_in` came from. This reads the whole conversation.
+    pub fn origin(&self, stand_in: &str) -> Origin {
+        let Some(value) = self.value(stand_in) else { return Origin::default() };
+        let variable = self.masker.variables.get(value);
+        let mut origin = Origin { is_environment: variable.is_some(), ..Origin::default() };
+        let holds = |text: &[u8]| memchr::memmem::find(&without_colours(text), value).is_some();
+        let texts =
+            self.texts.iter().filter(|t| t.author == Author::Other && holds(t.text.as_bytes()));
+        for Observed { text, files, .. } in texts.take(MOST_ORIGINS) {
+            // A weak value is also a word, so only the places where it is masked count.
+            let found = self.masker.find(text.as_bytes());
+            let is_it = |finding: &&Finding| *finding.value(text.as_bytes()) == *value;
+            for finding in found.iter().filter(is_it).take(MOST_ORIGINS) {
+                let name = text.get(finding.name.clone()).filter(|name| !name.is_empty());
+                let name = name
+                    .map(|name| String::from_utf8_lossy(&without_colours(name.as_bytes())).into());
+                origin.name = origin.name.take().or(name);
+                let shown = file_at(text.as_bytes(), finding.span.start).map(|path| vec![path]);
+                for file in shown.unwrap_or_else(|| files.clone()) {
+                    origin.files.extend((!origin.files.contains(&file)).then_some(file));
+                }
+            }
+        }
+        origin.name = origin.name.or_else(|| variable.cloned());
+        origin
     }
 
     /// The stand-in and kind of each value that is masked in this conversation.
     pub fn masked(&self) -> impl Iterator<Item = (&str, Kind)> {
-        let masked = self.issued.iter().filter(|(_, (_, value))| !self.masker.is_allowed(value));
-        masked.map(|(stand_in, (kind, _))| (stand_in.as_str(), *kind))
+        let masked = self.issued.values().filter(|issued| !self.masker.allows(&issued.stand_in));
+        masked.map(|issued| (issued.stand_in.as_str(), issued.kind))
     }
 }
 
@@ -311,7 +402,7 @@ mod tests {
             let history = [(first.as_str(), Model), (&named, Other)];
             assert_eq!(changed(&mut after(&history), &history, true), [false; 2]);
         }
-        let weak = [("DB_PASSWORD=postgres", Other), ("DB_PASSWORD=postgres ", Model)];
+        let weak = [("DB_PASSWORD=sunshine", Other), ("DB_PASSWORD=sunshine ", Model)];
         assert_eq!(changed(&mut after(&weak), &weak, true), [true, false]);
         let repeated = [(named.as_str(), Other), (&named, Model)];
         assert_eq!(changed(&mut after(&repeated), &repeated, true), [true; 2]);

@@ -122,15 +122,14 @@ impl Desk {
     /// Has the secrets in `text` masked wherever they appear in the rest of the run.
     pub(crate) fn learn(&mut self, text: &str) -> Result<(), EvidenceError> {
         let mut values = Vec::new();
-        for found in ctx_egress::detect(text.as_bytes()) {
-            self.masker.learn(found.kind, &text.as_bytes()[found.span.clone()]);
-            let value = text.get(found.span);
-            values.extend(value.filter(|value| ctx_egress::is_distinctive(value.as_bytes())));
+        for (kind, value) in self.masker.to_learn(text.as_bytes()) {
+            self.masker.learn(kind, &value);
+            values.extend(String::from_utf8(value));
         }
         if !values.is_empty() {
             let _lock = self.run(0).lock()?;
             let mut open = Open::read(&self.folder)?;
-            open.secrets.extend(values.into_iter().map(String::from));
+            open.secrets.extend(values);
             open.write(&self.folder)?;
         }
         Ok(())

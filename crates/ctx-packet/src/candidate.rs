@@ -30,20 +30,14 @@ pub(crate) struct Candidate<'a> {
 
 /// A masker that knows every secret in the snapshot, so that their bare copies are masked too.
 pub(crate) fn taught(masker: &Masker, snapshot: &Snapshot) -> Masker {
-    let texts = snapshot
-        .sources
-        .par_iter()
-        .flat_map(|source| &source.fragments)
-        .filter_map(|f| f.text.as_deref().ok());
-    let found = |text: &'_ str| {
-        detect(text.as_bytes())
-            .into_iter()
-            .map(|f| (f.kind, text.as_bytes()[f.span].to_vec()))
-            .collect::<Vec<_>>()
-    };
-    let mut values: Vec<_> = texts.flat_map_iter(found).collect();
-    values.sort_unstable();
+    let fragments = snapshot.sources.iter().flat_map(|source| &source.fragments);
+    let files: Vec<_> =
+        fragments.filter_map(|f| Some((&f.name, f.text.as_deref().ok()?))).collect();
     let mut masker = masker.clone();
+    files.iter().for_each(|(name, text)| masker.note_file(name, text.as_bytes()));
+    let mut values: Vec<_> =
+        files.par_iter().flat_map_iter(|(_, text)| masker.to_learn(text.as_bytes())).collect();
+    values.sort_unstable();
     values.iter().for_each(|(kind, value)| masker.learn(*kind, value));
     masker
 }
@@ -97,9 +91,9 @@ impl<'a> Candidate<'a> {
             masked: masked.findings.len(),
             keyed: !masked.findings.is_empty(),
         };
-        let replacement = |Finding { kind, span }: &Finding| Replacement {
-            span: span.clone(),
-            stand_in: masker.key().stand_in(*kind, &original.as_bytes()[span.clone()]),
+        let replacement = |finding: &Finding| Replacement {
+            span: finding.span.clone(),
+            stand_in: masker.stand_in(finding, original.as_bytes()),
         };
         let replaced = masked.findings.iter().map(replacement).collect();
         let (taint, mut text) = (masked.taint(), masked.text);

@@ -74,12 +74,17 @@ pub(crate) fn diffs(
     let mut room = MAX_TOTAL_BYTES;
     let skips: Vec<_> = changes.iter().map(|change| skip(sides(change), &mut room)).collect();
     let read = changes.iter().zip(&skips).filter(|(_, skip)| skip.is_none());
-    let ids: Vec<_> =
-        read.flat_map(|(change, _)| sides(change)).flatten().map(|b| &*b.id).collect();
+    let named =
+        |change: &'_ Change| sides(change).map(|side| Some((change.path.clone(), &*side?.id)));
+    let (paths, ids): (Vec<_>, Vec<_>) =
+        read.flat_map(|(change, _)| named(change)).flatten().unzip();
     let blobs = repository.git.blobs(&ids)?;
     let texts: Vec<_> = blobs.iter().map(|bytes| encoding_rs::UTF_8.decode(bytes).0).collect();
     // A value that one file names as a secret is masked in the others too.
-    texts.iter().for_each(|text| masker.learn_from(text.as_bytes()));
+    for (path, text) in paths.iter().zip(&texts) {
+        masker.note_file(path, text.as_bytes());
+        masker.learn_from(text.as_bytes());
+    }
     let mut texts = texts.iter();
     let diff = |(change, skip): (Change, Option<&str>)| {
         let (mut hunks, mut note) = (Vec::new(), skip.map(String::from));
@@ -139,7 +144,7 @@ fn mask_in_place(text: &str, masker: &Masker) -> String {
     for finding in masker.find(text.as_bytes()) {
         let value = &text.as_bytes()[finding.span.clone()];
         let before = &text[copied..text.floor_char_boundary(finding.span.start).max(copied)];
-        let _ = write!(masked, "{before}{}", masker.key().stand_in(finding.kind, value));
+        let _ = write!(masked, "{before}{}", masker.stand_in(&finding, text.as_bytes()));
         masked.extend(value.iter().filter(|&&byte| byte == b'\n').map(|_| '\n'));
         copied = text.ceil_char_boundary(finding.span.end);
     }

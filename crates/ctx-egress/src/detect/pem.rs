@@ -2,7 +2,11 @@
 
 use std::ops::Range;
 
-use super::{Finding, Kind, run_end, run_start};
+use super::judge::looks_random;
+use crate::scan::{holds, run_end, run_start};
+use crate::view::Line;
+use crate::view::encoded::{Block, joined};
+use crate::{Finding, Kind};
 
 /// A shorter run is a word, a line number or the last line of a key.
 const LINE: usize = 32;
@@ -10,28 +14,78 @@ const LINE: usize = 32;
 const GAP: usize = 120;
 const HEADERS: usize = 240;
 
-pub(crate) fn is_base64(byte: u8) -> bool {
+fn is_base64(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'=')
 }
 
 /// The key whose `BEGIN` or `END` line has the words `PRIVATE KEY` at `words`.
-pub(super) fn at(text: &[u8], words: Range<usize>, done: &mut usize) -> Option<Finding> {
+pub(super) fn at(text: &[u8], words: Range<usize>, read_to: &mut usize) -> Vec<Finding> {
     let is_label = |byte: u8| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b' ';
     let (from, to) =
         (run_start(text, words.start, 32, is_label), run_end(text, words.end, 8, is_label));
     if !text[..from].ends_with(b"---") || !text[to..].starts_with(b"---") {
-        return None;
+        return Vec::new();
     }
-    let span = if text[from..].trim_ascii_start().starts_with(b"BEGIN") {
-        let span = after(text, to)?;
-        // Its own END line has nothing to add.
-        *done = span.end + GAP.min(48);
-        span
+    let lines = if text[from..].trim_ascii_start().starts_with(b"BEGIN") {
+        after(text, to)
     } else {
         // Output that keeps only its tail can lose the BEGIN line.
-        before(text, from, *done)?
+        before(text, from, *read_to)
     };
-    Some(Finding { kind: Kind::PRIVATE_KEY, span })
+    let lines = lines.unwrap_or_default();
+    // Its own END line has nothing to add.
+    *read_to = lines.last().map_or(*read_to, |last| to.max(last.end + 48));
+    findings(text, lines)
+}
+
+/// The middle of a key, as a read with an offset shows it: whole lines of a key's width at an edge
+/// of the text, with no marker around them that says they are something else.
+pub(super) fn without_markers(text: &[u8], blocks: &[Block]) -> Vec<Finding> {
+    let is_key = |block: &&Block| {
+        let (first, last) = (&block.lines[0], block.span().end);
+        if block.lines.len() < 2 || !matches!(first.len(), 64 | 70) {
+            return false;
+        }
+        let (top, bottom) = (Line::at(text, first.start), Line::at(text, last - 1));
+        let is_marker = |line: Line| holds(&text[line.start..line.end], &["--begin", "--end"]);
+        let is_cut = |line: Line| {
+            line.text(text).starts_with(b"@@") || text[line.start..].starts_with(b"--\n")
+        };
+        first.start <= top.content
+            && (top.above(text).nth(2).is_none()
+                || bottom.below(text).nth(3).is_none()
+                || top.above(text).next().is_some_and(is_cut))
+            && !top.above(text).take(4).chain(bottom.below(text).take(2)).any(is_marker)
+            && text[first.clone()].iter().all(|&byte| is_base64(byte))
+            && block.lines.iter().any(|line| is_mixed(&text[line.clone()]))
+            && !block.readings(text).any(|decoded| is_something_else(&decoded))
+    };
+    blocks.iter().filter(is_key).flat_map(|block| findings(text, block.lines.clone())).collect()
+}
+
+fn is_mixed(line: &[u8]) -> bool {
+    line.iter().any(u8::is_ascii_uppercase) && line.iter().any(u8::is_ascii_lowercase)
+}
+
+/// Whether it is text, or has the names of a certificate's fields.
+fn is_something_else(decoded: &[u8]) -> bool {
+    let is_field = |bytes: &[u8]| matches!(bytes, [6, 3, 0x55, 4 | 0x1d]);
+    decoded.is_ascii() || decoded.windows(4).any(is_field)
+}
+
+fn findings(text: &[u8], mut lines: Vec<Range<usize>>) -> Vec<Finding> {
+    // In a diff, every added line starts with a `+`, which is a digit too.
+    let is_added = |line: &Range<usize>| {
+        text[line.start] == b'+' && (line.start == 0 || text[line.start - 1] == b'\n')
+    };
+    let has_signs = lines.iter().any(|line| is_added(line) && matches!(line.len(), 65 | 71 | 77));
+    for line in lines
+        .iter_mut()
+        .filter(|line| has_signs && is_added(line) && !matches!(line.len(), 64 | 70 | 76))
+    {
+        line.start += 1;
+    }
+    joined(text, &lines).into_iter().map(|span| Finding::new(Kind::PRIVATE_KEY, span)).collect()
 }
 
 /// The runs of base64 in `text[range]`. The `n` of an escaped newline is not part of one.
@@ -51,7 +105,7 @@ fn runs(text: &[u8], range: Range<usize>) -> impl Iterator<Item = Range<usize>> 
 }
 
 fn is_line(text: &[u8], run: &Range<usize>) -> bool {
-    run.len() >= LINE && super::value::looks_random(&text[run.clone()])
+    run.len() >= LINE && looks_random(&text[run.clone()])
         || run.len() >= 60 && text[run.clone()].iter().any(u8::is_ascii_uppercase)
 }
 
@@ -60,13 +114,13 @@ fn is_whole(text: &[u8], run: &Range<usize>) -> bool {
     run.len().is_multiple_of(4) || (run.len() > 1 && run.len() % 4 == 1 && text[run.start] == b'+')
 }
 
-fn after(text: &[u8], from: usize) -> Option<Range<usize>> {
+fn after(text: &[u8], from: usize) -> Option<Vec<Range<usize>>> {
     let first =
         runs(text, from..text.len().min(from + HEADERS + LINE)).find(|run| is_line(text, run))?;
     if memchr::memmem::find(&text[from..first.start], b"---END").is_some() {
         return None;
     }
-    let (mut end, mut last_line) = (first.start, first.start);
+    let (mut lines, mut last_line) = (Vec::new(), first.start);
     let mut short = Vec::new();
     for run in runs(text, first.start..text.len().min(first.start + (1 << 16))) {
         if text[run.clone()] == *b"END" && text[..run.start].ends_with(b"---") {
@@ -75,32 +129,34 @@ fn after(text: &[u8], from: usize) -> Option<Range<usize>> {
                 text[run.end..].iter().take(8).any(|b| b"\n\\".contains(b))
                     || text[run.end..].starts_with(b" -")
             };
-            end = short.iter().rfind(is_own_line).map_or(end, |run| run.end);
+            lines.extend(short.iter().rfind(is_own_line).cloned());
             break;
         } else if run.start > last_line + GAP {
             break;
         } else if is_line(text, &run) {
-            (end, last_line) = (run.end, run.end);
+            last_line = run.end;
+            lines.push(run);
             short.clear();
         } else if is_whole(text, &run) || text[run.start] == b'=' {
             short.push(run);
         }
     }
-    Some(first.start..end)
+    Some(lines)
 }
 
-fn before(text: &[u8], to: usize, floor: usize) -> Option<Range<usize>> {
+fn before(text: &[u8], to: usize, floor: usize) -> Option<Vec<Range<usize>>> {
     // Looking far back is worth it only after a line of a key.
     let near = to.saturating_sub(2 * GAP).max(floor.min(to));
     runs(text, near..to).find(|run| is_line(text, run))?;
     let all: Vec<_> = runs(text, to.saturating_sub(8_192).max(floor.min(to))..to).collect();
-    let end = all.iter().rfind(|run| is_whole(text, run) || is_line(text, run))?.end;
-    let mut start = end;
-    for run in all.iter().rev().filter(|run| is_line(text, run)) {
-        if run.end + GAP < start {
+    let last = all.iter().rfind(|run| is_whole(text, run) || is_line(text, run))?;
+    let mut lines = vec![last.clone()];
+    for run in all.iter().rev().filter(|run| run.end < last.start && is_line(text, run)) {
+        if lines.last().is_some_and(|line| run.end + GAP < line.start) {
             break;
         }
-        start = run.start;
+        lines.push(run.clone());
     }
-    (start < end).then_some(start..end)
+    lines.reverse();
+    Some(lines)
 }

@@ -1,44 +1,14 @@
-//! Detection and masking. Every secret here is made at run time.
+//! Tokens, keys, learned values and the user's own rules.
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use ctx_core::Classification;
-use ctx_egress::{Key, Masker, Private, stand_ins};
+use ctx_egress::{Key, Masker, Private};
 use fastrand::Rng;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-const ALNUM: &str = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
-const HEX: &str = "0123456789abcdef";
-
-fn random(rng: &mut Rng, alphabet: &str, length: usize) -> String {
-    (0..length).map(|_| char::from(alphabet.as_bytes()[rng.usize(..alphabet.len())])).collect()
-}
-
-fn masker(private: &Private) -> Masker {
-    Masker::new(Key::new([1; 32]), private).unwrap()
-}
-
-fn mask_with(mut masker: Masker, text: &str) -> String {
-    masker.learn_from(text.as_bytes());
-    masker.mask(text).text.into()
-}
-
-fn mask(text: &str) -> String {
-    mask_with(masker(&Private::default()), text)
-}
-
-/// `text` masked, with each stand-in as `#`.
-fn shape(text: &str) -> String {
-    shorten(mask(text))
-}
-
-fn shorten(mut masked: String) -> String {
-    for span in stand_ins(masked.clone().as_bytes()).collect::<Vec<_>>().into_iter().rev() {
-        masked.replace_range(span, "#");
-    }
-    masked
-}
+use crate::{ALNUM, HEX, mask, mask_with, masker, random, shape, shorten};
 
 fn token(rng: &mut Rng) -> String {
     let upper = &ALNUM[26..];
@@ -218,9 +188,10 @@ fn an_encoded_value_ends_with_its_line() {
 
 #[test]
 fn a_weak_secret_is_masked_only_where_it_is_named() {
-    let compose = "image: postgres:16\nPOSTGRES_USER: postgres\nPOSTGRES_PASSWORD: §\n\
-        - POSTGRES_PASSWORD=§\nurl: postgres://postgres:§@postgres/postgres\nstart postgres first";
-    assert_eq!(shape(&compose.replace('§', "postgres")), compose.replace('§', "#"));
+    let compose = "image: sunshine:16\nPOSTGRES_USER: sunshine\nPOSTGRES_PASSWORD: §\n\
+        - POSTGRES_PASSWORD=§\nurl: postgres://sunshine:§@sunshine/app\nstart sunshine first";
+    assert_eq!(shape(&compose.replace('§', "sunshine")), compose.replace('§', "#"));
+    assert_eq!(shape(&compose.replace('§', "postgres")), compose.replace('§', "postgres"));
 }
 
 #[test]
@@ -267,24 +238,102 @@ fn a_private_key_goes_however_it_is_shown() {
         (0..6).map(|_| random(&mut rng, &format!("{ALNUM}+/"), 64)).collect();
     lines.push(format!("{}==", random(&mut rng, ALNUM, 10)));
     let [begin, end] = ["BEGIN", "END"].map(|word| format!("-----{word} RSA PRIVATE KEY-----"));
-    for joint in ["\n", "\r\n", "\\n", "\n    ", "\" +\n  \"", "\nid_rsa:7:"] {
+    // What stands between two lines is swallowed only if it is white space.
+    for (joint, is_swallowed) in [
+        ("\n", true),
+        ("\r\n", true),
+        ("\\n", true),
+        ("\n    ", true),
+        ("\" +\n  \"", false),
+        ("\nid_rsa:7:", false),
+        ("\n+", false),
+    ] {
+        let masked = |count| vec!["#"; if is_swallowed { 1 } else { count }].join(joint);
         let whole = format!("{begin}{joint}{}{joint}{end}", lines.join(joint));
-        assert_eq!(shape(&whole), format!("{begin}{joint}#{joint}{end}"));
+        assert_eq!(shape(&whole), format!("{begin}{joint}{}{joint}{end}", masked(7)));
         assert_eq!(
             shape(&format!("{begin}{joint}{}", lines[..3].join(joint))),
-            format!("{begin}{joint}#")
+            format!("{begin}{joint}{}", masked(3))
         );
         assert_eq!(
             shape(&format!("{}{joint}{end}", lines[3..].join(joint))),
-            format!("#{joint}{end}")
+            format!("{}{joint}{end}", masked(4))
         );
     }
-    let added = format!("+{begin}\n+{}\n+{end}\n", lines.join("\n+"));
-    assert_eq!(shape(&added), format!("+{begin}\n#\n+{end}\n"));
+    let middle = lines[2..5].join("\n");
+    assert_eq!(
+        shape(&format!("{middle}\n\n[9 more lines in file.]")),
+        "#\n\n[9 more lines in file.]"
+    );
+    assert_eq!(
+        shape(&format!("     3\t{}\n     4\t{}\n", lines[2], lines[3])),
+        "     3\t#\n     4\t#\n"
+    );
+    let certificate = format!("{middle}\n-----END CERTIFICATE-----\n");
+    assert_eq!(shape(&certificate), certificate);
     let with_middle = format!("{begin}\n{}\n{end}\nline 3 is {}", lines.join("\n"), lines[2]);
     assert!(shape(&with_middle).ends_with("line 3 is #"));
     let parser = format!("if line == \"{begin}\" {{ read_until(\"{end}\") }}");
     assert_eq!(shape(&parser), parser);
+}
+
+#[test]
+fn a_token_is_found_inside_base64_that_nothing_has_named() {
+    let mut rng = Rng::with_seed(7);
+    for before in ["", "a", "{\"t\":\"", &"a line of text\n".repeat(9)] {
+        let encoded = STANDARD.encode(format!("{before} ghp_{}\n", random(&mut rng, ALNUM, 36)));
+        let lines: Vec<_> = encoded.as_bytes().chunks(76).map(String::from_utf8_lossy).collect();
+        assert_eq!(shape(&format!("blob:\n{}\nnext: 1", lines.join("\n"))), "blob:\n#\nnext: 1");
+    }
+    let harmless = STANDARD.encode("a text that is long enough, and holds no secret");
+    assert_eq!(shape(&harmless), harmless);
+}
+
+#[test]
+fn a_value_is_learned_without_what_a_tool_has_added_to_it() {
+    let value = random(&mut Rng::with_seed(8), ALNUM, 24);
+    let plain = mask(&format!("API_KEY={value}")).replace("API_KEY=", "");
+    let (start, end) = value.split_at(9);
+    for (shown, after) in [
+        (format!("A=1$\nAPI_KEY={value}$\n"), "$\n"),
+        (format!("API_KEY={value}^M$\n"), "^M$\n"),
+        (format!("API_KEY={start}\x1b[31m\x1b[K{end}\x1b[m\n"), "\x1b[m\n"),
+    ] {
+        let masked = mask(&format!("{shown}it is {value}"));
+        assert!(masked.ends_with(&format!("={plain}{after}it is {plain}")), "{masked:?}");
+    }
+    assert!(shape(&format!("API_KEY={value}$\nit is {value}")).ends_with("it is #"));
+}
+
+#[test]
+fn a_doubtful_finding_stays_where_it_is() {
+    let hash = random(&mut Rng::with_seed(9), HEX, 40);
+    let text = "build_key: §\ncommit {hash}\nlogin(password=\"¶\")\nreturn TopMark4Review()";
+    let text = text.replace("{hash}", &hash);
+    let original = text.replace('§', &hash).replace('¶', "TopMark4Review");
+    assert_eq!(shape(&original), text.replace(['§', '¶'], "#"));
+}
+
+#[test]
+fn a_files_name_decides_where_its_text_cannot() {
+    let is_masked = |path: &str, text: &str| {
+        let mut masker = masker(&Private::default());
+        masker.note_file(path, text.as_bytes());
+        !masker.find(text.as_bytes()).is_empty()
+    };
+    let (json, yaml) = (r#"{"password": "sunshine"}"#, "password: sunshine\n");
+    assert!(is_masked("config/prod.json", json) && !is_masked("locales/xx.json", json));
+    assert!(is_masked("db.yml", yaml) && !is_masked("form.py", yaml));
+    assert_eq!(shape(&format!("+++ b/a\n+++ b/prod.json\n+{json}\n")).matches('#').count(), 1);
+    assert_eq!(shape(&format!("prod.json:1:{json}\nform.js:1:{json}\n")).matches('#').count(), 1);
+}
+
+#[test]
+fn an_allowed_stand_in_is_known_by_its_digits_whatever_its_kind_was() {
+    let secret = token(&mut Rng::with_seed(5));
+    let earlier = format!("CTX_SECRET_VALUE_{}", mask(&secret).rsplit('_').next().unwrap());
+    let private = Private { allow: vec![earlier], ..Private::default() };
+    assert_eq!(mask_with(masker(&private), &secret), secret);
 }
 
 #[test]

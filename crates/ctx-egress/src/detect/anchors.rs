@@ -1,0 +1,102 @@
+//! Finds the words that a secret could be near.
+//!
+//! An automaton waits for memory at every byte, and took a third of the time of masking. Here each
+//! place is looked up by itself, by its next three bytes, and few places get further than that.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use super::pair::{self, Reader};
+use super::tokens;
+
+/// What a word calls for.
+#[derive(Clone, Copy)]
+pub(super) enum Anchor {
+    /// The mark of the token rule with this number.
+    Token(usize),
+    Pem,
+    Pair(Reader),
+    /// The line of a diff that names the file.
+    DiffHeader,
+}
+
+const KEYS: usize = 1 << 15;
+
+struct Table {
+    /// For each key, whether any anchor starts with it, and its place in `groups`.
+    is_start: Box<[bool; KEYS]>,
+    slots: Vec<u16>,
+    groups: Vec<Vec<(&'static [u8], Anchor)>>,
+}
+
+/// The key of the three bytes that end in `byte`, after `key`. It has five bits of each, which are
+/// the same for both cases of a letter.
+fn next_key(key: usize, byte: u8) -> usize {
+    (key << 5 | usize::from(byte & 31)) % KEYS
+}
+
+fn key(bytes: &[u8]) -> usize {
+    bytes.iter().copied().fold(0, next_key)
+}
+
+static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    let tokens = tokens::marks().enumerate().map(|(rule, mark)| (mark, Anchor::Token(rule)));
+    let pairs = pair::anchors().map(|(word, reader)| (word, Anchor::Pair(reader)));
+    let others = [("PRIVATE KEY", Anchor::Pem), ("\n+++ ", Anchor::DiffHeader)];
+    let mut anchors: Vec<_> = tokens.chain(pairs).chain(others).collect();
+    // Of two marks at one place, the longer says more: `sk-ant-` before `sk-`.
+    anchors.sort_by_key(|(word, _)| std::cmp::Reverse(word.len()));
+    let is_start = vec![false; KEYS].try_into().expect("it has that length");
+    let mut table = Table { is_start, slots: vec![0; KEYS], groups: Vec::new() };
+    for (word, anchor) in anchors {
+        let word = word.as_bytes();
+        for third in word.get(2).map_or(0..=31, |&third| third..=third) {
+            let key = key(&[word[0], word[1], third]);
+            if !std::mem::replace(&mut table.is_start[key], true) {
+                table.slots[key] = table.groups.len() as u16;
+                table.groups.push(Vec::new());
+            }
+            table.groups[usize::from(table.slots[key])].push((word, anchor));
+        }
+    }
+    table
+});
+
+/// Visits each anchor in `text`, in order. A token's mark must have its own letter case.
+pub(super) fn each(text: &[u8], mut visit: impl FnMut(Anchor, Range<usize>)) {
+    let Table { is_start, slots, groups } = &*TABLE;
+    for from in (0..text.len().saturating_sub(2)).step_by(64) {
+        let mut starts = starts(&text[from..text.len().min(from + 66)], is_start);
+        while starts != 0 {
+            let at = from + starts.trailing_zeros() as usize;
+            starts &= starts - 1;
+            for &(word, anchor) in &groups[usize::from(slots[key(&text[at..at + 3])])] {
+                let last = word.len() - 1;
+                if text.get(at + last).is_some_and(|byte| byte | 32 == word[last] | 32)
+                    && is_spelt(&text[at..=at + last], word, anchor)
+                {
+                    visit(anchor, at..at + word.len());
+                }
+            }
+        }
+    }
+}
+
+/// One bit for each place of `stretch` at which an anchor may start.
+#[inline(never)]
+fn starts(stretch: &[u8], is_start: &[bool; KEYS]) -> u64 {
+    let (mut key, mut starts) = (key(&stretch[..2]), 0_u64);
+    for &byte in &stretch[2..] {
+        key = next_key(key, byte);
+        starts = starts << 1 | u64::from(is_start[key]);
+    }
+    starts.reverse_bits() >> (66 - stretch.len())
+}
+
+fn is_spelt(found: &[u8], word: &[u8], anchor: Anchor) -> bool {
+    if matches!(anchor, Anchor::Token(_)) {
+        found == word
+    } else {
+        found.eq_ignore_ascii_case(word)
+    }
+}

@@ -1,0 +1,204 @@
+//! Values that are no secret wherever they stand: references, placeholders, stock values, rules.
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+
+use super::look::{is_ornate, looks_random, randomness};
+use crate::STAND_IN_PREFIX;
+use crate::scan::{Words, holds, is_word_byte, rest, run_end, starts_with, words};
+
+/// Types and switches, what people write where a value would be, and the passwords that images and
+/// tutorials come with.
+static STOCK: Words = Words::new(
+    "true false null none nil undefined empty yes off string str text bytes bool boolean number int
+    integer any unknown object required optional default inherit read write value input data test
+    testing foo bar baz foobar todo hidden auto env user username disabled enabled never always
+    nullable varchar prompt stdin include omit basic bearer plain plaintext masked filtered unset
+    pass password passwd pwd secret secrets token key apikey passphrase mypassword mypass mysecret
+    mysecretpassword newpassword rootpassword rootpass userpassword dbpassword dbpass changeit
+    postgres postgresql root admin administrator guest mysql mariadb redis mongo mongodb rabbitmq
+    minio minioadmin elastic neo4j oracle tiger docker vagrant ubuntu wordpress somewordpress keycloak
+    grafana airflow homestead sail demo dev development local localhost app x-oauth-basic",
+);
+
+/// The word for a password in other languages, as their translations of a form have it.
+static TRANSLATED: Words = Words::new(
+    "passwort kennwort wachtwoord wagwoord salasana adgangskode kodeord passord losenord lykilord
+    contrasena clave senha contrasenya contrasinal pasahitza parola parole parool parol palavra-passe
+    haslo heslo geslo lozinka zaporka jelszo sifre sandi katalaluan nenosiri nywila cyfrinair pasfhocal
+    pasvorto slaptazodis fjalekalimi motdepasse",
+);
+
+/// Whether `value` is one of these kinds.
+pub(super) fn is_excused(value: &[u8]) -> bool {
+    value.len() < 4
+        || STOCK.has(value)
+        || TRANSLATED.has(value)
+        || is_placeholder(value)
+        || is_reference(value)
+        || is_pattern(value)
+        || is_template(value)
+        || is_version(value)
+}
+
+/// Whether it is there to be replaced, or has been.
+pub(crate) fn is_placeholder(value: &[u8]) -> bool {
+    const CERTAIN: &[&str] = &["example", "xxxxxx", "****", "…", "•", "placeholder", "redacted"];
+    const LIKELY: &[&str] = &[
+        "your", "xxx", "...", "change", "replace", "_here", "-here", "dummy", "fake", "sample",
+        "insert", "fixme", "goeshere",
+    ];
+    holds(value, CERTAIN)
+        || value.iter().all(|&byte| byte == value[0])
+        || value.ends_with(b"...")
+        || (holds(value, LIKELY) && !looks_random(value))
+        || memchr::memmem::find(value, STAND_IN_PREFIX.as_bytes()).is_some()
+}
+
+/// Whether it says where a value is, or what it hashes to, and is not the value.
+fn is_reference(value: &[u8]) -> bool {
+    const STARTS: &str = "$2a$ $2b$ $2y$ $argon2 $pbkdf2 $scrypt $apr1$ $6$ $5$ $1$ $y$j pbkdf2 \
+        {bcrypt} {ssha {sha {ldap} {noop} scram-sha-256$ sha256: sha256- sha384- sha512- sha1- env: \
+        file: vault: op:// arn: enc[ enc( http:// https:// urn: classpath: process.env os.environ \
+        import.meta secrets. var. ssh-rsa ssh-ed25519 pk_live_ pk_test_ -----";
+    let is_name = |name: &[u8]| {
+        let is_plain =
+            |byte: &u8| byte.is_ascii_alphanumeric() || b"_.:/\\- ?[]'\"|=".contains(byte);
+        name.iter().all(is_plain) && is_written(name)
+    };
+    match value {
+        _ if STARTS.split(' ').any(|start| starts_with(value, start)) => true,
+        [b'<', name @ .., b'>'] | [b'{', name @ .., b'}'] | [b'[', name @ .., b']'] => {
+            is_name(name)
+        }
+        [b'%', name @ .., b'%'] | [b'@', name @ .., b'@'] | [b'(', name @ .., b')'] => {
+            is_name(name)
+        }
+        [b'_', b'_', name @ .., b'_', b'_'] => is_name(name),
+        [b'$' | b'%' | b'!' | b'*' | b':' | b'&' | b'@' | b'<', name @ ..] => is_name(name),
+        [b'/', path @ ..] | [b'.' | b'~', b'/', path @ ..] | [b'.', b'.', b'/', path @ ..] => {
+            is_name(path) || path.split(|&byte| byte == b'/').filter(|p| is_word(p)).count() > 1
+        }
+        [drive, b':', b'\\', ..] => drive.is_ascii_uppercase(),
+        // The name of a constant or a variable, perhaps with a value that is judged by that name.
+        _ => value.split(|&byte| byte == b'=').next().is_some_and(is_constant),
+    }
+}
+
+fn is_word(part: &[u8]) -> bool {
+    part.len() >= 3 && part.iter().all(u8::is_ascii_lowercase)
+}
+
+fn is_capitals(name: &[u8]) -> bool {
+    name.iter().all(|&byte| is_word_byte(byte) && !byte.is_ascii_lowercase())
+}
+
+/// Whether a person may have chosen it as a name. Constants abbreviate too much to judge.
+fn is_written(name: &[u8]) -> bool {
+    !looks_random(name) || is_constant(name)
+}
+
+fn is_constant(name: &[u8]) -> bool {
+    let is_part = |part: &[u8]| part.len() < 10 || !looks_random(part);
+    is_capitals(name) && name.contains(&b'_') && name.split(|&byte| byte == b'_').all(is_part)
+}
+
+/// Whether a shell or a template fills in a part of it, and what is left is no secret by itself.
+fn is_template(value: &[u8]) -> bool {
+    let (mut literal, mut at) = (Vec::new(), 0);
+    while let Some(&byte) = value.get(at) {
+        let end = filled_in(value, at);
+        literal.extend(end.is_none().then_some(byte));
+        at = end.unwrap_or(at + 1);
+    }
+    let is_plain = literal.len() < 8 || randomness(&literal) < 4.0;
+    literal.len() < value.len() && is_plain && (literal.len() < 4 || !is_ornate(value))
+}
+
+/// The end of the part at `at` that is filled in, if one starts there.
+fn filled_in(value: &[u8], at: usize) -> Option<usize> {
+    let until = |closer: u8| {
+        let end = rest(value, at).iter().rposition(|&byte| byte == closer).map(|end| at + end + 1);
+        // A bare value may have ended at a space inside the brackets.
+        let end = end.or((at == 0).then_some(value.len()))?;
+        (at == 0 && value[1] != b'$' || is_written(&value[at + 1..end])).then_some(end)
+    };
+    match value[at..] {
+        [b'$' | b'#' | b'%', b'{', ..] | [b'{', b'{' | b'%', ..] => until(b'}'),
+        [b'$' | b'%' | b'\\', b'(', ..] => until(b')'),
+        [b'<', b'%' | b'?', ..] => until(b'>'),
+        [b'%', b's' | b'd' | b'v' | b'q', ..]
+            if !value.get(at + 2).is_some_and(|&b| is_word_byte(b)) =>
+        {
+            Some(at + 2)
+        }
+        [b'{', ..] => {
+            let end = run_end(value, at + 1, 64, |b| is_word_byte(b) || b".$[]():!".contains(&b));
+            (value.get(end) == Some(&b'}') && is_written(&value[at + 1..end])).then_some(end + 1)
+        }
+        // Many passwords have a `$` between two words, so a variable in lower case must stand apart.
+        [b'$', ..] => {
+            let name = &value[at + 1..run_end(value, at + 1, 64, is_word_byte)];
+            let is_apart = at == 0 || !value[at - 1].is_ascii_alphanumeric();
+            let is_variable = !name.is_empty() && (is_apart || name.len() > 3 && is_capitals(name));
+            (is_variable && is_written(name)).then_some(at + 1 + name.len())
+        }
+        _ => None,
+    }
+}
+
+/// Whether it is a regular expression or a rule for validation, such as `required|min:8`.
+fn is_pattern(value: &[u8]) -> bool {
+    const RULES: &[&str] =
+        &["required", "nullable", "confirmed", "sometimes", "min:", "max:", "min=", "max="];
+    holds(value, &["[a-z", "[0-9", "(?=.", "\\x0", "\\x6"])
+        || holds(value, &["(?:", "(?i)", "\\s*", "\\s+", "\\w+", "\\d{", "[^"]) && !is_ornate(value)
+        || (holds(value, RULES) && !looks_random(value))
+}
+
+/// Whether it is a version or a range of versions, as lock files have after any package's name.
+fn is_version(value: &[u8]) -> bool {
+    let value = value.strip_prefix(b"npm:").unwrap_or(value);
+    let signs = value.iter().take_while(|byte| b"^~<>=v ".contains(byte)).count();
+    let digits = value[signs..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let is_numbered = (1..=4).contains(&digits)
+        && matches!(value[signs + digits..], [b'.', b'0'..=b'9' | b'x' | b'*', ..]);
+    // Go's versions end in a commit's hash, and are still shorter than this.
+    (is_numbered && value.len() < 48 && value.split(|&byte| byte == b'.').count() > 2)
+        || (is_numbered && !looks_random(value))
+        || value.starts_with(b"workspace:")
+}
+
+/// Whether it is what people type into an example or a test.
+pub(super) fn is_made_up(value: &[u8]) -> bool {
+    const MARKS: &[&str] = &[
+        "pass", "pwd", "p@ss", "pa55", "pa$$", "p4ss", "secret", "s3cr", "secr3t", "sekr", "token",
+        "test", "foo", "123", "abc", "qwert", "asdf", "hunter2", "letmein", "sesame", "admin",
+        "user", "wrong", "invalid", "valid", "short", "weak", "mock", "hello",
+    ];
+    holds(value, MARKS) || words(value).any(|word| word.eq_ignore_ascii_case(b"key"))
+}
+
+/// Whether it is the `Basic` credential of an example, such as `user:password` in base64.
+pub(super) fn is_example_login(value: &[u8]) -> bool {
+    let login = BASE64_STANDARD.decode(&value[..value.len().min(64)]).unwrap_or_default();
+    let password = login.splitn(2, |&byte| byte == b':').nth(1);
+    password.is_some_and(|password| STOCK.has(password) || password.ends_with(b"sesame"))
+}
+
+/// Whether it is several words, joined as in a name: `db_password2`, `shop-db`, `newValue`, `a.b`.
+pub(super) fn is_identifier(value: &[u8]) -> bool {
+    value.iter().all(|&byte| is_word_byte(byte) || b".-:/".contains(&byte))
+        && (value[0].is_ascii_alphabetic() || value[0] == b'_')
+        && words(value).nth(1).is_some()
+}
+
+/// Whether it is text for people: it is in another script, or speaks of the secret, or is a sentence.
+pub(super) fn is_message(value: &[u8]) -> bool {
+    let has_words = || value.split(|&byte| byte == b' ').any(|word| randomness(word) < 0.0);
+    let is_sentence = value.contains(&b' ') && value[0].is_ascii_uppercase() && has_words();
+    let is_about =
+        value.contains(&b' ') && holds(value, &["pass", "secret", "token", "key", "the "]);
+    let is_foreign = !value.is_ascii() && !value.iter().any(u8::is_ascii_digit);
+    let is_escaped = value.windows(2).filter(|pair| pair == b"\\u").count() > 1;
+    is_escaped || (is_sentence || is_about || is_foreign) && !is_ornate(value)
+}

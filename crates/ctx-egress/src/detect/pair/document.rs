@@ -1,0 +1,158 @@
+//! Documents that say of themselves that their values are secret, whatever those are called.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::record::field_value;
+use super::value::{self, Value, quote_at, quoted};
+use super::{Meaning, Name, Pair, Syntax};
+use crate::scan::{is_word_byte, run_end, run_start, skip_blanks};
+use crate::view::Line;
+
+/// How far from its `kind` a Kubernetes document is read.
+const DOCUMENT_LINES: usize = 400;
+const DOCUMENT_BYTES: usize = 16_384;
+
+/// A word that marks a record as secret, the field that then holds the value, and how far before
+/// and after the word that field can be.
+const MARKERS: &[(&str, &str, usize, usize)] = &[
+    ("\"random_password\"", "result", 0, 2_048),
+    ("\"SecureString\"", "Value", 0, 256),
+    ("\"sensitive\": true", "value", 256, 256),
+];
+
+/// The data of a Secret in one line of JSON, and the fields that say where a document starts.
+static DATA: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?-u)"(?:data|stringData)" ?: ?\{|"kind" ?:"#).expect("it is valid")
+});
+
+pub(super) fn markers() -> impl Iterator<Item = &'static str> {
+    MARKERS.iter().map(|marker| marker.0)
+}
+
+/// Adds the value of the record whose marker is at `anchor`.
+pub(super) fn marked(text: &[u8], anchor: Range<usize>, found: &mut Vec<Pair>) -> usize {
+    let marker = MARKERS.iter().find(|marker| marker.0.as_bytes() == &text[anchor.clone()]);
+    let Some(&(_, field, before, after)) = marker else { return anchor.end };
+    // A record that can have its value first ends at its braces.
+    let is_inside = |byte: u8| before == 0 || (byte != b'{' && byte != b'}');
+    let from = run_start(text, anchor.start, before, is_inside);
+    let near = &text[from..run_end(text, anchor.end, after, is_inside)];
+    let field = format!("\"{field}\":");
+    if let Some(at) = memchr::memmem::find(near, field.as_bytes()) {
+        let value = quoted(text, skip_blanks(text, from + at + field.len()));
+        found.extend(value.map(|value| Name::implied(Meaning::Secret).pair(value, Syntax::Slot)));
+    }
+    anchor.end
+}
+
+/// Adds the data of the Kubernetes Secret whose `kind` is `name`. Returns the end of what was read.
+pub(super) fn secret(text: &[u8], name: &Name, found: &mut Vec<Pair>) -> usize {
+    let sign = run_start(text, name.span.start, 8, |byte| b" \"':".contains(&byte));
+    if !text[name.span.clone()].eq_ignore_ascii_case(b"secret") || !text[..sign].ends_with(b"kind")
+    {
+        return 0;
+    }
+    let line = Line::at(text, sign);
+    if sign - "kind".len() > line.content + 1 {
+        return in_one_line(text, sign, found);
+    }
+    let is_inside = |other: &Line| {
+        let content = other.text(text);
+        let is_sibling = other.indent() == line.indent();
+        content.is_empty()
+            || other.indent() >= line.indent()
+                && !content.starts_with(b"---")
+                && !(is_sibling && key_of(text, other).is_some_and(|key| &text[key] == b"kind"))
+    };
+    let opens = |other: &Line| {
+        other.opens_item(text)
+            && other.indent() == line.indent()
+            && other.indent() > 2 - usize::from(line.sign(text).is_none())
+    };
+    let mut lines = vec![line.clone()];
+    for above in line.above(text).take(DOCUMENT_LINES).take_while(is_inside) {
+        if lines.last().is_some_and(opens) {
+            break;
+        }
+        lines.push(above);
+    }
+    lines.reverse();
+    lines.extend(
+        line.below(text).take(DOCUMENT_LINES).take_while(|below| is_inside(below) && !opens(below)),
+    );
+    add_data(text, &lines, line.indent(), found);
+    lines.last().map_or(0, |last| last.end)
+}
+
+/// The key that `line` starts with.
+fn key_of(text: &[u8], line: &Line) -> Option<Range<usize>> {
+    let quote = quote_at(text, line.content).map_or(0, <[u8]>::len);
+    let start = line.content + quote;
+    let end = run_end(text, start, 256, |byte| is_word_byte(byte) || b".-".contains(&byte));
+    (end > start && text.get(end + quote) == Some(&b':')).then_some(start..end)
+}
+
+/// Adds the entries under the `data` and `stringData` that are at `indent`.
+fn add_data(text: &[u8], lines: &[Line], indent: usize, found: &mut Vec<Pair>) {
+    // Inside the data, the indent of its entries once one has been seen.
+    let mut data: Option<Option<usize>> = None;
+    for line in lines {
+        let Some(key) = key_of(text, line) else { continue };
+        let sign = run_end(text, key.end, 3, |byte| b"\"':".contains(&byte));
+        let from = skip_blanks(text, sign);
+        if line.indent() == indent {
+            data = matches!(&text[key], b"data" | b"stringData").then_some(None);
+            if data.is_some() && text.get(from) == Some(&b'{') {
+                add_inline(text, from + 1, found);
+            }
+        } else if data
+            .as_mut()
+            .is_some_and(|entries| *entries.get_or_insert(line.indent()) == line.indent())
+        {
+            let values = field_value(text, line.content..from);
+            found.extend(values.into_iter().map(|value| entry(key.clone(), value)));
+        }
+    }
+}
+
+/// A Secret also holds the user's name and the host, so short entries must be named as secret.
+fn entry(key: Range<usize>, value: Value) -> Pair {
+    let syntax = if value.span.len() >= 12 { Syntax::Slot } else { Syntax::Inline };
+    Name { span: key, meaning: Meaning::Secret }.pair(Value::literal(value.span), syntax)
+}
+
+/// Adds the data nearest to the `kind` at `at`, on either side.
+fn in_one_line(text: &[u8], at: usize, found: &mut Vec<Pair>) -> usize {
+    let from = run_start(text, at - "kind".len(), DOCUMENT_BYTES, |byte| byte != b'\n');
+    let to = run_end(text, at, DOCUMENT_BYTES, |byte| byte != b'\n');
+    let is_data = |span: &Range<usize>| text[..span.end].ends_with(b"{");
+    let within = |from: usize, to: usize| {
+        DATA.find_iter(&text[from..to]).map(move |hit| from + hit.start()..from + hit.end())
+    };
+    let before = within(from, at - "kind".len()).last().filter(is_data);
+    for data in within(at, to).take_while(is_data).take(2).chain(before) {
+        add_inline(text, data.end, found);
+    }
+    at
+}
+
+/// Adds the entries of a map on one line, from after its brace.
+fn add_inline(text: &[u8], mut at: usize, found: &mut Vec<Pair>) {
+    let item = |at: usize| {
+        let at = skip_blanks(text, at);
+        quoted(text, at).unwrap_or_else(|| value::within_line(text, at))
+    };
+    loop {
+        let key = item(at);
+        let sign = run_end(text, key.after, 1, |byte| byte == b':');
+        let value = item(sign);
+        if key.span.is_empty() || !text[..sign].ends_with(b":") {
+            return;
+        }
+        at = run_end(text, value.after, 2, |byte| byte == b',' || byte == b' ');
+        found.push(entry(key.span, value));
+    }
+}

@@ -1,0 +1,171 @@
+//! Pairs names with their values, in each syntax that has them. Nothing here judges a value.
+
+mod address;
+mod assignment;
+mod command;
+mod document;
+mod name;
+mod record;
+mod sql;
+mod table;
+mod value;
+
+use std::ops::Range;
+
+pub(crate) use self::name::Meaning;
+use self::name::Name;
+use self::value::Value;
+
+/// A value, and the name or the place that says it may be a secret.
+#[derive(Clone, Debug)]
+pub(super) struct Pair {
+    /// Empty where the value has only a place.
+    pub(super) name: Range<usize>,
+    pub(super) meaning: Meaning,
+    pub(super) value: Range<usize>,
+    pub(super) syntax: Syntax,
+    /// It is quoted, or in a syntax that has nothing but literals.
+    pub(super) is_literal: bool,
+    /// Source code puts a variable in just this place.
+    pub(super) may_be_code: bool,
+}
+
+/// How a value is tied to its name, from the weakest evidence to the strongest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Syntax {
+    /// It only follows the name, as in a sentence.
+    Prose,
+    /// A field or an argument, as source code and JSON have them.
+    Inline,
+    /// It has a line or an element to itself, as in YAML, INI and XML.
+    Setting,
+    /// An environment variable.
+    Variable,
+    /// A place that its format keeps for a credential, as in a URL or after `--password`.
+    Slot,
+}
+
+/// Which reader a word in the text calls for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Reader {
+    Name,
+    Url,
+    Bearer,
+    Cookie,
+    Dsn,
+    PasswordFile,
+    Command,
+    Identified,
+    Insert,
+    Marked,
+}
+
+const READERS: usize = Reader::Marked as usize + 1;
+
+/// The words that call for a reader, in any letter case.
+pub(super) fn anchors() -> impl Iterator<Item = (&'static str, Reader)> {
+    let each = |words: &'static [&str], reader| words.iter().map(move |&word| (word, reader));
+    each(name::ANCHORS, Reader::Name)
+        .chain(each(&["://"], Reader::Url))
+        .chain(each(&["bearer "], Reader::Bearer))
+        .chain(each(&["cookie"], Reader::Cookie))
+        .chain(each(&["@tcp(", "@unix(", "oracle:thin:"], Reader::Dsn))
+        .chain(each(&[":5432:", ":5433:", ":6432:", ":*:"], Reader::PasswordFile))
+        .chain(each(&["identified "], Reader::Identified))
+        .chain(each(&["insert into "], Reader::Insert))
+        .chain(document::markers().map(|word| (word, Reader::Marked)))
+        .chain(command::programs().map(|word| (word, Reader::Command)))
+}
+
+/// A place that is worth reading.
+pub(super) struct Lead {
+    reader: Reader,
+    anchor: Range<usize>,
+    name: Name,
+}
+
+/// The pairs of one text, as its anchors are met in order.
+pub(super) struct Pairs<'a> {
+    text: &'a [u8],
+    pub(super) found: Vec<Pair>,
+    /// For each reader, the end of what it has read. Nothing is read twice, so time is linear.
+    read_to: [usize; READERS],
+    tables_to: usize,
+    documents_to: usize,
+}
+
+impl<'a> Pairs<'a> {
+    pub(super) fn new(text: &'a [u8]) -> Self {
+        Self { text, found: Vec::new(), read_to: [0; READERS], tables_to: 0, documents_to: 0 }
+    }
+
+    /// What `reader` has to read at `anchor`, if anything. Most names with `key` in them are no secret's.
+    pub(super) fn lead(&mut self, reader: Reader, anchor: Range<usize>) -> Option<Lead> {
+        let read_to = &mut self.read_to[reader as usize];
+        if anchor.start < *read_to {
+            return None;
+        }
+        let name = match reader {
+            Reader::Name => Name::at(self.text, &anchor).inspect_err(|&end| *read_to = end).ok()?,
+            _ => Name::implied(Meaning::Key),
+        };
+        Some(Lead { reader, anchor, name })
+    }
+
+    pub(super) fn read(&mut self, Lead { reader, anchor, name }: Lead) {
+        let (text, found) = (self.text, &mut self.found);
+        self.read_to[reader as usize] = match reader {
+            Reader::Name => self.read_name(&name),
+            Reader::Url => address::url(text, anchor.end, found),
+            Reader::Bearer => address::bearer(text, anchor.end, found),
+            Reader::Cookie => address::cookies(text, anchor.end, found),
+            Reader::Dsn => address::dsn(text, anchor, found),
+            Reader::PasswordFile => address::password_file(text, anchor.start, found),
+            Reader::Command => command::read(text, anchor, found),
+            Reader::Identified => sql::identified(text, anchor.end, found),
+            Reader::Insert => sql::insert(text, anchor.end, found),
+            Reader::Marked => document::marked(text, anchor, found),
+        };
+    }
+
+    fn read_name(&mut self, name: &Name) -> usize {
+        let (text, found) = (self.text, &mut self.found);
+        if name.span.end > self.documents_to {
+            self.documents_to = document::secret(text, name, found);
+        }
+        if name.span.end > self.tables_to {
+            self.tables_to = table::read(text, name, found);
+        }
+        record::read(text, name, found);
+        assignment::read(text, name, found)
+    }
+}
+
+/// The environment variable `NAME=value` that is the whole of `text`, if its name is a secret's.
+pub(super) fn variable(text: &[u8], sign: usize) -> Option<Pair> {
+    let name = Name { span: 0..sign, meaning: name::meaning(&text[..sign])? };
+    Some(name.pair(Value::literal(sign + 1..text.len()), Syntax::Variable))
+}
+
+impl Name {
+    /// No name, for a value whose place says what it is.
+    fn implied(meaning: Meaning) -> Self {
+        Self { span: 0..0, meaning }
+    }
+
+    fn pair(&self, value: Value, syntax: Syntax) -> Pair {
+        Pair {
+            name: self.span.clone(),
+            meaning: self.meaning,
+            value: value.span,
+            syntax,
+            is_literal: value.is_literal,
+            may_be_code: !value.is_literal && syntax <= Syntax::Inline,
+        }
+    }
+}
+
+/// A password that has no name, in a place that is kept for one.
+fn password(value: Range<usize>) -> Pair {
+    Name::implied(Meaning::Password).pair(Value::literal(value), Syntax::Slot)
+}

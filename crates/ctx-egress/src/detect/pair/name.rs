@@ -1,0 +1,224 @@
+//! Whether a name says that its value is secret.
+
+use std::ops::Range;
+
+use crate::STAND_IN_PREFIX;
+use crate::scan::{Words, holds, is_word_byte, run_end, run_start, starts_with, words};
+
+/// Every secret name holds one of these.
+pub(super) const ANCHORS: &[&str] = &[
+    "pass",
+    "pwd",
+    "_pw",
+    "secret",
+    "token",
+    "key",
+    "auth",
+    "cred",
+    "salt",
+    "sig=",
+    "signature=",
+    "_pat",
+];
+const LONGEST: usize = 96;
+const MOST_WORDS: usize = 12;
+
+/// What makes a key or a token a credential, and not a map's key or a parser's token.
+static QUALIFIERS: Words = Words::new(
+    "api secret private access auth signing encryption master account license client app application
+    session refresh bearer bot oauth admin deploy service role subscription hmac jwt webhook consumer
+    security shared preshared",
+);
+/// What makes `pass` a password, and not a compiler's.
+static ACCOUNTS: Words = Words::new(
+    "db database mysql pg postgres redis mongo smtp mail email imap ftp ssh ldap proxy admin root
+    user auth login store keystore key default",
+);
+/// After a secret word, these make the name about the secret.
+static ABOUT: Words = Words::new(
+    "id ids name names file path dir url uri endpoint host type kind hash digest sha checksum
+    fingerprint length len size count limit header field label prefix suffix pattern regex format ref
+    arn env var variable version algorithm alg method mode policy provider scope error message prompt
+    hint expiry expires ttl timeout user username domain sock chars address oid guid uuid alias code
+    event class index selector placeholder title text description",
+);
+/// Before a secret word, these make it something that is published, or that orders data.
+static NOT_SECRET: Words = Words::new(
+    "public pub publishable cache primary foreign sort partition idempotency page next continuation
+    gpg site hashed row object storage bucket map hash group routing unique translation message host
+    lock dedupe lookup search index pagination sync cancellation websocket verify verifying",
+);
+/// Anywhere before a secret word, these make the name that of a message, a switch or a reference.
+static SPEAKS_OF: Words = Words::new(
+    "invalid wrong incorrect missing bad forgot forgotten reset change enter show hide toggle has is
+    use require allow existing err error label msg field param attr prop column col header pref pull tls",
+);
+
+/// What a name says of its value, from least to most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Meaning {
+    /// A key of some kind. Most are not secret.
+    Key,
+    /// A credential, if it looks like one.
+    Token,
+    /// A header that holds a scheme and a credential.
+    Authorization,
+    Secret,
+    Password,
+}
+
+/// A name that may be a secret's.
+#[derive(Clone, Debug)]
+pub(super) struct Name {
+    pub(super) span: Range<usize>,
+    pub(super) meaning: Meaning,
+}
+
+fn is_name_byte(byte: u8) -> bool {
+    is_word_byte(byte) || byte == b'-' || byte == b'.'
+}
+
+impl Name {
+    /// The name around `anchor`, or its end if it is no secret's.
+    pub(super) fn at(text: &[u8], anchor: &Range<usize>) -> Result<Self, usize> {
+        let (word_end, anchor) = (anchor.end, anchor.start);
+        let tail = &text[word_end..run_end(text, word_end, 12, |byte| byte.is_ascii_lowercase())];
+        if text[word_end - 1] != b'=' && !is_tail(tail) {
+            return Err(word_end);
+        }
+        let end = run_end(text, anchor, LONGEST, is_name_byte);
+        // The dot of `.=`, or a full stop.
+        let end = run_start(text, end, 1, |byte| byte == b'.');
+        let mut start = run_start(text, anchor, LONGEST, is_name_byte);
+        if start < anchor && matches!(text[..=start], [.., b'\\', b'n' | b'r' | b't']) {
+            start += 1;
+        }
+        // `grep` joins its path and line number to a line with dashes.
+        let is_joint = |pair: &[u8]| pair[0].is_ascii_digit() && pair[1] == b'-';
+        start += text[start..anchor].windows(2).rposition(is_joint).map_or(0, |at| at + 2);
+        // Dashes are a flag's, or a diff's.
+        start = run_end(text, start, anchor - start, |byte| byte == b'-' || byte == b'.');
+        let is_alone = text[start..end].eq_ignore_ascii_case(b"key");
+        if is_alone && text[..start].ends_with(b" ") {
+            let before = run_start(text, start - 1, 16, |byte| byte.is_ascii_alphabetic());
+            start = if QUALIFIERS.has(&text[before..start - 1]) { before } else { start };
+        }
+        let name = &text[start..end];
+        let meaning = match text[..start] {
+            [.., b':', b':'] => None,
+            [.., b'?' | b'&'] | [.., b'a', b'm', b'p', b';'] if is_signature(name) => {
+                Some(Meaning::Token)
+            }
+            [.., b';'] | [.., b';', b' '] if name.eq_ignore_ascii_case(b"pwd") => {
+                Some(Meaning::Password)
+            }
+            _ if is_short_for_password(name)
+                && holds(&text[start.saturating_sub(128)..], &["user", "host"]) =>
+            {
+                Some(Meaning::Password)
+            }
+            _ => meaning(name),
+        };
+        meaning.map(|meaning| Self { span: start..end, meaning }).ok_or(end)
+    }
+}
+
+/// Whether an anchor with these letters after it is still a secret's word, as `author` is not.
+fn is_tail(tail: &[u8]) -> bool {
+    matches!(
+        tail,
+        b"" | b"s"
+            | b"word"
+            | b"words"
+            | b"wd"
+            | b"phrase"
+            | b"code"
+            | b"orization"
+            | b"ential"
+            | b"entials"
+            | b"key"
+            | b"token"
+            | b"d"
+    )
+}
+
+/// Whether it is a word that means a password beside a user or a host, and other things elsewhere.
+fn is_short_for_password(name: &[u8]) -> bool {
+    matches!(name, b"pass" | b"Pass" | b"pwd" | b"pw")
+}
+
+/// Whether it names the signature of a URL, which opens what the URL points to.
+fn is_signature(name: &[u8]) -> bool {
+    let is = |word: &[u8], wanted: &str| word.eq_ignore_ascii_case(wanted.as_bytes());
+    words(name).last().is_some_and(|word| is(word, "sig") || is(word, "signature"))
+}
+
+pub(super) fn meaning(name: &[u8]) -> Option<Meaning> {
+    if matches!(name, b"PWD" | b"OLDPWD") || starts_with(name, STAND_IN_PREFIX) {
+        return None;
+    }
+    let (mut all, mut count) = ([&[][..]; MOST_WORDS], 0);
+    for word in words(name) {
+        // The last words of a long name say what it is.
+        if count == MOST_WORDS {
+            all.rotate_left(1);
+        }
+        count = MOST_WORDS.min(count + 1);
+        all[count - 1] = word;
+    }
+    let is_capitals = !name.iter().any(u8::is_ascii_lowercase);
+    let (at, meaning) = (0..count).rev().find_map(|at| {
+        Some((at, word_meaning(all[at], all[..at].last().copied(), is_capitals)?))
+    })?;
+    let (before, after) = (&all[..at], &all[at + 1..count]);
+    let is_public =
+        meaning != Meaning::Password && before.last().is_some_and(|w| NOT_SECRET.has(w));
+    if is_public || after.len() > 3 || after.iter().any(|word| ABOUT.has(word)) {
+        None
+    } else if !after.is_empty() || before.iter().any(|word| SPEAKS_OF.has(word)) {
+        Some(if meaning >= Meaning::Secret { Meaning::Token } else { Meaning::Key })
+    } else {
+        Some(meaning)
+    }
+}
+
+fn word_meaning(word: &[u8], before: Option<&[u8]>, is_capitals: bool) -> Option<Meaning> {
+    let mut lower = [0; 32];
+    let lower = lower.get_mut(..word.len())?;
+    lower.copy_from_slice(word);
+    lower.make_ascii_lowercase();
+    let word = &*lower;
+    // A qualifier stands before the word, or is run together with it, as in `apikey`.
+    let is_after = |set: &Words, stem: &[u8]| {
+        let joined = word.strip_suffix(stem);
+        joined
+            .and_then(|own| if own.is_empty() { before } else { Some(own) })
+            .is_some_and(|q| set.has(q))
+    };
+    let is_variable = is_capitals && before.is_some();
+    Some(match word {
+        b"authorization" => Meaning::Authorization,
+        b"passwd" | b"passphrase" | b"passcode" | b"requirepass" | b"masterauth" | b"sshpass" => {
+            Meaning::Password
+        }
+        b"pass" | b"pwd" | b"pw" if is_variable => Meaning::Password,
+        _ if word.ends_with(b"password") || word.ends_with(b"passwd") => Meaning::Password,
+        _ if [&b"pass"[..], b"pwd", b"pw"].iter().any(|stem| is_after(&ACCOUNTS, stem)) => {
+            Meaning::Password
+        }
+        _ if word.ends_with(b"secret") => Meaning::Secret,
+        _ if word.ends_with(b"token") && (is_variable || is_after(&QUALIFIERS, b"token")) => {
+            Meaning::Secret
+        }
+        _ if is_after(&QUALIFIERS, b"key") => Meaning::Secret,
+        _ if word.ends_with(b"token") || is_after(&QUALIFIERS, b"keys") => Meaning::Token,
+        b"pass" | b"pwd" | b"pw" | b"passwords" | b"secrets" | b"auth" | b"cred" | b"creds" => {
+            Meaning::Token
+        }
+        b"credential" | b"credentials" => Meaning::Token,
+        b"tokens" if is_after(&QUALIFIERS, b"tokens") => Meaning::Token,
+        b"salt" | b"pat" if is_variable => Meaning::Key,
+        b"key" => Meaning::Key,
+        _ => return None,
+    })
+}

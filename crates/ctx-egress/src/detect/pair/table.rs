@@ -1,0 +1,104 @@
+//! Tables and CSV, where a column's heading names each value under it.
+
+use std::ops::Range;
+
+use super::value::{Value, quoted};
+use super::{Meaning, Name, Pair, Syntax, name};
+use crate::scan::{is_word_byte, rest, run_end, run_start};
+use crate::view::Line;
+
+/// What can stand between two cells. Two spaces stand for any wider gap.
+const DIVIDERS: &[&[u8]] = &[b"|", "│".as_bytes(), "┃".as_bytes(), b"\t", b",", b";", b"  "];
+
+/// Adds the cells under each secret heading, if `name` is one. Returns the end of the table.
+pub(super) fn read(text: &[u8], name: &Name, found: &mut Vec<Pair>) -> usize {
+    if !may_be_heading(text, name) {
+        return 0;
+    }
+    let line = Line::at(text, name.span.start);
+    let divided = DIVIDERS.iter().map(|&divider| (divider, cells(text, &line, divider)));
+    let mut divided = divided.filter(|(_, cells)| cells.len() > 1);
+    let Some((divider, headings)) =
+        divided.find(|(_, all)| all.iter().all(|c| is_heading(&text[c.clone()])))
+    else {
+        return line.end;
+    };
+    let column = |heading: &Range<usize>| {
+        let meaning =
+            name::meaning(&text[heading.clone()]).filter(|&meaning| meaning > Meaning::Key)?;
+        Some(Name { span: heading.clone(), meaning })
+    };
+    let columns: Vec<Option<Name>> = headings.iter().map(column).collect();
+    // Lists of arguments and aligned declarations look like tables too.
+    let is_data = divider != b"  "
+        && !line.text(text).windows(2).any(|pair| pair == b", ")
+        && !line.text(text).ends_with(b",");
+    let (mut end, mut is_ruled) = (line.end, false);
+    for row in line.below(text) {
+        let cells = cells(text, &row, divider);
+        if is_rule(row.text(text)) {
+            is_ruled = true;
+            continue;
+        } else if cells.len() != columns.len() {
+            break;
+        }
+        let is_listing = if divider == b"|" { is_ruled } else { is_data };
+        for (name, cell) in
+            columns.iter().zip(cells).filter_map(|(name, cell)| Some((name.as_ref()?, cell)))
+        {
+            let (value, syntax) = if is_listing {
+                (Value::literal(cell), Syntax::Setting)
+            } else {
+                (Value::bare(cell), Syntax::Prose)
+            };
+            found.push(name.pair(value, syntax));
+        }
+        end = row.end;
+    }
+    end
+}
+
+/// Whether the name has a divider or an end of the line on each side, with only words between.
+fn may_be_heading(text: &[u8], name: &Name) -> bool {
+    let in_cell = |byte: u8| is_word_byte(byte) || b" \"*".contains(&byte);
+    let is_edge =
+        |byte: Option<&u8>| byte.is_none_or(|b| b"|\t,;\r\n".contains(b) || !b.is_ascii());
+    let start = run_start(text, name.span.start, 200, in_cell);
+    is_edge(text.get(run_end(text, name.span.end, 200, in_cell)))
+        && (is_edge(text[..start].last()) || b"+-:.]".contains(&text[start - 1]))
+}
+
+fn is_heading(cell: &[u8]) -> bool {
+    cell.len() <= 40
+        && cell.split(|&byte| byte == b' ').count() <= 4
+        && cell.iter().all(|&byte| is_word_byte(byte) || b" .-*#/".contains(&byte))
+}
+
+/// Whether it is a line that is drawn between rows.
+fn is_rule(line: &[u8]) -> bool {
+    line.len() > 2 && line.iter().all(|byte| b"-+=|: ".contains(byte) || !byte.is_ascii())
+}
+
+/// The cells of `line`, without their quotes and padding.
+fn cells(text: &[u8], line: &Line, divider: &[u8]) -> Vec<Range<usize>> {
+    let text = &text[..line.end];
+    // A row's first cell may be a number, which looks like a line's.
+    let is_numbered = text[line.start..line.body].trim_ascii_end().ends_with(divider.trim_ascii())
+        && divider != b"\t"
+        && divider != b"  ";
+    let mut at = if is_numbered { line.start } else { line.content };
+    let mut cells = Vec::new();
+    while at <= text.len() {
+        at = run_end(text, at, usize::MAX, |byte| byte == b' ');
+        let literal = quoted(text, at)
+            .filter(|value| matches!(text[at], b'"' | b'`') && value.span.start == at + 1);
+        let from = literal.as_ref().map_or(at, |value| value.after);
+        let end =
+            memchr::memmem::find(rest(text, from), divider).map_or(text.len(), |end| from + end);
+        cells.push(
+            literal.map_or(at..at + text[at..end].trim_ascii_end().len(), |value| value.span),
+        );
+        at = end + divider.len();
+    }
+    cells
+}

@@ -1,0 +1,92 @@
+//! A private value in a text, and what kind it is.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::Range;
+
+use ctx_core::Classification;
+
+/// What a private value is, such as `github`, `password` or `term`.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, schemars::JsonSchema,
+)]
+pub struct Kind(pub(crate) &'static str);
+
+impl Kind {
+    pub(crate) const PRIVATE_KEY: Self = Self("private-key");
+    pub(crate) const PASSWORD: Self = Self("password");
+    pub(crate) const AUTHORIZATION: Self = Self("authorization");
+    pub(crate) const NAMED: Self = Self("named-secret");
+    pub(crate) const ENVIRONMENT: Self = Self("environment");
+    /// One of the user's private terms or patterns.
+    pub const TERM: Self = Self("term");
+
+    /// How private such a value makes the text that holds it.
+    pub fn classification(self) -> Classification {
+        if self == Self::TERM { Classification::Confidential } else { Classification::Secret }
+    }
+
+    /// Whether it was found by where it stands, and not by its own form.
+    pub(crate) fn is_contextual(self) -> bool {
+        [Self::PASSWORD, Self::AUTHORIZATION, Self::NAMED, Self::ENVIRONMENT].contains(&self)
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0)
+    }
+}
+
+/// One private value in a text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    /// What it is.
+    pub kind: Kind,
+    /// Its bytes.
+    pub span: Range<usize>,
+    /// The name that it is given. It is empty if there is none.
+    pub(crate) name: Range<usize>,
+    /// It is masked where it stands, and not looked for anywhere else.
+    pub(crate) is_doubtful: bool,
+}
+
+impl Finding {
+    pub(crate) fn new(kind: Kind, span: Range<usize>) -> Self {
+        Self { kind, span, name: 0..0, is_doubtful: false }
+    }
+
+    /// The value in the `text` that it was found in, without any colour codes inside it.
+    pub fn value<'a>(&self, text: &'a [u8]) -> Cow<'a, [u8]> {
+        crate::view::without_colours(&text[self.span.clone()])
+    }
+
+    /// Whether its value is to be masked wherever else it appears.
+    pub fn spreads(&self, text: &[u8]) -> bool {
+        !self.is_doubtful && self.kind != Kind::TERM && crate::is_distinctive(&self.value(text))
+    }
+
+    pub(crate) fn moved(self, to: impl Fn(&Range<usize>) -> Range<usize>) -> Self {
+        Self { span: to(&self.span), name: to(&self.name), ..self }
+    }
+}
+
+/// Sorts findings and joins those that overlap, so that no part of either is left out.
+pub(crate) fn merge(mut found: Vec<Finding>) -> Vec<Finding> {
+    found.sort_by_key(|f| (f.span.start, usize::MAX - f.span.end, f.kind.is_contextual(), f.kind));
+    found.dedup_by(|later, earlier| {
+        let overlaps = later.span.start < earlier.span.end;
+        if overlaps {
+            earlier.span.end = earlier.span.end.max(later.span.end);
+            earlier.is_doubtful &= later.is_doubtful;
+            if earlier.name.is_empty() {
+                earlier.name = later.name.clone();
+            }
+            if earlier.kind == Kind::TERM {
+                earlier.kind = later.kind;
+            }
+        }
+        overlaps
+    });
+    found
+}
