@@ -1,4 +1,12 @@
 //! Asking git, in a way that no setting changes and that runs none of the project's code.
+//!
+//! ```no_run
+//! let git = ctx_git::Git::at(".".as_ref());
+//! for (path, blob) in git.tree(&git.commit("HEAD")?)? {
+//!     println!("{path}: {} bytes", blob.bytes);
+//! }
+//! # Ok::<(), ctx_git::GitError>(())
+//! ```
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
