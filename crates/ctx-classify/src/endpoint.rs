@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use ctx_egress::is_loopback;
+use ctx_egress::{is_cloud_model, is_loopback};
 use ureq::http::Uri;
 
 use crate::Failure;
@@ -24,8 +24,7 @@ impl Endpoint {
 
     /// Whether `model` runs on this machine. A local server forwards the calls for a cloud model.
     pub fn keeps_local(&self, model: &str) -> bool {
-        let is_cloud = [":cloud", "-cloud"].iter().any(|end| model.to_lowercase().ends_with(end));
-        is_loopback(&self.host) && !is_cloud
+        is_loopback(&self.host) && !is_cloud_model(model)
     }
 
     /// The URL of the System One API. People give the server, its `/v1`, or this itself.

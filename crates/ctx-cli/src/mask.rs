@@ -65,7 +65,16 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
         output::json(&Report { findings: places(text, &findings) })?;
     } else if args.check {
         let mut listing = String::new();
-        for Place { kind, line, column, .. } in places(text, &findings) {
+        let mut places = places(text, &findings);
+        // A key whose lines are numbered or quoted is masked line by line, and is still one secret.
+        places.dedup_by(|later, key| {
+            let goes_on = later.kind == key.kind
+                && key.kind == Kind::PRIVATE_KEY
+                && text[key.end..later.start].split(|&byte| byte == b'\n').count() == 2;
+            key.end = if goes_on { later.end } else { key.end };
+            goes_on
+        });
+        for Place { kind, line, column, .. } in places {
             writeln!(listing, "{}:{line}:{column}: {kind}", plain(&name))?;
         }
         output::exact(listing.as_bytes())?;

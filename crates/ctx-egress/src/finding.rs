@@ -13,7 +13,8 @@ use ctx_core::Classification;
 pub struct Kind(pub(crate) &'static str);
 
 impl Kind {
-    pub(crate) const PRIVATE_KEY: Self = Self("private-key");
+    /// A private key, or some of its lines.
+    pub const PRIVATE_KEY: Self = Self("private-key");
     pub(crate) const PASSWORD: Self = Self("password");
     pub(crate) const AUTHORIZATION: Self = Self("authorization");
     pub(crate) const NAMED: Self = Self("named-secret");

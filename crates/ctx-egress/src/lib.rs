@@ -34,8 +34,9 @@ pub use detect::{detect, is_distinctive, is_settings_file};
 pub use finding::{Finding, Kind};
 pub use masker::{Masked, Masker};
 pub use policy::{
-    Allowed, Chain, Denial, Destination, Egress, Network, Policy, Retention, is_loopback,
+    Allowed, Chain, Denial, Destination, Egress, Network, Policy, Retention, is_cloud_model,
+    is_loopback,
 };
 pub use private::{InvalidRule, Private};
 pub use stand_in::{Key, STAND_IN_NOTE, STAND_IN_PREFIX, TERM_PREFIX, stand_ins};
-pub use vault::{Author, Mark, Origin, Vault};
+pub use vault::{Author, Mark, Origin, Shown, Vault};

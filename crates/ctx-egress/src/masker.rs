@@ -152,6 +152,12 @@ impl Masker {
         self.find_in(&reading, secrets, &|_| false)
     }
 
+    /// As [`Self::find`], for the text of the file at `path`.
+    pub fn find_in_file(&self, path: &str, text: &[u8]) -> Vec<Finding> {
+        let reading = Reading::of(text);
+        self.find_in(&reading, reading.secrets(Place::of_file(path.as_bytes())), &|_| false)
+    }
+
     /// As [`Self::find`], for a text that has been [read](Self::read), and without the secrets that
     /// `skip` excuses.
     pub(crate) fn find_in(

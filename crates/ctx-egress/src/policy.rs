@@ -75,7 +75,7 @@ pub enum Retention {
 pub struct Destination {
     /// The model, as `provider/model`.
     pub model: String,
-    /// It runs on this machine.
+    /// It runs on this machine. A cloud model never does, wherever its server is.
     pub local: bool,
     /// How long it keeps what it is sent.
     pub retention: Retention,
@@ -163,9 +163,9 @@ impl Policy {
         let labels = egress.content.iter().map(|(label, _)| label.classification);
         let found = labels.max().unwrap_or(Classification::Public);
         let clearance = self.clearance.min(Classification::Restricted);
-        if self.network == Network::NoEgress
-            || (self.network == Network::Offline && !destination.local)
-        {
+        let mut models = [&chain.routed].into_iter().chain(&chain.answering);
+        let is_local = destination.local && !models.any(|model| is_cloud_model(model));
+        if self.network == Network::NoEgress || (self.network == Network::Offline && !is_local) {
             return Err(Denial::Network(self.network));
         }
         if chain.routed != destination.model {
@@ -178,7 +178,7 @@ impl Policy {
             return Err(Denial::Purpose(purpose.into()));
         }
         self.check_chain(chain)?;
-        if destination.retention > self.retention && !destination.local {
+        if destination.retention > self.retention && !is_local {
             return Err(Denial::Retention(destination.retention));
         }
         if found > clearance {
@@ -189,6 +189,26 @@ impl Policy {
         }
         let evidence = Digest::of_json("egress-evidence", &(self, egress));
         evidence.map(Allowed).map_err(|error| Denial::Policy(error.to_string()))
+    }
+
+    /// As [`Self::authorize`], for a request that lets its provider pass it on to other models.
+    /// Each of those must be allowed as if it had been asked.
+    pub fn authorize_with_fallbacks(
+        &self,
+        egress: &Egress,
+        fallbacks: &[String],
+    ) -> Result<Allowed, Denial> {
+        let allowed = self.authorize(egress)?;
+        for model in fallbacks {
+            let destination = &Destination { model: model.clone(), ..egress.destination.clone() };
+            match self.authorize(&Egress { destination, chain: &Chain::direct(model), ..*egress }) {
+                Err(Denial::Model { model, .. }) => {
+                    return Err(Denial::Model { role: "fallback", model });
+                }
+                other => other?,
+            };
+        }
+        Ok(allowed)
     }
 
     /// Checks each model of a chain.
@@ -217,6 +237,13 @@ fn matches_any(patterns: &[String], text: &str) -> bool {
             })
             .is_some()
     })
+}
+
+/// Whether `model` is one that a local Ollama passes on to its cloud: `glm:cloud`, `oss:120b-cloud`.
+pub fn is_cloud_model(model: &str) -> bool {
+    let model = model.trim().to_lowercase();
+    let mut parts = model.split(':').enumerate();
+    parts.any(|(index, part)| part.ends_with("-cloud") || (index > 0 && part == "cloud"))
 }
 
 /// Whether a URL's host is this machine.

@@ -60,13 +60,17 @@ impl Key {
         let is_own = kind == Kind::TERM || kind == Kind::PRIVATE_KEY;
         let name = if is_own { kind.0 } else { service_of(value).map_or("value", |kind| kind.0) };
         let name = name.to_ascii_uppercase().replace('-', "_");
-        format!("{STAND_IN_PREFIX}{name}_{}", self.digits_for(value))
+        let blank = || "0".repeat(DIGEST_DIGITS + CHECK_DIGITS);
+        let digits = self.0.map_or_else(blank, |_| self.digits_for(value));
+        format!("{STAND_IN_PREFIX}{name}_{digits}")
     }
 
-    /// The digits that the stand-in for `value` ends in.
+    /// The digits that the stand-in for `value` ends in. A blank key shows none, and still has
+    /// these to tell values apart by.
     pub(crate) fn digits_for(&self, value: &[u8]) -> String {
-        let digest = self.digits("value", value, DIGEST_DIGITS);
-        let check = self.digits("check", digest.as_bytes(), CHECK_DIGITS);
+        let key = Self(self.0.or(Some([0; 32])));
+        let digest = key.digits("value", value, DIGEST_DIGITS);
+        let check = key.digits("check", digest.as_bytes(), CHECK_DIGITS);
         digest + &check
     }
 

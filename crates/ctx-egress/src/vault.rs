@@ -48,6 +48,15 @@ pub struct Origin {
     pub is_environment: bool,
 }
 
+/// The files that a text may show.
+#[derive(Clone, Debug, Default)]
+pub struct Shown {
+    /// Their paths.
+    pub files: Vec<String>,
+    /// The text is from the one file and nothing else, so the file's name helps to judge it.
+    pub is_one_file: bool,
+}
+
 /// One text of the conversation.
 struct Observed {
     text: String,
@@ -125,14 +134,14 @@ impl Vault {
 
     /// Takes in the next text of the conversation.
     pub fn observe(&mut self, text: String, author: Author) {
-        self.observe_files(text, author, Vec::new());
+        self.observe_files(text, author, Shown::default());
     }
 
-    /// As [`Self::observe`], for a text that shows these files.
-    pub fn observe_files(&mut self, text: String, author: Author, files: Vec<String>) {
-        // Where several files are shown, any line may be from any of them.
-        let place =
-            if let [path] = &files[..] { Place::of_file(path.as_bytes()) } else { Place::Unknown };
+    /// As [`Self::observe`], for a text that shows files.
+    pub fn observe_files(&mut self, text: String, author: Author, shown: Shown) {
+        let Shown { files, is_one_file } = shown;
+        let only = files.first().filter(|_| is_one_file);
+        let place = only.map_or(Place::Unknown, |path| Place::of_file(path.as_bytes()));
         self.changes += usize::from(self.masker.note_place(place, text.as_bytes()));
         let (reading, secrets) = self.masker.read(text.as_bytes());
         self.learn(reading.text(), &secrets, author);
@@ -318,7 +327,12 @@ impl Vault {
             self.texts.iter().filter(|t| t.author == Author::Other && holds(t.text.as_bytes()));
         for Observed { text, files, .. } in texts.take(MOST_ORIGINS) {
             // A weak value is also a word, so only the places where it is masked count.
-            let found = self.masker.find(text.as_bytes());
+            let (reading, secrets) = self.masker.read(text.as_bytes());
+            let found = if self.masker.allows(stand_in) {
+                reading.in_original(secrets)
+            } else {
+                self.masker.find_in(&reading, secrets, &|_| false)
+            };
             let is_it = |finding: &&Finding| *finding.value(text.as_bytes()) == *value;
             for finding in found.iter().filter(is_it).take(MOST_ORIGINS) {
                 let name = text.get(finding.name.clone()).filter(|name| !name.is_empty());

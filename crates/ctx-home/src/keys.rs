@@ -61,7 +61,12 @@ impl Home {
     /// A masker under the user's key and `rules`. It knows the secrets in this process's
     /// environment, and ctx's own keys.
     pub fn masker(&self, rules: &Private) -> Result<Masker, KeyError> {
-        let mut masker = Masker::new(Key::new(self.key("mask")?), rules)?;
+        Ok(self.masker_under(Key::new(self.key("mask")?), rules)?)
+    }
+
+    /// As [`Self::masker`], under another key.
+    pub fn masker_under(&self, key: Key, rules: &Private) -> Result<Masker, InvalidRule> {
+        let mut masker = Masker::new(key, rules)?;
         for (name, value) in std::env::vars_os() {
             masker.learn_variable(name.as_encoded_bytes(), value.as_encoded_bytes());
         }

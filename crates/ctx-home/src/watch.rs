@@ -10,7 +10,7 @@ use crate::settings::{parse_own, read};
 use crate::{Home, Settings, SettingsError, write_private};
 
 /// The settings in force. While a file is invalid its last valid version holds, also after a
-/// restart, so that a typing mistake never unmasks anything.
+/// restart, so that a typing mistake never unmasks anything. If it has none, nothing may be sent.
 #[derive(Debug)]
 pub struct Watch {
     home: Home,
@@ -18,12 +18,13 @@ pub struct Watch {
     seen: Option<BTreeMap<PathBuf, Option<String>>>,
     settings: Settings,
     error: Option<SettingsError>,
+    unknown: Option<SettingsError>,
 }
 
 impl Watch {
     /// The defaults, until it is refreshed.
     pub fn new(home: Home) -> Self {
-        Self { home, seen: None, settings: Settings::default(), error: None }
+        Self { home, seen: None, settings: Settings::default(), error: None, unknown: None }
     }
 
     /// The settings in force.
@@ -33,7 +34,12 @@ impl Watch {
 
     /// What is wrong with the files or variables, if anything is.
     pub fn error(&self) -> Option<&SettingsError> {
-        self.error.as_ref()
+        self.unknown.as_ref().or(self.error.as_ref())
+    }
+
+    /// What is wrong with a file that has never been valid. What it keeps private is not known.
+    pub fn never_valid(&self) -> Option<&SettingsError> {
+        self.unknown.as_ref()
     }
 
     /// Reads the files that apply in `folder` again, and parses them if they have changed.
@@ -45,7 +51,7 @@ impl Watch {
             return;
         }
         self.seen = texts;
-        self.error = None;
+        (self.error, self.unknown) = (None, None);
         self.settings = self.valid(&own, parse_own);
         match self.home.settings() {
             Ok(settings) => self.settings = settings,
@@ -70,15 +76,16 @@ impl Watch {
             .and_then(|text| Ok((parse(path, &text)?, text)))
         {
             Ok((parsed, text)) => {
-                // Where no copy can be kept, the defaults are the fallback.
                 if text != kept && self.home.data_folder("last-valid").is_ok() {
                     let _ = write_private(&copy, text.as_bytes());
                 }
                 parsed
             }
             Err(error) => {
-                self.error.get_or_insert(error);
-                parse(&copy, &kept).unwrap_or_default()
+                let earlier = parse(&copy, &kept).ok().filter(|_| !kept.trim().is_empty());
+                let slot = if earlier.is_some() { &mut self.error } else { &mut self.unknown };
+                slot.get_or_insert(error);
+                earlier.unwrap_or_default()
             }
         }
     }
@@ -104,6 +111,7 @@ mod tests {
                 (mask.terms.join(" "), mask.allow.len(), egress.network),
                 ("a b".into(), 0, Network::Offline)
             );
+            assert!(watch.never_valid().is_none());
             watch.error.map(|error| error.to_string())
         };
         let (own, project) = (
@@ -113,5 +121,21 @@ mod tests {
         assert_eq!(restarted(own, project), None);
         assert!(restarted("mask.terms = [", project).unwrap().contains("settings.toml, line 1"));
         assert!(restarted(own, "mask.allow = ['a']").unwrap().contains("unknown field `allow`"));
+    }
+
+    #[test]
+    fn a_file_that_has_never_been_valid_is_not_passed_over() {
+        for name in ["settings.toml", ".ctx.toml"] {
+            let folder = tempfile::tempdir().unwrap();
+            let mut watch = Watch::new(Home::at(folder.path()));
+            let mut fault = |text: &str| {
+                std::fs::write(folder.path().join(name), text).unwrap();
+                watch.refresh(folder.path());
+                watch.never_valid().map(ToString::to_string)
+            };
+            assert_eq!(fault(""), None);
+            assert!(fault("\n[mask]\nterm = ['a']").unwrap().contains(&format!("{name}, line 3")));
+            assert_eq!(fault("\n[mask]\nterms = ['a']"), None);
+        }
     }
 }

@@ -8,14 +8,15 @@ import type { Command } from "./protocol.ts";
 const STATUS = { status: "Show what ctx omits, what that saves, and why it waits" };
 /** These change what is sent, so they wait for the run to end. */
 const EDITS = {
-  prune: "Cut stale results now, if that is safe and pays",
+  prune: "Cut old results now, if that is safe and pays",
   reset: "Send this branch's results whole again",
   pin: "Keep a path, or a result by its ref, whole",
   unpin: "Let a pinned path or result be cut again",
 };
 const SETTINGS = {
   settings: "Switch automatic pruning, or choose a classifier",
-  allow: "Mark a masked value as not secret",
+  allow: "Mark a masked value as not secret, or list or undo that",
+  reveal: "Show what the last answer's stand-ins stand for, on your screen only",
 };
 
 export function registerCommands(pi: ExtensionAPI, link: Link): void {

@@ -4,13 +4,13 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import { textOf } from "./branch.ts";
 import { logRequest, type OnAnswer } from "./journal.ts";
 import type { Link } from "./link.ts";
-import { rewrite } from "./payload.ts";
+import { fallbacksOf, rewrite, withoutRecords } from "./payload.ts";
 import { STAND_IN_PREFIX, type Target } from "./protocol.ts";
 import { type Addressee, attach, ensure, type Screen } from "./wrap.ts";
 
 const MASK_STATUS = "ctx-mask";
 /** The keys of strings that a sentence can be added to. */
-const PROSE = ["text", "content", "output", "system", "instructions", "systemInstruction"];
+const PROSE = /^(text|content|output|error|result|system|instructions|system_?[iI]nstruction)$/;
 const UNSCREENED =
   "it could not screen this request for secrets. /ctx-status has the cause; once it is mended, " +
   "send your message again";
@@ -42,8 +42,9 @@ class Gate implements Screen {
   }
 
   payload(payload: unknown, to: Addressee, isChat: boolean): Promise<unknown> {
-    const target = this.target(to, isChat);
-    if (isChat) return this.link.timed(() => this.mask(payload, target, true));
+    const target = this.target(payload, to, isChat);
+    if (isChat && !this.link.masking) return Promise.resolve(payload);
+    if (isChat) return this.link.timed(() => this.mask(withoutRecords(payload), target, true));
     // A classifier's state is data, whose keys say which of its values are secret.
     const { state, ...rest } = payload as { state?: unknown };
     return this.mask([rest, JSON.stringify(state ?? null)], target, false).then((masked) => {
@@ -53,10 +54,10 @@ class Gate implements Screen {
   }
 
   leaving(payload: unknown, to: Addressee, isChat: boolean): OnAnswer {
-    return logRequest(this.link, this.ctx, payload, this.target(to, isChat));
+    return logRequest(this.link, this.ctx, payload, this.target(payload, to, isChat));
   }
 
-  private target(to: Addressee, isChat: boolean): Target {
+  private target(payload: unknown, to: Addressee, isChat: boolean): Target {
     const { model } = this.ctx;
     return {
       provider: to.provider,
@@ -64,6 +65,7 @@ class Gate implements Screen {
       host: URL.canParse(to.baseUrl) ? new URL(to.baseUrl).hostname : "",
       requested:
         isChat && model?.api === "pi-virtual" ? `${model.provider}/${model.id}` : undefined,
+      fallbacks: fallbacksOf(payload),
     };
   }
 
@@ -124,7 +126,7 @@ class Gate implements Screen {
       const result = this.results[own ? 1 : 0].get(text);
       if (result === undefined) throw refusal(UNSCREENED);
       if (result === "") return text;
-      if (!owesNote || own || !PROSE.includes(key)) return result;
+      if (!owesNote || own || !PROSE.test(key)) return result;
       owesNote = false;
       return result.includes(this.note) ? result : `${result}\n\n${this.note}`;
     });

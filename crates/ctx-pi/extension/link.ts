@@ -157,7 +157,10 @@ export class Link {
   private show(ctx: ExtensionContext, reply: Reply): void {
     this.setStatus(ctx, SAVINGS_STATUS, reply.footer);
     this.setStatus(ctx, MODEL_STATUS, reply.modelFooter);
-    for (const { text, level } of reply.notices) ctx.ui.notify(text, level);
+    for (const { text, level } of reply.notices) {
+      ctx.ui.notify(text, level);
+      if (level === "error") reportUnattended(ctx, text);
+    }
   }
 
   private fail(ctx: ExtensionContext, message: string): void {
@@ -170,6 +173,11 @@ export class Link {
     if (text !== this.statuses.get(key)) ctx.ui.setStatus(key, text);
     this.statuses.set(key, text);
   }
+}
+
+/** Without a UI nobody sees a notice, so what stops the work is said on standard error. */
+export function reportUnattended(ctx: ExtensionContext, text: string): void {
+  if (!ctx.hasUI) process.stderr.write(`${text}\n`);
 }
 
 /** Has Pi compact, and waits until it has, or has failed to. */

@@ -14,9 +14,11 @@ const SIGNATURES = [
 ];
 /** What holds a request together. A private term such as "user" must not break it. */
 const STRUCTURE =
-  /^(role|type|model|modelId|api|provider|name|id|(call|tool_use|tool_call)_id|tool(Use|Call)Id)$/;
+  /^(role|type|model|modelId|api|provider|name|toolName|id|(call|tool_use|tool_call)_id|tool(Use|Call)Id)$/;
 /** Below these is a tool's own data, in which no key means anything to the provider. */
 const TOOL_DATA = ["args", "arguments", "response", "json", "details"];
+/** Where Google's format has a tool's own text among that data. */
+const RESULTS = ["output", "error"];
 /** History comes last, so that the order in which strings are met never changes as it grows. */
 const HISTORY = ["messages", "input", "contents"];
 /** Google's own marker for a call that has no signature. */
@@ -30,8 +32,31 @@ export function rewrite(payload: unknown, each: Rewrite): unknown {
   return result;
 }
 
+/** The other models that a request lets its provider answer with: Anthropic's, and a router's. */
+export function fallbacksOf(payload: unknown): string[] {
+  const { fallbacks, models, providerOptions } = (payload ?? {}) as Fields;
+  const routed = (providerOptions as { gateway?: Fields } | undefined)?.gateway?.models;
+  const named = [fallbacks, models, routed].flat().filter(Boolean);
+  return named.map((model) => String((model as Fields).model ?? model));
+}
+
+/**
+ * `payload` without what Pi only records of a tool's work. The `pi-messages` format sends whole
+ * messages, and their `details` hold lines that the model never read, and restored values.
+ */
+export function withoutRecords(payload: unknown): unknown {
+  const { context } = (payload ?? {}) as { context?: { messages?: Fields[] } };
+  if (!Array.isArray(context?.messages)) return payload;
+  const messages = context.messages.map((message) => {
+    const { details: _details, nestedCalls: _calls, structuredContent: _data, ...sent } = message;
+    return message.role === "toolResult" ? sent : message;
+  });
+  return { ...(payload as Fields), context: { ...context, messages } };
+}
+
 function walk(value: unknown, each: Rewrite, key: string, own: boolean, isData: boolean): unknown {
-  if (typeof value === "string") return each(value, own, isData && key !== "output" ? "" : key);
+  if (typeof value === "string")
+    return each(value, own, isData && !RESULTS.includes(key) ? "" : key);
   if (Array.isArray(value)) return walkList(value, each, key, own, isData);
   if (typeof value !== "object" || value === null) return value;
   if (ArrayBuffer.isView(value) || value instanceof AbortSignal) return value;
@@ -56,11 +81,20 @@ function walkList(
   const kept = items.flatMap((item, at) => {
     const { type, role } = (list[at] ?? {}) as Fields;
     isOrphan = item === DROPPED ? type === "reasoning" : isOrphan && role !== "user";
+    if (item === DROPPED && type === "thought" && leadsToCall(list, at)) {
+      return [{ type, signature: UNSIGNED }];
+    }
     if (item === DROPPED) return [];
     return [isOrphan && isOwn(item as Fields) ? { ...(item as Fields), id: undefined } : item];
   });
   if (kept.length > 0) return kept;
   return key === "content" || key === "parts" ? DROPPED : undefined;
+}
+
+/** Google refuses a call in a step that has no signed thought before it. */
+function leadsToCall(list: unknown[], at: number): boolean {
+  const types = list.slice(at + 1).map((item) => (item as Fields).type);
+  return types.find((type) => type !== "model_output") === "function_call";
 }
 
 function walkData(fields: Fields, each: Rewrite, own: boolean): unknown {
@@ -83,7 +117,8 @@ function walkBlock(fields: Fields, each: Rewrite, parent: string, own: boolean):
     const value = fields[key];
     if (typeof value === "string" && isOpaque(fields, parent, key, value)) continue;
     const isData = TOOL_DATA.includes(key) || (key === "input" && parent !== "");
-    const after = walk(value, each, key, own, isData);
+    // The sections of a system prompt are prose, whatever they are called.
+    const after = walk(value, each, parent === "sections" ? "text" : key, own, isData);
     if (after === DROPPED) return DROPPED;
     if (after !== value) {
       copy ??= { ...fields };
@@ -101,7 +136,8 @@ function walkBlock(fields: Fields, each: Rewrite, parent: string, own: boolean):
 }
 
 function isOwn({ role, type }: Fields): boolean {
-  return role === "assistant" || role === "model" || /^(reasoning|\w+_call)$/.test(String(type));
+  const isOwnType = /^(reasoning|thought|model_output|\w+_call)$/.test(String(type));
+  return role === "assistant" || role === "model" || isOwnType;
 }
 
 function isOpaque(fields: Fields, parent: string, key: string, text: string): boolean {

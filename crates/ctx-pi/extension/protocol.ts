@@ -55,6 +55,17 @@ export interface Target {
   model: string;
   host: string;
   requested?: string;
+  fallbacks: string[];
+}
+
+export interface Consent {
+  type: "consent";
+  title: string;
+  choices: { block: string; once: string; session: string; notSecret: string };
+  grants: string[];
+  standIns: string[];
+  refusal: string;
+  unattended: string;
 }
 
 export type HostEvent =
@@ -82,14 +93,14 @@ export type Action =
   | { type: "masked"; strings: (string | null)[]; epoch: string; note: string }
   | { type: "logged"; ticket: unknown }
   | { type: "restore"; input: object }
-  | { type: "consent"; title: string; grants: string[]; refusal: string }
+  | Consent
   | { type: "ask"; title: string; choices: { label: string; args: string }[] };
 
 export interface Reply {
   id: number;
   record: unknown[];
   marks?: unknown;
-  notices: { level: "info" | "warning"; text: string }[];
+  notices: { level: "info" | "warning" | "error"; text: string }[];
   footer?: string;
   modelFooter?: string;
   action?: Action;

@@ -54,7 +54,8 @@ export class Sidecar {
     });
     // Only a call's own deadline keeps Pi waiting.
     this.child.unref();
-    for (const pipe of [stdin, stdout, stderr]) (pipe as Socket).unref();
+    // Under Bun, which Pi's release binaries run on, a pipe is no socket and may have no `unref`.
+    for (const pipe of [stdin, stdout, stderr]) (pipe as Partial<Socket>).unref?.();
     this.greeted = this.line(DEADLINE_MS).then((line) => this.checkGreeting(line));
   }
 

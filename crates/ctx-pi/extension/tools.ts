@@ -1,26 +1,41 @@
 /** Tool calls that hold a stub or a stand-in. If the sidecar cannot be asked, the throw blocks them. */
 
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import type { Link } from "./link.ts";
-import { STAND_IN_PREFIX, STUB_PREFIX } from "./protocol.ts";
-
-const [BLOCK, ONCE, SESSION] = ["Block", "Allow once", "Allow for this Pi session"] as const;
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { type Link, reportUnattended } from "./link.ts";
+import { type Consent, STAND_IN_PREFIX, STUB_PREFIX } from "./protocol.ts";
 
 export function guardTools(pi: ExtensionAPI, link: Link): void {
-  const forSession: string[] = [];
+  const forSession: string[] = process.env.CTX_RESTORE?.match(/\w+/g) ?? [];
+
+  /** Asks the user, and returns what they grant this call, or nothing if they block it. */
+  const ask = async (ctx: ExtensionContext, consent: Consent): Promise<string[] | undefined> => {
+    const { block, once, session, notSecret } = consent.choices;
+    const options = [block, once, session, notSecret];
+    const choice = ctx.hasUI ? await ctx.ui.select(consent.title, options) : undefined;
+    if (choice === session) forSession.push(...consent.grants);
+    for (const args of choice === notSecret ? consent.standIns : []) {
+      await link.ask(ctx, { type: "command", name: "allow", args });
+    }
+    return choice === undefined || choice === block ? undefined : consent.grants;
+  };
+
   pi.on("tool_call", async ({ toolName: name, input }, ctx) => {
     const text = JSON.stringify(input);
     if (!text.includes(STUB_PREFIX) && !text.includes(STAND_IN_PREFIX)) return undefined;
     let action = await link.ask(ctx, { type: "tool", name, input, granted: forSession });
-    if (action?.type === "consent") {
-      const choice = ctx.hasUI ? await ctx.ui.select(action.title, [BLOCK, ONCE, SESSION]) : BLOCK;
-      if (choice !== ONCE && choice !== SESSION) return { block: true, reason: action.refusal };
-      const granted = [...forSession, ...action.grants];
-      if (choice === SESSION) forSession.push(...action.grants);
+    const grants = action?.type === "consent" ? await ask(ctx, action) : undefined;
+    if (grants) {
+      const granted = [...forSession, ...grants];
       action = await link.ask(ctx, { type: "tool", name, input, granted });
     }
-    if (action?.type === "refuse") return { block: true, reason: action.text };
-    if (action?.type === "consent") return { block: true, reason: action.refusal };
+    if (action?.type === "consent") {
+      reportUnattended(ctx, action.unattended);
+      return { block: true, reason: action.refusal };
+    }
+    if (action?.type === "refuse") {
+      reportUnattended(ctx, `ctx: a call of ${name} did not run. ${action.text}`);
+      return { block: true, reason: action.text };
+    }
     // This reaches the tool alone. The stored call keeps the model's own text.
     if (action?.type === "restore") Object.assign(input, action.input);
     return undefined;

@@ -91,7 +91,7 @@ fn commands(support: Support) -> Vec<&'static str> {
     let names = match support {
         Support::StatusOnly => "ctx-status pi:llama",
         Support::PruningAndMasking => {
-            "ctx-status ctx-prune ctx-reset ctx-pin ctx-unpin ctx-settings ctx-allow ctx-mask \
+            "ctx-status ctx-prune ctx-reset ctx-pin ctx-unpin ctx-settings ctx-allow ctx-reveal ctx-mask \
              verify pi:llama pi:mcp"
         }
     };

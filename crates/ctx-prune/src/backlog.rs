@@ -4,7 +4,7 @@
 //! the work for a request grows with this list, and not with the history.
 
 use crate::conversation::{Conversation, Item};
-use crate::liveness::{FileId, Liveness};
+use crate::liveness::{FileId, Liveness, Moment};
 use crate::view::View;
 use crate::{Form, Position, TAIL_TOKENS, stub};
 
@@ -59,19 +59,19 @@ impl Backlog {
         }
     }
 
-    /// The candidates that are no longer live at `turn`, oldest first.
+    /// The candidates that are no longer live at `moment`, oldest first.
     pub(crate) fn stale<'a>(
         &'a self,
         conversation: &'a Conversation,
         view: &'a View,
         liveness: &'a Liveness,
-        turn: u32,
+        moment: Moment,
     ) -> impl Iterator<Item = Stale> + 'a {
         self.candidates.iter().filter_map(move |candidate| {
             let position = candidate.position;
             let item = &conversation.items()[position];
             let form =
-                liveness.verdict(item, position, &candidate.files, view.score(position), turn)?;
+                liveness.verdict(item, position, &candidate.files, view.score(position), moment)?;
             let excerpt = if form == Form::Excerpt { stub::EXCERPT_TOKENS } else { 0 };
             let sent = view.stub(position).map_or(item.text_tokens, stub::tokens);
             let gain = sent.saturating_sub(candidate.summary_tokens + excerpt);

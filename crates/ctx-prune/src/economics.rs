@@ -63,7 +63,7 @@ pub enum Wait {
 impl fmt::Display for Wait {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (tokens, but) = match *self {
-            Self::NothingStale => return f.write_str("too little is stale"),
+            Self::NothingStale => return f.write_str("too little is old"),
             Self::BoundReasoning => {
                 return f.write_str("this model's provider rejects reasoning that follows a cut");
             }
@@ -74,7 +74,7 @@ impl fmt::Display for Wait {
             Self::NotYetWorthIt(tokens) => (tokens, "too few to repay rewriting the cache"),
             Self::PilingUp(tokens) => (tokens, "and more are about to join them in one cut"),
         };
-        write!(f, "{} tokens are stale, {but}", compact(tokens))
+        write!(f, "{} tokens are old, {but}", compact(tokens))
     }
 }
 

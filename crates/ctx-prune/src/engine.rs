@@ -2,19 +2,23 @@
 
 use std::collections::BTreeMap;
 
+use ctx_core::Reason;
 use ctx_egress::Masker;
 
 use crate::backlog::{Backlog, Stale};
 use crate::books::{Basis, Books};
 use crate::conversation::{Conversation, Item};
 use crate::economics::{LOOKAHEAD, Situation};
-use crate::liveness::{Liveness, RECALLED_HOLD};
+use crate::liveness::{Liveness, Moment, RECALLED_HOLD};
 use crate::undo::Undo;
 use crate::view::View;
 use crate::{
     Binding, Cut, Event, Ledger, Message, Meter, Model, Position, Role, Sent, Step, Stub, Trigger,
     Violation, Wait, check, select, tokens,
 };
+
+/// Up to this size of prompt, reading stays whole until it has been used.
+const ROOM_FOR_READING: u64 = 100_000;
 
 /// The request that is about to be made.
 #[derive(Clone, Debug, Default)]
@@ -115,12 +119,13 @@ impl Engine {
     fn add(&mut self, message: Message) {
         if let Some(reply) = message.reply() {
             self.refresh();
-            let stale = self.stale_tokens(0);
+            let stale = self.stale_tokens(0, None);
             self.books.enter(reply, message.at, &self.view, stale);
             self.undo.accepted_by(&reply.model.id);
         }
         let position = self.conversation.push(message);
         let item = &self.conversation.items()[position];
+        self.liveness.note_read(item);
         match &item.message.role {
             Role::User => self.books.user_spoke(),
             Role::Reply(reply) => {
@@ -168,9 +173,8 @@ impl Engine {
         };
         self.books.baseline.limit = cut.limit;
         self.backlog.drop_summarized(&self.view);
-        for position in
-            cut.stubs.iter().filter_map(|s| self.conversation.find(s.omission.reference))
-        {
+        let gone = cut.stubs.iter().filter(|stub| stub.omission.reason == Reason::Stale);
+        for position in gone.filter_map(|stub| self.conversation.find(stub.omission.reference)) {
             self.liveness.note_cut(&self.conversation.items()[position]);
         }
     }
@@ -179,27 +183,27 @@ impl Engine {
     fn refresh(&mut self) {
         if std::mem::take(&mut self.outdated) {
             self.view.clear_window();
-            self.liveness = Liveness::default();
+            self.liveness.clear_window();
             self.backlog = Backlog::default();
             for &position in self.conversation.window() {
                 self.view.add(&self.conversation, position);
                 self.liveness.observe(&self.conversation, position);
-                if self.view.stub(position).is_some() {
-                    self.liveness.note_cut(&self.conversation.items()[position]);
-                }
             }
         }
         self.backlog.settle(&self.conversation, &self.view, &self.liveness);
     }
 
-    /// What will be stale after `turns` more requests, if no file is used in them.
-    fn stale(&self, turns: u32) -> impl Iterator<Item = Stale> {
-        let turn = self.conversation.turn() + turns;
-        self.backlog.stale(&self.conversation, &self.view, &self.liveness, turn)
+    /// What will be stale after `turns` more requests, if no file is used in them. `limit` is the
+    /// size at which the host compacts.
+    fn stale(&self, turns: u32, limit: Option<u64>) -> impl Iterator<Item = Stale> {
+        let room = limit.map_or(ROOM_FOR_READING, |limit| ROOM_FOR_READING.min(limit / 10 * 9));
+        let has_room = self.books.prompt(&self.view) < room;
+        let moment = Moment { turn: self.conversation.turn() + turns, has_room };
+        self.backlog.stale(&self.conversation, &self.view, &self.liveness, moment)
     }
 
-    fn stale_tokens(&self, turns: u32) -> u64 {
-        self.stale(turns).map(|stale| stale.gain).sum()
+    fn stale_tokens(&self, turns: u32, limit: Option<u64>) -> u64 {
+        self.stale(turns, limit).map(|stale| stale.gain).sum()
     }
 
     fn situation(&self, request: &Request) -> Situation {
@@ -210,7 +214,7 @@ impl Engine {
             tariff: request.model.tariff,
             prompt,
             cached: prompt.saturating_sub(new.clone().map(Item::tokens).sum()),
-            stale: self.stale_tokens(0),
+            stale: self.stale_tokens(0, request.limit),
             rent: self.books.rent,
             unpruned_bill: self.meter().without.bill.cost,
             saved: self.meter().saving(),
@@ -251,12 +255,13 @@ impl Engine {
         if self.is_bound(&request.model) {
             return Ok(Plan::Keep(Wait::BoundReasoning));
         }
-        let trigger = match self.situation(request).decide(|| self.stale_tokens(LOOKAHEAD)) {
-            Ok(trigger) => trigger,
-            Err(_) if self.needs_repair() => Trigger::HistoryChanged,
-            Err(wait) => return Ok(Plan::Keep(wait)),
-        };
-        let stale: Vec<Stale> = self.stale(0).collect();
+        let trigger =
+            match self.situation(request).decide(|| self.stale_tokens(LOOKAHEAD, request.limit)) {
+                Ok(trigger) => trigger,
+                Err(_) if self.needs_repair() => Trigger::HistoryChanged,
+                Err(wait) => return Ok(Plan::Keep(wait)),
+            };
+        let stale: Vec<Stale> = self.stale(0, request.limit).collect();
         let stubs = select::stubs(&self.conversation, &self.view, &self.liveness, &stale, masker);
         if stubs.is_empty() {
             return Ok(Plan::Keep(Wait::NothingStale));

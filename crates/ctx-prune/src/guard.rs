@@ -1,31 +1,68 @@
 //! Keeps stubs out of files. A model that rewrites a file from a stub would destroy its content.
+//!
+//! Any tool may write a file, by way of a script, so every call is looked at that is not known to
+//! only read.
 
 use ctx_core::Ref;
 
 use crate::action::{self, Action};
 use crate::message::each_string;
-use crate::{Call, Conversation, STUB_PREFIX};
+use crate::{Call, Conversation, Position, STUB_PREFIX, describe};
+
+/// The first line of a stub, in a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Marker {
+    /// The result that it stands for, if that can be told.
+    pub reference: Option<Ref>,
+}
 
 impl Conversation {
-    /// The ref of a stub of this conversation that `call` would newly put into a file.
-    pub fn stub_written_by(&self, call: &Call) -> Option<Ref> {
-        let files = Action::of(call, self.cwd()).files;
-        if !files.iter().any(|(used, _)| used.is_change()) {
+    /// A stub that `call` might newly put into a file.
+    pub fn stub_written_by(&self, call: &Call) -> Option<Marker> {
+        if Action::of(call, self.cwd()).only_looks {
             return None;
         }
         let (mut anywhere, mut replaced) = (Vec::new(), Vec::new());
-        each_string(&call.arguments, &mut |text| anywhere.extend(self.stubs_in(text)));
-        action::each_replaced(&call.arguments, &mut |text| replaced.extend(self.stubs_in(text)));
-        let count = |refs: &[Ref], wanted: Ref| refs.iter().filter(|&&r| r == wanted).count();
+        each_string(&call.arguments, &mut |text| anywhere.extend(headers(text)));
+        action::each_replaced(&call.arguments, &mut |text| {
+            replaced.extend(headers(text).map(String::from))
+        });
         // An edit names a stub once to take it out, and twice to leave it where it is.
-        anywhere.iter().copied().find(|&r| count(&anywhere, r) > 2 * count(&replaced, r))
+        let is_new = |header: &&&str| {
+            let removed = replaced.iter().filter(|old| old == *header).count();
+            anywhere.iter().filter(|other| other == header).count() > 2 * removed
+        };
+        anywhere.iter().filter(is_new).find_map(|header| self.marker(header))
     }
 
-    fn stubs_in<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Ref> + 'a {
-        // A patch takes out the lines that start with a minus.
-        let lines = text.lines().filter(|line| !line.starts_with("-[ctx"));
-        let headers = lines.flat_map(|line| line.split(STUB_PREFIX).skip(1));
-        let refs = headers.filter_map(|rest| rest.split_once(" ref=")?.1.get(..7)?.parse().ok());
-        refs.filter(|&reference| self.find(reference).is_some())
+    /// What `header` marks. It is ordinary text if it is another conversation's, or if a file or
+    /// the user has said just that, as ctx's own manual does.
+    fn marker(&self, header: &str) -> Option<Marker> {
+        let typed = header.split_once(" ref=").and_then(|(_, rest)| rest.get(..7)?.parse().ok());
+        if let Some(own) = typed.filter(|&reference| self.find(reference).is_some()) {
+            return Some(Marker { reference: Some(own) });
+        }
+        let mut originals = self.items().iter().filter(|item| item.message.reply().is_none());
+        if originals.any(|item| item.message.content.text.contains(header)) {
+            return None;
+        }
+        let is_source = |&at: &Position| {
+            self.call(at)
+                .is_some_and(|call| header[STUB_PREFIX.len()..].starts_with(&describe(call, None)))
+        };
+        let reference = (0..self.items().len()).rfind(is_source).and_then(|at| self.reference(at));
+        (reference.is_some() || typed.is_none()).then_some(Marker { reference })
     }
+}
+
+/// Each stub's first line in `text`, as far as its closing bracket.
+fn headers(text: &str) -> impl Iterator<Item = &str> {
+    // A patch takes out the lines that start with a minus.
+    let lines = text.lines().filter(|line| !line.starts_with("-[ctx"));
+    let rests = lines.flat_map(|line| line.match_indices(STUB_PREFIX).map(|(at, _)| &line[at..]));
+    // With nothing after it, the prefix is a pattern to search for.
+    let is_header = |rest: &&str| {
+        rest[STUB_PREFIX.len()..].starts_with(|c: char| c.is_alphanumeric() || ".…".contains(c))
+    };
+    rests.filter(is_header).map(|rest| rest.rfind(']').map_or(rest, |end| &rest[..=end]))
 }

@@ -135,6 +135,16 @@ pub struct Stub {
     pub text: String,
 }
 
+impl Stub {
+    /// Why its result went, in a word for people. They read "stale" as "the file has changed".
+    pub fn why(&self) -> String {
+        match self.omission.reason {
+            ctx_core::Reason::Stale => "old".into(),
+            other => other.to_string(),
+        }
+    }
+}
+
 /// How much of a result its stub keeps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -158,9 +168,14 @@ pub enum Pin {
 impl Pin {
     /// A pin for a ref of `conversation`, or else for a path as a person types it.
     pub fn parse(text: &str, conversation: &Conversation) -> Self {
+        let path = |text| Self::Path(action::resolve(conversation.cwd(), text));
         match text.parse().ok().filter(|&reference| conversation.find(reference).is_some()) {
             Some(reference) => Self::Ref(reference),
-            None => Self::Path(action::resolve(conversation.cwd(), text)),
+            // People mark a path with an `@`, and a few paths really start with one.
+            None if path(text).results(conversation).is_empty() => {
+                path(text.trim().trim_start_matches('@'))
+            }
+            None => path(text),
         }
     }
 

@@ -1,4 +1,4 @@
-//! Prunes stale tool output from an agent's conversation, when that lowers the bill.
+//! Prunes old tool output from an agent's conversation, when that lowers the bill.
 //!
 //! Give an [`Engine`] each [`Step`] of a branch as it happens, and ask it for a [`Plan`] before
 //! each request. It is pure: no disk, clock, network or model takes part, and it knows no host.
@@ -56,10 +56,12 @@ mod tariff;
 mod undo;
 mod view;
 
+pub use action::files_shown;
 pub use check::{Rule, Sent, Violation, check};
 pub use conversation::Conversation;
 pub use economics::Wait;
 pub use engine::{Engine, Plan, Refused, Request};
+pub use guard::Marker;
 pub use ledger::{Cut, Event, Form, Ledger, Pin, Stub, Trigger};
 use message::BYTES_PER_TOKEN;
 pub use message::{
@@ -67,7 +69,9 @@ pub use message::{
 };
 pub use meter::{Account, Bill, Meter};
 pub use recall::{Found, Query};
-pub use replay::{Edit, Replay, Replayed, replay, replay_scored, without_cuts};
+pub use replay::{
+    Edit, Masking, Replay, Replayed, replay, replay_masked, replay_scored, without_cuts,
+};
 pub use score::{Scored, Scoring};
 use stub::STUB_PREFIX;
 pub use stub::{describe, excerpt};

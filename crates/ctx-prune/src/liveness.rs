@@ -17,6 +17,8 @@ const EDITED_HOLD: u32 = 15;
 pub(crate) const RECALLED_HOLD: u32 = 30;
 /// The newest read of an idle file stays until its size times its idle turns reaches this.
 const IDLE_TOKEN_TURNS: u64 = 6_000;
+/// Each time that a file is read again after a cut its holds double, up to this many times.
+const MOST_DOUBLINGS: u32 = 6;
 
 /// What the messages of one window say about each other.
 #[derive(Debug, Default)]
@@ -29,31 +31,58 @@ pub(crate) struct Liveness {
     answers: HashMap<Key, Position>,
     copies: HashMap<Key, Position>,
     successors: HashMap<Position, Position>,
+    /// The turn of the latest answer or change to a file. What was read since has not been used.
+    last_use: u32,
+    /// By the key of a file's path. These outlast the window.
+    refetches: HashMap<Key, Refetches>,
+}
+
+/// How often cutting a file has proved too early.
+#[derive(Clone, Copy, Debug, Default)]
+struct Refetches {
+    count: u32,
+    /// Its last copy has been cut, and it has not been read since.
+    is_cut: bool,
+}
+
+/// When a verdict is wanted for.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Moment {
+    pub(crate) turn: u32,
+    /// There is room to keep what has been read and not yet used.
+    pub(crate) has_room: bool,
 }
 
 pub(crate) type FileId = usize;
 
 #[derive(Debug, Default)]
 struct File {
+    path: Key,
     name: Key,
     /// The turns at which a call last used it in any way, read it, and changed it.
     used: Option<u32>,
     read: Option<u32>,
     changed: Option<u32>,
-    /// It was read again after a read of it had been cut.
-    refetched: bool,
     /// The results that show nothing but this file and have no successor.
     reads: Vec<Position>,
     newest_read: Option<Position>,
-    was_cut: bool,
 }
 
 impl Liveness {
+    /// Forgets the window, which is about to be read again.
+    pub(crate) fn clear_window(&mut self) {
+        *self = Self { refetches: std::mem::take(&mut self.refetches), ..Self::default() };
+    }
+
     /// Takes in the next message of the window.
     pub(crate) fn observe(&mut self, conversation: &Conversation, position: Position) {
         let item = &conversation.items()[position];
         match (&item.message.role, &item.answer) {
-            (Role::User | Role::Reply(_) | Role::Summary, _) => self.hear(item),
+            (Role::Reply(reply), _) => {
+                self.hear(item);
+                self.last_use = if reply.calls.is_empty() { item.turn } else { self.last_use };
+            }
+            (Role::User | Role::Summary, _) => self.hear(item),
             (Role::Result(result), Some(answer)) => {
                 let succeeded = !result.is_error && !item.is_host_edited();
                 for (used, path) in &answer.action.files {
@@ -62,9 +91,9 @@ impl Liveness {
                     file.used = Some(item.turn);
                     file.read = file.used.filter(|_| used.is_read()).or(file.read);
                     file.changed = file.used.filter(|_| used.is_change()).or(file.changed);
-                    file.refetched |= used.is_read() && file.was_cut;
                 }
                 if succeeded {
+                    self.last_use = if answer.action.is_change { item.turn } else { self.last_use };
                     self.supersede(conversation, position, answer);
                 }
             }
@@ -86,7 +115,7 @@ impl Liveness {
             return id;
         }
         self.by_path.insert(path.into(), self.files.len());
-        self.files.push(File { name: key(file_name(path)), ..File::default() });
+        self.files.push(File { path: key(path), name: key(file_name(path)), ..File::default() });
         self.files.len() - 1
     }
 
@@ -127,10 +156,26 @@ impl Liveness {
         answer.action.reads().filter_map(|path| self.by_path.get(path).copied()).collect()
     }
 
+    /// Notes that `item` has been cut with no newer copy to take its place.
     pub(crate) fn note_cut(&mut self, item: &Item) {
-        for id in item.answer.as_ref().map(|answer| self.files_read(answer)).unwrap_or_default() {
-            self.files[id].was_cut = true;
+        for path in item.answer.iter().flat_map(|answer| answer.action.reads()) {
+            self.refetches.entry(key(path)).or_default().is_cut = true;
         }
+    }
+
+    /// Notes a new message, once, whatever happens to the window.
+    pub(crate) fn note_read(&mut self, item: &Item) {
+        for path in item.answer.iter().flat_map(|answer| answer.action.reads()) {
+            if let Some(refetches) = self.refetches.get_mut(&key(path)) {
+                refetches.count += u32::from(std::mem::take(&mut refetches.is_cut));
+            }
+        }
+    }
+
+    /// Whether a file that `item` shows has been changed since.
+    pub(crate) fn has_changed_since(&self, item: &Item) -> bool {
+        let mut files = item.answer.iter().flat_map(|answer| self.files_read(answer));
+        files.any(|id| self.files[id].changed > Some(item.turn))
     }
 
     /// The result that directly replaced the one at `position`.
@@ -159,13 +204,15 @@ impl Liveness {
         position: Position,
         files: &[FileId],
         score: Option<Score>,
-        turn: u32,
+        Moment { turn, has_room }: Moment,
     ) -> Option<Form> {
+        let is_reading = item.answer.as_ref().is_some_and(|answer| answer.action.is_reading);
+        let is_unused = is_reading && item.turn >= self.last_use;
         let age = turn - item.turn;
         let is_in_use = |&id: &FileId| self.is_in_use(&self.files[id], item, position, turn);
         if self.successors.contains_key(&position) {
             Some(Form::Summary)
-        } else if item.is_recall() && age < RECALLED_HOLD {
+        } else if (item.is_recall() && age < RECALLED_HOLD) || (is_unused && has_room) {
             None
         } else if let Some(score) = score.filter(|&score| self.heeds(score, files, turn)) {
             score.form()
@@ -190,7 +237,8 @@ impl Liveness {
 
     /// Whether `read`, which is at `position`, is likely to be wanted for work on `file`.
     fn is_in_use(&self, file: &File, read: &Item, position: Position, turn: u32) -> bool {
-        let scale = if file.refetched { 2 } else { 1 };
+        let refetches = self.refetches.get(&file.path).map_or(0, |refetches| refetches.count);
+        let scale = 1 << refetches.min(MOST_DOUBLINGS);
         let within = |at: Option<u32>, hold: u32| at.is_some_and(|at| turn - at < hold * scale);
         if within(file.read.max(file.changed), HOLD) {
             return true;

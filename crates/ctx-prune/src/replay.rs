@@ -60,23 +60,46 @@ impl Replay {
     }
 }
 
+/// What a live run would have known to be private, as a replay goes on.
+pub trait Masking {
+    /// The masker once the message with this [`Message::origin`] has been seen.
+    fn after(&mut self, origin: usize) -> &Masker;
+}
+
+impl Masking for Masker {
+    fn after(&mut self, _origin: usize) -> &Masker {
+        self
+    }
+}
+
 /// Replays `steps`. With a `tariff`, every request is priced by it, as if one model had answered.
 ///
 /// Each decision sees only the steps before its request, with that request's time and model.
 pub fn replay(cwd: &str, steps: Vec<Step>, tariff: Option<Tariff>) -> Result<Replay, Refused> {
-    let recorded = is_recorded(&steps);
-    run(cwd, steps, tariff, recorded, &mut |_| None)
+    replay_masked(cwd, steps, tariff, &mut Masker::blank())
 }
 
-/// As [`replay`], for steps [`without_cuts`]. `score` is asked after each request has left, so its
+/// As [`replay`], with stubs written from the originals as `masking` masks them.
+pub fn replay_masked(
+    cwd: &str,
+    steps: Vec<Step>,
+    tariff: Option<Tariff>,
+    masking: &mut dyn Masking,
+) -> Result<Replay, Refused> {
+    let recorded = is_recorded(&steps);
+    run(cwd, steps, tariff, recorded, masking, &mut |_| None)
+}
+
+/// As [`replay_masked`], for steps [`without_cuts`]. `score` is asked after each request has left, so its
 /// answer counts from the next one, as that of a quick classifier does in a live run.
 pub fn replay_scored(
     cwd: &str,
     steps: Vec<Step>,
     tariff: Option<Tariff>,
+    masking: &mut dyn Masking,
     score: &mut dyn FnMut(&mut Engine) -> Option<Scored>,
 ) -> Result<Replay, Refused> {
-    run(cwd, steps, tariff, false, score)
+    run(cwd, steps, tariff, false, masking, score)
 }
 
 fn is_recorded(steps: &[Step]) -> bool {
@@ -113,11 +136,14 @@ fn run(
     steps: Vec<Step>,
     tariff: Option<Tariff>,
     recorded: bool,
+    masking: &mut dyn Masking,
     score: &mut dyn FnMut(&mut Engine) -> Option<Scored>,
 ) -> Result<Replay, Refused> {
     let basis = if recorded { Basis::AsSent } else { Basis::Unpruned };
     let mut run = Run {
         engine: Engine::with_basis(cwd, basis),
+        masking,
+        origin: 0,
         evidence: None,
         replay: Replay { requests: Vec::new(), recorded, priced: true, charged: 0.0 },
         trigger: None,
@@ -157,8 +183,11 @@ fn reprice(step: &mut Step, tariff: Tariff) {
     }
 }
 
-struct Run {
+struct Run<'a> {
     engine: Engine,
+    masking: &'a mut dyn Masking,
+    /// That of the latest message.
+    origin: usize,
     /// `None` when the window has changed in a way that it cannot follow.
     evidence: Option<Evidence>,
     replay: Replay,
@@ -167,8 +196,9 @@ struct Run {
     edits: Vec<Edit>,
 }
 
-impl Run {
+impl Run<'_> {
     fn add(&mut self, message: Message) {
+        self.origin = message.origin;
         self.engine.push(Step::Message(message));
         self.note(self.engine.conversation().items().len() - 1);
     }
@@ -183,16 +213,21 @@ impl Run {
     fn cut(&mut self, cut: Cut) {
         self.trigger = Some(cut.trigger);
         self.engine.push(Step::Ledger(Event::Cut(cut.clone())));
-        for stub in cut.stubs {
+        for mut stub in cut.stubs {
             let conversation = self.engine.conversation();
             let found = conversation.find(stub.omission.reference);
             let Some(position) = found.filter(|&at| self.engine.stub(at).is_some()) else {
                 continue;
             };
+            let masker = self.masking.after(self.origin);
             let source = conversation
                 .call(position)
-                .map(|call| stub::describe(call, Some(&Masker::blank())))
+                .map(|call| stub::describe(call, Some(masker)))
                 .unwrap_or_default();
+            if self.replay.recorded {
+                // A recorded stub was screened again on its way out, or was made with masking off.
+                stub.text = masker.mask(&stub.text).text.into_owned();
+            }
             self.edits.push(Edit { origin: conversation.message(position).origin, source, stub });
             self.note(position);
         }
@@ -209,7 +244,9 @@ impl Run {
         if !self.replay.recorded {
             let request =
                 Request { model: reply.model.clone(), now: message.at, ..Request::default() };
-            if let Plan::Cut(cut) = self.engine.plan(&request)? {
+            if let Plan::Cut(cut) =
+                self.engine.plan_masked(&request, self.masking.after(self.origin))?
+            {
                 self.cut(cut);
             }
         }

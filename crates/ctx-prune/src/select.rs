@@ -62,6 +62,7 @@ pub(crate) fn stubs(
             reference,
             reason,
             form,
+            is_outdated: liveness.has_changed_since(item),
         };
         let text = draft.write(|name| {
             i64::from(view.holders().count(name)) + change.get(&name).unwrap_or(&0) > 0

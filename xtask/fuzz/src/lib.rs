@@ -10,7 +10,8 @@ use serde_json::Value;
 pub type Target = fn(&[u8]);
 
 /// Each with the name of its folder of seeds.
-pub const TARGETS: [(&str, Target); 6] = [
+pub const TARGETS: [(&str, Target); 7] = [
+    ("mask", mask),
     ("log", log),
     ("sidecar", sidecar),
     ("logic", logic),
@@ -23,7 +24,17 @@ fn log(bytes: &[u8]) {
     if let Ok(log) = ctx_pi::Log::parse(bytes) {
         let uncut = ctx_prune::without_cuts(&log.cwd, log.steps.clone());
         drop(ctx_prune::replay(&log.cwd, log.steps, None));
-        drop(ctx_prune::replay_scored(&log.cwd, uncut, None, &mut |_| None));
+        let mut masker = ctx_egress::Masker::blank();
+        drop(ctx_prune::replay_scored(&log.cwd, uncut, None, &mut masker, &mut |_| None));
+    }
+}
+
+/// Findings are in order, inside the text, and apart, whatever kind of file it is said to be.
+fn mask(bytes: &[u8]) {
+    let mut masker = ctx_egress::Masker::blank();
+    for found in [masker.find_in_file("a.yml", bytes), masker.learn_and_find(bytes)] {
+        assert!(found.iter().all(|finding| !bytes[finding.span.clone()].is_empty()));
+        drop(masker.replace(bytes, &found));
     }
 }
 

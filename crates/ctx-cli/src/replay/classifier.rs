@@ -75,8 +75,7 @@ impl Classifier {
         tariff: Option<Tariff>,
     ) -> Result<(Replay, Replay)> {
         let (cwd, name) = (log.cwd, self.ollama.name());
-        // The log's own project has its say in what is private, and so has this folder's.
-        let settings = self.home.settings_in_each(&[cwd.as_ref(), &std::env::current_dir()?])?;
+        let settings = super::settings_for(&self.home, &cwd)?;
         let masker =
             masker_for_log(&self.home, &settings.mask, bytes).map_err(anyhow::Error::msg)?;
         let mut steps = ctx_prune::without_cuts(&cwd, log.steps);
@@ -93,7 +92,8 @@ impl Classifier {
                 Batch::gather(engine, &masker, &mut withheld).filter(|_| stopped.is_none())?;
             self.ask(batch, &settings.egress).map_err(|error| stopped = Some(error)).ok()
         };
-        let scored = ctx_prune::replay_scored(&cwd, steps, tariff, &mut score)?;
+        let scored =
+            ctx_prune::replay_scored(&cwd, steps, tariff, &mut masker.clone(), &mut score)?;
         if let Some(error) = stopped {
             return Err(Stopped(masker.mask(&error.to_string()).text.into()).into());
         }

@@ -58,7 +58,7 @@ fn section(log: &LogReport, replay: &Replay) -> Markup {
             }
         }
         @if replay.requests.iter().all(|request| request.edits.is_empty()) {
-            p.muted { "Nothing was cut: too little went stale to repay rewriting the cache." }
+            p.muted { "Nothing was cut: too little grew old to repay rewriting the cache." }
         }
     }
 }
@@ -71,7 +71,7 @@ fn stub(edit: &Edit) -> Markup {
             summary {
                 code { (omission.reference) }
                 span.grow { (edit.source) }
-                span.tag { (omission.reason) }
+                span.tag { (edit.stub.why()) }
                 span.muted.size { (sizes[0]) " → " (sizes[1]) " tokens" }
             }
             pre { (edit.stub.text) }

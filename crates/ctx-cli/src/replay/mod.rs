@@ -12,6 +12,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use ctx_core::Ref;
 use ctx_core::text::counted;
+use ctx_egress::Key;
+use ctx_home::{Home, Settings};
+use ctx_pi::sidecar::LogMasking;
 use ctx_pi::{Log, LogError};
 use ctx_prune::{Replay, Tariff};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -136,18 +139,27 @@ fn replay(
 ) -> Result<(LogReport, Replay)> {
     let bytes = input.read()?;
     let mut log = Log::parse(&bytes)?;
-    // Without a classifier, the bytes are let go here.
-    let with_bytes = classifier.zip(Some(bytes));
+    let is_shown = args.edits || args.html.is_some();
     let notes = std::mem::take(&mut log.notes);
-    let (replay, by_rules) = match with_bytes {
-        Some((classifier, bytes)) => {
-            classifier.replay(log, &bytes, args.tariff).map(|(with, rules)| (with, Some(rules)))?
-        }
-        None => (ctx_prune::replay(&log.cwd, log.steps, args.tariff)?, None),
+    let (replay, by_rules) = if let Some(classifier) = classifier {
+        classifier.replay(log, &bytes, args.tariff).map(|(with, rules)| (with, Some(rules)))?
+    } else if is_shown {
+        let home = Home::locate()?;
+        let masker = home.masker_under(Key::blank(), &settings_for(&home, &log.cwd)?.mask)?;
+        let mut masking = LogMasking::new(masker, &bytes);
+        (ctx_prune::replay_masked(&log.cwd, log.steps, args.tariff, &mut masking)?, None)
+    } else {
+        drop(bytes);
+        (ctx_prune::replay(&log.cwd, log.steps, args.tariff)?, None)
     };
     let report = LogReport::new(input.name(), &replay, by_rules.as_ref(), &notes);
     // Thousands of logs fit in memory only if what will not be shown is let go.
-    Ok((report, if args.edits || args.html.is_some() { replay } else { Replay::default() }))
+    Ok((report, if is_shown { replay } else { Replay::default() }))
+}
+
+/// The log's own project has its say in what is private, and so has this folder's.
+fn settings_for(home: &Home, cwd: &str) -> Result<Settings> {
+    Ok(home.settings_in_each(&[cwd.as_ref(), &std::env::current_dir()?])?)
 }
 
 /// Says why a log was skipped, and returns whether that is an error. A folder may well hold other

@@ -58,3 +58,27 @@ fn the_environment_its_own_key_and_the_projects_terms_are_masked() {
     world.write(key, "{}");
     assert_eq!(world.ctx("mask .ctx.toml").says(2, "the key is damaged").out, "");
 }
+
+#[test]
+fn a_staged_diff_has_the_secrets_of_its_files_with_or_without_colour() {
+    let world = World::new();
+    world.write("README", "");
+    world.commit("Start");
+    let (first, second) = (&secret()[..18], &secret()[18..]);
+    let manifest = format!(
+        "kind: Secret\ndata:\n  dsn: {first}\n---\nenv:\n  - name: DB_PASSWORD\n    value: {second}\n"
+    );
+    world.write("deploy.yaml", manifest);
+    assert_eq!(world.ctx("mask deploy.yaml --check").out.lines().count(), 2);
+    let git = |arguments: &[&str]| {
+        let output =
+            std::process::Command::new("git").args(arguments).current_dir(world.path("")).output();
+        output.unwrap().stdout
+    };
+    git(&["add", "deploy.yaml"]);
+    for colour in ["--color=never", "--color=always"] {
+        let checked =
+            Ran::of(world.command("mask --check").write_stdin(git(&["diff", "--cached", colour])));
+        assert_eq!((checked.code, checked.out.lines().count()), (1, 2));
+    }
+}

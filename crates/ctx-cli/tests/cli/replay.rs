@@ -99,3 +99,42 @@ fn bad_options_name_the_cause() {
     world.ctx("replay --html no/such/page.html").says(2, "cannot write no/such/page.html");
     world.ctx("replay .").says(2, "no .jsonl file in .");
 }
+
+#[test]
+fn edits_and_pages_mask_all_that_a_live_run_would_know() {
+    let world = World::new();
+    world.write(".ctx.toml", "mask.terms = ['Initech']");
+    let [learned, variable] = [1, 2].map(|seed| {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        (0..24).map(|_| rng.alphanumeric()).collect::<String>()
+    });
+    let mut lines =
+        vec![serde_json::json!({"type": "session", "version": 3, "id": "s", "cwd": "/w"})];
+    let mut say = |message: Value| {
+        let (id, parent) =
+            (lines.len().to_string(), (lines.len() > 1).then(|| (lines.len() - 1).to_string()));
+        lines.push(serde_json::json!({"type": "message", "id": id, "parentId": parent, "message": message}));
+    };
+    say(serde_json::json!({"role": "user", "content": format!("API_KEY={learned}")}));
+    for turn in 0..40 {
+        let call = serde_json::json!({"type": "toolCall", "id": "c", "name": "bash", "arguments": {"command": format!("x {learned}")}});
+        say(serde_json::json!({"role": "assistant", "content": [call], "timestamp": turn}));
+        let output = format!("{}{turn} Initech {learned} {variable}", "all is well\n".repeat(900));
+        say(
+            serde_json::json!({"role": "toolResult", "toolCallId": "c", "content": output, "timestamp": turn}),
+        );
+    }
+    world.write(
+        "log.jsonl",
+        lines.iter().flat_map(|line| [line.to_string(), "\n".into()]).collect::<String>(),
+    );
+    let edits = Ran::of(
+        world.command("replay log.jsonl --edits --html page.html").env("MY_TOKEN", &variable),
+    )
+    .ok();
+    for shown in [edits, world.read("page.html")] {
+        assert!(shown.contains("CTX_SECRET_TERM_0000"), "{shown}");
+        assert!(["Initech", &learned, &variable].iter().all(|private| !shown.contains(private)));
+    }
+    assert!(!world.path("home").exists(), "a replay makes no key");
+}

@@ -11,7 +11,7 @@ on_each_host! {
             command
         })
         .unwrap();
-        assert_has(pi.command("/ctx-prune").await.unwrap(), "Nothing cut: too little is stale");
+        assert_has(pi.command("/ctx-prune").await.unwrap(), "Nothing cut: too little is old");
         assert_has(pi.command("/ctx-pin ./f1.txt").await.unwrap(), "Pinned /");
         assert_eq!(edits(&rig.turn(&mut pi, rig.reads(22, 3_000)).await), 0);
         assert_has(status(&mut pi).await, "automatic pruning is off");

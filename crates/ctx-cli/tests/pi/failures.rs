@@ -29,7 +29,7 @@ pub(crate) async fn has_ended(process: &str) -> bool {
 }
 
 on_each_host! {
-    async fn a_child_that_is_killed_or_hangs_in_mid_run_changes_no_byte(host) {
+    async fn a_child_that_is_killed_or_hangs_in_mid_run_changes_no_byte(host, and BUN) {
         let rig = Rig::new(host).await;
         let mut pi = rig.start(&[]);
         let (before, id) = (rig.work_until_cut(&mut pi).await, pi.id());
@@ -69,7 +69,7 @@ on_each_host! {
         }
     }
 
-    async fn no_child_outlives_pi(host) {
+    async fn no_child_outlives_pi(host, and BUN) {
         let rig = Rig::new(host).await;
         for is_killed in [false, true] {
             let mut pi = rig.start(&[]);
@@ -84,7 +84,7 @@ on_each_host! {
         }
     }
 
-    async fn print_mode_prunes_and_ends_by_itself(host) {
+    async fn print_mode_prunes_and_ends_by_itself(host, and BUN) {
         let rig = Rig::new(host).await;
         rig.provider.queue(rig.reads(22, 3_000));
         let mut command = tokio::process::Command::from(rig.command(&["-p", "Go on."]));

@@ -19,7 +19,7 @@ async fn assert_refused(rig: &Rig, pi: &mut Pi, why: &str) {
 }
 
 on_each_host! {
-    async fn with_a_dead_or_hanging_child_nothing_is_sent_until_masking_is_switched_off(host) {
+    async fn with_a_dead_or_hanging_child_nothing_is_sent_until_masking_is_switched_off(host, and BUN) {
         for script in ["echo 'timeout 500' >&2; exit 1", r#"echo '{"protocol":1}'; exec sleep 60"#] {
             let rig = Rig::new(host).await;
             let mut pi = with_binary(&rig, script, &[]);
@@ -51,6 +51,36 @@ on_each_host! {
         let requests = rig.provider.take_requests();
         assert!(requests.len() == 3 && requests.iter().all(|r| r.body.contains("CTX_SECRET_")), "{requests:?}");
         assert_home(&requests, &[secret(1)]);
+    }
+
+    async fn nothing_is_sent_under_settings_that_have_never_been_valid(host) {
+        for name in ["ctx/settings.toml", "work/.ctx.toml"] {
+            let rig = Rig::new(host).await;
+            rig.write(name, "[mask]\nterms = ['Initech'\n");
+            assert_has(unattended(rig.command(&["-p", "Initech"])).await, ".toml, line 2");
+            let mut pi = rig.start(&[]);
+            assert_refused(&rig, &mut pi, "settings file is not valid").await;
+            rig.write(name, "[mask]\nterms = ['Initech']\n");
+            pi.prompt("Initech is the customer.").await.unwrap();
+            assert_has(&rig.provider.take_requests()[0].body, "CTX_SECRET_TERM_");
+        }
+    }
+
+    async fn the_policy_covers_fallbacks_and_models_that_a_local_server_passes_on(host) {
+        let cost = json!({"input": 1, "output": 1, "cacheRead": 1, "cacheWrite": 1});
+        let spare = json!({"compat": {"allowedFallbackModels": [{"provider": "one", "model": "spare", "cost": cost}]}});
+        for (model, strict, loose, why) in [
+            (spare, "models = ['one/model']", "models = ['one/model', '*/spare']", "as the fallback model"),
+            (json!({"id": "oss:120b-cloud"}), "network = 'offline'", "network = 'online'", "offline"),
+        ] {
+            let rig = Rig::with(host, Setup { model, ..Setup::default() }).await;
+            rig.write("ctx/settings.toml", format!("egress.{strict}"));
+            let mut pi = rig.start(&[]);
+            assert_refused(&rig, &mut pi, "egress policy").await;
+            assert_has(status(&mut pi).await, why);
+            rig.write("ctx/settings.toml", format!("egress.{loose}"));
+            assert_eq!(rig.ask(&mut pi).await.status, 200);
+        }
     }
 
     async fn the_policy_is_asked_and_an_invalid_file_keeps_the_last_valid_one(host) {

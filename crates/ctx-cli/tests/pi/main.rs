@@ -1,5 +1,6 @@
 //! ctx inside real Pi, judged by the bytes that a scripted provider receives. `cargo xtask pi`.
 
+mod adapters;
 mod audit;
 mod branches;
 mod classifier;

@@ -12,16 +12,18 @@ pub(crate) use serde_json::{Value, json};
 pub(crate) const CTX: &str = env!("CARGO_BIN_EXE_ctx");
 pub(crate) const OLD: &str = "0.83.0";
 pub(crate) const HOSTS: [&str; 2] = ["1.4.0", "1.11.0"];
+/// The newest Pi on Bun, as its release binaries are.
+pub(crate) const BUN: &str = "1.11.0 on Bun";
 pub(crate) const STUB: &str = "[ctx omitted ";
 
 pub(crate) type Requests = Vec<Arc<Received>>;
 
-/// Runs `test` on each host that ctx prunes in.
+/// Runs each test on each host that ctx prunes in, and on the one that it names after them.
 macro_rules! on_each_host {
-    ($(async fn $name:ident($host:ident) $body:block)*) => {$(
+    ($(async fn $name:ident($host:ident $(, and $more:ident)?) $body:block)*) => {$(
         #[tokio::test]
         async fn $name() {
-            for $host in crate::rig::HOSTS {
+            for $host in [&crate::rig::HOSTS[..], &[$($more)?]].concat() {
                 println!("on Pi {}", $host);
                 $body
             }
@@ -30,10 +32,19 @@ macro_rules! on_each_host {
 }
 pub(crate) use on_each_host;
 
+pub(crate) fn modules() -> PathBuf {
+    std::env::var_os("CTX_TEST_HOSTS").expect("run this with `cargo xtask pi`").into()
+}
+
+/// The pinned Bun or, where there is none for the platform, the one on `PATH`.
+fn bun() -> PathBuf {
+    let packages = modules().join("@oven").read_dir().into_iter().flatten().flatten();
+    packages.map(|package| package.path().join("bin/bun")).next().unwrap_or("bun".into())
+}
+
 pub(crate) fn program(host: &str) -> PathBuf {
-    let hosts = std::env::var_os("CTX_TEST_HOSTS").expect("run this with `cargo xtask pi`");
     let bin = if host == OLD { "dist/cli.js" } else { "dist/bundle/cli.js" };
-    Path::new(&hosts).join(format!("pi-{host}")).join(bin)
+    modules().join(format!("pi-{host}")).join(bin)
 }
 
 /// The extension's folder in this checkout.
@@ -98,7 +109,11 @@ impl Rig {
     }
 
     pub(crate) fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = self.sandbox.command(&program(self.host));
+        let mut command =
+            self.sandbox.command(&if self.host == BUN { bun() } else { program(self.host) });
+        if self.host == BUN {
+            command.arg("--no-install").arg(modules().join("pi-1.11.0/dist/bun/cli.js"));
+        }
         if self.with_ctx {
             command.env("CTX_BINARY", CTX).arg("-e").arg(extension());
         }
@@ -117,12 +132,30 @@ impl Rig {
         String::from_utf8(output.stdout).unwrap()
     }
 
-    /// Answers that each read a new file of about `tokens`.
+    /// Makes the working folder a repository, with all that it does not ignore committed.
+    pub(crate) fn commit(&self) {
+        let identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"];
+        for arguments in [&["init", "-q"][..], &["add", "."], &["commit", "-qm", "Start"]] {
+            assert!(
+                self.sandbox
+                    .command("git".as_ref())
+                    .args(identity)
+                    .args(arguments)
+                    .status()
+                    .unwrap()
+                    .success()
+            );
+        }
+    }
+
+    /// Answers that each read a new file of about `tokens`. Every fourth also takes a note, since
+    /// reading is kept until some use is made of it.
     pub(crate) fn reads(&self, count: usize, tokens: usize) -> Vec<Answer> {
-        let read = |_| {
+        let read = |index: usize| {
             let number = self.files.replace(self.files.get() + 1);
             self.write(&format!("work/f{number}.txt"), file(number, tokens));
-            Answer::read(&format!("f{number}.txt"))
+            let noted = || Answer::bash(&format!("cat f{number}.txt; echo {number} >> notes.txt"));
+            if index % 4 == 3 { noted() } else { Answer::read(&format!("f{number}.txt")) }
         };
         (0..count).map(read).collect()
     }
@@ -223,6 +256,18 @@ pub(crate) fn assert_home(requests: &Requests, secrets: &[String]) {
 /// The first stand-in in `text`.
 pub(crate) fn stand_in(text: &str) -> String {
     text[ctx_egress::stand_ins(text.as_bytes()).next().expect("a stand-in")].into()
+}
+
+/// Runs Pi to its end with no UI, and returns what it wrote to standard error.
+pub(crate) async fn unattended(command: Command) -> String {
+    let mut command = tokio::process::Command::from(command);
+    let output = command.stdin(std::process::Stdio::null()).kill_on_drop(true).output().await;
+    String::from_utf8(output.unwrap().stderr).unwrap()
+}
+
+/// The dialogs that Pi has shown.
+pub(crate) fn dialogs(pi: &Pi) -> Vec<&Value> {
+    pi.records.iter().filter(|record| record["method"] == "select").collect()
 }
 
 /// The error that the last reply ended in.

@@ -69,7 +69,7 @@ on_each_host! {
         assert!(first(&with) > first(&without) && ratio <= 1.0);
     }
 
-    async fn recall_returns_originals_also_from_before_a_compaction(host) {
+    async fn recall_returns_originals_also_from_before_a_compaction(host, and BUN) {
         let rig = Rig::new(host).await;
         let mut pi = rig.start(&[]);
         let first = reference(&stubs(&*rig.work_until_cut(&mut pi).await)[0]);
@@ -89,6 +89,15 @@ on_each_host! {
         assert_has(status(&mut pi).await, "Recalls: 6");
     }
 
+    async fn what_was_read_for_an_answer_is_whole_when_that_answer_is_asked_for(host) {
+        let rig = Rig::new(host).await;
+        let mut pi = rig.start(&[]);
+        let modules: Vec<_> = (0..16).flat_map(|_| rig.reads(1, 3_700)).collect();
+        assert_eq!(edits(&rig.turn(&mut pi, modules).await), 0);
+        let later = rig.turn(&mut pi, (0..8).map(|_| Answer::bash("true"))).await;
+        assert!(!stubs(later.last().unwrap()).is_empty());
+    }
+
     async fn a_stub_is_never_written_into_a_file(host) {
         let rig = Rig::new(host).await;
         let mut pi = rig.start(&[]);
@@ -97,10 +106,11 @@ on_each_host! {
         let answers = [
             Answer::call("write", json!({"path": "f0.txt", "content": stub})),
             Answer::call("edit", json!({"path": "f1.txt", "edits": edits})),
+            Answer::bash(&format!("python3 - <<'E'\nopen('f0.txt', 'w').write('{}]')\nE", stub.split(". ctx_recall").next().unwrap())),
             Answer::call("write", json!({"path": "doc.md", "content": "Stubs start `[ctx omitted `."})),
         ];
         let results = rig.turn(&mut pi, answers).await.pop().unwrap().results();
-        for blocked in &results[results.len() - 3..results.len() - 1] {
+        for blocked in &results[results.len() - 4..results.len() - 1] {
             assert_has(blocked, &format!("ctx_recall ref={}", reference(&stub)));
         }
         assert_eq!([rig.read("work/f0.txt"), rig.read("work/f1.txt")], [file(0, 3_000), file(1, 3_000)]);

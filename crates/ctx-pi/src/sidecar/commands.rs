@@ -18,6 +18,7 @@ impl Sidecar {
             "pin" => self.pin(args, reply),
             "unpin" => self.unpin(args, reply),
             "allow" => self.allow(args, reply),
+            "reveal" => self.reveal(args, reply),
             "settings" => self.settings(args, reply),
             other => reply.error = Some(format!("the sidecar has no command {other:?}")),
         }

@@ -7,19 +7,21 @@ use ctx_core::{Digest, Label, Trust};
 use ctx_egress::{Allowed, Author, Chain, Denial, Destination, Egress, STAND_IN_NOTE, is_loopback};
 
 use super::Sidecar;
-use super::protocol::{Action, Choice, Reply, Screen, Target};
+use super::protocol::{Action, Reply, Screen, Target};
 use crate::requests::PURPOSE;
 
 impl Sidecar {
     /// A refusal is Pi's error for the request, and Pi retries errors with certain words or numbers
     /// in them. So a refusal's own words are fixed, and its details go into a notice.
     pub(super) fn screen(&mut self, screen: &Screen, reply: &mut Reply) {
-        if let Some(cause) = &self.secrets.broken {
-            reply.warn(format!("ctx: {cause}"));
-            self.last_error = Some(cause.clone());
+        if let Some(cause) = self.secrets.broken.clone() {
             let text = "it cannot use its masking key. Mend that as /ctx-status says, and /reload";
-            reply.action = Some(Action::Refuse { text: text.into() });
-            return;
+            return self.refuse(cause, text, reply);
+        }
+        if let Some(error) = self.settings.never_valid() {
+            let text = "a settings file is not valid, so what it keeps private is not known. Mend the \
+                line that /ctx-status names, and send your message again";
+            return self.refuse(error.to_string(), text, reply);
         }
         let provider = screen.target.as_ref().map(|target| &target.provider);
         let defers = self.secrets.vault.is_deferring()
@@ -40,16 +42,19 @@ impl Sidecar {
         if let Some(Err(denial)) =
             screen.target.as_ref().map(|target| self.authorize(target, &content))
         {
-            reply.warn(format!("ctx: nothing was sent, since {denial}."));
-            self.last_error = Some(format!("a request was denied, since {denial}"));
             let text = "the egress policy denies this request. Choose another model, or change \
                 [egress] in the settings; /ctx-status has the details";
-            reply.action = Some(Action::Refuse { text: text.into() });
-            return;
+            return self.refuse(format!("a request was denied, since {denial}"), text, reply);
         }
         let (process, vault) = (std::process::id(), &self.secrets.vault);
         let epoch = format!("{process}.{}.{}.{defers}", self.secrets.generation, vault.epoch());
         reply.action = Some(Action::Masked { strings: masked, epoch, note: STAND_IN_NOTE });
+    }
+
+    fn refuse(&mut self, cause: String, text: &str, reply: &mut Reply) {
+        reply.alarm(format!("ctx: nothing was sent: {cause}"));
+        self.last_error = Some(cause);
+        reply.action = Some(Action::Refuse { text: text.into() });
     }
 
     pub(super) fn chain(&self, target: &Target) -> Chain {
@@ -73,7 +78,9 @@ impl Sidecar {
         let content = &[content, &[(Label::default(), Digest::of_bytes("history", b""))]].concat();
         let (purpose, stated_by) = (PURPOSE, Trust::Authority);
         let egress = Egress { content, purpose, stated_by, destination, chain, approved: false };
-        self.settings.settings().egress.authorize(&egress)
+        let fallbacks: Vec<_> =
+            target.fallbacks.iter().map(|model| format!("{}/{model}", target.provider)).collect();
+        self.settings.settings().egress.authorize_with_fallbacks(&egress, &fallbacks)
     }
 
     pub(super) fn report_late_secrets(&mut self, reply: &mut Reply) {
@@ -106,38 +113,5 @@ impl Sidecar {
                 .then(|| format!("; {late} had been sent before that, and should be rotated")),
         );
         line
-    }
-
-    /// `/ctx-allow`. The settings file gets the stand-in, and never the value.
-    pub(super) fn allow(&self, typed: &str, reply: &mut Reply) {
-        let vault = &self.secrets.vault;
-        let is_typed =
-            |stand_in: &str| stand_in == typed || vault.value(stand_in) == Some(typed.as_bytes());
-        let Some((stand_in, _)) = vault.masked().find(|(stand_in, _)| is_typed(stand_in)) else {
-            let choice = |(stand_in, kind): (&str, _)| {
-                let value = String::from_utf8_lossy(vault.value(stand_in).unwrap_or_default());
-                let start: String = value.chars().take(value.len().min(12) / 3).collect();
-                let label =
-                    format!("{stand_in} ({kind}, {start:?}…, {})", counted(value.len(), "byte"));
-                Choice { label, args: stand_in.into() }
-            };
-            let choices: Vec<Choice> = vault.masked().map(choice).collect();
-            if choices.is_empty() || !typed.is_empty() {
-                return reply.tell("No such value is masked on this branch.");
-            }
-            reply.action =
-                Some(Action::Ask { title: "Which value is not a secret?".into(), choices });
-            return;
-        };
-        let saved = self.home.settings().and_then(|mut settings| {
-            settings.mask.allow.push(stand_in.into());
-            self.home.save_list("mask", "allow", &settings.mask.allow)
-        });
-        match saved {
-            Ok(()) => reply.tell(format!(
-                "{stand_in} is sent as it is from now on (mask.allow in the settings)."
-            )),
-            Err(error) => reply.warn(format!("Not saved: {error}")),
-        }
     }
 }

@@ -12,6 +12,8 @@ mod scoring;
 mod secrets;
 mod settings;
 mod status;
+mod tools;
+mod values;
 
 use std::io::{self, BufRead, Write};
 
@@ -24,7 +26,7 @@ use self::protocol::{Action, Host, HostEvent};
 pub use self::protocol::{Call, LedgerEntry, MarksEntry, PROTOCOL, Reply};
 use self::scoring::Scoring;
 use self::secrets::Secrets;
-pub use self::secrets::masker_for_log;
+pub use self::secrets::{LogMasking, masker_for_log};
 use crate::branch::Branch;
 use crate::entry::Entry;
 use crate::json;
@@ -62,6 +64,7 @@ struct Sidecar {
     retried: Option<Position>,
     /// The last reason for not pruning that the user was told, so that they are told once.
     told: Option<String>,
+    has_offered_to_reveal: bool,
 }
 
 impl Sidecar {
@@ -78,6 +81,7 @@ impl Sidecar {
             last_error: None,
             retried: None,
             told: None,
+            has_offered_to_reveal: false,
         }
     }
 
@@ -108,12 +112,15 @@ impl Sidecar {
         }
         match call.event {
             HostEvent::Part => {}
-            HostEvent::Sync => self.announce(&mut reply),
+            HostEvent::Sync => {
+                self.announce(&mut reply);
+                self.offer_to_reveal(&mut reply);
+            }
             HostEvent::Request => self.before_request(&mut reply),
             HostEvent::Boundary => self.at_boundary(&mut reply),
             HostEvent::Threshold { tokens } => self.at_threshold(tokens, &mut reply),
             HostEvent::Failed => self.after_failure(&mut reply),
-            HostEvent::Tool(call) => self.before_tool(call, &mut reply),
+            HostEvent::Tool(call) => reply.action = self.before_tool(call),
             HostEvent::Screen(screen) => self.screen(&screen, &mut reply),
             HostEvent::Leaving(leaving) => {
                 let session = leaving.session.clone();
@@ -125,7 +132,11 @@ impl Sidecar {
             HostEvent::Answered { ticket, message } => {
                 self.log_answer(&ticket, &message, &mut reply)
             }
-            HostEvent::Command(command) => self.command(&command, &mut reply),
+            HostEvent::Command(command) => {
+                self.command(&command, &mut reply);
+                // What a command has saved is the last valid version, whatever is typed into it next.
+                self.settings.refresh(self.host.cwd.as_ref());
+            }
             HostEvent::Capabilities => reply.action = Some(self.capability_status()),
             HostEvent::Recall { query } => {
                 let masker = self.host.masking.then(|| self.secrets.vault.masker());
@@ -151,7 +162,7 @@ impl Sidecar {
         // Before the entries, for the cache's lifetime, and after them, for the price tier.
         self.host.list_prices(&mut self.branch.prices, 0);
         for entry in entries {
-            self.secrets.observe(&entry);
+            self.secrets.observe(&entry, &self.host.cwd);
             match self.branch.step(Entry::read(entry, 0)) {
                 Ok(step) => step.into_iter().for_each(|step| self.engine.push(step)),
                 Err(error @ FormatError::Newer { .. }) => self.newer_ledger = Some(error),

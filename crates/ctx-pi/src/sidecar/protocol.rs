@@ -102,7 +102,7 @@ pub(super) enum HostEvent {
 pub(super) struct ToolCall {
     pub(super) name: String,
     pub(super) input: Value,
-    /// The `grants` that the user has agreed to.
+    /// The `grants` that the user has agreed to, and the stand-ins that they allow in any call.
     pub(super) granted: Vec<String>,
 }
 
@@ -140,6 +140,9 @@ pub(super) struct Target {
     pub(super) host: String,
     /// The virtual model that routed it there, as `provider/model`.
     pub(super) requested: Option<String>,
+    /// The provider's other models that the request lets it answer with.
+    #[serde(default)]
+    pub(super) fallbacks: Vec<String>,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -189,7 +192,7 @@ pub(super) struct Notice {
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
-#[serde(tag = "type", rename_all = "kebab-case")]
+#[serde(tag = "type", rename_all = "kebab-case", rename_all_fields = "camelCase")]
 pub(super) enum Action {
     /// Have Pi compact now.
     Compact,
@@ -206,11 +209,30 @@ pub(super) enum Action {
     /// Run the tool with these arguments.
     Restore { input: Value },
     /// Ask the user, and call again with these `grants` or block the call with `refusal`.
-    Consent { title: String, grants: Vec<String>, refusal: String },
+    Consent {
+        title: String,
+        choices: Choices,
+        grants: Vec<String>,
+        /// For the `allow` command, if the user says that they are not secrets.
+        stand_ins: Vec<String>,
+        refusal: String,
+        /// For standard error, where there is no user to ask.
+        unattended: String,
+    },
     /// Fail or block the tool call, or the request.
     Refuse { text: String },
     /// Let the user choose, and run the command again with the choice's `args`.
     Ask { title: String, choices: Vec<Choice> },
+}
+
+/// The label of each answer to a question of consent.
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Choices {
+    pub(super) block: String,
+    pub(super) once: String,
+    pub(super) session: String,
+    pub(super) not_secret: String,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -222,6 +244,11 @@ pub(super) struct Choice {
 impl Reply {
     pub(super) fn tell(&mut self, text: impl Into<String>) {
         self.notices.push(Notice { level: "info", text: text.into() });
+    }
+
+    /// Says why a request was not sent. Without a UI, that goes to standard error.
+    pub(super) fn alarm(&mut self, text: impl Into<String>) {
+        self.notices.push(Notice { level: "error", text: text.into() });
     }
 
     pub(super) fn warn(&mut self, text: impl Into<String>) {

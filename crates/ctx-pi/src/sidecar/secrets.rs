@@ -1,10 +1,12 @@
 //! Keeps a vault in step with Pi's branch.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use ctx_core::Format;
-use ctx_egress::{Author, Mark, Masker, Private, Vault};
+use ctx_egress::{Author, Mark, Masker, Private, Shown, Vault};
 use ctx_home::Home;
+use ctx_prune::{Call, Masking, files_shown};
 use serde_json::Value;
 
 use super::protocol::MarksEntry;
@@ -14,11 +16,41 @@ const MARKS_ENTRY: &str = "ctx-marks";
 
 /// A masker that has learned from the session `log` all that a live sidecar would have.
 pub fn masker_for_log(home: &Home, rules: &Private, log: &[u8]) -> Result<Masker, String> {
-    let mut secrets = Secrets::new(home, rules, 0);
-    for line in encoding_rs::UTF_8.decode(log).0.lines() {
-        secrets.observe(&crate::json::parse(line).unwrap_or_default());
+    let mut masking = LogMasking::new(home.masker(rules).map_err(|error| error.to_string())?, log);
+    let masker = masking.after(usize::MAX).clone();
+    masking.secrets.broken.map_or(Ok(masker), Err)
+}
+
+/// What a live sidecar would have known at each line of a session log.
+pub struct LogMasking<'a> {
+    secrets: Secrets,
+    cwd: String,
+    text: Cow<'a, str>,
+    /// How many lines have been read, and their bytes.
+    read: (usize, usize),
+}
+
+impl<'a> LogMasking<'a> {
+    /// It starts from what `masker` knows.
+    pub fn new(masker: Masker, log: &'a [u8]) -> Self {
+        let secrets = Secrets { vault: Vault::new(masker), broken: None, ..Secrets::unset() };
+        Self { secrets, cwd: String::new(), text: encoding_rs::UTF_8.decode(log).0, read: (0, 0) }
     }
-    secrets.broken.map_or_else(|| Ok(secrets.vault.masker().clone()), Err)
+}
+
+impl Masking for LogMasking<'_> {
+    fn after(&mut self, origin: usize) -> &Masker {
+        let (lines, bytes) = self.read;
+        for line in self.text[bytes..].split_inclusive('\n').take(origin.saturating_sub(lines)) {
+            let entry: Value = crate::json::parse(line).unwrap_or_default();
+            if let (Some("session"), Some(cwd)) = (entry["type"].as_str(), entry["cwd"].as_str()) {
+                self.cwd = cwd.into();
+            }
+            self.secrets.observe(&entry, &self.cwd);
+            self.read = (self.read.0 + 1, self.read.1 + line.len());
+        }
+        self.secrets.vault.masker()
+    }
 }
 
 pub(super) struct Secrets {
@@ -34,6 +66,8 @@ pub(super) struct Secrets {
     pub(super) answering: HashMap<String, String>,
     /// How many of the vault's exposures the user has been told of.
     pub(super) told: usize,
+    /// The files that each call of the latest reply may show, by its id.
+    calls: HashMap<String, Shown>,
 }
 
 impl Secrets {
@@ -44,17 +78,15 @@ impl Secrets {
             vault: Vault::new(masker.unwrap_or_else(|_| Masker::blank())),
             rules: rules.clone(),
             generation,
-            provider: None,
-            answering: HashMap::new(),
-            told: 0,
+            ..Self::unset()
         }
     }
 
     /// One that waits for its first branch.
     pub(super) fn unset() -> Self {
-        let (rules, provider, answering) = Default::default();
+        let (rules, provider, answering, calls) = Default::default();
         let (vault, broken) = (Vault::new(Masker::blank()), Some("no branch has been sent".into()));
-        Self { vault, broken, rules, generation: 0, provider, answering, told: 0 }
+        Self { vault, broken, rules, generation: 0, provider, answering, told: 0, calls }
     }
 
     pub(super) fn configure(&mut self, home: &Home, rules: &Private, reset: bool) {
@@ -70,10 +102,11 @@ impl Secrets {
     }
 
     /// Takes in the next entry of the branch.
-    pub(super) fn observe(&mut self, entry: &Value) {
+    pub(super) fn observe(&mut self, entry: &Value, cwd: &str) {
         let (message, data) = (&entry["message"], &entry["data"]);
         match (entry["type"].as_str(), message["role"].as_str()) {
-            (Some("message"), Some("assistant")) => self.observe_reply(message),
+            (Some("message"), Some("assistant")) => self.observe_reply(message, cwd),
+            (Some("message"), Some("toolResult")) => self.observe_result(message, cwd),
             (Some("message"), _) if message["excludeFromContext"] == true => {
                 self.vault
                     .learn_from(message["output"].as_str().unwrap_or_default(), Author::Other);
@@ -110,7 +143,7 @@ impl Secrets {
         (!marks.is_empty()).then(|| serde_json::json!(MarksEntry { marks }.to_stored()))
     }
 
-    fn observe_reply(&mut self, reply: &Value) {
+    fn observe_reply(&mut self, reply: &Value, cwd: &str) {
         // A request that failed may be one that ctx refused, so it is no proof of sending.
         if matches!(reply["stopReason"].as_str(), Some("error" | "aborted")) {
             return;
@@ -125,14 +158,19 @@ impl Secrets {
         } else {
             self.answering.remove(&asked);
         }
+        self.calls.clear();
         for block in reply["content"].as_array().into_iter().flatten() {
             for key in ["text", "thinking"] {
                 self.observe_texts(&block[key], Author::Model);
             }
             if let Some(arguments) = block.get("arguments") {
+                let shown = shown_by(block, cwd);
+                // What it writes into a file is judged as that file will be when it is read.
+                let written = Shown { is_one_file: arguments["path"].is_string(), ..shown.clone() };
                 ctx_prune::each_string(arguments, &mut |text| {
-                    self.vault.observe(text.into(), Author::Model)
+                    self.vault.observe_files(text.into(), Author::Model, written.clone())
                 });
+                self.calls.insert(block["id"].as_str().unwrap_or_default().into(), shown);
                 // Some formats send the arguments as one string of JSON.
                 self.vault.observe(arguments.to_string(), Author::Model);
             }
@@ -140,15 +178,32 @@ impl Secrets {
         self.vault.mark_sent();
     }
 
-    /// Takes in a string, the `text` of each block in a list, or the strings of a map.
-    fn observe_texts(&mut self, value: &Value, author: Author) {
-        let texts: Vec<&Value> = match value {
-            Value::Array(blocks) => blocks.iter().map(|block| &block["text"]).collect(),
-            Value::Object(sections) => sections.values().collect(),
-            text => vec![text],
-        };
-        for text in texts.into_iter().filter_map(Value::as_str) {
-            self.vault.observe(text.into(), author);
+    fn observe_result(&mut self, result: &Value, cwd: &str) {
+        let id = result["toolCallId"].as_str().unwrap_or_default();
+        let mut shown = self.calls.remove(id).unwrap_or_default();
+        let nested = result["nestedCalls"]["calls"].as_array().into_iter().flatten();
+        shown.files.extend(nested.flat_map(|call| shown_by(call, cwd).files));
+        for text in texts_of(&result["content"]) {
+            self.vault.observe_files(text.into(), Author::Other, shown.clone());
         }
     }
+
+    fn observe_texts(&mut self, value: &Value, author: Author) {
+        texts_of(value).for_each(|text| self.vault.observe(text.into(), author));
+    }
+}
+
+/// A string, the `text` of each block in a list, or the strings of a map.
+fn texts_of(value: &Value) -> impl Iterator<Item = &str> {
+    let texts: Vec<&Value> = match value {
+        Value::Array(blocks) => blocks.iter().map(|block| &block["text"]).collect(),
+        Value::Object(sections) => sections.values().collect(),
+        text => vec![text],
+    };
+    texts.into_iter().filter_map(Value::as_str)
+}
+
+fn shown_by(call: &Value, cwd: &str) -> Shown {
+    let tool = call["name"].as_str().unwrap_or_default().into();
+    files_shown(&Call { id: String::new(), tool, arguments: call["arguments"].clone() }, cwd)
 }

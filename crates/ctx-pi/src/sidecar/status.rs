@@ -134,12 +134,7 @@ impl Sidecar {
                 .map(|call| describe(call, Some(self.secrets.vault.masker())))
                 .unwrap_or_default();
             let (omission, size) = (&stub.omission, tokens(stub.omission.bytes as usize));
-            format!(
-                "  {} {source}, {} tokens, {}",
-                omission.reference,
-                compact(size),
-                omission.reason
-            )
+            format!("  {} {source}, {} tokens, {}", omission.reference, compact(size), stub.why())
         });
         let more = (stubs.len() > LISTED).then(|| format!("  and {} more", stubs.len() - LISTED));
         std::iter::once(total).chain(listed).chain(more).collect()

@@ -13,6 +13,7 @@ use crate::{Answer, Host, RunError};
 
 /// Enough reads of 3,000 tokens each for a cut to pay.
 const FILES: usize = 24;
+const TURNS_AFTER: usize = 8;
 
 /// One thing that ctx does.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -54,7 +55,11 @@ impl Bench {
         for number in 0..FILES {
             self.sandbox.write(&format!("work/{}", name(number)), file(number))?;
         }
-        let requests = self.turn((0..FILES).map(|number| Answer::read(&name(number)))).await?;
+        let mut requests = self.turn((0..FILES).map(|number| Answer::read(&name(number)))).await?;
+        // Reading stays until it has been used, so the cut comes some turns after the answer.
+        for _ in 0..TURNS_AFTER {
+            requests.extend(self.turn([]).await?);
+        }
         let results = requests.last().map(|last| last.results()).unwrap_or_default();
         let reference = |(number, result): (usize, &String)| {
             let (_, rest) = result.strip_prefix("[ctx omitted ")?.split_once(" ref=")?;

@@ -5,10 +5,12 @@
 //! never superseded, and goes only when it is old.
 
 mod path;
+mod script;
 mod shell;
 
 use std::borrow::Cow;
 
+use ctx_egress::Shown;
 use serde_json::{Map, Value};
 
 pub(crate) use self::path::{file_name, is_guidance, resolve};
@@ -19,6 +21,7 @@ const PATH_KEYS: &[&str] =
 /// Arguments that explain a call or bound its time, and leave its result as it is.
 const COMMENT_KEYS: &[&str] = &["i", "intent", "description", "explanation", "reason", "timeout"];
 const CONTENT_KEYS: &[&str] = &["content", "contents", "file_text", "text"];
+const SCRIPT_KEYS: &[&str] = &["code", "script", "source"];
 const READ_VERBS: &[&str] = &["read", "view", "cat", "open"];
 const WRITE_VERBS: &[&str] = &["write", "create"];
 const EDIT_VERBS: &[&str] = &["edit", "multiedit", "patch", "replace", "insert", "append"];
@@ -65,6 +68,7 @@ impl Use {
 
 /// What one call did.
 #[derive(Clone, Debug, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub(crate) struct Action {
     /// The files that it used, by resolved path.
     pub(crate) files: Vec<(Use, String)>,
@@ -72,6 +76,15 @@ pub(crate) struct Action {
     pub(crate) shows_one_file: bool,
     /// Equal for calls that ask the same question, so that the later answer replaces the earlier.
     pub(crate) question: Option<String>,
+    /// It read text to work from, or changed a file, whether or not `files` could say which.
+    pub(crate) is_reading: bool,
+    pub(crate) is_change: bool,
+    /// It ran a program, so the end of its result says how that went.
+    pub(crate) is_run: bool,
+    /// Had any part of it failed, the host would have flagged its result as an error.
+    pub(crate) reports_failure: bool,
+    /// It reads or searches, and can change nothing.
+    pub(crate) only_looks: bool,
     /// Its result is instructions, a skill or memory.
     pub(crate) guidance: bool,
     /// Its result is something that was omitted and then asked for.
@@ -81,7 +94,7 @@ pub(crate) struct Action {
 impl Action {
     pub(crate) fn of(call: &Call, cwd: &str) -> Self {
         if call.tool == RECALL_TOOL {
-            return Self { recall: true, ..Self::default() };
+            return Self { recall: true, only_looks: true, ..Self::default() };
         }
         let none = Map::new();
         let arguments = call.arguments.as_object().unwrap_or(&none);
@@ -91,14 +104,26 @@ impl Action {
                 let folder = text(arguments, &["cwd", "workdir"]);
                 let cwd = folder.map_or_else(|| cwd.into(), |folder| resolve(cwd, folder));
                 let question = Some(question(call, arguments));
-                Self { question, ..shell::action(command, &cwd) }
+                let action = shell::action(command, &cwd);
+                // Other tools for shells put the exit code into their text.
+                let reports_failure = action.reports_failure && words == ["bash"];
+                Self { question, reports_failure, ..action }
             }
             // An editor tool that takes its verb as an argument.
             Some(verb) if !verb.contains(' ') => {
                 Self::of_tool(call, arguments, &self::words(verb), cwd)
             }
-            _ => Self::of_tool(call, arguments, &words, cwd),
+            _ => match text(arguments, SCRIPT_KEYS).or(call.arguments.as_str()) {
+                Some(script) if paths(arguments).is_empty() => script::action(script),
+                _ => Self::of_tool(call, arguments, &words, cwd),
+            },
         };
+        let is_reading = action.reads().next().is_some();
+        action.is_reading |= is_reading;
+        // A log in a scratch folder is no use of what was read.
+        let is_work = |path: &str| !path.starts_with("/tmp/") || path.starts_with(cwd);
+        action.is_change |=
+            action.files.iter().any(|(used, path)| used.is_change() && is_work(path));
         action.guidance |= has(&words, GUIDANCE_WORDS) || action.reads().any(is_guidance);
         action
     }
@@ -135,6 +160,8 @@ impl Action {
         let repeatable = (used.is_read() && !files.is_empty()) || has(words, SEARCH_VERBS);
         Self {
             shows_one_file: used.is_read() && files.len() == 1,
+            only_looks: !used.is_change() && repeatable,
+            is_run: files.is_empty() && !repeatable,
             files,
             question: repeatable.then(|| question(call, arguments)),
             ..Self::default()
@@ -145,6 +172,12 @@ impl Action {
     pub(crate) fn reads(&self) -> impl Iterator<Item = &str> {
         self.files.iter().filter(|(used, _)| used.is_read()).map(|(_, path)| path.as_str())
     }
+}
+
+/// The files that the result of `call` may show, as far as the call says.
+pub fn files_shown(call: &Call, cwd: &str) -> Shown {
+    let Action { files, shows_one_file, .. } = Action::of(call, cwd);
+    Shown { files: files.into_iter().map(|(_, path)| path).collect(), is_one_file: shows_one_file }
 }
 
 /// The path, command or query that says best what a call was about.
@@ -282,6 +315,16 @@ mod tests {
         ] {
             assert!(action("shell", json!({"command": command})).guidance, "{command}");
         }
+        for code in [
+            "for (const path of ['a.rs','AGENTS.md']) text(await tools.read({path}))",
+            "return tools.read({path: `.pi/skills/${name}/SKILL.md`})",
+            "return await tools.load_skill({name})",
+        ] {
+            assert!(action("codemode", json!({"code": code})).guidance, "{code}");
+        }
+        let written = "cat > show.py <<E\nprint(open('CLAUDE.md').read())\nE\npython3 show.py";
+        assert!(action("bash", json!({"command": written})).guidance);
+        assert!(!action("codemode", json!({"code": "tools.read({path: 'a.md'})"})).guidance);
         assert!(!action("read", json!({"path": "src/memory/heap.rs"})).guidance);
     }
 }

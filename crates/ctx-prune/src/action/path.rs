@@ -2,7 +2,7 @@
 
 /// One spelling for each file: `path` joined to `cwd`, with `/` and without `.` and `..`.
 pub(crate) fn resolve(cwd: &str, path: &str) -> String {
-    let path = path.trim().trim_start_matches('@').replace('\\', "/");
+    let path = path.trim().replace('\\', "/");
     if path.contains("://") {
         return path;
     }
@@ -52,7 +52,8 @@ pub(crate) fn is_guidance(path: &str) -> bool {
     ];
     const FOLDERS: &[&str] = &["skills", "memory", "memories", "memory-bank", "rules", "prompts"];
     let path = path.to_lowercase();
-    let name = file_name(&path);
+    // Some hosts drop a leading `@`.
+    let name = file_name(&path).trim_start_matches('@');
     if ["skill://", "memory://", "rule://"].iter().any(|scheme| path.starts_with(scheme))
         || (name.starts_with('.') && name.ends_with("rules"))
     {
@@ -70,9 +71,10 @@ mod tests {
 
     #[test]
     fn spellings_of_one_file_agree() {
-        for path in ["a/b.rs", "./a//b.rs", "@a/b.rs", "/w/a/b.rs", "../w/a/b.rs", r"a\b.rs"] {
+        for path in ["a/b.rs", "./a//b.rs", "/w/a/b.rs", "../w/a/b.rs", r"a\b.rs"] {
             assert_eq!(resolve("/w", path), "/w/a/b.rs");
         }
+        assert_eq!(resolve("/w", "@types/a.ts"), "/w/@types/a.ts");
         assert_eq!(resolve(r"C:\w", "a.rs"), resolve("/", r"C:\w\a.rs"));
         assert_eq!(split_selector(r"C:\w\a.rs"), (r"C:\w\a.rs", false));
         assert_eq!(split_selector("log-10:45.txt"), ("log-10:45.txt", false));

@@ -6,7 +6,7 @@
 use std::iter::Peekable;
 use std::str::Chars;
 
-use super::{Action, Use, file_name, is_guidance, resolve};
+use super::{Action, Use, file_name, resolve, script};
 
 const VIEWERS: &[&str] =
     &["cat", "nl", "bat", "head", "tail", "sed", "awk", "less", "more", "type", "get-content"];
@@ -32,7 +32,7 @@ pub(super) fn action(line: &str, cwd: &str) -> Action {
     let alone = commands.iter().filter(|command| !is_cd(command)).count() == 1;
     let mut cwd = cwd.to_owned();
     let mut files = Vec::new();
-    let mut is_lost = false;
+    let (mut is_lost, mut is_reading) = (false, false);
     let mut only_views = commands.len() <= MAX_COMMANDS;
     for command in commands.iter().take(MAX_COMMANDS) {
         let mut words = command.words.iter().skip_while(|word| is_prefix(word));
@@ -52,6 +52,7 @@ pub(super) fn action(line: &str, cwd: &str) -> Action {
             _ => Use::Mention,
         };
         only_views &= used.is_read();
+        is_reading |= command.outputs.is_empty() && shows_unnamed_files(&program, &arguments);
         let named = arguments.iter().filter(|word| is_file(word));
         files.extend(named.take(MAX_FILES).map(|word| (used, resolve(&cwd, word))));
         let is_literal = program == "cat" && arguments.is_empty() && command.has_heredoc;
@@ -60,12 +61,34 @@ pub(super) fn action(line: &str, cwd: &str) -> Action {
         files.extend(command.outputs.iter().map(|word| (written, resolve(&cwd, word))));
     }
     files.truncate(MAX_FILES);
-    // However it is spelled or wrapped, a command that names such a file may well print it.
-    let mut words = line.split(|c: char| c.is_whitespace() || "\"'`;|&()<>:=".contains(c));
-    let guidance = !files.iter().any(|(used, _)| *used == Use::WriteWhole)
-        && words.any(|word| word.contains('.') && is_guidance(word));
-    let shows_one_file = only_views && files.len() == 1 && !is_lost;
-    Action { files, shows_one_file, guidance, ..Action::default() }
+    Action {
+        shows_one_file: only_views && files.len() == 1 && !is_lost,
+        files,
+        is_reading,
+        is_run: !only_views,
+        reports_failure: is_one_chain(line),
+        guidance: script::names_guidance(line),
+        ..Action::default()
+    }
+}
+
+/// Whether it prints files that a pattern, a variable or git picks.
+fn shows_unnamed_files(program: &str, arguments: &[&str]) -> bool {
+    match program {
+        "git" => arguments.iter().take(3).any(|word| matches!(*word, "diff" | "show")),
+        "xargs" | "find" => arguments.iter().any(|word| VIEWERS.contains(word)),
+        "sed" | "awk" => {
+            arguments.len() > 1 && arguments.last().is_some_and(|word| word.starts_with('$'))
+        }
+        _ => VIEWERS.contains(&program) && arguments.iter().any(|word| word.contains(['*', '$'])),
+    }
+}
+
+/// Whether the line fails if any of its commands does. A pipe, a `;` or an `||` hides a failure,
+/// and so may a command in quotes or brackets.
+fn is_one_chain(line: &str) -> bool {
+    let line = line.trim().replace("&&", " ").replace(">&", " ").replace("\\\n", " ");
+    !line.contains(['|', ';', '&', '\n', '`', '(', '!'])
 }
 
 /// Whether `word` comes before the program's own name.

@@ -8,6 +8,7 @@ use regex::{Regex, RegexBuilder};
 use crate::action::{Action, Use};
 
 const LINE_BYTES: usize = 160;
+const ENDING_LINES: usize = 3;
 const DECLARATION_BYTES: usize = 80;
 
 const MODIFIERS: &[&str] = &[
@@ -74,7 +75,11 @@ static OUTCOME: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?m-u)FAIL|[1-9] (failed|failing|errors?\b)|(^|: )(error|fatal)[:\[ ]|panicked at|^Traceback";
+    let pattern = concat!(
+        r"(?m-u)FAIL|[1-9] (failed|failing|errors?\b)|(^|: )(error|fatal|panic)[:\[ ]|panicked at|^Traceback",
+        r"|\*\*\* [ -~]*Error|^npm (error|ERR!)|^[\w.]*(Error|Exception):|Segmentation fault|core dumped",
+        r"|^(Aborted|Killed)\b|: command not found",
+    );
     Regex::new(pattern).expect("the pattern is valid")
 });
 
@@ -149,6 +154,23 @@ fn is_method(code: &str, first: &str, may_have_type: bool) -> bool {
         && (call || may_have_type)
         && code.contains(')')
         && !code.contains(['"', '\'', '='])
+}
+
+/// The last lines of a command's output. No pattern knows every way to fail, and these show it.
+pub(super) fn ending(text: &str) -> Vec<String> {
+    let lines = text.lines().rev().map(str::trim).filter(|line| !line.is_empty());
+    // The host may add a note of its own, such as that it kept only the tail.
+    let has_note =
+        lines.clone().next().is_some_and(|last| last.starts_with('[') && last.ends_with(']'));
+    let tail = |line: &str| match line.len().checked_sub(LINE_BYTES) {
+        Some(excess @ 1..) => format!("…{}", &line[line.ceil_char_boundary(excess)..]),
+        _ => line.into(),
+    };
+    let mut ending: Vec<String> =
+        lines.take(ENDING_LINES + usize::from(has_note)).map(tail).collect();
+    ending.reverse();
+    ending.dedup();
+    ending
 }
 
 /// The lines that say how a command went, the latest first as far as `budget` bytes go.

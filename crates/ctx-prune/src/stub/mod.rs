@@ -48,7 +48,9 @@ pub(crate) fn estimate(item: &Item, holders: &Holders) -> u64 {
         2 => NAME_BYTES / 3,
         _ => 0,
     });
-    HEADER_TOKENS + crate::tokens((lines / 3 + shares.sum::<usize>()).min(total))
+    let is_run = item.answer.as_ref().is_some_and(|answer| answer.action.is_run);
+    let ending = if is_run { lines::ending(&item.content().text).concat().len() } else { 0 };
+    HEADER_TOKENS + crate::tokens(ending + (lines / 3 + shares.sum::<usize>()).min(total))
 }
 
 /// What a stub is written from.
@@ -59,6 +61,8 @@ pub(crate) struct Draft<'a> {
     pub(crate) reference: Ref,
     pub(crate) reason: Reason,
     pub(crate) form: Form,
+    /// A file that it shows has been changed since.
+    pub(crate) is_outdated: bool,
 }
 
 impl Draft<'_> {
@@ -71,15 +75,8 @@ impl Draft<'_> {
             let bytes = (EXCERPT_TOKENS * BYTES_PER_TOKEN) as usize;
             total += bytes;
             section(&mut text, "Excerpt", &lines::excerpt(self.original, bytes, for_lines));
-        } else if self.reason == Reason::Stale {
-            let is_file = self.action.reads().next().is_some();
-            let outline = is_file.then(|| lines::outline(self.original, self.action, for_lines));
-            match outline.filter(|outline| !outline.is_empty()) {
-                Some(outline) => section(&mut text, "Outline", &outline),
-                None => {
-                    section(&mut text, "Key lines", &lines::key_lines(self.original, for_lines))
-                }
-            }
+        } else {
+            self.summarize(&mut text, for_lines);
         }
         let shown: HashSet<Key> = names(&text).map(key).collect();
         let budget = total.saturating_sub(text.len());
@@ -94,19 +91,38 @@ impl Draft<'_> {
         text
     }
 
+    fn summarize(&self, text: &mut String, budget: usize) {
+        let ending = if self.action.is_run { lines::ending(self.original) } else { Vec::new() };
+        if self.reason == Reason::Stale {
+            let is_file = self.action.reads().next().is_some();
+            let outline = is_file.then(|| lines::outline(self.original, self.action, budget));
+            if let Some(outline) = outline.filter(|outline| !outline.is_empty()) {
+                section(text, "Outline", &outline);
+            } else {
+                let mut key_lines = lines::key_lines(self.original, budget);
+                key_lines.retain(|line| !ending.contains(line));
+                section(text, "Key lines", &key_lines);
+            }
+        }
+        section(text, "Last lines", &ending);
+    }
+
     fn header(&self) -> String {
         let why = match self.reason {
             Reason::Duplicate { .. } => "repeated below",
             Reason::Superseded { .. } if self.action.shows_one_file => "newer copy below",
             Reason::Superseded { .. } => "run again below",
-            _ => "stale",
+            _ if self.is_outdated => "changed since",
+            _ => "old",
         };
-        // A pipe hides a command's exit code, so the tool's own flag is not the whole story.
-        let is_run = self.action.reads().next().is_none();
-        let outcome =
-            if is_run && lines::shows_failure(self.original) { "shows failures" } else { "ok" };
+        let outcome = match self.action {
+            Action { is_run: false, .. } => "",
+            _ if lines::shows_failure(self.original) => "shows failures, ",
+            Action { reports_failure: true, .. } => "ok, ",
+            _ => "",
+        };
         format!(
-            "{STUB_PREFIX}{}: {outcome}, {}, {why}. {RECALL_TOOL} ref={}]",
+            "{STUB_PREFIX}{}: {outcome}{}, {why}. {RECALL_TOOL} ref={}]",
             self.source,
             counted(self.original.lines().count(), "line"),
             self.reference,

@@ -150,6 +150,41 @@ fn what_was_fetched_again_stays_longer() {
 }
 
 #[test]
+fn a_file_stays_longer_each_time_that_it_is_read_again() {
+    let (mut script, mut stays) = (Script::new(), Vec::new());
+    for _ in 0..3 {
+        let (read, mut turns) = (script.read("a.rs", prose("a", 9_000)), 0);
+        while script.fate(read) == "whole" && turns < 30 {
+            script.talk(1);
+            script.cut();
+            turns += 1;
+        }
+        stays.push(turns);
+        script.push(Step::Compaction { summary: "So far.".into(), keep_from: None });
+    }
+    assert_eq!(stays, [5, 10, 20]);
+}
+
+#[test]
+fn reading_stays_until_it_has_been_used_or_there_is_no_room() {
+    let first_of = |files: usize, limit: Option<u64>, then: fn(&mut Script)| {
+        let mut script = Script::new();
+        script.request.limit = limit;
+        let read = |at| script.read(&format!("{at}.rs"), prose(&format!("part {at}"), 4_000));
+        let reads: Vec<_> = (0..files).map(read).collect();
+        then(&mut script);
+        script.cut();
+        script.fate(reads[0])
+    };
+    assert_eq!(first_of(13, None, |_| {}), "whole");
+    assert_eq!(first_of(13, None, |s| _ = s.bash("make > /tmp/make.log", "")), "whole");
+    assert_eq!(first_of(13, None, |s| _ = s.reply("Here is the review.", &[])), "stale");
+    assert_eq!(first_of(13, None, |s| s.edit("9.rs")), "stale");
+    assert_eq!(first_of(26, None, |_| {}), "stale");
+    assert_eq!(first_of(13, Some(55_000), |_| {}), "stale");
+}
+
+#[test]
 fn a_stub_never_points_to_a_copy_that_is_gone() {
     let superseded = || {
         let mut script = Script::new();

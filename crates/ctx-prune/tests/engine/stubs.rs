@@ -23,7 +23,7 @@ fn a_source_file_leaves_its_outline_and_the_names_that_are_nowhere_else() {
     });
     assert_eq!(
         stub,
-        "[ctx omitted read `src/cart.rs`: ok, 367 lines, stale. ctx_recall ref=REF]\n\
+        "[ctx omitted read `src/cart.rs`: 367 lines, old. ctx_recall ref=REF]\n\
          Outline:\n1: struct Cart\n184: fn total\nNames: tax_for_region"
     );
 }
@@ -33,9 +33,41 @@ fn a_log_leaves_its_verdict() {
     let log = format!("{}test result: FAILED. 211 passed; 1 failed\n", prose("tests", 2_000));
     assert_eq!(
         stub_of(|script| script.bash("cd /w &&\n  cargo test || true", log)),
-        "[ctx omitted bash `cargo test || true`: shows failures, 348 lines, stale. ctx_recall ref=REF]\n\
-         Key lines:\ntest result: FAILED. 211 passed; 1 failed"
+        "[ctx omitted bash `cargo test || true`: shows failures, 348 lines, old. ctx_recall ref=REF]\n\
+         Last lines:\nsome words about tests\ntest result: FAILED. 211 passed; 1 failed"
     );
+}
+
+#[test]
+fn a_command_is_ok_only_if_that_is_known_and_always_shows_how_it_ended() {
+    let ends = ["make: *** [all] Error 1", "npm error code 1", "Segmentation fault", "it gave up"];
+    for (command, end) in
+        ["make | tail", "npm test; true", "./run || :", "x 2>&1 | tee"].iter().zip(ends)
+    {
+        let stub =
+            stub_of(|script| script.bash(command, format!("{}{end}\n\n", prose("log", 2_000))));
+        assert!(!stub.contains(": ok") && stub.contains(&format!("\n{end}")), "{stub}");
+        assert_eq!(stub.contains("shows failures"), end != "it gave up");
+    }
+    assert!(
+        stub_of(|script| script.bash("cd a && make 2>&1", prose("log", 2_000))).contains(": ok, ")
+    );
+    let replaced = stub_of(|script| {
+        let first = script.bash("make | tail", prose("log", 2_000) + "it gave up");
+        script.bash("make | tail", "built");
+        first
+    });
+    assert!(replaced.contains("run again below") && replaced.ends_with("it gave up"), "{replaced}");
+}
+
+#[test]
+fn a_read_says_whether_its_file_has_changed() {
+    let stub = stub_of(|script| {
+        let read = script.read("a.rs", prose("a", 3_000));
+        script.edit("a.rs");
+        read
+    });
+    assert!(stub.contains(" lines, changed since. "), "{stub}");
 }
 
 #[test]

@@ -1,0 +1,112 @@
+//! What the user is asked before a value is restored.
+
+use ctx_core::text::{clip, counted};
+use ctx_egress::{Vault, stand_ins};
+use ctx_prune::Call;
+
+use super::workspace::Workspace;
+use super::{grant, is_file_tool};
+use crate::sidecar::protocol::{Action, Choices};
+
+/// Of a longer command, only the lines with a stand-in are shown.
+const SHOWN_BYTES: usize = 2_000;
+
+/// A value as the user knows it, such as `DB_PASSWORD from .env`.
+pub(in crate::sidecar) fn describe_value(vault: &Vault, cwd: &str, stand_in: &str) -> String {
+    let origin = vault.origin(stand_in);
+    let value = String::from_utf8_lossy(vault.value(stand_in).unwrap_or_default());
+    let file = Workspace::at(cwd).holder(&origin.files, &value);
+    let place = file.or_else(|| origin.is_environment.then(|| "the environment".into()));
+    let name = origin.name.unwrap_or_else(|| stand_in.into());
+    visible(&format!(
+        "{} from {}",
+        clip(&name, 80),
+        place.as_deref().unwrap_or("this conversation")
+    ))
+}
+
+/// The question whether the values of `asked` may go into `call`. `refusal` is for the model.
+pub(in crate::sidecar) fn consent(
+    vault: &Vault,
+    cwd: &str,
+    call: &Call,
+    asked: Vec<String>,
+    refusal: String,
+) -> Action {
+    let named: Vec<_> = asked.iter().take(5).map(|name| describe_value(vault, cwd, name)).collect();
+    let more = (asked.len() > named.len()).then(|| format!("{} more", asked.len() - named.len()));
+    let values = named.into_iter().chain(more).collect::<Vec<_>>().join(", ");
+    let (it, value) =
+        if asked.len() == 1 { ("it", "this value") } else { ("them", "these values") };
+    let tool = visible(&call.tool);
+    let (target, details, scope) =
+        match (call.arguments["path"].as_str(), call.arguments["command"].as_str()) {
+            (Some(path), _) if is_file_tool(call) => {
+                let (path, lines) = (visible(path), lines_with_stand_ins(call));
+                (format!("the file {path}"), lines, format!("any {tool} of {path}"))
+            }
+            (_, Some(command)) => (
+                "this command".into(),
+                format!("$ {}", shown(command)),
+                format!("any {tool} command"),
+            ),
+            _ => (
+                format!("the tool {tool}"),
+                shown(&format!("{:#}", call.arguments)),
+                format!("any call of {tool}"),
+            ),
+        };
+    Action::Consent {
+        title: format!("Give the real value of {values} to {target}?\n\n{details}"),
+        choices: Choices {
+            block: "Block: the call does not run".into(),
+            once: "Allow once: this call only".into(),
+            session: format!("Allow for this Pi session: {value}, in {scope}"),
+            not_secret: format!(
+                "Not a secret: send {it} to the model too, from now on (/ctx-allow undoes this)"
+            ),
+        },
+        unattended: format!(
+            "ctx: blocked giving {values} to {target}, since there is nobody to ask. To allow it, start Pi with CTX_RESTORE={}",
+            asked.join(",")
+        ),
+        grants: asked.iter().map(|name| grant(call, name)).collect(),
+        stand_ins: asked,
+        refusal,
+    }
+}
+
+fn has_stand_in(line: &&str) -> bool {
+    stand_ins(line.as_bytes()).next().is_some()
+}
+
+fn lines_with_stand_ins(call: &Call) -> String {
+    let mut lines = Vec::new();
+    ctx_prune::each_string(&call.arguments, &mut |text| {
+        lines.extend(text.lines().filter(has_stand_in))
+    });
+    lines.dedup();
+    shown(&lines.join("\n"))
+}
+
+/// The user decides on the whole command, so what is left out of a long one is said.
+fn shown(text: &str) -> String {
+    let all: Vec<&str> = text.lines().collect();
+    let kept = all.iter().copied().filter(|line| text.len() <= SHOWN_BYTES || has_stand_in(line));
+    let mut lines: Vec<String> =
+        kept.take(40).map(|line| visible(&clip(line, SHOWN_BYTES))).collect();
+    let left_out = all.len() - lines.len();
+    lines.extend((left_out > 0).then(|| format!("… and {} not shown", counted(left_out, "line"))));
+    lines.join("\n")
+}
+
+/// `text` with no character that a terminal would act on.
+fn visible(text: &str) -> String {
+    let is_hidden = |c: char| {
+        (c.is_control() && c != '\t')
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    text.chars()
+        .map(|c| if is_hidden(c) { c.escape_default().to_string() } else { c.into() })
+        .collect()
+}

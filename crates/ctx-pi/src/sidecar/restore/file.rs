@@ -1,0 +1,158 @@
+//! What an `edit` or a `write` would do to its file.
+
+use std::collections::BTreeSet;
+use std::path::{Component, Path, PathBuf};
+
+use ctx_egress::Masker;
+use ctx_prune::Call;
+use percent_encoding::percent_decode_str;
+use semver::Version;
+use serde_json::Value;
+
+use super::{Values, replace};
+use crate::sidecar::protocol::Host;
+
+const MAX_FILE_BYTES: u64 = 64 << 20;
+/// Before this version, Pi tidied a path: it dropped a leading `@`, and made all spaces plain.
+const KEEPS_PATHS_AS_TYPED: Version = Version::new(1, 11, 0);
+
+pub(in crate::sidecar) fn is_file_tool(call: &Call) -> bool {
+    call.tool == "edit" || call.tool == "write"
+}
+
+pub(super) struct FileChange<'a> {
+    call: &'a Call,
+    pub(super) typed_path: &'a str,
+    /// Where Pi will write.
+    pub(super) path: PathBuf,
+    /// What is there now.
+    text: String,
+    /// The private values in that text, once they have been looked for.
+    held: std::cell::OnceCell<Values>,
+}
+
+/// The text of the regular file at `path`, or none.
+pub(super) fn text_of(path: &Path) -> String {
+    let bytes = path.is_file().then(|| ctx_core::read_within(path, MAX_FILE_BYTES).ok()).flatten();
+    String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned()
+}
+
+impl<'a> FileChange<'a> {
+    /// The change that `call` makes, if it is one of Pi's file tools. Its path may have stand-ins.
+    pub(super) fn of(call: &'a Call, host: &Host, values: &Values) -> Option<Self> {
+        let typed_path = call.arguments["path"].as_str().filter(|_| is_file_tool(call))?;
+        let path = resolve(&replace(typed_path, values), host);
+        Some(Self {
+            call,
+            typed_path,
+            text: text_of(&path),
+            path,
+            held: std::cell::OnceCell::new(),
+        })
+    }
+
+    pub(super) fn holds(&self, text: &str) -> bool {
+        self.text.contains(text)
+    }
+
+    /// The private values that the file has now.
+    pub(super) fn values(&self, masker: &Masker) -> Values {
+        let bytes = self.text.as_bytes();
+        let find = || {
+            let found = masker.find_in_file(&self.path.to_string_lossy(), bytes);
+            let value = |found| {
+                (
+                    masker.stand_in(&found, bytes),
+                    String::from_utf8_lossy(&found.value(bytes)).into(),
+                )
+            };
+            found.into_iter().map(value).collect()
+        };
+        self.held.get_or_init(find).clone()
+    }
+
+    /// Whether one of those would be gone from it.
+    pub(super) fn drops_a_value(&self, values: &Values) -> bool {
+        let after = self.after(values);
+        self.held.get().is_some_and(|held| held.values().any(|value| !after.contains(value)))
+    }
+
+    /// The stand-ins whose values a read of the changed file would show no more than one does now.
+    /// A weak value is masked only beside its name, so an edit can bring it into view.
+    pub(super) fn keeps_hidden(&self, masker: &Masker, values: &Values) -> BTreeSet<String> {
+        let shown = |text: &str| {
+            let found = masker.find_in_file(&self.path.to_string_lossy(), text.as_bytes());
+            String::from_utf8_lossy(&masker.replace(text.as_bytes(), &found)).into_owned()
+        };
+        let (before, after) = (shown(&self.text), shown(&self.after(values)));
+        let is_hidden = |value: &str| after.matches(value).count() <= before.matches(value).count();
+        values.iter().filter(|(_, value)| is_hidden(value)).map(|(name, _)| name.clone()).collect()
+    }
+
+    /// What the file would hold, with `values` restored.
+    fn after(&self, values: &Values) -> String {
+        let arguments = &self.call.arguments;
+        let restored = |text: &Value| replace(text.as_str().unwrap_or_default(), values);
+        if self.call.tool == "write" {
+            return restored(&arguments["content"]);
+        }
+        let edits = arguments["edits"].as_array().into_iter().flatten().chain([arguments]);
+        edits.fold(self.text.clone(), |text, edit| {
+            let (old, new) = (restored(&edit["oldText"]), restored(&edit["newText"]));
+            let spellings = [old.replace('\n', "\r\n"), old];
+            match spellings.iter().rfind(|old| text.contains(*old)) {
+                Some(old) => text.replacen(old, &new, 1),
+                // Pi also matches loosely, so the new text may get in all the same.
+                None => format!("{text}\n{new}"),
+            }
+        })
+    }
+}
+
+/// The file that Pi takes `typed` for.
+fn resolve(typed: &str, host: &Host) -> PathBuf {
+    let tidies = Version::parse(&host.version).is_ok_and(|version| version < KEEPS_PATHS_AS_TYPED);
+    let is_odd_space =
+        |c| matches!(c, '\u{a0}' | '\u{2000}'..='\u{200a}' | '\u{202f}' | '\u{205f}' | '\u{3000}');
+    let typed = if tidies {
+        typed.strip_prefix('@').unwrap_or(typed).replace(is_odd_space, " ")
+    } else {
+        typed.into()
+    };
+    let path = match typed.strip_prefix("file://") {
+        Some(url) => {
+            let path = url.split(['?', '#']).next().unwrap_or_default();
+            let path = percent_decode_str(path.strip_prefix("localhost").unwrap_or(path));
+            PathBuf::from(&*path.decode_utf8_lossy())
+        }
+        None => crate::folders::expand(Path::new(&typed)).unwrap_or_default(),
+    };
+    // Pi takes `..` off the text of a path, before any link is followed.
+    let mut resolved = PathBuf::new();
+    for part in Path::new(&host.cwd).join(path).components() {
+        match part {
+            Component::ParentDir => drop(resolved.pop()),
+            other => resolved.push(other),
+        }
+    }
+    resolved
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_is_resolved_as_each_version_of_pi_does() {
+        for (typed, version, expected) in [
+            ("@.env", "1.4.0", "/w/.env"),
+            ("@@a\u{a0}b", "1.10.2", "/w/@a b"),
+            ("@.env", "1.11.0", "/w/@.env"),
+            ("link/../.env", "1.11.0", "/w/.env"),
+            ("file:///srv/a%20b?c", "1.11.0", "/srv/a b"),
+        ] {
+            let host = Host { version: version.into(), cwd: "/w".into(), ..Host::default() };
+            assert_eq!(resolve(typed, &host), Path::new(expected), "{typed}");
+        }
+    }
+}
