@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 
 use super::look::{is_ornate, looks_random, randomness};
 use crate::STAND_IN_PREFIX;
-use crate::scan::{Words, holds, is_word_byte, rest, run_end, starts_with, words};
+use crate::scan::{Words, holds, is_word_byte, rest, run_end, starts_with};
 
 /// Types and switches, what people write where a value would be, and the passwords that images and
 /// tutorials come with.
@@ -168,37 +168,9 @@ fn is_version(value: &[u8]) -> bool {
         || value.starts_with(b"workspace:")
 }
 
-/// Whether it is what people type into an example or a test.
-pub(super) fn is_made_up(value: &[u8]) -> bool {
-    const MARKS: &[&str] = &[
-        "pass", "pwd", "p@ss", "pa55", "pa$$", "p4ss", "secret", "s3cr", "secr3t", "sekr", "token",
-        "test", "foo", "123", "abc", "qwert", "asdf", "hunter2", "letmein", "sesame", "admin",
-        "user", "wrong", "invalid", "valid", "short", "weak", "mock", "hello",
-    ];
-    holds(value, MARKS) || words(value).any(|word| word.eq_ignore_ascii_case(b"key"))
-}
-
 /// Whether it is the `Basic` credential of an example, such as `user:password` in base64.
 pub(super) fn is_example_login(value: &[u8]) -> bool {
     let login = BASE64_STANDARD.decode(&value[..value.len().min(64)]).unwrap_or_default();
     let password = login.splitn(2, |&byte| byte == b':').nth(1);
     password.is_some_and(|password| STOCK.has(password) || password.ends_with(b"sesame"))
-}
-
-/// Whether it is several words, joined as in a name: `db_password2`, `shop-db`, `newValue`, `a.b`.
-pub(super) fn is_identifier(value: &[u8]) -> bool {
-    value.iter().all(|&byte| is_word_byte(byte) || b".-:/".contains(&byte))
-        && (value[0].is_ascii_alphabetic() || value[0] == b'_')
-        && words(value).nth(1).is_some()
-}
-
-/// Whether it is text for people: it is in another script, or speaks of the secret, or is a sentence.
-pub(super) fn is_message(value: &[u8]) -> bool {
-    let has_words = || value.split(|&byte| byte == b' ').any(|word| randomness(word) < 0.0);
-    let is_sentence = value.contains(&b' ') && value[0].is_ascii_uppercase() && has_words();
-    let is_about =
-        value.contains(&b' ') && holds(value, &["pass", "secret", "token", "key", "the "]);
-    let is_foreign = !value.is_ascii() && !value.iter().any(u8::is_ascii_digit);
-    let is_escaped = value.windows(2).filter(|pair| pair == b"\\u").count() > 1;
-    is_escaped || (is_sentence || is_about || is_foreign) && !is_ornate(value)
 }

@@ -4,9 +4,12 @@ mod address;
 mod assignment;
 mod command;
 mod document;
+mod link;
 mod name;
 mod record;
 mod sql;
+mod statement;
+mod strings;
 mod table;
 mod value;
 

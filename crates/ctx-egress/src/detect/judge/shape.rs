@@ -1,0 +1,94 @@
+//! What a value reads as: words, a name, a message, a made-up password, code.
+
+use super::look::{is_ornate, looks_random, randomness};
+use crate::scan::{holds, is_word_byte, run_end, words};
+
+/// Whether it is what people type into an example or a test.
+pub(super) fn is_made_up(value: &[u8]) -> bool {
+    const MARKS: &[&str] = &[
+        "pass", "pwd", "p@ss", "pa55", "pa$$", "p4ss", "secret", "s3cr", "secr3t", "sekr", "token",
+        "test", "foo", "123", "abc", "qwert", "asdf", "hunter2", "letmein", "sesame", "admin",
+        "user", "wrong", "invalid", "valid", "short", "weak", "mock", "hello",
+    ];
+    holds(value, MARKS) || words(value).any(|word| word.eq_ignore_ascii_case(b"key"))
+}
+
+/// Whether it is several words, joined as in a name: `db_password2`, `shop-db`, `newValue`, `a.b`.
+pub(super) fn is_identifier(value: &[u8]) -> bool {
+    value.iter().all(|&byte| is_word_byte(byte) || b".-:/".contains(&byte))
+        && (value[0].is_ascii_alphabetic() || value[0] == b'_')
+        && words(value).nth(1).is_some()
+}
+
+/// Whether it is text for people: it is in another script, or speaks of the secret, or is a sentence.
+pub(super) fn is_message(value: &[u8]) -> bool {
+    let has_words = || value.split(|&byte| byte == b' ').any(|word| randomness(word) < 0.0);
+    let is_sentence = value.contains(&b' ') && value[0].is_ascii_uppercase() && has_words();
+    let is_about =
+        value.contains(&b' ') && holds(value, &["pass", "secret", "token", "key", "the "]);
+    let is_foreign = !value.is_ascii() && !value.iter().any(u8::is_ascii_digit);
+    let is_escaped = value.windows(2).filter(|pair| pair == b"\\u").count() > 1;
+    is_escaped || (is_sentence || is_about || is_foreign) && !is_ornate(value)
+}
+
+/// Whether it is only letters and spaces, cased as words are.
+pub(super) fn is_words(value: &[u8]) -> bool {
+    let is_cased = |word: &[u8]| word.iter().skip(1).all(u8::is_ascii_lowercase);
+    value.split(|byte| b" -".contains(byte)).all(is_cased) && !value[0].is_ascii_digit()
+}
+
+/// Whether it is put together from words, as the key of a cache is.
+pub(super) fn is_compound(value: &[u8]) -> bool {
+    let is_word = |part: &&[u8]| part.len() > 3 && is_words(part) && randomness(part) < 0.0;
+    value.split(|byte| b"-_/:.".contains(byte)).filter(is_word).count() > 1
+}
+
+pub(super) fn is_hex(value: &[u8]) -> bool {
+    value.iter().all(|&byte| byte.is_ascii_hexdigit() || byte == b'-')
+}
+
+/// Whether it is one word with a capital, as a label or a type is.
+pub(super) fn is_label(value: &[u8]) -> bool {
+    value[0].is_ascii_uppercase() && value.iter().all(u8::is_ascii_alphabetic)
+}
+
+/// Whether it has spaces, and nothing between them that could be a key.
+pub(super) fn is_phrase(value: &[u8]) -> bool {
+    let is_short = |word: &[u8]| word.len() < 8;
+    value.contains(&b' ') && (is_words(value) || value.split(|&byte| byte == b' ').all(is_short))
+}
+
+/// Whether it has nothing but what tokens are made of.
+pub(super) fn is_token_like(value: &[u8]) -> bool {
+    value.len() >= 12 && value.iter().all(|&byte| is_word_byte(byte) || b"+/=.-~%:".contains(&byte))
+}
+
+/// Whether it reads as a call, an index, a collection or a number in hex.
+pub(super) fn is_expression(value: &[u8]) -> bool {
+    let (head, after) = value.split_at(path_end(value));
+    let opens = matches!(
+        after,
+        [b'(' | b'[' | b'<' | b'{', ..]
+            | [b'-', b'>', ..]
+            | [b'!', b'(' | b'[', ..]
+            | [b'?', b'.', ..]
+    );
+    let closes = value.last().is_some_and(|byte| b")]>}([{?!".contains(byte));
+    let is_named = || !head.is_empty() && !looks_random(head) && randomness(value) < 16.0;
+    (opens && (closes || is_named()))
+        || (value.starts_with(b"0x") && value.len() < 32)
+        || (matches!(value[0], b'(' | b'[' | b'{') && randomness(value) < 24.0)
+}
+
+/// Whether it reads as a member, such as `self.password`. A token has a long random part.
+pub(super) fn is_member(value: &[u8]) -> bool {
+    let is_dot = |byte: &u8| b".:".contains(byte);
+    path_end(value) == value.len()
+        && value.iter().any(is_dot)
+        && !value[0].is_ascii_digit()
+        && value.split(is_dot).all(|part| part.len() < 12 || !looks_random(part))
+}
+
+fn path_end(value: &[u8]) -> usize {
+    run_end(value, 0, usize::MAX, |byte| is_word_byte(byte) || b".:$&*@".contains(&byte))
+}
