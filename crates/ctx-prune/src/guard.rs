@@ -47,8 +47,9 @@ impl Conversation {
             return None;
         }
         let is_source = |&at: &Position| {
-            self.call(at)
-                .is_some_and(|call| header[STUB_PREFIX.len()..].starts_with(&describe(call, None)))
+            self.call(at).is_some_and(|call| {
+                header.starts_with(&format!("{STUB_PREFIX}{}", describe(call, None)))
+            })
         };
         let reference = (0..self.items().len()).rfind(is_source).and_then(|at| self.reference(at));
         (reference.is_some() || typed.is_none()).then_some(Marker { reference })
@@ -57,12 +58,14 @@ impl Conversation {
 
 /// Each stub's first line in `text`, as far as its closing bracket.
 fn headers(text: &str) -> impl Iterator<Item = &str> {
-    // A patch takes out the lines that start with a minus.
-    let lines = text.lines().filter(|line| !line.starts_with("-[ctx"));
-    let rests = lines.flat_map(|line| line.match_indices(STUB_PREFIX).map(|(at, _)| &line[at..]));
-    // With nothing after it, the prefix is a pattern to search for.
-    let is_header = |rest: &&str| {
-        rest[STUB_PREFIX.len()..].starts_with(|c: char| c.is_alphanumeric() || ".…".contains(c))
-    };
-    rests.filter(is_header).map(|rest| rest.rfind(']').map_or(rest, |end| &rest[..=end]))
+    let is_patch = text.contains("\n@@") || text.starts_with("*** Begin Patch");
+    let lines = text.lines().filter(move |line| !(is_patch && line.starts_with('-')));
+    let rests = lines
+        .flat_map(|line| line.match_indices(STUB_PREFIX.trim_end()).map(|(at, _)| &line[at..]));
+    rests.filter_map(|rest| {
+        // With nothing after it, the prefix is a pattern or is being spoken of.
+        let has_subject =
+            rest[STUB_PREFIX.len() - 1..].trim_start().starts_with(char::is_alphanumeric);
+        rest.rfind(']').map(|end| &rest[..=end]).or(has_subject.then_some(rest))
+    })
 }

@@ -56,7 +56,7 @@ mod tariff;
 mod undo;
 mod view;
 
-pub use action::files_shown;
+pub use action::{files_shown, only_looks};
 pub use check::{Rule, Sent, Violation, check};
 pub use conversation::Conversation;
 pub use economics::Wait;

@@ -25,6 +25,9 @@ const SCRIPT_KEYS: &[&str] = &["code", "script", "source"];
 const READ_VERBS: &[&str] = &["read", "view", "cat", "open"];
 const WRITE_VERBS: &[&str] = &["write", "create"];
 const EDIT_VERBS: &[&str] = &["edit", "multiedit", "patch", "replace", "insert", "append"];
+/// Other verbs of tools that may change something.
+const STORE_VERBS: &[&str] =
+    &["update", "overwrite", "set", "put", "save", "add", "modify", "apply", "run"];
 const SEARCH_VERBS: &[&str] = &["grep", "find", "glob", "ls", "list", "search"];
 const SHELL_WORDS: &[&str] = &["bash", "sh", "shell", "powershell", "exec", "terminal", "run"];
 /// Tools that load guidance, or bring back the person's own answer.
@@ -120,8 +123,10 @@ impl Action {
         };
         let is_reading = action.reads().next().is_some();
         action.is_reading |= is_reading;
-        // A log in a scratch folder is no use of what was read.
-        let is_work = |path: &str| !path.starts_with("/tmp/") || path.starts_with(cwd);
+        // Keeping a command's output is no use of what was read.
+        let is_scratch = |path: &str| path.starts_with("/tmp/") && !path.starts_with(cwd);
+        let is_log = |path: &str| matches!(path.rsplit('.').next(), Some("log" | "out" | "err"));
+        let is_work = |path: &str| !is_scratch(path) && !is_log(path);
         action.is_change |=
             action.files.iter().any(|(used, path)| used.is_change() && is_work(path));
         action.guidance |= has(&words, GUIDANCE_WORDS) || action.reads().any(is_guidance);
@@ -160,7 +165,7 @@ impl Action {
         let repeatable = (used.is_read() && !files.is_empty()) || has(words, SEARCH_VERBS);
         Self {
             shows_one_file: used.is_read() && files.len() == 1,
-            only_looks: !used.is_change() && repeatable,
+            only_looks: repeatable && !used.is_change() && !has(words, STORE_VERBS),
             is_run: files.is_empty() && !repeatable,
             files,
             question: repeatable.then(|| question(call, arguments)),
@@ -176,8 +181,15 @@ impl Action {
 
 /// The files that the result of `call` may show, as far as the call says.
 pub fn files_shown(call: &Call, cwd: &str) -> Shown {
-    let Action { files, shows_one_file, .. } = Action::of(call, cwd);
-    Shown { files: files.into_iter().map(|(_, path)| path).collect(), is_one_file: shows_one_file }
+    let Action { files, shows_one_file, is_run, .. } = Action::of(call, cwd);
+    let files = files.into_iter().map(|(_, path)| path).collect();
+    let call = if is_run { call.arguments.to_string() } else { String::new() };
+    Shown { files, is_one_file: shows_one_file, call }
+}
+
+/// Whether `call` is known to read or search, and to change nothing.
+pub fn only_looks(call: &Call) -> bool {
+    Action::of(call, "").only_looks
 }
 
 /// The path, command or query that says best what a call was about.

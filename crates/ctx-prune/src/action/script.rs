@@ -10,12 +10,18 @@ pub(super) fn action(script: &str) -> Action {
     };
     let called: Vec<String> = script.split("tools.").skip(1).flat_map(name).collect();
     Action {
-        is_reading: has(&called, READ_VERBS),
+        is_reading: has(&called, READ_VERBS) || reads_files(script),
         is_change: has(&called, EDIT_VERBS) || has(&called, WRITE_VERBS),
         is_run: true,
         guidance: has(&called, GUIDANCE_WORDS) || names_guidance(script),
         ..Action::default()
     }
+}
+
+/// Whether it opens a file, or has a shell print one.
+pub(super) fn reads_files(script: &str) -> bool {
+    let calls = ["open(", "readFile", "read_text(", "\"cat ", "'cat ", "`cat ", "sed -n "];
+    calls.iter().any(|call| script.contains(call))
 }
 
 /// However it is spelled or wrapped, a script that names such a file may well print it.

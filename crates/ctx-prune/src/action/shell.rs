@@ -10,6 +10,7 @@ use super::{Action, Use, file_name, resolve, script};
 
 const VIEWERS: &[&str] =
     &["cat", "nl", "bat", "head", "tail", "sed", "awk", "less", "more", "type", "get-content"];
+const SEARCHERS: &[&str] = &["grep", "egrep", "fgrep", "rg", "ag"];
 /// A command line that names more files than this is a bulk job, not work on those files.
 const MAX_FILES: usize = 64;
 const MAX_COMMANDS: usize = 256;
@@ -32,7 +33,7 @@ pub(super) fn action(line: &str, cwd: &str) -> Action {
     let alone = commands.iter().filter(|command| !is_cd(command)).count() == 1;
     let mut cwd = cwd.to_owned();
     let mut files = Vec::new();
-    let (mut is_lost, mut is_reading) = (false, false);
+    let (mut is_lost, mut is_reading, mut only_looks) = (false, script::reads_files(line), true);
     let mut only_views = commands.len() <= MAX_COMMANDS;
     for command in commands.iter().take(MAX_COMMANDS) {
         let mut words = command.words.iter().skip_while(|word| is_prefix(word));
@@ -52,6 +53,9 @@ pub(super) fn action(line: &str, cwd: &str) -> Action {
             _ => Use::Mention,
         };
         only_views &= used.is_read();
+        only_looks &= command.outputs.is_empty() && is_search(&program, &arguments);
+        is_reading |= SEARCHERS.contains(&program.as_str())
+            && arguments.iter().skip(1).any(|word| is_file(word));
         is_reading |= command.outputs.is_empty() && shows_unnamed_files(&program, &arguments);
         let named = arguments.iter().filter(|word| is_file(word));
         files.extend(named.take(MAX_FILES).map(|word| (used, resolve(&cwd, word))));
@@ -66,10 +70,17 @@ pub(super) fn action(line: &str, cwd: &str) -> Action {
         files,
         is_reading,
         is_run: !only_views,
+        only_looks: only_looks && commands.len() <= MAX_COMMANDS && !line.contains('`'),
         reports_failure: is_one_chain(line),
         guidance: script::names_guidance(line),
         ..Action::default()
     }
+}
+
+fn is_search(program: &str, arguments: &[&str]) -> bool {
+    SEARCHERS.contains(&program)
+        || matches!(program, "head" | "tail" | "wc" | "cat")
+        || (program == "git" && arguments.first() == Some(&"grep"))
 }
 
 /// Whether it prints files that a pattern, a variable or git picks.
@@ -85,7 +96,7 @@ fn shows_unnamed_files(program: &str, arguments: &[&str]) -> bool {
 }
 
 /// Whether the line fails if any of its commands does. A pipe, a `;` or an `||` hides a failure,
-/// and so may a command in quotes or brackets.
+/// and so may a command in quotes or brackets, which is why this does not go by the parsed commands.
 fn is_one_chain(line: &str) -> bool {
     let line = line.trim().replace("&&", " ").replace(">&", " ").replace("\\\n", " ");
     !line.contains(['|', ';', '&', '\n', '`', '(', '!'])

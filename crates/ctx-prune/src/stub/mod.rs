@@ -92,18 +92,22 @@ impl Draft<'_> {
     }
 
     fn summarize(&self, text: &mut String, budget: usize) {
-        let ending = if self.action.is_run { lines::ending(self.original) } else { Vec::new() };
-        if self.reason == Reason::Stale {
-            let is_file = self.action.reads().next().is_some();
-            let outline = is_file.then(|| lines::outline(self.original, self.action, budget));
-            if let Some(outline) = outline.filter(|outline| !outline.is_empty()) {
-                section(text, "Outline", &outline);
-            } else {
-                let mut key_lines = lines::key_lines(self.original, budget);
-                key_lines.retain(|line| !ending.contains(line));
-                section(text, "Key lines", &key_lines);
-            }
+        let is_file = self.action.reads().next().is_some();
+        let is_old = self.reason == Reason::Stale;
+        let outline = if is_file && is_old {
+            lines::outline(self.original, self.action, budget)
+        } else {
+            Vec::new()
+        };
+        // A file with no outline may be a command's log.
+        let has_ending = self.action.is_run || (is_old && outline.is_empty());
+        let ending = if has_ending { lines::ending(self.original) } else { Vec::new() };
+        if is_old && outline.is_empty() {
+            let mut key_lines = lines::key_lines(self.original, budget);
+            key_lines.retain(|line| !ending.contains(line));
+            section(text, "Key lines", &key_lines);
         }
+        section(text, "Outline", &outline);
         section(text, "Last lines", &ending);
     }
 
@@ -115,12 +119,16 @@ impl Draft<'_> {
             _ if self.is_outdated => "changed since",
             _ => "old",
         };
-        let outcome = match self.action {
-            Action { is_run: false, .. } => "",
-            _ if lines::shows_failure(self.original) => "shows failures, ",
-            Action { reports_failure: true, .. } => "ok, ",
-            _ => "",
-        };
+        let Action { is_run, is_reading, only_looks, reports_failure, .. } = *self.action;
+        // What a search or a file says of failures is not how the command went.
+        let is_judged = is_run && !only_looks && !(is_reading && reports_failure);
+        let outcome =
+            match (is_judged && lines::shows_failure(self.original), is_run && reports_failure) {
+                (true, true) => "exit 0, ",
+                (true, false) => "shows failures, ",
+                (false, true) => "ok, ",
+                (false, false) => "",
+            };
         format!(
             "{STUB_PREFIX}{}: {outcome}{}, {why}. {RECALL_TOOL} ref={}]",
             self.source,

@@ -113,13 +113,13 @@ fn a_write_may_not_introduce_a_stub() {
     assert!(found("edit", json!({"path": "a", "edits": [{"oldText": "x", "newText": stub}]})));
     assert!(found("bash", json!({"command": format!("cat > a.rs <<'E'\n{stub}\nE")})));
     let without_ref = format!("{}]", stub.split(". ctx_recall").next().unwrap());
-    for marker in [stub, &without_ref, "[ctx omitted ...]"] {
+    for marker in [stub, &without_ref, "[ctx omitted ...]", "[ctx omitted]", "-[ctx omitted `a`]"] {
         let script = format!("python3 - <<E\nopen('a', 'w').write('''{marker}''')\nE");
         assert!(found("bash", json!({"command": script})), "{marker}");
         assert!(found("codemode", json!({"code": format!("save(`{marker}`)")})), "{marker}");
-        assert!(found("mcp__notes__put", json!({"note": {"body": marker}})), "{marker}");
+        assert!(found("search_and_update", json!({"note": {"body": marker}})), "{marker}");
     }
-    assert!(!found("bash", json!({"command": "grep -rlF '[ctx omitted ' src"})));
+    assert!(!found("bash", json!({"command": "grep -rlF '[ctx omitted read' src | head"})));
     assert!(!found("edit", json!({"path": "a", "edits": [{"oldText": stub, "newText": "x"}]})));
     assert!(!found("grep", json!({"pattern": stub})));
     let from_the_docs = "[ctx omitted read `b`: 3 lines, old. ctx_recall ref=r4k9x2m]";

@@ -52,6 +52,11 @@ fn a_command_is_ok_only_if_that_is_known_and_always_shows_how_it_ended() {
     assert!(
         stub_of(|script| script.bash("cd a && make 2>&1", prose("log", 2_000))).contains(": ok, ")
     );
+    let log = prose("log", 2_000) + "make: *** [all] Error 2";
+    assert!(
+        stub_of(|script| script.bash("cat build.log", &log)).contains("\nmake: *** [all] Error 2")
+    );
+    assert!(stub_of(|script| script.bash("./best-effort", &log)).contains(": exit 0, "));
     let replaced = stub_of(|script| {
         let first = script.bash("make | tail", prose("log", 2_000) + "it gave up");
         script.bash("make | tail", "built");
