@@ -6,6 +6,8 @@ use std::ops::Range;
 
 use ctx_core::Classification;
 
+use crate::view::{View, without_colours};
+
 /// What a private value is, such as `github`, `password` or `term`.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, schemars::JsonSchema,
@@ -50,16 +52,20 @@ pub struct Finding {
     pub(crate) name: Range<usize>,
     /// It is masked where it stands, and not looked for anywhere else.
     pub(crate) is_doubtful: bool,
+    /// How many string literals it is inside, each of which has escaped it once.
+    pub(crate) escapes: u8,
 }
 
 impl Finding {
     pub(crate) fn new(kind: Kind, span: Range<usize>) -> Self {
-        Self { kind, span, name: 0..0, is_doubtful: false }
+        Self { kind, span, name: 0..0, is_doubtful: false, escapes: 0 }
     }
 
-    /// The value in the `text` that it was found in, without any colour codes inside it.
+    /// The value in the `text` that it was found in, without the colour codes and the escapes that
+    /// were added to it there.
     pub fn value<'a>(&self, text: &'a [u8]) -> Cow<'a, [u8]> {
-        crate::view::without_colours(&text[self.span.clone()])
+        let unescape = |value: Cow<'a, [u8]>, _| View::unescaped(&value).text.into_owned().into();
+        (0..self.escapes).fold(without_colours(&text[self.span.clone()]), unescape)
     }
 
     /// Whether its value is to be masked wherever else it appears.
@@ -78,6 +84,9 @@ pub(crate) fn merge(mut found: Vec<Finding>) -> Vec<Finding> {
     found.dedup_by(|later, earlier| {
         let overlaps = later.span.start < earlier.span.end;
         if overlaps {
+            if earlier.span == later.span {
+                earlier.escapes = earlier.escapes.max(later.escapes);
+            }
             earlier.span.end = earlier.span.end.max(later.span.end);
             earlier.is_doubtful &= later.is_doubtful;
             if earlier.name.is_empty() {

@@ -10,6 +10,7 @@ use foldhash::HashMap;
 use crate::detect::{Place, Reading, is_secret_variable};
 use crate::known::Known;
 use crate::private::Rules;
+use crate::scan::whole_words;
 use crate::stand_in::digits_of;
 use crate::{
     Finding, InvalidRule, Key, Kind, Private, STAND_IN_PREFIX, TERM_PREFIX, is_distinctive,
@@ -28,6 +29,8 @@ pub struct Masker {
     pub(crate) variables: BTreeMap<Vec<u8>, String>,
     /// What each text is, by a hash of it. So a file is masked alike wherever its text turns up.
     places: HashMap<u64, Place>,
+    /// The weak values that a text is known to show, by the same hash.
+    words: HashMap<u64, Vec<Vec<u8>>>,
 }
 
 /// A text with its private values replaced.
@@ -63,8 +66,8 @@ impl Masker {
 
     /// The built-in rules alone, under [`Key::blank`].
     pub fn blank() -> Self {
-        let (rules, allowed, known, variables, places) = Default::default();
-        Self { key: Key::blank(), rules, allowed, known, variables, places }
+        let (rules, allowed, known, variables, places, words) = Default::default();
+        Self { key: Key::blank(), rules, allowed, known, variables, places, words }
     }
 
     /// The key that its stand-ins are made under.
@@ -96,11 +99,29 @@ impl Masker {
         std::mem::replace(noted, place.min(*noted)) > place
     }
 
+    /// Has a weak `value` masked wherever it is a word of `text`. Says whether that is new.
+    pub(crate) fn note_word(&mut self, value: &[u8], text: &[u8]) -> bool {
+        let words = self.words.entry(fingerprint(text)).or_default();
+        let is_new = !words.iter().any(|word| word == value);
+        words.extend(is_new.then(|| value.into()));
+        is_new
+    }
+
     /// `text`, ready to be searched, with what the built-in rules find in it.
     pub(crate) fn read<'a>(&self, text: &'a [u8]) -> (Reading<'a>, Vec<Finding>) {
-        let noted = (!self.places.is_empty()).then(|| self.places.get(&fingerprint(text)));
+        let hash = (!self.places.is_empty()).then(|| fingerprint(text));
+        let place = hash.and_then(|hash| self.places.get(&hash));
         let reading = Reading::of(text);
-        let secrets = reading.secrets(noted.flatten().copied().unwrap_or(Place::Unknown));
+        let mut secrets = reading.secrets(place.copied().unwrap_or(Place::Unknown));
+        for word in hash.and_then(|hash| self.words.get(&hash)).into_iter().flatten() {
+            let copies = whole_words(reading.text(), word);
+            secrets.extend(
+                copies.map(|span| Finding {
+                    is_doubtful: true,
+                    ..Finding::new(Kind::PASSWORD, span)
+                }),
+            );
+        }
         (reading, secrets)
     }
 
@@ -108,7 +129,7 @@ impl Masker {
     pub fn to_learn(&self, text: &[u8]) -> Vec<(Kind, Vec<u8>)> {
         let (reading, secrets) = self.read(text);
         let sure = secrets.into_iter().filter(|secret| secret.spreads(reading.text()));
-        sure.map(|secret| (secret.kind, reading.text()[secret.span].into())).collect()
+        sure.map(|secret| (secret.kind, secret.value(reading.text()).into())).collect()
     }
 
     /// Learns the secrets that the built-in rules find in `text`.
@@ -120,7 +141,7 @@ impl Masker {
     pub fn learn_and_find(&mut self, text: &[u8]) -> Vec<Finding> {
         let (reading, secrets) = self.read(text);
         for secret in secrets.iter().filter(|secret| secret.spreads(reading.text())) {
-            self.learn(secret.kind, &reading.text()[secret.span.clone()]);
+            self.learn(secret.kind, &secret.value(reading.text()));
         }
         self.find_in(&reading, secrets, &|_| false)
     }
@@ -168,7 +189,7 @@ impl Masker {
     ) -> Vec<Finding> {
         let text = reading.text();
         let skip = |value: &[u8]| skip(value) || self.is_allowed(value);
-        found.retain(|finding| !skip(&text[finding.span.clone()]));
+        found.retain(|finding| !skip(&finding.value(text)));
         self.known.find(reading, &mut |value, copy| found.extend((!skip(value)).then_some(copy)));
         self.rules.find(text, &mut found);
         if found.is_empty() {

@@ -1,5 +1,6 @@
 //! Small steps over bytes, each with a bound, so that no input makes a reader slow.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use foldhash::HashSet;
@@ -65,6 +66,20 @@ pub(crate) fn starts_word(text: &[u8], at: usize) -> bool {
         [.., last] => !last.is_ascii_alphanumeric(),
         [] => true,
     }
+}
+
+/// The places where `word` stands in `text`, and is no part of a longer name.
+pub(crate) fn whole_words<'a>(
+    text: &'a [u8],
+    word: &'a [u8],
+) -> impl Iterator<Item = Range<usize>> + 'a {
+    let spans = memchr::memmem::find_iter(text, word).map(|at| at..at + word.len());
+    spans.filter(|span| {
+        let is_joined = |byte: Option<&u8>| byte.is_some_and(|&byte| byte == b'_');
+        starts_word(text, span.start)
+            && !is_joined(text[..span.start].last())
+            && !text.get(span.end).copied().is_some_and(is_word_byte)
+    })
 }
 
 /// A set of lower-case words, written with white space between them.

@@ -124,4 +124,4 @@ export const LEDGER_ENTRY: string = "ctx-ledger";
 export const MARKS_ENTRY: string = "ctx-marks";
 export const RECALL_TOOL: string = "ctx_recall";
 export const STAND_IN_PREFIX: string = "CTX_SECRET_";
-export const STUB_PREFIX: string = "[ctx omitted ";
+export const STUB_PREFIX: string = "[ctx omitted";

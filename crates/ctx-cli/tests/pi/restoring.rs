@@ -46,14 +46,14 @@ on_each_host! {
 
     async fn an_edit_that_would_show_a_weak_password_needs_consent(host) {
         let rig = Rig::new(host).await;
-        rig.write("work/.env", "DB_PASSWORD=Summer2024!\n");
+        rig.write("work/.env", "DB_PASSWORD=marmalade\n");
         let name = stand_in(&rig.ctx(&["mask", ".env"]));
         let rename = |to| Answer::call("write", json!({"path": ".env", "content": format!("{to}={name}\n")}));
         let mut pi = rig.start(&[]);
         pi.picks.push_back("Block".into());
         let answers = [Answer::read(".env"), rename("DB_PW"), rename("WORD"), Answer::read(".env")];
-        assert_home(&rig.turn(&mut pi, answers).await, &["Summer2024!".into()]);
-        assert_eq!(rig.read("work/.env"), "DB_PW=Summer2024!\n");
+        assert_home(&rig.turn(&mut pi, answers).await, &["marmalade".into()]);
+        assert_eq!(rig.read("work/.env"), "DB_PW=marmalade\n");
     }
 
     async fn anywhere_else_the_user_is_asked(host, and BUN) {
@@ -85,14 +85,14 @@ on_each_host! {
 
         rig.provider.queue([Answer::bash(&format!("echo {} > out", stand_in(&said)))]);
         let mut command = rig.command(&["-c", "-p", "Again."]);
-        command.env("CTX_RESTORE", stand_in(&said));
+        command.env("CTX_RESTORE", if host == BUN { "A,API_KEY".into() } else { stand_in(&said) });
         assert_eq!(unattended(command).await, "");
         assert_eq!(rig.read("work/out").trim(), secret(1));
     }
 
     async fn in_a_repository_only_what_widens_exposure_is_asked_about(host) {
         let rig = Rig::new(host).await;
-        rig.write("work/.gitignore", ".env*\n*.local.*\n_site/\nsecrets/\n");
+        rig.write("work/.gitignore", ".env*\n*.local.*\n_site/\nsecrets/\n*.json\n");
         rig.write("work/.env", format!("API_KEY={}\n", secret(1)));
         rig.write("work/config.py", format!("API_KEY = '{}'\n", secret(2)));
         rig.commit();
@@ -105,6 +105,8 @@ on_each_host! {
             (&private, "settings.yml", false),
             (&private, "run.local.sh", false),
             (&private, ".envrc", false),
+            (&private, ".env.sh", false),
+            (&private, "report.json", false),
             (&private, "_site/config.json", false),
             (&private, ".env.link", false),
             (&private, "../home/.env", false),
@@ -121,6 +123,47 @@ on_each_host! {
             assert_eq!(std::fs::read_to_string(rig.sandbox.path("work").join(path)).ok(), is_restored.then_some(expected), "{path}");
         }
         assert_eq!(dialogs(&pi).len(), cases.iter().filter(|case| !case.2).count());
+    }
+
+    async fn one_consent_does_not_make_a_private_value_a_tracked_one(host) {
+        let rig = using(host, |name| {
+            let write = |path| Answer::call("write", json!({"path": path, "content": format!("API_KEY={name}\n")}));
+            vec![write("README"), Answer::read("README"), write("page.js")]
+        })
+        .await;
+        rig.write("work/.gitignore", ".env\n");
+        rig.write("work/README", "");
+        rig.commit();
+        let mut pi = rig.start(&[]);
+        pi.picks.push_back("once".into());
+        rig.turn(&mut pi, []).await;
+        assert!(dialogs(&pi).len() == 2 && !rig.sandbox.path("work/page.js").exists());
+    }
+
+    async fn a_value_keeps_its_meaning_and_a_weak_one_stays_masked_in_output(host) {
+        let rig = Rig::new(host).await;
+        let line = format!("DB_PASSWORD='{}\\n$x'\n", &secret(1)[..12]);
+        rig.write("work/.gitignore", ".env*\n*.json\n");
+        rig.write("work/.env", format!("{line}MAIL_PASSWORD=marmalade\n"));
+        rig.commit();
+        let masked = rig.ctx(&["mask", ".env"]);
+        let [odd, weak] = [0, 1].map(|line| stand_in(masked.lines().nth(line).unwrap()));
+        let write = |path, content: String| Answer::call("write", json!({"path": path, "content": content}));
+        let answers = [
+            Answer::call("codemode", json!({"code": "return tools.bash({command: 'cat .env'})"})),
+            write("local.json", json!({"password": odd}).to_string()),
+            write(".env.test", format!("DB_PASSWORD='{odd}'\n")),
+            Answer::bash("grep MAIL_PASSWORD .env | cut -d= -f2"),
+            Answer::bash(&format!("echo logging in with {weak}")),
+        ];
+        let mut pi = rig.start(&["--tools", "write,bash,codemode,ctx_recall"]);
+        pi.picks.push_back("once".into());
+        let requests = rig.turn(&mut pi, answers).await;
+        let results = requests.last().unwrap().results();
+        assert_has(&results[0], &odd);
+        assert_has(&results[1], "Write it in single quotes");
+        assert_eq!((rig.read("work/.env.test"), results[4].trim()), (line, &*format!("logging in with {weak}")));
+        assert_home(&requests, &[secret(1)[..12].into(), "marmalade".into()]);
     }
 
     async fn a_path_means_what_it_means_to_the_host(host) {

@@ -145,6 +145,10 @@ impl<'a> Search<'a> {
             Anchor::DiffHeader => self.diff_header = Some(diff_path(text, span.end)),
             Anchor::Token(_) | Anchor::Pem => {}
         });
+        if self.place == Place::Secret && self.depth == 0 && self.found.is_empty() {
+            self.pairs.found.extend(pair::whole(text));
+            self.judge_pairs();
+        }
         self.found
     }
 
@@ -155,6 +159,10 @@ impl<'a> Search<'a> {
             return;
         }
         self.pairs.read(lead);
+        self.judge_pairs();
+    }
+
+    fn judge_pairs(&mut self) {
         while let Some(pair) = self.pairs.found.pop() {
             let verdict = judge(self.text, &pair, || self.place_at(pair.value.start));
             self.found.extend(verdict.map(|verdict| finding(pair, verdict)));
@@ -201,7 +209,11 @@ impl<'a> Search<'a> {
             let inner = view.original(inner);
             span.start + inner.start..span.start + inner.end
         };
-        self.found.extend(found.into_iter().map(|finding| finding.moved(original)));
+        self.found.extend(
+            found
+                .into_iter()
+                .map(|finding| Finding { escapes: finding.escapes + 1, ..finding.moved(original) }),
+        );
     }
 }
 
@@ -231,7 +243,13 @@ fn finding(pair: Pair, verdict: Verdict) -> Finding {
         Meaning::Authorization => Kind::AUTHORIZATION,
         _ => Kind::NAMED,
     };
-    Finding { kind, span: pair.value, name: pair.name, is_doubtful: verdict == Verdict::Doubtful }
+    Finding {
+        kind,
+        span: pair.value,
+        name: pair.name,
+        is_doubtful: verdict == Verdict::Doubtful,
+        escapes: 0,
+    }
 }
 
 /// Whether an environment variable holds a secret.

@@ -6,7 +6,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 /// A string is known by a few neighbouring stretches of this length.
-const GRAM: usize = 8;
+const GRAM: usize = 6;
 /// With this many of them, only every so many places of a text need a look.
 const STRIDE: usize = 3;
 const SHORTEST: usize = GRAM + STRIDE - 1;
@@ -32,7 +32,13 @@ struct Entry {
 }
 
 fn gram(text: &[u8], at: usize) -> u64 {
-    text[at..].first_chunk().map_or(0, |&bytes| u64::from_le_bytes(bytes))
+    text[at..].first_chunk().map_or(0, |&bytes| number(bytes))
+}
+
+fn number(gram: [u8; GRAM]) -> u64 {
+    let mut padded = [0; 8];
+    padded[..GRAM].copy_from_slice(&gram);
+    u64::from_le_bytes(padded)
 }
 
 impl Index {
@@ -86,7 +92,7 @@ impl Index {
             return;
         }
         for (at, &bytes) in text.array_windows::<GRAM>().enumerate().step_by(STRIDE) {
-            let gram = u64::from_le_bytes(bytes);
+            let gram = number(bytes);
             let (word, bit) = self.bit(gram);
             if self.filter[word] & bit == 0 {
                 continue;

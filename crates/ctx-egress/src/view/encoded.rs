@@ -8,7 +8,7 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 use super::Line;
 use crate::scan::{run_end, run_start};
 
-/// The encoding of the shortest value that is worth looking for.
+/// The encoding of the shortest value that can be told from a word there.
 const SHORTEST: usize = 14;
 /// Every encoding that is longer has a whole stretch of this length, counted from the text's start.
 const STRETCH: usize = 8;

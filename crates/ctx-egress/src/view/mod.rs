@@ -11,7 +11,7 @@ use std::ops::Range;
 use memchr::memmem;
 
 pub(crate) use self::line::Line;
-use crate::scan::{rest, run_end};
+use crate::scan::{rest, run_end, run_start};
 
 const ESCAPE: u8 = 0x1b;
 /// The escape byte itself, and as JSON, source code and `cat -v` spell it.
@@ -35,10 +35,11 @@ struct Shift {
 type Edit = (Range<usize>, Option<u8>);
 
 impl<'a> View<'a> {
-    /// `original` as a terminal shows it, and without the marks that `cat -A` adds.
+    /// `original` as a terminal shows it, and without the marks of `cat -A` and of word diffs.
     pub(crate) fn of(original: &'a [u8]) -> Self {
         let mut edits: Vec<Edit> = colour_codes(original).map(|code| (code, None)).collect();
         add_line_marks(original, &mut edits);
+        add_word_marks(original, &mut edits);
         edits.sort_by_key(|(span, _)| span.start);
         Self::edited(original, edits)
     }
@@ -131,6 +132,23 @@ fn add_line_marks(text: &[u8], edits: &mut Vec<Edit>) {
             if next_end.is_none() && text[mark + 2..].ends_with(b"$") {
                 edits.push((text.len() - 1..text.len(), None));
             }
+        }
+    }
+}
+
+/// `git diff --word-diff` shows a change as `[-old-]{+new+}`. Without the marks, and the quotes
+/// between them, both words are one value.
+fn add_word_marks(text: &[u8], edits: &mut Vec<Edit>) {
+    for (opener, closer) in [(b"[-", b"-]"), (b"{+", b"+}")] {
+        for end in memmem::find_iter(text, closer) {
+            let line = run_start(text, end, 512, |byte| byte != b'\n');
+            let Some(start) = memmem::rfind(&text[line..end], opener).map(|at| line + at) else {
+                continue;
+            };
+            let is_between_quotes =
+                matches!(text[end - 1..], [b'"' | b'\'', b'-', b']', b'{', b'+', b'"' | b'\'', ..]);
+            let closing = if is_between_quotes { end - 1..end + 5 } else { end..end + 2 };
+            edits.extend([(start..start + 2, None), (closing, None)]);
         }
     }
 }

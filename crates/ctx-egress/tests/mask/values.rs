@@ -306,6 +306,17 @@ fn a_value_is_learned_without_what_a_tool_has_added_to_it() {
 }
 
 #[test]
+fn a_chosen_password_is_caught_bare_and_a_word_diff_shows_neither_side() {
+    assert_eq!(
+        shape("DB_PASSWORD=§\nlogin with §".replace('§', "Winter31!").as_str()),
+        "DB_PASSWORD=#\nlogin with #"
+    );
+    let [old, new] = [1, 2].map(|seed| random(&mut Rng::with_seed(seed), ALNUM, 16));
+    assert_eq!(shape(&format!("api_key: [-{old}-]{{+{new}+}}")), "api_key: [-#+}");
+    assert_eq!(shape(&format!("api_key = [-\"{old}\"-]{{+\"{new}\"+}}")), "api_key = [-\"#\"+}");
+}
+
+#[test]
 fn a_doubtful_finding_stays_where_it_is() {
     let hash = random(&mut Rng::with_seed(9), HEX, 40);
     let text = "build_key: §\ncommit {hash}\nlogin(password=\"¶\")\nreturn TopMark4Review()";
@@ -323,6 +334,14 @@ fn a_files_name_decides_where_its_text_cannot() {
     };
     let (json, yaml) = (r#"{"password": "sunshine"}"#, "password: sunshine\n");
     assert!(is_masked("config/prod.json", json) && !is_masked("locales/xx.json", json));
+    assert!(is_masked("db/password.txt", "sunshine\n") && !is_masked("db/notes.txt", "sunshine\n"));
+    for chosen in ["Exchange2031!", "BLUE_FALCON_42", "@dmin2031Shop", "\"Correct horse battery\""]
+    {
+        assert!(
+            is_masked(".env", &format!("A=\"A b\"\nB=\"A b\"\nC=\"A b\"\nDB_PASSWORD={chosen}")),
+            "{chosen}"
+        );
+    }
     assert!(is_masked("db.yml", yaml) && !is_masked("form.py", yaml));
     assert_eq!(shape(&format!("+++ b/a\n+++ b/prod.json\n+{json}\n")).matches('#').count(), 1);
     assert_eq!(shape(&format!("prod.json:1:{json}\nform.js:1:{json}\n")).matches('#').count(), 1);

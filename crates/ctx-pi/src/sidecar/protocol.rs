@@ -246,7 +246,7 @@ impl Reply {
         self.notices.push(Notice { level: "info", text: text.into() });
     }
 
-    /// Says why a request was not sent. Without a UI, that goes to standard error.
+    /// Says what a user must not miss. Without a UI, that goes to standard error.
     pub(super) fn alarm(&mut self, text: impl Into<String>) {
         self.notices.push(Notice { level: "error", text: text.into() });
     }

@@ -85,7 +85,8 @@ impl Sidecar {
         let reason = self.halt().filter(|halt| !matches!(halt, Halt::Off));
         let reason = reason.map(|halt| format!("ctx: {halt}."));
         if let Some(text) = reason.as_ref().filter(|_| reason != self.told) {
-            reply.warn(text);
+            // What was being added to an invalid file may be private, and is not masked yet.
+            if self.settings.error().is_some() { reply.alarm(text) } else { reply.warn(text) }
         }
         self.told = reason;
     }

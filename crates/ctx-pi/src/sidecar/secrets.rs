@@ -166,7 +166,8 @@ impl Secrets {
             if let Some(arguments) = block.get("arguments") {
                 let shown = shown_by(block, cwd);
                 // What it writes into a file is judged as that file will be when it is read.
-                let written = Shown { is_one_file: arguments["path"].is_string(), ..shown.clone() };
+                let (files, is_one_file) = (shown.files.clone(), arguments["path"].is_string());
+                let written = Shown { files, is_one_file, ..Shown::default() };
                 ctx_prune::each_string(arguments, &mut |text| {
                     self.vault.observe_files(text.into(), Author::Model, written.clone())
                 });

@@ -5,11 +5,14 @@ use ctx_prune::{Call, RECALL_TOOL, each_string};
 
 use super::Sidecar;
 use super::protocol::{Action, ToolCall};
-use super::restore::{self, Decision};
+use super::restore::{self, Decision, Refusal};
 
 const ADVICE: &str = "A CTX_SECRET_* name stands in for a private value. It is restored in an edit \
     or write of a file that holds that value, or of a settings file that git ignores. Refer to the \
     variable or file instead, such as \"$API_KEY\" after sourcing .env, or ask the user.";
+
+const KEEP_ITS_NAME: &str = "That value is known to be private only by its name. Give it one that \
+    says so, such as a name that ends in _PASSWORD, or ask the user.";
 
 impl Sidecar {
     pub(super) fn before_tool(&self, call: ToolCall) -> Option<Action> {
@@ -27,16 +30,18 @@ impl Sidecar {
         }
         let vault = &self.secrets.vault;
         match restore::decide(vault, &self.host, &call, &granted) {
-            Decision::Pass => None,
-            Decision::Restore(input) => Some(Action::Restore { input }),
-            Decision::Refuse(why) => refuse(format!("{why} {ADVICE}")),
-            Decision::Ask(asked) => {
-                let names = asked.join(", ");
+            Ok(Decision::Pass) => None,
+            Ok(Decision::Restore(input)) => Some(Action::Restore { input }),
+            Ok(Decision::Ask(question)) => {
+                let names = question.stand_ins.join(", ");
+                let advice = if question.would_show { KEEP_ITS_NAME } else { ADVICE };
                 let refusal = format!(
-                    "Blocked by ctx: the user has not allowed this use of {names}. {ADVICE}"
+                    "Blocked by ctx: the user has not allowed this use of {names}. {advice}"
                 );
-                Some(restore::consent(vault, &self.host.cwd, &call, asked, refusal))
+                Some(restore::consent(vault, &self.host.cwd, &call, question, refusal))
             }
+            Err(why @ Refusal::Misquoted(..)) => refuse(why.to_string()),
+            Err(why) => refuse(format!("{why} {ADVICE}")),
         }
     }
 

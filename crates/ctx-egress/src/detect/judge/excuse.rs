@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 
 use super::look::{is_ornate, looks_random, randomness};
 use crate::STAND_IN_PREFIX;
-use crate::scan::{Words, holds, is_word_byte, rest, run_end, starts_with};
+use crate::scan::{Words, holds, is_word_byte, rest, run_end, starts_with, words};
 
 /// Types and switches, what people write where a value would be, and the passwords that images and
 /// tutorials come with.
@@ -13,6 +13,7 @@ static STOCK: Words = Words::new(
     integer any unknown object required optional default inherit read write value input data test
     testing foo bar baz foobar todo hidden auto env user username disabled enabled never always
     nullable varchar prompt stdin include omit basic bearer plain plaintext masked filtered unset
+    hashed encrypted candidate current incorrect invalid missing provided password123
     pass password passwd pwd secret secrets token key apikey passphrase mypassword mypass mysecret
     mysecretpassword newpassword rootpassword rootpass userpassword dbpassword dbpass changeit
     postgres postgresql root admin administrator guest mysql mariadb redis mongo mongodb rabbitmq
@@ -31,7 +32,9 @@ static TRANSLATED: Words = Words::new(
 /// Whether `value` is one of these kinds.
 pub(super) fn is_excused(value: &[u8]) -> bool {
     value.len() < 4
-        || STOCK.has(value)
+        // A type may have a mark after it, as in `String!`.
+        || STOCK.has(value.strip_suffix(b"!").or(value.strip_suffix(b"?")).or(value.strip_suffix(b":")).unwrap_or(value))
+        || is_a_description(value)
         || TRANSLATED.has(value)
         || is_placeholder(value)
         || is_reference(value)
@@ -40,17 +43,25 @@ pub(super) fn is_excused(value: &[u8]) -> bool {
         || is_version(value)
 }
 
+/// Whether it says what belongs in its place, as `database_user_password` does.
+fn is_a_description(value: &[u8]) -> bool {
+    let is_plain = value.iter().all(|byte| byte.is_ascii_lowercase() || b"_-".contains(byte));
+    is_plain && (value.ends_with(b"_password") || value.ends_with(b"-password"))
+}
+
 /// Whether it is there to be replaced, or has been.
 pub(crate) fn is_placeholder(value: &[u8]) -> bool {
     const CERTAIN: &[&str] = &["example", "xxxxxx", "****", "…", "•", "placeholder", "redacted"];
-    const LIKELY: &[&str] = &[
-        "your", "xxx", "...", "change", "replace", "_here", "-here", "dummy", "fake", "sample",
-        "insert", "fixme", "goeshere",
-    ];
+    const STARTS: &[&str] =
+        &["your", "xxx", "change", "replace", "dummy", "fake", "sample", "insert", "some", "fixme"];
+    // Words such as "exchange" only have one of those inside.
+    let is_hint = |word: &[u8]| {
+        word.eq_ignore_ascii_case(b"here") || STARTS.iter().any(|start| starts_with(word, start))
+    };
     holds(value, CERTAIN)
         || value.iter().all(|&byte| byte == value[0])
         || value.ends_with(b"...")
-        || (holds(value, LIKELY) && !looks_random(value))
+        || ((words(value).any(is_hint) || holds(value, &["..."])) && !looks_random(value))
         || memchr::memmem::find(value, STAND_IN_PREFIX.as_bytes()).is_some()
 }
 
@@ -67,6 +78,8 @@ fn is_reference(value: &[u8]) -> bool {
     };
     match value {
         _ if STARTS.split(' ').any(|start| starts_with(value, start)) => true,
+        // A model's special token, which may be in any script.
+        [b'<', name @ .., b'>'] if !name.is_ascii() => true,
         [b'<', name @ .., b'>'] | [b'{', name @ .., b'}'] | [b'[', name @ .., b']'] => {
             is_name(name)
         }
@@ -74,14 +87,23 @@ fn is_reference(value: &[u8]) -> bool {
             is_name(name)
         }
         [b'_', b'_', name @ .., b'_', b'_'] => is_name(name),
-        [b'$' | b'%' | b'!' | b'*' | b':' | b'&' | b'@' | b'<', name @ ..] => is_name(name),
+        [b'$' | b'%' | b'<', name @ ..] => is_name(name),
+        // Passwords start with these too, and then mostly have a number in them.
+        [b'!' | b'*' | b':' | b'&' | b'@', name @ ..] => is_name(name) && digits(name) < 2,
         [b'/', path @ ..] | [b'.' | b'~', b'/', path @ ..] | [b'.', b'.', b'/', path @ ..] => {
             is_name(path) || path.split(|&byte| byte == b'/').filter(|p| is_word(p)).count() > 1
         }
         [drive, b':', b'\\', ..] => drive.is_ascii_uppercase(),
         // The name of a constant or a variable, perhaps with a value that is judged by that name.
-        _ => value.split(|&byte| byte == b'=').next().is_some_and(is_constant),
+        _ => value
+            .split(|&byte| byte == b'=')
+            .next()
+            .is_some_and(|name| is_constant(name) && digits(name) < 2),
     }
+}
+
+fn digits(value: &[u8]) -> usize {
+    value.iter().filter(|byte| byte.is_ascii_digit()).count()
 }
 
 fn is_word(part: &[u8]) -> bool {
@@ -125,6 +147,7 @@ fn filled_in(value: &[u8], at: usize) -> Option<usize> {
     match value[at..] {
         [b'$' | b'#' | b'%', b'{', ..] | [b'{', b'{' | b'%', ..] => until(b'}'),
         [b'$' | b'%' | b'\\', b'(', ..] => until(b')'),
+        [b'`', _, ..] if at == 0 && value.ends_with(b"`") => Some(value.len()),
         [b'<', b'%' | b'?', ..] => until(b'>'),
         [b'%', b's' | b'd' | b'v' | b'q', ..]
             if !value.get(at + 2).is_some_and(|&b| is_word_byte(b)) =>
@@ -150,7 +173,13 @@ fn filled_in(value: &[u8], at: usize) -> Option<usize> {
 fn is_pattern(value: &[u8]) -> bool {
     const RULES: &[&str] =
         &["required", "nullable", "confirmed", "sometimes", "min:", "max:", "min=", "max="];
-    holds(value, &["[a-z", "[0-9", "(?=.", "\\x0", "\\x6"])
+    let is_rule =
+        |byte: &u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"_:,|".contains(byte);
+    let is_anchored =
+        value.starts_with(b"/^") || matches!(value, [b'^', b'.' | b'[' | b'(' | b'\\', .., b'$']);
+    is_anchored
+        || (value.contains(&b'|') && value.iter().all(is_rule) && randomness(value) < 16.0)
+        || holds(value, &["[a-z", "[0-9", "(?=.", "\\x0", "\\x6"])
         || holds(value, &["(?:", "(?i)", "\\s*", "\\s+", "\\w+", "\\d{", "[^"]) && !is_ornate(value)
         || (holds(value, RULES) && !looks_random(value))
 }

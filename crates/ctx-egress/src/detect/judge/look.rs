@@ -78,10 +78,17 @@ pub(crate) fn looks_random(value: &[u8]) -> bool {
 /// Whether it has several kinds of the symbols that password generators use and code seldom does.
 pub(super) fn is_ornate(value: &[u8]) -> bool {
     let kinds = |symbols: &[u8]| symbols.iter().filter(|symbol| value.contains(symbol)).count();
-    let points = 2 * kinds(b"#%^~@") + kinds(b"!$&*?|;<>+");
+    let closes_early = |&[opener, closer]: &[u8; 2]| {
+        value.iter().find(|&&byte| byte == opener || byte == closer) == Some(&closer)
+    };
+    let strays = [b"()", b"[]", b"{}"].into_iter().filter(|pair| closes_early(pair)).count();
+    let points = 2 * (kinds(b"#%^~@") + strays) + kinds(b"!$&*?|;<>+");
     let is_unbroken =
         !value.contains(&b' ') || value.split(|&byte| byte == b' ').any(|part| part.len() >= 20);
-    points >= 4 && is_unbroken && randomness(value) >= 16.0
+    let is_code_free = !value.iter().any(|byte| b"\"'` ".contains(byte));
+    is_unbroken
+        && ((points >= 4 && randomness(value) >= 16.0)
+            || (is_code_free && points > 0 && randomness(value) >= 28.0))
 }
 
 fn is_separator(byte: u8) -> bool {
@@ -130,13 +137,14 @@ fn written_bits(before: u8, byte: u8, letters: usize) -> f32 {
     }
 }
 
-/// Whether a secret is long and random enough to be masked wherever it appears. A weak one, such
+/// Whether a secret is unlike ordinary text enough to be masked wherever it appears. A weak one, such
 /// as `sunshine`, is also an ordinary word, and is masked only where it is named as a secret.
 pub fn is_distinctive(value: &[u8]) -> bool {
     let has = |class: fn(&u8) -> bool| value.iter().any(class);
     let is_mixed = has(u8::is_ascii_digit) && has(u8::is_ascii_lowercase);
     let is_varied = has(u8::is_ascii_uppercase) || has(|byte| b"!@#$%^&*+?".contains(byte));
-    (value.len() >= 12 && is_mixed && is_varied)
+    (value.len() >= 8 && is_mixed && is_varied)
+        || (value.len() >= 16 && value.contains(&b' '))
         || (value.len() >= 20 && is_mixed)
         || value.len() >= 32
         || (value.len() >= 10 && looks_random(value))

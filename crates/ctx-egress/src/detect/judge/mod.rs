@@ -4,6 +4,7 @@ mod excuse;
 mod look;
 mod place;
 mod shape;
+mod surroundings;
 
 pub(crate) use self::excuse::is_placeholder;
 use self::excuse::{is_example_login, is_excused};
@@ -11,9 +12,9 @@ pub use self::look::is_distinctive;
 use self::look::is_ornate;
 pub(crate) use self::look::{looks_random, randomness};
 pub(crate) use self::place::Place;
-pub(super) use self::place::Surroundings;
 pub use self::place::is_settings_file;
 use self::shape::{is_identifier, is_label, is_made_up, is_message, is_words};
+pub(super) use self::surroundings::Surroundings;
 use super::pair::{Meaning, Pair, Syntax};
 
 /// A random value of this length is a secret under its name wherever it stands.
@@ -29,7 +30,9 @@ pub(super) enum Verdict {
 /// Judges `pair`. `file` gives what the file around it holds, if that is known.
 pub(super) fn judge(text: &[u8], pair: &Pair, file: impl FnOnce() -> Place) -> Option<Verdict> {
     let value = &text[pair.value.clone()];
-    let case = Case { pair, value };
+    let name = &text[pair.name.clone()];
+    let has_capitals = !name.is_empty() && !name.iter().any(u8::is_ascii_lowercase);
+    let case = Case { pair, value, has_capitals };
     let (is_random, may_be_chosen) = (case.is_random(), case.may_be_chosen());
     if !(is_random || may_be_chosen)
         || is_excused(value)
@@ -61,12 +64,14 @@ pub(super) fn judge(text: &[u8], pair: &Pair, file: impl FnOnce() -> Place) -> O
 struct Case<'a> {
     pair: &'a Pair,
     value: &'a [u8],
+    /// Its name is in capitals, as those of settings are.
+    has_capitals: bool,
 }
 
 impl Case<'_> {
     /// Whether the value is random enough for its name.
     fn is_random(&self) -> bool {
-        let Self { pair, value } = *self;
+        let Self { pair, value, .. } = *self;
         let (length, bits) = self.least_evidence();
         value.len() >= length
             && value.is_ascii()
@@ -77,7 +82,7 @@ impl Case<'_> {
 
     /// The least length and randomness. The less a name says, the more the value's look has to.
     fn least_evidence(&self) -> (usize, f32) {
-        let Self { pair, value } = *self;
+        let Self { pair, value, .. } = *self;
         let is_long_literal = || value.len() >= 12 && pair.is_literal && !is_words(value);
         let (length, bits) = match (pair.meaning, pair.syntax) {
             // Everything has a `key`.
@@ -102,7 +107,7 @@ impl Case<'_> {
 
     /// Whether the value has no quotes, and reads as source code.
     fn is_code(&self) -> bool {
-        let Self { pair, value } = *self;
+        let Self { pair, value, .. } = *self;
         if self.is_text() || (pair.syntax == Syntax::Setting && is_ornate(value)) {
             return false;
         }
@@ -119,43 +124,58 @@ impl Case<'_> {
 
     /// Whether a person may have chosen the value, so that only its place can tell.
     fn may_be_chosen(&self) -> bool {
-        let Self { pair, value } = *self;
+        let Self { pair, value, .. } = *self;
         let is_count = || pair.meaning != Meaning::Password && value.iter().all(u8::is_ascii_digit);
         pair.meaning >= Meaning::Secret
             && pair.syntax > if pair.is_literal { Syntax::Prose } else { Syntax::Inline }
-            && !(value.is_empty() || is_count() || is_message(value))
+            && !(value.is_empty() || is_count())
+            // Nobody keeps a message in a variable with such a name.
+            && (pair.syntax == Syntax::Variable || !is_message(value))
     }
 
     /// Whether the value stands where programs are given their credentials. There, even a plain
     /// word is one.
     fn is_setting(&self, around: &Surroundings) -> bool {
-        let Self { pair, value } = *self;
+        let Self { pair, value, .. } = *self;
         // Under a name such as `secret`, settings also say which secret is meant.
         let is_a_name =
             pair.meaning < Meaning::Password && is_identifier(value) && !looks_random(value);
         match (pair.syntax, around.place) {
-            (_, Place::Test) => false,
             // A shell script is code, and its variables are settings all the same.
             (Syntax::Variable, Place::Code) if around.is_in_script => true,
+            (_, Place::Test) => false,
             (Syntax::Slot | Syntax::Variable, Place::Code | Place::Prose) => {
                 !(is_made_up(value) || value.contains(&b' ') || is_a_name)
             }
             (Syntax::Slot | Syntax::Variable, _) => true,
             (_, Place::Prose) => false,
-            _ if is_a_name || self.is_code() => false,
+            _ if self.is_code() || (around.is_among_messages && is_words(value)) => false,
+            // A name has at most a version in it, and no year.
+            _ if is_a_name && value.iter().filter(|byte| byte.is_ascii_digit()).count() < 3 => {
+                false
+            }
             (_, Place::Settings) => true,
+            (_, Place::SettingsInCode) => {
+                pair.is_literal && !value.contains(&b' ') && !shape::is_plain_name(value)
+            }
+            _ if is_a_name => false,
             _ => self.seems_a_setting(around),
         }
     }
 
     /// As [`Self::is_setting`], where neither the syntax nor the file says so.
     fn seems_a_setting(&self, around: &Surroundings) -> bool {
-        let Self { pair, value } = *self;
+        let Self { pair, value, .. } = *self;
         let is_in_code = around.place == Place::Code;
         if value.contains(&b' ') || value.len() < 6 || (is_in_code && is_made_up(value)) {
             false
         } else if is_in_code || pair.syntax == Syntax::Inline {
-            pair.is_literal && around.names_a_server && !is_label(value)
+            let is_named_as_setting =
+                around.names_a_server || (self.has_capitals && pair.meaning == Meaning::Password);
+            pair.is_literal
+                && is_named_as_setting
+                && !is_label(value)
+                && !shape::is_plain_name(value)
         } else if pair.is_literal {
             !(is_label(value) || is_made_up(value) && is_words(value))
         } else if pair.may_be_code {
@@ -169,27 +189,30 @@ impl Case<'_> {
 
     /// Whether a value that looks random is, and is no fixture.
     fn is_generated(&self, place: Place) -> bool {
-        let Self { pair, value } = *self;
+        let Self { pair, value, .. } = *self;
         match place {
             // Words of other languages look random too.
             _ if is_words(value) && (value.len() < 12 || place == Place::Prose) => false,
-            Place::Test if pair.meaning == Meaning::Key || value.len() < 16 => false,
-            Place::Code | Place::Test if !self.is_text() => {
+            // Tests of ciphers are full of keys in hex.
+            Place::Test if pair.meaning == Meaning::Key => {
+                value.len() >= 24 && !shape::is_hex(value)
+            }
+            Place::Test if value.len() < 12 || is_made_up(value) => false,
+            Place::Code | Place::SettingsInCode | Place::Test if !self.is_text() => {
                 value.len() >= 16 && randomness(value) >= 24.0
             }
-            Place::Code | Place::Test if is_made_up(value) => randomness(value) >= 16.0,
+            Place::Code if is_made_up(value) => randomness(value) >= 16.0,
             _ => true,
         }
     }
 
     /// Whether a literal in source code is a password that someone chose for real use.
     fn is_chosen_in_earnest(&self, place: Place) -> bool {
-        let Self { pair, value } = *self;
-        let is_name = is_identifier(value) && value.iter().any(|byte| b"_-./:".contains(byte));
+        let Self { pair, value, .. } = *self;
         pair.is_literal
             && place != Place::Test
             && value.len() >= if pair.meaning == Meaning::Password { 8 } else { 16 }
             && self.has_digits_and_letters()
-            && !(value.contains(&b' ') || is_made_up(value) || is_name)
+            && !(value.contains(&b' ') || is_made_up(value) || shape::is_plain_name(value))
     }
 }

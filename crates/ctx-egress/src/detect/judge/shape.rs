@@ -1,16 +1,27 @@
 //! What a value reads as: words, a name, a message, a made-up password, code.
 
 use super::look::{is_ornate, looks_random, randomness};
-use crate::scan::{holds, is_word_byte, run_end, words};
+use crate::scan::{Words, holds, is_word_byte, run_end, words};
 
 /// Whether it is what people type into an example or a test.
 pub(super) fn is_made_up(value: &[u8]) -> bool {
+    #[rustfmt::skip]
     const MARKS: &[&str] = &[
         "pass", "pwd", "p@ss", "pa55", "pa$$", "p4ss", "secret", "s3cr", "secr3t", "sekr", "token",
-        "test", "foo", "123", "abc", "qwert", "asdf", "hunter2", "letmein", "sesame", "admin",
-        "user", "wrong", "invalid", "valid", "short", "weak", "mock", "hello",
+        "test", "qwert", "asdf", "hunter2", "letmein", "sesame", "wrong", "valid", "short", "weak", "mock",
     ];
-    holds(value, MARKS) || words(value).any(|word| word.eq_ignore_ascii_case(b"key"))
+    static FILLERS: Words = Words::new(
+        "abc abcd abcde abcdef abcdefg abcdefgh xyz foo bar baz admin user hello world key",
+    );
+    holds(value, MARKS)
+        || words(value).all(|word| word.len() < 3 || FILLERS.has(word)) && !looks_random(value)
+}
+
+/// Whether it is a name with its words apart, as those of fields, routes and resources are.
+pub(super) fn is_plain_name(value: &[u8]) -> bool {
+    is_identifier(value)
+        && value.iter().any(|byte| b"_-./:".contains(byte))
+        && value.iter().filter(|byte| byte.is_ascii_digit()).count() < 4
 }
 
 /// Whether it is several words, joined as in a name: `db_password2`, `shop-db`, `newValue`, `a.b`.

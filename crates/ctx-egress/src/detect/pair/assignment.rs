@@ -1,11 +1,13 @@
 //! A name, a sign and a value: in env files, INI, YAML, JSON, shells, source code and sentences.
 
+use std::ops::Range;
+
 use super::link::{self, Link};
 use super::statement::Statement;
 use super::value::{self, Value, ends_line, quote_at};
 use super::{Meaning, Name, Pair, Syntax, address, strings};
-use crate::detect::judge::looks_random;
-use crate::scan::run_end;
+use crate::detect::judge::{looks_random, randomness};
+use crate::scan::{rest, run_end};
 use crate::view::Line;
 
 /// Other names are looked for in this much of the end of a value that has no quotes. If it were
@@ -18,13 +20,12 @@ pub(super) fn read(text: &[u8], name: &Name, found: &mut Vec<Pair>) -> usize {
     if name.meaning == Meaning::Authorization {
         return address::credentials(text, name, at, found);
     }
-    // In a shell, backquotes run a command.
-    if link == Link::Tight && text.get(at) == Some(&b'`') {
-        return name.span.end;
-    }
     let literals = strings::at(text, at, link);
     if let Some(first) = literals.first() {
-        let syntax = Statement::of(text, name, link).syntax(first);
+        // In a shell, backquotes run a command.
+        let may_run = link == Link::Tight && text.get(at) == Some(&b'`');
+        let syntax =
+            if may_run { Syntax::Prose } else { Statement::of(text, name, link).syntax(first) };
         for lines in literals.iter().map(|literal| value::lines_of(text, literal)) {
             // A string of several lines is mostly a document, in which only a random line is a value.
             let syntax = if lines.len() > 1 { Syntax::Prose } else { syntax };
@@ -42,6 +43,14 @@ pub(super) fn read(text: &[u8], name: &Name, found: &mut Vec<Pair>) -> usize {
 
 /// The lines of a value that starts under its name: a YAML block, or a line that is continued.
 fn block(text: &[u8], name: &Name, link: Link, at: usize) -> Option<Vec<Pair>> {
+    if rest(text, at).starts_with(b"<<") {
+        return Some(
+            here_document(text, at)
+                .into_iter()
+                .map(|line| name.pair(line, Syntax::Prose))
+                .collect(),
+        );
+    }
     let at = strings::past_yaml_tag(text, at);
     let mark = run_end(text, at, 3, |byte| b"|>+-2\\".contains(&byte));
     if !(link == Link::Colon || text[at..mark] == *b"\\") || !ends_line(text, mark) {
@@ -58,6 +67,13 @@ fn block(text: &[u8], name: &Name, link: Link, at: usize) -> Option<Vec<Pair>> {
     Some(value::block(text, &Line::at(text, name.span.start)).into_iter().map(pair).collect())
 }
 
+/// The lines of the here-document whose `<<` is at `at`, as long as each is one word.
+fn here_document(text: &[u8], at: usize) -> Vec<Value> {
+    let lines = Line::at(text, at).below(text).take(64).map(|line| line.content..line.end);
+    let is_word = |span: &Range<usize>| span.len() >= 12 && !text[span.clone()].contains(&b' ');
+    lines.take_while(is_word).map(Value::literal).collect()
+}
+
 /// The value at `at` that has no quotes.
 fn bare(text: &[u8], name: &Name, link: Link, at: usize) -> Option<Pair> {
     let at = match link {
@@ -66,30 +82,48 @@ fn bare(text: &[u8], name: &Name, link: Link, at: usize) -> Option<Pair> {
         // A quote that is never closed, as in output that was cut short, is no part of the value.
         _ => strings::past_yaml_tag(text, at) + quote_at(text, at).map_or(0, <[u8]>::len),
     };
-    let whole = value::to_line_end(text, at);
     // Most of what follows such a name in code and prose is too short to be worth a closer look.
-    if whole.span.len() < if name.meaning >= Meaning::Secret { 4 } else { 12 } {
+    let shortest = if name.meaning >= Meaning::Secret { 4 } else { 12 };
+    if run_end(text, at, shortest, |byte| byte > b' ') < at + shortest {
         return None;
     }
     let statement = Statement::of(text, name, link);
-    let is_listed =
-        text[..whole.after].ends_with(b",") && (link != Link::Tight || statement.is_indented());
-    let has_line = link != Link::Space && statement.leads() && !is_listed;
-    let value = match name.meaning {
-        _ if !has_line || statement.is_in_connection_string() => value::within_line(text, at),
-        Meaning::Password => passphrase(text, &whole, link).unwrap_or(whole),
-        _ => whole,
+    let is_listed = |whole: &Value| {
+        text[..whole.after].ends_with(b",") && (link != Link::Tight || statement.is_indented())
+    };
+    let whole = (link != Link::Space && statement.leads()).then(|| value::to_line_end(text, at));
+    let value = match whole.filter(|whole| !is_listed(whole)) {
+        _ if statement.is_in_connection_string() => {
+            without_braces(text, value::within_line(text, at))
+        }
+        Some(whole) if name.meaning == Meaning::Password => {
+            passphrase(text, &whole, link).unwrap_or(whole)
+        }
+        Some(whole) => whole,
+        None => value::within_line(text, at),
     };
     let syntax = statement.syntax(&value);
     Some(Pair { may_be_code: statement.may_be_code(&value, syntax), ..name.pair(value, syntax) })
 }
 
+/// ODBC puts a password in braces. A template does the same with a name.
+fn without_braces(text: &[u8], value: Value) -> Value {
+    match &text[value.span.clone()] {
+        [b'{', inside @ .., b'}'] if randomness(inside) > 0.0 => {
+            Value { span: value.span.start + 1..value.span.end - 1, ..value }
+        }
+        _ => value,
+    }
+}
+
 /// `first` with the rest of its line. In a shell that is a command, unless it looks like none.
 fn passphrase(text: &[u8], first: &Value, link: Link) -> Option<Value> {
+    let all = value::with_more_words(text, first)?;
+    let words = || text[all.span.clone()].split(|&byte| byte == b' ');
     let is_odd = |word: &[u8]| {
         (word.iter().any(u8::is_ascii_digit) || looks_random(word)) && !word.contains(&b'.')
     };
-    let all = value::with_more_words(text, first)?;
-    (link != Link::Tight || text[all.span.clone()].split(|&byte| byte == b' ').all(is_odd))
-        .then_some(all)
+    // Mail services issue passwords for programs in four groups of four.
+    let is_grouped = words().map(<[u8]>::len).eq([4; 4]);
+    (link != Link::Tight || is_grouped || words().all(is_odd)).then_some(all)
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use self::Takes::{Account, After, Attached, Last, Piped};
+use self::Takes::{Account, After, Attached, Last, Literals, Piped};
 use super::value::{self, Value, quoted};
 use super::{Meaning, Name, Pair, Syntax, name, password};
 use crate::scan::{is_word_byte, rest, run_end, run_start, starts_word};
@@ -23,6 +23,8 @@ enum Takes {
     Last,
     /// From an `echo` before it.
     Piped,
+    /// As the `key=value` after each `--from-literal`.
+    Literals,
     /// As the word after a secret's name.
     Setting,
 }
@@ -30,7 +32,7 @@ enum Takes {
 /// A program, a word that its arguments must hold, and how it then takes a secret.
 #[rustfmt::skip]
 const PROGRAMS: &[(&str, &str, Takes)] = &[
-    ("curl", "", Account("-u -U --user --proxy-user", b':')), ("httpie", "", Account("-a --auth", b':')),
+    ("curl", "", Account("-u -U --user --proxy-user", b':')), ("http", "", Account("-a --auth", b':')),
     ("smbclient", "", Account("-U --user", b'%')),
     ("mysql", "", Attached("-p")), ("mariadb", "", Attached("-p")), ("7z", "", Attached("-p")),
     ("redis-cli", "", After("-a")), ("valkey-cli", "", After("-a")), ("sshpass", "", After("-p")),
@@ -45,7 +47,7 @@ const PROGRAMS: &[(&str, &str, Takes)] = &[
     ("htpasswd", "-b", Last), ("rabbitmqctl", "add_user", Last), ("rabbitmqctl", "change_password", Last),
     ("wandb login", "", Last), ("vault login", "", Last), ("cargo login", "", Last),
     ("--password-stdin", "", Piped), ("--with-token", "", Piped), ("chpasswd", "", Piped), ("sudo -S", "", Piped),
-    ("configure set", "", Takes::Setting), ("config set", "", Takes::Setting),
+    ("create secret", "", Literals), ("configure set", "", Takes::Setting), ("config set", "", Takes::Setting),
 ];
 
 pub(super) fn programs() -> impl Iterator<Item = &'static str> {
@@ -81,6 +83,17 @@ pub(super) fn read(text: &[u8], anchor: Range<usize>, found: &mut Vec<Pair>) -> 
                 .into_iter()
                 .collect(),
             Piped => echoed(text, anchor.start).into_iter().collect(),
+            Literals => {
+                let entries = flag_values(text, &arguments, "--from-literal", true);
+                let value = |span: Range<usize>| {
+                    run_end(text, span.start, span.len(), |byte| byte != b'=') + 1..span.end
+                };
+                entries
+                    .map(value)
+                    .filter(|span| !span.is_empty())
+                    .map(|span| doubtful(unquoted(text, span)))
+                    .collect()
+            }
             Takes::Setting => settings(text, &arguments),
         };
         found.extend::<Vec<Pair>>(secrets);

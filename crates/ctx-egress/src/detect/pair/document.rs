@@ -49,7 +49,7 @@ pub(super) fn marked(text: &[u8], anchor: Range<usize>, found: &mut Vec<Pair>) -
 }
 
 /// Adds the data of the Kubernetes Secret whose `kind` is `name`. Returns the end of what was read.
-pub(super) fn secret(text: &[u8], name: &Name, found: &mut Vec<Pair>) -> usize {
+pub(super) fn secret(text: &[u8], name: &Name, read_to: usize, found: &mut Vec<Pair>) -> usize {
     let sign = run_start(text, name.span.start, 8, |byte| b" \"':".contains(&byte));
     if !text[name.span.clone()].eq_ignore_ascii_case(b"secret") || !text[..sign].ends_with(b"kind")
     {
@@ -57,7 +57,7 @@ pub(super) fn secret(text: &[u8], name: &Name, found: &mut Vec<Pair>) -> usize {
     }
     let line = Line::at(text, sign);
     if sign - "kind".len() > line.content + 1 {
-        return in_one_line(text, sign, found);
+        return in_one_line(text, sign, read_to, found);
     }
     let is_inside = |other: &Line| {
         let content = other.text(text);
@@ -125,14 +125,18 @@ fn entry(key: Range<usize>, value: Value) -> Pair {
 }
 
 /// Adds the data nearest to the `kind` at `at`, on either side.
-fn in_one_line(text: &[u8], at: usize, found: &mut Vec<Pair>) -> usize {
-    let from = run_start(text, at - "kind".len(), DOCUMENT_BYTES, |byte| byte != b'\n');
-    let to = run_end(text, at, DOCUMENT_BYTES, |byte| byte != b'\n');
+fn in_one_line(text: &[u8], at: usize, read_to: usize, found: &mut Vec<Pair>) -> usize {
+    let kind = at - "kind".len();
+    let from = run_start(text, kind, DOCUMENT_BYTES.min(kind.saturating_sub(read_to)), |byte| {
+        byte != b'\n'
+    });
+    let ahead = &text[at..text.len().min(at + DOCUMENT_BYTES)];
+    let to = at + memchr::memchr(b'\n', ahead).unwrap_or(ahead.len());
     let is_data = |span: &Range<usize>| text[..span.end].ends_with(b"{");
     let within = |from: usize, to: usize| {
         DATA.find_iter(&text[from..to]).map(move |hit| from + hit.start()..from + hit.end())
     };
-    let before = within(from, at - "kind".len()).last().filter(is_data);
+    let before = within(from, kind).last().filter(is_data);
     for data in within(at, to).take_while(is_data).take(2).chain(before) {
         add_inline(text, data.end, found);
     }

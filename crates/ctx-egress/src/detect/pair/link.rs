@@ -14,23 +14,25 @@ pub(super) enum Link {
     /// `name = value`, and the other signs that assign.
     Equals,
     Colon,
-    /// `"name", value` or `name(value)`, or a fallback as in `name || value`.
+    /// `"name", value` or `name(value)`, a fallback as in `name || value`, or a comparison.
     Argument,
     /// Only a space, a bar or a word such as "is".
     Space,
 }
 
 /// The signs whose meaning is the same wherever they stand. Of two that start alike, the longer is
-/// first. Those with no link compare, or go on with a name.
+/// first. Those with no link match a pattern, or go on with a name.
 #[rustfmt::skip]
 const SIGNS: &[(&str, Option<Link>)] = &[
-    ("==", None), ("=~ ", None), ("://", None),
+    ("===", Some(Link::Argument)), ("==", Some(Link::Argument)), ("!==", Some(Link::Argument)),
+    ("!=", Some(Link::Argument)), ("=~ ", None), ("://", None),
     (":::=", Some(Link::Equals)), ("::=", Some(Link::Equals)), ("::", None),
     ("??=", Some(Link::Equals)), ("||=", Some(Link::Equals)), ("=>", Some(Link::Equals)),
     (":=", Some(Link::Equals)), ("?=", Some(Link::Equals)), (".=", Some(Link::Equals)),
     ("+=", Some(Link::Equals)), ("<-", Some(Link::Equals)),
     // Markdown may close its emphasis after the colon.
     (":** ", Some(Link::Colon)), (":__ ", Some(Link::Colon)), (":* ", Some(Link::Colon)),
+    (":_ ", Some(Link::Colon)),
     ("||", Some(Link::Argument)), ("??", Some(Link::Argument)), ("?:", Some(Link::Argument)),
     ("or ", Some(Link::Argument)),
     ("|", Some(Link::Space)), ("│", Some(Link::Space)),
@@ -65,6 +67,8 @@ pub(super) fn after(text: &[u8], name: &Name) -> Option<(Link, usize)> {
             (Link::Argument, at + 1)
         }
         (_, b'(') if quote == 0 && is_setter(text, name) => (Link::Argument, at + 1),
+        // C++ gives a first value in braces.
+        (_, b'{') if quote == 0 && quote_at(text, at + 1).is_some() => (Link::Argument, at + 1),
         (_, b',' | b'(') => return None,
         _ if at > closed => typed(at).unwrap_or((Link::Space, at)),
         _ => return None,
@@ -72,11 +76,13 @@ pub(super) fn after(text: &[u8], name: &Name) -> Option<(Link, usize)> {
     Some((link, skip_blanks(text, value)))
 }
 
-/// Whether the quoted name opens a call, as in `getenv("NAME", …)`, or is a flag in a list.
+/// Whether the quoted name opens a call, as in `getenv("NAME", …)`, or is a flag or a
+/// variable in a list.
 fn is_first_argument(text: &[u8], name: &Name) -> bool {
     let opening = run_start(text, name.span.start, 3, |byte| b"\"'`\\".contains(&byte));
     let before = &text[..run_start(text, opening, 80, |byte| byte.is_ascii_whitespace())];
-    before.ends_with(b"(") || before.ends_with(b"--")
+    let is_variable = !text[name.span.clone()].iter().any(u8::is_ascii_lowercase);
+    before.ends_with(b"(") || before.ends_with(b"--") || (is_variable && before.ends_with(b"["))
 }
 
 /// Whether a call of this name takes the secret itself: `setPassword(…)`, `.apiKey(…)`.

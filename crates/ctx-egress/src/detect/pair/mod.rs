@@ -4,6 +4,7 @@ mod address;
 mod assignment;
 mod command;
 mod document;
+mod fallback;
 mod link;
 mod name;
 mod record;
@@ -15,8 +16,8 @@ mod value;
 
 use std::ops::Range;
 
-pub(crate) use self::name::Meaning;
 use self::name::Name;
+pub(crate) use self::name::{Meaning, meaning};
 use self::value::Value;
 
 /// A value, and the name or the place that says it may be a secret.
@@ -74,7 +75,7 @@ pub(super) fn anchors() -> impl Iterator<Item = (&'static str, Reader)> {
         .chain(each(&["cookie"], Reader::Cookie))
         .chain(each(&["@tcp(", "@unix(", "oracle:thin:"], Reader::Dsn))
         .chain(each(&[":5432:", ":5433:", ":6432:", ":*:"], Reader::PasswordFile))
-        .chain(each(&["identified "], Reader::Identified))
+        .chain(each(&["identified ", "set password for "], Reader::Identified))
         .chain(each(&["insert into "], Reader::Insert))
         .chain(document::markers().map(|word| (word, Reader::Marked)))
         .chain(command::programs().map(|word| (word, Reader::Command)))
@@ -134,12 +135,20 @@ impl<'a> Pairs<'a> {
     fn read_name(&mut self, name: &Name) -> usize {
         let (text, found) = (self.text, &mut self.found);
         if name.span.end > self.documents_to {
-            self.documents_to = document::secret(text, name, found);
+            self.documents_to =
+                document::secret(text, name, self.documents_to, found).max(self.documents_to);
         }
         if name.span.end > self.tables_to {
             self.tables_to = table::read(text, name, found);
         }
         record::read(text, name, found);
+        if name.meaning > Meaning::Key {
+            found.extend(
+                fallback::after(text, name)
+                    .into_iter()
+                    .map(|value| name.pair(value, Syntax::Inline)),
+            );
+        }
         assignment::read(text, name, found)
     }
 }
@@ -148,6 +157,14 @@ impl<'a> Pairs<'a> {
 pub(super) fn variable(text: &[u8], sign: usize) -> Option<Pair> {
     let name = Name { span: 0..sign, meaning: name::meaning(&text[..sign])? };
     Some(name.pair(Value::literal(sign + 1..text.len()), Syntax::Variable))
+}
+
+/// The whole of a text that is one word, as the value of a file that is named for a secret.
+pub(super) fn whole(text: &[u8]) -> Option<Pair> {
+    let start =
+        text.len() - text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text).trim_ascii_start().len();
+    let span = start..text.trim_ascii_end().len().max(start);
+    text[span.clone()].iter().all(|&byte| byte > b' ').then(|| password(span))
 }
 
 impl Name {

@@ -19,6 +19,7 @@ pub(super) const ANCHORS: &[&str] = &[
     "sig=",
     "signature=",
     "_pat",
+    "psk",
 ];
 const LONGEST: usize = 96;
 const MOST_WORDS: usize = 12;
@@ -40,19 +41,28 @@ static ABOUT: Words = Words::new(
     fingerprint length len size count limit header field label prefix suffix pattern regex format ref
     arn env var variable version algorithm alg method mode policy provider scope error message prompt
     hint expiry expires ttl timeout user username domain sock chars address oid guid uuid alias code
-    event class index selector placeholder title text description",
+    event class index selector re regexp placeholder title text description",
 );
-/// Before a secret word, these make it something that is published, or that orders data.
-static NOT_SECRET: Words = Words::new(
-    "public pub publishable cache primary foreign sort partition idempotency page next continuation
-    gpg site hashed row object storage bucket map hash group routing unique translation message host
-    lock dedupe lookup search index pagination sync cancellation websocket verify verifying",
+/// After a secret word, these only say which one it is.
+static VARIANTS: Words = Words::new(
+    "prod production dev development staging stage test qa uat live local old new read write ro rw
+    primary secondary replica value base plain raw",
 );
+/// Before `key`, these make it one that is published, or that finds data.
+static OPEN_KEYS: Words = Words::new(
+    "public pub publishable site gpg host verify verifying websocket cache foreign sort partition
+    idempotency row object map hash group routing unique translation message lock dedupe lookup index",
+);
+/// Before `key` or `token`, these make it a place in a list, unless the name is a variable's.
+static CURSORS: Words = Words::new("primary page next continuation pagination sync cancellation");
 /// Anywhere before a secret word, these make the name that of a message, a switch or a reference.
 static SPEAKS_OF: Words = Words::new(
     "invalid wrong incorrect missing bad forgot forgotten reset change enter show hide toggle has is
-    use require allow existing err error label msg field param attr prop column col header pref pull tls",
+    use require allow existing err error label msg field param attr prop column col header pref confirm",
 );
+
+/// Before `secret`, these make it the name of a Kubernetes Secret.
+static NAMED_SECRETS: Words = Words::new("pull tls");
 
 /// What a name says of its value, from least to most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -79,12 +89,13 @@ fn is_name_byte(byte: u8) -> bool {
 }
 
 impl Name {
-    /// The name around `anchor`, or its end if it is no secret's.
+    /// The name around `anchor`, or where to go on looking if it is no secret's.
     pub(super) fn at(text: &[u8], anchor: &Range<usize>) -> Result<Self, usize> {
         let (word_end, anchor) = (anchor.end, anchor.start);
         let tail = &text[word_end..run_end(text, word_end, 12, |byte| byte.is_ascii_lowercase())];
         if text[word_end - 1] != b'=' && !is_tail(tail) {
-            return Err(word_end);
+            // Another anchor may start inside this one, as `key` does in `mapsKey`.
+            return Err(anchor);
         }
         let end = run_end(text, anchor, LONGEST, is_name_byte);
         // The dot of `.=`, or a full stop.
@@ -153,7 +164,7 @@ fn is_signature(name: &[u8]) -> bool {
     words(name).last().is_some_and(|word| is(word, "sig") || is(word, "signature"))
 }
 
-pub(super) fn meaning(name: &[u8]) -> Option<Meaning> {
+pub(crate) fn meaning(name: &[u8]) -> Option<Meaning> {
     if matches!(name, b"PWD" | b"OLDPWD") || starts_with(name, STAND_IN_PREFIX) {
         return None;
     }
@@ -171,14 +182,24 @@ pub(super) fn meaning(name: &[u8]) -> Option<Meaning> {
         Some((at, word_meaning(all[at], all[..at].last().copied(), is_capitals)?))
     })?;
     let (before, after) = (&all[..at], &all[at + 1..count]);
-    let is_public =
-        meaning != Meaning::Password && before.last().is_some_and(|w| NOT_SECRET.has(w));
-    if is_public || after.len() > 3 || after.iter().any(|word| ABOUT.has(word)) {
-        None
-    } else if !after.is_empty() || before.iter().any(|word| SPEAKS_OF.has(word)) {
-        Some(if meaning >= Meaning::Secret { Meaning::Token } else { Meaning::Key })
-    } else {
-        Some(meaning)
+    let follows = |set: &Words| before.last().is_some_and(|word| set.has(word));
+    let is = |wanted: &str| all[at].eq_ignore_ascii_case(wanted.as_bytes());
+    let is_open = (is("key") && follows(&OPEN_KEYS))
+        || ((is("key") || is("token")) && !is_capitals && follows(&CURSORS))
+        || before.last().is_some_and(|word| {
+            word.eq_ignore_ascii_case(b"hashed")
+                || is("token") && word.eq_ignore_ascii_case(b"public")
+        });
+    let is_vague = after.iter().any(|word| !VARIANTS.has(word))
+        || before.iter().any(|word| SPEAKS_OF.has(word))
+        || (is("secret") && follows(&NAMED_SECRETS));
+    match after {
+        // Vault's is a credential, whatever it is called.
+        [id] if is("secret") && is_capitals && id.eq_ignore_ascii_case(b"id") => Some(Meaning::Key),
+        _ if is_open || after.len() > 3 || after.iter().any(|word| ABOUT.has(word)) => None,
+        _ if is_vague && meaning >= Meaning::Secret => Some(Meaning::Token),
+        _ if is_vague => Some(Meaning::Key),
+        _ => Some(meaning),
     }
 }
 
@@ -198,15 +219,14 @@ fn word_meaning(word: &[u8], before: Option<&[u8]>, is_capitals: bool) -> Option
     let is_variable = is_capitals && before.is_some();
     Some(match word {
         b"authorization" => Meaning::Authorization,
-        b"passwd" | b"passphrase" | b"passcode" | b"requirepass" | b"masterauth" | b"sshpass" => {
-            Meaning::Password
-        }
+        b"psk" | b"passwd" | b"passphrase" | b"passcode" | b"requirepass" | b"masterauth"
+        | b"sshpass" => Meaning::Password,
         b"pass" | b"pwd" | b"pw" if is_variable => Meaning::Password,
         _ if word.ends_with(b"password") || word.ends_with(b"passwd") => Meaning::Password,
         _ if [&b"pass"[..], b"pwd", b"pw"].iter().any(|stem| is_after(&ACCOUNTS, stem)) => {
             Meaning::Password
         }
-        _ if word.ends_with(b"secret") => Meaning::Secret,
+        _ if word.ends_with(b"secret") || word.starts_with(b"secretkey") => Meaning::Secret,
         _ if word.ends_with(b"token") && (is_variable || is_after(&QUALIFIERS, b"token")) => {
             Meaning::Secret
         }

@@ -8,10 +8,10 @@ use super::value::{Value, next_item, quoted};
 use super::{Meaning, Name, Pair, Syntax, name, password};
 use crate::scan::{is_word_byte, rest, run_end};
 
-/// What follows `IDENTIFIED`, and what follows `INSERT INTO` as far as the first row.
+/// What follows `IDENTIFIED` or `SET PASSWORD FOR`, and what follows `INSERT INTO` as far as the first row.
 static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
     [
-        r#"(?i-u)^(?:(?:with|via) ['"`]?\w+['"`]? )?(?:by|using)(?: password\(?)?"#,
+        r#"(?i-u)^(?:(?:(?:with|via) ['"`]?\w+['"`]? )?(?:by|using)|\S+ =)(?: password\(?)?"#,
         r#"(?i-u)^[\w."`\[\]]+\s*\(([\w\s,"`\[\]+]{1,2000})\)[\s+]*values"#,
     ]
     .map(|pattern| Regex::new(pattern).expect("it is valid"))

@@ -8,7 +8,7 @@ use crate::view::Line;
 
 /// What may stand before a name that still has its line to itself.
 static DECLARES: Words =
-    Words::new("export set setx env arg local readonly declare -x -gx $ $env:");
+    Words::new("export set setx env arg local readonly declare -x -gx $ $env: define");
 
 /// The other parts of a connection string.
 #[rustfmt::skip]
@@ -105,7 +105,9 @@ impl<'a> Statement<'a> {
                 b'-' | b'\\' | b'|' | b'&' | b'>' | b';'
             );
         let is_name = word.iter().all(|&byte| byte.is_ascii_uppercase() || byte == b'_');
-        !word.starts_with(b"-") && (value.is_literal || (is_closed && !is_name))
+        let is_odd =
+            word.iter().skip(1).any(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase());
+        !word.starts_with(b"-") && (value.is_literal || ((is_closed || is_odd) && !is_name))
     }
 
     /// Whether it sets an environment variable, and not a member or a keyword argument.

@@ -12,7 +12,8 @@ const MOST_OPENERS: usize = 6;
 /// Calls that give back the string which they are given, in another type or encoding.
 static WRAPS: Words = Words::new(
     "string str secretstr secretstring securestring secret byte bytes some from new of to_string text
-    password convertto-securestring b64decode atob encode ptr stringptr nsstring box cow borrowed",
+    password convertto-securestring b64decode atob encode ptr stringptr nsstring box cow borrowed
+    fromhex unhexlify decode decodestring",
 );
 
 /// The strings of the expression that starts at `start`, after `link`.
@@ -33,7 +34,7 @@ pub(super) fn at(text: &[u8], start: usize, link: Link) -> Vec<Value> {
         let at = next_item(text, before.after);
         match (rest(text, at), opener) {
             ([b'+' | b'.', b' ' | b'"' | b'\'' | b'\r' | b'\n', ..], _)
-            | ([b',', ..], Some(b'[')) => item(next_item(text, at + 1)),
+            | ([b',', ..], Some(b'[' | b'(')) => item(next_item(text, at + 1)),
             // In brackets, Python and C join strings that only follow each other.
             (_, Some(b'(' | b'\\')) => item(at),
             _ => None,
@@ -49,18 +50,29 @@ pub(super) fn at(text: &[u8], start: usize, link: Link) -> Vec<Value> {
 /// Passes line breaks, brackets, a YAML anchor or tag, and calls that only wrap a string.
 fn past_openers(text: &[u8], mut at: usize, link: Link) -> usize {
     for _ in 0..MOST_OPENERS {
-        at = next_item(text, at);
+        at = next_item(text, past_comment(text, at));
         let path = run_end(text, at, 40, |byte| is_word_byte(byte) || b":.-".contains(&byte));
         let callee =
             &text[run_start(text, path, path - at, |b| is_word_byte(b) || b == b'-')..path];
         at = match rest(text, path) {
             [b'[', b']', ..] if path == at => at + 2,
-            [b'(' | b'[', ..] if path == at && link != Link::Argument => at + 1,
+            [b'(' | b'[', ..]
+                if path == at && quoted(text, at).is_none() && link != Link::Argument =>
+            {
+                at + 1
+            }
             [b'(' | b' ', ..] if WRAPS.has(callee) => path + 1,
             _ => break,
         };
     }
     past_yaml_tag(text, at)
+}
+
+/// Passes a comment that follows an opening bracket.
+fn past_comment(text: &[u8], at: usize) -> usize {
+    let is_after_bracket = matches!(text[..at], [.., b'(' | b'[']);
+    let is_comment = is_after_bracket && text.get(at) == Some(&b' ') && ends_line(text, at);
+    if is_comment { run_end(text, at, 200, |byte| byte != b'\n') } else { at }
 }
 
 /// Passes a YAML anchor such as `&db`, or a tag such as `!!str`.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::detect::judge::looks_random;
+use crate::detect::judge::{looks_random, randomness};
 use crate::scan::{is_word_byte, rest, run_end, run_start, skip_blanks};
 use crate::view::Line;
 
@@ -36,6 +36,9 @@ pub(super) fn quote_at(text: &[u8], at: usize) -> Option<&'static [u8]> {
 
 /// The string literal at `at`, with or without a prefix such as `b` or `r#`.
 pub(super) fn quoted(text: &[u8], at: usize) -> Option<Value> {
+    if let Some(raw) = bracketed(text, at) {
+        return Some(raw);
+    }
     let at = run_end(text, at, 2, |byte| b"bruLNE@#".contains(&byte));
     let quote = quote_at(text, at)?;
     let from = at + quote.len();
@@ -44,7 +47,22 @@ pub(super) fn quoted(text: &[u8], at: usize) -> Option<Value> {
     // In `"password=" + x + "&"`, what seems to be quoted is the code between two strings.
     let is_glue = matches!(text[from..end], [first, .., last]
         if b" +.,);]}".contains(&first) && b" +.,([{=:".contains(&last));
-    (!is_glue).then(|| Value { span: from..end, is_literal: true, after: end + quote.len() })
+    (!is_glue || randomness(&text[from..end]) >= 20.0).then(|| Value {
+        span: from..end,
+        is_literal: true,
+        after: end + quote.len(),
+    })
+}
+
+/// The raw string of C++ or Lua at `at`.
+fn bracketed(text: &[u8], at: usize) -> Option<Value> {
+    let (from, closer) = match rest(text, at) {
+        [b'R', b'"', b'(', ..] => (at + 3, b")\""),
+        [b'[', b'[', first, ..] if first.is_ascii_alphanumeric() => (at + 2, b"]]"),
+        _ => return None,
+    };
+    let end = closing(text, from, closer, false)?;
+    Some(Value { span: from..end, is_literal: true, after: end + closer.len() })
 }
 
 fn closing(text: &[u8], from: usize, quote: &[u8], has_escapes: bool) -> Option<usize> {
@@ -75,6 +93,14 @@ pub(super) fn to_line_end(text: &[u8], from: usize) -> Value {
         }
         end += 1;
     }
+    // After a value with no symbol of its own, these close what began on an earlier line.
+    let plain =
+        run_end(text, from, end - from, |byte| is_word_byte(byte) || b"+/=.-".contains(&byte));
+    let tail = &text[plain..end];
+    let closes = tail.iter().all(|byte| b"'\"`)]};\\".contains(byte))
+        || tail.starts_with(b"</")
+        || tail.starts_with(b"&&");
+    let end = if closes && plain - from >= 8 { plain } else { end };
     Value::bare(from..run_start(text, end, (end - from).min(1), |byte| byte == b';'))
 }
 

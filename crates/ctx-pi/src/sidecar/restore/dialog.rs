@@ -5,11 +5,12 @@ use ctx_egress::{Vault, stand_ins};
 use ctx_prune::Call;
 
 use super::workspace::Workspace;
-use super::{grant, is_file_tool};
+use super::{Question, grant, is_file_tool};
 use crate::sidecar::protocol::{Action, Choices};
 
-/// Of a longer command, only the lines with a stand-in are shown.
-const SHOWN_BYTES: usize = 2_000;
+/// What fits above the choices in a small terminal. Of more, only lines with a stand-in are shown.
+const SHOWN_LINES: usize = 12;
+const SHOWN_BYTES: usize = 800;
 
 /// A value as the user knows it, such as `DB_PASSWORD from .env`.
 pub(in crate::sidecar) fn describe_value(vault: &Vault, cwd: &str, stand_in: &str) -> String {
@@ -30,9 +31,10 @@ pub(in crate::sidecar) fn consent(
     vault: &Vault,
     cwd: &str,
     call: &Call,
-    asked: Vec<String>,
+    question: Question,
     refusal: String,
 ) -> Action {
+    let Question { stand_ins: asked, would_show } = question;
     let named: Vec<_> = asked.iter().take(5).map(|name| describe_value(vault, cwd, name)).collect();
     let more = (asked.len() > named.len()).then(|| format!("{} more", asked.len() - named.len()));
     let values = named.into_iter().chain(more).collect::<Vec<_>>().join(", ");
@@ -56,8 +58,13 @@ pub(in crate::sidecar) fn consent(
                 format!("any call of {tool}"),
             ),
         };
+    let warning = if would_show {
+        "\n\nUnder that name it would not be masked when the file is read."
+    } else {
+        ""
+    };
     Action::Consent {
-        title: format!("Give the real value of {values} to {target}?\n\n{details}"),
+        title: format!("Give the real value of {values} to {target}?\n\n{details}{warning}"),
         choices: Choices {
             block: "Block: the call does not run".into(),
             once: "Allow once: this call only".into(),
@@ -92,12 +99,23 @@ fn lines_with_stand_ins(call: &Call) -> String {
 /// The user decides on the whole command, so what is left out of a long one is said.
 fn shown(text: &str) -> String {
     let all: Vec<&str> = text.lines().collect();
-    let kept = all.iter().copied().filter(|line| text.len() <= SHOWN_BYTES || has_stand_in(line));
+    let fits = text.len() <= SHOWN_BYTES && all.len() <= SHOWN_LINES;
+    let kept: Vec<&str> =
+        all.iter().copied().filter(|line| fits || has_stand_in(line)).take(SHOWN_LINES).collect();
+    let room = if fits { SHOWN_BYTES } else { SHOWN_BYTES / kept.len().max(1) };
     let mut lines: Vec<String> =
-        kept.take(40).map(|line| visible(&clip(line, SHOWN_BYTES))).collect();
+        kept.iter().map(|line| visible(&around_stand_in(line, room))).collect();
     let left_out = all.len() - lines.len();
     lines.extend((left_out > 0).then(|| format!("… and {} not shown", counted(left_out, "line"))));
     lines.join("\n")
+}
+
+/// At most about `room` bytes of `line`, with its first stand-in among them.
+fn around_stand_in(line: &str, room: usize) -> String {
+    let at = stand_ins(line.as_bytes()).next().map_or(0, |span| span.start);
+    let from =
+        if line.len() <= room { 0 } else { line.floor_char_boundary(at.saturating_sub(room / 2)) };
+    format!("{}{}", if from > 0 { "…" } else { "" }, clip(&line[from..], room))
 }
 
 /// `text` with no character that a terminal would act on.

@@ -3,16 +3,19 @@
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
-use ctx_egress::Masker;
+use ctx_egress::{Finding, Masker, is_distinctive};
 use ctx_prune::Call;
 use percent_encoding::percent_decode_str;
 use semver::Version;
 use serde_json::Value;
 
+use super::quoting::Quoting;
 use super::{Values, replace};
 use crate::sidecar::protocol::Host;
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
+/// How many of the places of one value in a file are looked at.
+const MOST_PLACES: usize = 64;
 /// Before this version, Pi tidied a path: it dropped a leading `@`, and made all spaces plain.
 const KEEPS_PATHS_AS_TYPED: Version = Version::new(1, 11, 0);
 
@@ -22,13 +25,23 @@ pub(in crate::sidecar) fn is_file_tool(call: &Call) -> bool {
 
 pub(super) struct FileChange<'a> {
     call: &'a Call,
+    masker: &'a Masker,
     pub(super) typed_path: &'a str,
     /// Where Pi will write.
     pub(super) path: PathBuf,
     /// What is there now.
     text: String,
-    /// The private values in that text, once they have been looked for.
-    held: std::cell::OnceCell<Values>,
+    /// The private values in that text, as it spells them.
+    pub(super) held: Values,
+}
+
+/// The private values in the `text` of the file at `path`, as it spells them.
+pub(super) fn values_of(masker: &Masker, path: &Path, text: &str) -> Values {
+    let found = masker.find_in_file(&path.to_string_lossy(), text.as_bytes());
+    let value = |found: Finding| {
+        Some((masker.stand_in(&found, text.as_bytes()), text.get(found.span)?.into()))
+    };
+    found.into_iter().filter_map(value).collect()
 }
 
 /// The text of the regular file at `path`, or none.
@@ -39,74 +52,83 @@ pub(super) fn text_of(path: &Path) -> String {
 
 impl<'a> FileChange<'a> {
     /// The change that `call` makes, if it is one of Pi's file tools. Its path may have stand-ins.
-    pub(super) fn of(call: &'a Call, host: &Host, values: &Values) -> Option<Self> {
+    pub(super) fn of(
+        call: &'a Call,
+        masker: &'a Masker,
+        host: &Host,
+        values: &Values,
+    ) -> Option<Self> {
         let typed_path = call.arguments["path"].as_str().filter(|_| is_file_tool(call))?;
         let path = resolve(&replace(typed_path, values), host);
-        Some(Self {
-            call,
-            typed_path,
-            text: text_of(&path),
-            path,
-            held: std::cell::OnceCell::new(),
-        })
+        let text = text_of(&path);
+        Some(Self { call, masker, typed_path, held: values_of(masker, &path, &text), text, path })
     }
 
-    pub(super) fn holds(&self, text: &str) -> bool {
+    pub(super) fn has_text(&self, text: &str) -> bool {
         self.text.contains(text)
     }
 
-    /// The private values that the file has now.
-    pub(super) fn values(&self, masker: &Masker) -> Values {
-        let bytes = self.text.as_bytes();
-        let find = || {
-            let found = masker.find_in_file(&self.path.to_string_lossy(), bytes);
-            let value = |found| {
-                (
-                    masker.stand_in(&found, bytes),
-                    String::from_utf8_lossy(&found.value(bytes)).into(),
-                )
-            };
-            found.into_iter().map(value).collect()
-        };
-        self.held.get_or_init(find).clone()
+    /// Whether the file has `value` as a secret. A weak value can be there as an ordinary word.
+    pub(super) fn holds(&self, value: &str) -> bool {
+        self.held.values().any(|held| held == value)
+            || (is_distinctive(value.as_bytes()) && self.has_text(value))
     }
 
-    /// Whether one of those would be gone from it.
+    /// Whether one of its values would be gone from it.
     pub(super) fn drops_a_value(&self, values: &Values) -> bool {
-        let after = self.after(values);
-        self.held.get().is_some_and(|held| held.values().any(|value| !after.contains(value)))
+        let after = replace(&self.after(values), values);
+        self.held.values().any(|value| !after.contains(value))
     }
 
-    /// The stand-ins whose values a read of the changed file would show no more than one does now.
+    /// The stand-ins whose values a read of the changed file would show more often than one does now.
     /// A weak value is masked only beside its name, so an edit can bring it into view.
-    pub(super) fn keeps_hidden(&self, masker: &Masker, values: &Values) -> BTreeSet<String> {
+    pub(super) fn would_show(&self, values: &Values) -> BTreeSet<String> {
         let shown = |text: &str| {
-            let found = masker.find_in_file(&self.path.to_string_lossy(), text.as_bytes());
-            String::from_utf8_lossy(&masker.replace(text.as_bytes(), &found)).into_owned()
+            let found = self.masker.find_in_file(&self.path.to_string_lossy(), text.as_bytes());
+            String::from_utf8_lossy(&self.masker.replace(text.as_bytes(), &found)).into_owned()
         };
-        let (before, after) = (shown(&self.text), shown(&self.after(values)));
-        let is_hidden = |value: &str| after.matches(value).count() <= before.matches(value).count();
-        values.iter().filter(|(_, value)| is_hidden(value)).map(|(name, _)| name.clone()).collect()
+        let (before, after) = (shown(&self.text), shown(&replace(&self.after(values), values)));
+        let is_shown = |value: &str| after.matches(value).count() > before.matches(value).count();
+        values.iter().filter(|(_, value)| is_shown(value)).map(|(name, _)| name.clone()).collect()
     }
 
-    /// What the file would hold, with `values` restored.
+    /// What `value` stands in where the file has it now.
+    pub(super) fn quotings_now(&self, value: &str) -> Vec<Quoting> {
+        quotings(&self.text, value)
+    }
+
+    /// What `stand_in` stands in where the call puts it.
+    pub(super) fn quotings_after(&self, stand_in: &str, values: &Values) -> Vec<Quoting> {
+        quotings(&self.after(values), stand_in)
+    }
+
+    /// What the file would hold, with the stand-ins of the new text left in it.
     fn after(&self, values: &Values) -> String {
         let arguments = &self.call.arguments;
-        let restored = |text: &Value| replace(text.as_str().unwrap_or_default(), values);
+        let text_at = |text: &'a Value| text.as_str().unwrap_or_default();
         if self.call.tool == "write" {
-            return restored(&arguments["content"]);
+            return text_at(&arguments["content"]).into();
         }
         let edits = arguments["edits"].as_array().into_iter().flatten().chain([arguments]);
         edits.fold(self.text.clone(), |text, edit| {
-            let (old, new) = (restored(&edit["oldText"]), restored(&edit["newText"]));
+            let (old, new) =
+                (replace(text_at(&edit["oldText"]), values), text_at(&edit["newText"]));
             let spellings = [old.replace('\n', "\r\n"), old];
             match spellings.iter().rfind(|old| text.contains(*old)) {
-                Some(old) => text.replacen(old, &new, 1),
+                Some(old) => text.replacen(old, new, 1),
                 // Pi also matches loosely, so the new text may get in all the same.
                 None => format!("{text}\n{new}"),
             }
         })
     }
+}
+
+fn quotings(text: &str, wanted: &str) -> Vec<Quoting> {
+    let line_start = |at: usize| text[..at].rsplit('\n').next().unwrap_or_default();
+    text.match_indices(wanted)
+        .take(MOST_PLACES)
+        .map(|(at, _)| Quoting::after(line_start(at)))
+        .collect()
 }
 
 /// The file that Pi takes `typed` for.

@@ -4,17 +4,19 @@
 
 mod dialog;
 mod file;
+mod quoting;
 mod workspace;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use ctx_egress::{STAND_IN_PREFIX, TERM_PREFIX, Vault, stand_ins};
-use ctx_prune::{Call, each_string};
+use ctx_prune::{Call, each_string, only_looks};
 use serde_json::Value;
 
 pub(super) use self::dialog::{consent, describe_value};
 use self::file::FileChange;
 pub(super) use self::file::is_file_tool;
+use self::quoting::{Quoting, is_plain};
 use self::workspace::Workspace;
 use super::protocol::Host;
 
@@ -34,9 +36,14 @@ pub(super) enum Decision {
     Pass,
     /// It runs with these arguments.
     Restore(Value),
-    /// The user must first allow these stand-ins to be restored in it.
-    Ask(Vec<String>),
-    Refuse(Refusal),
+    Ask(Question),
+}
+
+/// What the user must allow before a call runs.
+pub(super) struct Question {
+    pub(super) stand_ins: Vec<String>,
+    /// A value would be left without the name by which it is known to be secret.
+    pub(super) would_show: bool,
 }
 
 /// Why a call cannot run, whatever the user says.
@@ -50,6 +57,10 @@ pub(super) enum Refusal {
     Unknown(String),
     #[error("the value has characters that a shell or a script would act on.")]
     NotPlain,
+    #[error(
+        "the value of {0} has characters that would mean something else there. Write it {1}, as its source does."
+    )]
+    Misquoted(String, &'static str),
 }
 
 /// What the user allows when they allow `stand_in` in `call` for the session.
@@ -58,53 +69,80 @@ pub(super) fn grant(call: &Call, stand_in: &str) -> String {
     format!("{} {path} {stand_in}", call.tool)
 }
 
-/// Decides on `call`. A stand-in by itself among the `granted` is allowed in any call.
-pub(super) fn decide(vault: &Vault, host: &Host, call: &Call, granted: &[String]) -> Decision {
+/// Decides on `call`. A stand-in or a variable's name among the `granted` is allowed in any call.
+pub(super) fn decide(
+    vault: &Vault,
+    host: &Host,
+    call: &Call,
+    granted: &[String],
+) -> Result<Decision, Refusal> {
     if call.tool == CODE_MODE {
-        return Decision::Pass;
+        return Ok(Decision::Pass);
     }
     let mut values = values_in(vault, &call.arguments);
-    let change = FileChange::of(call, host, &values);
-    values.extend(change.iter().flat_map(|change| change.values(vault.masker())));
-    let used = match used_by(vault, call, change.as_ref(), &values) {
-        Ok(used) if used.is_empty() => return Decision::Pass,
-        Ok(used) => used,
-        Err(refusal) => return Decision::Refuse(refusal),
-    };
+    let change = FileChange::of(call, vault.masker(), host, &values);
+    values.extend(change.iter().flat_map(|change| change.held.clone()));
+    let used = used_by(vault, call, change.as_ref(), &values)?;
+    if used.is_empty() {
+        return Ok(Decision::Pass);
+    }
     values.retain(|name, _| used.contains(name));
-    let is_plain =
-        |value: &String| value.chars().all(|c| c.is_alphanumeric() || "_-+/=.:@%,".contains(c));
-    let is_program = change.is_none() && PROGRAMS.iter().any(|key| !call.arguments[key].is_null());
-    if is_program && !values.values().all(is_plain) {
-        return Decision::Refuse(Refusal::NotPlain);
+    let is_program = PROGRAMS.iter().any(|key| !call.arguments[key].is_null());
+    match &change {
+        Some(change) => check_quoting(vault, change, &values)?,
+        None if is_program && !values.values().all(|value| is_plain(value)) => {
+            return Err(Refusal::NotPlain);
+        }
+        None => {}
     }
 
     let workspace = Workspace::at(&host.cwd);
-    let hidden = change.as_ref().map(|change| change.keeps_hidden(vault.masker(), &values));
-    let is_free = |name: &String| match change.as_ref().zip(hidden.as_ref()) {
+    let shown = change.as_ref().map(|change| change.would_show(&values)).unwrap_or_default();
+    let is_free = |name: &String| match &change {
         // A file's name is seen by more people than its text, so only a term may be in it.
-        Some((change, _)) if change.typed_path.contains(name) => name.starts_with(TERM_PREFIX),
-        Some((change, hidden)) => {
-            let value = &values[name];
-            hidden.contains(name)
-                && (change.holds(value)
-                    || workspace.may_hold(&change.path, value, || vault.origin(name).files))
+        Some(change) if change.typed_path.contains(name) => name.starts_with(TERM_PREFIX),
+        Some(_) if shown.contains(name) => false,
+        Some(change) => {
+            change.holds(&values[name]) || workspace.may_hold(&change.path, vault, name)
         }
         None => LOOKING.contains(&call.tool.as_str()) && name.starts_with(TERM_PREFIX),
     };
-    let is_allowed = |name: &String| {
-        vault.masker().allows(name)
-            || granted.contains(name)
+    let is_granted = |name: &String| {
+        let is_named =
+            || vault.origin(name).name.is_some_and(|variable| granted.contains(&variable));
+        granted.contains(name)
             || granted.contains(&grant(call, name))
+            || (!granted.is_empty() && is_named())
     };
-    let asked: Vec<String> =
-        used.into_iter().filter(|name| !is_allowed(name) && !is_free(name)).collect();
-    if !asked.is_empty() {
-        return Decision::Ask(asked);
+    let needs_consent =
+        |name: &String| !(vault.masker().allows(name) || is_granted(name) || is_free(name));
+    let stand_ins: Vec<String> = used.into_iter().filter(needs_consent).collect();
+    if !stand_ins.is_empty() {
+        let would_show = stand_ins.iter().any(|name| shown.contains(name));
+        return Ok(Decision::Ask(Question { stand_ins, would_show }));
     }
     let mut arguments = call.arguments.clone();
     substitute(&mut arguments, &values);
-    Decision::Restore(arguments)
+    Ok(Decision::Restore(arguments))
+}
+
+/// Refuses a value that would mean something else, or break the file, where `change` puts it.
+fn check_quoting(vault: &Vault, change: &FileChange, values: &Values) -> Result<(), Refusal> {
+    let is_anywhere = |value: &str| value.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));
+    // A term is prose, and the user's own.
+    for (name, value) in
+        values.iter().filter(|(name, value)| !name.starts_with(TERM_PREFIX) && !is_anywhere(value))
+    {
+        let origin = vault.origin(name).line_start.map(|line_start| Quoting::after(&line_start));
+        let present = change.quotings_now(value);
+        let is_taken =
+            |quoting: &Quoting| present.contains(quoting) || quoting.takes(value, origin);
+        if !change.quotings_after(name, values).iter().all(is_taken) {
+            let from = present.first().copied().or(origin).unwrap_or(Quoting::Single);
+            return Err(Refusal::Misquoted(name.clone(), from.advice()));
+        }
+    }
+    Ok(())
 }
 
 /// The stand-ins that `call` needs the values of. Others are ordinary text: those that its file
@@ -115,29 +153,34 @@ fn used_by(
     change: Option<&FileChange>,
     values: &Values,
 ) -> Result<BTreeSet<String>, Refusal> {
-    let is_text = |word: &str| change.is_some_and(|change| change.holds(word));
+    let is_search = only_looks(call);
+    let is_text = |word: &str| is_search || change.is_some_and(|change| change.has_text(word));
     let mut used = BTreeSet::new();
     for word in words_like_stand_ins(&call.arguments) {
         let whole: Vec<_> = stand_ins(word.as_bytes()).map(|span| &word[span]).collect();
-        for &name in &whole {
-            if values.contains_key(name) {
-                used.insert(name.into());
-            } else if is_text(name) || LOOKING.contains(&call.tool.as_str()) {
-            } else if vault.masker().key().has_issued(name) {
-                return Err(Refusal::Unknown(name.into()));
-            } else if is_near_one(vault, name) {
-                return Err(Refusal::Miscopied(name.into()));
-            } else {
-                return Err(Refusal::OtherKey(name.into()));
-            }
+        if let Some(name) = whole.iter().find(|name| !values.contains_key(**name) && !is_text(name))
+        {
+            return Err(refusal_of(vault, name));
         }
         // A word with another form, as in documentation, does harm only in place of a value.
         let drops_a_value = || change.is_some_and(|change| change.drops_a_value(values));
         if whole.is_empty() && !is_text(&word) && (is_near_one(vault, &word) || drops_a_value()) {
             return Err(Refusal::Miscopied(word));
         }
+        used.extend(whole.into_iter().filter(|name| values.contains_key(*name)).map(String::from));
     }
     Ok(used)
+}
+
+/// Why `stand_in` has no value.
+fn refusal_of(vault: &Vault, stand_in: &str) -> Refusal {
+    if vault.masker().key().has_issued(stand_in) {
+        Refusal::Unknown(stand_in.into())
+    } else if is_near_one(vault, stand_in) {
+        Refusal::Miscopied(stand_in.into())
+    } else {
+        Refusal::OtherKey(stand_in.into())
+    }
 }
 
 fn words_like_stand_ins(arguments: &Value) -> BTreeSet<String> {

@@ -4,19 +4,23 @@
 //! as it was sent. So a vault is told the history in order, and the same history gives the same
 //! bytes.
 
+mod origin;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use ctx_core::Digest;
 use serde::{Deserialize, Serialize};
 
-use crate::detect::{Place, Reading, file_at};
+pub use self::origin::Origin;
+use crate::detect::{Place, Reading};
 use crate::known::Known;
+use crate::scan::whole_words;
 use crate::stand_in::digits_of;
 use crate::view::without_colours;
 use crate::{Finding, Kind, Masker};
 
-/// How many texts, and places in each, are looked at for where a value came from.
-const MOST_ORIGINS: usize = 16;
+/// A table of weak passwords would otherwise be looked through for every result.
+const MOST_WEAK: usize = 512;
 
 /// Who wrote a text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,17 +41,6 @@ pub struct Mark {
     end: usize,
 }
 
-/// Where a conversation got a value from.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Origin {
-    /// The name that it was given there.
-    pub name: Option<String>,
-    /// The files that it may have been read from, the earliest first.
-    pub files: Vec<String>,
-    /// It is the value of an environment variable.
-    pub is_environment: bool,
-}
-
 /// The files that a text may show.
 #[derive(Clone, Debug, Default)]
 pub struct Shown {
@@ -55,6 +48,8 @@ pub struct Shown {
     pub files: Vec<String>,
     /// The text is from the one file and nothing else, so the file's name helps to judge it.
     pub is_one_file: bool,
+    /// The command or arguments that led to it. If they name a weak secret, it may show that bare.
+    pub call: String,
 }
 
 /// One text of the conversation.
@@ -90,6 +85,8 @@ pub struct Vault {
     /// By the digits of their stand-ins.
     issued: BTreeMap<String, Issued>,
     changes: usize,
+    /// The secrets that are also ordinary words, each with its variable and with its stand-in.
+    weak: BTreeSet<(Vec<u8>, Vec<u8>)>,
     /// What the masker knew before the conversation.
     ambient: Known,
     /// For each such value that the conversation holds, its mark until that has been kept.
@@ -113,6 +110,7 @@ impl Vault {
             exposures,
             issued,
             changes: 0,
+            weak: BTreeSet::new(),
         }
     }
 
@@ -139,10 +137,16 @@ impl Vault {
 
     /// As [`Self::observe`], for a text that shows files.
     pub fn observe_files(&mut self, text: String, author: Author, shown: Shown) {
-        let Shown { files, is_one_file } = shown;
+        let Shown { files, is_one_file, call } = shown;
         let only = files.first().filter(|_| is_one_file);
         let place = only.map_or(Place::Unknown, |path| Place::of_file(path.as_bytes()));
         self.changes += usize::from(self.masker.note_place(place, text.as_bytes()));
+        for (name, value) in self.weak.iter().filter(|_| !call.is_empty()) {
+            let is_asked_for = whole_words(call.as_bytes(), name).next().is_some();
+            if is_asked_for && whole_words(text.as_bytes(), value).next().is_some() {
+                self.changes += usize::from(self.masker.note_word(value, text.as_bytes()));
+            }
+        }
         let (reading, secrets) = self.masker.read(text.as_bytes());
         self.learn(reading.text(), &secrets, author);
         let mut found = Vec::new();
@@ -178,8 +182,9 @@ impl Vault {
 
     fn learn(&mut self, text: &[u8], secrets: &[Finding], author: Author) {
         let (mut new, mut spreading) = (BTreeMap::new(), Known::default());
-        for secret in secrets {
-            let value = &text[secret.span.clone()];
+        let values: Vec<_> = secrets.iter().map(|secret| secret.value(text)).collect();
+        for (secret, value) in secrets.iter().zip(&values) {
+            let value = &**value;
             if author == Author::Model {
                 self.said.insert(value.into());
             }
@@ -190,6 +195,9 @@ impl Vault {
             let spreads = secret.spreads(text) && !self.masker.knows(value);
             if spreads {
                 spreading.insert(secret.kind, value);
+            }
+            if author == Author::Other && !secret.is_doubtful && !crate::is_distinctive(value) {
+                self.note_weak(secret.kind, &text[secret.name.clone()], value);
             }
             if spreads || !self.is_issued(value) {
                 new.insert(value, secret.kind);
@@ -218,6 +226,17 @@ impl Vault {
             self.issue(kind, value);
         }
         self.late_texts.extend(shown_in.into_iter().map(|at| self.texts[at].text.clone()));
+    }
+
+    fn note_weak(&mut self, kind: Kind, name: &[u8], value: &[u8]) {
+        if self.weak.len() < MOST_WEAK {
+            // Only a variable's name is particular enough to say that a command prints the value.
+            let variable =
+                (!name.is_empty() && !name.iter().any(u8::is_ascii_lowercase)).then(|| name.into());
+            let names =
+                variable.into_iter().chain([self.masker.key().stand_in(kind, value).into_bytes()]);
+            self.weak.extend(names.map(|name| (name, value.into())));
+        }
     }
 
     /// For each `wanted` value, the texts that hold it in any form, oldest first, and whether each
@@ -277,7 +296,7 @@ impl Vault {
         // A request can hold what the history does not, such as another extension's additions.
         for ((reading, secrets), &(_, author)) in read.iter().zip(strings) {
             for secret in secrets.iter().filter(|secret| secret.spreads(reading.text())) {
-                let value = &reading.text()[secret.span.clone()];
+                let value = &*secret.value(reading.text());
                 if !self.is_no_secret(value, author) {
                     self.masker.learn(secret.kind, value);
                 }
@@ -315,38 +334,6 @@ impl Vault {
     /// The value behind a stand-in of this conversation.
     pub fn value(&self, stand_in: &str) -> Option<&[u8]> {
         self.issued.get(digits_of(stand_in)).map(|issued| issued.value.as_slice())
-    }
-
-    /// Where the value behind `stand_in` came from. This reads the whole conversation.
-    pub fn origin(&self, stand_in: &str) -> Origin {
-        let Some(value) = self.value(stand_in) else { return Origin::default() };
-        let variable = self.masker.variables.get(value);
-        let mut origin = Origin { is_environment: variable.is_some(), ..Origin::default() };
-        let holds = |text: &[u8]| memchr::memmem::find(&without_colours(text), value).is_some();
-        let texts =
-            self.texts.iter().filter(|t| t.author == Author::Other && holds(t.text.as_bytes()));
-        for Observed { text, files, .. } in texts.take(MOST_ORIGINS) {
-            // A weak value is also a word, so only the places where it is masked count.
-            let (reading, secrets) = self.masker.read(text.as_bytes());
-            let found = if self.masker.allows(stand_in) {
-                reading.in_original(secrets)
-            } else {
-                self.masker.find_in(&reading, secrets, &|_| false)
-            };
-            let is_it = |finding: &&Finding| *finding.value(text.as_bytes()) == *value;
-            for finding in found.iter().filter(is_it).take(MOST_ORIGINS) {
-                let name = text.get(finding.name.clone()).filter(|name| !name.is_empty());
-                let name = name
-                    .map(|name| String::from_utf8_lossy(&without_colours(name.as_bytes())).into());
-                origin.name = origin.name.take().or(name);
-                let shown = file_at(text.as_bytes(), finding.span.start).map(|path| vec![path]);
-                for file in shown.unwrap_or_else(|| files.clone()) {
-                    origin.files.extend((!origin.files.contains(&file)).then_some(file));
-                }
-            }
-        }
-        origin.name = origin.name.or_else(|| variable.cloned());
-        origin
     }
 
     /// The stand-in and kind of each value that is masked in this conversation.

@@ -1,0 +1,103 @@
+//! What the lines around a value show of the text that it is in.
+
+use std::sync::LazyLock;
+
+use regex::bytes::RegexSet;
+
+use super::Place;
+use crate::scan::{is_word_byte, run_end};
+use crate::view::Line;
+
+/// How many lines on each side are looked at, and how much of each.
+const NEAR_LINES: usize = 8;
+const NEAR_BYTES: usize = 240;
+
+/// What one line can show.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Sign {
+    Test,
+    /// Other code asserts too, but seldom twice in a few lines.
+    Assertion,
+    Code,
+    /// The head of a type, whose fields look like settings.
+    Type,
+    Section,
+    Setting,
+    Message,
+    Server,
+}
+
+#[rustfmt::skip]
+const SIGNS: &[(Sign, &str)] = &[
+    (Sign::Test, r#"\bexpect\(.*\)\.(to|not|re)|^expect\(|^(it|test|describe|context)[ (.]['"`e]|(def|fn|func|void|function) [tT]est"#),
+    (Sign::Test, r"\#\[test|@Test|\bt\.(Run|Error|Fatal)|\.should\b|\b[aA]ssert[_.]?[A-Za-z]+!?[( ]"),
+    (Sign::Assertion, r"\bassert\b"),
+    (Sign::Code, r"[;(]$|\w\(.*\)[,:]?( \{)?$| (=>|:=|==|->) |\b(self|this)\."),
+    (Sign::Code, r"^(def|class|if|elif|else|for|return|import|from|const|let|var|func|fn|pub|public|private|function|use|end)( [^:=]|:?$)"),
+    (Sign::Type, r"^(\w+ )*(class|interface|struct|type|enum|input) \w.*[:{]$"),
+    (Sign::Section, r#"^\[\[?[\w .":-]+\]\]?$"#),
+    (Sign::Setting, r"^[\w.-]+ ?(:$|[:=] ?[^\s(),;]+$)"),
+    (Sign::Message, r#"^["']?[\w.-]+["']? ?(:|=>?) *["']?([A-Z][a-z]+ [a-z]|[^"']*[\x80-\xff])"#),
+    (Sign::Server, r#"(?i)(^|[^a-z])(host|hostname|server|port|database|dbname|driver|adapter|dsn)["']? *(:|=>?|>) *(["'][a-z\d/]|\d|[a-z][\w.-]*(<|$))"#),
+];
+
+static PATTERNS: LazyLock<RegexSet> = LazyLock::new(|| {
+    RegexSet::new(SIGNS.iter().map(|(_, pattern)| format!("(?-u){pattern}")))
+        .expect("they are valid")
+});
+
+/// What the text around a value shows.
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
+pub(crate) struct Surroundings {
+    pub(crate) place: Place,
+    /// A host or a database is named nearby, so a password is likely to be one that opens it.
+    pub(super) names_a_server: bool,
+    /// There are other settings nearby, and nothing that is code.
+    pub(super) is_among_settings: bool,
+    /// The values nearby are sentences, as those of a translation are.
+    pub(super) is_among_messages: bool,
+    /// Its line sets a variable as a shell does.
+    pub(super) is_in_script: bool,
+}
+
+impl Surroundings {
+    /// Those of the value at `at`, in a file that holds `known`.
+    pub(crate) fn of(text: &[u8], at: usize, known: Place) -> Self {
+        let line = Line::at(text, at);
+        let own = &text[line.content.max(at.saturating_sub(NEAR_BYTES)).min(line.end)..line.end];
+        let others = line.above(text).take(NEAR_LINES).chain(line.below(text).take(NEAR_LINES));
+        let signs_of = |near: &[u8]| {
+            let matches = PATTERNS.matches(&near[..near.len().min(2 * NEAR_BYTES)]);
+            let mut signs: Vec<Sign> = matches.iter().map(|index| SIGNS[index].0).collect();
+            signs.dedup();
+            signs
+        };
+        let signs: Vec<Sign> =
+            others.map(|line| line.text(text)).chain([own]).flat_map(signs_of).collect();
+        let count = |wanted: Sign| signs.iter().filter(|&&sign| sign == wanted).count();
+        let is_asserted = count(Sign::Assertion) > 1 || own.starts_with(b"assert");
+        let place = match known {
+            Place::Unknown | Place::Code if count(Sign::Test) > 0 && count(Sign::Code) > 0 => {
+                Place::Test
+            }
+            Place::Unknown if is_asserted => Place::Test,
+            Place::Unknown
+                if count(Sign::Type) > 0 || 2 * count(Sign::Code) > count(Sign::Setting) =>
+            {
+                Place::Code
+            }
+            Place::Unknown if count(Sign::Section) > 0 => Place::Settings,
+            Place::Secret => Place::Settings,
+            known => known,
+        };
+        let name = own.strip_prefix(b"export ").unwrap_or(own);
+        let sign = run_end(name, 0, 96, |byte| is_word_byte(byte) && !byte.is_ascii_lowercase());
+        Self {
+            place,
+            names_a_server: count(Sign::Server) > 0,
+            is_among_settings: count(Sign::Setting) > 1 && count(Sign::Code) == 0,
+            is_among_messages: count(Sign::Message) > 2 && count(Sign::Server) == 0,
+            is_in_script: known == Place::Unknown && name.get(sign) == Some(&b'='),
+        }
+    }
+}
