@@ -85,6 +85,9 @@ fn findings(text: &[u8], mut lines: Vec<Range<usize>>) -> Vec<Finding> {
     {
         line.start += 1;
     }
+    // An example fills a key's lines with one letter.
+    let is_filler = |line: &[u8]| line.len() >= LINE && line.iter().all(|&byte| byte == line[0]);
+    lines.retain(|line| !is_filler(&text[line.clone()]));
     joined(text, &lines).into_iter().map(|span| Finding::new(Kind::PRIVATE_KEY, span)).collect()
 }
 

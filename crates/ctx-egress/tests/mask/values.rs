@@ -129,7 +129,11 @@ checksum = "{hash}"
 password_hash = "{hash}"
 "js-tokens": "^4.0.0", "registry-auth-token": "5.0.2", "integrity": "sha512-{digest}"
 id-token: write
+-----BEGIN PRIVATE KEY-----
+{filler}
+-----END PRIVATE KEY-----
 "#,
+        filler = "X".repeat(64),
         xs = "x".repeat(36),
     );
     assert_eq!(shape(&text), text);
@@ -341,6 +345,9 @@ fn a_files_name_decides_where_its_text_cannot() {
             is_masked(".env", &format!("A=\"A b\"\nB=\"A b\"\nC=\"A b\"\nDB_PASSWORD={chosen}")),
             "{chosen}"
         );
+    }
+    for tangled in ["a9Pn(d*Xgt2|", "aJ[V7lix!KcT", "aB}UE%BT5pH(?YAsF]B,"] {
+        assert!(is_masked("db.yml", &format!("db:\n  password: {tangled}\n")), "{tangled}");
     }
     assert!(is_masked("db.yml", yaml) && !is_masked("form.py", yaml));
     assert_eq!(shape(&format!("+++ b/a\n+++ b/prod.json\n+{json}\n")).matches('#').count(), 1);

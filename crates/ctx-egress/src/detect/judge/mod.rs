@@ -28,11 +28,15 @@ pub(super) enum Verdict {
 }
 
 /// Judges `pair`. `file` gives what the file around it holds, if that is known.
-pub(super) fn judge(text: &[u8], pair: &Pair, file: impl FnOnce() -> Place) -> Option<Verdict> {
+pub(super) fn judge(text: &[u8], pair: &Pair, file: impl Fn() -> Place) -> Option<Verdict> {
     let value = &text[pair.value.clone()];
     let name = &text[pair.name.clone()];
     let has_capitals = !name.is_empty() && !name.iter().any(u8::is_ascii_lowercase);
     let case = Case { pair, value, has_capitals };
+    // A settings file holds no code, so the brackets of a value there are its own.
+    if case.is_tangled() && file() == Place::Settings && !is_excused(value) {
+        return Some(Verdict::Certain);
+    }
     let (is_random, may_be_chosen) = (case.is_random(), case.may_be_chosen());
     if !(is_random || may_be_chosen)
         || is_excused(value)
@@ -115,6 +119,16 @@ impl Case<'_> {
         (pair.syntax < Syntax::Setting && pair.may_be_code && !shape::is_token_like(value))
             || shape::is_expression(value)
             || (shape::is_member(value) && (pair.may_be_code || !looks_random(value)))
+    }
+
+    /// Whether the value is a generated password whose symbols make it read as code.
+    fn is_tangled(&self) -> bool {
+        let Self { pair, value, .. } = *self;
+        let has_its_line = pair.syntax == Syntax::Setting;
+        pair.meaning >= Meaning::Secret
+            && self.is_code()
+            && looks_random(value)
+            && (has_its_line || (pair.syntax == Syntax::Inline && is_ornate(value)))
     }
 
     /// Whether the value can be nothing but text.
