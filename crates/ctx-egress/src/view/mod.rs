@@ -38,6 +38,7 @@ impl<'a> View<'a> {
     /// `original` as a terminal shows it, and without the marks of `cat -A` and of word diffs.
     pub(crate) fn of(original: &'a [u8]) -> Self {
         let mut edits: Vec<Edit> = colour_codes(original).map(|code| (code, None)).collect();
+        edits.extend(lone_returns(original).map(|at| (at..at + 1, Some(b'\n'))));
         add_line_marks(original, &mut edits);
         add_word_marks(original, &mut edits);
         edits.sort_by_key(|(span, _)| span.start);
@@ -113,6 +114,11 @@ fn colour_codes(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
         let escape = ESCAPES.iter().find(|escape| text[..at].ends_with(escape))?;
         Some(at - escape.len()..last + 1)
     })
+}
+
+/// A carriage return by itself starts a line too: in some exports, and after a progress bar.
+fn lone_returns(text: &[u8]) -> impl Iterator<Item = usize> {
+    memchr::memchr_iter(b'\r', text).filter(|at| !matches!(text.get(at + 1), Some(b'\n' | b'\r')))
 }
 
 /// `cat -A` ends every line with `$`, and shows a carriage return as `^M` and a tab as `^I`. One

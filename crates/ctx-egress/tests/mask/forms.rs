@@ -143,6 +143,20 @@ fn ordinary_code_is_left_alone_however_a_tool_shows_it() {
 }
 
 #[test]
+fn blank_lines_long_cells_and_other_line_ends_hide_no_value() {
+    for form in [
+        "name,password,plan\nci,¶,free\n\n  \nweb,¶,paid\n",
+        "name,note,password,plan\nci,\"a\nb\nc\",¶,free\nweb,,¶,\"d\ne\"\nqa,,¶,free\n",
+        "name;password\rci;¶\rweb;¶\r",
+        "db:\r  host: db.internal\r  password: ¶\r",
+    ] {
+        for word in ["moonlight", "moonlight."] {
+            assert_eq!(shape(&form.replace('¶', word)), form.replace('¶', "#"));
+        }
+    }
+}
+
+#[test]
 fn a_generated_password_goes_whole_whatever_symbols_it_has() {
     let mut rng = Rng::with_seed(2);
     let alphabet = format!("{ALNUM}!#%&()*+,-./:<=>?@[]^_|~");

@@ -126,6 +126,7 @@ impl Case<'_> {
         let Self { pair, value, .. } = *self;
         let has_its_line = pair.syntax == Syntax::Setting;
         pair.meaning >= Meaning::Secret
+            && !value.is_empty()
             && self.is_code()
             && looks_random(value)
             && (has_its_line || (pair.syntax == Syntax::Inline && is_ornate(value)))

@@ -95,7 +95,7 @@ pub(super) fn is_expression(value: &[u8]) -> bool {
 pub(super) fn is_member(value: &[u8]) -> bool {
     let is_dot = |byte: &u8| b".:".contains(byte);
     path_end(value) == value.len()
-        && value.iter().any(is_dot)
+        && value[..value.len() - 1].iter().any(is_dot)
         && !value[0].is_ascii_digit()
         && value.split(is_dot).all(|part| part.len() < 12 || !looks_random(part))
 }

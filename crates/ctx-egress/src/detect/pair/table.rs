@@ -9,6 +9,8 @@ use crate::view::Line;
 
 /// What can stand between two cells. Two spaces stand for any wider gap.
 const DIVIDERS: &[&[u8]] = &[b"|", "│".as_bytes(), "┃".as_bytes(), b"\t", b",", b";", b"  "];
+/// The most lines between two rows of CSV: blank ones, or those of one long cell.
+const LONGEST_GAP: usize = 32;
 
 /// Adds the cells under each secret heading, if `name` is one. Returns the end of the table.
 pub(super) fn read(text: &[u8], name: &Name, found: &mut Vec<Pair>) -> usize {
@@ -33,29 +35,59 @@ pub(super) fn read(text: &[u8], name: &Name, found: &mut Vec<Pair>) -> usize {
     let is_data = divider != b"  "
         && !line.text(text).windows(2).any(|pair| pair == b", ")
         && !line.text(text).ends_with(b",");
-    let (mut end, mut is_ruled) = (line.end, false);
-    for row in line.below(text) {
-        let cells = cells(text, &row, divider);
-        if is_rule(row.text(text)) {
-            is_ruled = true;
-            continue;
-        } else if cells.len() != columns.len() {
-            break;
-        }
-        let is_listing = if divider == b"|" { is_ruled } else { is_data };
-        for (name, cell) in
-            columns.iter().zip(cells).filter_map(|(name, cell)| Some((name.as_ref()?, cell)))
-        {
-            let (value, syntax) = if is_listing {
-                (Value::literal(cell), Syntax::Setting)
+    let table = Table { columns, divider, is_data };
+    table.read_rows(text, &line, found)
+}
+
+struct Table<'a> {
+    /// The name of each column, if it is a secret's.
+    columns: Vec<Option<Name>>,
+    divider: &'a [u8],
+    /// It is written for a program to read.
+    is_data: bool,
+}
+
+impl Table<'_> {
+    /// Adds the cells of the rows under `headings`, and returns the end of the last.
+    fn read_rows(&self, text: &[u8], headings: &Line, found: &mut Vec<Pair>) -> usize {
+        let is_csv = self.is_data && b",;\t".contains(&self.divider[0]);
+        let (mut end, mut is_ruled, mut is_in_quotes, mut passed) = (headings.end, false, false, 0);
+        for row in headings.below(text) {
+            let cells = cells(text, &row, self.divider);
+            // A quoted cell may hold line breaks, so a row can end on a later line than it starts.
+            let goes_on = is_in_quotes;
+            is_in_quotes ^= is_csv && memchr::memchr_iter(b'"', row.text(text)).count() % 2 == 1;
+            if is_rule(row.text(text)) {
+                is_ruled = true;
+            } else if is_csv && (row.text(text).is_empty() || (goes_on && is_in_quotes)) {
+                passed += 1;
+            } else if cells.len() == self.columns.len() || goes_on || is_in_quotes {
+                let first =
+                    if goes_on { self.columns.len().saturating_sub(cells.len()) } else { 0 };
+                let is_listing = if self.divider == b"|" { is_ruled } else { self.is_data };
+                let named = self.columns[first..].iter().zip(cells);
+                found.extend(
+                    named.filter_map(|(name, at)| Some(cell(name.as_ref()?, at, is_listing))),
+                );
+                (end, passed) = (row.end, 0);
             } else {
-                (Value::bare(cell), Syntax::Prose)
-            };
-            found.push(name.pair(value, syntax));
+                break;
+            }
+            if passed > LONGEST_GAP {
+                break;
+            }
         }
-        end = row.end;
+        end
     }
-    end
+}
+
+/// In a listing any value counts. In what only looks like a table, a random one does.
+fn cell(name: &Name, span: Range<usize>, is_listing: bool) -> Pair {
+    if is_listing {
+        name.pair(Value::literal(span), Syntax::Setting)
+    } else {
+        name.pair(Value::bare(span), Syntax::Prose)
+    }
 }
 
 /// Whether the name has a divider or an end of the line on each side, with only words between.
