@@ -28,6 +28,15 @@ pub(crate) fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_'
 }
 
+pub(crate) fn count_digits(text: &[u8]) -> usize {
+    text.iter().filter(|byte| byte.is_ascii_digit()).count()
+}
+
+/// Whether `name` is written as those of environment variables are, with no small letter.
+pub(crate) fn is_in_capitals(name: &[u8]) -> bool {
+    !name.is_empty() && !name.iter().any(u8::is_ascii_lowercase)
+}
+
 pub(crate) fn skip_blanks(text: &[u8], from: usize) -> usize {
     run_end(text, from, 128, is_blank)
 }

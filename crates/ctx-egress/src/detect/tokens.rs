@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::anchors::{self, Anchor};
 use super::judge::{is_placeholder, randomness};
 use super::services::{Alphabet, INFIXES, RULES, SHORT};
-use crate::scan::{run_end, run_start, starts_word};
+use crate::scan::{count_digits, run_end, run_start, starts_word};
 use crate::{Finding, Kind};
 
 const LONGEST: usize = 16_384;
@@ -65,8 +65,7 @@ fn has_its_form(mark: &str, text: &[u8], span: Range<usize>) -> bool {
 }
 
 fn is_one_unbroken_code(body: &[u8]) -> bool {
-    body.iter().all(u8::is_ascii_alphanumeric)
-        && body.iter().filter(|b| b.is_ascii_digit()).count() > 3
+    body.iter().all(u8::is_ascii_alphanumeric) && count_digits(body) > 3
 }
 
 fn is_inside_base64(text: &[u8], span: Range<usize>) -> bool {

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 pub use self::origin::Origin;
 use crate::detect::{Place, Reading};
 use crate::known::Known;
-use crate::scan::whole_words;
+use crate::scan::{is_in_capitals, whole_words};
 use crate::stand_in::digits_of;
 use crate::view::without_colours;
 use crate::{Finding, Kind, Masker};
@@ -231,8 +231,7 @@ impl Vault {
     fn note_weak(&mut self, kind: Kind, name: &[u8], value: &[u8]) {
         if self.weak.len() < MOST_WEAK {
             // Only a variable's name is particular enough to say that a command prints the value.
-            let variable =
-                (!name.is_empty() && !name.iter().any(u8::is_ascii_lowercase)).then(|| name.into());
+            let variable = is_in_capitals(name).then(|| name.into());
             let names =
                 variable.into_iter().chain([self.masker.key().stand_in(kind, value).into_bytes()]);
             self.weak.extend(names.map(|name| (name, value.into())));

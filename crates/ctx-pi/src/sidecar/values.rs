@@ -128,8 +128,8 @@ impl Sidecar {
     /// Says how to see the values behind an answer's stand-ins, the first time that one has any.
     pub(super) fn offer_to_reveal(&mut self, reply: &mut Reply) {
         let answer = self.last_answer();
-        let is_known = |span| self.secrets.vault.value(&answer[span]).is_some();
-        let count = stand_ins(answer.as_bytes()).map(is_known).filter(|&is_known| is_known).count();
+        let value = |span| self.secrets.vault.value(&answer[span]);
+        let count = stand_ins(answer.as_bytes()).filter_map(value).count();
         if count > 0 && !std::mem::replace(&mut self.has_offered_to_reveal, true) {
             let names = counted(count, "stand-in");
             reply.tell(format!(

@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 
 use super::look::{is_ornate, looks_random, randomness};
 use crate::STAND_IN_PREFIX;
-use crate::scan::{Words, holds, is_word_byte, rest, run_end, starts_with, words};
+use crate::scan::{Words, count_digits, holds, is_word_byte, rest, run_end, starts_with, words};
 
 /// Types and switches, what people write where a value would be, and the passwords that images and
 /// tutorials come with.
@@ -89,7 +89,7 @@ fn is_reference(value: &[u8]) -> bool {
         [b'_', b'_', name @ .., b'_', b'_'] => is_name(name),
         [b'$' | b'%' | b'<', name @ ..] => is_name(name),
         // Passwords start with these too, and then mostly have a number in them.
-        [b'!' | b'*' | b':' | b'&' | b'@', name @ ..] => is_name(name) && digits(name) < 2,
+        [b'!' | b'*' | b':' | b'&' | b'@', name @ ..] => is_name(name) && count_digits(name) < 2,
         [b'/', path @ ..] | [b'.' | b'~', b'/', path @ ..] | [b'.', b'.', b'/', path @ ..] => {
             is_name(path) || path.split(|&byte| byte == b'/').filter(|p| is_word(p)).count() > 1
         }
@@ -98,12 +98,8 @@ fn is_reference(value: &[u8]) -> bool {
         _ => value
             .split(|&byte| byte == b'=')
             .next()
-            .is_some_and(|name| is_constant(name) && digits(name) < 2),
+            .is_some_and(|name| is_constant(name) && count_digits(name) < 2),
     }
-}
-
-fn digits(value: &[u8]) -> usize {
-    value.iter().filter(|byte| byte.is_ascii_digit()).count()
 }
 
 fn is_word(part: &[u8]) -> bool {

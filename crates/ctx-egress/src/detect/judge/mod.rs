@@ -16,6 +16,7 @@ pub use self::place::is_settings_file;
 use self::shape::{is_identifier, is_label, is_made_up, is_message, is_words};
 pub(super) use self::surroundings::Surroundings;
 use super::pair::{Meaning, Pair, Syntax};
+use crate::scan::{count_digits, is_in_capitals};
 
 /// A random value of this length is a secret under its name wherever it stands.
 const LONG: usize = 20;
@@ -30,8 +31,7 @@ pub(super) enum Verdict {
 /// Judges `pair`. `file` gives what the file around it holds, if that is known.
 pub(super) fn judge(text: &[u8], pair: &Pair, file: impl Fn() -> Place) -> Option<Verdict> {
     let value = &text[pair.value.clone()];
-    let name = &text[pair.name.clone()];
-    let has_capitals = !name.is_empty() && !name.iter().any(u8::is_ascii_lowercase);
+    let has_capitals = is_in_capitals(&text[pair.name.clone()]);
     let case = Case { pair, value, has_capitals };
     // A settings file holds no code, so the brackets of a value there are its own.
     if case.is_tangled() && file() == Place::Settings && !is_excused(value) {
@@ -166,9 +166,7 @@ impl Case<'_> {
             (_, Place::Prose) => false,
             _ if self.is_code() || (around.is_among_messages && is_words(value)) => false,
             // A name has at most a version in it, and no year.
-            _ if is_a_name && value.iter().filter(|byte| byte.is_ascii_digit()).count() < 3 => {
-                false
-            }
+            _ if is_a_name && count_digits(value) < 3 => false,
             (_, Place::Settings) => true,
             (_, Place::SettingsInCode) => {
                 pair.is_literal && !value.contains(&b' ') && !shape::is_plain_name(value)

@@ -1,7 +1,7 @@
 //! What a value reads as: words, a name, a message, a made-up password, code.
 
 use super::look::{is_ornate, looks_random, randomness};
-use crate::scan::{Words, holds, is_word_byte, run_end, words};
+use crate::scan::{Words, count_digits, holds, is_word_byte, run_end, words};
 
 /// Whether it is what people type into an example or a test.
 pub(super) fn is_made_up(value: &[u8]) -> bool {
@@ -21,7 +21,7 @@ pub(super) fn is_made_up(value: &[u8]) -> bool {
 pub(super) fn is_plain_name(value: &[u8]) -> bool {
     is_identifier(value)
         && value.iter().any(|byte| b"_-./:".contains(byte))
-        && value.iter().filter(|byte| byte.is_ascii_digit()).count() < 4
+        && count_digits(value) < 4
 }
 
 /// Whether it is several words, joined as in a name: `db_password2`, `shop-db`, `newValue`, `a.b`.

@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use crate::STAND_IN_PREFIX;
-use crate::scan::{Words, holds, is_word_byte, run_end, run_start, starts_with, words};
+use crate::scan::{
+    Words, holds, is_in_capitals, is_word_byte, run_end, run_start, starts_with, words,
+};
 
 /// Every secret name holds one of these.
 pub(super) const ANCHORS: &[&str] = &[
@@ -177,7 +179,7 @@ pub(crate) fn meaning(name: &[u8]) -> Option<Meaning> {
         count = MOST_WORDS.min(count + 1);
         all[count - 1] = word;
     }
-    let is_capitals = !name.iter().any(u8::is_ascii_lowercase);
+    let is_capitals = is_in_capitals(name);
     let (at, meaning) = (0..count).rev().find_map(|at| {
         Some((at, word_meaning(all[at], all[..at].last().copied(), is_capitals)?))
     })?;
