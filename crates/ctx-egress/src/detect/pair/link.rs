@@ -3,7 +3,8 @@
 use super::value::quote_at;
 use super::{Meaning, Name, name};
 use crate::scan::{
-    is_blank, is_word_byte, rest, run_end, run_start, skip_blanks, starts_with, words,
+    is_blank, is_in_capitals, is_word_byte, rest, run_end, run_start, skip_blanks, starts_with,
+    words,
 };
 
 /// What stands between a name and its value.
@@ -81,7 +82,7 @@ pub(super) fn after(text: &[u8], name: &Name) -> Option<(Link, usize)> {
 fn is_first_argument(text: &[u8], name: &Name) -> bool {
     let opening = run_start(text, name.span.start, 3, |byte| b"\"'`\\".contains(&byte));
     let before = &text[..run_start(text, opening, 80, |byte| byte.is_ascii_whitespace())];
-    let is_variable = !text[name.span.clone()].iter().any(u8::is_ascii_lowercase);
+    let is_variable = is_in_capitals(&text[name.span.clone()]);
     before.ends_with(b"(") || before.ends_with(b"--") || (is_variable && before.ends_with(b"["))
 }
 

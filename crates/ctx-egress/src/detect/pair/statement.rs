@@ -3,7 +3,7 @@
 use super::link::Link;
 use super::value::{Value, ends_line, quote_at};
 use super::{Name, Syntax};
-use crate::scan::{Words, holds, is_blank, rest, skip_blanks};
+use crate::scan::{Words, holds, is_blank, is_in_capitals, rest, skip_blanks};
 use crate::view::Line;
 
 /// What may stand before a name that still has its line to itself.
@@ -43,7 +43,7 @@ impl<'a> Statement<'a> {
             Link::Space if self.is_flag() && self.is_flags_argument(value) => Syntax::Slot,
             Link::Space if self.is_directive(value) => Syntax::Slot,
             // As a Dockerfile's `ENV NAME value`.
-            Link::Space if is_last && self.is_declared() && is_capitals(self.name) => {
+            Link::Space if is_last && self.is_declared() && is_in_capitals(self.name) => {
                 Syntax::Variable
             }
             Link::Space if self.is_flag() || (value.is_literal && self.leads()) => Syntax::Inline,
@@ -115,7 +115,7 @@ impl<'a> Statement<'a> {
         let is_argument = matches!(self.before(), [.., b'(' | b',' | b'.'] | [.., b',', b' '])
             || rest(self.text, value.after).starts_with(b",");
         self.before().ends_with(b"${")
-            || (is_capitals(self.name) && !self.name.contains(&b'.') && !is_argument)
+            || (is_in_capitals(self.name) && !self.name.contains(&b'.') && !is_argument)
     }
 
     /// Whether it is one of several pairs that say where to connect, as in `Server=…;Password=…`.
@@ -160,8 +160,4 @@ impl<'a> Statement<'a> {
         let mut above = self.line.above(self.text).take(3);
         holds(before, SQL_STARTS) || above.any(|line| holds(line.text(self.text), SQL_STARTS))
     }
-}
-
-fn is_capitals(name: &[u8]) -> bool {
-    !name.iter().any(u8::is_ascii_lowercase)
 }
