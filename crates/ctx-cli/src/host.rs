@@ -142,7 +142,8 @@ pub(crate) fn probe(ProbeArgs { agent, target }: &ProbeArgs) -> Result<Outcome> 
         if target.json { output::json(&report) } else { output::styled(&describe_probe(&report)) }?;
         return Ok(report.disagreements.is_empty().into());
     };
-    let report = with_spinner(agent, ClientProbe::run(agent, &host.ctx, host.deadline))??;
+    let home = ctx_home::Home::locate()?;
+    let report = with_spinner(agent, ClientProbe::run(agent, &home, &host.ctx, host.deadline))??;
     if target.json { output::json(&report) } else { output::styled(&describe_client(&report)) }?;
     Ok(report.works().into())
 }
@@ -163,9 +164,18 @@ fn describe_features(features: &[Feature]) -> String {
     output::table(&["", "", "observed"], &features.iter().map(row).collect::<Vec<_>>(), 0..0)
 }
 
-fn describe_client(ClientProbe { agent, self_reported_version, features }: &ClientProbe) -> String {
+fn describe_client(probe: &ClientProbe) -> String {
+    let ClientProbe { agent, self_reported_version, features, installed, problems } = probe;
     let (version, table) = (plain(self_reported_version), describe_features(features));
-    format!("{BOLD}{agent}{BOLD:#}, which reports {version}, against a scripted provider\n{table}")
+    let how = if *installed { "your installation" } else { "`ctx run`" };
+    let mut text = format!(
+        "{BOLD}{agent}{BOLD:#}, which reports {version}: {how}, with a copy of your settings, \
+         against a scripted provider\n{table}"
+    );
+    for problem in problems {
+        let _ = writeln!(text, "{BAD}Problem:{BAD:#} {}", plain(problem));
+    }
+    text
 }
 
 fn describe_probe(report: &Probe) -> String {

@@ -50,6 +50,7 @@ enum Name {
     CoverageReport,
     Architecture,
     Install,
+    Uninstall,
     Status,
     Capabilities,
     Preflight,
@@ -112,6 +113,7 @@ fn schema(name: Name) -> Schema {
         Name::Architecture => {
             written::<Versioned<ctx_review::Section<ctx_review::architecture::Check>>>()
         }
+        Name::Uninstall => written::<Versioned<crate::agents::install::Uninstalled>>(),
         Name::Install => written::<Versioned<ctx_pi::install::Changes>>(),
         Name::Status => written::<Versioned<crate::agents::status::Report>>(),
         Name::Capabilities => written::<Versioned<host::Capabilities>>(),

@@ -4,7 +4,7 @@
 use std::fs::{self, File};
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use ctx_core::{Digest, Format};
 use ctx_home::{FileError, Home, write_private};
@@ -12,84 +12,136 @@ use reqwest::Url;
 use serde::{Deserialize, Serialize};
 
 use crate::agent::Agent;
-use crate::store::{GATEWAY, StoreError};
+use crate::base_url::{BaseUrl, TOKEN_DIGITS, TOKEN_PREFIX, Upstream};
+use crate::store::{RUNS, StoreError, is_running_in};
 
-/// Claude Code's mod adds this, the session's id and a count to the address, to show that it is there.
-pub(crate) const HOOKED: &str = "hooked";
-const TOKEN_PREFIX: &str = "ctx-";
-/// The name of the address that `ctx install codex` has put into Codex's settings.
+/// The name of the gateway that `ctx install codex` has put into Codex's settings.
 pub(crate) const INSTALLED: &str = "codex";
-/// `ctx run codex` sets this variable. The installed hooks then leave the work to those of that run.
-pub(crate) const IN_RUN: &str = "CTX_IN_RUN";
+/// The folder among the data in which ctx 0.2 kept that installation.
+pub(crate) const FORMER_INSTALL: &str = "gateway/codex";
+const FILE_NAME: &str = "address.json";
 
 /// One gateway.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Address {
     pub(crate) name: String,
     pub(crate) agent: Agent,
     pub(crate) port: u16,
-    /// The first part of every path. Nobody can guess it.
+    /// It is part of every path. Nobody can guess it.
     pub(crate) token: String,
+    /// Hooks show this. The token would not do, since every command that the agent runs can see it.
+    #[serde(default)]
+    pub(crate) hook_key: String,
     /// The base URL that the user has set, if they have set one.
     pub(crate) upstream: Option<String>,
-    /// When it was made or installed, in Unix milliseconds. A gateway from before that makes way.
+    /// The base URLs of the user's other providers and profiles. `None` is the host's default.
+    #[serde(default)]
+    pub(crate) other_upstreams: Vec<Option<String>>,
+    /// Codex's `chatgpt_base_url`, if the user has set it.
+    pub(crate) chatgpt_url: Option<String>,
+    /// The process that it ends with, if it serves only one.
+    pub(crate) host: Option<u32>,
+    /// When it was made, or its program upgraded, in Unix milliseconds. A running gateway hands
+    /// over to a new one when this or any other field changes.
     pub(crate) made: i64,
 }
 
 impl Format for Address {
     const NAME: &'static str = "gateway's address";
-    const VERSION: u64 = 1;
+    const VERSION: u64 = 2;
 }
 
-/// A base URL that requests cannot be sent to. The message leaves it out, since it may hold a password.
+/// A base URL that requests cannot be sent to. The messages leave it out, since it may hold a password.
 #[derive(Debug, thiserror::Error)]
-#[error(
-    "the provider's base URL must start with http:// or https://, and hold no user or password"
-)]
-pub struct InvalidUpstream;
+pub enum InvalidUpstream {
+    /// It is not a plain URL.
+    #[error(
+        "the provider's base URL must start with http:// or https://, and hold no user or password"
+    )]
+    Malformed,
+    /// It leads to a gateway, so a request would be screened twice, or go round for ever.
+    #[error(
+        "the provider's base URL leads to a gateway of ctx's, and there is no record of the one \
+         that it replaced; set it to your provider's own, or remove it to get the default"
+    )]
+    OwnGateway,
+}
+
+/// `url` as requests are sent to it.
+pub(crate) fn parse_upstream(url: &str) -> Result<Url, InvalidUpstream> {
+    if BaseUrl::parse(url).is_some() {
+        return Err(InvalidUpstream::OwnGateway);
+    }
+    let is_plain = |url: &Url| {
+        matches!(url.scheme(), "http" | "https")
+            && url.username().is_empty()
+            && url.password().is_none()
+    };
+    url.parse().ok().filter(is_plain).ok_or(InvalidUpstream::Malformed)
+}
+
+/// The base URL that the host would have without ctx, given the one that it has now.
+pub(crate) fn without_gateway(
+    home: &Home,
+    url: Option<String>,
+) -> Result<Option<String>, InvalidUpstream> {
+    let Some(gateway) = url.as_deref().and_then(BaseUrl::parse) else { return Ok(url) };
+    match gateway.upstream {
+        Upstream::Named(upstream) => Ok(upstream),
+        Upstream::Unnamed => {
+            let address = Address::behind(home, &gateway).ok_or(InvalidUpstream::OwnGateway)?;
+            Ok(address.upstream)
+        }
+    }
+}
 
 impl Address {
     /// A new address, on a port that is free now, in front of `upstream` or of the agent's default.
     pub fn new(agent: Agent, upstream: Option<String>) -> io::Result<Self> {
-        let mut random = [0; 32];
-        getrandom::fill(&mut random).map_err(io::Error::other)?;
-        // The system gives higher ports to outgoing connections, so one of those might not stay free.
-        let first = 20_000 + u16::from_le_bytes([random[30], random[31]]) % 10_000;
-        let is_free = |&port: &u16| TcpListener::bind((Ipv4Addr::LOCALHOST, port)).is_ok();
-        let port = (first..first + 100)
-            .find(is_free)
-            .ok_or(io::Error::other("no port on loopback is free"))?;
-        let token = format!("{TOKEN_PREFIX}{}", &Digest::from_bytes(random).to_string()[..32]);
-        let address = Self {
+        upstream.as_deref().map(parse_upstream).transpose().map_err(io::Error::other)?;
+        let token = format!("{TOKEN_PREFIX}{}", &random()?.to_string()[..TOKEN_DIGITS]);
+        Ok(Self {
             name: name_for(&token),
             agent,
-            port,
+            port: free_port()?,
             token,
+            hook_key: random()?.to_string(),
             upstream,
+            other_upstreams: Vec::new(),
+            chatgpt_url: None,
+            host: None,
             made: crate::clock::now(),
-        };
-        address.upstream_url().map_err(io::Error::other)?;
-        Ok(address)
+        })
     }
 
     /// The address that was saved under `name`.
     pub fn load(home: &Home, name: &str) -> Result<Self, StoreError> {
-        let path = folder(home, name).join("address.json");
+        Self::load_from(&folder(home, name))
+    }
+
+    pub(crate) fn load_from(folder: &Path) -> Result<Self, StoreError> {
+        let path = folder.join(FILE_NAME);
         let bytes = fs::read(&path).map_err(FileError::to("read", &path))?;
         Ok(Self::from_stored(serde_json::from_slice(&bytes).unwrap_or_default())?)
     }
 
-    /// The name of the gateway that `url` leads to, if it leads to one.
-    pub(crate) fn name_in(url: &str) -> Option<String> {
-        let token = url.strip_prefix("http://127.0.0.1:")?.split('/').nth(1)?;
-        (token.starts_with(TOKEN_PREFIX) && token.len() == TOKEN_PREFIX.len() + 32)
-            .then(|| name_for(token))
+    /// The gateway that `url` leads to, if the data folder has its file.
+    pub(crate) fn behind(home: &Home, url: &BaseUrl) -> Option<Self> {
+        let folders = [folder(home, &name_for(&url.token)), home.data_path(FORMER_INSTALL)];
+        let mut addresses = folders.iter().filter_map(|folder| Self::load_from(folder).ok());
+        addresses.find(|address| address.token == url.token)
     }
 
     /// Writes its file.
     pub fn save(&self, home: &Home) -> Result<(), FileError> {
-        let path = home.data_folder(&relative(&self.name))?.join("address.json");
-        write_private(&path, serde_json::json!(self.to_stored()).to_string().as_bytes())
+        self.save_in(&self.folder(home))
+    }
+
+    pub(crate) fn save_in(&self, folder: &Path) -> Result<(), FileError> {
+        ctx_home::create_private_folder(folder)?;
+        let json = serde_json::json!(self.to_stored()).to_string();
+        write_private(&folder.join(FILE_NAME), json.as_bytes())
     }
 
     /// What it is saved under.
@@ -97,25 +149,44 @@ impl Address {
         &self.name
     }
 
+    /// The same, for a gateway that serves the process `host` and ends with it.
+    #[must_use]
+    pub fn ending_with(self, host: u32) -> Self {
+        Self { host: Some(host), ..self }
+    }
+
+    /// The process that it ends with, if it serves only one.
+    pub fn host(&self) -> Option<u32> {
+        self.host
+    }
+
     /// The base URL to give the host.
     pub fn url(&self) -> String {
-        format!("http://{}/{}", self.authority(), self.token)
+        self.base_url(Upstream::Unnamed).to_string()
+    }
+
+    /// The base URL to put in the place of `upstream`. It spells that out.
+    pub(crate) fn url_for(&self, upstream: Option<String>) -> String {
+        self.base_url(Upstream::Named(upstream)).to_string()
+    }
+
+    fn base_url(&self, upstream: Upstream) -> BaseUrl {
+        BaseUrl { port: self.port, upstream, token: self.token.clone() }
+    }
+
+    /// Whether a host with this base URL reaches this gateway.
+    pub(crate) fn is_behind(&self, url: &BaseUrl) -> bool {
+        url.port == self.port && url.token == self.token
+    }
+
+    /// Whether it may send requests on to `upstream`.
+    pub(crate) fn forwards_to(&self, upstream: Option<&str>) -> bool {
+        let mut all = self.other_upstreams.iter().chain([&self.upstream]);
+        all.any(|own| own.as_deref() == upstream)
     }
 
     pub(crate) fn authority(&self) -> String {
         format!("{}:{}", Ipv4Addr::LOCALHOST, self.port)
-    }
-
-    pub(crate) fn upstream_url(&self) -> Result<Option<Url>, InvalidUpstream> {
-        let is_plain = |url: &Url| {
-            matches!(url.scheme(), "http" | "https")
-                && url.username().is_empty()
-                && url.password().is_none()
-        };
-        self.upstream
-            .as_ref()
-            .map(|url| url.parse().ok().filter(is_plain).ok_or(InvalidUpstream))
-            .transpose()
     }
 
     pub(crate) fn folder(&self, home: &Home) -> PathBuf {
@@ -127,46 +198,33 @@ impl Address {
         self.folder(home).join("host")
     }
 
-    /// Whether its file is still there, and is still for this gateway.
-    pub(crate) fn is_saved(&self, home: &Home) -> bool {
-        Self::load(home, &self.name).is_ok_and(|saved| saved == *self)
-    }
-
-    /// Says that this gateway is running, for as long as the file is held.
-    pub(crate) fn announce(&self, home: &Home) -> Result<File, FileError> {
-        self.hold(home, "running")
-    }
-
     pub(crate) fn is_running(&self, home: &Home) -> bool {
-        self.is_held(home, "running")
+        is_running_in(&self.folder(home))
     }
 
     /// Whether its port is its own, or is free.
     pub(crate) fn can_listen(&self, home: &Home) -> bool {
-        self.is_running(home) || TcpListener::bind((Ipv4Addr::LOCALHOST, self.port)).is_ok()
+        self.is_running(home) || is_free(self.port)
     }
 
     /// Keeps this gateway from ending, for as long as the file is held.
     pub(crate) fn lease(&self, home: &Home) -> Result<File, FileError> {
-        self.hold(home, "lease")
+        crate::store::lease(&self.folder(home))
     }
+}
 
-    pub(crate) fn is_leased(&self, home: &Home) -> bool {
-        self.is_held(home, "lease")
-    }
+/// Where `ctx install codex` keeps its files. They are beside Codex's settings, which name them, so
+/// Codex goes on working whatever becomes of ctx's data folder.
+pub(crate) fn installed_folder() -> PathBuf {
+    let folder = ctx_logs::codex_folder().unwrap_or_default().join("ctx");
+    std::path::absolute(&folder).unwrap_or(folder)
+}
 
-    fn hold(&self, home: &Home, name: &str) -> Result<File, FileError> {
-        let path = self.folder(home).join(name);
-        File::create(&path)
-            .and_then(|file| file.lock_shared().map(|()| file))
-            .map_err(FileError::to("lock", &path))
-    }
-
-    /// Two processes that ask at once can take each other for the holder, so a yes is asked for twice.
-    fn is_held(&self, home: &Home, name: &str) -> bool {
-        let is_taken =
-            || File::open(self.folder(home).join(name)).is_ok_and(|file| file.try_lock().is_err());
-        is_taken() && is_taken()
+fn folder(home: &Home, name: &str) -> PathBuf {
+    if name == INSTALLED {
+        installed_folder().join("gateway")
+    } else {
+        home.data_path(RUNS).join(name)
     }
 }
 
@@ -174,11 +232,19 @@ fn name_for(token: &str) -> String {
     Digest::of_bytes("gateway", token.as_bytes()).to_string()[..16].into()
 }
 
-/// What a single run has left is cleared in time, and what has been installed is not.
-fn relative(name: &str) -> String {
-    if name == INSTALLED { format!("{GATEWAY}/{name}") } else { format!("{GATEWAY}/runs/{name}") }
+fn random() -> io::Result<Digest> {
+    let mut bytes = [0; 32];
+    getrandom::fill(&mut bytes).map_err(io::Error::other)?;
+    Ok(Digest::from_bytes(bytes))
 }
 
-fn folder(home: &Home, name: &str) -> PathBuf {
-    home.data_path(&relative(name))
+fn free_port() -> io::Result<u16> {
+    // The system gives higher ports to outgoing connections, so one of those might not stay free.
+    let first = 20_000 + (getrandom::u32().map_err(io::Error::other)? % 10_000) as u16;
+    let port = (first..first + 100).find(|&port| is_free(port));
+    port.ok_or_else(|| io::Error::other("no port on loopback is free"))
+}
+
+fn is_free(port: u16) -> bool {
+    TcpListener::bind((Ipv4Addr::LOCALHOST, port)).is_ok()
 }

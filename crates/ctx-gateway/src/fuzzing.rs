@@ -5,7 +5,7 @@ use ctx_prune::Call;
 
 use crate::agent::Agent;
 use crate::store::Header;
-use crate::thread::{Incoming, Live, SharedValues, Thread};
+use crate::thread::{Incoming, Live, SharedValues, Thread, Whereabouts};
 use crate::wire::Purpose;
 use crate::wire::answer::{Judge, Reader};
 
@@ -18,7 +18,7 @@ pub fn forwarded(agent: Agent, home: &Home, bodies: &[&str]) -> Vec<Vec<u8>> {
         let incoming = Incoming {
             json,
             purpose: Purpose::Turn,
-            presence: None,
+            whereabouts: &Whereabouts::default(),
             folder: None,
             destination: "",
         };

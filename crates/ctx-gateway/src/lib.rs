@@ -2,8 +2,8 @@
 //!
 //! Neither host lets an extension see its requests, so they are led through a [`Server`] on
 //! loopback. It gives each thread a [`ctx_session::Session`], applies that session's cuts, masks
-//! the body, and forwards it to one upstream. The host's [`hooks`] restore stand-ins, and [`mcp`]
-//! serves the recall tool. All of them work from the same private files.
+//! the body, and forwards it to one upstream. The host's [`hooks`] tell it of the host's folder
+//! and environment and restore stand-ins, and [`mcp`] serves the recall tool.
 //!
 //! ```no_run
 //! use ctx_gateway::{Address, Agent, Server};
@@ -20,13 +20,16 @@
 
 mod address;
 mod agent;
+mod base_url;
 mod calls;
 mod clock;
+mod control;
 mod conversation;
 #[cfg(feature = "fuzzing")]
 pub mod fuzzing;
 pub mod hooks;
 pub mod mcp;
+mod network;
 mod process;
 mod server;
 mod setup;
@@ -40,5 +43,5 @@ pub use agent::Agent;
 pub use conversation::Conversation;
 pub use process::READY;
 pub use server::{ServeError, Server};
-pub use setup::{Health, Setup, SetupError};
-pub use store::StoreError;
+pub use setup::{Health, Setup, SetupError, Stage};
+pub use store::{PrivateData, StoreError};

@@ -7,8 +7,13 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use ctx_home::Home;
+use sysinfo::{
+    Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind,
+};
 
-use crate::address::Address;
+use crate::address::{Address, INSTALLED};
+use crate::agent::Agent;
+use crate::network;
 
 /// What `ctx gateway` prints once it has its port. Any other line says why it has not.
 pub const READY: &str = "ready";
@@ -17,61 +22,84 @@ pub const READY: &str = "ready";
 pub(crate) struct Launch<'a> {
     /// The `ctx` program.
     pub(crate) ctx: &'a Path,
-    /// The process that it ends with, if it serves only one.
-    pub(crate) host: Option<u32>,
+    /// This process's environment is not that of the gateway's one host, so the gateway must hear
+    /// from a hook before it serves a conversation.
+    pub(crate) needs_hooks: bool,
     /// What the host's settings add to its environment, such as a proxy or a secret.
     pub(crate) variables: Vec<(OsString, OsString)>,
 }
 
-impl Launch<'_> {
+impl<'a> Launch<'a> {
+    pub(crate) fn from_hook(ctx: &'a Path, address: &Address) -> Self {
+        Self { ctx, needs_hooks: address.name == INSTALLED, variables: Vec::new() }
+    }
+
+    /// Codex gives an MCP server only a few of its variables.
+    pub(crate) fn from_recall_server(ctx: &'a Path, address: &Address) -> Self {
+        Self { ctx, needs_hooks: address.agent == Agent::Codex, variables: Vec::new() }
+    }
+
     /// Starts the gateway at `address`, unless it is running.
     pub(crate) fn ensure(&self, home: &Home, address: &Address) -> io::Result<()> {
         if address.is_running(home) {
             return Ok(());
         }
         let mut command = Command::new(self.ctx);
-        command
-            .args(["gateway", &address.name])
-            .args(self.host.map(|host| format!("--host={host}")));
-        command
-            .envs(self.variables.clone())
-            .stdin(Stdio::null())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null());
+        command.args(["gateway", &address.name]).envs(self.variables.clone());
+        if self.needs_hooks {
+            command.arg("--needs-hooks");
+            // The HTTP client would apply one host's proxy to the requests of all.
+            for name in network::PROXIES {
+                command.env_remove(name);
+            }
+        }
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
         // A Ctrl-C in the terminal is meant for the host.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        let said = command
-            .spawn()?
-            .stdout
-            .and_then(|out| BufReader::new(out).lines().next())
-            .transpose()?;
+        let mut gateway = command.spawn()?;
+        let said = gateway.stdout.take().and_then(|out| BufReader::new(out).lines().next());
+        let said = said.transpose()?;
+        // A recall server can outlive many gateways, and each must be waited for.
+        std::thread::spawn(move || gateway.wait());
         if said.as_deref() == Some(READY) {
             return Ok(());
         }
         // Another hook may have started it at the same moment.
         std::thread::sleep(Duration::from_millis(200));
-        let failed = || io::Error::other(said.unwrap_or_else(|| "it ended at once".into()));
+        let failed =
+            || io::Error::other(said.unwrap_or_else(|| "its gateway ended at once".into()));
         address.is_running(home).then_some(()).ok_or_else(failed)
     }
 }
 
-/// The process that started this one, where the system says.
-pub(crate) fn parent() -> Option<u32> {
-    #[cfg(unix)]
-    return rustix::process::getppid().map(|pid| pid.as_raw_pid().cast_unsigned());
-    #[cfg(not(unix))]
-    None
+/// A process that this one descends from.
+pub(crate) struct Ancestor {
+    pub(crate) id: u32,
+    pub(crate) name: OsString,
+    /// Its command line, less the program.
+    pub(crate) arguments: Vec<OsString>,
 }
 
-pub(crate) fn is_alive(process: u32) -> bool {
-    #[cfg(unix)]
-    return i32::try_from(process)
-        .ok()
-        .and_then(rustix::process::Pid::from_raw)
-        .is_some_and(|pid| rustix::process::test_kill_process(pid).is_ok());
-    #[cfg(not(unix))]
-    {
-        process > 0
-    }
+/// This process's parent, that one's parent and so on, as far as the system says.
+pub(crate) fn ancestors() -> impl Iterator<Item = Ancestor> {
+    let mut next = look_up(std::process::id(), Process::parent).flatten();
+    std::iter::from_fn(move || {
+        look_up(next?.as_u32(), |process| {
+            next = process.parent();
+            let arguments = process.cmd().iter().skip(1).cloned().collect();
+            Ancestor { id: process.pid().as_u32(), name: process.name().into(), arguments }
+        })
+    })
+}
+
+pub(crate) fn is_alive(id: u32) -> bool {
+    look_up(id, Process::status).is_some_and(|status| status != ProcessStatus::Zombie)
+}
+
+fn look_up<T>(id: u32, read: impl FnOnce(&Process) -> T) -> Option<T> {
+    let (mut system, id) = (System::new().ok()?, Pid::from_u32(id));
+    let wanted = ProcessRefreshKind::nothing().without_tasks().with_cmd(UpdateKind::Always);
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[id]), false, wanted);
+    system.process(id).map(read)
 }

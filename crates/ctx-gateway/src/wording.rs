@@ -5,17 +5,59 @@ use ctx_egress::Masker;
 use ctx_session::restore::{Prompt, Question};
 use ctx_session::{NotSent, Notice, Recovery};
 
-use crate::thread::Refusal;
+use crate::agent::Agent;
+use crate::thread::{NotPrepared, Refusal};
 
-pub(crate) fn refusal(why: &Refusal) -> String {
+pub(crate) const NO_RECALL_TOOL: &str = "nothing is cut in this conversation, since the model \
+    is not offered ctx's recall tool. Masking goes on. `ctx status` says whether its server works.";
+
+pub(crate) const NO_HOOKS: &str = "ctx sent nothing: its hooks do not run in this Codex, so it \
+    cannot tell which values are secret here. They are switched off, or have lost their trust, as \
+    they do when a hook is added above them. Run `ctx install codex` and start Codex again, or use \
+    `ctx run codex`.";
+
+pub(crate) const UNKNOWN_UPSTREAM: &str = "ctx sent nothing: the provider in this base URL is not \
+    one that ctx was set up with. If you have edited it, run `ctx install codex`.";
+
+pub(crate) const WAS_BYPASSED: &str = "a request of this conversation went straight to its \
+    provider, unmasked, since this Codex was not started with ctx's base URL. Start it again, or \
+    use `ctx run codex`. To work without ctx, start it with CTX_MASK=off.";
+
+pub(crate) const UNSEEN_INPUT: &str = "a call was stopped that would have typed a stand-in into a \
+    running command, where Codex lets no hook restore it.";
+
+pub(crate) fn refusal(why: &NotPrepared) -> String {
     let way_on = match why {
-        Refusal::NotSent(NotSent::Denied(_)) => {
-            "Choose another model, or change [egress] in ctx's settings"
+        NotPrepared::Damaged(_) => return format!("ctx sent nothing: {why}."),
+        NotPrepared::Refused(Refusal::NotSent(NotSent::Denied(_))) => {
+            "Choose another model, or change [egress] in ctx's settings. The limits of a \
+             project's .ctx.toml hold until you start a new conversation"
         }
-        Refusal::NotSent(_) => "Mend that, and send your message again",
-        Refusal::Unreadable(_) => "It could not be screened for secrets",
+        NotPrepared::Refused(Refusal::NotSent(_)) => "Mend that, and send your message again",
+        NotPrepared::Refused(Refusal::Unreadable(_)) => "It could not be screened for secrets",
     };
     format!("ctx sent nothing: {why}. {way_on}.")
+}
+
+/// For a call that was stopped because the hook that restores stand-ins did not show itself.
+pub(crate) fn no_restoring_hook(agent: Agent) -> String {
+    let cause = match agent {
+        Agent::Claude => "Its plugin or all hooks are switched off",
+        Agent::Codex => {
+            "It is switched off, or a hook that was added above it has cost it its trust"
+        }
+    };
+    format!(
+        "a call with a stand-in or a stub was stopped, since the hook that restores values is not \
+         running. {cause}. Run `ctx install {}`, and start {agent} again.",
+        agent.name()
+    )
+}
+
+/// The innermost cause of `error`. The outer ones say only that a request has failed.
+pub(crate) fn root_cause(error: &dyn std::error::Error) -> String {
+    let causes = std::iter::successors(Some(error), |error| error.source());
+    causes.last().map(ToString::to_string).unwrap_or_default()
 }
 
 /// For a call that needed the user's consent where they could not be asked.
@@ -27,7 +69,7 @@ pub(crate) fn unasked(
     let names = question.stand_ins.join(" ");
     let id = thread.split('.').nth(1).unwrap_or_default();
     format!(
-        "blocked giving {values} to {target}. To allow that, run `ctx allow --session {id} --use {names}`."
+        "blocked giving {values} to {target}. To allow that, run `ctx allow --use {names} --session {id}`."
     )
 }
 

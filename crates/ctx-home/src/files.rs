@@ -19,6 +19,14 @@ impl FileError {
     }
 }
 
+/// Makes `folder` and those above it, if need be. Only their owner can enter the new ones.
+pub fn create_private_folder(folder: &Path) -> Result<(), FileError> {
+    let mut builder = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder).map_err(FileError::to("create", folder))
+}
+
 /// Replaces the file at `path` in one step. Only its owner can read the new one.
 pub fn write_private(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
     write_with_mode(path, bytes, 0o600)

@@ -47,7 +47,7 @@ pub enum InstallError {
     File(#[from] FileError),
     #[error("{} holds files that ctx did not put there; move it away first", .0.display())]
     Foreign(PathBuf),
-    #[error("{}: {cause}", path.display())]
+    #[error("{}: {cause}. Delete the folder that it is in, and try again", path.display())]
     Receipt { path: PathBuf, cause: FormatError },
 }
 
@@ -63,6 +63,13 @@ fn program_name() -> String {
 /// Whether the copy in `folder` is the same as `program`.
 pub fn has_program(folder: &Path, program: &Path) -> bool {
     fs::read(program_in(folder)).is_ok_and(|copy| fs::read(program).is_ok_and(|own| own == copy))
+}
+
+/// Whether `folder` has each of these `texts`, as [`install`] would write them.
+pub fn has_texts(folder: &Path, texts: &[(&str, &str)]) -> bool {
+    texts
+        .iter()
+        .all(|(name, text)| fs::read(folder.join(name)).is_ok_and(|found| found == text.as_bytes()))
 }
 
 /// Whether [`install`] has written to `folder`.

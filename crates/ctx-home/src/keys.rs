@@ -58,17 +58,29 @@ impl Home {
         self.key_path("signing").exists().then(|| Ok(self.signing_key()?.public_key())).transpose()
     }
 
-    /// A masker under the user's key and `rules`. It knows the secrets in this process's
+    /// A masker under the user's key and `rules`. It knows the secrets in this home's
     /// environment, and ctx's own keys.
     pub fn masker(&self, rules: &Private) -> Result<Masker, KeyError> {
         Ok(self.masker_under(Key::new(self.key("mask")?), rules)?)
     }
 
+    /// Whether work that was begun under this home would go the same under `other`: it has the
+    /// same folders and switches, and knows every secret in the environment of `other`.
+    pub fn can_stand_for(&self, other: &Self) -> bool {
+        let mut new_secrets = Masker::blank();
+        for (name, value) in other.environment.beyond(&self.environment) {
+            new_secrets.learn_variable(name.as_bytes(), value.as_bytes());
+        }
+        (&self.config, &self.data, &self.overrides)
+            == (&other.config, &other.data, &other.overrides)
+            && new_secrets.learned() == 0
+    }
+
     /// As [`Self::masker`], under another key.
     pub fn masker_under(&self, key: Key, rules: &Private) -> Result<Masker, InvalidRule> {
         let mut masker = Masker::new(key, rules)?;
-        for (name, value) in std::env::vars_os() {
-            masker.learn_variable(name.as_encoded_bytes(), value.as_encoded_bytes());
+        for (name, value) in self.environment.iter() {
+            masker.learn_variable(name.as_bytes(), value.as_bytes());
         }
         let files = self.data.join("keys").read_dir().into_iter().flatten().flatten();
         for key in files.filter_map(|file| read(&file.path()).ok()) {

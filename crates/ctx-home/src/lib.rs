@@ -10,6 +10,7 @@
 //! ```
 
 mod classifier;
+mod environment;
 mod files;
 pub mod install;
 mod keys;
@@ -22,19 +23,29 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 pub use classifier::{Classifier, OllamaModel};
+pub use environment::Environment;
 use etcetera::BaseStrategy;
-pub use files::{FileError, expand_tilde, path_from_env, write_private, write_with_mode};
+pub use files::{
+    FileError, create_private_folder, expand_tilde, path_from_env, write_private, write_with_mode,
+};
 pub use keys::KeyError;
+pub use project::ProjectRules;
 pub use prune::{InvalidKeep, Keep, Prune};
+use serde::{Deserialize, Serialize};
 pub use settings::{Settings, SettingsError};
 pub use watch::Watch;
 
-/// One user's folders, and the `CTX_*` variables that override their settings.
-#[derive(Clone, Debug)]
+/// One user's folders, and the environment of the process that acts for them.
+///
+/// It can be serialised, so that a gateway can serve a conversation as its own host would.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Home {
     config: PathBuf,
     data: PathBuf,
+    /// The `CTX_*` variables, which override the settings.
     overrides: BTreeMap<String, String>,
+    /// The variables whose secrets are masked.
+    environment: Environment,
 }
 
 /// Neither `CTX_HOME` nor the platform says where the user's files are.
@@ -45,31 +56,68 @@ pub struct NoHome;
 impl Home {
     /// The home that the environment names: `CTX_HOME`, or the platform's user folders.
     pub fn locate() -> Result<Self, NoHome> {
+        let absolute = |folder: PathBuf| std::path::absolute(&folder).unwrap_or(folder);
         let mut home = if let Some(folder) = std::env::var_os("CTX_HOME").filter(|f| !f.is_empty())
         {
-            Self::at(Path::new(&folder))
+            Self::at(&absolute(folder.into()))
         } else {
             let base = etcetera::choose_base_strategy().map_err(|_| NoHome)?;
             Self { data: base.data_dir().join("ctx"), ..Self::at(&base.config_dir().join("ctx")) }
         };
-        let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
-            Some((name.into_string().ok()?, value.to_string_lossy().trim().to_owned()))
-        };
-        let variables = std::env::vars_os().filter_map(text);
-        home.overrides =
-            variables.filter(|(n, v)| n.starts_with("CTX_") && !v.is_empty()).collect();
+        let variables = home.environment.iter().map(|(name, value)| (name, value.trim()));
+        home.overrides = variables
+            .filter(|(name, value)| name.starts_with("CTX_") && !value.is_empty())
+            .map(|(name, value)| (name.into(), value.into()))
+            .collect();
         Ok(home)
     }
 
     /// A home with everything in `folder`, and no overrides.
     pub fn at(folder: &Path) -> Self {
-        Self { config: folder.into(), data: folder.into(), overrides: BTreeMap::new() }
+        Self {
+            config: folder.into(),
+            data: folder.into(),
+            overrides: BTreeMap::new(),
+            environment: Environment::current(),
+        }
     }
 
-    /// The same folders, for a process that serves many sessions and must not go by one's variables.
+    /// The same folders and secrets, for work that must not go by one session's switches.
     #[must_use]
     pub fn without_overrides(&self) -> Self {
         Self { overrides: BTreeMap::new(), ..self.clone() }
+    }
+
+    /// The same, with the secrets among these `variables` masked too.
+    #[must_use]
+    pub fn with_variables<'a>(
+        &'a self,
+        variables: impl Iterator<Item = (&'a str, &'a str)>,
+    ) -> Self {
+        let all = self.environment.iter().chain(variables);
+        let environment = all.map(|(name, value)| (name.into(), value.into())).collect();
+        Self { environment, ..self.clone() }
+    }
+
+    /// The variables of the process that this home was made in.
+    pub fn environment(&self) -> &Environment {
+        &self.environment
+    }
+
+    /// The variables that are set and change what is masked, cut or restored, each with its value.
+    pub fn switches(&self) -> impl Iterator<Item = (&str, &str)> {
+        let names = ["CTX_MASK", "CTX_PRUNE", "CTX_FOLD", "CTX_RESTORE"];
+        names.into_iter().filter_map(|name| Some((name, self.variable(name)?)))
+    }
+
+    /// Whether the user has switched masking off with `CTX_MASK`.
+    pub fn is_unmasked(&self) -> bool {
+        matches!(self.switch("CTX_MASK"), Ok(Some(false)))
+    }
+
+    /// The folder that holds all of ctx's data. It need not exist.
+    pub fn data_root(&self) -> &Path {
+        &self.data
     }
 
     /// The settings file, which need not exist.
@@ -97,10 +145,7 @@ impl Home {
     /// A folder for ctx's own data, made if need be. Only its owner can enter it.
     pub fn data_folder(&self, name: &str) -> Result<PathBuf, FileError> {
         let folder = self.data.join(name);
-        let mut builder = std::fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(&folder).map_err(FileError::to("create", &folder))?;
+        create_private_folder(&folder)?;
         Ok(folder)
     }
 

@@ -1,52 +1,87 @@
 //! A project's `.ctx.toml`. It comes with the code, so it can tighten privacy and do nothing else.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use ctx_core::Classification;
 use ctx_egress::{Network, Private};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::settings::{check_rules, parse, read};
 use crate::{Home, Settings, SettingsError};
 
-#[derive(Clone, Debug, Default, Deserialize)]
+const FILE_NAME: &str = ".ctx.toml";
+
+#[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct Project {
+struct ProjectFile {
     #[serde(rename = "version")]
     _version: Option<i64>,
     mask: Mask,
     egress: Egress,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Mask {
     terms: Vec<String>,
     patterns: Vec<String>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Egress {
     network: Option<Network>,
     clearance: Option<Classification>,
 }
 
-/// The `.ctx.toml` files in `folder` and above it.
-pub(crate) fn files(folder: &Path) -> Vec<PathBuf> {
-    folder
-        .ancestors()
-        .map(|folder| folder.join(".ctx.toml"))
-        .filter(|path| path.is_file())
-        .collect()
+/// What one or more `.ctx.toml` files keep private.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ProjectRules {
+    mask: Mask,
+    egress: Egress,
 }
 
-impl Project {
+/// The `.ctx.toml` files that apply in `folder`: those in it and above it, under the name that it
+/// is given and under its real one. A git worktree also gets those of its main checkout, since
+/// it has no copy of a file that git does not track.
+pub(crate) fn files(folder: &Path) -> Vec<PathBuf> {
+    let spellings = [Some(folder.into()), folder.canonicalize().ok(), in_main_checkout(folder)];
+    let mut files: Vec<PathBuf> = Vec::new();
+    for above in spellings.iter().flatten().flat_map(|spelling| spelling.ancestors()) {
+        let file = above.join(FILE_NAME);
+        if !files.contains(&file) && file.is_file() {
+            files.push(file);
+        }
+    }
+    files
+}
+
+/// The folder that corresponds to `folder` in the main checkout, if it is in a linked worktree.
+fn in_main_checkout(folder: &Path) -> Option<PathBuf> {
+    let root = folder.ancestors().find(|above| above.join(".git").exists())?;
+    let link = read(&root.join(".git")).ok()?;
+    // The link leads to `CHECKOUT/.git/worktrees/NAME`.
+    let own_data = root.join(link.strip_prefix("gitdir:")?.trim());
+    let worktrees = own_data.parent().filter(|parent| parent.ends_with(".git/worktrees"))?;
+    Some(worktrees.parent()?.parent()?.join(folder.strip_prefix(root).ok()?))
+}
+
+impl ProjectRules {
     pub(crate) fn parse(path: &Path, text: &str) -> Result<Self, SettingsError> {
-        let project: Self = parse(path, text)?;
-        let Mask { terms, patterns } = project.mask.clone();
+        let ProjectFile { mask, egress, .. } = parse(path, text)?;
+        let Mask { terms, patterns } = mask.clone();
         check_rules(path, text, &Private { terms, patterns, allow: Vec::new() })?;
-        Ok(project)
+        Ok(Self { mask, egress })
+    }
+
+    /// Takes in the terms and patterns of `other`, and the stricter of each limit.
+    pub fn merge(&mut self, other: &Self) {
+        add_missing(&mut self.mask.terms, &other.mask.terms);
+        add_missing(&mut self.mask.patterns, &other.mask.patterns);
+        let (own, other) = (&mut self.egress, &other.egress);
+        own.network = own.network.max(other.network);
+        own.clearance = own.clearance.into_iter().chain(other.clearance).min();
     }
 
     pub(crate) fn tighten(&self, settings: &mut Settings) {
@@ -56,6 +91,11 @@ impl Project {
         policy.network = policy.network.max(self.egress.network.unwrap_or(policy.network));
         policy.clearance = policy.clearance.min(self.egress.clearance.unwrap_or(policy.clearance));
     }
+}
+
+fn add_missing(list: &mut Vec<String>, more: &[String]) {
+    let mut known: HashSet<String> = list.iter().cloned().collect();
+    list.extend(more.iter().filter(|&entry| known.insert(entry.clone())).cloned());
 }
 
 impl Home {
@@ -68,7 +108,7 @@ impl Home {
     pub fn settings_in_each(&self, folders: &[&Path]) -> Result<Settings, SettingsError> {
         let mut settings = self.settings()?;
         for path in folders.iter().flat_map(|folder| files(folder)) {
-            Project::parse(&path, &read(&path)?)?.tighten(&mut settings);
+            ProjectRules::parse(&path, &read(&path)?)?.tighten(&mut settings);
         }
         Ok(settings)
     }

@@ -59,7 +59,7 @@ impl Home {
         Ok(settings)
     }
 
-    fn switch(&self, name: &'static str) -> Result<Option<bool>, SettingsError> {
+    pub(crate) fn switch(&self, name: &'static str) -> Result<Option<bool>, SettingsError> {
         match self.variable(name).map(str::to_ascii_lowercase).as_deref() {
             None => Ok(None),
             Some("on" | "1" | "true" | "yes") => Ok(Some(true)),

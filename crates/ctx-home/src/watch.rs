@@ -1,11 +1,11 @@
 //! Settings for a process that runs while the user edits them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use ctx_core::Digest;
 
-use crate::project::{self, Project};
+use crate::project::{self, ProjectRules};
 use crate::settings::{parse_own, read};
 use crate::{Home, Settings, SettingsError, write_private};
 
@@ -17,6 +17,12 @@ pub struct Watch {
     /// The files as they were last read. One that could not be read has no text.
     seen: Option<BTreeMap<PathBuf, Option<String>>>,
     settings: Settings,
+    /// Folders whose projects apply beside those of the working folder.
+    other_folders: Vec<PathBuf>,
+    /// Rules that apply whatever has become of their files.
+    held: ProjectRules,
+    /// The held rules together with those of the files.
+    project_rules: ProjectRules,
     error: Option<SettingsError>,
     unknown: Option<SettingsError>,
 }
@@ -24,7 +30,30 @@ pub struct Watch {
 impl Watch {
     /// The defaults, until it is refreshed.
     pub fn new(home: Home) -> Self {
-        Self { home, seen: None, settings: Settings::default(), error: None, unknown: None }
+        Self {
+            home,
+            seen: None,
+            settings: Settings::default(),
+            other_folders: Vec::new(),
+            held: ProjectRules::default(),
+            project_rules: ProjectRules::default(),
+            error: None,
+            unknown: None,
+        }
+    }
+
+    /// From the next refresh on, `held` applies too, and so do the projects of `folders`.
+    pub fn widen(&mut self, folders: &[PathBuf], held: &ProjectRules) {
+        self.other_folders = folders.into();
+        if self.held != *held {
+            self.held = held.clone();
+            self.seen = None;
+        }
+    }
+
+    /// What the projects add to the user's own settings.
+    pub fn project_rules(&self) -> &ProjectRules {
+        &self.project_rules
     }
 
     /// The settings in force.
@@ -44,7 +73,9 @@ impl Watch {
 
     /// Reads the files that apply in `folder` again, and parses them if they have changed.
     pub fn refresh(&mut self, folder: &Path) {
-        let (own, projects) = (self.home.settings_path(), project::files(folder));
+        let own = self.home.settings_path();
+        let folders = self.other_folders.iter().map(PathBuf::as_path).chain([folder]);
+        let projects: BTreeSet<PathBuf> = folders.flat_map(project::files).collect();
         let texts = projects.iter().chain([&own]).map(|path| (path.clone(), read(path).ok()));
         let texts = Some(texts.collect());
         if texts == self.seen {
@@ -57,9 +88,12 @@ impl Watch {
             Ok(settings) => self.settings = settings,
             Err(error) => self.error = Some(error),
         }
+        self.project_rules = self.held.clone();
         for path in projects {
-            self.valid(&path, Project::parse).tighten(&mut self.settings);
+            let rules = self.valid(&path, ProjectRules::parse);
+            self.project_rules.merge(&rules);
         }
+        self.project_rules.tighten(&mut self.settings);
     }
 
     /// The file at `path`, or else its last valid version, or else the defaults.

@@ -152,11 +152,7 @@ impl Client {
     pub fn shell(&self, command: &str) -> Answer {
         match self.agent {
             Agent::Claude => Answer::call("Bash", json!({"command": command})),
-            Agent::Codex => {
-                let script =
-                    format!("text((await tools.exec_command({{cmd: {}}})).output)", json!(command));
-                Answer::call("exec", script.into())
-            }
+            Agent::Codex => Answer::in_codex("exec_command", json!({"cmd": command})),
         }
     }
 

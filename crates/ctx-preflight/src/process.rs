@@ -52,6 +52,8 @@ pub enum RunError {
     #[error("Pi refused {command}: {error}")]
     Refused { command: String, error: String },
     #[error(transparent)]
+    Setup(#[from] ctx_gateway::SetupError),
+    #[error(transparent)]
     Io(#[from] io::Error),
 }
 

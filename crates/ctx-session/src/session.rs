@@ -1,11 +1,12 @@
 //! The session, which wires its parts together. The decisions are made in those parts.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use ctx_classify::ClassifierReply;
 use ctx_core::Digest;
 use ctx_egress::{Allowed, Author, Kind, Vault};
-use ctx_home::{Home, Settings, SettingsError, Watch};
+use ctx_home::{Home, ProjectRules, Settings, SettingsError, Watch};
 use ctx_prune::{Call, Config, Cut, Engine, Masking, Pin, Query, RecallError, Step, Tuning};
 
 use crate::allowing::{self, AllowError};
@@ -121,6 +122,18 @@ impl Session {
         if settings.settings().mask != before {
             secrets.change_rules(&settings.settings().mask);
         }
+    }
+
+    /// Reads the settings as [`Self::reload_settings`] does, for a conversation that has also been
+    /// in other `folders`, and is bound by the `held` rules of the projects that it has been in.
+    pub fn reload_settings_with(&mut self, folders: &[PathBuf], held: &ProjectRules) {
+        self.state.settings.widen(folders, held);
+        self.reload_settings();
+    }
+
+    /// What the projects add to the user's own settings.
+    pub fn project_rules(&self) -> &ProjectRules {
+        self.state.settings.project_rules()
     }
 
     /// Takes in how the host is now.

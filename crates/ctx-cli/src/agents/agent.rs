@@ -43,6 +43,15 @@ impl Agent {
         }
     }
 
+    pub(super) fn is_installed(self) -> Result<bool> {
+        if let Some(routed) = self.routed() {
+            return Ok(routed.setup()?.is_installed());
+        }
+        let folder = pi_folder()?;
+        Ok(ctx_home::install::is_installed(&ctx_pi::install::folder(&folder))
+            || ctx_pi::install::is_from_npm(&folder))
+    }
+
     pub(super) fn name(self) -> &'static str {
         self.routed().map_or("pi", |routed| routed.agent().name())
     }

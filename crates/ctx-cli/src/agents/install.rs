@@ -3,8 +3,13 @@
 use std::fmt::Write as _;
 
 use anyhow::Result;
+use clap::ValueEnum;
+use ctx_gateway::PrivateData;
+use ctx_home::Home;
 use ctx_home::install::Changes;
 use ctx_pi::install::{NPM_SOURCE, is_from_npm};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::agent::{Agent, own_program, pi_folder};
 use crate::output::{self, Outcome, plain};
@@ -29,10 +34,24 @@ pub(crate) struct Install {
 
 /// Remove what `ctx install` wrote
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  ctx uninstall pi")]
+#[command(after_help = "Examples:\n  ctx uninstall pi\n  ctx uninstall claude --purge")]
 pub(crate) struct Uninstall {
     #[command(flatten)]
     target: Target,
+    /// Also delete the agent's stored conversations and, once no agent has ctx, the request log
+    #[arg(long)]
+    purge: bool,
+}
+
+/// What an uninstall did, and what it left.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Uninstalled {
+    #[serde(flatten)]
+    changes: Changes,
+    /// The private data that `--purge` has deleted.
+    purged: Vec<PrivateData>,
+    /// The private data that is still there.
+    remaining: Vec<PrivateData>,
 }
 
 pub(crate) fn install(Install { target }: &Install) -> Result<Outcome> {
@@ -59,7 +78,7 @@ pub(crate) fn install(Install { target }: &Install) -> Result<Outcome> {
     report(target, &routed.setup()?.install()?, &last)
 }
 
-pub(crate) fn uninstall(Uninstall { target }: &Uninstall) -> Result<Outcome> {
+pub(crate) fn uninstall(Uninstall { target, purge }: &Uninstall) -> Result<Outcome> {
     let (changes, host) = match target.agent.routed() {
         None => (ctx_pi::install::uninstall(&pi_folder()?)?, "Pi".into()),
         Some(routed) => (
@@ -76,7 +95,49 @@ pub(crate) fn uninstall(Uninstall { target }: &Uninstall) -> Result<Outcome> {
             "ctx is uninstalled. {host} sends everything whole, so a long session may need /compact."
         )
     };
-    report(target, &changes, &last)
+    let home = Home::locate()?;
+    let (mut purged, mut remaining) = private_data(&home, target.agent)?;
+    let can_purge = !purged.is_empty();
+    if *purge {
+        purged.iter().try_for_each(PrivateData::remove)?;
+    } else {
+        remaining.splice(..0, purged.drain(..));
+    }
+    let uninstalled = Uninstalled { changes, purged, remaining };
+    if target.json {
+        output::json(&uninstalled)?;
+        return Ok(Outcome::Yes);
+    }
+    let mut lines = vec![last];
+    lines.extend(uninstalled.purged.iter().map(|data| format!("Deleted {}", describe(data))));
+    lines.extend(
+        uninstalled.remaining.iter().map(|data| format!("Still there: {}", describe(data))),
+    );
+    if can_purge && !purge {
+        lines.push(format!(
+            "`ctx uninstall {} --purge` deletes what no other agent uses, but for the keys.",
+            target.agent.name()
+        ));
+    }
+    report(target, &uninstalled.changes, &lines.join("\n"))
+}
+
+/// The private data that can go with `agent`, and the rest.
+fn private_data(home: &Home, agent: Agent) -> Result<(Vec<PrivateData>, Vec<PrivateData>)> {
+    let own = agent.routed().and_then(|routed| PrivateData::conversations(home, routed.agent()));
+    let (mut can_go, mut stays) = (Vec::from_iter(own), Vec::new());
+    let mut is_shared = false;
+    for &other in Agent::value_variants() {
+        is_shared |= other.is_installed()?;
+    }
+    if is_shared { &mut stays } else { &mut can_go }.extend(PrivateData::shared(home));
+    stays.extend(PrivateData::keys(home));
+    Ok((can_go, stays))
+}
+
+fn describe(data: &PrivateData) -> String {
+    let size = indicatif::DecimalBytes(data.bytes);
+    plain(format_args!("{} ({size} in {})", data.what, data.folder.display()))
 }
 
 fn report(target: &Target, changes: &Changes, last: &str) -> Result<Outcome> {

@@ -3,6 +3,7 @@
 use std::io;
 
 use anyhow::{Context, Result};
+use ctx_gateway::mcp::Keeper;
 use ctx_gateway::{Address, READY, Server, hooks};
 use ctx_home::Home;
 
@@ -16,9 +17,9 @@ const MAX_EVENT_BYTES: u64 = 128 << 20;
 pub(crate) struct GatewayArgs {
     /// The name of its address
     name: String,
-    /// The process that it ends with
+    /// Serve a conversation only once a hook has reported its environment
     #[arg(long)]
-    host: Option<u32>,
+    needs_hooks: bool,
 }
 
 #[derive(clap::Args)]
@@ -27,9 +28,6 @@ pub(crate) struct HookArgs {
     /// The name of the gateway's address
     #[arg(long)]
     gateway: Option<String>,
-    /// The process that the gateway ends with
-    #[arg(long)]
-    host: Option<u32>,
 }
 
 #[derive(clap::Args)]
@@ -46,17 +44,19 @@ pub(crate) fn sidecar() -> Result<Outcome> {
 
 /// Whoever has started it reads one line, which says whether it has its port.
 pub(crate) fn gateway(args: &GatewayArgs) -> Result<Outcome> {
-    let bind = || -> Result<Server> {
+    let bind = || -> Result<(Server, Option<u32>)> {
         let home = Home::locate()?;
         let address = Address::load(&home, &args.name)?;
-        Ok(Server::bind(home, address)?)
+        let host = address.host();
+        Ok((Server::bind(home, address)?.needing_hooks(args.needs_hooks), host))
     };
-    let server = bind();
-    let line = server
+    let bound = bind();
+    let line = bound
         .as_ref()
         .map_or_else(|error| output::plain(format_args!("{error:#}")), |_| READY.into());
     output::exact(format!("{line}\n").as_bytes())?;
-    server?.run(args.host)?;
+    let (server, host) = bound?;
+    server.run(host)?;
     Ok(Outcome::Yes)
 }
 
@@ -64,10 +64,16 @@ pub(crate) fn hook(args: &HookArgs) -> Result<Outcome> {
     let (home, ctx) = (Home::locate()?, own_program()?);
     let event = ctx_logs::json::parse(&crate::input::text(None, MAX_EVENT_BYTES)?.1)?;
     let answer = match args.agent {
-        Routed::Claude => hooks::claude(&home, &ctx, event)?,
+        Routed::Claude => match hooks::claude(&home, &ctx, event)? {
+            hooks::Answer::Json(answer) => answer,
+            hooks::Answer::Complaint(text) => {
+                output::aside(&output::plain_lines(&text));
+                return Ok(Outcome::Incomplete);
+            }
+        },
         Routed::Codex => {
             let name = args.gateway.as_deref().context("give --gateway")?;
-            hooks::codex(&home, &ctx, (name, args.host), event)?
+            hooks::codex(&home, &ctx, name, event)?
         }
     };
     output::exact(answer.to_string().as_bytes())?;
@@ -75,7 +81,9 @@ pub(crate) fn hook(args: &HookArgs) -> Result<Outcome> {
 }
 
 pub(crate) fn mcp(args: &McpArgs) -> Result<Outcome> {
-    let (input, output) = (io::stdin().lock(), io::stdout().lock());
-    ctx_gateway::mcp::serve(&Home::locate()?, args.gateway.as_deref(), input, output)?;
+    let (home, ctx) = (Home::locate()?, own_program()?);
+    let obstacle = args.gateway.as_ref().and_then(|name| Keeper::start(&home, ctx, name).err());
+    // Standard output is not locked, since the keeper writes to it too.
+    ctx_gateway::mcp::serve(&home, obstacle.as_deref(), io::stdin().lock(), io::stdout())?;
     Ok(Outcome::Yes)
 }

@@ -14,7 +14,7 @@ use super::agent::{Agent, own_program, pi_folder};
 use super::week::{self, Week};
 use crate::output::{self, BAD, BOLD, GOOD, Outcome, plain};
 
-/// Show where ctx is installed, and what it did in the last week
+/// Show where ctx works, and what it did in the last week
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctx status")]
 pub(crate) struct Args {
@@ -70,7 +70,7 @@ fn pi_health() -> Result<Health> {
     let is_other = installed && !install::has_program(&folder, &own_program()?);
     let problem = is_other
         .then(|| "its copy of ctx is missing or is another version; run `ctx install pi`".into());
-    let installed = installed || ctx_pi::install::is_from_npm(&agent);
+    let installed = Agent::Pi.is_installed()?;
     Ok(Health { installed, problems: problem.into_iter().collect(), notices: Vec::new() })
 }
 

@@ -100,16 +100,6 @@ async fn status_names_the_fix_when_codexs_hooks_have_lost_their_trust() {
 }
 
 #[tokio::test]
-async fn the_shared_gateway_ignores_one_sessions_switch_for_masking() {
-    let mut client = bare(Agent::Codex).await;
-    client.ctx(&["install", "codex"]);
-    client.variables.push(("CTX_MASK".into(), "off".into()));
-    let turn = client.turn(None, "Use DB_PASSWORD=Zq81mKd0PwLx", []).await.unwrap();
-    assert!(last(&turn).body.contains("DB_PASSWORD=CTX_SECRET_"));
-    client.ctx(&["uninstall", "codex"]);
-}
-
-#[tokio::test]
 async fn an_uninstall_in_mid_turn_lets_no_stand_in_into_a_file() {
     let client = bare(Agent::Claude).await;
     client.sandbox.write("work/.env", "KEY=Vb7LkT4nWc9ZsD1fHj6YpA3eGu5No\n").unwrap();

@@ -4,116 +4,204 @@ import { CTX } from "./program.ts";
 
 /** The part of Claude Code's interface for mods that this uses. */
 interface Engine {
+  clock: { every(ms: number, work: () => void): { cancel(): void } };
   env: {
     get(name: string): Promise<string | undefined>;
     set(name: string, value: string | undefined): Promise<void>;
   };
   process: {
-    run(
-      words: string[],
-      options: { stdin: string },
-    ): Promise<{ exitCode: number; stdout: string; stderr: string }>;
+    run(words: string[], options: { stdin: string; cwd?: string }): Promise<Exit>;
   };
-  session: { id(): Promise<string>; cwd(): Promise<string> };
+  session: { id(): Promise<string>; cwd(): Promise<string>; root(): Promise<string> };
   ui: { ask(question: string, choices: string[]): Promise<string>; log(text: string): void };
 }
+type Exit = { exitCode: number; stdout: string; stderr: string };
 type Event = Record<string, unknown>;
-type Next = (event: Event) => Promise<unknown>;
+type Next = (event: Event) => Promise<unknown> & AsyncGenerator<unknown, unknown>;
 type Hook = ($: Engine, event: Event, next: Next) => unknown;
 type On = (name: string, hook: Hook) => { catch(hook: Hook): void };
 
-interface Routed {
-  variables: Record<string, string | undefined>;
-  notices: string[];
+interface Dialog {
+  text: string;
+  scope: string;
+  grants: string[];
+  standIns: string[];
+  unattended: string;
 }
 
-interface Verdict {
+/** What `ctx hook claude` answers. */
+interface Reply {
+  variables: Record<string, string | undefined>;
+  notices: string[];
   input?: Event;
   deny?: string;
-  ask?: { text: string; scope: string; grants: string[]; unattended: string };
+  ask?: Dialog;
 }
+type Verdict = Pick<Reply, "input" | "deny">;
 
 const RECALL_TOOL = "mcp__plugin_ctx_ctx__ctx_recall";
 const MARKER = /CTX_SECRET_|\[ctx omitted |ctx allow /;
 /** While the base URL is this, no request can leave. */
 const CLOSED = "ctx-has-no-gateway:";
 const UNCHECKED = "Blocked by ctx: it could not check the stand-in or stub in this call.";
+const REINSTALL = "run `ctx install claude`, or restart Claude Code if you have uninstalled ctx";
+/** Claude Code repeats a request without asking its mods, so a timer looks after the gateway. */
+const WATCH_MS = 2000;
 
 /** The base URL that this has set, and the one to go back to after `CLOSED`. */
 let routed: string | undefined;
 let wanted: string | undefined;
+/** The folder that Claude Code was started in, which its relative paths start from. */
+let startFolder: string | undefined;
+let isInteractive = true;
 /** What the user has allowed for this session. */
 const granted: string[] = [];
+const told = new Set<string>();
+/** What a run without a terminal will print as it ends. */
+const untold = new Set<string>();
 
-async function tell<Answer>($: Engine, event: Event): Promise<Answer> {
-  const stdin = JSON.stringify({ ...event, session: await $.session.id() });
-  const { exitCode, stdout, stderr } = await $.process.run([CTX, "hook", "claude"], { stdin });
-  if (exitCode !== 0) throw new Error(stderr.trim().replace(/^error: /, ""));
-  return JSON.parse(stdout);
+class MissingProgram extends Error {}
+
+function tellUser($: Engine, text: string): void {
+  $.ui.log(text);
+  if (!isInteractive) untold.add(text);
 }
 
-/** Puts a running gateway in front of the base URL. If that fails, it says why. */
-async function route($: Engine, showsNotices: boolean): Promise<string | undefined> {
+function tellUserOnce($: Engine, text: string): void {
+  if (!told.has(text)) tellUser($, text);
+  told.add(text);
+}
+
+async function runHook($: Engine, message: Event): Promise<Reply> {
+  const [words, stdin] = [[CTX, "hook", "claude"], JSON.stringify(message)];
+  // The folder may have been removed since.
+  const exit = await $.process
+    .run(words, { stdin, cwd: startFolder })
+    .catch(() => $.process.run(words, { stdin, cwd: "/" }))
+    .catch(() => undefined);
+  if (exit?.exitCode === 0 && exit.stdout.startsWith("{")) return JSON.parse(exit.stdout);
+  if (exit?.stderr.startsWith("error: ")) throw new Error(exit.stderr.slice(7).trim());
+  throw new MissingProgram(`its program ${CTX} is missing or damaged; ${REINSTALL}`);
+}
+
+/** Tells ctx of `event`, and puts its running gateway in front of the base URL. */
+async function report($: Engine, event: Event): Promise<Reply> {
+  // An edit of a settings file puts its own base URL back, in the middle of a session.
   const current = await $.env.get("ANTHROPIC_BASE_URL");
   if (current !== CLOSED) wanted = current;
-  try {
-    const event = { event: "route", url: wanted, shows_notices: showsNotices };
-    const { variables: it, notices } = await tell<Routed>($, event);
-    routed = it.ANTHROPIC_BASE_URL ?? wanted;
-    // A mod has to spell out each variable that it sets.
-    await $.env.set("ANTHROPIC_BASE_URL", routed);
-    if (it.NO_PROXY) await $.env.set("NO_PROXY", it.NO_PROXY);
-    if (it.no_proxy) await $.env.set("no_proxy", it.no_proxy);
-    if (it.ENABLE_TOOL_SEARCH) await $.env.set("ENABLE_TOOL_SEARCH", it.ENABLE_TOOL_SEARCH);
-    if (it.CLAUDE_CODE_GATEWAY_HINT_HEADERS)
-      await $.env.set("CLAUDE_CODE_GATEWAY_HINT_HEADERS", "1");
-    if (it.CLAUDE_CODE_ENABLE_FINE_GRAINED_TOOL_STREAMING) {
-      await $.env.set("CLAUDE_CODE_ENABLE_FINE_GRAINED_TOOL_STREAMING", "1");
-    }
-    for (const notice of notices) $.ui.log(notice);
-    return undefined;
-  } catch (error) {
-    await $.env.set("ANTHROPIC_BASE_URL", CLOSED);
-    return `ctx sent nothing: ${(error as Error).message}. \`ctx status\` has the fix.`;
-  }
+  const place = { cwd: await $.session.cwd(), root: await $.session.root() };
+  const session = await $.session.id();
+  const reply = await runHook($, { session, url: wanted ?? "", ...place, ...event });
+  routed = reply.variables.ANTHROPIC_BASE_URL;
+  await setVariables($, reply.variables);
+  for (const notice of reply.notices) tellUser($, notice);
+  return reply;
 }
 
-/** Counts up the number that ends the base URL, by which the gateway knows that this is still loaded. */
-async function showPresence($: Engine): Promise<void> {
-  // An edit of a settings file puts its own base URL back, in the middle of a session.
-  if ((await $.env.get("ANTHROPIC_BASE_URL")) !== routed) await route($, false);
-  if (!routed?.includes("/hooked/") || (await $.env.get("ANTHROPIC_BASE_URL")) !== routed) return;
-  routed = routed.replace(/\d+$/, (count) => String(Number(count) + 1));
-  await $.env.set("ANTHROPIC_BASE_URL", routed);
+/** A mod has to spell out each variable that it sets. */
+async function setVariables($: Engine, variables: Reply["variables"]): Promise<void> {
+  if (variables.NO_PROXY) await $.env.set("NO_PROXY", variables.NO_PROXY);
+  if (variables.no_proxy) await $.env.set("no_proxy", variables.no_proxy);
+  if (variables.ENABLE_TOOL_SEARCH) await $.env.set("ENABLE_TOOL_SEARCH", "true");
+  if (variables.CLAUDE_CODE_ENABLE_FINE_GRAINED_TOOL_STREAMING) {
+    await $.env.set("CLAUDE_CODE_ENABLE_FINE_GRAINED_TOOL_STREAMING", "1");
+  }
+  await $.env.set("CLAUDE_CODE_GATEWAY_HINT_HEADERS", "1");
+  await $.env.set("ANTHROPIC_BASE_URL", variables.ANTHROPIC_BASE_URL);
+}
+
+/** As `report`. If that fails, no request can leave, and it gives the reason for the user. */
+async function route($: Engine, event: Event): Promise<string | undefined> {
+  try {
+    await report($, event);
+    return undefined;
+  } catch (error) {
+    const isOff = /^(off|0|false|no)$/i.test((await $.env.get("CTX_MASK"))?.trim() ?? "");
+    if (isOff) return undefined;
+    const cause = (error as Error).message;
+    const isRouted = routed !== undefined && (await $.env.get("ANTHROPIC_BASE_URL")) === routed;
+    if (!isRouted) await $.env.set("ANTHROPIC_BASE_URL", CLOSED);
+    if (isRouted && error instanceof MissingProgram && event.event !== "prompt") {
+      // The gateway sees the turn to its end, and stops the calls that this cannot check.
+      tellUserOnce($, `${cause}.`);
+      return undefined;
+    }
+    return `ctx sent nothing: ${cause}. To work without ctx, start Claude Code with CTX_MASK=off.`;
+  }
 }
 
 /** `once` are the grants for this call alone. */
 async function judge($: Engine, call: Event, once: string[]): Promise<Verdict> {
   const { tool, tool_use_id: _id, agentId: agent, ...input } = call;
-  const about = { agent, cwd: await $.session.cwd(), granted: [...granted, ...once] };
-  const verdict = await tell<Verdict>($, { event: "call", tool, input, ...about });
-  if (!verdict.ask) return verdict;
-  const { text, scope, grants, unattended } = verdict.ask;
-  const choices = ["Block", "Allow once", `Allow in ${scope}, for this session`];
-  const choice = await $.ui.ask(text, choices).catch(() => $.ui.log(unattended));
-  if (choice !== choices[1] && choice !== choices[2]) return verdict;
-  if (choice === choices[2]) granted.push(...grants);
-  return judge($, call, [...once, ...grants]);
+  const allGranted = [...granted, ...once];
+  const reply = await report($, { event: "call", agent, tool, input, granted: allGranted });
+  const { ask, deny } = reply;
+  if (!ask) {
+    if (deny && !isInteractive) tellUser($, deny);
+    return reply;
+  }
+  const [block, allowOnce, notSecret] = ["Block", "Allow once", "Not a secret"];
+  const allowAlways = `Allow in ${ask.scope}, for this session`;
+  const choices = [block, allowOnce, allowAlways, notSecret];
+  const choice = await $.ui.ask(ask.text, choices).catch(() => tellUser($, ask.unattended));
+  switch (choice) {
+    case undefined:
+    case block:
+      return { deny };
+    case allowOnce:
+      return judge($, call, [...once, ...ask.grants]);
+    case allowAlways:
+      granted.push(...ask.grants);
+      return judge($, call, once);
+    case notSecret: {
+      const saved = await report($, { event: "not-secret", agent, standIns: ask.standIns });
+      return saved.deny ? saved : judge($, call, once);
+    }
+    default:
+      return { deny: `${deny}\n\nThe user answered: ${choice}` };
+  }
 }
 
 export function register(on: On): void {
   on("session.start", async ($, event, next) => {
-    await route($, false);
+    startFolder = event.cwd as string;
+    isInteractive = event.isInteractive === true;
+    await route($, { event: "route" });
     return next(event);
   });
 
   on("prompt.submit", async ($, event, next) => {
-    const failure = await route($, true);
+    const failure = await route($, { event: "prompt" });
     return failure ? { drop: failure } : next(event);
   });
 
-  on("turn.start", async ($, event, next) => {
-    await showPresence($);
+  on("turn.step", async function* ($, event, next) {
+    const request = { event: "request", agent: event.agentId };
+    const failure = await route($, request);
+    if (failure) {
+      yield { kind: "text", index: 0, text: failure };
+      const { turnId, index } = event;
+      return { turnId, index, answer: failure, toolUses: [], stopReason: "end_turn", usage: null };
+    }
+    // A timer reads the main thread's folder, so it is given this thread's.
+    const again = { ...request, cwd: await $.session.cwd() };
+    const watch = $.clock.every(WATCH_MS, () => void route($, again));
+    try {
+      return yield* next(event);
+    } finally {
+      watch.cancel();
+    }
+  });
+
+  on("turn.complete", async ($, event, next) => {
+    await route($, { event: "turn-end", agent: event.agentId });
+    return next(event);
+  });
+
+  on("classic.SessionEnd", async ($, event, next) => {
+    const lines = [...untold].map((text) => `ctx: ${text}`);
+    untold.clear();
+    await $.env.set("CTX_UNTOLD", lines.length > 0 ? lines.join("\n") : undefined);
     return next(event);
   });
 
@@ -122,12 +210,11 @@ export function register(on: On): void {
   );
 
   on("tool.call", async ($, event, next) => {
-    const { deny, input } = MARKER.test(JSON.stringify(event))
-      ? await judge($, event, [])
-      : ({} as Verdict);
-    const result = deny ? { deny } : await next({ ...event, ...input });
-    await showPresence($);
-    return result;
+    if (!MARKER.test(JSON.stringify(event))) return next(event);
+    const { deny, input } = await judge($, event, []).catch(
+      (error: Error): Verdict => ({ deny: `${UNCHECKED} The cause: ${error.message}.` }),
+    );
+    return deny ? { deny } : next({ ...event, ...input });
   }).catch((_$, event, next) =>
     MARKER.test(JSON.stringify(event)) ? { deny: UNCHECKED } : next(event),
   );

@@ -1,89 +1,152 @@
-//! The other side of the mod in `plugin/hooks/register.ts`.
+//! The other side of the mod in `plugin/hooks/register.ts`, and the plugin's two plain hooks.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
 
 use ctx_home::Home;
-use ctx_prune::Call;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::lookup::verdict;
-use crate::address::{Address, HOOKED};
+use crate::address::{Address, without_gateway};
 use crate::agent::Agent;
-use crate::calls::Verdict;
+use crate::base_url::BaseUrl;
+use crate::control::{Link, Occasion, Reply, Report, Ruling};
 use crate::process::{self, Launch};
-use crate::setup::claude::Environment;
-use crate::store::{leave_notice, take_notices};
+use crate::setup::claude::{BASE_URL, Environment};
 use crate::wire::thread_name;
-use crate::wording;
+
+/// The mod puts what a run without a terminal has not been told into this variable, as it ends.
+const UNTOLD: &str = "CTX_UNTOLD";
+const NO_MOD: &str = "ctx sent nothing: Claude Code has not loaded ctx's mod, so requests would go \
+    out unmasked. Run `ctx install claude` and start Claude Code again. To work without ctx, start \
+    it with CTX_MASK=off.";
+
+/// What a hook of Claude Code gives back.
+pub enum Answer {
+    /// This goes to standard output.
+    Json(Value),
+    /// This goes to standard error, with exit status 2. It is the only text of a plugin's that
+    /// `claude -p` prints in every output format.
+    Complaint(String),
+}
 
 #[derive(Deserialize)]
-#[serde(tag = "event", rename_all = "kebab-case")]
-enum Event {
-    /// Requests are about to be made. `url` is the base URL as the mod last knew it.
-    Route { session: String, url: Option<String>, shows_notices: bool },
-    Call {
-        session: String,
-        agent: Option<String>,
-        cwd: String,
-        tool: String,
-        input: Value,
-        granted: Vec<String>,
-    },
+struct ModEvent {
+    session: String,
+    agent: Option<String>,
+    /// The base URL as the mod last knew it.
+    url: Option<String>,
+    /// The folder that the shell is in, and the project's root. A mod from before an upgrade gives no root.
+    cwd: Option<String>,
+    root: Option<String>,
+    #[serde(flatten)]
+    kind: Kind,
 }
 
-/// The answer to one `event` from the mod. `ctx` is the program that serves as the gateway.
-pub fn answer(home: &Home, ctx: &Path, event: Value) -> io::Result<Value> {
-    match serde_json::from_value(event)? {
-        Event::Route { session, url, shows_notices } => {
-            let mut answer = route(home, ctx, &session, url)?;
-            answer["notices"] =
-                if shows_notices { take_notices(home, Agent::Claude) } else { Vec::new() }.into();
-            Ok(answer)
-        }
-        Event::Call { session, agent, cwd, tool, input, granted } => {
-            let thread = thread_name(Agent::Claude, &session, agent.as_deref());
-            let call = Call { id: String::new(), tool, arguments: input };
-            Ok(for_mod(&thread, verdict(home, &thread, Some(&cwd), &call, &granted)))
-        }
+#[derive(Deserialize)]
+#[serde(tag = "event", rename_all = "kebab-case", rename_all_fields = "camelCase")]
+enum Kind {
+    Route,
+    Prompt,
+    Request,
+    Call { tool: String, input: Value, granted: Vec<String> },
+    NotSecret { stand_ins: Vec<String> },
+    TurnEnd,
+}
+
+/// The answer to one `event`. `ctx` is the program that serves as the gateway.
+pub fn answer(home: &Home, ctx: &Path, event: Value) -> io::Result<Answer> {
+    Ok(match event["hook_event_name"].as_str() {
+        Some("UserPromptSubmit") => Answer::Json(check_mod_is_loaded(home)),
+        Some(_) => match home.variable(UNTOLD) {
+            Some(untold) => Answer::Complaint(untold.into()),
+            None => Answer::Json(json!({})),
+        },
+        None => Answer::Json(answer_mod(home, ctx, serde_json::from_value(event)?)?),
+    })
+}
+
+/// A mod that is damaged, or that a policy forbids, is skipped without a word.
+fn check_mod_is_loaded(home: &Home) -> Value {
+    let url = home.environment().get(BASE_URL).and_then(BaseUrl::parse);
+    if url.is_some() || home.is_unmasked() {
+        json!({})
+    } else {
+        json!({"decision": "block", "reason": NO_MOD})
     }
 }
 
-/// Makes sure that a gateway stands in front of `url`, and gives the variables that lead through it.
-fn route(home: &Home, ctx: &Path, session: &str, url: Option<String>) -> io::Result<Value> {
+fn answer_mod(home: &Home, ctx: &Path, event: ModEvent) -> io::Result<Value> {
     let environment = Environment::of_this_process();
     if let Some(why) = environment.bypass() {
-        leave_notice(home, Agent::Claude, &format!("nothing is masked or cut here, since {why}."));
-        return Ok(json!({"variables": {}}));
+        return Err(io::Error::other(format!(
+            "it cannot stand between Claude Code and its provider, since {why}"
+        )));
     }
-    let url = url.filter(|url| !url.trim().is_empty());
-    let address = match url.as_deref().and_then(Address::name_in) {
-        Some(name) => Address::load(home, &name).map_err(io::Error::other)?,
-        None => Address::new(Agent::Claude, url)?,
+    let url = event.url.clone().or_else(|| environment.get(BASE_URL));
+    let address = running_gateway(home, ctx, url.filter(|url| !url.trim().is_empty()))?;
+    let Reply { notices, ruling } =
+        Link { home, address: &address, ctx }.report(&event.report(home)?)?;
+    let variables: BTreeMap<String, String> = environment.variables_for(&address);
+    let mut answer = match ruling {
+        Ruling::Pass => json!({}),
+        Ruling::Restore(input) => json!({"input": input}),
+        Ruling::Deny(reason) => json!({"deny": reason}),
+        Ruling::Ask(dialog) => json!({"deny": dialog.refusal, "ask": dialog}),
     };
-    if !address.is_saved(home) {
-        address.save(home).map_err(io::Error::other)?;
-    }
-    Launch { ctx, host: process::parent(), variables: Vec::new() }.ensure(home, &address)?;
-    let mut variables = environment.variables_for(&address);
-    variables.insert(
-        "ANTHROPIC_BASE_URL".into(),
-        format!("{}/{HOOKED}/{session}.{}", address.url(), crate::clock::now()),
-    );
-    Ok(json!({"variables": variables}))
+    answer["variables"] = json!(variables);
+    answer["notices"] = json!(notices);
+    Ok(answer)
 }
 
-fn for_mod(thread: &str, verdict: Verdict) -> Value {
-    match verdict {
-        Verdict::Pass => json!({}),
-        Verdict::Restore(input) => json!({"input": input}),
-        Verdict::Deny(reason) => json!({"deny": reason}),
-        Verdict::Ask(asked) => {
-            let (question, prompt) = *asked;
-            let unattended = wording::unasked(&question, &prompt, thread);
-            let ask = json!({"text": prompt.text, "scope": prompt.scope, "grants": question.grants, "unattended": unattended});
-            json!({"ask": ask, "deny": question.refusal()})
-        }
+/// The gateway of this Claude Code, whose base URL is `url`.
+///
+/// A nested or a background session inherits the URL of a gateway that ends with another process,
+/// so it gets one of its own. So does a session whose gateway cannot be started again.
+fn running_gateway(home: &Home, ctx: &Path, url: Option<String>) -> io::Result<Address> {
+    let host = process::ancestors().next().map(|parent| parent.id);
+    let start = |address: Address| {
+        Launch::from_hook(ctx, &address).ensure(home, &address).map(|()| address)
+    };
+    let known = url.as_deref().and_then(BaseUrl::parse).and_then(|url| Address::behind(home, &url));
+    if let Some(Ok(own)) = known.filter(|address| address.host == host).map(start) {
+        return Ok(own);
+    }
+    let upstream = without_gateway(home, url).map_err(io::Error::other)?;
+    let address = Address { host, ..Address::new(Agent::Claude, upstream)? };
+    address.save(home).map_err(io::Error::other)?;
+    start(address)
+}
+
+impl ModEvent {
+    fn report(self, home: &Home) -> io::Result<Report> {
+        let cwd = match self.cwd {
+            Some(cwd) => cwd,
+            None => std::env::current_dir()?.to_string_lossy().into(),
+        };
+        // A `cd` does not move the main thread out of its project. A subagent can have a worktree of its own.
+        let folder = self.root.filter(|_| self.agent.is_none()).unwrap_or_else(|| cwd.clone());
+        let occasion = match self.kind {
+            Kind::Route => Occasion::Start,
+            Kind::Prompt => Occasion::Prompt,
+            Kind::Request => Occasion::Request,
+            Kind::Call { tool, input, granted } => {
+                Occasion::Call { tool, arguments: Some(input), granted }
+            }
+            Kind::NotSecret { stand_ins } => Occasion::NotSecret(stand_ins),
+            Kind::TurnEnd => Occasion::TurnEnd,
+        };
+        Ok(Report {
+            home: home.clone(),
+            thread: thread_name(Agent::Claude, &self.session, self.agent.as_deref()),
+            main_thread: thread_name(Agent::Claude, &self.session, None),
+            folder,
+            other_folders: vec![cwd.into()],
+            turn: None,
+            listener: None,
+            notice: None,
+            occasion,
+        })
     }
 }

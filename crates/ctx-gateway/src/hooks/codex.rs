@@ -1,92 +1,152 @@
-//! Codex's hooks: `SessionStart`, `UserPromptSubmit` and `PreToolUse`.
+//! Codex's hooks: `UserPromptSubmit`, `PreModelRequest`, `PreToolUse` and `Stop`.
 
-use std::io;
-use std::path::Path;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
 
 use ctx_home::Home;
-use ctx_prune::Call;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::lookup::verdict;
-use crate::address::{Address, IN_RUN, INSTALLED};
+use crate::address::Address;
 use crate::agent::Agent;
-use crate::calls::{Verdict, has_marker};
-use crate::process::Launch;
-use crate::setup::proxy;
-use crate::store::{Journal, Sign, take_notices};
+use crate::calls::has_marker;
+use crate::control::{Link, Occasion, Reply, Report, Ruling};
+use crate::setup::codex::{Invocation, load_address, refusal};
 use crate::wire::thread_name;
-use crate::wording;
 
-const BYPASSED: &str = "ctx has seen no request of this thread, so it may be unmasked. If a profile or an \
-    option chooses the provider, start Codex with `ctx run codex`.";
+const SHARED_SWITCHES: &str = "CTX_MASK and the other switches are ignored here, since Codex's \
+    background server has the variables of whichever session started it. Use `codex --no-daemon`.";
+/// The first line of a log holds Codex's instructions.
+const MAX_HEADER_BYTES: u64 = 4 << 20;
 
 #[derive(Deserialize)]
 struct Event {
-    hook_event_name: String,
+    hook_event_name: Kind,
     session_id: String,
     /// A subagent's own thread.
     agent_id: Option<String>,
     turn_id: Option<String>,
-    cwd: Option<String>,
+    cwd: String,
+    transcript_path: Option<PathBuf>,
     #[serde(default)]
     tool_name: String,
     #[serde(default)]
     tool_input: Value,
 }
 
-/// The answer to one `event`, for the gateway that is called `name` and ends with the process `host`.
-pub fn answer(
-    home: &Home,
-    ctx: &Path,
-    (name, host): (&str, Option<u32>),
-    event: Value,
-) -> io::Result<Value> {
-    if name == INSTALLED && home.variable(IN_RUN).is_some() {
-        return Ok(json!({}));
-    }
-    // Codex's background server keeps the variables of the session that started it.
-    let home = &if name == INSTALLED { home.without_overrides() } else { home.clone() };
-    let event: Event = serde_json::from_value(event)?;
-    let thread = thread_name(Agent::Codex, &event.session_id, event.agent_id.as_deref());
-    let started = Address::load(home, name).map_err(io::Error::other).and_then(|address| {
-        proxy::check_loopback_is_direct()?;
-        Launch { ctx, host, variables: Vec::new() }.ensure(home, &address)
-    });
-    if event.hook_event_name == "PreToolUse" {
-        // A call has followed a request, which would have left the thread's file.
-        if !Journal::exists(home, &thread) && !has_marker(&event.tool_input) {
-            return Ok(json!({"systemMessage": BYPASSED}));
-        }
-        let call = Call { id: String::new(), tool: event.tool_name, arguments: event.tool_input };
-        return Ok(decision(&thread, verdict(home, &thread, event.cwd.as_deref(), &call, &[])));
-    }
-    if let Err(error) = started {
-        let fix = if name == INSTALLED { " `ctx status` has the fix." } else { "" };
-        return Ok(
-            json!({"continue": false, "stopReason": format!("ctx sent nothing: its gateway cannot be used: {error}.{fix}")}),
-        );
-    }
-    let Some(turn) = &event.turn_id else { return Ok(json!({})) };
-    Sign::Hooked.leave(home, turn, &thread);
-    let notices: Vec<String> =
-        take_notices(home, Agent::Codex).iter().map(|it| format!("ctx: {it}")).collect();
-    Ok(if notices.is_empty() { json!({}) } else { json!({"systemMessage": notices.join("\n")}) })
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+enum Kind {
+    UserPromptSubmit,
+    PreModelRequest,
+    PreToolUse,
+    Stop,
 }
 
-/// Codex runs a call whose hook asks for the user's consent, so the user gives that by a command.
-fn decision(thread: &str, verdict: Verdict) -> Value {
-    let denied = |reason: String| json!({"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason});
-    match verdict {
-        Verdict::Pass => json!({}),
-        Verdict::Restore(input) => {
-            json!({"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "allow", "updatedInput": input}})
-        }
-        Verdict::Deny(reason) => json!({"hookSpecificOutput": denied(reason)}),
-        Verdict::Ask(asked) => {
-            let (question, prompt) = *asked;
-            let way = wording::unasked(&question, &prompt, thread);
-            json!({"hookSpecificOutput": denied(question.refusal()), "systemMessage": format!("ctx: {way}")})
+/// The answer to one `event`, for the gateway that is called `name`.
+pub fn answer(home: &Home, ctx: &Path, name: &str, event: Value) -> io::Result<Value> {
+    let event: Event = serde_json::from_value(event)?;
+    let codex = Invocation::of_parent();
+    let mut report = event.report(&codex, home);
+    let replied = load_address(home, name).and_then(|address| {
+        let unreached = event.check_route(&codex, &address, &report.home).err();
+        // `codex exec` shows a notice, but not the reason why a hook has stopped its prompt.
+        report.notice =
+            unreached.clone().filter(|_| report.listener.is_some()).or(report.notice.take());
+        let reply = Link { home, address: &address, ctx }.report(&report);
+        unreached.map_or_else(|| reply.map_err(|error| refusal(name, &error)), Err)
+    });
+    Ok(match replied {
+        Ok(reply) => event.answer(reply),
+        Err(why) => event.answer_without_gateway(&why),
+    })
+}
+
+impl Event {
+    fn report(&self, codex: &Invocation, home: &Home) -> Report {
+        let occasion = match self.hook_event_name {
+            Kind::UserPromptSubmit => Occasion::Prompt,
+            Kind::PreModelRequest => Occasion::Request,
+            Kind::PreToolUse => Occasion::Call {
+                tool: self.tool_name.clone(),
+                arguments: has_marker(&self.tool_input).then(|| self.tool_input.clone()),
+                granted: Vec::new(),
+            },
+            Kind::Stop => Occasion::TurnEnd,
+        };
+        let has_ignored_switch = codex.is_shared() && home.switches().next().is_some();
+        Report {
+            home: codex.home(home),
+            thread: thread_name(Agent::Codex, &self.session_id, self.agent_id.as_deref()),
+            main_thread: thread_name(Agent::Codex, &self.session_id, None),
+            folder: self.cwd.clone(),
+            other_folders: Vec::new(),
+            turn: self.turn_id.clone(),
+            listener: codex.process.filter(|_| codex.is_headless()),
+            notice: has_ignored_switch.then(|| SHARED_SWITCHES.into()),
+            occasion,
         }
     }
+
+    /// A prompt is the last moment at which Codex lets a hook keep a request from leaving.
+    fn check_route(
+        &self,
+        codex: &Invocation,
+        address: &Address,
+        home: &Home,
+    ) -> Result<(), String> {
+        if self.hook_event_name != Kind::UserPromptSubmit {
+            return Ok(());
+        }
+        let provider = self.transcript_path.as_deref().and_then(provider_in);
+        codex.check_route(address, home, provider.as_deref())
+    }
+
+    fn answer(&self, Reply { notices, ruling }: Reply) -> Value {
+        let mut answer = match ruling {
+            _ if self.hook_event_name != Kind::PreToolUse => json!({}),
+            Ruling::Pass => json!({}),
+            Ruling::Restore(input) => decision("allow", "updatedInput", &input),
+            Ruling::Deny(reason) => denial(&reason),
+            // Codex runs a call whose hook asks for consent, so the user gives that by a command.
+            Ruling::Ask(dialog) => {
+                denial(&format!("{} The user has been told: {}", dialog.refusal, dialog.unattended))
+            }
+        };
+        if !notices.is_empty() {
+            let lines: Vec<String> =
+                notices.iter().map(|notice| format!("ctx: {notice}")).collect();
+            answer["systemMessage"] = lines.join("\n").into();
+        }
+        answer
+    }
+
+    fn answer_without_gateway(&self, why: &str) -> Value {
+        match self.hook_event_name {
+            Kind::UserPromptSubmit => json!({"continue": false, "stopReason": why}),
+            Kind::PreToolUse if has_marker(&self.tool_input) => denial(why),
+            Kind::PreToolUse | Kind::Stop => json!({"systemMessage": why}),
+            Kind::PreModelRequest => json!({}),
+        }
+    }
+}
+
+fn denial(reason: &str) -> Value {
+    decision("deny", "permissionDecisionReason", &reason.into())
+}
+
+fn decision(decision: &str, field: &str, value: &Value) -> Value {
+    let output =
+        json!({"hookEventName": "PreToolUse", "permissionDecision": decision, field: value});
+    json!({"hookSpecificOutput": output})
+}
+
+/// The provider that Codex has recorded for a thread. An editor can choose one that no setting names.
+fn provider_in(log: &Path) -> Option<String> {
+    let mut header = String::new();
+    BufReader::new(std::fs::File::open(log).ok()?)
+        .take(MAX_HEADER_BYTES)
+        .read_line(&mut header)
+        .ok()?;
+    let header: Value = header.parse().ok()?;
+    header["payload"]["model_provider"].as_str().map(String::from)
 }

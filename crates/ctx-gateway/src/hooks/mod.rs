@@ -1,8 +1,8 @@
-//! What the hosts' hooks run: they start the gateway, pass on notices, and restore stand-ins.
+//! What the hosts' hooks run: they keep the gateway running, tell it of their host, pass on its
+//! notices, and restore stand-ins.
 
 mod claude;
 mod codex;
-mod lookup;
 
-pub use claude::answer as claude;
+pub use claude::{Answer, answer as claude};
 pub use codex::answer as codex;

@@ -2,27 +2,28 @@
 
 use std::sync::Arc;
 
-use axum::body::Bytes;
-use axum::extract::{Request, State};
+use axum::body::{Body, Bytes};
+use axum::extract::State;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use ctx_core::Digest;
 use ctx_egress::Author;
-use reqwest::Url;
+use reqwest::{Client, Url};
 use sha2::{Digest as _, Sha256};
 use tokio::task::spawn_blocking;
 
 use super::failure::Failure;
 use super::guard::{Route, admit};
+use super::region::{self, Lookup};
 use super::relay::{Logging, Relay, read_whole};
-use super::state::Gateway;
-use super::upstream;
+use super::state::{Gateway, Request};
+use super::{passthrough, reports, upstream};
 use crate::agent::Agent;
-use crate::store::Sign;
-use crate::thread::{Incoming, Live, Outgoing, Refusal};
+use crate::thread::{Incoming, Live, NotPrepared, Outgoing, Refusal, Whereabouts};
 use crate::wire::{
-    Caller, Encoding, MAX_BODY_BYTES, Purpose, TURN_METADATA, Unreadable, thread_name,
+    Caller, Encoding, MAX_BODY_BYTES, Purpose, TURN_METADATA, Unreadable, hook_check,
+    is_from_another_program,
 };
 use crate::wording;
 
@@ -33,11 +34,11 @@ const MOST_REPEATS: usize = 2;
 
 struct Exchange {
     gateway: Arc<Gateway>,
-    request: Parts,
+    request: Arc<Request>,
+    head: Parts,
     body: Bytes,
     url: Url,
-    caller: Caller,
-    hooked_session: Option<String>,
+    client: Client,
 }
 
 /// A request that has been screened.
@@ -47,36 +48,91 @@ struct Ready {
     body: Bytes,
 }
 
-pub(super) async fn handle(State(gateway): State<Arc<Gateway>>, request: Request) -> Response {
-    let (agent, (request, body)) = (gateway.address.agent, request.into_parts());
-    let route = match admit(&gateway.address, &request) {
-        Ok(route) => route,
-        Err(status) => return status.into_response(),
-    };
-    // A WebSocket would carry only what is new. On this answer Codex sends whole histories instead.
-    if request.headers.contains_key(header::UPGRADE) {
-        return StatusCode::UPGRADE_REQUIRED.into_response();
+pub(super) async fn handle(
+    State(gateway): State<Arc<Gateway>>,
+    request: axum::extract::Request,
+) -> Response {
+    let agent = gateway.address.agent;
+    let (head, body) = request.into_parts();
+    match admit(&gateway.address, &head) {
+        Ok(route) => serve(gateway, head, body, route)
+            .await
+            .unwrap_or_else(|failure| failure.for_host(agent)),
+        Err(status) => status.into_response(),
     }
-    let answer = match axum::body::to_bytes(body, MAX_BODY_BYTES).await {
-        Ok(body) => Arc::new(Exchange::new(gateway, request, body, route)).run().await,
-        Err(_) => Err(Failure::Refused(format!(
-            "ctx sent nothing: the request is cut off, or is over {} MiB.",
-            MAX_BODY_BYTES >> 20
-        ))),
-    };
-    answer.unwrap_or_else(|failure| failure.for_host(agent))
+}
+
+async fn serve(
+    gateway: Arc<Gateway>,
+    mut head: Parts,
+    body: Body,
+    route: Route,
+) -> Result<Response, Failure> {
+    if route.is_from_hook {
+        let body = read_body(body).await?;
+        let answer = spawn_blocking(move || reports::answer(&gateway, &route.path, &body)).await;
+        return Ok(answer.unwrap_or(Err(StatusCode::INTERNAL_SERVER_ERROR)).into_response());
+    }
+    // A WebSocket would carry only what is new. On this answer Codex sends whole histories instead.
+    if head
+        .headers
+        .get(header::UPGRADE)
+        .is_some_and(|to| to.as_bytes().eq_ignore_ascii_case(b"websocket"))
+    {
+        return Ok(StatusCode::UPGRADE_REQUIRED.into_response());
+    }
+    if !gateway.address.forwards_to(route.upstream.as_deref()) {
+        return Err(Failure::Refused(wording::UNKNOWN_UPSTREAM.into()));
+    }
+    let agent = gateway.address.agent;
+    let base = upstream::base_url(agent, &route, &head.headers)?;
+    let mut url = upstream::url(base.clone(), &route);
+    if is_from_another_program(agent, &head.headers) {
+        return passthrough::forward(&gateway, head, body, url).await;
+    }
+    let body = read_body(body).await?;
+    let request = Arc::new(known_request(&gateway, Caller::of(agent, &route.path, &head.headers))?);
+    let network = &request.surroundings.network;
+    if let Some(asked) =
+        region::where_to_ask(&base, gateway.address.chatgpt_url.as_deref(), &head.headers)?
+    {
+        let client = gateway.client_for(network, &asked)?;
+        match gateway.regions.of(&client, &asked, &head.headers).await? {
+            Lookup::Found(region) => region.apply(&asked, &mut url, &mut head.headers),
+            Lookup::Unauthorized => return Ok(StatusCode::UNAUTHORIZED.into_response()),
+        }
+    }
+    let client = gateway.client_for(network, &url)?;
+    Arc::new(Exchange { gateway, request, head, body, url, client }).run().await
+}
+
+async fn read_body(body: Body) -> Result<Bytes, Failure> {
+    axum::body::to_bytes(body, MAX_BODY_BYTES).await.map_err(|_| {
+        let limit = MAX_BODY_BYTES >> 20;
+        Failure::Refused(format!(
+            "ctx sent nothing: the request is cut off, or is over {limit} MiB."
+        ))
+    })
+}
+
+/// A request cannot be screened without the environment of the host that made it.
+fn known_request(gateway: &Gateway, caller: Caller) -> Result<Request, Failure> {
+    let surroundings = gateway.hosts().admit(&caller);
+    match surroundings {
+        Some(surroundings) => {
+            Ok(Request { _in_use: gateway.slot(&caller.thread), caller, surroundings })
+        }
+        None if caller.purpose != Purpose::Aside
+            && gateway.may_have_missed_report(&caller.thread) =>
+        {
+            Err(Failure::NotReported)
+        }
+        None => Err(Failure::Refused(wording::NO_HOOKS.into())),
+    }
 }
 
 impl Exchange {
-    fn new(gateway: Arc<Gateway>, request: Parts, body: Bytes, route: Route) -> Self {
-        let agent = gateway.address.agent;
-        let url = upstream::url(agent, gateway.upstream.as_ref(), &route, &request.headers);
-        let caller = Caller::of(agent, &route.path, &request.headers);
-        Self { gateway, request, body, url, caller, hooked_session: route.hooked_session }
-    }
-
     async fn run(self: Arc<Self>) -> Result<Response, Failure> {
-        let in_use = self.gateway.slot(&self.caller.thread);
         let mut repeats = 0;
         loop {
             let Ready { outgoing, headers, body } = self
@@ -84,13 +140,10 @@ impl Exchange {
                 .await?
                 .map_err(|why| Failure::Refused(wording::refusal(&why)))?;
             let logging = (!body.is_empty()).then(|| self.log(&outgoing));
-            let (gateway, caller) = (Arc::clone(&self.gateway), self.caller.clone());
-            let mut relay =
-                Relay::new(gateway, caller, Arc::clone(&outgoing), logging, Arc::clone(&in_use));
-            relay.is_hooked = self.is_hooked() && !outgoing.has_hook_lapsed;
-            let request =
-                self.gateway.client.request(self.request.method.clone(), self.url.clone());
-            let mut answer = request.headers(headers).body(body).send().await?;
+            let (gateway, request) = (Arc::clone(&self.gateway), Arc::clone(&self.request));
+            let mut relay = Relay::new(gateway, request, Arc::clone(&outgoing), logging);
+            let onward = self.client.request(self.head.method.clone(), self.url.clone());
+            let mut answer = onward.headers(headers).body(body).send().await?;
             let status = answer.status();
             if status.is_success() {
                 return relay.pass_on(answer).await;
@@ -105,9 +158,8 @@ impl Exchange {
             let may_repeat = matches!(status.as_u16(), 400 | 422)
                 && outgoing.purpose == Purpose::Turn
                 && repeats < MOST_REPEATS;
-            let recover = move |it: &Self| {
-                it.gateway.with(&it.caller, |live| live.recover(&outgoing, &described))
-            };
+            let recover =
+                move |this: &Self| this.in_thread(|live| live.recover(&outgoing, &described));
             if !(may_repeat && self.blocking(recover).await?) {
                 return Ok((status, upstream::passed_on(answer.headers()), error).into_response());
             }
@@ -126,28 +178,40 @@ impl Exchange {
         spawn_blocking(move || work(&this)).await.map_err(failed)
     }
 
+    fn in_thread<T>(&self, work: impl FnOnce(&mut Live) -> T) -> T {
+        self.gateway.with(self.request.thread(), work)
+    }
+
     fn encoding(&self) -> Result<Encoding, Unreadable> {
-        let header = self.request.headers.get(header::CONTENT_ENCODING);
+        let header = self.head.headers.get(header::CONTENT_ENCODING);
         Encoding::named(&String::from_utf8_lossy(header.map_or(&[][..], HeaderValue::as_bytes)))
     }
 
-    fn prepare(&self) -> Result<Ready, Refusal> {
+    fn prepare(&self) -> Result<Ready, NotPrepared> {
         let encoding = self.encoding()?;
         let plain = encoding.unpack(&self.body)?;
         let json = str::from_utf8(&plain).map_err(|_| Unreadable("it is not text".into()))?;
         let json = if json.is_empty() { "{}" } else { json };
+        let Request { caller, surroundings, .. } = &*self.request;
+        let without_checks = match self.gateway.address.agent {
+            Agent::Codex => hook_check::removed_from(json)?,
+            Agent::Claude => None,
+        };
+        let inherited = self.gateway.inherit(self.request.thread());
         let incoming = Incoming {
-            json,
-            purpose: self.caller.purpose,
-            presence: self.hooked_session.as_deref(),
-            folder: self.caller.folder.as_deref(),
+            json: without_checks.as_deref().unwrap_or(json),
+            purpose: caller.purpose,
+            whereabouts: &Whereabouts { inherited, ..surroundings.whereabouts.clone() },
+            folder: caller.folder.as_deref(),
             destination: self.url.host_str().unwrap_or_default(),
         };
-        let mut headers = upstream::passed_on(&self.request.headers);
-        let outgoing = self.gateway.with(&self.caller, |live| {
+        let mut headers = upstream::passed_on(&self.head.headers);
+        let mut outgoing = self.in_thread(|live| {
             let outgoing = live.prepare(&incoming, &self.gateway.values)?;
-            mask_turn_metadata(live, &mut headers).map(|()| outgoing)
+            mask_turn_metadata(live, &mut headers)?;
+            Ok::<_, NotPrepared>(outgoing)
         })?;
+        outgoing.json = outgoing.json.or(without_checks.map(Bytes::from));
         if outgoing.relaxes_binding {
             let betas = headers.get_all("anthropic-beta").iter().filter_map(|it| it.to_str().ok());
             let betas: Vec<&str> = betas
@@ -171,20 +235,8 @@ impl Exchange {
             let own = || this.encoding().and_then(|it| it.unpack(&this.body)).unwrap_or_default();
             let json = outgoing.json.as_ref().map_or_else(own, |json| json[..].into());
             let hash = Digest::from_bytes(Sha256::digest(json).into()).to_string();
-            this.gateway.with(&this.caller, |live| live.log(&outgoing, &hash))
+            this.in_thread(|live| live.log(&outgoing, &hash))
         })
-    }
-
-    /// Whether ctx's hook is known to see the calls that this request leads to.
-    fn is_hooked(&self) -> bool {
-        let session = self.hooked_session.as_deref().and_then(|it| it.split('.').next());
-        let session = session.map(|id| thread_name(Agent::Claude, id, None));
-        session.is_some_and(|name| name == self.caller.main_thread)
-            || self
-                .caller
-                .turns
-                .iter()
-                .any(|turn| !Sign::Hooked.read(&self.gateway.home, turn).is_empty())
     }
 }
 

@@ -4,21 +4,35 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use serde_json::json;
 
+use crate::address::InvalidUpstream;
 use crate::agent::Agent;
+use crate::network::NetworkError;
+use crate::wording::root_cause;
 
 /// Why the host gets an answer of ctx's own.
 pub(super) enum Failure {
     /// Trying again would not help.
     Refused(String),
     Unreachable(String),
+    /// The gateway has only just started, and the host's hook may have reported to the one before it.
+    NotReported,
+}
+
+impl From<NetworkError> for Failure {
+    fn from(error: NetworkError) -> Self {
+        Self::Refused(format!("ctx sent nothing: {error}."))
+    }
+}
+
+impl From<InvalidUpstream> for Failure {
+    fn from(error: InvalidUpstream) -> Self {
+        Self::Refused(format!("ctx sent nothing: {error}."))
+    }
 }
 
 impl From<reqwest::Error> for Failure {
     fn from(error: reqwest::Error) -> Self {
-        let error = error.without_url();
-        let causes =
-            std::iter::successors(Some(&error as &dyn std::error::Error), |it| it.source());
-        let cause = causes.last().map(ToString::to_string).unwrap_or_default();
+        let cause = root_cause(&error.without_url());
         Self::Unreachable(format!("ctx could not get an answer from the provider: {cause}"))
     }
 }
@@ -27,7 +41,10 @@ impl Failure {
     /// In the form that the host shows. It makes a refused request only once.
     pub(super) fn for_host(self, agent: Agent) -> Response {
         let is_final = matches!(self, Self::Refused(_));
-        let (Self::Refused(message) | Self::Unreachable(message)) = self;
+        let (Self::Refused(message) | Self::Unreachable(message)) = self else {
+            // Codex runs its hook again before it repeats a stream that broke, but not after an error.
+            return ([("content-type", "text/event-stream")], "").into_response();
+        };
         match agent {
             Agent::Claude => {
                 let headers = [

@@ -4,15 +4,19 @@ use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
 use ctx_core::Digest;
 
-use crate::address::{Address, HOOKED};
+use crate::address::Address;
+use crate::base_url::{SplitPath, Upstream};
+use crate::control::HOOK_KEY;
 
-/// What follows the gateway's own part of a request's path.
+/// What a request's path and headers say of where it is to go.
 pub(super) struct Route {
-    /// The path, as the host would have put it after its provider's base URL.
+    /// The base URL that the host would have without ctx, if it is not the default.
+    pub(super) upstream: Option<String>,
+    /// The path, as the host would have put it after that base URL.
     pub(super) path: String,
     pub(super) query: Option<String>,
-    /// The session of Claude Code in which ctx's mod has set this address, a dot, and its count.
-    pub(super) hooked_session: Option<String>,
+    /// It is a hook's message to the gateway itself.
+    pub(super) is_from_hook: bool,
 }
 
 pub(super) fn admit(address: &Address, request: &Parts) -> Result<Route, StatusCode> {
@@ -20,27 +24,29 @@ pub(super) fn admit(address: &Address, request: &Parts) -> Result<Route, StatusC
     let is_browser =
         ["origin", "sec-fetch-site"].iter().any(|&name| request.headers.contains_key(name));
     let is_own_host =
-        request.headers.get(header::HOST).is_some_and(|it| *it == address.authority());
+        request.headers.get(header::HOST).is_some_and(|host| *host == address.authority());
     if is_browser || !is_own_host || request.uri.authority().is_some() {
         return Err(StatusCode::FORBIDDEN);
     }
-    let (token, mut path) = first_segment(request.uri.path());
-    // The time that comparing digests takes says nothing of the token.
-    let digest = |token: &str| Digest::of_bytes("token", token.as_bytes());
+    let SplitPath { upstream, token, rest } =
+        SplitPath::of(request.uri.path()).ok_or(StatusCode::NOT_FOUND)?;
     let leaves_base = |segment: &str| segment.to_ascii_lowercase().replace("%2e", ".") == "..";
-    if digest(token) != digest(&address.token) || path.split(['/', '\\']).any(leaves_base) {
+    if !is_same(token.as_bytes(), &address.token) || rest.split(['/', '\\']).any(leaves_base) {
         return Err(StatusCode::NOT_FOUND);
     }
-    let mut hooked_session = None;
-    if let (HOOKED, rest) = first_segment(path) {
-        let session;
-        (session, path) = first_segment(rest);
-        hooked_session = Some(session.into());
+    let hook_key = request.headers.get(HOOK_KEY);
+    if hook_key.is_some_and(|key| key.is_empty() || !is_same(key.as_bytes(), &address.hook_key)) {
+        return Err(StatusCode::FORBIDDEN);
     }
-    Ok(Route { path: path.into(), query: request.uri.query().map(String::from), hooked_session })
+    let upstream = match upstream {
+        Upstream::Unnamed => address.upstream.clone(),
+        Upstream::Named(upstream) => upstream,
+    };
+    let query = request.uri.query().map(String::from);
+    Ok(Route { upstream, path: rest.into(), query, is_from_hook: hook_key.is_some() })
 }
 
-fn first_segment(path: &str) -> (&str, &str) {
-    let path = path.strip_prefix('/').unwrap_or(path);
-    path.split_at(path.find('/').unwrap_or(path.len()))
+/// The time that comparing digests takes says nothing of the secret.
+fn is_same(given: &[u8], secret: &str) -> bool {
+    Digest::of_bytes("token", given) == Digest::of_bytes("token", secret.as_bytes())
 }

@@ -1,9 +1,14 @@
 //! The loopback server.
 
+mod calls;
 mod exchange;
 mod failure;
 mod guard;
+mod hosts;
+mod passthrough;
+mod region;
 mod relay;
+mod reports;
 mod serve;
 mod state;
 mod upstream;

@@ -7,50 +7,42 @@ use std::sync::Arc;
 use axum::body::Body;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use ctx_prune::{Call, RECALL_TOOL};
 use ctx_session::requests::Ticket;
 use tokio::task::{JoinHandle, block_in_place};
 
+use super::calls::CallGuard;
 use super::failure::Failure;
-use super::state::{Gateway, Slot};
+use super::state::{Gateway, Request};
 use super::upstream::passed_on;
-use crate::agent::Agent;
-use crate::calls;
-use crate::store::{leave_notice, recalls};
-use crate::thread::Outgoing;
-use crate::wire::answer::{Judge, Reader};
-use crate::wire::{Caller, Encoding, MAX_BODY_BYTES, Purpose};
+use crate::thread::{Live, Outgoing};
+use crate::wire::answer::Reader;
+use crate::wire::{Encoding, MAX_BODY_BYTES, Purpose};
 
 /// A request on its way into the request log.
 pub(super) type Logging = JoinHandle<Ticket>;
 
 pub(super) struct Relay {
-    pub(super) is_hooked: bool,
-    context: Arc<Context>,
+    gateway: Arc<Gateway>,
+    request: Arc<Request>,
+    outgoing: Arc<Outgoing>,
+    guard: CallGuard,
     reader: Reader,
     logging: Option<Logging>,
     is_answer_noted: bool,
 }
 
-struct Context {
-    gateway: Arc<Gateway>,
-    caller: Caller,
-    outgoing: Arc<Outgoing>,
-    _in_use: Arc<Slot>,
-}
-
 impl Relay {
     pub(super) fn new(
         gateway: Arc<Gateway>,
-        caller: Caller,
+        request: Arc<Request>,
         outgoing: Arc<Outgoing>,
         logging: Option<Logging>,
-        in_use: Arc<Slot>,
     ) -> Self {
-        let context = Arc::new(Context { gateway, caller, outgoing, _in_use: in_use });
         Self {
-            is_hooked: false,
-            context,
+            guard: CallGuard::new(Arc::clone(&gateway), Arc::clone(&request)),
+            gateway,
+            request,
+            outgoing,
             reader: Reader::default(),
             logging,
             is_answer_noted: false,
@@ -73,6 +65,7 @@ impl Relay {
             .is_some_and(|it| it.to_str().is_ok_and(|it| it.contains("json")));
         let encoding = headers.remove(header::CONTENT_ENCODING);
         if !is_json && encoding.is_none() {
+            self.guard.may_check_hook = true;
             let chunks = futures_util::stream::try_unfold(Some((self, answer)), Self::next_chunk);
             return Ok((status, headers, Body::from_stream(chunks)).into_response());
         }
@@ -96,6 +89,13 @@ impl Relay {
         state: Option<(Self, reqwest::Response)>,
     ) -> io::Result<Option<(Vec<u8>, Option<(Self, reqwest::Response)>)>> {
         let Some((mut relay, mut answer)) = state else { return Ok(None) };
+        if relay.reader.is_paused {
+            relay.guard.wait_for_hook().await;
+            return Ok(Some((
+                relay.read(|reader, judge| reader.read(&[], judge)),
+                Some((relay, answer)),
+            )));
+        }
         match answer.chunk().await.map_err(io::Error::other)? {
             _ if relay.reader.backlog() > MAX_BODY_BYTES => {
                 Err(io::Error::other("an event is too long"))
@@ -109,18 +109,17 @@ impl Relay {
     }
 
     /// The thread hears of the usage before the host hears that the answer has ended.
-    fn read(&mut self, read: impl FnOnce(&mut Reader, &mut Calls) -> Vec<u8>) -> Vec<u8> {
-        let passed = read(
-            &mut self.reader,
-            &mut Calls { context: &self.context, is_hooked: self.is_hooked },
-        );
-        let (Context { gateway, caller, outgoing, .. }, report) =
-            (&*self.context, &self.reader.report);
-        if report.is_complete
-            && outgoing.purpose == Purpose::Turn
-            && !std::mem::replace(&mut self.is_answer_noted, true)
-        {
-            block_in_place(|| gateway.with(caller, |live| live.note_answer(outgoing, report)));
+    fn read(&mut self, read: impl FnOnce(&mut Reader, &mut CallGuard) -> Vec<u8>) -> Vec<u8> {
+        let passed = read(&mut self.reader, &mut self.guard);
+        let Self {
+            gateway, request, outgoing, reader: Reader { report, .. }, is_answer_noted, ..
+        } = self;
+        if report.is_complete && outgoing.purpose == Purpose::Turn && !*is_answer_noted {
+            *is_answer_noted = true;
+            gateway.hosts().note_answer(&request.caller);
+            block_in_place(|| {
+                gateway.with(request.thread(), |live| live.note_answer(outgoing, report))
+            });
         }
         passed
     }
@@ -129,49 +128,14 @@ impl Relay {
 impl Drop for Relay {
     fn drop(&mut self) {
         let Some(logging) = self.logging.take() else { return };
-        let (context, report) = (Arc::clone(&self.context), self.reader.report.clone());
+        let (gateway, request) = (Arc::clone(&self.gateway), Arc::clone(&self.request));
+        let (outgoing, report) = (Arc::clone(&self.outgoing), self.reader.report.clone());
         tokio::spawn(async move {
             if let Ok(ticket) = logging.await {
-                let Context { gateway, caller, outgoing, .. } = &*context;
-                block_in_place(|| {
-                    gateway.with(caller, |live| live.note_end(ticket, outgoing, &report))
-                });
+                let note = |live: &mut Live| live.note_end(ticket, &outgoing, &report);
+                block_in_place(|| gateway.with(request.thread(), note));
             }
         });
-    }
-}
-
-struct Calls<'a> {
-    context: &'a Context,
-    is_hooked: bool,
-}
-
-impl Judge for Calls<'_> {
-    fn begins(&mut self, id: &str, tool: &str) -> bool {
-        let Context { gateway, caller, .. } = self.context;
-        let agent = gateway.address.agent;
-        if tool.ends_with(RECALL_TOOL) && agent == Agent::Claude {
-            // If this fails, the recall tool says so.
-            let _ = recalls::note(&gateway.home, id, &caller.thread);
-        }
-        // An uninstall takes the hook away at once, along with the program.
-        self.is_hooked &= gateway.program.exists();
-        !self.is_hooked || agent == Agent::Codex
-    }
-
-    fn stops(&mut self, call: &Call) -> bool {
-        let Context { gateway, caller, .. } = self.context;
-        let is_unseen =
-            calls::has_marker(&call.arguments) && (!self.is_hooked || calls::escapes_hook(call));
-        let is_stopped = is_unseen
-            && block_in_place(|| {
-                gateway.with(caller, |live| !calls::needs_no_hook(&live.thread, call))
-            });
-        if is_stopped {
-            let text = "a call with a stand-in or a stub was stopped, since ctx's hook would not have seen it.";
-            leave_notice(&gateway.home, gateway.address.agent, text);
-        }
-        is_stopped
     }
 }
 

@@ -12,34 +12,45 @@ use ctx_home::{FileError, Home};
 
 use super::exchange::handle;
 use super::state::Gateway;
-use super::upstream;
-use crate::address::{Address, INSTALLED, InvalidUpstream};
-use crate::{process, store};
+use crate::address::Address;
+use crate::process;
+use crate::store::{self, Leases, StoreError};
 
 const TICK: Duration = Duration::from_millis(200);
-/// How long a gateway that serves any number of hosts waits for the next, after the last has ended.
+/// How long a gateway that serves any number of hosts waits for the next, after the last has
+/// ended. One whose host has ended waits as long for the next request of a script.
 const IDLE: Duration = Duration::from_mins(10);
 
 /// Why a gateway cannot start.
 #[derive(Debug, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages are the documentation")]
 pub enum ServeError {
-    #[error("cannot listen on port {0}: {1}")]
+    #[error("its gateway cannot listen on port {0}: {1}")]
     Port(u16, io::Error),
     #[error(transparent)]
     File(#[from] FileError),
-    #[error(transparent)]
-    Upstream(#[from] InvalidUpstream),
-    #[error("cannot set up connections to the provider: {0}")]
-    Client(#[from] reqwest::Error),
 }
 
 /// A gateway that has its port. Requests wait there until it [runs](Self::run).
 pub struct Server {
-    gateway: Arc<Gateway>,
+    home: Home,
+    address: Address,
+    needs_hooks: bool,
     listener: TcpListener,
-    /// Other processes know by this lock that the port is the gateway's.
-    running: File,
+    locks: Locks,
+}
+
+struct Locks {
+    /// Other processes know by this that the port is the gateway's.
+    _running: File,
+    leases: Leases,
+}
+
+impl Locks {
+    fn take(home: &Home, address: &Address) -> Result<Self, FileError> {
+        let folder = address.folder(home);
+        Ok(Self { leases: Leases::open(&folder)?, _running: store::mark_running(&folder)? })
+    }
 }
 
 impl Server {
@@ -47,20 +58,22 @@ impl Server {
     pub fn bind(home: Home, address: Address) -> Result<Self, ServeError> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, address.port));
         let listener = listener.map_err(|error| ServeError::Port(address.port, error))?;
-        let (upstream, client) = (address.upstream_url()?, upstream::client()?);
-        let home = if address.name == INSTALLED { home.without_overrides() } else { home };
-        let running = address.announce(&home)?;
+        let locks = Locks::take(&home, &address)?;
         store::recalls::prepare(&home);
-        Ok(Self {
-            gateway: Gateway::new(home, address, upstream, client).into(),
-            listener,
-            running,
-        })
+        Ok(Self { home, address, needs_hooks: false, listener, locks })
+    }
+
+    /// Has it serve a conversation only once a hook has reported that conversation's environment.
+    /// Otherwise it takes its own for the host's.
+    #[must_use]
+    pub fn needing_hooks(self, needs_hooks: bool) -> Self {
+        Self { needs_hooks, ..self }
     }
 
     /// Serves until the process `host` has ended or, without one, until no host has used it for a while.
     pub fn run(self, host: Option<u32>) -> io::Result<()> {
-        let Self { gateway, listener, running } = self;
+        let Self { home, address, needs_hooks, listener, mut locks } = self;
+        let gateway = Arc::new(Gateway::new(home, address, needs_hooks));
         // Few threads keep the allocator's memory small, and each request needs one only briefly.
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .worker_threads(2)
@@ -71,25 +84,51 @@ impl Server {
         let listener = runtime.block_on(async { tokio::net::TcpListener::from_std(listener) })?;
         let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
         let app = Router::new().fallback(handle).with_state(Arc::clone(&gateway));
-        runtime.spawn(async { axum::serve(listener, app).await });
+        let (stop, stopped) = tokio::sync::oneshot::channel::<()>();
+        let server =
+            axum::serve(listener, app).with_graceful_shutdown(async { drop(stopped.await) });
+        runtime.spawn(server.into_future());
         store::sweep(&gateway.home);
-        let is_needed = || match host {
-            Some(host) => process::is_alive(host),
-            None => gateway.idle_for() < IDLE || gateway.address.is_leased(&gateway.home),
-        };
-        // After an uninstall or an upgrade it ends as soon as no request is under way.
-        while gateway.idle_for() < TICK || (is_needed() && gateway.address.is_saved(&gateway.home))
-        {
+        while is_needed(&gateway, host, &mut locks) {
             std::thread::sleep(TICK);
             gateway.tidy(false);
         }
+        // The port is freed at once for a successor, and the answers under way still get to their end.
+        drop((stop, locks));
+        while gateway.idle_for() < TICK {
+            std::thread::sleep(TICK / 4);
+        }
         runtime.shutdown_timeout(TICK);
-        drop(running);
         gateway.tidy(true);
         if host.is_some() {
             // It may hold the user's keys, among the settings for that run.
             let _ = std::fs::remove_dir_all(gateway.address.folder(&gateway.home));
         }
         Ok(())
+    }
+}
+
+fn is_needed(gateway: &Gateway, host: Option<u32>, locks: &mut Locks) -> bool {
+    let Gateway { home, address, .. } = gateway;
+    let saved = Address::load(home, &address.name);
+    match (host, saved) {
+        (Some(host), _) if !process::is_alive(host) => {
+            gateway.has_served_other_program_within(IDLE)
+        }
+        (Some(_), saved) => {
+            // Its folder has been deleted or damaged. The host has this address, and can take no other.
+            let is_lost = !saved.is_ok_and(|saved| saved == *address) || !address.is_running(home);
+            if is_lost && let Ok(new) = address.save(home).and_then(|()| Locks::take(home, address))
+            {
+                *locks = new;
+            }
+            true
+        }
+        // An upgrade has replaced it.
+        (None, Ok(saved)) if saved != *address || !address.is_running(home) => false,
+        (None, Ok(_)) => gateway.idle_for() < IDLE || locks.leases.any(),
+        // After an uninstall, a host that is still open is told why it cannot go on.
+        (None, Err(StoreError::File(_))) => locks.leases.any(),
+        (None, Err(_)) => false,
     }
 }

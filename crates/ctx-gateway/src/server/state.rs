@@ -1,34 +1,65 @@
 //! What a running gateway holds.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use ctx_home::Home;
+use ctx_home::{Environment, Home, ProjectRules};
 use reqwest::{Client, Url};
 
+use super::hosts::{Hosts, Surroundings};
+use super::region::Regions;
+use super::upstream::Clients;
 use crate::address::Address;
-use crate::store::Header;
+use crate::network::{NetworkError, NetworkSettings};
+use crate::store::{Header, leave_notice};
 use crate::thread::{Live, SharedValues, Thread};
 use crate::wire::Caller;
 
 /// A thread is dropped from memory after this long, or when there are this many newer ones.
 const UNUSED: Duration = Duration::from_mins(30);
 const MOST_THREADS: usize = 32;
+/// The longest time between a hook's report and its request.
+const HANDOVER: Duration = Duration::from_secs(10);
 
 /// A thread, from when it has been read from its file.
 #[derive(Default)]
 pub(super) struct Slot(Mutex<Option<Live>>);
 
+/// Which thread to work on, and for whom.
+#[derive(Clone, Copy)]
+pub(super) struct ThreadRef<'a> {
+    pub(super) name: &'a str,
+    pub(super) main_thread: &'a str,
+    /// The home of its host.
+    pub(super) home: &'a Home,
+}
+
+/// A request that has been admitted. Its thread stays in memory for as long as this is held.
+pub(super) struct Request {
+    pub(super) caller: Caller,
+    pub(super) surroundings: Surroundings,
+    pub(super) _in_use: Arc<Slot>,
+}
+
+impl Request {
+    pub(super) fn thread(&self) -> ThreadRef<'_> {
+        let Caller { thread, main_thread, .. } = &self.caller;
+        ThreadRef { name: thread, main_thread, home: &self.surroundings.home }
+    }
+}
+
 pub(super) struct Gateway {
     pub(super) home: Home,
     pub(super) address: Address,
-    pub(super) upstream: Option<Url>,
-    pub(super) client: Client,
     /// The file that it was started from, which the hooks run too.
     pub(super) program: PathBuf,
     pub(super) values: SharedValues,
+    pub(super) regions: Regions,
+    started: Instant,
+    clients: Clients,
+    hosts: Mutex<Hosts>,
     threads: Mutex<Threads>,
 }
 
@@ -37,18 +68,70 @@ struct Threads {
     /// For a request that names none: the working folder of the latest that did.
     cwd: String,
     used: Instant,
+    /// When a program other than the host last used the gateway.
+    used_by_other: Option<Instant>,
+    /// The threads that have been asked to repeat a request, so that their hook reports again.
+    asked_to_repeat: BTreeSet<String>,
 }
 
 impl Gateway {
-    pub(super) fn new(home: Home, address: Address, upstream: Option<Url>, client: Client) -> Self {
-        let cwd = std::env::current_dir().unwrap_or_default().to_string_lossy().into();
-        let threads = Mutex::new(Threads { slots: BTreeMap::new(), cwd, used: Instant::now() });
-        let program = std::env::current_exe().unwrap_or_default();
-        Self { home, address, upstream, client, program, values: SharedValues::default(), threads }
+    /// With `needs_hooks`, the environment of `home` is not taken for a host's.
+    pub(super) fn new(home: Home, address: Address, needs_hooks: bool) -> Self {
+        let threads = Threads {
+            slots: BTreeMap::new(),
+            cwd: std::env::current_dir().unwrap_or_default().to_string_lossy().into(),
+            used: Instant::now(),
+            used_by_other: None,
+            asked_to_repeat: BTreeSet::new(),
+        };
+        Self {
+            hosts: Hosts::new((!needs_hooks).then(|| home.clone())).into(),
+            home,
+            address,
+            program: std::env::current_exe().unwrap_or_default(),
+            values: SharedValues::default(),
+            regions: Regions::default(),
+            started: Instant::now(),
+            clients: Clients::default(),
+            threads: threads.into(),
+        }
     }
 
     fn threads(&self) -> MutexGuard<'_, Threads> {
         self.threads.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn hosts(&self) -> MutexGuard<'_, Hosts> {
+        self.hosts.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The client by which a host with this `environment` reaches `url`.
+    pub(super) fn client_for(
+        &self,
+        environment: &Environment,
+        url: &Url,
+    ) -> Result<Client, NetworkError> {
+        self.clients.with(NetworkSettings::of(self.address.agent, environment, url)?)
+    }
+
+    /// Has the user of a session told `notice`: by its next hook or, if it has none, at the next chance.
+    pub(super) fn tell(&self, main_thread: &str, notice: &str) {
+        if !self.hosts().tell(main_thread, notice) {
+            leave_notice(&self.home, self.address.agent, notice);
+        }
+    }
+
+    /// Whether the hook of `thread` may have reported to an earlier gateway. It is true only once.
+    pub(super) fn may_have_missed_report(&self, thread: &str) -> bool {
+        self.started.elapsed() < HANDOVER && self.threads().asked_to_repeat.insert(thread.into())
+    }
+
+    pub(super) fn note_other_program(&self) {
+        self.threads().used_by_other = Some(Instant::now());
+    }
+
+    pub(super) fn has_served_other_program_within(&self, time: Duration) -> bool {
+        self.threads().used_by_other.is_some_and(|used| used.elapsed() < time)
     }
 
     /// The slot of the thread called `name`. It stays in memory for as long as this is held.
@@ -61,37 +144,43 @@ impl Gateway {
         Arc::clone(slot)
     }
 
-    /// Does `work` on the caller's thread. This blocks.
-    pub(super) fn with<T>(&self, caller: &Caller, work: impl FnOnce(&mut Live) -> T) -> T {
-        if caller.main_thread != caller.thread {
-            // A subagent must know its parent's secrets, also after a restart.
-            self.with_named(&caller.main_thread, None, |live| {
-                self.values.exchange(&mut live.thread)
-            });
-        }
-        self.with_named(
-            &caller.thread,
-            Some(&caller.main_thread).filter(|&it| *it != caller.thread),
-            work,
-        )
-    }
-
-    fn with_named<T>(
-        &self,
-        name: &str,
-        parent: Option<&String>,
-        work: impl FnOnce(&mut Live) -> T,
-    ) -> T {
-        let (slot, cwd) = (self.slot(name), self.threads().cwd.clone());
+    /// Does `work` on a thread. This blocks.
+    pub(super) fn with<T>(&self, thread: ThreadRef, work: impl FnOnce(&mut Live) -> T) -> T {
+        let (slot, cwd) = (self.slot(thread.name), self.threads().cwd.clone());
         let mut held = slot.lock();
+        // Another process has resumed it, with other secrets or switches.
+        let is_stale = |live: &mut Live| !live.thread.session.home().can_stand_for(thread.home);
+        if let Some(mut stale) = held.take_if(is_stale) {
+            stale.close();
+        }
         let live = held.get_or_insert_with(|| {
-            let (agent, parent) = (self.address.agent, parent.cloned());
+            let agent = self.address.agent;
+            let parent = (thread.main_thread != thread.name).then(|| thread.main_thread.into());
             let header = Header { agent, cwd, parent, log_folders: agent.host().log_folders() };
-            Live::new(Thread::open_or_new(&self.home, name, header))
+            Live::new(Thread::open_or_new(thread.home, thread.name, header))
         });
         let done = work(live);
         self.threads().cwd = live.thread.cwd().into();
+        self.pass_on_notices(live);
         done
+    }
+
+    /// Shares the secrets of a subagent's parent, and gives the rules that the parent is bound by.
+    /// The subagent must know both, also after a restart.
+    pub(super) fn inherit(&self, thread: ThreadRef) -> ProjectRules {
+        if thread.main_thread == thread.name {
+            return ProjectRules::default();
+        }
+        self.with(ThreadRef { name: thread.main_thread, ..thread }, |parent| {
+            self.values.exchange(&mut parent.thread);
+            parent.thread.stored_rules()
+        })
+    }
+
+    fn pass_on_notices(&self, live: &mut Live) {
+        for notice in std::mem::take(&mut live.notices) {
+            self.tell(live.thread.main_thread(), &notice);
+        }
     }
 
     /// How long it is since a request was under way.
@@ -107,15 +196,30 @@ impl Gateway {
         slots.sort_by_key(|(_, (_, used))| std::cmp::Reverse(*used));
         for (rank, (name, (slot, used))) in slots.into_iter().enumerate() {
             let mut held = slot.lock();
-            held.iter_mut().for_each(Live::catch_up);
-            if all || rank >= MOST_THREADS || used.elapsed() > UNUSED {
-                held.iter_mut().for_each(Live::close);
+            let closes = all || rank >= MOST_THREADS || used.elapsed() > UNUSED;
+            if let Some(live) = held.as_mut() {
+                if closes {
+                    live.close()
+                } else {
+                    live.catch_up()
+                }
+                self.pass_on_notices(live);
+            }
+            if closes {
                 // A request may have taken the slot in the meantime.
                 let mut threads = self.threads();
                 if Arc::strong_count(&slot) == 2 {
                     threads.slots.remove(&name);
                 }
             }
+        }
+    }
+}
+
+impl Drop for Gateway {
+    fn drop(&mut self) {
+        for (home, notice) in self.hosts().take_untold() {
+            leave_notice(&home, self.address.agent, &notice);
         }
     }
 }

@@ -1,18 +1,21 @@
-//! The one place that requests go on to.
+//! Where requests go on to, and the connections that take them there.
+
+use std::sync::{Mutex, PoisonError};
 
 use axum::http::{HeaderMap, header};
-use reqwest::{Certificate, Client, Url, redirect};
+use reqwest::{Client, Url};
 
 use super::guard::Route;
+use crate::address::{InvalidUpstream, parse_upstream};
 use crate::agent::Agent;
+use crate::network::{NetworkError, NetworkSettings};
 
-/// The variables by which the hosts are told of more certificates to trust.
-const EXTRA_ROOTS: [&str; 2] = ["NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE"];
+pub(super) const CHATGPT_ACCOUNT: &str = "chatgpt-account-id";
+const MOST_CLIENTS: usize = 8;
 
 /// These are about one connection, or are worked out again for the next.
-const OF_ONE_HOP: [&str; 11] = [
+const OF_ONE_HOP: [&str; 10] = [
     "connection",
-    "content-length",
     "expect",
     "host",
     "keep-alive",
@@ -24,37 +27,60 @@ const OF_ONE_HOP: [&str; 11] = [
     "upgrade",
 ];
 
-/// A client that goes by the system's certificates and proxy settings, and adds no header of its own.
-pub(super) fn client() -> reqwest::Result<Client> {
-    #[expect(deprecated, reason = "the default provider adds minutes of C to every install")]
-    let crypto = rustls::crypto::ring::default_provider();
-    // Another part of the program may have installed one already.
-    let _ = crypto.install_default();
-    let files = EXTRA_ROOTS.iter().filter_map(|name| std::fs::read(std::env::var_os(name)?).ok());
-    let roots = files.flat_map(|pem| Certificate::from_pem_bundle(&pem).unwrap_or_default());
-    Client::builder().redirect(redirect::Policy::none()).tls_certs_merge(roots).build()
+/// A client for each of the latest network settings, so that connections are kept open.
+#[derive(Default)]
+pub(super) struct Clients(Mutex<Vec<(NetworkSettings, Client)>>);
+
+impl Clients {
+    pub(super) fn with(&self, settings: NetworkSettings) -> Result<Client, NetworkError> {
+        let mut clients = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, client)) = clients.iter().find(|(known, _)| *known == settings) {
+            return Ok(client.clone());
+        }
+        let client = settings.client()?;
+        clients.insert(0, (settings, client.clone()));
+        clients.truncate(MOST_CLIENTS);
+        Ok(client)
+    }
 }
 
-/// Where the host would have sent this request. `chosen` is the base URL that the user has set.
-pub(super) fn url(agent: Agent, chosen: Option<&Url>, route: &Route, headers: &HeaderMap) -> Url {
+/// The base URL that the host would have sent this request to.
+pub(super) fn base_url(
+    agent: Agent,
+    route: &Route,
+    headers: &HeaderMap,
+) -> Result<Url, InvalidUpstream> {
     let default = match agent {
         Agent::Claude => "https://api.anthropic.com",
-        Agent::Codex if headers.contains_key("chatgpt-account-id") => {
+        Agent::Codex if headers.contains_key(CHATGPT_ACCOUNT) => {
             "https://chatgpt.com/backend-api/codex"
         }
         Agent::Codex => "https://api.openai.com/v1",
     };
-    let mut url = chosen.cloned().unwrap_or_else(|| default.parse().expect("the address is valid"));
-    url.set_path(&format!("{}{}", url.path().trim_end_matches('/'), route.path));
-    let queries: Vec<&str> = [url.query(), route.query.as_deref()].into_iter().flatten().collect();
-    url.set_query((!queries.is_empty()).then(|| queries.join("&")).as_deref());
-    url
+    parse_upstream(route.upstream.as_deref().unwrap_or(default))
 }
 
-pub(super) fn passed_on(headers: &HeaderMap) -> HeaderMap {
+/// `base` with the path and the query of `route`.
+pub(super) fn url(mut base: Url, route: &Route) -> Url {
+    base.set_path(&format!("{}{}", base.path().trim_end_matches('/'), route.path));
+    let queries: Vec<&str> = [base.query(), route.query.as_deref()].into_iter().flatten().collect();
+    base.set_query((!queries.is_empty()).then(|| queries.join("&")).as_deref());
+    base
+}
+
+/// The headers for a body that goes on as it came.
+pub(super) fn end_to_end(headers: &HeaderMap) -> HeaderMap {
     let mut headers = headers.clone();
-    OF_ONE_HOP.iter().for_each(|&name| drop(headers.remove(name)));
-    // An answer is read on its way, so it is asked for plain.
+    for name in OF_ONE_HOP {
+        headers.remove(name);
+    }
+    headers
+}
+
+/// The headers for a body that is read on its way, and may change.
+pub(super) fn passed_on(headers: &HeaderMap) -> HeaderMap {
+    let mut headers = end_to_end(headers);
+    headers.remove(header::CONTENT_LENGTH);
     headers.remove(header::ACCEPT_ENCODING);
     headers
 }

@@ -23,15 +23,15 @@ impl Context {
         which::which(self.agent.name()).map_err(|_| SetupError::NotFound(self.agent))
     }
 
-    /// Starts a gateway for this process, with these `variables` beside its own.
+    /// Starts a gateway at `address` for this process, with these `variables` beside its own.
     pub(super) fn start(
         &self,
-        upstream: Option<String>,
+        address: Address,
         variables: Vec<(OsString, OsString)>,
     ) -> Result<Address, SetupError> {
-        let address = Address::new(self.agent, upstream).map_err(SetupError::Gateway)?;
+        let address = address.ending_with(std::process::id());
         address.save(&self.home)?;
-        let launch = Launch { ctx: &self.ctx, host: Some(std::process::id()), variables };
+        let launch = Launch { ctx: &self.ctx, needs_hooks: false, variables };
         launch.ensure(&self.home, &address).map_err(SetupError::Gateway)?;
         Ok(address)
     }
@@ -53,6 +53,12 @@ pub(super) fn text_of(path: &Path) -> Result<Option<String>, SetupError> {
         }
         text => Ok(Some(text.map_err(FileError::to("read", path))?)),
     }
+}
+
+/// Whether `arguments` have the option `name`, with or without a value.
+pub(super) fn has_option(arguments: &[OsString], name: &str) -> bool {
+    let mut options = arguments.iter().take_while(|&word| word != "--");
+    options.any(|word| word.to_string_lossy().split('=').next() == Some(name))
 }
 
 /// Takes each use of an option with one of these `names` out of `arguments`, and gives their values.

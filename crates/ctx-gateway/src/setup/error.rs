@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use ctx_home::FileError;
 use ctx_home::install::InstallError;
 
+use crate::address::InvalidUpstream;
 use crate::agent::Agent;
 use crate::store::StoreError;
 
@@ -21,6 +22,10 @@ pub enum SetupError {
     Settings { path: PathBuf, cause: String },
     #[error("{0} lacks the hooks that this needs: {1}. Upgrade it, or use `ctx run`")]
     NoHooks(Agent, String),
+    #[error("ctx is in place, but {0}")]
+    Inactive(String),
+    #[error(transparent)]
+    Upstream(#[from] InvalidUpstream),
     #[error("cannot find your home folder")]
     NoHome,
     #[error("cannot start the gateway: {0}")]

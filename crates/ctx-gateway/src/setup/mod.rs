@@ -1,11 +1,13 @@
 //! Putting a gateway in front of a host: for one run, or for good.
 
+mod checks;
 pub(crate) mod claude;
-mod codex;
+pub(crate) mod codex;
 mod context;
 mod error;
-pub(crate) mod proxy;
+mod rehearsal;
 mod site;
 
 pub use error::SetupError;
+pub use rehearsal::Stage;
 pub use site::{Health, Setup};

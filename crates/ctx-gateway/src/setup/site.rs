@@ -11,7 +11,8 @@ use serde::Serialize;
 
 use super::context::Context;
 use super::error::SetupError;
-use super::{claude, codex};
+use super::rehearsal::{self, Stage};
+use super::{checks, claude, codex};
 use crate::agent::Agent;
 use crate::store::peek_notices;
 
@@ -60,13 +61,33 @@ impl Setup {
         }
     }
 
-    /// Looks at the installation, and changes nothing.
+    /// Whether the host has any part of ctx in its settings, working or not.
+    pub fn is_installed(&self) -> bool {
+        match self.0.agent {
+            Agent::Claude => claude::is_installed(),
+            Agent::Codex => codex::is_installed(),
+        }
+    }
+
+    /// Copies the user's settings, and their installation if they have one, to `stage`.
+    pub fn copy_to(&self, stage: &Stage) -> Result<(), SetupError> {
+        rehearsal::copy_own_settings(&self.0.home, stage)?;
+        match self.0.agent {
+            Agent::Claude => claude::copy_to(stage),
+            Agent::Codex => codex::copy_to(&self.0, stage),
+        }
+    }
+
+    /// Tries each part of the installation, and changes nothing.
     pub fn health(&self) -> Health {
         let problems = match self.0.agent {
             Agent::Claude => claude::problems(&self.0),
             Agent::Codex => codex::problems(&self.0),
         };
-        let problems = problems.unwrap_or_else(|error| Some(vec![error.to_string()]));
+        let mut problems = problems.unwrap_or_else(|error| Some(vec![error.to_string()]));
+        if let Some(problems) = &mut problems {
+            problems.extend(checks::storage(&self.0.home));
+        }
         let notices = peek_notices(&self.0.home, self.0.agent);
         Health { installed: problems.is_some(), problems: problems.unwrap_or_default(), notices }
     }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use ctx_core::{Digest, Format};
 use ctx_egress::Mark;
+use ctx_home::ProjectRules;
 use ctx_prune::{Event, Usage};
 use ctx_session::Record;
 use serde::{Deserialize, Serialize};
@@ -27,7 +28,7 @@ pub(crate) struct Header {
 impl Format for Header {
     const NAME: &'static str = "conversation file";
     /// This also rises with the ledger's version, since the entries hold its events.
-    const VERSION: u64 = 1;
+    const VERSION: u64 = 2;
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -48,6 +49,8 @@ pub(crate) enum Entry {
     Marks(Vec<Mark>),
     /// The user lets any call have the value of this stand-in or variable.
     Granted(String),
+    /// The rules of the projects that it has been in. They hold from here on, wherever it goes.
+    Rules(ProjectRules),
     /// The history holds this value, which only another thread showed to be a secret.
     Learned {
         kind: String,

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use ctx_core::{Format, FormatError};
 use ctx_home::{FileError, Home, write_private};
+use serde_json::Value;
 
 use super::CONVERSATIONS;
 use super::entry::{Entry, Header};
@@ -24,6 +25,12 @@ pub enum StoreError {
     Format(#[from] FormatError),
     #[error("another process has just changed this conversation; try again")]
     Changed,
+    #[error(
+        "line {line} of {} is damaged, so what this conversation keeps private is not known. \
+         Start a new conversation, or delete that file to go on with this one",
+        path.display()
+    )]
+    Damaged { path: PathBuf, line: usize },
 }
 
 /// A file's size and time, by which a change from another process shows.
@@ -47,6 +54,8 @@ pub(crate) struct Journal {
     seen: Stamp,
     /// Why the file that is there must be left as it is.
     unreadable: Option<FormatError>,
+    /// The line at which its file is damaged.
+    damaged_line: Option<usize>,
 }
 
 impl Journal {
@@ -54,16 +63,31 @@ impl Journal {
     pub(crate) fn new(home: &Home, name: &str, header: Header) -> Self {
         let path = path_of(home, name);
         let (entries, seen) = (Vec::new(), stamp(&path));
-        Self { home: home.clone(), path, header, entries, saved: None, seen, unreadable: None }
+        Self {
+            home: home.clone(),
+            path,
+            header,
+            entries,
+            saved: None,
+            seen,
+            unreadable: None,
+            damaged_line: None,
+        }
     }
 
-    /// One in place of a file that cannot be read. It is never saved.
-    pub(crate) fn beside_unreadable(self, why: FormatError) -> Self {
-        Self { unreadable: Some(why), ..self }
-    }
-
-    pub(crate) fn exists(home: &Home, name: &str) -> bool {
-        path_of(home, name).exists()
+    /// The journal of the thread called `name`, or else a new one with this `header`. One that
+    /// stands in for a file that cannot be read is never saved.
+    pub(crate) fn open_or_new(home: &Home, name: &str, header: Header) -> Self {
+        let new = Self::new(home, name, header);
+        match Self::open(home, name) {
+            Ok(journal) => journal.unwrap_or(new),
+            Err(StoreError::Damaged { line, .. }) => Self { damaged_line: Some(line), ..new },
+            Err(StoreError::Format(why)) => Self { unreadable: Some(why), ..new },
+            Err(other) => {
+                let why = FormatError::Invalid { name: Header::NAME, cause: other.to_string() };
+                Self { unreadable: Some(why), ..new }
+            }
+        }
     }
 
     /// The journal of the thread called `name`, if it has one.
@@ -76,11 +100,21 @@ impl Journal {
         };
         // A kill in mid-write leaves a line with no end, and the next write goes over it.
         let whole = &bytes[..memchr::memrchr(b'\n', &bytes).map_or(0, |at| at + 1)];
-        let mut lines = whole.split(|&byte| byte == b'\n');
-        let header = header_of(lines.next().unwrap_or_default())?;
-        let entries: Vec<Entry> =
-            lines.filter_map(|line| serde_json::from_slice(line).ok()).collect();
-        let saved = Some((entries.len(), whole.len() as u64));
+        let damaged = |line: usize| StoreError::Damaged { path: path.clone(), line };
+        let mut lines = whole.split_inclusive(|&byte| byte == b'\n');
+        let Some(first) = lines.next() else { return Ok(None) };
+        let stored: Value = serde_json::from_slice(first).unwrap_or_default();
+        // A file of an earlier version is written anew, so that its version covers what is added.
+        let is_current = stored["version"] == Header::VERSION;
+        let header = Header::from_stored(stored).map_err(|error| match error {
+            FormatError::Newer { .. } => error.into(),
+            FormatError::Invalid { .. } => damaged(1),
+        })?;
+        let entries = (2..)
+            .zip(lines)
+            .map(|(number, line)| serde_json::from_slice(line).map_err(|_| damaged(number)));
+        let entries: Vec<Entry> = entries.collect::<Result<_, _>>()?;
+        let saved = is_current.then_some((entries.len(), whole.len() as u64));
         Ok(Some(Self { entries, saved, seen, ..Self::new(home, name, header) }))
     }
 
@@ -94,6 +128,14 @@ impl Journal {
 
     pub(crate) fn unreadable(&self) -> Option<&FormatError> {
         self.unreadable.as_ref()
+    }
+
+    /// Fails if its file is damaged. The lost line may be the only record of a secret.
+    pub(crate) fn check_intact(&self) -> Result<(), StoreError> {
+        match self.damaged_line {
+            Some(line) => Err(StoreError::Damaged { path: self.path.clone(), line }),
+            None => Ok(()),
+        }
     }
 
     /// Whether another process has written to its file.
@@ -124,6 +166,7 @@ impl Journal {
     }
 
     fn write(&mut self, must_sync: bool) -> Result<(), StoreError> {
+        self.check_intact()?;
         self.unreadable.clone().map_or(Ok(()), Err)?;
         let lock = self.home.data_folder(CONVERSATIONS)?.join("lock");
         let _held = hold(&lock).map_err(FileError::to("lock", &lock))?;
@@ -148,10 +191,6 @@ impl Journal {
         self.saved = Some((self.entries.len(), end + bytes.len() as u64));
         Ok(())
     }
-}
-
-fn header_of(line: &[u8]) -> Result<Header, FormatError> {
-    Header::from_stored(serde_json::from_slice(line).unwrap_or_default())
 }
 
 fn hold(lock: &Path) -> io::Result<File> {
@@ -186,7 +225,7 @@ pub(crate) struct Listed {
 impl Listed {
     pub(crate) fn header(&self) -> Option<Header> {
         let line = BufReader::new(File::open(&self.path).ok()?).split(b'\n').next()?.ok()?;
-        header_of(&line).ok()
+        Header::from_stored(serde_json::from_slice(&line).ok()?).ok()
     }
 }
 

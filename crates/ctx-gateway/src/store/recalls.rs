@@ -19,7 +19,7 @@ fn open(home: &Home) -> io::Result<File> {
 
 /// Makes the file while there is room for it.
 pub(crate) fn prepare(home: &Home) {
-    if open(home).is_err() {
+    if open(home).is_err() && home.data_folder(GATEWAY).is_ok() {
         // Without it, a recall says that it cannot find its conversation.
         let _ = write_private(
             &home.data_path(GATEWAY).join("recalls"),
@@ -38,6 +38,7 @@ fn place_of(call: &str) -> (String, [SeekFrom; 2]) {
 }
 
 pub(crate) fn note(home: &Home, call: &str, thread: &str) -> io::Result<()> {
+    prepare(home);
     let (mut file, (key, slots)) = (open(home)?, place_of(call));
     let line = format!("{:SLOT_BYTES$}", key + thread);
     slots

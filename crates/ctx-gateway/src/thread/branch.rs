@@ -58,7 +58,7 @@ impl Branch {
                 Some(Step::Ledger(event))
             }
             Entry::Marks(marks) => Some(Step::Marks(Ok(marks))),
-            Entry::Granted(_) | Entry::Learned { .. } => None,
+            Entry::Granted(_) | Entry::Learned { .. } | Entry::Rules(_) => None,
         }
     }
 

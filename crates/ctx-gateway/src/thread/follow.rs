@@ -3,25 +3,25 @@
 use super::history::History;
 use super::rebase::{rebased, shared_calls};
 use super::stored::Thread;
-use crate::store::{Entry, Journal, Sign};
-use crate::wire::{Unreadable, working_folder};
+use crate::store::{Entry, Journal, note_history, threads_with_history};
+use crate::wire::Unreadable;
 
 /// Of the threads that began as a fork does, this many of the latest are looked at.
 const MOST_PARENTS: usize = 8;
 
 impl Thread {
-    /// `named_folder` is the working folder, if the request names it outside its history.
+    /// `folder` is the working folder, if it is known.
     pub(super) fn follow(
         &mut self,
         history: &History,
-        named_folder: Option<String>,
+        folder: Option<String>,
     ) -> Result<(), Unreadable> {
         let line = &self.branch.line;
         let shared =
             line.iter().zip(&history.messages).take_while(|(old, new)| old.0 == new.key).count();
         let extends = shared == line.len() && shared > 0;
         let said = history.entries_from(if extends { shared } else { 0 })?;
-        let cwd = folder_in(&said).or(named_folder).unwrap_or_else(|| self.cwd().into());
+        let cwd = folder.unwrap_or_else(|| self.cwd().into());
         let marks_anew = !extends || history.messages[..shared].iter().all(|it| it.call.is_none());
         if extends && cwd == self.cwd() {
             self.add(said);
@@ -38,24 +38,17 @@ impl Thread {
             self.rebuild();
         }
         for mark in history.marks().filter(|_| marks_anew) {
-            Sign::History.leave(self.session.home(), &mark, &self.name);
+            note_history(self.session.home(), &mark, &self.name);
         }
         Ok(())
     }
 
     /// Has a new thread go by the settings of the folder that a request on the side is from.
-    pub(super) fn move_to_folder_of(
-        &mut self,
-        history: &History,
-        named_folder: Option<String>,
-    ) -> Result<(), Unreadable> {
-        if let Some(cwd) =
-            folder_in(&history.entries_from(0)?).or(named_folder).filter(|it| it != self.cwd())
-        {
-            self.journal.replace(cwd, Vec::new());
+    pub(super) fn move_to(&mut self, folder: String) {
+        if folder != self.cwd() {
+            self.journal.replace(folder, Vec::new());
             self.rebuild();
         }
-        Ok(())
     }
 
     /// Whether `history` reaches as far as this thread's latest call.
@@ -76,7 +69,7 @@ impl Thread {
 
     /// Whether this thread is new, and `history` is that of one which has been stored.
     pub(super) fn is_fork_of_stored(&self, history: &History) -> bool {
-        let is_known = |mark: String| !Sign::History.read(self.session.home(), &mark).is_empty();
+        let is_known = |mark: String| !threads_with_history(self.session.home(), &mark).is_empty();
         self.journal.entries().is_empty() && history.marks().any(is_known)
     }
 
@@ -84,7 +77,7 @@ impl Thread {
     fn parent(&self, history: &History, said: &[Entry]) -> Vec<Entry> {
         let home = self.session.home();
         let names: Vec<String> =
-            history.marks().flat_map(|mark| Sign::History.read(home, &mark)).collect();
+            history.marks().flat_map(|mark| threads_with_history(home, &mark)).collect();
         // The first to have that history is the likeliest, and its forks would crowd it out.
         let likely = names.iter().take(1).chain(names.iter().skip(1).rev().take(MOST_PARENTS));
         let journals = likely.filter_map(|name| Journal::open(home, name).ok().flatten());
@@ -92,12 +85,4 @@ impl Thread {
             .max_by_key(|journal| (shared_calls(journal.entries(), said), journal.entries().len()));
         best.map(|journal| journal.entries().into()).unwrap_or_default()
     }
-}
-
-/// The working folder that the host names last.
-fn folder_in(said: &[Entry]) -> Option<String> {
-    said.iter().rev().find_map(|entry| match entry {
-        Entry::Said { pieces, .. } => pieces.first().and_then(working_folder),
-        _ => None,
-    })
 }

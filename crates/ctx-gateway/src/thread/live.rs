@@ -6,14 +6,14 @@ use ctx_session::requests::{RequestEnd, Ticket};
 use ctx_session::{Halt, Target};
 
 use super::history::{History, Shapes};
-use super::presence::Presence;
+use super::projects::Whereabouts;
 use super::render::{Draft, Refusal, Renderer, Written};
 use super::shared::SharedValues;
 use super::stored::Thread;
 use crate::agent::Agent;
-use crate::store::{Answer, Entry, StoreError, leave_notice};
+use crate::store::{Answer, Entry, StoreError};
 use crate::wire::answer::Report;
-use crate::wire::{Body, Earlier, Purpose, offers_recall, parse, working_folder};
+use crate::wire::{Body, Earlier, Purpose, Unreadable, offers_recall, parse, working_folder};
 use crate::wording;
 
 /// What requests on the side have added is kept for a repeat, up to this many segments.
@@ -22,12 +22,26 @@ const MOST_RENDERED: usize = 20_000;
 pub(crate) struct Incoming<'a> {
     pub(crate) json: &'a str,
     pub(crate) purpose: Purpose,
-    /// What Claude Code's mod has put into its address.
-    pub(crate) presence: Option<&'a str>,
+    pub(crate) whereabouts: &'a Whereabouts,
     /// The working folder, if its headers name one.
     pub(crate) folder: Option<&'a str>,
     /// The name of the upstream's host.
     pub(crate) destination: &'a str,
+}
+
+/// Why a request does not leave.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum NotPrepared {
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    #[error(transparent)]
+    Damaged(#[from] StoreError),
+}
+
+impl From<Unreadable> for NotPrepared {
+    fn from(why: Unreadable) -> Self {
+        Self::Refused(why.into())
+    }
 }
 
 /// A request that may leave.
@@ -36,7 +50,6 @@ pub(crate) struct Outgoing {
     pub(crate) json: Option<Bytes>,
     /// It asks for reasoning that follows an edit to be dropped, which needs a beta header.
     pub(crate) relaxes_binding: bool,
-    pub(crate) has_hook_lapsed: bool,
     pub(crate) purpose: Purpose,
     pub(crate) model: String,
     pub(crate) target: Target,
@@ -46,7 +59,8 @@ pub(crate) struct Outgoing {
 
 pub(crate) struct Live {
     pub(crate) thread: Thread,
-    presence: Presence,
+    /// What the user has yet to be told.
+    pub(crate) notices: Vec<String>,
     earlier: Earlier,
     shapes: Shapes,
     renderer: Renderer,
@@ -56,15 +70,15 @@ pub(crate) struct Live {
 
 impl Live {
     pub(crate) fn new(thread: Thread) -> Self {
-        let (presence, earlier, shapes, renderer, ended) = Default::default();
-        Self { thread, presence, earlier, shapes, renderer, ended }
+        let (notices, earlier, shapes, renderer, ended) = Default::default();
+        Self { thread, notices, earlier, shapes, renderer, ended }
     }
 
     pub(crate) fn prepare(
         &mut self,
         incoming: &Incoming,
         shared: &SharedValues,
-    ) -> Result<Outgoing, Refusal> {
+    ) -> Result<Outgoing, NotPrepared> {
         let agent = self.thread.agent();
         let body = Body::parse(agent, incoming.json, &self.earlier)?;
         let history = History::read(agent, &body.history, &self.shapes)?;
@@ -77,24 +91,7 @@ impl Live {
         } else {
             Purpose::Aside
         };
-        self.thread.refresh();
-        let is_new = self.thread.journal.entries().is_empty();
-        let folder = is_new
-            .then(|| folder_in_system_prompt(&body).or(incoming.folder.map(String::from)))
-            .flatten();
-        let is_own_history = match purpose {
-            Purpose::Turn => true,
-            Purpose::Compaction => self.thread.is_extended_by(&history),
-            Purpose::Aside => self.thread.is_fork_of_stored(&history),
-        };
-        if is_own_history {
-            self.thread.follow(&history, folder)?;
-            self.shapes = history.shapes();
-            self.earlier.replace(incoming.json, &body);
-        } else if is_new {
-            self.thread.move_to_folder_of(&history, folder)?;
-        }
-        self.thread.session.reload_settings();
+        let is_own_history = self.follow(incoming, &body, &history, purpose)?;
         shared.exchange(&mut self.thread);
 
         let model = body.model().unwrap_or_else(|| self.thread.branch.latest.model.clone());
@@ -103,6 +100,9 @@ impl Live {
                 || tools.is_some_and(|it| parse(it).is_ok_and(|it| offers_recall(&it)))
         };
         let halt = (purpose == Purpose::Turn && !can_recall()).then_some(Halt::RecallInactive);
+        if halt.is_some() && self.thread.main_thread() == self.thread.name {
+            self.notices.push(wording::NO_RECALL_TOOL.into());
+        }
         self.thread.describe_host(Some(&model), halt);
         if purpose == Purpose::Turn {
             self.decide();
@@ -125,17 +125,57 @@ impl Live {
             self.report(stored);
         }
         let at = self.thread.session.host().request.now;
-        let has_hook_lapsed = incoming.presence.is_some_and(|mark| self.presence.has_lapsed(mark));
         Ok(Outgoing {
             json: json.map(Bytes::from),
             relaxes_binding,
-            has_hook_lapsed,
             purpose,
             model,
             target,
             stand_ins,
             at,
         })
+    }
+
+    /// Brings the thread and its settings up to a request, and says whether the request carries
+    /// the thread's own history.
+    fn follow(
+        &mut self,
+        incoming: &Incoming,
+        body: &Body,
+        history: &History,
+        purpose: Purpose,
+    ) -> Result<bool, NotPrepared> {
+        self.thread.refresh();
+        if !self.thread.session.home().is_unmasked() {
+            self.thread.journal.check_intact()?;
+        }
+        let is_new = self.thread.journal.entries().is_empty();
+        let mut named = Vec::new();
+        if is_new {
+            named.extend(incoming.folder.map(String::from));
+            named.extend(folder_in_system_prompt(body));
+        }
+        named.extend(history.pieces().filter_map(|piece| piece.folder.clone()));
+        let folder = incoming.whereabouts.folder.clone().or_else(|| named.last().cloned());
+        let is_own_history = match purpose {
+            Purpose::Turn => true,
+            Purpose::Compaction => self.thread.is_extended_by(history),
+            Purpose::Aside => self.thread.is_fork_of_stored(history),
+        };
+        if is_own_history {
+            self.thread.follow(history, folder)?;
+            self.shapes = history.shapes();
+            self.earlier.replace(incoming.json, body);
+        } else if let Some(folder) = folder.filter(|_| is_new) {
+            self.thread.move_to(folder);
+        }
+        named.sort_unstable();
+        named.dedup();
+        self.thread.reload_settings(incoming.whereabouts, &named);
+        if is_own_history {
+            self.thread.keep_rules();
+        }
+        Ok(is_own_history)
     }
 
     /// A cut takes effect only once it is stored, along with all that it leaves out.
@@ -181,7 +221,8 @@ impl Live {
         let stored = self.thread.commit();
         let recovery = recovery.filter(|_| stored.is_ok());
         self.report(stored);
-        recovery.inspect(|&it| self.notify(&wording::recovery(&sent.model, it))).is_some()
+        self.notices.extend(recovery.map(|recovery| wording::recovery(&sent.model, recovery)));
+        recovery.is_some()
     }
 
     /// Logs a request that has left. `body` is the SHA-256 of its JSON.
@@ -197,7 +238,6 @@ impl Live {
 
     /// Takes in what a request of the thread's own has used.
     pub(crate) fn note_answer(&mut self, sent: &Outgoing, report: &Report) {
-        self.presence.note_stop(report.stop_reason.as_deref());
         self.thread.refresh();
         self.thread.add([Entry::Answered(Answer {
             at: sent.at,
@@ -231,7 +271,7 @@ impl Live {
             session.flush_log();
         }
         for notice in self.thread.session.take_notices() {
-            self.notify(&wording::notice(&notice, self.thread.session.vault().masker()));
+            self.notices.push(wording::notice(&notice, self.thread.session.vault().masker()));
         }
     }
 
@@ -242,14 +282,10 @@ impl Live {
         self.report(stored);
     }
 
-    fn report(&self, stored: Result<(), StoreError>) {
+    fn report(&mut self, stored: Result<(), StoreError>) {
         if let Some(error) = stored.err().filter(|error| !matches!(error, StoreError::Changed)) {
-            self.notify(&format!("nothing new is cut, since {error}"));
+            self.notices.push(format!("nothing new is cut, since {error}"));
         }
-    }
-
-    fn notify(&self, text: &str) {
-        leave_notice(self.thread.session.home(), self.thread.agent(), text);
     }
 }
 

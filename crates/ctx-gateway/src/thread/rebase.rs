@@ -36,12 +36,13 @@ pub(super) fn rebased(old: &[Entry], said: Vec<Entry>, summaries: &[Digest]) -> 
     entries
 }
 
-/// What the user has pinned or allowed, and what is known to be secret, holds wherever the history goes.
+/// What the user has pinned or allowed, and what is known to be private, holds wherever the history goes.
 fn is_lasting(entry: &Entry) -> bool {
     matches!(
         entry,
         Entry::Granted(_)
             | Entry::Learned { .. }
+            | Entry::Rules(_)
             | Entry::Ledger(Event::Pin { .. } | Event::Unpin { .. })
     )
 }

@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use ctx_core::FormatError;
 use ctx_egress::Kind;
 use ctx_home::Home;
 use ctx_prune::{Config, Request};
@@ -32,7 +31,7 @@ impl Thread {
 
     /// The same, or else a new one with this `header`. If its file cannot be read, it is masked and not stored.
     pub(crate) fn open_or_new(home: &Home, name: &str, header: Header) -> Self {
-        Self::of(home, name, journal_or_new(home, name, header))
+        Self::of(home, name, Journal::open_or_new(home, name, header))
     }
 
     fn of(home: &Home, name: &str, journal: Journal) -> Self {
@@ -61,11 +60,19 @@ impl Thread {
         &self.journal.header().cwd
     }
 
+    /// The main thread of its session, which is its own unless it is a subagent's.
+    pub(crate) fn main_thread(&self) -> &str {
+        self.journal.header().parent.as_ref().unwrap_or(&self.name)
+    }
+
     /// Starts again from its file, if another process has written to that.
-    pub(super) fn refresh(&mut self) {
+    pub(crate) fn refresh(&mut self) {
         if self.journal.is_outdated() {
-            self.journal =
-                journal_or_new(self.session.home(), &self.name, self.journal.header().clone());
+            self.journal = Journal::open_or_new(
+                self.session.home(),
+                &self.name,
+                self.journal.header().clone(),
+            );
             self.rebuild();
         }
     }
@@ -78,6 +85,10 @@ impl Thread {
 
     /// Gives the session the entries from the one at `first` on.
     fn take_in(&mut self, first: usize) {
+        if first == 0 {
+            let rules = self.stored_rules();
+            self.session.reload_settings_with(&[], &rules);
+        }
         let Self { session, journal, branch, .. } = self;
         session.extend(journal.entries()[first..].iter().filter_map(|entry| branch.step(entry)));
         for entry in &journal.entries()[first..] {
@@ -128,13 +139,11 @@ impl Thread {
     /// Tells the session of the next request, which is to the latest model unless it names a `model`.
     pub(super) fn describe_host(&mut self, model: Option<&str>, halt: Option<Halt>) {
         let name = model.map_or_else(|| self.branch.latest.model.clone(), String::from);
-        let is_off =
-            |value: &str| ["off", "0", "false", "no"].contains(&&*value.to_ascii_lowercase());
         let host = HostState {
             name: self.agent().name(),
             request: Request { model: self.branch.model(&name), now: now(), ..Request::default() },
             window: Some(self.agent().least_window()),
-            is_unmasked: self.session.home().variable("CTX_MASK").is_some_and(is_off),
+            is_unmasked: self.session.home().is_unmasked(),
             halt: self.journal.unreadable().cloned().map(Halt::NewerLedger).or(halt),
         };
         self.session.set_host(host);
@@ -150,16 +159,4 @@ impl Thread {
 
 fn config(header: &Header) -> Config {
     Config { profile: header.agent.host().profile(), ..Config::new(&header.cwd) }
-}
-
-fn journal_or_new(home: &Home, name: &str, header: Header) -> Journal {
-    let new = || Journal::new(home, name, header);
-    match Journal::open(home, name) {
-        Ok(journal) => journal.unwrap_or_else(new),
-        Err(StoreError::Format(why)) => new().beside_unreadable(why),
-        Err(other) => new().beside_unreadable(FormatError::Invalid {
-            name: "conversation file",
-            cause: other.to_string(),
-        }),
-    }
 }

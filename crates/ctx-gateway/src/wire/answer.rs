@@ -7,6 +7,8 @@ use ctx_logs::wire::Part;
 use ctx_prune::{Call, Usage};
 use serde_json::Value;
 
+use super::hook_check;
+
 /// The model is told that no tool has this name, so the name has to say why.
 const STOPPED: &str = "stopped_by_ctx_as_its_hook_cannot_check_or_restore_this_call";
 
@@ -16,6 +18,10 @@ pub(crate) trait Judge {
     /// they are whole.
     fn begins(&mut self, id: &str, tool: &str) -> bool;
     fn stops(&mut self, call: &Call) -> bool;
+    /// Whether to send a [`hook_check`] ahead of one of Codex's calls. The reader then pauses.
+    fn checks_hook_before(&mut self, _call: &Call) -> bool {
+        false
+    }
 }
 
 /// What the provider has reported so far.
@@ -71,6 +77,8 @@ pub(crate) struct Reader {
     /// How much of that is known to hold no event's end.
     searched: usize,
     held: Option<Held>,
+    /// It has sent a check of the hook, and goes on with the call behind it at the next read.
+    pub(crate) is_paused: bool,
 }
 
 impl Reader {
@@ -83,19 +91,27 @@ impl Reader {
     pub(crate) fn read(&mut self, bytes: &[u8], judge: &mut impl Judge) -> Vec<u8> {
         let (mut unread, mut passed, mut from) = (std::mem::take(&mut self.unread), Vec::new(), 0);
         unread.extend_from_slice(bytes);
+        self.is_paused = false;
         while let Some(end) = end_of_event(&unread, from, self.searched) {
-            self.take_event(&unread[from..end], judge, &mut passed);
+            let event = data_of(&unread[from..end]);
+            if let Some(call) = call_done_in(&event).filter(|call| judge.checks_hook_before(call)) {
+                passed.extend(as_event(&hook_check::event(&call.id)));
+                self.is_paused = true;
+                break;
+            }
+            self.take_event(&unread[from..end], event, judge, &mut passed);
             (from, self.searched) = (end, end);
         }
         unread.drain(..from);
-        (self.searched, self.unread) = (unread.len(), unread);
+        self.searched = if self.is_paused { 0 } else { unread.len() };
+        self.unread = unread;
         passed
     }
 
     /// The stream has ended. A last event may lack its blank line. A call that is still held was cut off.
     pub(crate) fn finish(&mut self, judge: &mut impl Judge) -> Vec<u8> {
         let (rest, mut passed) = (std::mem::take(&mut self.unread), Vec::new());
-        self.take_event(&rest, judge, &mut passed);
+        self.take_event(&rest, data_of(&rest), judge, &mut passed);
         passed
     }
 
@@ -114,8 +130,13 @@ impl Reader {
         if stopped.count() > 0 { answer.to_string().into() } else { bytes }
     }
 
-    fn take_event(&mut self, bytes: &[u8], judge: &mut impl Judge, passed: &mut Vec<u8>) {
-        let mut event = data_of(bytes);
+    fn take_event(
+        &mut self,
+        bytes: &[u8],
+        mut event: Value,
+        judge: &mut impl Judge,
+        passed: &mut Vec<u8>,
+    ) {
         let kind = event["type"].as_str().unwrap_or_default().to_owned();
         match (kind.as_str(), &mut self.held) {
             // The host gives up on a stream that is silent for long.
@@ -169,6 +190,15 @@ impl Held {
         }
         self.events
     }
+}
+
+/// The call that `event` has Codex run.
+fn call_done_in(event: &Value) -> Option<Call> {
+    if event["type"] != "response.output_item.done" {
+        return None;
+    }
+    let Part::OfReply(_, mut calls) = Part::of_item(event["item"].clone()) else { return None };
+    calls.pop()
 }
 
 /// Renames the tool of `item` if it is a call that must not run, and says whether it did.

@@ -109,6 +109,12 @@ impl<'a> Body<'a> {
         Ok(Self { fields, history_field, history })
     }
 
+    /// `text`, which this was parsed from, with these `items` as its history.
+    pub(super) fn with_history(&self, text: &str, items: &[&str]) -> Option<String> {
+        let span = span_in(text, self.fields[self.history_field?].1);
+        Some([&text[..span.start], "[", &items.join(","), "]", &text[span.end..]].concat())
+    }
+
     pub(crate) fn field(&self, name: &str) -> Option<&'a str> {
         self.fields.iter().find(|(key, _)| key == name).map(|&(_, raw)| raw)
     }

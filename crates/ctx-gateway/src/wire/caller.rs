@@ -1,6 +1,6 @@
 //! Whose request it is, and what it is for, as its headers say.
 
-use axum::http::HeaderMap;
+use axum::http::{HeaderMap, HeaderValue, header};
 use ctx_core::Digest;
 use serde_json::Value;
 
@@ -31,6 +31,8 @@ pub(crate) struct Caller {
     pub(crate) turns: Vec<String>,
     /// In Codex, the repository that it is in.
     pub(crate) folder: Option<String>,
+    /// The host makes it by itself, as for a title or a memory, and may run no hook for it.
+    pub(crate) is_hosts_own: bool,
 }
 
 impl Caller {
@@ -51,9 +53,10 @@ impl Caller {
         };
         let purpose = match (path.rsplit('/').next(), class) {
             _ if session.or(own).is_none() => Purpose::Aside,
-            (Some("messages" | "responses"), None | Some("main" | "subagent" | "turn")) => {
-                Purpose::Turn
-            }
+            (
+                Some("messages" | "responses"),
+                None | Some("main" | "subagent" | "workflow" | "turn"),
+            ) => Purpose::Turn,
             (Some("messages" | "responses"), Some("compaction")) | (Some("compact"), _) => {
                 Purpose::Compaction
             }
@@ -68,8 +71,23 @@ impl Caller {
         let session = session.or(own).unwrap_or("unnamed");
         let (thread, main_thread) =
             (thread_name(agent, session, own), thread_name(agent, session, None));
-        Self { thread, main_thread, purpose, turns, folder }
+        let source = about["thread_source"].as_str().unwrap_or_default();
+        let is_hosts_own = purpose == Purpose::Aside
+            || header("x-openai-subagent").is_some()
+            || source.starts_with("memory");
+        Self { thread, main_thread, purpose, turns, folder, is_hosts_own }
     }
+}
+
+/// Whether a request is from a program that has only inherited the base URL, such as a script that
+/// Claude Code has run. Any one sign of the host is enough to have a request screened.
+pub(crate) fn is_from_another_program(agent: Agent, headers: &HeaderMap) -> bool {
+    let names_claude = |value: &HeaderValue| value.as_bytes().starts_with(b"claude-");
+    let is_claudes = headers.contains_key("x-app")
+        || headers.keys().any(|name| name.as_str().starts_with("x-claude-"))
+        || headers.get(header::USER_AGENT).is_some_and(names_claude);
+    // Codex keeps its base URL in its settings, where no command inherits it.
+    agent == Agent::Claude && !is_claudes
 }
 
 /// What a thread's file is called. `own` is a subagent's id. Codex gives each thread an id that is

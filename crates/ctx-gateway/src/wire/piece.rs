@@ -32,6 +32,8 @@ pub(crate) struct Piece {
     pub(crate) is_summary: bool,
     /// It declares tools, and the recall tool is among them.
     pub(crate) offers_recall: bool,
+    /// The working folder that the host names in it.
+    pub(crate) folder: Option<String>,
 }
 
 impl Piece {
@@ -51,6 +53,7 @@ impl Piece {
             call: call.as_str().filter(|_| is_own).map(String::from),
             is_summary: kind == "compaction" || text.starts_with("This session is being continued"),
             offers_recall: kind == "additional_tools" && offers_recall(piece),
+            folder: working_folder(piece),
         }
     }
 }
@@ -108,10 +111,12 @@ pub(crate) fn offers_recall(tools: &Value) -> bool {
     }
 }
 
-/// The working folder that the host names in `piece`, if that is the host's own text.
+/// The working folder that the host names in `piece`, if that is the host's own text. This is
+/// prose, so it decides the folder only where no hook does.
 pub(crate) fn working_folder(piece: &Value) -> Option<String> {
     static NAMED: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"(?m)^ *(?:- Primary w|W)orking directory: (.+)$|^ *<cwd>(.+)</cwd>$";
+        let pattern =
+            r"(?m)^ *(?:- Primary w|W)orking directory: (.+?)(?: \(was .+\))?$|^ *<cwd>(.+)</cwd>$";
         Regex::new(pattern).expect("the pattern is valid")
     });
     let text = piece["text"].as_str().or(piece["content"][0]["text"].as_str())?;
@@ -120,6 +125,6 @@ pub(crate) fn working_folder(piece: &Value) -> Option<String> {
             && ["<environment_context>", "<system-reminder>\n# Environment"]
                 .iter()
                 .any(|it| text.starts_with(it)));
-    let found = NAMED.captures(text).filter(|_| is_hosts)?;
+    let found = is_hosts.then(|| NAMED.captures(text))??;
     Some(found.get(1).or(found.get(2))?.as_str().trim().into())
 }

@@ -1,11 +1,13 @@
-//! Whether pruning, recall, masking and restoring work in Claude Code or Codex, under `ctx run`.
+//! Whether pruning, recall, masking and restoring work in Claude Code or Codex, with a copy of the
+//! user's settings. If ctx is installed, that installation is what is tried, and otherwise `ctx run`.
 
 use std::path::Path;
 use std::time::Duration;
 
 use ctx_core::Digest;
 use ctx_core::text::clip;
-use ctx_gateway::Agent;
+use ctx_gateway::{Agent, Health, Setup, Stage};
+use ctx_home::Home;
 use ctx_pi::capabilities::State;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -17,6 +19,9 @@ use crate::{Answer, Client, Provider, Received, RunError};
 /// More than enough commands of 3,000 tokens each for a cut to pay.
 const MOST_COMMANDS: usize = 55;
 
+/// How each of ctx's refusals begins.
+const REFUSAL: &str = "ctx sent nothing";
+
 /// What a probe of Claude Code or Codex found.
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -27,29 +32,77 @@ pub struct ClientProbe {
     pub self_reported_version: String,
     /// Pruning, recall, masking and restoring.
     pub features: Vec<Feature>,
+    /// Whether the user's installation was tried, and not `ctx run`.
+    pub installed: bool,
+    /// What `ctx status` finds wrong with that installation, each with its fix.
+    pub problems: Vec<String>,
 }
 
 impl ClientProbe {
-    /// Probes the `agent` on `PATH` through `ctx`. Each start of it may last until `deadline`.
-    pub async fn run(agent: Agent, ctx: &Path, deadline: Duration) -> Result<Self, RunError> {
+    /// Probes the `agent` on `PATH` through `ctx`, with the settings of the user whose `home` this
+    /// is. Each start of the agent may last until `deadline`.
+    pub async fn run(
+        agent: Agent,
+        home: &Home,
+        ctx: &Path,
+        deadline: Duration,
+    ) -> Result<Self, RunError> {
         let program = which::which(agent.name()).map_err(|_| RunError::NoClient(agent))?;
         let mut client = Client::new(agent, &program, Provider::start().await?)?;
         let mut version = tokio::process::Command::from(client.with_arguments(&["--version"]));
         let version = tokio::time::timeout(deadline, version.kill_on_drop(true).output()).await;
         let version = version.map_err(|_| RunError::Turn(agent, "it ran out of time".into()))??;
-        (client.through, client.deadline) = (Some(ctx.into()), deadline);
-        let features = [pruning_and_recall(&client).await?, masking_and_restoring(&client).await?];
+        let setup = Setup::new(agent, home.clone(), ctx.into());
+        let Health { installed, problems, .. } = setup.health();
+        setup.copy_to(&stage_of(&client))?;
+        client.variables = switches_of(home);
+        client.through = (!installed).then(|| ctx.into());
+        client.deadline = deadline;
+        let features = [
+            or_refused(pruning_and_recall(&client).await, ["pruning", "recall"])?,
+            or_refused(masking_and_restoring(&client).await, ["masking", "restoring"])?,
+        ];
+        if installed {
+            // This ends the gateway that the copy has started.
+            let _ = client.command(ctx).args(["uninstall", agent.name()]).output();
+        }
         Ok(Self {
             agent,
             self_reported_version: clip(String::from_utf8_lossy(&version.stdout).trim(), 80).into(),
             features: features.into_iter().flatten().collect(),
+            installed,
+            problems,
         })
     }
 
-    /// Whether every feature worked.
+    /// Whether every feature worked, and nothing else is wrong.
     pub fn works(&self) -> bool {
-        self.features.iter().all(|feature| feature.state == State::Present)
+        self.problems.is_empty()
+            && self.features.iter().all(|feature| feature.state == State::Present)
     }
+}
+
+fn stage_of(client: &Client) -> Stage {
+    Stage {
+        host_folder: client.sandbox.path(&format!("home/.{}", client.agent.name())),
+        work_folder: client.sandbox.path("work"),
+        home: Home::at(&client.sandbox.path("ctx")),
+    }
+}
+
+fn switches_of(home: &Home) -> Vec<(String, String)> {
+    home.switches().map(|(name, value)| (name.into(), value.into())).collect()
+}
+
+/// A session that ctx refuses is a result of the probe, and not a failure to run it.
+fn or_refused(
+    tried: Result<[Feature; 2], RunError>,
+    names: [&'static str; 2],
+) -> Result<[Feature; 2], RunError> {
+    let Err(RunError::Turn(_, printed)) = &tried else { return tried };
+    let Some(start) = printed.rfind(REFUSAL) else { return tried };
+    let reason = printed[start..].lines().next().unwrap_or_default();
+    Ok(names.map(|name| Feature::new(name, false, clip(reason, 300).into())))
 }
 
 async fn pruning_and_recall(client: &Client) -> Result<[Feature; 2], RunError> {
@@ -100,7 +153,7 @@ async fn masking_and_restoring(client: &Client) -> Result<[Feature; 2], RunError
         }
         let patch =
             format!("*** Begin Patch\n*** Update File: .env\n@@\n {line}\n+DEBUG=1\n*** End Patch");
-        Answer::call("exec", format!("await tools.apply_patch({})", json!(patch)).into())
+        Answer::in_codex("apply_patch", patch.into())
     });
     let turn = client.turn(None, "Turn on debugging.", [client.shell("cat .env"), edit]).await?;
     let holding = |text: &str| turn.requests.iter().filter(|it| it.body.contains(text)).count();

@@ -57,6 +57,18 @@ impl Answer {
         Self::Calls(vec![(tool.into(), arguments)])
     }
 
+    /// Calls one of Codex's tools: from a script if the model has code mode, and otherwise directly.
+    pub fn in_codex(tool: &'static str, arguments: Value) -> Self {
+        Self::with(move |request| {
+            if !request.body.contains(r#""name":"exec""#) {
+                return Self::call(tool, arguments);
+            }
+            let script =
+                format!("const done = await tools.{tool}({arguments}); text(done.output ?? done)");
+            Self::call("exec", script.into())
+        })
+    }
+
     /// Runs a shell command.
     pub fn bash(command: &str) -> Self {
         Self::call("bash", json!({"command": command}))

@@ -38,16 +38,17 @@ pub fn logs_between(home: &Home, from: i64, to: i64) -> Vec<PathBuf> {
     paths.filter(|path| path.exists()).collect()
 }
 
-/// Removes the logs of the months before that of `at`, with what belongs to them.
-pub fn remove_before(home: &Home, at: i64) {
+/// The logs of the months before that of `at`, and the files that belong to them.
+pub fn files_before(home: &Home, at: i64) -> Vec<PathBuf> {
     let month = |name: &str| name.get(..7).filter(|_| is_log_name(name)).map(String::from);
-    let (first, files) = (month(&log_name(at)), home.data_path(FOLDER).read_dir());
-    for file in files.into_iter().flatten().flatten() {
-        if month(&file.file_name().to_string_lossy()).is_some_and(|month| Some(month) < first) {
-            // What cannot be removed now is tried again the next time.
-            let _ = std::fs::remove_file(file.path());
-        }
-    }
+    let first = month(&log_name(at));
+    let files = home.data_path(FOLDER).read_dir().into_iter().flatten().flatten();
+    files
+        .filter(|file| {
+            month(&file.file_name().to_string_lossy()).is_some_and(|own| Some(own) < first)
+        })
+        .map(|file| file.path())
+        .collect()
 }
 
 fn is_log_name(name: &str) -> bool {

@@ -6,6 +6,6 @@ mod gap_file;
 mod log;
 
 pub use event::{Gap, RequestEnd, RequestEvent, SentRequest, SoFar};
-pub use files::{latest, logs_between, remove_before};
+pub use files::{files_before, latest, logs_between};
 pub use gap_file::unwritten;
 pub use log::{LogError, RequestLog, Ticket};

@@ -43,6 +43,7 @@ impl Gateway {
 
     pub(crate) fn start_in(sandbox: Sandbox, agent: Agent, upstream: &str) -> Self {
         let address = Address::new(agent, Some(format!("{upstream}/base"))).unwrap();
+        let address = address.ending_with(std::process::id());
         address.save(&Home::at(&sandbox.path("ctx"))).unwrap();
         Self { process: launch(&sandbox, &address), sandbox, address, client: client() }
     }
@@ -57,8 +58,17 @@ impl Gateway {
         (self.process, self.client) = (launch(&self.sandbox, &self.address), client());
     }
 
+    /// A request as the host would make it.
     pub(crate) fn post(&self, path: &str) -> reqwest::RequestBuilder {
-        self.client.post(self.address.url() + path).header("content-type", "application/json")
+        let request = self.client.post(self.address.url() + path);
+        request.header("content-type", "application/json").header("x-app", "cli")
+    }
+
+    /// Does what Claude Code's mod does before each request of `session`.
+    pub(crate) fn announce(&self, session: &str) {
+        let event = json!({"event": "request", "session": session, "url": self.address.url()});
+        let mut hook = assert_cmd::Command::from_std(ctx(&self.sandbox));
+        hook.args(["hook", "claude"]).write_stdin(event.to_string()).assert().success();
     }
 
     /// What the recall tool answers, for a call of which the host says `meta`.

@@ -97,20 +97,15 @@ async fn a_list_of_allowed_models_lets_a_request_with_no_body_pass() {
 }
 
 #[tokio::test]
-async fn a_prompt_that_claude_codes_mod_has_not_seen_gets_no_call_with_a_stand_in() {
+async fn only_a_request_that_claude_codes_mod_has_announced_gets_a_call_with_a_stand_in() {
     let mut run = Run::new(Agent::Claude).await;
     run.talk.run("cat .env", &format!("API_KEY={}", value()));
-    for (count, is_stopped) in [(1, false), (1, true), (2, false)] {
-        let echo = |it: &Received| Answer::call("Bash", json!({"command": it.results().pop()}));
-        run.provider.queue([Answer::with(echo), Answer::text("Done.")]);
-        let mut answers = String::new();
-        for _ in 0..2 {
-            let request = run.gateway.post(&format!("/hooked/first.{count}/v1/messages"));
-            let request = request
-                .header("x-claude-code-session-id", "first")
-                .body(run.talk.body().to_string());
-            answers += &request.send().await.unwrap().text().await.unwrap();
+    for is_announced in [true, false, true] {
+        if is_announced {
+            run.gateway.announce("first");
         }
-        assert_eq!(answers.contains("stopped_by_ctx"), is_stopped);
+        let echo = |sent: &Received| Answer::call("Bash", json!({"command": sent.results().pop()}));
+        run.provider.queue([Answer::with(echo)]);
+        assert_eq!(run.talk.send(&run.gateway).await.contains("stopped_by_ctx"), !is_announced);
     }
 }

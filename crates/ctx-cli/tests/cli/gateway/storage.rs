@@ -1,12 +1,11 @@
 //! What the gateway keeps on disk.
 
-use std::fs::{self, File};
-use std::time::{Duration, SystemTime};
+use std::fs;
 
 use ctx_gateway::Agent;
 use serde_json::json;
 
-use super::driver::{Talk, output, secret};
+use super::driver::{output, secret};
 use super::history::{Run, has_job};
 
 const JOURNAL: &str = "ctx/conversations/codex.first.jsonl";
@@ -44,30 +43,24 @@ async fn a_file_from_a_newer_ctx_is_left_alone_and_requests_are_still_masked() {
 }
 
 #[tokio::test]
-async fn an_old_conversation_is_cleared_only_once_its_host_has_no_log_of_it() {
+async fn a_damaged_file_stops_its_conversation_and_an_empty_one_is_written_anew() {
     let mut run = Run::new(Agent::Codex).await;
-    run.gateway.sandbox.write("home/.codex/sessions/2020/rollout-0-resumable.jsonl", "").unwrap();
-    let root = run.gateway.sandbox.root().to_owned();
-    let path = |id: &str| root.join(JOURNAL.replace("first", id));
-    for id in ["resumable", "gone", "recent"] {
-        Talk::new(Agent::Codex, id).send(&run.gateway).await;
-    }
+    run.talk.run("true", "");
+    run.send().await;
     run.gateway.kill();
-    let long_ago = SystemTime::now() - Duration::from_hours(31 * 24);
-    for file in [path("resumable"), path("gone"), root.join("ctx/gateway/swept")] {
-        File::options()
-            .append(true)
-            .create(true)
-            .open(file)
-            .unwrap()
-            .set_modified(long_ago)
-            .unwrap();
+    let path = run.gateway.sandbox.path(JOURNAL);
+    let whole = fs::read_to_string(&path).unwrap();
+    for (damaged, line) in [(whole.replacen("\n{", "\n?", 1), 2), (format!("?{whole}"), 1)] {
+        fs::write(&path, &damaged).unwrap();
+        run.gateway.restart();
+        let request = run.talk.head(&run.gateway).body(run.talk.body().to_string());
+        let refusal = request.send().await.unwrap().text().await.unwrap();
+        assert!(refusal.contains(&format!("line {line} of {}", path.display())), "{refusal}");
+        assert!(
+            run.provider.requests().is_empty() && fs::read_to_string(&path).unwrap() == damaged
+        );
     }
-    run.gateway.sandbox.write("ctx/requests/2020-01.jsonl", "").unwrap();
-    run.gateway.restart();
-    // The request logs are cleared last.
-    while root.join("ctx/requests/2020-01.jsonl").exists() {
-        tokio::time::sleep(Duration::from_millis(10)).await;
-    }
-    assert_eq!(["resumable", "gone", "recent"].map(|id| path(id).exists()), [true, false, true]);
+    fs::write(&path, "").unwrap();
+    run.send().await;
+    assert!(fs::read_to_string(&path).unwrap().contains("Begin first."));
 }

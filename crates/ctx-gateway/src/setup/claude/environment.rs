@@ -8,11 +8,14 @@ use ctx_home::path_from_env;
 use serde_json::{Map, Value};
 
 use crate::address::Address;
+use crate::agent::Agent;
+use crate::network::{is_network_variable, loopback_exceptions};
 use crate::setup::context::text_of;
 use crate::setup::error::SetupError;
-use crate::setup::proxy;
 
-pub(super) const BASE_URL: &str = "ANTHROPIC_BASE_URL";
+pub(crate) const BASE_URL: &str = "ANTHROPIC_BASE_URL";
+/// What Claude Code calls the installed plugin.
+pub(super) const PLUGIN_ID: &str = "ctx@skills-dir";
 /// Each has Claude Code sign its requests for a cloud, and ignore the base URL.
 const CLOUDS: [&str; 7] = [
     "BEDROCK",
@@ -39,6 +42,9 @@ pub(crate) struct Environment {
     /// The organisation has set the base URL, and nothing of ctx's can override that.
     is_managed: bool,
     pub(super) disables_hooks: bool,
+    pub(super) disables_plugin: bool,
+    /// A permission rule that keeps the recall tool from the model.
+    pub(super) rule_against_recall: Option<String>,
 }
 
 impl Environment {
@@ -84,9 +90,15 @@ impl Environment {
         self.from_settings.extend(variables.map(|(name, value)| (name.clone(), text(value))));
         self.disables_hooks =
             settings.get("disableAllHooks").map_or(self.disables_hooks, |it| it == true);
+        let is_enabled = settings.get("enabledPlugins").and_then(|plugins| plugins.get(PLUGIN_ID));
+        self.disables_plugin =
+            is_enabled.map_or(self.disables_plugin, |is_enabled| is_enabled == false);
+        if let Some(rule) = rules_against_recall(settings).next() {
+            self.rule_against_recall = Some(rule.into());
+        }
     }
 
-    pub(super) fn get(&self, name: &str) -> Option<String> {
+    pub(crate) fn get(&self, name: &str) -> Option<String> {
         let set = self.from_settings.get(name).cloned().or_else(|| std::env::var(name).ok());
         set.filter(|value| !value.trim().is_empty())
     }
@@ -121,21 +133,25 @@ impl Environment {
             .chain([("CLAUDE_CODE_GATEWAY_HINT_HEADERS", "1")])
             .map(|(name, value)| (name.into(), value.into()));
         fixed
-            .chain([(BASE_URL.into(), address.url())])
-            .chain(proxy::exceptions(|name| self.get(name)))
+            .chain([(BASE_URL.into(), address.url_for(address.upstream.clone()))])
+            .chain(loopback_exceptions(|name| self.get(name)))
             .collect()
+    }
+
+    /// The shell's variables with those of the settings over them.
+    pub(super) fn variables(&self) -> ctx_home::Environment {
+        let shell = ctx_home::Environment::current();
+        let mut all: BTreeMap<String, String> =
+            shell.iter().map(|(name, value)| (name.into(), value.into())).collect();
+        all.extend(self.from_settings.clone());
+        all.into_iter().collect()
     }
 
     /// The variables of the settings, for a gateway. The user may not have trusted this project
     /// yet, so all but those for the network get a name that does nothing but show it to be secret.
     pub(super) fn for_gateway(&self) -> Vec<(OsString, OsString)> {
-        let is_for_network = |name: &str| {
-            proxy::PROXIES.contains(&name)
-                || proxy::EXCEPTIONS.contains(&name)
-                || name == "NODE_EXTRA_CA_CERTS"
-        };
         let renamed = |name: &str| {
-            if is_for_network(name) { name.into() } else { format!("SETTINGS_{name}") }
+            if is_network_variable(name) { name.into() } else { format!("SETTINGS_{name}") }
         };
         let usable = self
             .from_settings
@@ -143,6 +159,18 @@ impl Environment {
             .filter(|(name, value)| !name.contains(['=', '\0']) && !value.contains('\0'));
         usable.map(|(name, value)| (renamed(name).into(), value.into())).collect()
     }
+}
+
+/// The rules under `permissions.deny` that cover the recall tool.
+pub(super) fn rules_against_recall(settings: &Settings) -> impl Iterator<Item = &str> {
+    let tool = Agent::Claude.host().profile().recall_tool;
+    let denied = settings.get("permissions").and_then(|permissions| permissions["deny"].as_array());
+    denied.into_iter().flatten().filter_map(Value::as_str).filter(move |rule| {
+        match rule.strip_suffix('*') {
+            Some(start) => tool.starts_with(start),
+            None => tool == *rule || tool.starts_with(&format!("{rule}__")),
+        }
+    })
 }
 
 pub(super) fn settings_at(path: &Path) -> Result<Option<Settings>, SetupError> {

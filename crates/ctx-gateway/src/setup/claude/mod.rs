@@ -1,9 +1,14 @@
 //! Claude Code. One plugin brings the mod and the recall tool, for a run and for good.
 
 mod environment;
+mod health;
+mod install;
 mod plugin;
+mod rehearsal;
 mod run;
 
-pub(crate) use environment::Environment;
-pub(super) use plugin::{install, problems, uninstall};
+pub(crate) use environment::{BASE_URL, Environment};
+pub(super) use health::{is_installed, problems};
+pub(super) use install::{install, uninstall};
+pub(super) use rehearsal::copy_to;
 pub(super) use run::command;

@@ -9,14 +9,17 @@ use ctx_home::{FileError, write_private};
 use serde_json::{Value, json};
 
 use super::environment::{BASE_URL, Environment, Settings, parse, settings_at};
-use super::plugin;
-use crate::address::Address;
+use super::plugin::Plugin;
+use crate::address::{Address, without_gateway};
 use crate::agent::Agent;
-use crate::setup::context::{Context, take_option};
+use crate::setup::context::{Context, has_option, take_option};
 use crate::setup::error::SetupError;
 
 /// These have the work done on another machine.
-const REMOTE: [&str; 2] = ["--remote", "--cloud"];
+const REMOTE: [&str; 3] = ["--remote", "--cloud", "--environment"];
+/// These options and commands hand the session to a process that outlives the run, or is there already.
+const DETACHING_OPTIONS: [&str; 4] = ["--bg", "--background", "--desktop", "--tmux"];
+const DETACHING_COMMANDS: [&str; 3] = ["agents", "attach", "respawn"];
 
 pub(in crate::setup) fn command(
     context: &Context,
@@ -30,21 +33,16 @@ pub(in crate::setup) fn command(
         .transpose()?;
     let sources = take_option(&mut arguments.clone(), &["--setting-sources"]).pop();
     let environment = Environment::read(sources.as_deref(), given.as_ref())?;
-    let remote = REMOTE.iter().find(|flag| arguments.iter().any(|word| word == **flag));
-    if let Some(why) = environment.bypass().or(remote.map(|flag| format!("{flag} is given"))) {
+    if let Some(why) = environment.bypass().or_else(|| leaves_the_run(&arguments)) {
         return Err(SetupError::Bypassed(Agent::Claude, why));
     }
     // Inside another run, the base URL is that run's gateway.
-    let upstream = environment.get(BASE_URL);
-    let outer = upstream
-        .as_deref()
-        .and_then(Address::name_in)
-        .and_then(|name| Address::load(&context.home, &name).ok());
-    let address =
-        context.start(outer.map_or(upstream, |outer| outer.upstream), environment.for_gateway())?;
+    let upstream = without_gateway(&context.home, environment.get(BASE_URL))?;
+    let address = Address::new(Agent::Claude, upstream).map_err(SetupError::Gateway)?;
+    let address = context.start(address, environment.for_gateway())?;
 
     let folder = address.files_of_run(&context.home);
-    plugin::write(&folder.join("plugin"), &context.ctx, false)?;
+    Plugin::new(&context.ctx, Some(address.name())).write(&folder.join("plugin"), None)?;
     let (variables, path) = (environment.variables_for(&address), folder.join("settings.json"));
     let mut settings = given.unwrap_or_default();
     if let Some(own) = settings.entry("env").or_insert(json!({})).as_object_mut() {
@@ -62,6 +60,24 @@ pub(in crate::setup) fn command(
         .arg(folder.join("plugin"));
     command.args(arguments);
     Ok(command)
+}
+
+/// Why the session that `arguments` ask for would not be this process's own, if it would not.
+fn leaves_the_run(arguments: &[OsString]) -> Option<String> {
+    if let Some(option) = REMOTE.iter().find(|option| has_option(arguments, option)) {
+        return Some(format!("{option} is given"));
+    }
+    let option = DETACHING_OPTIONS.iter().find(|option| has_option(arguments, option));
+    let command = || {
+        DETACHING_COMMANDS
+            .iter()
+            .find(|&command| arguments.first().is_some_and(|first| first == command))
+    };
+    let word = option.or_else(command)?;
+    Some(format!(
+        "`{word}` hands the session to a background process, which outlives this run. Run `ctx \
+         install claude`, and then `claude {word}` by itself"
+    ))
 }
 
 /// The option takes JSON, or the path of a file.

@@ -1,14 +1,17 @@
 //! Codex's configuration, as far as it says where requests go.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
 
 use toml_edit::{DocumentMut, Item};
 
+use super::file::ConfigFile;
 use crate::agent::Agent;
-use crate::setup::context::text_of;
 use crate::setup::error::SetupError;
 
+/// The provider that is built in, and is used unless another is chosen.
+const OPENAI: &str = "openai";
+/// The other built-in providers, whose base URLs Codex lets nobody set.
+const FIXED: [&str; 3] = ["ollama", "lmstudio", "bedrock"];
 const SYSTEM: &str = "/etc/codex/config.toml";
 /// What an organisation sets here outranks the command line.
 const MANAGED: &str = "/etc/codex/managed_config.toml";
@@ -17,35 +20,6 @@ const MANAGED: &str = "/etc/codex/managed_config.toml";
 pub(super) struct Config {
     layers: Vec<DocumentMut>,
     managed: DocumentMut,
-}
-
-pub(super) fn user_file() -> Result<PathBuf, SetupError> {
-    Ok(ctx_logs::codex_folder().ok_or(SetupError::NoHome)?.join("config.toml"))
-}
-
-/// The names of the user's profiles.
-pub(super) fn profiles() -> BTreeSet<String> {
-    let files =
-        ctx_logs::codex_folder().and_then(|it| it.read_dir().ok()).into_iter().flatten().flatten();
-    files
-        .filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".config.toml")?.into()))
-        .collect()
-}
-
-pub(super) fn parse(text: &str, path: &Path) -> Result<DocumentMut, SetupError> {
-    // The error's own message would quote the line, which may hold a key.
-    let invalid = |error: toml_edit::TomlError| {
-        let line = ctx_core::text::line_at(text, error.span().map_or(0, |span| span.start));
-        SetupError::Settings {
-            path: path.into(),
-            cause: format!("line {line}: {}", error.message().trim()),
-        }
-    };
-    text.parse().map_err(invalid)
-}
-
-fn read(path: &Path) -> Result<DocumentMut, SetupError> {
-    parse(&text_of(path)?.unwrap_or_default(), path)
 }
 
 /// One `-c key=value`. Codex takes a value that is not TOML for a string.
@@ -61,51 +35,79 @@ pub(super) fn lookup<'a>(document: &'a DocumentMut, key: &[impl AsRef<str>]) -> 
     key.iter().try_fold(document.as_item(), |item, part| item.get(part.as_ref()))
 }
 
+/// The key that holds the base URL of `provider`.
+pub(super) fn base_url_key(provider: &str) -> Vec<&str> {
+    if provider == OPENAI {
+        vec!["openai_base_url"]
+    } else {
+        vec!["model_providers", provider, "base_url"]
+    }
+}
+
+/// The built-in provider, and those that `document` has a table for.
+pub(super) fn providers_in(document: &DocumentMut) -> BTreeSet<String> {
+    let tables = document.get("model_providers").and_then(Item::as_table_like);
+    let names = tables.into_iter().flat_map(|tables| tables.iter()).map(|(name, _)| name);
+    names.chain([OPENAI]).map(String::from).collect()
+}
+
 impl Config {
-    /// With `user` as the user's file, and this profile and these overrides on the command line.
-    pub(super) fn new(
-        user: DocumentMut,
-        profile: Option<&str>,
-        overrides: &[String],
-    ) -> Result<Self, SetupError> {
-        let mut layers = vec![read(Path::new(SYSTEM))?, user];
-        if let Some(name) = profile {
-            layers.push(read(&user_file()?.with_file_name(format!("{name}.config.toml")))?);
-        }
-        layers.extend(overrides.iter().map(|it| of_override(it)));
-        Ok(Self { layers, managed: read(Path::new(MANAGED))? })
+    /// With these `layers` of the user's over the system's.
+    pub(super) fn new(layers: impl IntoIterator<Item = DocumentMut>) -> Result<Self, SetupError> {
+        let system = ConfigFile::read(SYSTEM.into())?.document;
+        let managed = ConfigFile::read(MANAGED.into())?.document;
+        Ok(Self { layers: [system].into_iter().chain(layers).collect(), managed })
     }
 
-    pub(super) fn of_user(profile: Option<&str>, overrides: &[String]) -> Result<Self, SetupError> {
-        Self::new(read(&user_file()?)?, profile, overrides)
+    fn strongest_first(&self) -> impl Iterator<Item = &DocumentMut> {
+        self.layers.iter().chain([&self.managed]).rev()
     }
 
-    pub(super) fn text(&self, key: &[impl AsRef<str>]) -> Option<String> {
-        let mut layers = self.layers.iter().chain([&self.managed]).rev();
-        layers
-            .find_map(|layer| lookup(layer, key)?.as_str())
-            .filter(|it| !it.is_empty())
-            .map(String::from)
+    pub(super) fn text(&self, key: &[&str]) -> Option<String> {
+        let text = self.strongest_first().find_map(|layer| lookup(layer, key)?.as_str());
+        text.filter(|text| !text.is_empty()).map(String::from)
     }
 
-    /// The key that holds the base URL of the provider in use. With a provider of ctx's own, Codex
-    /// would hide the earlier threads, so the user's is only given another address.
-    pub(super) fn base_url_key(&self) -> Result<Vec<String>, SetupError> {
-        let bypassed = |why| Err(SetupError::Bypassed(Agent::Codex, why));
-        let key = match self.text(&["model_provider"]).as_deref() {
-            None | Some("openai") => vec!["openai_base_url".into()],
-            Some(name)
-                if name.contains("bedrock")
-                    || self.text(&["model_providers", name, "name"]).is_none() =>
-            {
-                return bypassed(format!("its provider {name:?} has no base URL that can be set"));
-            }
-            Some(name) => ["model_providers", name, "base_url"].map(String::from).into(),
-        };
-        if lookup(&self.managed, &key).is_some() {
-            bypassed(format!("{MANAGED} sets its base URL"))
+    /// The provider in use.
+    pub(super) fn provider(&self) -> String {
+        self.text(&["model_provider"]).unwrap_or_else(|| OPENAI.into())
+    }
+
+    pub(super) fn providers(&self) -> BTreeSet<String> {
+        self.strongest_first().flat_map(providers_in).collect()
+    }
+
+    /// Whether Codex has a provider of this name.
+    pub(super) fn has_provider(&self, provider: &str) -> bool {
+        self.providers().contains(provider) || FIXED.iter().any(|name| provider.contains(name))
+    }
+
+    pub(super) fn base_url(&self, provider: &str) -> Option<String> {
+        self.text(&base_url_key(provider))
+    }
+
+    /// Fails unless the user can give `provider` another base URL. With a provider of ctx's own,
+    /// Codex would hide the earlier threads, so that is how the user's are led through the gateway.
+    pub(super) fn check_can_move(&self, provider: &str) -> Result<(), SetupError> {
+        let is_defined =
+            provider == OPENAI || self.text(&["model_providers", provider, "name"]).is_some();
+        let why = if !is_defined || provider.contains("bedrock") {
+            format!("its provider {provider:?} has no base URL that can be set")
+        } else if lookup(&self.managed, &base_url_key(provider)).is_some() {
+            format!("{MANAGED} sets its base URL")
         } else {
-            Ok(key)
-        }
+            return Ok(());
+        };
+        Err(SetupError::Bypassed(Agent::Codex, why))
+    }
+
+    /// The variables that Codex adds to the environment of the commands that it runs.
+    pub(super) fn command_variables(&self) -> impl Iterator<Item = (&str, &str)> {
+        let tables = self.strongest_first().filter_map(|layer| {
+            lookup(layer, &["shell_environment_policy", "set"])?.as_table_like()
+        });
+        tables
+            .flat_map(|table| table.iter())
+            .filter_map(|(name, value)| Some((name, value.as_str()?)))
     }
 }

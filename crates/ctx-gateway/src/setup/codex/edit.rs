@@ -70,28 +70,49 @@ pub(super) fn add_hook(document: &mut DocumentMut, event: &str, group: InlineTab
     Some(())
 }
 
-/// Where a hook was.
+/// Where a hook is.
 #[derive(Clone, Copy)]
 pub(super) struct Place {
     group: usize,
     hook: usize,
-    /// Its group has gone with it.
-    was_alone: bool,
+    /// It is the only hook of its group, which goes if it does.
+    is_alone: bool,
 }
 
-/// Removes the hook for `event` that runs `command`.
-pub(super) fn remove_hook(document: &mut DocumentMut, event: &str, command: &str) -> Option<Place> {
-    fn elements(list: &Item) -> impl Iterator<Item = &Item> {
-        (0..).map_while(|at: usize| list.get(at))
+fn elements(list: &Item) -> impl Iterator<Item = &Item> {
+    (0..).map_while(|at: usize| list.get(at))
+}
+
+/// The place and the command of each hook for `event`.
+pub(super) fn hooks_for<'a>(document: &'a DocumentMut, event: &str) -> Vec<(Place, &'a str)> {
+    let groups = document.get("hooks").and_then(|hooks| hooks.get(event));
+    let mut found = Vec::new();
+    for (group, item) in groups.into_iter().flat_map(elements).enumerate() {
+        let Some(hooks) = item.get("hooks") else { continue };
+        for (hook, item) in elements(hooks).enumerate() {
+            let command = item.get("command").and_then(Item::as_str).unwrap_or_default();
+            found.push((Place { group, hook, is_alone: hooks.get(1).is_none() }, command));
+        }
     }
+    found
+}
+
+/// Puts a hook that does nothing in the place of the one for `event` at `place`.
+pub(super) fn disarm_hook(document: &mut DocumentMut, event: &str, place: Place) {
+    let harmless = InlineTable::from_iter([("type", "command"), ("command", "true")]);
+    let hook = document["hooks"][event][place.group]["hooks"][place.hook].as_table_like_mut();
+    if let Some(hook) = hook {
+        hook.clear();
+        for (key, value) in harmless {
+            hook.insert(&key, value.into());
+        }
+    }
+}
+
+/// Removes the hook for `event` at `place`.
+pub(super) fn remove_hook(document: &mut DocumentMut, event: &str, place: Place) -> Option<()> {
     let groups = existing(document, &["hooks", event])?;
-    let place = elements(groups).enumerate().find_map(|(group, item)| {
-        let hooks = item.get("hooks")?;
-        let hook = elements(hooks)
-            .position(|it| it.get("command").and_then(Item::as_str) == Some(command))?;
-        Some(Place { group, hook, was_alone: hooks.get(1).is_none() })
-    })?;
-    match if place.was_alone {
+    match if place.is_alone {
         (&mut *groups, place.group)
     } else {
         (&mut groups[place.group]["hooks"], place.hook)
@@ -102,7 +123,7 @@ pub(super) fn remove_hook(document: &mut DocumentMut, event: &str, command: &str
     if groups.get(0).is_none() {
         remove(document, &["hooks", event]);
     }
-    Some(place)
+    Some(())
 }
 
 /// Removes the trust in the hook that was at `place`, whose keys begin with `prefix`. Codex trusts a
@@ -115,11 +136,11 @@ pub(super) fn remove_trust(document: &mut DocumentMut, prefix: &str, place: Plac
     };
     let mut all: Vec<_> =
         state.into_iter().flat_map(TableLike::iter).filter_map(|(key, _)| numbers(key)).collect();
-    all.retain(|&it| it >= (place.group, place.hook) && (place.was_alone || it.0 == place.group));
+    all.retain(|&it| it >= (place.group, place.hook) && (place.is_alone || it.0 == place.group));
     all.sort_unstable();
     for (group, hook) in all {
         let trust = remove(document, &["hooks", "state", &format!("{prefix}{group}:{hook}")]);
-        let moved = match place.was_alone {
+        let moved = match place.is_alone {
             true if group > place.group => format!("{prefix}{}:{hook}", group - 1),
             false if hook > place.hook => format!("{prefix}{group}:{}", hook - 1),
             _ => continue,

@@ -3,16 +3,18 @@
 use std::ffi::OsString;
 use std::process::Command;
 
-use toml_edit::Value;
+use toml_edit::{InlineTable, Value};
 
-use super::config::{Config, lookup, of_override};
-use super::keys::{EVENTS, hook_command, hook_group, recall_server, trusted};
+use super::config::{Config, base_url_key, lookup, of_override};
+use super::invocation::Invocation;
+use super::keys::{EVENTS, Keys, is_installed_hook, trusted};
 use super::trust::{self, Hook};
-use crate::address::{Address, IN_RUN, INSTALLED};
+use super::{env_file, routes};
+use crate::address::Address;
 use crate::agent::Agent;
+use crate::network::{LOOPBACK, loopback_exceptions};
 use crate::setup::context::{Context, take_option};
 use crate::setup::error::SetupError;
-use crate::setup::proxy;
 use crate::store::leave_notice;
 
 /// These have the work done on another machine, or by a provider that is built in.
@@ -23,44 +25,60 @@ pub(in crate::setup) fn command(
     mut arguments: Vec<OsString>,
 ) -> Result<Command, SetupError> {
     let program = context.program()?;
-    let is_given = |flag: &str| {
-        arguments.iter().any(|word| word.to_string_lossy().split('=').next() == Some(flag))
-    };
-    let ignores_user = is_given("--ignore-user-config");
-    if let Some(flag) = ELSEWHERE.into_iter().find(|flag| is_given(flag)) {
-        return Err(SetupError::Bypassed(Agent::Codex, format!("{flag} is given")));
+    let invocation = Invocation::with(arguments.clone());
+    if let Some(option) = ELSEWHERE.into_iter().find(|option| invocation.has(option)) {
+        return Err(SetupError::Bypassed(Agent::Codex, format!("{option} is given")));
     }
-    let mut overrides = take_option(&mut arguments, &["-c", "--config"]);
-    let profile = take_option(&mut arguments.clone(), &["-p", "--profile"]).pop();
-    let config = if ignores_user {
-        Config::new(toml_edit::DocumentMut::new(), None, &overrides)
-    } else {
-        Config::of_user(profile.as_deref(), &overrides)
-    }?;
-    let key = config.base_url_key()?;
-    // The installed gateway is shared, and would not know this run's variables.
-    let upstream = match Address::load(&context.home, INSTALLED) {
-        Ok(installed) if Some(installed.url()) == config.text(&key) => installed.upstream,
-        _ => config.text(&key),
-    };
-    let address = context.start(upstream, Vec::new())?;
-    let hook = hook_command(&context.ctx, &address, Some(std::process::id()));
+    let (address, base_urls) = address_for(context, &invocation.config()?)?;
+    let address = context.start(address, Vec::new())?;
+    let keys = Keys { ctx: &context.ctx, gateway: address.name() };
     // The last of two overrides holds, so ctx's come after the user's and take theirs in.
-    let groups = EVENTS.map(|event| with_hook(&overrides, event, &hook));
-    overrides.push(format!("{}={}", key.join("."), Value::from(address.url())));
-    overrides.push(format!("mcp_servers.ctx={}", recall_server(&context.ctx, &address)));
+    let mut overrides = take_option(&mut arguments, &["-c", "--config"]);
+    let groups = EVENTS.map(|event| with_hook(&overrides, event, keys.hook_group(event)));
+    overrides.extend(base_urls);
+    overrides.push(format!("mcp_servers.ctx={}", keys.recall_server()));
     overrides.extend(groups);
-    match trust::hooks(&program, &overrides, &hook) {
-        Ok(hooks) => overrides.push(with_trust(&overrides, &hooks)),
+    match trust::hooks(&program, &overrides) {
+        Ok(hooks) => overrides.push(with_trust(&overrides, &hooks, &keys)),
         Err(error) => {
             let notice = format!("stand-ins cannot be restored, since {error}.");
             leave_notice(&context.home, Agent::Codex, &notice);
         }
     }
     let mut command = Command::new(program);
-    command.env(IN_RUN, "1").envs(proxy::exceptions(proxy::from_environment));
-    command.args(overrides.iter().flat_map(|it| ["-c", it])).args(arguments);
+    command.envs(proxy_exceptions(context));
+    command.args(overrides.iter().flat_map(|text| ["-c", text])).args(arguments);
     Ok(command)
+}
+
+/// An address in front of every provider, and the overrides that lead each to it. A thread that is
+/// resumed can have another provider than the one in use.
+fn address_for(context: &Context, config: &Config) -> Result<(Address, Vec<String>), SetupError> {
+    let in_use = config.provider();
+    let upstream = routes::upstream_of(&context.home, config, &in_use)?;
+    let mut address = Address::new(Agent::Codex, upstream).map_err(SetupError::Gateway)?;
+    address.chatgpt_url = config.text(&["chatgpt_base_url"]);
+    let setting = |provider: &str, url: String| {
+        format!("{}={}", base_url_key(provider).join("."), Value::from(url))
+    };
+    let mut overrides = vec![setting(&in_use, address.url())];
+    // An override cannot name a key that has a dot in it.
+    for provider in config.providers().iter().filter(|&name| *name != in_use && !name.contains('.'))
+    {
+        if let Ok(upstream) = routes::upstream_of(&context.home, config, provider) {
+            overrides.push(setting(provider, address.url_for(upstream.clone())));
+            address.other_upstreams.push(upstream);
+        }
+    }
+    Ok((address, overrides))
+}
+
+fn proxy_exceptions(context: &Context) -> Vec<(String, String)> {
+    let environment = context.home.environment();
+    // Only whether there is a proxy matters here, and Codex may take one from its own file.
+    let from_file =
+        |name: &str| (name == "HTTP_PROXY" && env_file::sets_proxy()).then_some(LOOPBACK);
+    loopback_exceptions(|name| environment.get(name).or_else(|| from_file(name)).map(String::from))
 }
 
 /// What `overrides` set `hooks.NAME` to.
@@ -71,16 +89,24 @@ fn given(overrides: &[String], name: &str) -> Option<Value> {
         .find_map(|it| lookup(&of_override(it), &["hooks", name])?.as_value().cloned())
 }
 
-fn with_hook(overrides: &[String], event: &str, command: &str) -> String {
+fn with_hook(overrides: &[String], event: &str, group: InlineTable) -> String {
     let mut groups =
-        given(overrides, event).and_then(|it| it.as_array().cloned()).unwrap_or_default();
-    groups.push(hook_group(event, command));
+        given(overrides, event).and_then(|value| value.as_array().cloned()).unwrap_or_default();
+    groups.push(group);
     format!("hooks.{event}={groups}")
 }
 
-fn with_trust(overrides: &[String], hooks: &[Hook]) -> String {
-    let mut state =
-        given(overrides, "state").and_then(|it| it.as_inline_table().cloned()).unwrap_or_default();
-    state.extend(hooks.iter().map(|it| (&it.key, trusted(&it.current_hash))));
-    format!("hooks.state={state}")
+/// Trusts the hooks of this run, and switches off the installed ones, which serve another gateway.
+fn with_trust(overrides: &[String], hooks: &[Hook], keys: &Keys) -> String {
+    let mut states = given(overrides, "state")
+        .and_then(|value| value.as_inline_table().cloned())
+        .unwrap_or_default();
+    for hook in hooks {
+        if EVENTS.iter().any(|event| hook.command == keys.hook_command(event)) {
+            states.insert(&hook.key, trusted(&hook.current_hash).into());
+        } else if is_installed_hook(&hook.command) {
+            states.insert(&hook.key, InlineTable::from_iter([("enabled", false)]).into());
+        }
+    }
+    format!("hooks.state={states}")
 }

@@ -9,6 +9,8 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::keys::is_installed_hook;
+
 const DEADLINE: Duration = Duration::from_secs(20);
 
 #[derive(Deserialize)]
@@ -17,7 +19,7 @@ pub(super) struct Hook {
     pub(super) key: String,
     pub(super) current_hash: String,
     #[serde(default)]
-    command: String,
+    pub(super) command: String,
     enabled: bool,
     trust_status: String,
 }
@@ -28,8 +30,15 @@ impl Hook {
     }
 }
 
-/// The hooks that run `command`, as `codex` sees them with these `overrides`.
-pub(super) fn hooks(codex: &Path, overrides: &[String], command: &str) -> io::Result<Vec<Hook>> {
+/// The hooks that `ctx install codex` has added, as `codex` sees them.
+pub(super) fn installed_hooks(codex: &Path) -> io::Result<Vec<Hook>> {
+    let mut hooks = hooks(codex, &[])?;
+    hooks.retain(|hook| is_installed_hook(&hook.command));
+    Ok(hooks)
+}
+
+/// Every hook, as `codex` sees them with these `overrides`.
+pub(super) fn hooks(codex: &Path, overrides: &[String]) -> io::Result<Vec<Hook>> {
     let mut server = Command::new(codex);
     server.args(overrides.iter().flat_map(|it| ["-c", it])).arg("app-server");
     let mut server =
@@ -41,11 +50,10 @@ pub(super) fn hooks(codex: &Path, overrides: &[String], command: &str) -> io::Re
     let _ = server.kill().and_then(|()| server.wait());
     let mut listed =
         listed.ok().flatten().ok_or(io::Error::other("its app server did not answer"))??;
-    let hooks: Vec<Hook> = serde_json::from_value(
+    serde_json::from_value(
         listed.pointer_mut("/result/data/0/hooks").map(Value::take).unwrap_or_default(),
     )
-    .map_err(|_| io::Error::other("its app server does not list hooks"))?;
-    Ok(hooks.into_iter().filter(|hook| hook.command == command).collect())
+    .map_err(|_| io::Error::other("its app server does not list hooks"))
 }
 
 fn list(mut input: ChildStdin, output: ChildStdout) -> io::Result<Value> {

@@ -1,4 +1,4 @@
-//! The recall tool, served over MCP.
+//! The messages of MCP.
 //!
 //! One tool needs four methods of the protocol. Its SDK would add a tenth to the time of a build.
 
@@ -8,11 +8,10 @@ use ctx_home::Home;
 use ctx_prune::{Query, RECALL_TOOL};
 use serde_json::{Value, json};
 
-use crate::address::Address;
 use crate::agent::Agent;
 use crate::store::recalls;
 use crate::thread::Thread;
-use crate::wire::thread_name;
+use crate::wire::{hook_check, thread_name};
 
 /// It is in every request, so every word counts.
 const DESCRIPTION: &str = "Get the full text of an earlier result or step shown as [ctx omitted ...], by its ref. \
@@ -23,35 +22,45 @@ const REVISIONS: [&str; 3] = ["2025-11-25", "2025-06-18", "2024-11-05"];
 const MAX_MESSAGE_BYTES: u64 = 1 << 20;
 
 /// An error of JSON-RPC: its code and message.
-type Refusal = (i32, &'static str);
+type Refusal<'a> = (i32, &'a str);
 
-/// Serves until the host hangs up. The gateway called `keeps` does not end before that.
+/// Serves until the host hangs up. With an `obstacle`, it refuses to start, and gives that reason.
 pub fn serve(
     home: &Home,
-    keeps: Option<&str>,
+    obstacle: Option<&str>,
     mut input: impl BufRead,
     mut output: impl Write,
 ) -> io::Result<()> {
-    let _lease = keeps.and_then(|name| Address::load(home, name).ok()?.lease(home).ok());
     let mut line = Vec::new();
     while (&mut input).take(MAX_MESSAGE_BYTES).read_until(b'\n', &mut line)? > 0 {
         let reply = if line.len() as u64 == MAX_MESSAGE_BYTES && !line.ends_with(b"\n") {
             input.skip_until(b'\n')?;
             Some(reply(&Value::Null, Err((-32600, "the message is over the limit of 1 MiB"))))
         } else {
-            reply_to(home, &line)
+            reply_to(home, obstacle, &line)
         };
         if let Some(reply) = reply {
-            writeln!(output, "{reply}")?;
-            output.flush()?;
+            send(&mut output, &reply)?;
         }
         line.clear();
     }
     Ok(())
 }
 
+/// Has the host log `notice`. `codex exec` prints a server's errors, and nothing that a hook says.
+pub(super) fn send_notice(output: &mut impl Write, notice: &str) -> io::Result<()> {
+    let params = json!({"level": "error", "logger": "ctx", "data": format!("ctx: {notice}")});
+    send(output, &json!({"jsonrpc": "2.0", "method": "notifications/message", "params": params}))
+}
+
+/// One write for a message, so that those of two threads do not mix.
+fn send(output: &mut impl Write, message: &Value) -> io::Result<()> {
+    output.write_all(format!("{message}\n").as_bytes())?;
+    output.flush()
+}
+
 /// A notification, a response or a blank line gets none.
-fn reply_to(home: &Home, line: &[u8]) -> Option<Value> {
+fn reply_to(home: &Home, obstacle: Option<&str>, line: &[u8]) -> Option<Value> {
     let Ok(message) = ctx_logs::json::parse::<Value>(&String::from_utf8_lossy(line)) else {
         let refusal = Err((-32700, "the message is not JSON"));
         return (!line.trim_ascii().is_empty()).then(|| reply(&Value::Null, refusal));
@@ -61,7 +70,8 @@ fn reply_to(home: &Home, line: &[u8]) -> Option<Value> {
         (None, Some(_)) => None,
         (_, None) if is_response => None,
         (Some(id @ (Value::String(_) | Value::Number(_))), Some(method)) => {
-            Some(reply(id, result(home, method, &message["params"])))
+            let served = || result(home, method, &message["params"]);
+            Some(reply(id, obstacle.map_or_else(served, |why| Err((-32603, why)))))
         }
         _ => Some(reply(&message["id"], Err((-32600, "the message is not one request")))),
     }
@@ -76,17 +86,17 @@ fn reply(id: &Value, result: Result<Value, Refusal>) -> Value {
     }
 }
 
-fn result(home: &Home, method: &str, params: &Value) -> Result<Value, Refusal> {
+fn result(home: &Home, method: &str, params: &Value) -> Result<Value, Refusal<'static>> {
     match method {
         "initialize" => {
             let asked = REVISIONS.into_iter().find(|&it| params["protocolVersion"] == it);
             Ok(json!({
                 "protocolVersion": asked.unwrap_or(REVISIONS[0]),
-                "capabilities": {"tools": {}},
+                "capabilities": {"tools": {}, "logging": {}},
                 "serverInfo": {"name": "ctx", "version": env!("CARGO_PKG_VERSION")},
             }))
         }
-        "ping" => Ok(json!({})),
+        "ping" | "logging/setLevel" => Ok(json!({})),
         "tools/list" => Ok(json!({"tools": [tool()]})),
         "tools/call" if params["name"] == RECALL_TOOL => {
             let arguments = params.get("arguments").cloned().unwrap_or_else(|| json!({}));
@@ -116,6 +126,9 @@ fn tool() -> Value {
 
 /// `meta` is what the host says of the call. Nothing that the model writes picks the conversation.
 fn recall(home: &Home, meta: &Value, arguments: Value) -> Result<String, String> {
+    if arguments[hook_check::ARGUMENT] == true {
+        return Ok("ctx was checking that its hook runs. The model is not sent this call.".into());
+    }
     let in_codex = meta["threadId"].as_str().map(|id| thread_name(Agent::Codex, id, None));
     let name =
         in_codex.or_else(|| recalls::thread_of(home, meta["claudecode/toolUseId"].as_str()?));

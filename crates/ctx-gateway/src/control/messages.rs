@@ -1,0 +1,90 @@
+//! The messages. Both ends are the same program, so they need no version.
+
+use std::path::PathBuf;
+
+use ctx_home::Home;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// The header that holds the address's key for hooks.
+pub(crate) const HOOK_KEY: &str = "x-ctx-hook-key";
+pub(crate) const REPORT_PATH: &str = "/report";
+pub(crate) const LISTEN_PATH: &str = "/listen";
+
+/// One run of a hook.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Report {
+    /// The host's folders, switches and environment.
+    pub(crate) home: Home,
+    pub(crate) thread: String,
+    pub(crate) main_thread: String,
+    /// The thread's working folder.
+    pub(crate) folder: String,
+    /// Other folders whose projects apply, such as the one that the shell has moved to.
+    pub(crate) other_folders: Vec<PathBuf>,
+    /// Codex's id for the turn.
+    pub(crate) turn: Option<String>,
+    /// The host's process, if it shows notices only through its recall server.
+    pub(crate) listener: Option<u32>,
+    /// What the hook has to tell the user. It is shown once.
+    pub(crate) notice: Option<String>,
+    pub(crate) occasion: Occasion,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Occasion {
+    /// The session has started, and has nowhere to show a notice yet.
+    Start,
+    /// The user has sent a prompt.
+    Prompt,
+    /// The thread is about to make a request, or is making it.
+    Request,
+    /// A tool is about to run. `arguments` are left out if they hold no marker of ctx's.
+    Call {
+        tool: String,
+        arguments: Option<Value>,
+        granted: Vec<String>,
+    },
+    /// The user has said that the values of these stand-ins are not secrets.
+    NotSecret(Vec<String>),
+    TurnEnd,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Reply {
+    pub(crate) notices: Vec<String>,
+    pub(crate) ruling: Ruling,
+}
+
+/// What becomes of the call or the prompt.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) enum Ruling {
+    #[default]
+    Pass,
+    /// The call runs with these arguments.
+    Restore(Value),
+    Ask(Dialog),
+    /// It does not go ahead, for this reason.
+    Deny(String),
+}
+
+/// A question for the user, before a call may have a real value.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Dialog {
+    pub(crate) text: String,
+    /// What the grants cover, such as `any Bash command`.
+    pub(crate) scope: String,
+    pub(crate) grants: Vec<String>,
+    pub(crate) stand_ins: Vec<String>,
+    /// What the model is told if the user does not agree.
+    pub(crate) refusal: String,
+    /// What the user is told where they cannot be asked.
+    pub(crate) unattended: String,
+}
+
+/// A recall server's request for the notices of its host. The answer is a list of them.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Listen {
+    pub(crate) host: u32,
+}

@@ -1,0 +1,13 @@
+//! What hooks tell their gateway, and what it answers.
+//!
+//! A request does not say where its conversation is, or what the environment of its host holds. A
+//! hook runs inside that host and knows both, so it reports them before each request. The gateway
+//! keeps them in memory only.
+
+mod client;
+mod messages;
+
+pub(crate) use client::Link;
+pub(crate) use messages::{
+    Dialog, HOOK_KEY, LISTEN_PATH, Listen, Occasion, REPORT_PATH, Reply, Report, Ruling,
+};

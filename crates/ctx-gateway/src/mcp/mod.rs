@@ -1,0 +1,9 @@
+//! The recall tool, served over MCP.
+//!
+//! Its server lives as long as the host and needs no hook, so it also keeps the gateway running.
+
+mod keeper;
+mod protocol;
+
+pub use keeper::Keeper;
+pub use protocol::serve;

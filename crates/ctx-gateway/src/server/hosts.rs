@@ -1,0 +1,259 @@
+//! What the hooks have reported of each session and its host.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use ctx_home::{Environment, Home};
+
+use crate::control::{Occasion, Report};
+use crate::thread::Whereabouts;
+use crate::wire::Caller;
+
+/// A hook reports again before each request, so a session that has been dropped loses nothing.
+const MOST_SESSIONS: usize = 256;
+const MOST_TURNS: usize = 256;
+/// A request for a title follows its prompt within this time.
+const RECENT: Duration = Duration::from_mins(2);
+
+/// What a request is served with.
+#[derive(Clone)]
+pub(super) struct Surroundings {
+    pub(super) home: Home,
+    /// The variables that say how to reach the provider.
+    pub(super) network: Environment,
+    pub(super) whereabouts: Whereabouts,
+}
+
+pub(super) struct Hosts {
+    /// The home of the one host that the gateway was started for, if there is one.
+    starter: Option<Home>,
+    /// By the name of each session's main thread.
+    sessions: BTreeMap<String, Session>,
+}
+
+struct Session {
+    home: Home,
+    reported: Instant,
+    /// The working folder of each thread.
+    folders: BTreeMap<String, String>,
+    visited: BTreeSet<PathBuf>,
+    /// The threads whose next answer Claude Code's mod is there to check.
+    announced: BTreeSet<String>,
+    turns: VecDeque<Turn>,
+    /// The host's process, if it shows notices only through its recall server.
+    listener: Option<u32>,
+    /// Every notice so far, so that none is given twice.
+    told: BTreeSet<String>,
+    for_hooks: Vec<String>,
+    for_listener: Vec<String>,
+}
+
+/// One turn of Codex. Its id is known to one process only, so what a hook says of it is true of
+/// the process that makes its requests.
+#[derive(Default)]
+struct Turn {
+    id: String,
+    /// A hook has said that a request was about to leave.
+    expects_request: bool,
+    has_had_request: bool,
+    /// The hook that restores stand-ins has run.
+    has_call_hook: bool,
+}
+
+impl Hosts {
+    pub(super) fn new(starter: Option<Home>) -> Self {
+        Self { starter, sessions: BTreeMap::new() }
+    }
+
+    pub(super) fn take_in(&mut self, report: &Report) {
+        self.make_room();
+        let session = self.sessions.entry(report.main_thread.clone());
+        let session = session.or_insert_with(|| Session::new(report.home.clone()));
+        session.take_in(report);
+    }
+
+    fn make_room(&mut self) {
+        let oldest = self.sessions.iter().min_by_key(|(_, session)| session.reported);
+        if let Some((name, _)) = oldest.filter(|_| self.sessions.len() > MOST_SESSIONS) {
+            self.sessions.remove(&name.clone());
+        }
+    }
+
+    /// Takes note that a request has come, and gives what to serve it with. There is nothing if its
+    /// host's environment is not known.
+    pub(super) fn admit(&mut self, caller: &Caller) -> Option<Surroundings> {
+        let turns = self.sessions.values_mut().flat_map(|session| &mut session.turns);
+        for turn in turns.filter(|turn| caller.turns.contains(&turn.id)) {
+            turn.has_had_request = true;
+        }
+        // A session that is resumed in a process without hooks must not get the last one's variables.
+        let is_same_process = self.starter.is_some() || caller.is_hosts_own;
+        let by_name = self.sessions.get(&caller.main_thread).filter(|_| is_same_process);
+        if let Some(session) = self.session_in_turn_of(caller).or(by_name) {
+            return Some(session.surroundings(&caller.thread));
+        }
+        is_same_process.then(|| self.of_any_recent_session())?
+    }
+
+    fn session_in_turn_of(&self, caller: &Caller) -> Option<&Session> {
+        self.sessions.values().find(|session| session.turns_of(caller).next().is_some())
+    }
+
+    /// For a request that no hook has spoken of: the secrets and the projects of every session
+    /// that it may belong to, and the switches of none of them.
+    fn of_any_recent_session(&self) -> Option<Surroundings> {
+        let latest = self.sessions.values().max_by_key(|session| session.reported);
+        let mut home =
+            self.starter.clone().or(latest.map(|latest| latest.home.without_overrides()))?;
+        let network = latest.map_or(&home, |latest| &latest.home).environment().clone();
+        let is_recent = |session: &&Session| {
+            latest.is_some_and(|latest| latest.reported.duration_since(session.reported) < RECENT)
+        };
+        let mut visited = Vec::new();
+        for session in self.sessions.values().filter(is_recent) {
+            home = home.with_variables(session.home.environment().iter());
+            visited.extend(session.visited.iter().cloned());
+        }
+        Some(Surroundings {
+            home,
+            network,
+            whereabouts: Whereabouts { visited, ..Whereabouts::default() },
+        })
+    }
+
+    /// Whether the hook that restores stand-ins is known to see the calls of this request's answer.
+    pub(super) fn has_call_hook(&self, caller: &Caller) -> bool {
+        let own = self.sessions.get(&caller.main_thread);
+        own.is_some_and(|session| session.announced.contains(&caller.thread))
+            || self
+                .sessions
+                .values()
+                .any(|session| session.turns_of(caller).any(|turn| turn.has_call_hook))
+    }
+
+    /// Whether any hook of ctx's has run in this request's turn.
+    pub(super) fn knows_turn_of(&self, caller: &Caller) -> bool {
+        self.session_in_turn_of(caller).is_some()
+    }
+
+    /// Claude Code's mod announces each request, so one announcement covers one answer.
+    pub(super) fn note_answer(&mut self, caller: &Caller) {
+        if let Some(session) = self.sessions.get_mut(&caller.main_thread) {
+            session.announced.remove(&caller.thread);
+        }
+    }
+
+    /// Whether the reported turn has been answered though none of its requests came here.
+    pub(super) fn was_bypassed(&self, report: &Report) -> bool {
+        let turns =
+            self.sessions.get(&report.main_thread).into_iter().flat_map(|session| &session.turns);
+        let mut own = turns.filter(|turn| Some(&turn.id) == report.turn.as_ref());
+        own.any(|turn| turn.expects_request && !turn.has_had_request)
+    }
+
+    /// Queues `notice` for a session, unless it has had it. It says whether the session is known.
+    pub(super) fn tell(&mut self, main_thread: &str, notice: &str) -> bool {
+        self.sessions.get_mut(main_thread).map(|session| session.tell(notice)).is_some()
+    }
+
+    pub(super) fn take_for_hook(&mut self, main_thread: &str) -> Vec<String> {
+        let session = self.sessions.get_mut(main_thread);
+        session.map(|session| std::mem::take(&mut session.for_hooks)).unwrap_or_default()
+    }
+
+    pub(super) fn take_for_listener(&mut self, host: u32) -> Vec<String> {
+        let own = self.sessions.values_mut().filter(|session| session.listener == Some(host));
+        own.flat_map(|session| std::mem::take(&mut session.for_listener)).collect()
+    }
+
+    pub(super) fn awaits_listener(&self, main_thread: &str) -> bool {
+        self.sessions.get(main_thread).is_some_and(|session| !session.for_listener.is_empty())
+    }
+
+    /// The notices that no hook has fetched, each with the home to leave it in.
+    pub(super) fn take_untold(&mut self) -> Vec<(Home, String)> {
+        let untold = std::mem::take(&mut self.sessions).into_values().flat_map(|session| {
+            session.for_hooks.into_iter().map(move |notice| (session.home.clone(), notice))
+        });
+        untold.collect()
+    }
+}
+
+impl Session {
+    fn new(home: Home) -> Self {
+        Self {
+            home,
+            reported: Instant::now(),
+            folders: BTreeMap::new(),
+            visited: BTreeSet::new(),
+            announced: BTreeSet::new(),
+            turns: VecDeque::new(),
+            listener: None,
+            told: BTreeSet::new(),
+            for_hooks: Vec::new(),
+            for_listener: Vec::new(),
+        }
+    }
+
+    fn take_in(&mut self, report: &Report) {
+        self.home = report.home.clone();
+        self.reported = Instant::now();
+        if self.listener != report.listener {
+            // Another process has resumed the session, and its user has been told nothing yet.
+            self.listener = report.listener;
+            self.told.clear();
+        }
+        self.folders.insert(report.thread.clone(), report.folder.clone());
+        self.visited.insert(report.folder.clone().into());
+        self.visited.extend(report.other_folders.iter().cloned());
+        if let Some(notice) = &report.notice {
+            self.tell(notice);
+        }
+        let is_request = matches!(report.occasion, Occasion::Request);
+        match &report.turn {
+            Some(id) => {
+                let turn = self.turn(id);
+                turn.expects_request |= is_request;
+                turn.has_call_hook |= matches!(report.occasion, Occasion::Call { .. });
+            }
+            None if is_request => drop(self.announced.insert(report.thread.clone())),
+            None => {}
+        }
+    }
+
+    fn turn(&mut self, id: &str) -> &mut Turn {
+        let known = self.turns.iter().position(|turn| turn.id == id);
+        if known.is_none() {
+            self.turns.push_front(Turn { id: id.into(), ..Turn::default() });
+            self.turns.truncate(MOST_TURNS);
+        }
+        &mut self.turns[known.unwrap_or(0)]
+    }
+
+    fn turns_of<'a>(&'a self, caller: &'a Caller) -> impl Iterator<Item = &'a Turn> {
+        self.turns.iter().filter(|turn| caller.turns.contains(&turn.id))
+    }
+
+    fn surroundings(&self, thread: &str) -> Surroundings {
+        let whereabouts = Whereabouts {
+            folder: self.folders.get(thread).cloned(),
+            visited: self.visited.iter().cloned().collect(),
+            ..Whereabouts::default()
+        };
+        Surroundings {
+            home: self.home.clone(),
+            network: self.home.environment().clone(),
+            whereabouts,
+        }
+    }
+
+    fn tell(&mut self, notice: &str) {
+        if self.told.insert(notice.into()) {
+            self.for_hooks.push(notice.into());
+            if self.listener.is_some() {
+                self.for_listener.push(notice.into());
+            }
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! Trials of the parts that an installation needs in either host. Each gives a problem with its fix.
+
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use ctx_home::{Environment, FileError, Home, write_private};
+use ctx_prune::RECALL_TOOL;
+
+use crate::address::parse_upstream;
+use crate::agent::Agent;
+use crate::network::NetworkSettings;
+use crate::store::{CONVERSATIONS, RUNS};
+
+/// About as much as one request adds to a conversation.
+const TRIAL_BYTES: usize = 64 << 10;
+
+/// Whether ctx has its key, and can write what a conversation needs.
+pub(super) fn storage(home: &Home) -> Option<String> {
+    let write_in = |name: &str| -> Result<(), FileError> {
+        let path = home.data_folder(name)?.join(format!("trial-{}", std::process::id()));
+        write_private(&path, &vec![b' '; TRIAL_BYTES])?;
+        std::fs::remove_file(&path).map_err(FileError::to("remove", &path))
+    };
+    if let Err(error) = [CONVERSATIONS, RUNS].into_iter().try_for_each(write_in) {
+        return Some(format!("{error}; make room on that disk, or let ctx write there"));
+    }
+    home.key("mask").err().map(|error| error.to_string())
+}
+
+/// Whether the installed `program` starts and offers the recall tool.
+pub(super) fn recall_server(agent: Agent, program: &Path) -> Option<String> {
+    let list_tools = || {
+        let mut server = Command::new(program);
+        server.arg("mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut server = server.spawn().ok()?;
+        let asked = writeln!(server.stdin.take()?, r#"{{"id": 1, "method": "tools/list"}}"#);
+        let listed = server.wait_with_output().ok()?.stdout;
+        asked.ok().map(|()| String::from_utf8_lossy(&listed).contains(RECALL_TOOL))
+    };
+    let problem = format!("its copy of ctx does not start; run `ctx install {}`", agent.name());
+    (list_tools() != Some(true)).then_some(problem)
+}
+
+/// Whether the gateway can follow the proxy and the certificates in `environment`. It connects to nothing.
+pub(super) fn network(
+    agent: Agent,
+    environment: &Environment,
+    upstream: Option<&str>,
+) -> Option<String> {
+    let url = match parse_upstream(upstream.unwrap_or("https://provider.invalid")) {
+        Ok(url) => url,
+        Err(error) => return Some(error.to_string()),
+    };
+    let client =
+        NetworkSettings::of(agent, environment, &url).and_then(|settings| settings.client());
+    client.err().map(|error| error.to_string())
+}

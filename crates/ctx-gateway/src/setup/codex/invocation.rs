@@ -1,0 +1,154 @@
+//! One start of Codex, as its command line has it, and whether its requests come to the gateway.
+
+use std::ffi::OsString;
+use std::fmt::Display;
+
+use ctx_home::Home;
+
+use super::config::{Config, of_override};
+use super::file::ConfigFile;
+use crate::address::{Address, INSTALLED};
+use crate::agent::Agent;
+use crate::base_url::BaseUrl;
+use crate::network::{LOOPBACK, is_network_variable, proxy_for};
+use crate::process;
+use crate::setup::context::{has_option, take_option};
+use crate::setup::error::SetupError;
+
+/// Codex starts a hook or a server through a shell, which may start another.
+const MOST_GENERATIONS: usize = 3;
+
+pub(crate) struct Invocation {
+    /// Its process, if that has been found.
+    pub(crate) process: Option<u32>,
+    arguments: Vec<OsString>,
+}
+
+/// For the user, when the gateway called `name` cannot be used because of `cause`.
+pub(crate) fn refusal(name: &str, cause: &impl Display) -> String {
+    let fix = if name == INSTALLED {
+        "Run `ctx install codex`, and start Codex again"
+    } else {
+        "Start `ctx run codex` again"
+    };
+    format!("ctx sent nothing: {cause}. {fix}.")
+}
+
+/// The address of the gateway called `name`, or words for the user.
+pub(crate) fn load_address(home: &Home, name: &str) -> Result<Address, String> {
+    Address::load(home, name).or_else(|_| {
+        // The gateway of a run writes its address again when that has been deleted.
+        std::thread::sleep(std::time::Duration::from_millis(500));
+        Address::load(home, name).map_err(|error| refusal(name, &error))
+    })
+}
+
+impl Invocation {
+    pub(super) fn with(arguments: Vec<OsString>) -> Self {
+        Self { process: None, arguments }
+    }
+
+    /// The Codex that has started this hook or server.
+    pub(crate) fn of_parent() -> Self {
+        let mut ancestors = process::ancestors().take(MOST_GENERATIONS);
+        let codex = ancestors
+            .find(|process| process.name.to_string_lossy().to_lowercase().starts_with("codex"));
+        codex.map_or(Self::with(Vec::new()), |codex| Self {
+            process: Some(codex.id),
+            arguments: codex.arguments,
+        })
+    }
+
+    /// Whether it has no terminal of its own, and so shows nothing that a hook says.
+    pub(crate) fn is_headless(&self) -> bool {
+        self.arguments
+            .iter()
+            .any(|word| ["exec", "e", "review"].iter().any(|command| word == command))
+    }
+
+    /// Whether it is the background server, which runs the sessions of every terminal.
+    pub(crate) fn is_shared(&self) -> bool {
+        has_option(&self.arguments, "--managed-daemon") || has_option(&self.arguments, "--listen")
+    }
+
+    pub(super) fn has(&self, option: &str) -> bool {
+        has_option(&self.arguments, option)
+    }
+
+    pub(super) fn config(&self) -> Result<Config, SetupError> {
+        let mut arguments = self.arguments.clone();
+        let overrides = take_option(&mut arguments, &["-c", "--config"]);
+        let mut layers = Vec::new();
+        if !self.has("--ignore-user-config") {
+            layers.push(ConfigFile::user()?.document);
+            if let Some(name) = take_option(&mut arguments, &["-p", "--profile"]).pop() {
+                layers.push(ConfigFile::profile(&name)?.document);
+            }
+        }
+        Config::new(layers.into_iter().chain(overrides.iter().map(|text| of_override(text))))
+    }
+
+    /// `home` as its conversations are served with: with the secrets that its settings give to
+    /// commands, and without the switches of a session that has only happened to start the server.
+    pub(crate) fn home(&self, home: &Home) -> Home {
+        let home = if self.is_shared() { home.without_overrides() } else { home.clone() };
+        let Ok(config) = self.config() else { return home };
+        home.with_variables(
+            config.command_variables().filter(|(name, _)| !is_network_variable(name)),
+        )
+    }
+
+    /// Fails with words for the user if its requests would not come to `address`, unless they have
+    /// switched masking off. `recorded` is the provider that Codex has on record for the thread.
+    pub(crate) fn check_route(
+        &self,
+        address: &Address,
+        home: &Home,
+        recorded: Option<&str>,
+    ) -> Result<(), String> {
+        // Without its command line or its settings, only the gateway can tell, by a request that does not come.
+        let is_known = self.process.is_some() || address.name == INSTALLED;
+        if let Some(config) = self.config().ok().filter(|_| is_known)
+            && let Some(why) = self.way_around(&config, address, recorded)
+        {
+            let way_out = "To work without ctx, start Codex with CTX_MASK=off";
+            let refusal = format!(
+                "ctx sent nothing: requests would go out unmasked, since {why}. {way_out}."
+            );
+            return if home.is_unmasked() { Ok(()) } else { Err(refusal) };
+        }
+        let url = address.url().parse().map_err(|error| refusal(&address.name, &error))?;
+        match proxy_for(Agent::Codex, home.environment(), &url) {
+            Some((name, _)) => Err(format!(
+                "ctx sent nothing: {name} would take requests through a proxy before they are masked. \
+                 Add {LOOPBACK} to NO_PROXY, or run `ctx install codex` in this shell, which does that."
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// How its requests would get around `address`, and the fix.
+    pub(super) fn way_around(
+        &self,
+        config: &Config,
+        address: &Address,
+        recorded: Option<&str>,
+    ) -> Option<String> {
+        if self.has("--oss") {
+            return Some("--oss chooses a provider whose base URL cannot be set".into());
+        }
+        let is_around = |provider: &String| {
+            let url = config.base_url(provider).as_deref().and_then(BaseUrl::parse);
+            !url.is_some_and(|url| address.is_behind(&url))
+        };
+        let recorded = recorded.filter(|provider| config.has_provider(provider)).map(String::from);
+        let provider = [config.provider()].into_iter().chain(recorded).find(is_around)?;
+        Some(match config.check_can_move(&provider) {
+            Err(SetupError::Bypassed(_, why)) => why,
+            _ => format!(
+                "the base URL of the provider {provider:?} does not lead to the gateway. Run `ctx install \
+                 codex` or, if an option sets it, start Codex with `ctx run codex`"
+            ),
+        })
+    }
+}

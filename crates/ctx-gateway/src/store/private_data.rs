@@ -1,0 +1,71 @@
+//! What ctx has stored of an agent's work, which outlasts an uninstall.
+
+use std::path::PathBuf;
+
+use ctx_home::{FileError, Home};
+use schemars::JsonSchema;
+use serde::Serialize;
+use walkdir::WalkDir;
+
+use super::GATEWAY;
+use super::journal::threads;
+use super::sweep::remove;
+use crate::agent::Agent;
+
+/// One kind of private data.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct PrivateData {
+    /// What it is.
+    pub what: String,
+    /// The folder that it is in.
+    pub folder: PathBuf,
+    /// Its size.
+    pub bytes: u64,
+    #[serde(skip)]
+    paths: Vec<PathBuf>,
+}
+
+impl PrivateData {
+    /// The conversations of `agent`, if it has any.
+    pub fn conversations(home: &Home, agent: Agent) -> Option<Self> {
+        let own = threads(home).into_iter();
+        let own = own.filter(|thread| thread.name.split('.').next() == Some(agent.name()));
+        let paths: Vec<PathBuf> = own.map(|thread| thread.path).collect();
+        let count = ctx_core::text::counted(paths.len(), "conversation");
+        let what = format!("{count} of {agent}, with the secrets that were in them");
+        Self::at(what, paths.first()?.parent()?.into(), paths)
+    }
+
+    /// What the agents share.
+    pub fn shared(home: &Home) -> Vec<Self> {
+        let kinds = [
+            ("requests", "the request log, which has figures and no text"),
+            ("last-valid", "copies of your settings, with their private terms"),
+            (GATEWAY, "the gateways' working files"),
+        ];
+        kinds.into_iter().filter_map(|(name, what)| Self::folder(home, name, what)).collect()
+    }
+
+    /// The user's keys. Signed packets and `mask.allow` depend on them, so no command removes them.
+    pub fn keys(home: &Home) -> Option<Self> {
+        Self::folder(home, "keys", "the keys that make stand-ins and sign packets")
+    }
+
+    fn folder(home: &Home, name: &str, what: &str) -> Option<Self> {
+        let folder = home.data_path(name);
+        Self::at(what.into(), folder.clone(), vec![folder])
+    }
+
+    fn at(what: String, folder: PathBuf, paths: Vec<PathBuf>) -> Option<Self> {
+        let files = paths.iter().flat_map(WalkDir::new).flatten();
+        let sizes =
+            files.filter_map(|file| file.metadata().ok()).filter(walkdir::Metadata::is_file);
+        let bytes = sizes.map(|metadata| metadata.len()).reduce(|sum, size| sum + size)?;
+        Some(Self { what, folder, bytes, paths })
+    }
+
+    /// Deletes it.
+    pub fn remove(&self) -> Result<(), FileError> {
+        self.paths.iter().try_for_each(|path| remove(path).map_err(FileError::to("remove", path)))
+    }
+}
