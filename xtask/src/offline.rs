@@ -8,11 +8,11 @@ use crate::shell::{cargo, run};
 
 const TESTS: &str = "test --locked --workspace --all-features --test hosts";
 
-/// Runs them in a network namespace that has only loopback.
+/// Runs them in a network namespace that has only loopback. They may mount a disk to fill.
 pub(crate) fn test(filter: Option<&str>) -> Result<()> {
     let variables = crate::pi::install()?;
     run(cargo(TESTS).arg("--no-run").envs(variables.clone()))?;
-    run(sealed(&cargo(TESTS), "--net").args(filter).envs(variables))
+    run(sealed(&cargo(TESTS), "--net --mount").args(filter).envs(variables))
 }
 
 /// The `cargo` command with only loopback for a network, in the `namespaces` that `unshare` names.

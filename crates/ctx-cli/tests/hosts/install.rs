@@ -1,26 +1,15 @@
 //! `ctx install`, for a host that is started without ctx.
 
 use ctx_gateway::Agent;
-use serde_json::{Value, json};
+use serde_json::json;
 
+use crate::installed::Installed;
 use crate::rig::{CTX, Rig, bare, in_both, last};
 
 in_both!(
     an_installed_ctx_works_and_conversations_outlast_it,
     a_run_where_ctx_is_installed_has_it_once
 );
-
-fn health(client: &ctx_preflight::Client) -> Value {
-    let status: Value =
-        serde_json::from_slice(&client.try_ctx(&["status", "--json"]).stdout).unwrap();
-    status["agents"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .find(|it| it["agent"] == client.agent.name())
-        .unwrap()
-        .clone()
-}
 
 async fn an_installed_ctx_works_and_conversations_outlast_it(agent: Agent) {
     let client = bare(agent).await;
@@ -29,7 +18,8 @@ async fn an_installed_ctx_works_and_conversations_outlast_it(agent: Agent) {
     let before = client.turn(None, "Before ctx.", []).await.unwrap();
     client.ctx(&["install", agent.name()]);
     client.ctx(&["install", agent.name()]);
-    assert!(health(&client)["installed"] == true && health(&client)["problems"] == json!([]));
+    let health = client.health();
+    assert!(health["installed"] == true && health["problems"] == json!([]), "{health}");
 
     let edit =
         [client.shell("cat .env"), client.edit_env(), client.recall(json!({"search": "Before"}))];
@@ -42,7 +32,7 @@ async fn an_installed_ctx_works_and_conversations_outlast_it(agent: Agent) {
     client.work_until_cut().await;
 
     client.ctx(&["uninstall", agent.name()]);
-    assert_eq!(health(&client)["installed"], false);
+    assert_eq!(client.health()["installed"], false);
     let after = client.turn(Some(&before.id), "After ctx.", []).await.unwrap();
     assert!(last(&after).body.contains("With ctx.") && last(&after).body.contains(key.trim()));
 }
@@ -85,17 +75,17 @@ async fn status_names_the_fix_when_codexs_hooks_have_lost_their_trust() {
     client.ctx(&["install", "codex"]);
     client.sandbox.write(FILE, client.read(FILE).replace("sha256:", "sha256:0")).unwrap();
     assert!(
-        health(&client)["problems"][0]
+        client.health()["problems"][0]
             .as_str()
             .unwrap()
             .contains("not trusted; run `ctx install codex`")
     );
     client.ctx(&["install", "codex"]);
-    assert_eq!(health(&client)["problems"], json!([]));
+    assert_eq!(client.health()["problems"], json!([]));
     let profile = format!("openai_base_url = '{}/other'", client.provider.url());
     client.sandbox.write("home/.codex/work.config.toml", profile).unwrap();
     assert!(
-        health(&client)["problems"][0].as_str().unwrap().contains("the profile work goes around")
+        client.health()["problems"][0].as_str().unwrap().contains("the profile work goes around")
     );
 }
 

@@ -1,8 +1,15 @@
 //! ctx with the real Claude Code and Codex, against a scripted provider. Run `cargo xtask hosts`.
 
+mod faults;
+mod faults_claude;
+mod faults_codex;
 mod install;
+mod installed;
+mod network;
+mod projects;
 mod pruning;
 mod replay;
 mod rig;
 mod running;
 mod secrets;
+mod terminal;

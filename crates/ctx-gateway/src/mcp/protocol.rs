@@ -71,7 +71,8 @@ fn reply_to(home: &Home, obstacle: Option<&str>, line: &[u8]) -> Option<Value> {
         (_, None) if is_response => None,
         (Some(id @ (Value::String(_) | Value::Number(_))), Some(method)) => {
             let served = || result(home, method, &message["params"]);
-            Some(reply(id, obstacle.map_or_else(served, |why| Err((-32603, why)))))
+            // Under any other code, Codex drops the message.
+            Some(reply(id, obstacle.map_or_else(served, |why| Err((-32601, why)))))
         }
         _ => Some(reply(&message["id"], Err((-32600, "the message is not one request")))),
     }

@@ -173,7 +173,8 @@ impl Live {
         named.dedup();
         self.thread.reload_settings(incoming.whereabouts, &named);
         if is_own_history {
-            self.thread.keep_rules();
+            let stored = self.thread.keep_rules();
+            self.report(stored);
         }
         Ok(is_own_history)
     }

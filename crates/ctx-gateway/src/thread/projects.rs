@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use ctx_home::ProjectRules;
 
 use super::stored::Thread;
-use crate::store::Entry;
+use crate::store::{Entry, StoreError};
 
 /// Where the host says that a thread is.
 #[derive(Clone, Debug, Default)]
@@ -31,11 +31,14 @@ impl Thread {
     }
 
     /// Adds the rules in force to the journal, if it lacks some of them.
-    pub(super) fn keep_rules(&mut self) {
+    /// They are saved at once, since they may be about to refuse the request.
+    pub(super) fn keep_rules(&mut self) -> Result<(), StoreError> {
         let rules = self.session.project_rules().clone();
-        if rules != self.stored_rules() {
-            self.add([Entry::Rules(rules)]);
+        if rules == self.stored_rules() {
+            return Ok(());
         }
+        self.add([Entry::Rules(rules)]);
+        self.journal.save()
     }
 
     /// Each such entry takes in those before it.

@@ -49,6 +49,8 @@ pub(in crate::setup) fn command(
         own.extend(variables.iter().map(|(name, value)| (name.clone(), json!(value))));
     }
     allow_recall(&mut settings);
+    // `/bg` would hand the session to a process that outlives this run's files and gateway.
+    settings.insert("disableAgentView".into(), true.into());
     write_private(&path, Value::from(settings).to_string().as_bytes())?;
 
     let mut command = Command::new(program);

@@ -1,6 +1,7 @@
 //! `ctx install codex`. It brings each part up to date, and touches none that is.
 
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use ctx_home::install::{self, Changes};
 use ctx_home::write_private;
@@ -52,7 +53,7 @@ pub(in crate::setup) fn install(context: &Context) -> Result<Changes, SetupError
     let was_installed = installed_folder().exists();
     ctx_home::create_private_folder(&installed_folder())?;
     let mut changes = install::install(&program_folder(), Some(ctx), &[])?;
-    address.save(home)?;
+    save_address(context, &address)?;
     if user.original.is_none() {
         write_private(&made_config_marker(), b"")?;
     }
@@ -97,6 +98,19 @@ fn address_for(context: &Context, user: &ConfigFile) -> Result<Address, SetupErr
     let Some(known) = known.filter(|known| known.can_listen(home)) else { return Ok(new) };
     let is_upgrade = !install::has_program(&program_folder(), ctx);
     Ok(Address { made: if is_upgrade { new.made } else { known.made }, ..known })
+}
+
+/// A gateway that runs under another address hands over by itself. This waits for that, so that
+/// the next session does not meet it.
+fn save_address(Context { home, .. }: &Context, address: &Address) -> Result<(), SetupError> {
+    const HANDOVER: Duration = Duration::from_millis(600);
+    let is_changed = Address::load(home, INSTALLED).ok().as_ref() != Some(address);
+    address.save(home)?;
+    let start = Instant::now();
+    while is_changed && address.is_running(home) && start.elapsed() < HANDOVER {
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    Ok(())
 }
 
 fn add_keys(user: &mut ConfigFile, keys: &Keys) -> Result<(), SetupError> {

@@ -68,7 +68,8 @@ impl Invocation {
 
     /// Whether it is the background server, which runs the sessions of every terminal.
     pub(crate) fn is_shared(&self) -> bool {
-        has_option(&self.arguments, "--managed-daemon") || has_option(&self.arguments, "--listen")
+        let sockets = take_option(&mut self.arguments.clone(), &["--listen"]);
+        sockets.iter().any(|socket| !socket.starts_with("stdio"))
     }
 
     pub(super) fn has(&self, option: &str) -> bool {

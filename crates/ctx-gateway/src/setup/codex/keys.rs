@@ -97,7 +97,7 @@ impl Keys<'_> {
 /// A script that runs its arguments and, if they leave requests unanswered, refuses each with [`NO_PROGRAM`].
 fn run_or_refuse() -> String {
     let reply = format!(
-        r#"{{"jsonrpc":"2.0","id":%s,"error":{{"code":-32603,"message":"{NO_PROGRAM}"}}}}\n"#
+        r#"{{"jsonrpc":"2.0","id":%s,"error":{{"code":-32601,"message":"{NO_PROGRAM}"}}}}\n"#
     );
     format!(
         r#""$0" "$@"; while read -r line; do id=${{line#*\"id\":}}; printf '{reply}' "${{id%%,*}}"; done"#
