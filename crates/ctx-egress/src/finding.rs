@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use ctx_core::Classification;
 
+use crate::view::parts::Parts;
 use crate::view::{View, without_colours};
 
 /// What a private value is, such as `github`, `password` or `term`.
@@ -72,12 +73,22 @@ impl Finding {
     /// were added to it there.
     pub fn value<'a>(&self, text: &'a [u8]) -> Cow<'a, [u8]> {
         let unescape = |value: Cow<'a, [u8]>, _| View::unescaped(&value).text.into_owned().into();
-        (0..self.escapes).fold(without_colours(&text[self.span.clone()]), unescape)
+        match (0..self.escapes).fold(text[self.span.clone()].into(), unescape) {
+            Cow::Borrowed(value) => without_colours(value),
+            Cow::Owned(value) => without_colours(&value).into_owned().into(),
+        }
     }
 
     /// Whether its value is to be masked wherever else it appears.
     pub fn spreads(&self, text: &[u8]) -> bool {
         !self.is_doubtful && self.kind != Kind::TERM && crate::is_distinctive(&self.value(text))
+    }
+
+    /// This finding in [`Parts::text`], by its place in the original.
+    pub(crate) fn in_original(self, parts: &Parts) -> Self {
+        let (span, depth) = parts.original(&self.span);
+        let (name, _) = parts.original(&self.name);
+        Self { span, name, escapes: self.escapes + depth, ..self }
     }
 
     pub(crate) fn moved(self, to: impl Fn(&Range<usize>) -> Range<usize>) -> Self {

@@ -13,6 +13,8 @@ const LINE: usize = 32;
 /// The most that stands between two lines of a key, and between its header and its first line.
 const GAP: usize = 120;
 const HEADERS: usize = 240;
+/// No key has more lines than this.
+const MOST_LINES: usize = 256;
 
 fn is_base64(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'=')
@@ -40,27 +42,32 @@ pub(super) fn at(text: &[u8], words: Range<usize>, read_to: &mut usize) -> Vec<F
 
 /// The middle of a key, as a read with an offset shows it: whole lines of a key's width at an edge
 /// of the text, with no marker around them that says they are something else.
-pub(super) fn without_markers(text: &[u8], blocks: &[Block]) -> Vec<Finding> {
+pub(super) fn without_markers(text: &[u8], part: Range<usize>, blocks: &[Block]) -> Vec<Finding> {
+    let text = &text[..part.end];
+    let [from, to] =
+        [part.start, part.end].map(|at| blocks.partition_point(|block| block.span().start < at));
     let is_key = |block: &&Block| {
         let (first, last) = (&block.lines[0], block.span().end);
-        if block.lines.len() < 2 || !matches!(first.len(), 64 | 70) {
+        if !(2..=MOST_LINES).contains(&block.lines.len()) || !matches!(first.len(), 64 | 70) {
             return false;
         }
         let (top, bottom) = (Line::at(text, first.start), Line::at(text, last - 1));
+        let above = || top.above(text).take_while(|line| line.start >= part.start);
         let is_marker = |line: Line| holds(&text[line.start..line.end], &["--begin", "--end"]);
         let is_cut = |line: Line| {
             line.text(text).starts_with(b"@@") || text[line.start..].starts_with(b"--\n")
         };
         first.start <= top.content
-            && (top.above(text).nth(2).is_none()
+            && (above().nth(2).is_none()
                 || bottom.below(text).nth(3).is_none()
-                || top.above(text).next().is_some_and(is_cut))
-            && !top.above(text).take(4).chain(bottom.below(text).take(2)).any(is_marker)
+                || above().next().is_some_and(is_cut))
+            && !above().take(4).chain(bottom.below(text).take(2)).any(is_marker)
             && text[first.clone()].iter().all(|&byte| is_base64(byte))
             && block.lines.iter().any(|line| is_mixed(&text[line.clone()]))
             && !block.readings(text).any(|decoded| is_something_else(&decoded))
     };
-    blocks.iter().filter(is_key).flat_map(|block| findings(text, block.lines.clone())).collect()
+    let keys = blocks[from..to].iter().filter(is_key);
+    keys.flat_map(|block| findings(text, block.lines.clone())).collect()
 }
 
 fn is_mixed(line: &[u8]) -> bool {

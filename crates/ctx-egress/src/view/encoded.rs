@@ -1,9 +1,11 @@
 //! Base64 in a text, also where it is wrapped over lines, and the text that it spells.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
+use regex::bytes::Regex;
 
 use super::Line;
 use crate::scan::{run_end, run_start};
@@ -15,6 +17,12 @@ const STRETCH: usize = 8;
 /// Tools wrap base64 at this width or more.
 const WRAPPED: usize = 60;
 const NO_DIGIT: u8 = 0xff;
+
+/// What stands between two lines of base64 in string literals.
+static STRING_BREAK: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r#"(?-u)^(?:(?:\\r)?\\n(?:",\s+")?|["'][ +.\\]*\r?\n[\s+.]*b?["'])"#;
+    Regex::new(pattern).expect("it is valid")
+});
 
 /// The value of each byte as a digit, in both of base64's alphabets.
 const DIGITS: [u8; 256] = {
@@ -92,7 +100,7 @@ fn padded_end(text: &[u8], from: usize) -> usize {
 /// `first`, and the lines that go on from it.
 fn wrapped(text: &[u8], mut first: Range<usize>) -> Vec<Range<usize>> {
     if !matches!(text.get(first.end), Some(b'\n' | b'\r')) {
-        return vec![first];
+        return wrapped_in_strings(text, first);
     }
     // Both signs of a diff are digits too.
     let has_sign = first.len() % 2 == 1 && b"+-".contains(&text[first.start]);
@@ -105,6 +113,24 @@ fn wrapped(text: &[u8], mut first: Range<usize>) -> Vec<Range<usize>> {
         lines.push(next);
     }
     lines
+}
+
+/// `first`, and the lines that go on from it after an escaped line break or in the next string, as
+/// notebooks and source code have them.
+fn wrapped_in_strings(text: &[u8], first: Range<usize>) -> Vec<Range<usize>> {
+    let width = first.len();
+    let next = |last: &Range<usize>| {
+        if last.len() != width || text[last.end - 1] == b'=' {
+            return None;
+        }
+        let near = &text[last.end..text.len().min(last.end + 128)];
+        let start = last.end + STRING_BREAK.find(near)?.end();
+        let run = start..padded_end(text, start);
+        let is_closed = matches!(text.get(run.end), Some(b'"' | b'\'' | b'\\'));
+        let is_last = (1..width).contains(&run.len()) && run.len().is_multiple_of(4);
+        (is_closed && (run.len() == width || is_last)).then_some(run)
+    };
+    std::iter::successors(Some(first), next).collect()
 }
 
 /// The base64 that `line` starts with, if it may go on from a line of this width.

@@ -2,8 +2,12 @@
 //!
 //! Rules read a [`View`], and what they find is mapped back to the bytes that it was made from.
 
+pub(crate) mod binary;
 pub(crate) mod encoded;
 mod line;
+pub(crate) mod literal;
+mod output;
+pub(crate) mod parts;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -20,25 +24,29 @@ const ESCAPES: &[&[u8]] = &[b"\x1b", br"\u001b", br"\u001B", br"\x1b", br"\033",
 /// A text with some of its bytes left out or replaced, and the way back.
 pub(crate) struct View<'a> {
     pub(crate) text: Cow<'a, [u8]>,
-    shifts: Vec<Shift>,
+    shifts: Shifts,
 }
+
+/// The places where a view and its original part ways, in order.
+#[derive(Default)]
+struct Shifts(Vec<Shift>);
 
 /// From `at` on, the view follows the original from `original` on.
 struct Shift {
     at: usize,
     original: usize,
-    /// The byte before `at` stands for what was passed over.
+    /// The character before `at` stands for what was passed over.
     is_replacement: bool,
 }
 
 /// Bytes of the original, and what a reader sees in their place.
-type Edit = (Range<usize>, Option<u8>);
+type Edit = (Range<usize>, Option<char>);
 
 impl<'a> View<'a> {
     /// `original` as a terminal shows it, and without the marks of `cat -A` and of word diffs.
     pub(crate) fn of(original: &'a [u8]) -> Self {
         let mut edits: Vec<Edit> = colour_codes(original).map(|code| (code, None)).collect();
-        edits.extend(lone_returns(original).map(|at| (at..at + 1, Some(b'\n'))));
+        edits.extend(lone_returns(original).map(|at| (at..at + 1, Some('\n'))));
         add_line_marks(original, &mut edits);
         add_word_marks(original, &mut edits);
         edits.sort_by_key(|(span, _)| span.start);
@@ -46,46 +54,52 @@ impl<'a> View<'a> {
     }
 
     /// The text that the inside of a string literal spells.
-    pub(crate) fn unescaped(literal: &'a [u8]) -> Self {
-        let escape = |at: usize| {
-            let byte = match *literal.get(at + 1)? {
-                b'n' => b'\n',
-                b'r' => b'\r',
-                b't' => b'\t',
-                same @ (b'"' | b'\'' | b'\\' | b'/') => same,
-                _ => return None,
-            };
-            Some((at..at + 2, Some(byte)))
+    pub(crate) fn unescaped(inside: &'a [u8]) -> Self {
+        let edit = |at: usize| {
+            let (length, character) = literal::escape(&inside[at..])?;
+            Some((at..at + length, Some(character)))
         };
-        Self::edited(literal, memchr::memchr_iter(b'\\', literal).filter_map(escape))
+        Self::edited(inside, memchr::memchr_iter(b'\\', inside).filter_map(edit))
     }
 
     /// An edit that overlaps the one before it is passed over.
     fn edited(original: &'a [u8], edits: impl IntoIterator<Item = Edit>) -> Self {
         let (mut text, mut shifts, mut copied) = (Vec::new(), Vec::new(), 0);
-        for (span, byte) in edits {
+        for (span, replacement) in edits {
             if span.start >= copied {
                 text.extend(&original[copied..span.start]);
-                text.extend(byte);
+                if let Some(character) = replacement {
+                    text.extend(character.encode_utf8(&mut [0; 4]).as_bytes());
+                }
                 copied = span.end;
-                let is_replacement = byte.is_some();
+                let is_replacement = replacement.is_some();
                 shifts.push(Shift { at: text.len(), original: copied, is_replacement });
             }
         }
         if shifts.is_empty() {
-            return Self { text: original.into(), shifts };
+            return Self { text: original.into(), shifts: Shifts::default() };
         }
         text.extend(&original[copied..]);
-        Self { text: text.into(), shifts }
+        Self { text: text.into(), shifts: Shifts(shifts) }
     }
 
     /// The bytes of the original that `span` shows, without the codes at either end.
     pub(crate) fn original(&self, span: &Range<usize>) -> Range<usize> {
+        self.shifts.original(span)
+    }
+}
+
+impl Shifts {
+    fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    fn original(&self, span: &Range<usize>) -> Range<usize> {
         let follow = |at: usize, passed: usize| {
-            self.shifts[..passed].last().map_or(at, |shift| shift.original + (at - shift.at))
+            self.0[..passed].last().map_or(at, |shift| shift.original + (at - shift.at))
         };
-        let before_start = self.shifts.partition_point(|shift| shift.at <= span.start);
-        let before_end = self.shifts.partition_point(|shift| {
+        let before_start = self.0.partition_point(|shift| shift.at <= span.start);
+        let before_end = self.0.partition_point(|shift| {
             shift.at < span.end || (shift.at == span.end && shift.is_replacement)
         });
         let start = follow(span.start, before_start);
@@ -133,7 +147,7 @@ fn add_line_marks(text: &[u8], edits: &mut Vec<Edit>) {
             || text[mark + 2..next_end.unwrap_or(text.len())].ends_with(b"$")
         {
             let tabs = memmem::find_iter(&text[start..mark], b"^I").map(|tab| start + tab);
-            edits.extend(tabs.map(|tab| (tab..tab + 2, Some(b'\t'))));
+            edits.extend(tabs.map(|tab| (tab..tab + 2, Some('\t'))));
             edits.push((mark - if has_return { 2 } else { 0 }..mark + 1, None));
             if next_end.is_none() && text[mark + 2..].ends_with(b"$") {
                 edits.push((text.len() - 1..text.len(), None));

@@ -134,17 +134,9 @@ pub(super) fn variable(text: &[u8], sign: usize) -> Option<Pair> {
 }
 
 /// The one word that a text says, as the value of a file that is named for a secret. A tool may put a
-/// header before it, number its line, add a reminder, or give it as the `output` of some JSON.
+/// header before it, number its line, or add a reminder.
 pub(super) fn whole(text: &[u8]) -> Option<Pair> {
     let after = |mark: &[u8]| memchr::memmem::find(text, mark).map(|at| at + mark.len());
-    if let Some(start) = after(br#""output":""#) {
-        let length = text[start..].iter().position(|byte| b" \"\\".contains(byte))?;
-        let ends = [&b"\""[..], br#"\n""#, br#"\r\n""#];
-        return ends
-            .iter()
-            .any(|end| text[start + length..].starts_with(end))
-            .then(|| password(start..start + length));
-    }
     let start = after(b"Output:\n").or(after(b"\xef\xbb\xbf")).unwrap_or(0);
     let end = memchr::memmem::find(&text[start..], b"<system-reminder>")
         .map_or(text.len(), |at| start + at);
