@@ -42,7 +42,11 @@ fn key(bytes: &[u8]) -> usize {
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
     let tokens = tokens::marks().enumerate().map(|(rule, mark)| (mark, Anchor::Token(rule)));
     let pairs = pair::anchors().map(|(word, reader)| (word, Anchor::Pair(reader)));
-    let others = [("PRIVATE KEY", Anchor::Pem), ("\n+++ ", Anchor::DiffHeader)];
+    let others = [
+        ("PRIVATE KEY", Anchor::Pem),
+        ("Static key V1", Anchor::Pem),
+        ("\n+++ ", Anchor::DiffHeader),
+    ];
     let mut anchors: Vec<_> = tokens.chain(pairs).chain(others).collect();
     // Of two marks at one place, the longer says more: `sk-ant-` before `sk-`.
     anchors.sort_by_key(|(word, _)| std::cmp::Reverse(word.len()));

@@ -20,9 +20,9 @@ fn is_base64(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'=')
 }
 
-/// The key whose `BEGIN` or `END` line has the words `PRIVATE KEY` at `words`.
+/// The key whose `BEGIN` or `END` line has words such as `PRIVATE KEY` at `words`.
 pub(super) fn at(text: &[u8], words: Range<usize>, read_to: &mut usize) -> Vec<Finding> {
-    let is_label = |byte: u8| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b' ';
+    let is_label = |byte: u8| byte.is_ascii_alphanumeric() || byte == b' ';
     let (from, to) =
         (run_start(text, words.start, 32, is_label), run_end(text, words.end, 8, is_label));
     if !text[..from].ends_with(b"---") || !text[to..].starts_with(b"---") {
@@ -116,6 +116,7 @@ fn runs(text: &[u8], range: Range<usize>) -> impl Iterator<Item = Range<usize>> 
 
 fn is_line(text: &[u8], run: &Range<usize>) -> bool {
     run.len() >= LINE && looks_random(&text[run.clone()])
+        || run.len() == LINE && text[run.clone()].iter().all(u8::is_ascii_hexdigit)
         || run.len() >= 60 && text[run.clone()].iter().any(u8::is_ascii_uppercase)
 }
 

@@ -65,9 +65,18 @@ pub(super) const RULES: &[(&str, &str, Alphabet, usize)] = &[
     ("upcloud", "ucat_", Alnum, 24), ("deno", "ddp_", Alnum, 36), ("openshift", "sha256~", Word, 43),
     ("docker", "SWMTKN-1-", Word, 60), ("docker", "SWMKEY-1-", Base64, 40), ("runpod", "rpa_", Alnum, 30),
     ("defined-networking", "dnkey-", Base64, 70), ("val-town", "vtwn_", Word, 20),
+    ("google", "4/0A", Word, 60), ("azure", "0.AX", Dotted, 200), ("azure", "1.AX", Dotted, 200),
+    ("azure", "0.AQ", Dotted, 200), ("azure", "1.AQ", Dotted, 200), ("aws", "Atzr|", Word, 100),
+    ("aws", "Atza|", Word, 100), ("aws", "amzn1.oa2-cs.v1.", Hex, 64), ("aws", "amzn.mws.", Word, 36),
+    ("yandex", "y0_", Word, 50), ("deno", "ddw_", Alnum, 36), ("deno", "ddo_", Alnum, 36),
+    ("netlify", "nfc_", Alnum, 36), ("netlify", "nfo_", Alnum, 36), ("netlify", "nfu_", Alnum, 36),
+    ("netlify", "api.netlify.com/build_hooks/", Path, 24), ("vercel", "api.vercel.com/v1/integrations/deploy/", Path, 30),
+    ("e2b", "e2b_", Hex, 40), ("daytona", "dtn_", Hex, 64),
+    ("infura", "infura.io/v3/", Path, 32), ("infura", "infura.io/ws/v3/", Path, 32),
+    ("alchemy", "g.alchemy.com/v2/", Path, 20), ("quicknode", "quiknode.pro/", Path, 40),
     // Code, packages and CI
     ("github", "ghp_", Alnum, 36), ("github", "gho_", Alnum, 36), ("github", "ghu_", Alnum, 36),
-    ("github", "ghs_", Alnum, 36), ("github", "ghr_", Alnum, 36), ("github", "github_pat_", Word, 50),
+    ("github", "ghs_", Dotted, 36), ("github", "ghr_", Alnum, 36), ("github", "github_pat_", Word, 50),
     ("gitlab", "glpat-", Dotted, 20), ("gitlab", "gldt-", Dotted, 20), ("gitlab", "glrt-", Dotted, 20),
     ("gitlab", "glptt-", Dotted, 20), ("gitlab", "glcbt-", Dotted, 20), ("gitlab", "glft-", Dotted, 20),
     ("gitlab", "gloas-", Dotted, 20), ("gitlab", "glagent-", Dotted, 20),
@@ -88,6 +97,10 @@ pub(super) const RULES: &[(&str, &str, Alphabet, usize)] = &[
     ("harness", "pat.", Dotted, 68), ("harness", "sat.", Dotted, 68), ("infracost", "ico-", Alnum, 32),
     ("mergify", "mergify_application_key_", Word, 40), ("aikido", "AIK_CI_", Alnum, 20),
     ("aikido", "AIK_SECRET_", Alnum, 64), ("ionic", "ion_", Alnum, 42), ("wakatime", "waka_", Word, 36),
+    ("gitlab", "glrtr-", Dotted, 20), ("gitlab", "glwt-", Dotted, 20),
+    ("circleci", "CCIPRJ_", Word, 40), ("sonar", "sqco_", Alnum, 59), ("sourcegraph", "slk_", Hex, 64),
+    ("dependency-track", "odt_", Word, 32), ("stackhawk", "hawk.", Dotted, 41), ("jsr", "jsrp_", Alnum, 30),
+    ("snyk", "snyk_uat.", Dotted, 40), ("snyk", "snyk_sat.", Dotted, 40), ("postman", "PMAT-", Alnum, 26),
     // Models
     ("anthropic", "sk-ant-", Word, 32), ("openrouter", "sk-or-", Word, 32), ("openai", "sk-", Word, 32),
     ("huggingface", "hf_", Alnum, 30), ("groq", "gsk_", Alnum, 48), ("xai", "xai-", Alnum, 60),
@@ -97,6 +110,9 @@ pub(super) const RULES: &[(&str, &str, Alphabet, usize)] = &[
     ("langsmith", "lsv2_", Word, 40), ("tavily", "tvly-", Word, 30),
     ("huggingface", "api_org_", Alnum, 34), ("wandb", "wandb_v1_", Word, 70), ("devin", "apk_", Base64, 80),
     ("devin", "cog_", Alnum, 52), ("cursor", "key_", Hex, 64), ("apify", "apify_api_", Alnum, 34),
+    ("brave", "BSA", Word, 28), ("firecrawl", "fc-", Hex, 32), ("jina", "jina_", Word, 60),
+    ("llamaindex", "llx-", Alnum, 48), ("voyage", "pa-", Word, 43), ("anyscale", "esecret_", Alnum, 26),
+    ("context7", "ctx7sk-", Word, 36), ("voiceflow", "VF.DM.", Dotted, 41), ("huggingface", "hf_oauth_", Dotted, 30),
     // Payments and shops
     ("stripe", "sk_live_", Alnum, 16), ("stripe", "sk_test_", Alnum, 16),
     ("stripe", "rk_live_", Alnum, 16), ("stripe", "rk_test_", Alnum, 16),
@@ -112,6 +128,10 @@ pub(super) const RULES: &[(&str, &str, Alphabet, usize)] = &[
     ("mercury", "mercury_production_", Word, 50), ("plaid", "access-production-", Word, 36),
     ("persona", "persona_production_", Word, 20), ("onfido", "api_live.", Word, 20),
     ("onfido", "api_live_us.", Word, 20), ("onfido", "api_live_ca.", Word, 20),
+    ("stripe", "sk_org_", Word, 24), ("mercadopago", "APP_USR-", Word, 60), ("pagarme", "ak_live_", Alnum, 30),
+    ("woocommerce", "cs_", Hex, 40), ("flexport", "shltm_", Word, 40), ("paypal", "A21AA", Word, 80),
+    ("paddle", "pdl_sdbx_apikey_", Word, 50), ("paddle", "pdl_ntfset_", Base64, 50), ("plaid", "access-sandbox-", Word, 36),
+    ("robinhood", "rh-api-", Word, 36), ("shopify", "atkn_", Hex, 64), ("recharge", "sk_1x1_", Hex, 64),
     // Messages
     ("slack", "xoxb-", Word, 20), ("slack", "xoxp-", Word, 20), ("slack", "xoxa-", Word, 20),
     ("slack", "xoxr-", Word, 20), ("slack", "xoxs-", Word, 20), ("slack", "xoxc-", Word, 20),
@@ -126,6 +146,12 @@ pub(super) const RULES: &[(&str, &str, Alphabet, usize)] = &[
     ("mailersend", "mlsn.", Alnum, 30), ("onesignal", "os_v2_", Word, 100),
     ("sendgrid", "SG.", Any, 60), ("mailgun", "key-", Hex, 32), ("brevo", "xkeysib-", Word, 64),
     ("resend", "re_", Word, 33), ("twilio", "SK", Hex, 32),
+    ("discord", "MTA", Dotted, 56), ("discord", "MTE", Dotted, 56), ("discord", "MTI", Dotted, 56),
+    ("discord", "MTM", Dotted, 56), ("discord", "MTQ", Dotted, 56), ("discord", "MTU", Dotted, 56),
+    ("slack", "hooks.slack-gov.com/services/", Path, 30), ("slack", "xwfp-", Word, 20),
+    ("brevo", "xsmtpsib-", Word, 64), ("matrix", "syt_", Word, 30), ("instagram", "IGQV", Word, 100),
+    ("instagram", "IGAA", Word, 100), ("feishu", "/open-apis/bot/v2/hook/", Path, 36),
+    ("ifttt", "/with/key/", Path, 22), ("pubnub", "sec-c-", Alnum, 48), ("tines", "tines.com/webhook/", Path, 60),
     // Data, secrets and monitoring
     ("vault", "hvs.", Word, 24), ("vault", "hvb.", Word, 24), ("doppler", "dp.pt.", Alnum, 40),
     ("doppler", "dp.st.", Dotted, 40), ("onepassword", "ops_eyJ", Base64, 100),
@@ -141,6 +167,16 @@ pub(super) const RULES: &[(&str, &str, Alphabet, usize)] = &[
     ("mongodb", "mdb_sa_sk_", Word, 40), ("elastic", "essu_", Base64, 60), ("grafana", "eyJrIjoi", Base64, 70),
     ("newrelic", "NRII-", Word, 32), ("rootly", "rootly_", Hex, 64), ("devcycle", "dvc_server_", Word, 16),
     ("unkey", "unkey_", Alnum, 20), ("zuplo", "zpka_", Word, 41), ("samsara", "samsara_api_", Alnum, 26),
+    ("doppler", "dp.scim.", Alnum, 40), ("doppler", "dp.audit.", Alnum, 40), ("newrelic", "NRIQ-", Word, 25),
+    ("newrelic", "NRAA-", Hex, 27), ("dynatrace", "dt0s", Dotted, 90), ("sentry", "sntrya_", Hex, 64),
+    ("sentry", "sntryi_", Hex, 64), ("datadog", "ddapp_", Alnum, 34), ("datadog", "ddpat_", Word, 34),
+    ("honeycomb", "hcaik_", Alnum, 58), ("honeycomb", "hcxik_", Alnum, 58), ("axiom", "xaat-", Word, 36),
+    ("axiom", "xapt-", Word, 36), ("logfire", "pylf_v", Word, 40), ("xata", "xau_", Alnum, 32),
+    ("aiven", "AVNS_", Word, 19), ("confluent", "cflt", Base64, 60), ("tinybird", "p.eyJ", Dotted, 80),
+    ("supabase", "sbp_oauth_", Hex, 40), ("supabase", "sbp_v0_", Hex, 40), ("adafruit", "aio_", Alnum, 28),
+    ("ubidots", "BBFF-", Alnum, 30), ("nightfall", "NF-", Alnum, 32), ("ory", "ory_pat_", Alnum, 32),
+    ("ory", "ory_at_", Dotted, 80), ("ory", "ory_rt_", Dotted, 80), ("trigger", "tr_prod_", Alnum, 20),
+    ("inngest", "signkey-prod-", Hex, 64), ("configcat", "configcat-sdk-1/", Path, 45),
     // Work
     ("linear", "lin_api_", Alnum, 40), ("notion", "ntn_", Alnum, 40), ("notion", "secret_", Alnum, 43),
     ("figma", "figd_", Word, 40), ("hubspot", "pat-na1-", Word, 36), ("hubspot", "pat-eu1-", Word, 36),
@@ -149,6 +185,9 @@ pub(super) const RULES: &[(&str, &str, Alphabet, usize)] = &[
     ("canva", "cnvca", Word, 51), ("intra", "s-s4t2", Word, 66), ("lichess", "lip_", Alnum, 20),
     ("settlemint", "sm_pat_", Alnum, 16), ("settlemint", "sm_aat_", Alnum, 16), ("settlemint", "sm_sat_", Alnum, 16),
     ("dropbox", "sl.", Any, 130), ("thunderstore", "tss_", Alnum, 20),
+    ("airtable", "pat", Dotted, 79), ("figma", "figp_", Word, 40), ("figma", "figu_", Word, 40),
+    ("hubspot", "pat-na2-", Word, 36), ("linear", "lin_oauth_", Alnum, 40), ("zoho", "1000.", Dotted, 65),
+    ("atlassian", "ATOA", Base64, 60), ("proof", "prf_", Word, 32), ("fleetbase", "flb_live_", Alnum, 20),
     ("jwt", "eyJ", Dotted, 30),
 ];
 
@@ -159,9 +198,17 @@ pub(super) const INFIXES: &[(&str, Alphabet, usize, &str, Alphabet, usize)] = &[
     ("telegram", Digits, 8, ":AA", Word, 33), ("terraform", Alnum, 14, ".atlasv1.", Base64, 60),
     ("azure", Dotted, 4, "Q~", Dotted, 31), ("azure", Base64, 52, "JQQJ99", Base64, 20),
     ("maxmind", Word, 36, "_mmk", Alnum, 0), ("authress", Dotted, 13, ".acc_", Any, 40),
-    ("authress", Dotted, 13, ".acc-", Any, 40),
+    ("authress", Dotted, 13, ".acc-", Any, 40), ("mailchimp", Hex, 32, "-us", Digits, 1),
+    ("salesforce", Alnum, 15, "!AQ", Dotted, 80), ("salesforce", Alnum, 15, "!AR", Dotted, 80),
+    ("k3s", Alnum, 67, "::server:", Word, 16), ("k3s", Alnum, 67, "::node:", Word, 16),
+    ("newrelic", Alnum, 36, "NRAL", Alnum, 0), ("azure", Base64, 76, "+ASt", Base64, 8),
+    ("azure", Base64, 76, "ACDb", Base64, 8), ("azure", Word, 44, "AzFu", Base64, 8),
+    ("azure", Alnum, 33, "AzCa", Base64, 7), ("azure", Base64, 42, "+ACR", Base64, 6),
 ];
 
 /// Prefixes that ordinary words and encoded data begin with too. Their tokens have one length.
-pub(super) const SHORT: &[&str] =
-    &["AKIA", "ASIA", "ABIA", "AKID", "cio", "oy2", "SK", "EAAA", "re_", "npg_", "4b1d", "lip_"];
+#[rustfmt::skip]
+pub(super) const SHORT: &[&str] = &[
+    "AKIA", "ASIA", "ABIA", "AKID", "cio", "oy2", "SK", "EAAA", "re_", "npg_", "4b1d", "lip_", "BSA",
+    "fc-", "pa-", "cs_", "NF-", "aio_", "cflt", "+ASt", "ACDb", "AzFu", "AzCa", "+ACR",
+];

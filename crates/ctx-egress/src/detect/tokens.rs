@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::judge::{is_placeholder, randomness};
 use super::token_formats::{Alphabet, INFIXES, RULES, SHORT};
-use crate::scan::{count_digits, run_end, run_start, starts_word};
+use crate::scan::{count_digits, rest, run_end, run_start, starts_word};
 use crate::{Finding, Kind};
 
 const LONGEST: usize = 16_384;
@@ -51,6 +51,7 @@ pub(super) fn at(text: &[u8], at: usize, rule: usize, read_to: &mut usize) -> Op
 /// What else the tokens of some marks must have, since other things have those marks too.
 fn has_its_form(mark: &str, text: &[u8], span: Range<usize>) -> bool {
     let token = &text[span.clone()];
+    let lengths = || token.split(|&byte| byte == b'.').map(<[u8]>::len);
     match mark {
         "eyJ" => is_jwt(token),
         "Q~" => token[3].is_ascii_digit() && token.len() <= 40,
@@ -58,7 +59,16 @@ fn has_its_form(mark: &str, text: &[u8], span: Range<usize>) -> bool {
         "4b1d" => !token.iter().all(u8::is_ascii_hexdigit),
         "AAAAAAAAAAAAAAAAAAAAA" => token.len() <= 130 && token.contains(&b'%'),
         "EAAM" | "EAAC" | "EAAG" => !matches!(text.get(span.end), Some(b'+' | b'/' | b'=')),
-        "pat." | "sat." => token.split(|&byte| byte == b'.').map(<[u8]>::len).eq([3, 22, 24, 20]),
+        "pat." | "sat." => lengths().eq([3, 22, 24, 20]),
+        "pat" => lengths().eq([17, 64]),
+        "1000." => lengths().eq([4, 32, 32]),
+        "MTA" | "MTE" | "MTI" | "MTM" | "MTQ" | "MTU" => {
+            matches!(lengths().take(4).collect::<Vec<_>>()[..], [24..=28, 6, 27..=40])
+        }
+        // A host or a bucket can be named for a hash and a region.
+        "-us" => {
+            token.len() <= 37 && !matches!(rest(text, span.end), [b'-' | b'.', b'a'..=b'z', ..])
+        }
         _ => true,
     }
 }
@@ -89,8 +99,13 @@ mod tests {
     #[test]
     fn each_rule_finds_its_own_tokens_and_there_are_over_a_hundred_services() {
         let mut rng = fastrand::Rng::with_seed(1);
+        // These have parts of their own, which a random body lacks.
+        let has_parts = |service: &str, prefix: &str| {
+            ["jwt", "harness", "twitter", "airtable", "zoho"].contains(&service)
+                || prefix.starts_with("MT")
+        };
         for &(service, prefix, alphabet, least) in
-            RULES.iter().filter(|rule| !["jwt", "harness", "twitter"].contains(&rule.0))
+            RULES.iter().filter(|rule| !has_parts(rule.0, rule.1))
         {
             let letters: Vec<u8> = (b'0'..=b'z')
                 .filter(|&byte| alphabet.has(byte) && !b"=.".contains(&byte))

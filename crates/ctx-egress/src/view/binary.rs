@@ -9,7 +9,7 @@ const SAMPLE: usize = 4_096;
 
 /// How the files of pictures start, in base64: PNG, JPEG, GIF, WebP, TIFF in both byte orders, and ICO.
 const PICTURES: &[&[u8]] =
-    &[b"iVBORw0KGg", b"/9j/", b"R0lGOD", b"UklGR", b"SUkqA", b"TU0AK", b"AAABAA"];
+    &[b"iVBORw0KGg", b"/9j/", br"\/9j\/", b"R0lGOD", b"UklGR", b"SUkqA", b"TU0AK", b"AAABAA"];
 
 /// What binary data a block spells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -8,7 +8,7 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 use regex::bytes::Regex;
 
 use super::Line;
-use crate::scan::{run_end, run_start};
+use crate::scan::{rest, run_end, run_start};
 
 /// The encoding of the shortest value that can be told from a word there.
 const SHORTEST: usize = 14;
@@ -66,7 +66,7 @@ pub(crate) fn blocks(text: &[u8]) -> Vec<Block> {
         if !may_be_base64(*stretch) || at < read_to {
             continue;
         }
-        let run = run_start(text, at, at - read_to, is_digit)..padded_end(text, at);
+        let run = digits_start(text, at, read_to)..padded_end(text, at);
         read_to = run.end;
         if run.len() >= WRAPPED {
             let lines = wrapped(text, run);
@@ -90,8 +90,20 @@ fn may_be_base64(stretch: [u8; STRETCH]) -> bool {
     all & 64 | any == 3
 }
 
+/// The start of the digits up to `to`. Here and below, a slash may be escaped, as PHP's JSON has it.
+fn digits_start(text: &[u8], to: usize, floor: usize) -> usize {
+    let mut start = run_start(text, to, to - floor, is_digit);
+    while start > floor && text[start - 1..].starts_with(br"\/") {
+        start = run_start(text, start - 1, start - 1 - floor, is_digit);
+    }
+    start
+}
+
 fn padded_end(text: &[u8], from: usize) -> usize {
-    let end = run_end(text, from, usize::MAX, is_digit);
+    let mut end = run_end(text, from, usize::MAX, is_digit);
+    while rest(text, end).starts_with(br"\/") {
+        end = run_end(text, end + 1, usize::MAX, is_digit);
+    }
     let padded = run_end(text, end, 2, |byte| byte == b'=');
     // In `NAME=value` the sign is no padding.
     if text.get(padded).is_some_and(|&byte| is_digit(byte)) { end } else { padded }
@@ -171,7 +183,7 @@ impl Block {
     pub(crate) fn readings(&self, text: &[u8]) -> impl Iterator<Item = Vec<u8>> + use<> {
         let bytes = self.lines.iter().flat_map(|line| &text[line.clone()]);
         let standard = |&byte: &u8| match byte {
-            b'=' => None,
+            b'=' | b'\\' => None,
             b'-' => Some(b'+'),
             b'_' => Some(b'/'),
             other => Some(other),

@@ -60,9 +60,11 @@ impl Line {
         let start = memchr::memrchr(b'\n', &text[floor..at]).map_or(floor, |end| floor + end + 1);
         let ceiling = text.len().min(at + AHEAD);
         let newline = memchr::memchr(b'\n', &text[at..ceiling]).map(|end| at + end);
-        let end = newline.unwrap_or(ceiling);
-        let end = run_start(text, end, end - start, |byte| byte.is_ascii_whitespace());
-        let (body, path) = past_prefix(&text[..end.min(start + LONGEST_PREFIX)], start);
+        let stop = newline.unwrap_or(ceiling);
+        let end = run_start(text, stop, stop - start, |byte| byte.is_ascii_whitespace());
+        // The prefix of an empty line ends in one of those blanks.
+        let (body, path) = past_prefix(&text[..stop.min(start + LONGEST_PREFIX)], start);
+        let body = body.min(end);
         let content = past_indentation(&text[..end], body);
         let next = newline.map(|at| at + 1).filter(|&next| next < text.len());
         Self { start, body, content, end, path, next }

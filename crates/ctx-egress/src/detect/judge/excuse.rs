@@ -32,8 +32,11 @@ static TRANSLATED: Words = Words::new(
 /// Whether `value` is one of these kinds.
 pub(super) fn is_excused(value: &[u8]) -> bool {
     value.len() < 4
+        // A set of characters, such as those that a password must have escaped.
+        || value.iter().all(|byte| byte.is_ascii_punctuation() || *byte == b' ')
         // A type may have a mark after it, as in `String!`.
         || STOCK.has(value.strip_suffix(b"!").or(value.strip_suffix(b"?")).or(value.strip_suffix(b":")).unwrap_or(value))
+        || is_numbered_stock(value)
         || is_a_description(value)
         || TRANSLATED.has(value)
         || is_placeholder(value)
@@ -41,6 +44,20 @@ pub(super) fn is_excused(value: &[u8]) -> bool {
         || is_pattern(value)
         || is_template(value)
         || is_version(value)
+}
+
+/// Whether the value only spells its own name, as in `OAUTH_TOKEN = "oauthToken"`.
+pub(super) fn repeats(value: &[u8], name: &[u8]) -> bool {
+    fn letters(text: &[u8]) -> impl Iterator<Item = u8> {
+        text.iter().filter(|byte| !b"_-.".contains(byte)).map(u8::to_ascii_lowercase)
+    }
+    letters(value).eq(letters(name))
+}
+
+/// Whether it is a filler with a number, as `value1` is.
+fn is_numbered_stock(value: &[u8]) -> bool {
+    static FILLERS: Words = Words::new("value key item foo bar");
+    matches!(value, [word @ .., b'0'..=b'9'] if FILLERS.has(word))
 }
 
 /// Whether it says what belongs in its place, as `database_user_password` does.
@@ -61,8 +78,15 @@ pub(crate) fn is_placeholder(value: &[u8]) -> bool {
     holds(value, CERTAIN)
         || value.iter().all(|&byte| byte == value[0])
         || value.ends_with(b"...")
+        || is_shortened(value)
         || ((words(value).any(is_hint) || holds(value, &["..."])) && !looks_random(value))
         || memchr::memmem::find(value, STAND_IN_PREFIX.as_bytes()).is_some()
+}
+
+/// Whether it is a token whose middle has been left out, as in `3kgS...FgErM`.
+fn is_shortened(value: &[u8]) -> bool {
+    let is_plain = value.iter().all(|&byte| is_word_byte(byte) || b".-".contains(&byte));
+    is_plain && value.len() < 128 && holds(value, &["..."])
 }
 
 /// Whether it says where a value is, or what it hashes to, and is not the value.

@@ -3,6 +3,7 @@
 mod excuse;
 mod look;
 mod place;
+mod sentence;
 mod shape;
 mod surroundings;
 
@@ -16,7 +17,7 @@ pub use self::place::is_settings_file;
 use self::shape::{is_identifier, is_label, is_made_up, is_message, is_words};
 pub(super) use self::surroundings::Surroundings;
 use super::pair::{Meaning, Pair, Syntax};
-use crate::scan::{count_digits, is_in_capitals};
+use crate::scan::{count_digits, holds, is_in_capitals};
 
 /// A random value of this length is a secret under its name wherever it stands.
 const LONG: usize = 20;
@@ -31,15 +32,18 @@ pub(super) enum Verdict {
 /// Judges `pair`. `file` gives what the file around it holds, if that is known.
 pub(super) fn judge(text: &[u8], pair: &Pair, file: impl Fn() -> Place) -> Option<Verdict> {
     let value = &text[pair.value.clone()];
-    let has_capitals = is_in_capitals(&text[pair.name.clone()]);
-    let case = Case { pair, value, has_capitals };
+    if matches!(pair.syntax, Syntax::Sentence | Syntax::Announcement) {
+        return judge_offered(text, pair, file);
+    }
+    let case = Case { pair, value, name: &text[pair.name.clone()] };
     // A settings file holds no code, so the brackets of a value there are its own.
     if case.is_tangled() && file() == Place::Settings && !is_excused(value) {
         return Some(Verdict::Certain);
     }
     let (is_random, may_be_chosen) = (case.is_random(), case.may_be_chosen());
-    if !(is_random || may_be_chosen)
+    if !(is_random || may_be_chosen || case.is_bare_password())
         || is_excused(value)
+        || excuse::repeats(value, case.name)
         || (pair.meaning == Meaning::Authorization && is_example_login(value))
     {
         return None;
@@ -60,28 +64,69 @@ pub(super) fn judge(text: &[u8], pair: &Pair, file: impl Fn() -> Place) -> Optio
             Verdict::Certain
         })
     } else {
-        case.is_chosen_in_earnest(around.place).then_some(Verdict::Doubtful)
+        let is_data = matches!(around.place, Place::Settings | Place::Unknown);
+        let is_chosen = may_be_chosen && case.is_chosen_in_earnest(around.place);
+        (is_chosen || is_data && case.is_bare_password()).then_some(Verdict::Doubtful)
     }
 }
 
-/// A pair, and the bytes of its value.
+/// Judges what a sentence, a row or an argument offers as a secret.
+fn judge_offered(text: &[u8], pair: &Pair, file: impl Fn() -> Place) -> Option<Verdict> {
+    let value = &text[pair.value.clone()];
+    if value.len() < 8 || sentence::is_other_thing(value) {
+        return None;
+    }
+    let is_generated = sentence::is_generated(value, pair);
+    let is_chosen = pair.meaning >= Meaning::Secret && sentence::is_chosen(value);
+    if !(is_generated || is_chosen) || is_excused(value) {
+        return None;
+    }
+    let place = Surroundings::of(text, pair.value.start, file()).place;
+    let is_sure = is_generated && looks_random(value);
+    let is_fixture = place == Place::Test && !(is_sure && value.len() >= 12);
+    if is_fixture || (!pair.is_literal && sentence::is_code(value, place)) {
+        return None;
+    }
+    let is_id = pair.meaning == Meaning::Key && shape::is_hex(value);
+    Some(if is_sure && !is_id { Verdict::Certain } else { Verdict::Doubtful })
+}
+
+/// A pair, and the bytes of its value and its name.
 struct Case<'a> {
     pair: &'a Pair,
     value: &'a [u8],
-    /// Its name is in capitals, as those of settings are.
-    has_capitals: bool,
+    name: &'a [u8],
 }
 
 impl Case<'_> {
     /// Whether the value is random enough for its name.
     fn is_random(&self) -> bool {
-        let Self { pair, value, .. } = *self;
+        let value = self.value;
         let (length, bits) = self.least_evidence();
         value.len() >= length
             && value.is_ascii()
             && randomness(value) >= bits
             && !(shape::is_phrase(value) || is_message(value) || self.is_code())
-            && !(pair.meaning == Meaning::Key && shape::is_compound(value))
+            && !shape::is_word_like(value)
+            && !self.is_locator()
+    }
+
+    /// Whether the value finds something, as the key of a cache, a row or a stored object does.
+    fn is_locator(&self) -> bool {
+        let Self { pair, value, name } = *self;
+        match pair.meaning {
+            Meaning::Key => {
+                let is_row =
+                    holds(name, &["primary"]) && shape::is_hex(value) && value.contains(&b'-');
+                is_row || shape::is_compound(value) || shape::is_address(value)
+            }
+            Meaning::Password => false,
+            _ => {
+                pair.syntax <= Syntax::Inline
+                    && name == b"secret"
+                    && shape::is_generated_name(value)
+            }
+        }
     }
 
     /// The least length and randomness. The less a name says, the more the value's look has to.
@@ -96,6 +141,7 @@ impl Case<'_> {
             (Meaning::Key, _) | (Meaning::Token, Syntax::Prose) => (16, 14.0),
             (Meaning::Token, _) | (_, Syntax::Prose) => (12, 10.0),
             (Meaning::Password | Meaning::Secret, _) if is_long_literal() => (12, 0.0),
+            (Meaning::Password, _) if value.len() >= 10 && shape::is_scrambled(value) => (10, 0.0),
             _ => (8, 8.0),
         };
         // Names of this length score far below zero, so an unbroken mix of it needs less.
@@ -148,6 +194,16 @@ impl Case<'_> {
             && (pair.syntax == Syntax::Variable || !is_message(value))
     }
 
+    /// Whether the value has no quotes, and is made as a password and not as a variable's name.
+    fn is_bare_password(&self) -> bool {
+        let Self { pair, value, .. } = *self;
+        pair.meaning == Meaning::Password
+            && pair.syntax >= Syntax::Inline
+            && !pair.is_literal
+            && sentence::is_chosen(value)
+            && !sentence::is_other_thing(value)
+    }
+
     /// Whether the value stands where programs are given their credentials. There, even a plain
     /// word is one.
     fn is_setting(&self, around: &Surroundings) -> bool {
@@ -183,8 +239,8 @@ impl Case<'_> {
         if value.contains(&b' ') || value.len() < 6 || (is_in_code && is_made_up(value)) {
             false
         } else if is_in_code || pair.syntax == Syntax::Inline {
-            let is_named_as_setting =
-                around.names_a_server || (self.has_capitals && pair.meaning == Meaning::Password);
+            let is_named_as_setting = around.names_a_server
+                || (is_in_capitals(self.name) && pair.meaning == Meaning::Password);
             pair.is_literal
                 && is_named_as_setting
                 && !is_label(value)
@@ -212,7 +268,9 @@ impl Case<'_> {
             }
             Place::Test if value.len() < 12 || is_made_up(value) => false,
             Place::Code | Place::SettingsInCode | Place::Test if !self.is_text() => {
-                value.len() >= 16 && randomness(value) >= 24.0
+                let is_dumped = pair.meaning == Meaning::Password && shape::is_scrambled(value);
+                let (length, bits) = if is_dumped { (12, 10.0) } else { (16, 24.0) };
+                value.len() >= length && randomness(value) >= bits
             }
             Place::Code if is_made_up(value) => randomness(value) >= 16.0,
             _ => true,

@@ -54,6 +54,57 @@ pub(super) fn is_compound(value: &[u8]) -> bool {
     value.split(|byte| b"-_/:.".contains(byte)).filter(is_word).count() > 1
 }
 
+/// Whether it is short words with signs between them, as a fixture such as `shop-jwt-2` is. Some
+/// may be abbreviations, which look random.
+pub(super) fn is_word_like(value: &[u8]) -> bool {
+    let parts = || value.split(|byte| b"-_.+".contains(byte));
+    let is_part = |part: &[u8]| {
+        let (word, number) = part.split_at(run_end(part, 0, 16, |byte| byte.is_ascii_lowercase()));
+        let is_numbered = number.len() <= 4 && number.iter().all(u8::is_ascii_digit);
+        is_numbered && !part.is_empty() && (word.len() <= 5 || randomness(word) < 2.0)
+    };
+    // Generators write groups of one length.
+    let width = parts().next().map_or(0, <[u8]>::len);
+    let is_grouped = (width > 4 || parts().count() > 3) && parts().all(|part| part.len() == width);
+    parts().nth(1).is_some() && value[0].is_ascii_lowercase() && parts().all(is_part) && !is_grouped
+}
+
+/// Whether it is words and then a short random part, as Kubernetes names what it generates.
+pub(super) fn is_generated_name(value: &[u8]) -> bool {
+    let suffix = value.iter().rposition(|&byte| byte == b'-').filter(|&dash| dash > 0);
+    let is_small = !value.iter().any(u8::is_ascii_uppercase);
+    is_small && suffix.is_some_and(|dash| value.len() - dash <= 11 && is_word_like(&value[..dash]))
+}
+
+/// Whether it says where something is: a URL, a mail address, a host, or the path of a file.
+pub(super) fn is_address(value: &[u8]) -> bool {
+    let is_plain = value.iter().all(|&byte| is_word_byte(byte) || b"./@:=-".contains(&byte));
+    let ending =
+        value.rsplit(|&byte| byte == b'.').next().filter(|ending| ending.len() < value.len());
+    let has_ending = ending.is_some_and(|ending| {
+        (2..=7).contains(&ending.len())
+            && ending[0].is_ascii_lowercase()
+            && ending.iter().all(|byte| byte.is_ascii_lowercase() || b"2347".contains(byte))
+    });
+    let is_folder = |part: &[u8]| {
+        let is_word = part.iter().all(u8::is_ascii_lowercase) && randomness(part) < 0.0;
+        let is_number = count_digits(part) == part.len();
+        matches!(part, b"tmp" | b"img")
+            || part.len() > 3 && (is_word || is_number || is_word_like(part))
+    };
+    // Base64 has slashes too, but seldom a word before the first.
+    let folder = value.split(|&byte| byte == b'/').next().filter(|part| part.len() < value.len());
+    let has_folder = folder.is_some_and(is_folder) && !value.ends_with(b"=");
+    holds(value, &["://"]) || (is_plain && (has_ending || has_folder))
+}
+
+/// Whether it is unbroken, and has capitals in the middle of its small letters.
+pub(super) fn is_scrambled(value: &[u8]) -> bool {
+    value.iter().all(u8::is_ascii_alphanumeric)
+        && value.iter().any(u8::is_ascii_lowercase)
+        && value.iter().skip(1).filter(|byte| byte.is_ascii_uppercase()).count() > 1
+}
+
 pub(super) fn is_hex(value: &[u8]) -> bool {
     value.iter().all(|&byte| byte.is_ascii_hexdigit() || byte == b'-')
 }

@@ -32,7 +32,9 @@ const SIGNS: &[(Sign, &str)] = &[
     (Sign::Test, r#"\bexpect\(.*\)\.(to|not|re)|^expect\(|^(it|test|describe|context)[ (.]['"`e]|(def|fn|func|void|function) [tT]est"#),
     (Sign::Test, r"\#\[test|@Test|\bt\.(Run|Error|Fatal)|\.should\b|\b[aA]ssert[_.]?[A-Za-z]+!?[( ]"),
     (Sign::Assertion, r"\bassert\b"),
-    (Sign::Code, r"[;(]$|\w\(.*\)[,:]?( \{)?$| (=>|:=|==|->) |\b(self|this)\."),
+    (Sign::Code, r"[;(]$|\w\(.*\)[,:]?( \{)?$| (:=|==) |\b(self|this)\."),
+    // Dumps have arrows too, with one bare word after them.
+    (Sign::Code, r#" (=>|->) (\S+ |\S*[,:({\['"])"#),
     (Sign::Code, r"^(def|class|if|elif|else|for|return|import|from|const|let|var|func|fn|pub|public|private|function|use|end)( [^:=]|:?$)"),
     (Sign::Type, r"^(\w+ )*(class|interface|struct|type|enum|input) \w.*[:{]$"),
     (Sign::Section, r#"^\[\[?[\w .":-]+\]\]?$"#),

@@ -4,12 +4,15 @@ use std::ops::Range;
 
 use super::candidate::{Pair, Syntax, password};
 use super::name::{Meaning, Name};
-use super::value::{Value, quote_at};
+use super::value::{Value, ends_line, quote_at};
 use crate::detect::judge::randomness;
 use crate::scan::{Words, holds, is_word_byte, rest, run_end, run_start, skip_blanks};
 use crate::view::Line;
 
 static MADE_UP_HOSTS: Words = Words::new("host hostname server domain proxy somehost myhost");
+
+/// What the names of the cookies that keep a session hold.
+const SESSION_COOKIES: &[&str] = &["sess", "sid", "auth", "token", "jwt", "remember"];
 
 fn in_url(byte: u8) -> bool {
     byte > b' ' && !b"\"'`<>\\".contains(&byte)
@@ -139,7 +142,7 @@ pub(super) fn cookies(text: &[u8], from: usize, found: &mut Vec<Pair>) -> usize 
             break;
         }
         let end = run_end(text, sign + 1, 8_192, |byte| in_url(byte) && byte != b';');
-        if holds(&text[at..sign], &["sess", "sid", "auth", "token", "jwt", "remember"]) {
+        if holds(&text[at..sign], SESSION_COOKIES) {
             let name = Name { span: at..sign, meaning: Meaning::Token };
             found.push(name.pair(Value::literal(sign + 1..end), Syntax::Prose));
         }
@@ -149,4 +152,30 @@ pub(super) fn cookies(text: &[u8], from: usize, found: &mut Vec<Pair>) -> usize 
         at = skip_blanks(text, end + 1);
     }
     at
+}
+
+/// Adds the value of a line of curl's cookie file, whose last switch ends at `from`. The expiry, the
+/// name and the value follow.
+pub(super) fn stored_cookie(text: &[u8], from: usize, found: &mut Vec<Pair>) -> usize {
+    let expiry = run_end(text, from, 12, |byte| byte.is_ascii_digit());
+    let name = expiry + 1..run_end(text, expiry + 1, 64, in_url);
+    let is_row =
+        expiry > from && text.get(expiry) == Some(&b'\t') && text.get(name.end) == Some(&b'\t');
+    if is_row && holds(&text[name.clone()], SESSION_COOKIES) {
+        let value = Value::literal(name.end + 1..run_end(text, name.end + 1, 8_192, in_url));
+        found.push(Name { span: name, meaning: Meaning::Token }.pair(value, Syntax::Prose));
+    }
+    from
+}
+
+/// Adds the password of a line of Postfix's `sasl_passwd`, whose port ends at `from`:
+/// `[host]:587 user:password`.
+pub(super) fn mail_relay(text: &[u8], from: usize, found: &mut Vec<Pair>) -> usize {
+    let start = skip_blanks(text, from);
+    let end = run_end(text, start, 512, |byte| byte > b' ');
+    let colon = memchr::memchr(b':', &text[start..end]).map(|at| start + at);
+    if let Some(colon) = colon.filter(|_| start > from && ends_line(text, end)) {
+        found.push(Pair { syntax: Syntax::Sentence, ..password(colon + 1..end) });
+    }
+    from
 }

@@ -24,6 +24,10 @@ pub(crate) struct Pair {
 pub(crate) enum Syntax {
     /// It only follows the name, as in a sentence.
     Prose,
+    /// A sentence, a row or an argument offers it as the secret, where other words can stand too.
+    Sentence,
+    /// The same, in a sentence that says it has just been made.
+    Announcement,
     /// A field or an argument, as source code and JSON have them.
     Inline,
     /// It has a line or an element to itself, as in YAML, INI and XML.

@@ -1,110 +1,154 @@
 //! Programs that take a secret after a short flag, or as a plain argument.
 
+use std::cell::LazyCell;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
-use self::Takes::{Account, After, Attached, Last, Literals, Piped};
 use super::candidate::{Pair, Syntax, password};
 use super::name::{self, Meaning, Name};
+use super::programs::{PROGRAMS, Takes};
 use super::value::{self, Value, quoted};
-use crate::scan::{is_word_byte, rest, run_end, run_start, starts_word};
+use crate::scan::{is_word_byte, rest, run_end, run_start, starts_with, starts_word};
 use crate::view::Line;
 
 const MOST_WORDS: usize = 48;
 
-/// How a program takes a secret.
-#[derive(Clone, Copy)]
-enum Takes {
-    /// After one of these flags, with or without a space.
-    After(&'static str),
-    /// Right after this flag. With a space, the next word is something else.
-    Attached(&'static str),
-    /// After one of these flags, as a user's name, this divider and the password.
-    Account(&'static str, u8),
-    /// As its last argument.
-    Last,
-    /// From an `echo` before it.
-    Piped,
-    /// As the `key=value` after each `--from-literal`.
-    Literals,
-    /// As the word after a secret's name.
-    Setting,
-}
+/// The flags by which any program may be told a user, with the spaces around them.
+pub(super) const USER_FLAGS: &[&str] = &[" -u ", " --user ", " --username ", " --user="];
 
-/// A program, a word that its arguments must hold, and how it then takes a secret.
-#[rustfmt::skip]
-const PROGRAMS: &[(&str, &str, Takes)] = &[
-    ("curl", "", Account("-u -U --user --proxy-user", b':')), ("http", "", Account("-a --auth", b':')),
-    ("smbclient", "", Account("-U --user", b'%')),
-    ("mysql", "", Attached("-p")), ("mariadb", "", Attached("-p")), ("7z", "", Attached("-p")),
-    ("redis-cli", "", After("-a")), ("valkey-cli", "", After("-a")), ("sshpass", "", After("-p")),
-    ("mongo", "", After("-p")), ("sqlcmd", "", After("-P")), ("cqlsh", "", After("-p")),
-    ("ldapsearch", "", After("-w")), ("ldapadd", "", After("-w")), ("ldapmodify", "", After("-w")),
-    ("mosquitto_", "", After("-P")), ("ipmitool", "", After("-P")), ("cypher-shell", "", After("-p")),
-    ("zip", "", After("-P")), ("unzip", "", After("-P")), ("openssl", "enc", After("-k")),
-    ("docker", "login", After("-p")), ("podman", "login", After("-p")), ("helm", "login", After("-p")),
-    ("nerdctl", "login", After("-p")), ("buildah", "login", After("-p")), ("skopeo", "login", After("-p")),
-    ("az login", "", After("-p")), ("oc login", "", After("-p")), ("cf login", "", After("-p")),
-    ("twine", "upload", After("-p")), ("gh secret", "set", After("-b --body")),
-    ("htpasswd", "-b", Last), ("rabbitmqctl", "add_user", Last), ("rabbitmqctl", "change_password", Last),
-    ("wandb login", "", Last), ("vault login", "", Last), ("cargo login", "", Last),
-    ("--password-stdin", "", Piped), ("--with-token", "", Piped), ("chpasswd", "", Piped), ("sudo -S", "", Piped),
-    ("create secret", "", Literals), ("configure set", "", Takes::Setting), ("config set", "", Takes::Setting),
-];
+/// What may stand right before one of Oracle's logons, and the ports that end one.
+pub(super) const LOGON_MARKS: &[&str] =
+    &["exp ", "imp ", "sql ", "conn ", "connect ", ":1521", ":1522"];
 
 pub(super) fn programs() -> impl Iterator<Item = &'static str> {
-    PROGRAMS.iter().map(|program| program.0)
+    let names: BTreeSet<_> = PROGRAMS.iter().map(|program| program.0).collect();
+    names.into_iter()
 }
 
-/// Adds the secrets among the arguments of the program at `anchor`, and returns their end.
+/// Adds the secrets among the arguments of the program at `anchor`, and returns where to go on.
 pub(super) fn read(text: &[u8], anchor: Range<usize>, found: &mut Vec<Pair>) -> usize {
     // `mysqldump` and `mongosh` take what `mysql` and `mongo` do.
     let end = run_end(text, anchor.end, 12, |byte| byte.is_ascii_lowercase());
-    let is_word = starts_word(text, anchor.start) && !text[..anchor.start].ends_with(b".");
+    let end = end + if rest(text, end).starts_with(b".exe") { ".exe".len() } else { 0 };
+    // The prompt of `redis-cli` ends in a port, or in the number of a database.
+    let is_prompt = matches!(text[..=anchor.start], [.., b'0'..=b'9' | b']', b'>']);
+    let is_word = (is_prompt || text[anchor.start] != b'>' && starts_word(text, anchor.start))
+        && !text[..anchor.start].ends_with(b".");
     if !is_word || text.get(end).is_some_and(|byte| !b" \t\r\n\"'".contains(byte)) {
         return anchor.start;
     }
-    let arguments = arguments(text, end);
+    let arguments = LazyCell::new(|| arguments(text, end));
     let has = |word: &str| {
         word.is_empty()
             || arguments.iter().any(|given| text[given.clone()].starts_with(word.as_bytes()))
     };
-    for &(_, _, takes) in
-        PROGRAMS.iter().filter(|p| p.0.as_bytes() == &text[anchor.clone()] && has(p.1))
-    {
-        let secrets = match takes {
-            After(flags) => flag_values(text, &arguments, flags, true).map(password).collect(),
-            Attached(flag) => flag_values(text, &arguments, flag, false).map(password).collect(),
-            Account(flags, divider) => {
-                let accounts = flag_values(text, &arguments, flags, true);
-                accounts.flat_map(|span| account(text, span, divider)).collect()
-            }
-            Last => arguments
-                .last()
-                .map(|span| doubtful(unquoted(text, span.clone())))
-                .into_iter()
-                .collect(),
-            Piped => echoed(text, anchor.start).into_iter().collect(),
-            Literals => {
-                let entries = flag_values(text, &arguments, "--from-literal", true);
-                let value = |span: Range<usize>| {
-                    run_end(text, span.start, span.len(), |byte| byte != b'=') + 1..span.end
-                };
-                entries
-                    .map(value)
-                    .filter(|span| !span.is_empty())
-                    .map(|span| doubtful(unquoted(text, span)))
-                    .collect()
-            }
-            Takes::Setting => settings(text, &arguments),
-        };
-        found.extend::<Vec<Pair>>(secrets);
+    for &(program, needs, takes) in PROGRAMS {
+        if program.as_bytes() == &text[anchor.clone()] && has(needs) {
+            found.extend(secrets(text, anchor.start, &arguments, takes));
+        }
     }
+    anchor.start
+}
+
+/// Adds the password that goes with the user's flag at `anchor`, whatever the program is. A flag
+/// may mean something else there, so the value's look has to decide.
+pub(super) fn login(text: &[u8], anchor: &Range<usize>, found: &mut Vec<Pair>) -> usize {
+    let arguments = arguments(text, anchor.end);
+    let Some(user) = arguments.first().map(|user| unquoted(text, user.clone())) else {
+        return anchor.end;
+    };
+    let joined = memchr::memchr(b':', &text[user.clone()]).map(|at| user.start + at + 1..user.end);
+    let apart = flag_values(text, &arguments[..arguments.len().min(4)], "-pw -p -P -w", true);
+    // A container's user has a group after the colon, and a URL has its host.
+    let is_url = |span: &Range<usize>| {
+        text[span.clone()].contains(&b'/') && text[span.clone()].contains(&b':')
+    };
+    let spans =
+        joined.filter(|span| !text[span.clone()].starts_with(b"//")).into_iter().chain(apart);
+    found.extend(spans.filter(|span| !is_url(span)).map(offered));
     anchor.end
+}
+
+/// The password of the `user/password@service` that the mark at `anchor` precedes or ends.
+pub(super) fn marked_logon(text: &[u8], anchor: &Range<usize>) -> Option<Pair> {
+    let in_logon = |byte: u8| byte > b' ' && !b"\"'`=(".contains(&byte);
+    let start = if text[anchor.start] == b':' {
+        run_start(text, anchor.start, 256, in_logon)
+    } else {
+        anchor.end
+    };
+    let pair = logon(text, start..run_end(text, start, 256, in_logon))?;
+    // A package's name can have a slash and an `@` too.
+    (text.get(pair.value.end) == Some(&b'@')).then(|| offered(pair.value))
+}
+
+/// What the program at `start` takes as secrets among its `arguments`.
+fn secrets(text: &[u8], start: usize, arguments: &[Range<usize>], takes: Takes) -> Vec<Pair> {
+    let plain = |span: &Range<usize>| unquoted(text, span.clone());
+    match takes {
+        Takes::After(flags) => flag_values(text, arguments, flags, true).map(password).collect(),
+        Takes::Attached(flag) => flag_values(text, arguments, flag, false).map(password).collect(),
+        Takes::Account(flags, divider) => {
+            let accounts = flag_values(text, arguments, flags, true);
+            accounts.flat_map(|span| account(text, span, divider)).collect()
+        }
+        Takes::Following(word) => {
+            let pairs =
+                arguments.windows(2).filter(|pair| text[pair[0].clone()] == *word.as_bytes());
+            pairs.map(|pair| doubtful(plain(&pair[1]))).collect()
+        }
+        Takes::Logon => {
+            arguments.iter().take(4).filter_map(|span| logon(text, plain(span))).take(2).collect()
+        }
+        Takes::Last => {
+            let last = arguments.iter().rfind(|span| !is_flag(&text[(*span).clone()]));
+            last.map(|span| doubtful(plain(span))).into_iter().collect()
+        }
+        Takes::Piped => echoed(text, start).into_iter().collect(),
+        Takes::Literals => {
+            let entries = flag_values(text, arguments, "--from-literal", true);
+            entries
+                .filter_map(|span| after(text, span, b'='))
+                .map(|span| doubtful(plain(&span)))
+                .collect()
+        }
+        Takes::Setting => settings(text, arguments),
+        Takes::Rule => {
+            let rules =
+                arguments.iter().map(plain).filter(|span| text[span.clone()].starts_with(b">"));
+            rules.map(|span| doubtful(span.start + 1..span.end)).collect()
+        }
+    }
+}
+
+/// Whether it is a flag such as `--force` or Windows' `/persistent:no`.
+fn is_flag(word: &[u8]) -> bool {
+    matches!(word, [b'-', b'-', ..] | [b'-', _]) || (word.starts_with(b"/") && word.contains(&b':'))
+}
+
+/// The part of `span` after the first `divider`.
+fn after(text: &[u8], span: Range<usize>, divider: u8) -> Option<Range<usize>> {
+    memchr::memchr(divider, &text[span.clone()]).map(|at| span.start + at + 1..span.end)
+}
+
+/// The password of `user/password` or `user/password@service`, which may follow `userid=`.
+fn logon(text: &[u8], span: Range<usize>) -> Option<Pair> {
+    let is_named = starts_with(&text[span.clone()], "userid=");
+    let start = span.start + if is_named { "userid=".len() } else { 0 };
+    let slash =
+        run_end(text, start, span.end - start, |byte| is_word_byte(byte) || b"#$".contains(&byte));
+    if slash == start || slash == span.end || text[slash] != b'/' {
+        return None;
+    }
+    let service = memchr::memrchr(b'@', &text[slash..span.end]).map(|at| slash + at);
+    let value = unquoted(text, slash + 1..service.unwrap_or(span.end));
+    // Without a service it may as well be a path.
+    Some(if service.is_some() { password(value) } else { offered(value) })
 }
 
 /// The words of the command that goes on from `at`, over continued lines, or in a JSON list.
 fn arguments(text: &[u8], mut at: usize) -> Vec<Range<usize>> {
-    let is_list = matches!(rest(text, at), [b'"' | b'\'', b',', ..]);
+    let is_list = matches!(rest(text, at), [b'"' | b'\'', b',', ..] | [b'"', b' ', b'"', ..]);
     at += usize::from(is_list);
     let mut words = Vec::new();
     while words.len() < MOST_WORDS {
@@ -131,7 +175,7 @@ fn word_end(text: &[u8], from: usize, is_list: bool) -> usize {
     while let Some(&byte) = text.get(at).filter(|_| at - from < 1_024) {
         // A quote inside a word opens a part of it, unless it closes a string around the command.
         let opens =
-            at == from || b":=%".contains(&text[at - 1]) || text[from] == b'-' && at - from == 2;
+            at == from || b":=%/,".contains(&text[at - 1]) || text[from] == b'-' && at - from == 2;
         match byte {
             b'"' | b'\'' if opens => match quoted(text, at) {
                 Some(part) => at = part.after,
@@ -173,9 +217,9 @@ fn flag_values<'a>(
                 .cloned()
                 .filter(|next| may_be_apart && text.get(next.start) != Some(&b'-'));
         }
-        let attached = word
-            .strip_prefix(flag)
-            .filter(|attached| flag.len() == 2 || attached.starts_with(b"="))?;
+        let attached = word.strip_prefix(flag).filter(|attached| {
+            flag.len() == 2 || flag.ends_with(b":") || attached.starts_with(b"=")
+        })?;
         Some(span.end - attached.len() + usize::from(attached.starts_with(b"="))..span.end)
     };
     let values = (0..arguments.len()).filter_map(move |index| {
@@ -199,6 +243,11 @@ fn account(text: &[u8], span: Range<usize>, divider: u8) -> Vec<Pair> {
 /// A password in a place that may hold something else, so that its look has to decide.
 fn doubtful(span: Range<usize>) -> Pair {
     Pair { syntax: Syntax::Inline, ..password(span) }
+}
+
+/// A password in a place that mostly holds something else.
+fn offered(span: Range<usize>) -> Pair {
+    Pair { syntax: Syntax::Sentence, ..password(span) }
 }
 
 /// What an `echo` earlier on the line pipes into the command at `at`.

@@ -1,4 +1,4 @@
-//! Documents that say of themselves that their values are secret, whatever those are called.
+//! Kubernetes Secrets, whose values are secret whatever they are called.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -16,38 +16,10 @@ use crate::view::Line;
 const DOCUMENT_LINES: usize = 400;
 const DOCUMENT_BYTES: usize = 16_384;
 
-/// A word that marks a record as secret, the field that then holds the value, and how far before
-/// and after the word that field can be.
-const MARKERS: &[(&str, &str, usize, usize)] = &[
-    ("\"random_password\"", "result", 0, 2_048),
-    ("\"SecureString\"", "Value", 0, 256),
-    ("\"sensitive\": true", "value", 256, 256),
-];
-
 /// The data of a Secret in one line of JSON, and the fields that say where a document starts.
 static DATA: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(?-u)"(?:data|stringData)" ?: ?\{|"kind" ?:"#).expect("it is valid")
 });
-
-pub(super) fn markers() -> impl Iterator<Item = &'static str> {
-    MARKERS.iter().map(|marker| marker.0)
-}
-
-/// Adds the value of the record whose marker is at `anchor`.
-pub(super) fn marked(text: &[u8], anchor: Range<usize>, found: &mut Vec<Pair>) -> usize {
-    let marker = MARKERS.iter().find(|marker| marker.0.as_bytes() == &text[anchor.clone()]);
-    let Some(&(_, field, before, after)) = marker else { return anchor.end };
-    // A record that can have its value first ends at its braces.
-    let is_inside = |byte: u8| before == 0 || (byte != b'{' && byte != b'}');
-    let from = run_start(text, anchor.start, before, is_inside);
-    let near = &text[from..run_end(text, anchor.end, after, is_inside)];
-    let field = format!("\"{field}\":");
-    if let Some(at) = memchr::memmem::find(near, field.as_bytes()) {
-        let value = quoted(text, skip_blanks(text, from + at + field.len()));
-        found.extend(value.map(|value| Name::implied(Meaning::Secret).pair(value, Syntax::Slot)));
-    }
-    anchor.end
-}
 
 /// Adds the data of the Kubernetes Secret whose `kind` is `name`. Returns the end of what was read.
 pub(super) fn secret(text: &[u8], name: &Name, read_to: usize, found: &mut Vec<Pair>) -> usize {

@@ -100,6 +100,7 @@ fn is_setter(text: &[u8], name: &Name) -> bool {
 fn past_decoration(text: &[u8], at: usize, was_quoted: bool) -> usize {
     match rest(text, at) {
         [b']' | b')', ..] if was_quoted => at + 1,
+        [b' ', b'#' | b'0'..=b'9', ..] if !was_quoted => past_number(text, at),
         [b'*', ..] => run_end(text, at, 2, |byte| byte == b'*'),
         [b'[', ..] => {
             let size = run_end(text, at + 1, 24, is_word_byte);
@@ -107,6 +108,13 @@ fn past_decoration(text: &[u8], at: usize, was_quoted: bool) -> usize {
         }
         _ => at,
     }
+}
+
+/// Passes the number of a name such as `Key 2:`, from the space before it.
+fn past_number(text: &[u8], at: usize) -> usize {
+    let end = run_end(text, at + 2, 2, |byte| byte.is_ascii_digit());
+    let is_label = matches!(rest(text, end), [b':' | b'=', ..] | [b' ', b':' | b'=', ..]);
+    if is_label { end } else { at }
 }
 
 /// In `name: Type = …` and `name Type = …`, the place after the `=`.

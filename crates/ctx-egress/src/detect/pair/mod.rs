@@ -1,19 +1,30 @@
 //! Pairs names with their values, in each syntax that has them. Nothing here judges a value.
 
+mod access_key;
 mod address;
 mod assignment;
+mod call;
 mod candidate;
+mod cells;
+mod collection;
 mod command;
 mod document;
+mod dump;
 mod fallback;
+mod fields;
 mod link;
+mod listing;
+mod marker;
 mod name;
+mod programs;
 mod record;
+mod sentence;
 mod sql;
 mod statement;
 mod strings;
 mod table;
 mod value;
+mod word;
 
 use std::ops::Range;
 
@@ -22,14 +33,23 @@ pub(super) use self::candidate::{Pair, Syntax};
 use self::name::Name;
 pub(crate) use self::name::{Meaning, meaning};
 use self::value::Value;
+use crate::scan::rest;
 
 /// Which reader a word in the text calls for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Reader {
     Name,
+    SpacedName,
+    AccessKey,
+    Call,
+    Login,
+    Logon,
+    Vault,
     Url,
     Bearer,
     Cookie,
+    StoredCookie,
+    MailRelay,
     Dsn,
     PasswordFile,
     Command,
@@ -44,14 +64,22 @@ const READERS: usize = Reader::Marked as usize + 1;
 pub(super) fn anchors() -> impl Iterator<Item = (&'static str, Reader)> {
     let each = |words: &'static [&str], reader| words.iter().map(move |&word| (word, reader));
     each(name::ANCHORS, Reader::Name)
+        .chain(name::spaced().map(|word| (word, Reader::SpacedName)))
+        .chain(each(access_key::PREFIXES, Reader::AccessKey))
+        .chain(call::functions().map(|word| (word, Reader::Call)))
+        .chain(each(command::USER_FLAGS, Reader::Login))
+        .chain(each(command::LOGON_MARKS, Reader::Logon))
+        .chain(each(collection::VAULT_MARKS, Reader::Vault))
         .chain(each(&["://"], Reader::Url))
         .chain(each(&["bearer "], Reader::Bearer))
         .chain(each(&["cookie"], Reader::Cookie))
+        .chain(each(&["\tTRUE\t", "\tFALSE\t"], Reader::StoredCookie))
+        .chain(each(&["]:587", "]:465", "]:2525"], Reader::MailRelay))
         .chain(each(&["@tcp(", "@unix(", "oracle:thin:"], Reader::Dsn))
         .chain(each(&[":5432:", ":5433:", ":6432:", ":*:"], Reader::PasswordFile))
         .chain(each(&["identified ", "set password for "], Reader::Identified))
         .chain(each(&["insert into "], Reader::Insert))
-        .chain(document::markers().map(|word| (word, Reader::Marked)))
+        .chain(marker::words().map(|word| (word, Reader::Marked)))
         .chain(command::programs().map(|word| (word, Reader::Command)))
 }
 
@@ -85,6 +113,7 @@ impl<'a> Pairs<'a> {
         }
         let name = match reader {
             Reader::Name => Name::at(self.text, &anchor).inspect_err(|&end| *read_to = end).ok()?,
+            Reader::SpacedName => Name::spaced(self.text, &anchor)?,
             _ => Name::implied(Meaning::Key),
         };
         Some(Lead { reader, anchor, name })
@@ -93,16 +122,38 @@ impl<'a> Pairs<'a> {
     pub(super) fn read(&mut self, Lead { reader, anchor, name }: Lead) {
         let (text, found) = (self.text, &mut self.found);
         self.read_to[reader as usize] = match reader {
-            Reader::Name => self.read_name(&name),
+            Reader::Name | Reader::SpacedName => self.read_name(&name),
+            Reader::AccessKey => {
+                access_key::read(text, &anchor, found);
+                anchor.end
+            }
+            Reader::Call => {
+                found.extend(call::read(text, &anchor));
+                anchor.end
+            }
+            Reader::Logon => {
+                found.extend(command::marked_logon(text, &anchor));
+                anchor.end
+            }
+            Reader::Vault => {
+                collection::vault(text, &anchor, found);
+                anchor.end
+            }
+            Reader::Login => command::login(text, &anchor, found),
             Reader::Url => address::url(text, anchor.end, found),
             Reader::Bearer => address::bearer(text, anchor.end, found),
             Reader::Cookie => address::cookies(text, anchor.end, found),
+            Reader::StoredCookie => address::stored_cookie(text, anchor.end, found),
+            Reader::MailRelay => address::mail_relay(text, anchor.end, found),
             Reader::Dsn => address::dsn(text, anchor, found),
             Reader::PasswordFile => address::password_file(text, anchor.start, found),
             Reader::Command => command::read(text, anchor, found),
             Reader::Identified => sql::identified(text, anchor.end, found),
             Reader::Insert => sql::insert(text, anchor.end, found),
-            Reader::Marked => document::marked(text, anchor, found),
+            Reader::Marked => {
+                marker::read(text, &anchor, found);
+                anchor.start
+            }
         };
     }
 
@@ -116,6 +167,10 @@ impl<'a> Pairs<'a> {
             self.tables_to = table::read(text, name, found);
         }
         record::read(text, name, found);
+        sentence::read(text, name, found);
+        found.extend(dump::read(text, name));
+        listing::read(text, name, found);
+        collection::read(text, name, found);
         if name.meaning > Meaning::Key {
             found.extend(
                 fallback::after(text, name)
@@ -123,8 +178,21 @@ impl<'a> Pairs<'a> {
                     .map(|value| name.pair(value, Syntax::Inline)),
             );
         }
-        assignment::read(text, name, found)
+        let end = assignment::read(text, name, found);
+        if found.iter().any(|pair| pair.value.len() >= 16) && is_stored_object(text, name) {
+            found.retain(|pair| pair.name != name.span);
+        }
+        end
     }
+}
+
+/// Whether `name` is the `Key` of an object in the listing of a bucket.
+fn is_stored_object(text: &[u8], name: &Name) -> bool {
+    let is_field = matches!(rest(text, name.span.end), [b':', ..] | [b'"' | b'\'', b':', ..]);
+    let facts = ["Size", "ETag", "LastModified", "Bucket"];
+    text[name.span.clone()] == *b"Key"
+        && is_field
+        && !fields::beside(text, name.span.start, &facts).is_empty()
 }
 
 /// The environment variable `NAME=value` that is the whole of `text`, if its name is a secret's.

@@ -22,6 +22,19 @@ pub(super) const ANCHORS: &[&str] = &[
     "signature=",
     "_pat",
     "psk",
+    "bindpw",
+    "rootpw",
+    "?code=",
+];
+/// Names of several words, of which none says enough by itself.
+#[rustfmt::skip]
+const SPACED: &[(&str, Meaning)] = &[
+    ("pass phrase", Meaning::Password), ("key content", Meaning::Password),
+    ("snmp-server community", Meaning::Password), ("rocommunity", Meaning::Password),
+    ("rwcommunity", Meaning::Password), ("recovery code", Meaning::Password),
+    ("recovery_code", Meaning::Secret), ("backup code", Meaning::Password), ("backup_code", Meaning::Secret),
+    ("secret value", Meaning::Secret), ("secret id", Meaning::Token), ("key share", Meaning::Secret),
+    ("the pw", Meaning::Password), ("private keys", Meaning::Secret),
 ];
 const LONGEST: usize = 96;
 const MOST_WORDS: usize = 12;
@@ -30,7 +43,7 @@ const MOST_WORDS: usize = 12;
 static QUALIFIERS: Words = Words::new(
     "api secret private access auth signing encryption master account license client app application
     session refresh bearer bot oauth admin deploy service role subscription hmac jwt webhook consumer
-    security shared preshared",
+    security shared preshared unseal recovery root certificate activation function",
 );
 /// What makes `pass` a password, and not a compiler's.
 static ACCOUNTS: Words = Words::new(
@@ -43,20 +56,21 @@ static ABOUT: Words = Words::new(
     fingerprint length len size count limit header field label prefix suffix pattern regex format ref
     arn env var variable version algorithm alg method mode policy provider scope error message prompt
     hint expiry expires ttl timeout user username domain sock chars address oid guid uuid alias code
-    event class index selector re regexp placeholder title text description",
+    event class index selector re regexp placeholder title text description md accessor
+    identifier usage",
 );
 /// After a secret word, these only say which one it is.
 static VARIANTS: Words = Words::new(
     "prod production dev development staging stage test qa uat live local old new read write ro rw
-    primary secondary replica value base plain raw",
+    primary secondary replica value base plain raw string b hex",
 );
 /// Before `key`, these make it one that is published, or that finds data.
 static OPEN_KEYS: Words = Words::new(
-    "public pub publishable site gpg host verify verifying websocket cache foreign sort partition
-    idempotency row object map hash group routing unique translation message lock dedupe lookup index",
+    "public pub publishable site gpg host verify verifying websocket socket cache foreign sort partition
+    idempotency row object map hash group routing unique translation message lock dedupe lookup index surrogate",
 );
 /// Before `key` or `token`, these make it a place in a list, unless the name is a variable's.
-static CURSORS: Words = Words::new("primary page next continuation pagination sync cancellation");
+static CURSORS: Words = Words::new("page next continuation pagination sync cancellation request");
 /// Anywhere before a secret word, these make the name that of a message, a switch or a reference.
 static SPEAKS_OF: Words = Words::new(
     "invalid wrong incorrect missing bad forgot forgotten reset change enter show hide toggle has is
@@ -90,7 +104,24 @@ fn is_name_byte(byte: u8) -> bool {
     is_word_byte(byte) || byte == b'-' || byte == b'.'
 }
 
+pub(super) fn spaced() -> impl Iterator<Item = &'static str> {
+    SPACED.iter().map(|name| name.0)
+}
+
+/// Whether `word` after a secret's name makes that the name of something about the secret.
+pub(super) fn is_about(word: &[u8]) -> bool {
+    ABOUT.has(word)
+}
+
 impl Name {
+    /// The name of several words at `anchor`, or its plural.
+    pub(super) fn spaced(text: &[u8], anchor: &Range<usize>) -> Option<Self> {
+        let &(_, meaning) =
+            SPACED.iter().find(|name| starts_with(&text[anchor.clone()], name.0))?;
+        let end = run_end(text, anchor.end, 1, |byte| byte == b's');
+        Some(Self { span: anchor.start..end, meaning })
+    }
+
     /// The name around `anchor`, or where to go on looking if it is no secret's.
     pub(super) fn at(text: &[u8], anchor: &Range<usize>) -> Result<Self, usize> {
         let (word_end, anchor) = (anchor.end, anchor.start);
@@ -98,6 +129,10 @@ impl Name {
         if text[word_end - 1] != b'=' && !is_tail(tail) {
             // Another anchor may start inside this one, as `key` does in `mapsKey`.
             return Err(anchor);
+        }
+        // The code of an OAuth reply, or the key of an Azure function.
+        if text[anchor] == b'?' {
+            return Ok(Self { span: anchor + 1..word_end - 1, meaning: Meaning::Key });
         }
         let end = run_end(text, anchor, LONGEST, is_name_byte);
         // The dot of `.=`, or a full stop.
@@ -192,12 +227,18 @@ pub(crate) fn meaning(name: &[u8]) -> Option<Meaning> {
             word.eq_ignore_ascii_case(b"hashed")
                 || is("token") && word.eq_ignore_ascii_case(b"public")
         });
+    let is_open = is_open || name.eq_ignore_ascii_case(b"PublicKeyToken");
     let is_vague = after.iter().any(|word| !VARIANTS.has(word))
         || before.iter().any(|word| SPEAKS_OF.has(word))
         || (is("secret") && follows(&NAMED_SECRETS));
     match after {
         // Vault's is a credential, whatever it is called.
-        [id] if is("secret") && is_capitals && id.eq_ignore_ascii_case(b"id") => Some(Meaning::Key),
+        [id] if is("secret")
+            && (is_capitals || before.is_empty())
+            && id.eq_ignore_ascii_case(b"id") =>
+        {
+            Some(Meaning::Key)
+        }
         _ if is_open || after.len() > 3 || after.iter().any(|word| ABOUT.has(word)) => None,
         _ if is_vague && meaning >= Meaning::Secret => Some(Meaning::Token),
         _ if is_vague => Some(Meaning::Key),
@@ -222,7 +263,7 @@ fn word_meaning(word: &[u8], before: Option<&[u8]>, is_capitals: bool) -> Option
     Some(match word {
         b"authorization" => Meaning::Authorization,
         b"psk" | b"passwd" | b"passphrase" | b"passcode" | b"requirepass" | b"masterauth"
-        | b"sshpass" => Meaning::Password,
+        | b"sshpass" | b"bindpw" | b"rootpw" => Meaning::Password,
         b"pass" | b"pwd" | b"pw" if is_variable => Meaning::Password,
         _ if word.ends_with(b"password") || word.ends_with(b"passwd") => Meaning::Password,
         _ if [&b"pass"[..], b"pwd", b"pw"].iter().any(|stem| is_after(&ACCOUNTS, stem)) => {
@@ -239,6 +280,7 @@ fn word_meaning(word: &[u8], before: Option<&[u8]>, is_capitals: bool) -> Option
         }
         b"credential" | b"credentials" => Meaning::Token,
         b"tokens" if is_after(&QUALIFIERS, b"tokens") => Meaning::Token,
+        b"tokens" if before.is_none() => Meaning::Key,
         b"salt" | b"pat" if is_variable => Meaning::Key,
         b"key" => Meaning::Key,
         _ => return None,

@@ -118,7 +118,8 @@ fn is_one_item(text: &[u8], from: usize, to: usize) -> bool {
     let mut between = first.below(text).take_while(|line| line.start <= to);
     between.all(|line| {
         let is_removed = line.sign(text) == Some(b'-') && line.indent() == 2;
-        line.indent() >= first.indent()
+        // Some tools align the names of fields to the right.
+        line.indent() + 1 >= first.indent()
             && (!line.opens_item(text)
                 || is_removed && first.indent() == 2 && !first.opens_item(text))
     })

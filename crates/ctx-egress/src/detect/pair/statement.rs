@@ -59,7 +59,7 @@ impl<'a> Statement<'a> {
     /// Whether source code would have a variable where `value` is, which has no quotes.
     pub(super) fn may_be_code(&self, value: &Value, syntax: Syntax) -> bool {
         match syntax {
-            Syntax::Prose => true,
+            Syntax::Prose | Syntax::Sentence | Syntax::Announcement => true,
             // In a log or a query string, a pair stands between spaces or ampersands.
             Syntax::Inline if self.link == Link::Tight => {
                 !self.follows_a_word() && !matches!(self.before(), [.., b'?' | b'&'])

@@ -13,7 +13,7 @@ const MOST_OPENERS: usize = 6;
 static WRAPS: Words = Words::new(
     "string str secretstr secretstring securestring secret byte bytes some from new of to_string text
     password convertto-securestring b64decode atob encode ptr stringptr nsstring box cow borrowed
-    fromhex unhexlify decode decodestring",
+    optional fromhex unhexlify decode decodestring",
 );
 
 /// The strings of the expression that starts at `start`, after `link`.

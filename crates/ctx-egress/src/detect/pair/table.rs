@@ -3,13 +3,12 @@
 use std::ops::Range;
 
 use super::candidate::{Pair, Syntax};
+use super::cells::{DIVIDERS, cells};
 use super::name::{self, Meaning, Name};
-use super::value::{Value, quoted};
-use crate::scan::{is_word_byte, rest, run_end, run_start};
+use super::value::Value;
+use crate::scan::{is_word_byte, run_end, run_start};
 use crate::view::Line;
 
-/// What can stand between two cells. Two spaces stand for any wider gap.
-const DIVIDERS: &[&[u8]] = &[b"|", "│".as_bytes(), "┃".as_bytes(), b"\t", b",", b";", b"  "];
 /// The most lines between two rows of CSV: blank ones, or those of one long cell.
 const LONGEST_GAP: usize = 32;
 
@@ -110,28 +109,4 @@ fn is_heading(cell: &[u8]) -> bool {
 /// Whether it is a line that is drawn between rows.
 fn is_rule(line: &[u8]) -> bool {
     line.len() > 2 && line.iter().all(|byte| b"-+=|: ".contains(byte) || !byte.is_ascii())
-}
-
-/// The cells of `line`, without their quotes and padding.
-fn cells(text: &[u8], line: &Line, divider: &[u8]) -> Vec<Range<usize>> {
-    let text = &text[..line.end];
-    // A row's first cell may be a number, which looks like a line's.
-    let is_numbered = text[line.start..line.body].trim_ascii_end().ends_with(divider.trim_ascii())
-        && divider != b"\t"
-        && divider != b"  ";
-    let mut at = if is_numbered { line.start } else { line.content };
-    let mut cells = Vec::new();
-    while at <= text.len() {
-        at = run_end(text, at, usize::MAX, |byte| byte == b' ');
-        let literal = quoted(text, at)
-            .filter(|value| matches!(text[at], b'"' | b'`') && value.span.start == at + 1);
-        let from = literal.as_ref().map_or(at, |value| value.after);
-        let end =
-            memchr::memmem::find(rest(text, from), divider).map_or(text.len(), |end| from + end);
-        cells.push(
-            literal.map_or(at..at + text[at..end].trim_ascii_end().len(), |value| value.span),
-        );
-        at = end + divider.len();
-    }
-    cells
 }

@@ -1,0 +1,139 @@
+//! Settings as tools read them back: a row for each name, or names and values on alternate lines.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::candidate::{Pair, Syntax};
+use super::cells::{DIVIDERS, cells};
+use super::name::{Meaning, Name};
+use super::value::{Value, quoted};
+use super::word;
+use crate::scan::{Words, is_word_byte, rest, run_end, run_start};
+use crate::view::Line;
+
+/// How far above a row its heading is looked for.
+const MOST_ROWS: usize = 80;
+
+static VALUE_HEADINGS: Words = Words::new("value setting");
+static VALUE_HEADING: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?i-u)value|setting|\[ RECORD ").expect("it is valid"));
+
+/// What follows a name that fills its cell, one that is alone on its line, and one in a list.
+static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+    [
+        r"(?-u)^(?:\t|\|[^|]| *(?:\||\xE2\x94[\x82\x83]) | {2,}[^ =:#/])",
+        r#"(?-u)^(?:["'],?)? *\r?\n"#,
+        r#"(?-u)^["'], ?["']"#,
+    ]
+    .map(|pattern| Regex::new(pattern).expect("it is valid"))
+});
+
+/// Adds the values that a listing gives for `name`.
+pub(super) fn read(text: &[u8], name: &Name, found: &mut Vec<Pair>) {
+    let [cell_end, line_end, item_end] = &*PATTERNS;
+    let end = name.span.end;
+    let near = &text[end..text.len().min(end + 96)];
+    if cell_end.is_match(near) {
+        found.extend(in_row(text, name));
+    } else if name.meaning == Meaning::Key {
+        // Everything has a `key`, so only a table says enough.
+    } else if line_end.is_match(near) {
+        found.extend(on_next_line(text, name));
+    } else if let Some(comma) = item_end.find(near) {
+        let value = quoted(text, end + comma.end() - 1);
+        found.extend(value.map(|value| name.pair(value, Syntax::Sentence)));
+    }
+}
+
+/// The value under a name that has its line to itself, as in the replies of Redis, a list of
+/// headers, or a part of a form.
+fn on_next_line(text: &[u8], name: &Name) -> Vec<Pair> {
+    let path =
+        run_start(text, name.span.start, 96, |byte| is_word_byte(byte) || b"/.".contains(&byte));
+    let start = run_start(text, path, 1, |byte| b"\"'".contains(&byte));
+    let is_form_part = text[..start].ends_with(b"form-data; name=");
+    if !is_form_part && text[..start].last().is_some_and(|byte| !b" \t\n+-".contains(byte)) {
+        return Vec::new();
+    }
+    let line = Line::at(text, start);
+    if matches!(text[..start], [.., b'0'..=b'9', b')', b' ']) {
+        let value = line.below(text).next().and_then(|next| numbered_string(text, &next));
+        return value.map(|value| name.pair(value, Syntax::Setting)).into_iter().collect();
+    }
+    if !is_form_part && start > line.content {
+        return Vec::new();
+    }
+    // Under a rule it heads a column, and otherwise the line after its value has the next name.
+    let is_ruled =
+        |next: Line| next.text(text).ends_with(b"--") || next.text(text).ends_with(b"==");
+    let values = if line.below(text).next().is_some_and(is_ruled) {
+        word::below(text, &line)
+    } else {
+        let next = line.below(text).nth(usize::from(is_form_part));
+        next.and_then(|next| word::alone(text, &next)).into_iter().collect()
+    };
+    values.into_iter().map(|value| name.pair(value, Syntax::Sentence)).collect()
+}
+
+/// The string of a line such as `2) "value"`.
+fn numbered_string(text: &[u8], line: &Line) -> Option<Value> {
+    let bracket = line.text(text).iter().position(|&byte| byte == b')')?;
+    quoted(text, line.content + bracket + 2)
+}
+
+/// The cell under the heading `Value`, or else the one after the name.
+fn in_row(text: &[u8], name: &Name) -> Option<Pair> {
+    let line = Line::at(text, name.span.start);
+    let is_own = |cell: &Range<usize>| {
+        let is_path = |byte: &u8| is_word_byte(*byte) || b"/.- ".contains(byte);
+        cell.end == name.span.end && text[cell.clone()].iter().all(is_path)
+    };
+    let (divider, row, own) = DIVIDERS.iter().find_map(|&divider| {
+        let row = cells(text, &line, divider);
+        let own = row.iter().position(is_own).filter(|&own| own + 1 < row.len())?;
+        Some((divider, row, own))
+    })?;
+    // A shorter row holds no secret, and is not worth the look for a heading.
+    if row[own + 1..].iter().all(|cell| cell.len() < 4) {
+        return None;
+    }
+    match value_column(text, &line, divider, row.len()).filter(|&column| column > own) {
+        Some(column) => Some(name.pair(Value::literal(row[column].clone()), Syntax::Setting)),
+        None => {
+            // Without a heading, padding shows which of the other cells is a key.
+            let padded = row[own + 1..].iter().find(|cell| text[(*cell).clone()].ends_with(b"=="));
+            let cell = padded.unwrap_or(&row[own + 1]);
+            Some(name.pair(Value::bare(cell.clone()), Syntax::Sentence))
+        }
+    }
+}
+
+/// The column of values in the table that `row` belongs to.
+fn value_column(text: &[u8], row: &Line, divider: &[u8], width: usize) -> Option<usize> {
+    // One search is much cheaper than a walk up the rows.
+    if !VALUE_HEADING.is_match(&text[row.start.saturating_sub(MOST_ROWS * 160)..row.start]) {
+        return None;
+    }
+    let is_table = |line: &Line| !line.text(text).is_empty() && !line.text(text).ends_with(b";");
+    for line in row.above(text).take(MOST_ROWS).take_while(is_table) {
+        if is_record_rule(text, &line) {
+            return Some(1).filter(|_| width == 2);
+        }
+        let headings = cells(text, &line, divider);
+        let is_value = |cell: &Range<usize>| VALUE_HEADINGS.has(&text[cell.clone()]);
+        match headings.iter().rposition(is_value) {
+            Some(column @ 1..) if headings.len() == width => return Some(column),
+            // A row may have empty cells, or start with a time that is taken for a log's.
+            Some(column @ 2..) if column + 1 == headings.len() => return Some(width - 1),
+            _ => {}
+        }
+    }
+    None
+}
+
+/// Whether it is the line with which `psql` starts a record, when it shows a field on each line.
+fn is_record_rule(text: &[u8], line: &Line) -> bool {
+    rest(text, run_end(text, line.body, 2, |byte| b"+-".contains(&byte))).starts_with(b"[ RECORD ")
+}
