@@ -2,10 +2,10 @@
 
 use fastrand::Rng;
 
-use crate::{ALNUM, random, shape};
+use crate::{ALNUM, printed, random, shape};
 
 /// `§` is a random value, and `¶` is a plain word.
-const SECRETS: &[&str] = &[
+pub(crate) const SECRETS: &[&str] = &[
     // Assignments, and values on the lines after them
     "MAIL_PASSWORD=¶\nMAIL_PORT=25",
     "export PGPASSWORD='¶'",
@@ -77,7 +77,7 @@ const SECRETS: &[&str] = &[
     "git clone https://§@git.test/a.git",
 ];
 
-const ORDINARY: &[&str] = &[
+pub(crate) const ORDINARY: &[&str] = &[
     "def login(user, password=None):\n    password = old_password2\n    token = csrfToken1",
     "send({user: name, password: secret2})\nopen(password=args.password, api_key=cfg[\"key\"])",
     "interface Login {\n  password: Secret2\n}",
@@ -114,29 +114,35 @@ const VIEWS: &[fn(usize, &str) -> String] = &[
     |_, line| format!("app-web-1  | {line}\n"),
 ];
 
-fn views(text: &str) -> impl Iterator<Item = String> {
+pub(crate) fn views(text: &str) -> impl Iterator<Item = String> {
     VIEWS.iter().map(|view| text.lines().zip(9..).map(|(line, at)| view(at, line)).collect())
+}
+
+/// `form` with a value in the place of each mark.
+pub(crate) fn filled(form: &str, rng: &mut Rng) -> String {
+    let fill = |character| match character {
+        '§' => random(rng, ALNUM, 24),
+        '¶' => "marmalade".into(),
+        '¤' => "QuietMeadow73".into(),
+        other => other.into(),
+    };
+    form.chars().map(fill).collect()
 }
 
 #[test]
 fn the_value_and_nothing_else_is_masked_however_a_tool_shows_its_line() {
     let mut rng = Rng::with_seed(1);
     let mut wrong = Vec::new();
-    for form in SECRETS.iter().flat_map(|form| views(form)) {
-        let fill = |c| match c {
-            '§' => random(&mut rng, ALNUM, 24),
-            '¶' => "marmalade".into(),
-            other => other.into(),
-        };
-        let masked = shape(&form.chars().map(fill).collect::<String>());
-        wrong.extend((masked != form.replace(['§', '¶'], "#")).then_some(masked));
+    for form in SECRETS.iter().chain(printed::SECRETS).flat_map(|form| views(form)) {
+        let masked = shape(&filled(&form, &mut rng));
+        wrong.extend((masked != form.replace(['§', '¶', '¤'], "#")).then_some(masked));
     }
     assert!(wrong.is_empty(), "{wrong:#?}");
 }
 
 #[test]
 fn ordinary_code_is_left_alone_however_a_tool_shows_it() {
-    let texts = ORDINARY.iter().flat_map(|text| views(text));
+    let texts = ORDINARY.iter().chain(printed::ORDINARY).flat_map(|text| views(text));
     let wrong: Vec<_> =
         texts.filter_map(|text| Some(shape(&text)).filter(|masked| *masked != text)).collect();
     assert!(wrong.is_empty(), "{wrong:#?}");

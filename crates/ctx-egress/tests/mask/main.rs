@@ -1,6 +1,9 @@
 //! Detection and masking. Every secret here is made at run time.
 
+mod binary;
 mod forms;
+mod printed;
+mod quoted;
 mod values;
 
 use ctx_egress::{Key, Masker, Private, stand_ins};

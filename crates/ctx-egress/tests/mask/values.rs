@@ -42,9 +42,9 @@ fn nameless(rng: &mut Rng) -> String {
     }
 }
 
-const BARE: &[&str] =
+pub(crate) const BARE: &[&str] =
     &["§", "use § now.", "(§)", r#"{"a":"x\n§"}"#, "?q=§&b=1", "\x1b[31m§\x1b[0m", "`§`"];
-const NAMED: &[&str] = &[
+pub(crate) const NAMED: &[&str] = &[
     "DB_PASSWORD=§",
     "export STRIPE_SECRET_KEY=\"§\"",
     "MAPS_KEY='§' # prod",
@@ -178,6 +178,40 @@ fn secrets_are_found_in_the_places_where_tools_keep_them() {
         assert!(
             masked.ends_with(" # old") && masked.split(' ').count() == start.split(' ').count() + 2
         );
+    }
+}
+
+#[test]
+fn the_secret_of_an_access_key_is_known_by_the_id_beside_it() {
+    let mut rng = Rng::with_seed(10);
+    let id = format!("AKIA{}", random(&mut rng, &ALNUM[26..], 16));
+    let secret = format!("{}/{}", random(&mut rng, ALNUM, 20), random(&mut rng, ALNUM, 19));
+    let commit = random(&mut rng, HEX, 40);
+    for form in ["KEY\t§\t2031-05-06\t¶\tActive", "¶ §", "Client('§', '¶')", "§\n¶\n"] {
+        let text = form.replace('§', &id);
+        assert_eq!(shape(&text.replace('¶', &secret)), form.replace(['§', '¶'], "#"));
+        assert!(shape(&text.replace('¶', &commit)).contains(&commit));
+    }
+}
+
+#[test]
+fn a_token_of_several_parts_needs_each_of_them() {
+    let mut rng = Rng::with_seed(11);
+    let [short, medium, long] = [6, 14, 38].map(|length| random(&mut rng, ALNUM, length));
+    let [half, whole] = [32, 64].map(|length| random(&mut rng, HEX, length));
+    for token in [
+        format!("MTE{medium}{short}xyz.{short}.{long}"),
+        format!("pat{medium}.{whole}"),
+        format!("1000.{half}.{}", &whole[..32]),
+        format!("{half}-us21"),
+        format!("0{medium}!AQ{long}.{whole}"),
+    ] {
+        assert_eq!(shape(&format!("got {token} back")), "got # back", "{token}");
+    }
+    for other in
+        [format!("MTE{long}{long}"), format!("path{medium}.{whole}"), format!("{half}-us1.test")]
+    {
+        assert_eq!(shape(&other), other);
     }
 }
 
