@@ -71,7 +71,7 @@ pub(super) const RULES: &[(&str, &str, Alphabet, usize)] = &[
     ("yandex", "y0_", Word, 50), ("deno", "ddw_", Alnum, 36), ("deno", "ddo_", Alnum, 36),
     ("netlify", "nfc_", Alnum, 36), ("netlify", "nfo_", Alnum, 36), ("netlify", "nfu_", Alnum, 36),
     ("netlify", "api.netlify.com/build_hooks/", Path, 24), ("vercel", "api.vercel.com/v1/integrations/deploy/", Path, 30),
-    ("e2b", "e2b_", Hex, 40), ("daytona", "dtn_", Hex, 64),
+    ("cloudflare", "eyJhIjoi", Base64, 120), ("e2b", "e2b_", Hex, 40), ("daytona", "dtn_", Hex, 64),
     ("infura", "infura.io/v3/", Path, 32), ("infura", "infura.io/ws/v3/", Path, 32),
     ("alchemy", "g.alchemy.com/v2/", Path, 20), ("quicknode", "quiknode.pro/", Path, 40),
     // Code, packages and CI
@@ -176,7 +176,7 @@ pub(super) const RULES: &[(&str, &str, Alphabet, usize)] = &[
     ("supabase", "sbp_oauth_", Hex, 40), ("supabase", "sbp_v0_", Hex, 40), ("adafruit", "aio_", Alnum, 28),
     ("ubidots", "BBFF-", Alnum, 30), ("nightfall", "NF-", Alnum, 32), ("ory", "ory_pat_", Alnum, 32),
     ("ory", "ory_at_", Dotted, 80), ("ory", "ory_rt_", Dotted, 80), ("trigger", "tr_prod_", Alnum, 20),
-    ("inngest", "signkey-prod-", Hex, 64), ("configcat", "configcat-sdk-1/", Path, 45),
+    ("launchdarkly", "sdk-", Word, 36), ("inngest", "signkey-prod-", Hex, 64), ("configcat", "configcat-sdk-1/", Path, 45),
     // Work
     ("linear", "lin_api_", Alnum, 40), ("notion", "ntn_", Alnum, 40), ("notion", "secret_", Alnum, 43),
     ("figma", "figd_", Word, 40), ("hubspot", "pat-na1-", Word, 36), ("hubspot", "pat-eu1-", Word, 36),
@@ -210,5 +210,5 @@ pub(super) const INFIXES: &[(&str, Alphabet, usize, &str, Alphabet, usize)] = &[
 #[rustfmt::skip]
 pub(super) const SHORT: &[&str] = &[
     "AKIA", "ASIA", "ABIA", "AKID", "cio", "oy2", "SK", "EAAA", "re_", "npg_", "4b1d", "lip_", "BSA",
-    "fc-", "pa-", "cs_", "NF-", "aio_", "cflt", "+ASt", "ACDb", "AzFu", "AzCa", "+ACR",
+    "fc-", "pa-", "sdk-", "cs_", "NF-", "aio_", "cflt", "+ASt", "ACDb", "AzFu", "AzCa", "+ACR",
 ];

@@ -60,6 +60,7 @@ fn has_its_form(mark: &str, text: &[u8], span: Range<usize>) -> bool {
         "AAAAAAAAAAAAAAAAAAAAA" => token.len() <= 130 && token.contains(&b'%'),
         "EAAM" | "EAAC" | "EAAG" => !matches!(text.get(span.end), Some(b'+' | b'/' | b'=')),
         "pat." | "sat." => lengths().eq([3, 22, 24, 20]),
+        "sdk-" => token.split(|&byte| byte == b'-').map(<[u8]>::len).eq([3, 8, 4, 4, 4, 12]),
         "pat" => lengths().eq([17, 64]),
         "1000." => lengths().eq([4, 32, 32]),
         "MTA" | "MTE" | "MTI" | "MTM" | "MTQ" | "MTU" => {
@@ -101,7 +102,7 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(1);
         // These have parts of their own, which a random body lacks.
         let has_parts = |service: &str, prefix: &str| {
-            ["jwt", "harness", "twitter", "airtable", "zoho"].contains(&service)
+            ["jwt", "harness", "twitter", "airtable", "zoho", "launchdarkly"].contains(&service)
                 || prefix.starts_with("MT")
         };
         for &(service, prefix, alphabet, least) in

@@ -11,6 +11,9 @@ use crate::view::Line;
 
 static MADE_UP_HOSTS: Words = Words::new("host hostname server domain proxy somehost myhost");
 
+/// The usual ports of databases and queues.
+pub(super) const PORTS: &[&str] = &[":3306", ":5432", ":1433", ":6379", ":27017", ":5672"];
+
 /// What the names of the cookies that keep a session hold.
 const SESSION_COOKIES: &[&str] = &["sess", "sid", "auth", "token", "jwt", "remember"];
 
@@ -85,6 +88,15 @@ pub(super) fn dsn(text: &[u8], anchor: Range<usize>, found: &mut Vec<Pair>) -> u
     anchor.end
 }
 
+/// The password of `user:password@host:port` without a scheme, whose port is at `port`.
+pub(super) fn before_port(text: &[u8], port: usize) -> Option<Pair> {
+    let start = run_start(text, port, 256, |byte| in_url(byte) && byte != b'=');
+    let colon = run_end(text, start, 64, is_word_byte);
+    let sign = colon + memchr::memrchr(b'@', text.get(colon..port)?)?;
+    let is_account = text[colon] == b':' && !rest(text, colon).starts_with(b"://");
+    is_account.then(|| Pair { syntax: Syntax::Sentence, ..password(colon + 1..sign) })
+}
+
 /// Adds the last field of a line of `.pgpass`: `host:port:database:user:password`.
 pub(super) fn password_file(text: &[u8], anchor: usize, found: &mut Vec<Pair>) -> usize {
     let mut at = run_end(text, anchor + 1, 4, |byte| byte != b':');
@@ -154,28 +166,25 @@ pub(super) fn cookies(text: &[u8], from: usize, found: &mut Vec<Pair>) -> usize 
     at
 }
 
-/// Adds the value of a line of curl's cookie file, whose last switch ends at `from`. The expiry, the
-/// name and the value follow.
-pub(super) fn stored_cookie(text: &[u8], from: usize, found: &mut Vec<Pair>) -> usize {
+/// The value of a line of curl's cookie file, whose last switch ends at `from`. The expiry, the name
+/// and the value follow.
+pub(super) fn stored_cookie(text: &[u8], from: usize) -> Option<Pair> {
     let expiry = run_end(text, from, 12, |byte| byte.is_ascii_digit());
     let name = expiry + 1..run_end(text, expiry + 1, 64, in_url);
-    let is_row =
-        expiry > from && text.get(expiry) == Some(&b'\t') && text.get(name.end) == Some(&b'\t');
-    if is_row && holds(&text[name.clone()], SESSION_COOKIES) {
-        let value = Value::literal(name.end + 1..run_end(text, name.end + 1, 8_192, in_url));
-        found.push(Name { span: name, meaning: Meaning::Token }.pair(value, Syntax::Prose));
+    let is_row = expiry > from && [expiry, name.end].iter().all(|&at| text.get(at) == Some(&b'\t'));
+    if !is_row || !holds(&text[name.clone()], SESSION_COOKIES) {
+        return None;
     }
-    from
+    let value = Value::literal(name.end + 1..run_end(text, name.end + 1, 8_192, in_url));
+    Some(Name { span: name, meaning: Meaning::Token }.pair(value, Syntax::Prose))
 }
 
-/// Adds the password of a line of Postfix's `sasl_passwd`, whose port ends at `from`:
+/// The password of a line of Postfix's `sasl_passwd`, whose port ends at `from`:
 /// `[host]:587 user:password`.
-pub(super) fn mail_relay(text: &[u8], from: usize, found: &mut Vec<Pair>) -> usize {
+pub(super) fn mail_relay(text: &[u8], from: usize) -> Option<Pair> {
     let start = skip_blanks(text, from);
     let end = run_end(text, start, 512, |byte| byte > b' ');
-    let colon = memchr::memchr(b':', &text[start..end]).map(|at| start + at);
-    if let Some(colon) = colon.filter(|_| start > from && ends_line(text, end)) {
-        found.push(Pair { syntax: Syntax::Sentence, ..password(colon + 1..end) });
-    }
-    from
+    let colon = start + memchr::memchr(b':', &text[start..end])?;
+    let pair = Pair { syntax: Syntax::Sentence, ..password(colon + 1..end) };
+    (start > from && ends_line(text, end)).then_some(pair)
 }

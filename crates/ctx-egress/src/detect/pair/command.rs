@@ -13,8 +13,8 @@ use crate::view::Line;
 
 const MOST_WORDS: usize = 48;
 
-/// The flags by which any program may be told a user, with the spaces around them.
-pub(super) const USER_FLAGS: &[&str] = &[" -u ", " --user ", " --username ", " --user="];
+/// How the flags start by which any program may be told a user.
+pub(super) const USER_FLAGS: &[&str] = &[" -u", " --user"];
 
 /// What may stand right before one of Oracle's logons, and the ports that end one.
 pub(super) const LOGON_MARKS: &[&str] =
@@ -25,8 +25,8 @@ pub(super) fn programs() -> impl Iterator<Item = &'static str> {
     names.into_iter()
 }
 
-/// Adds the secrets among the arguments of the program at `anchor`, and returns where to go on.
-pub(super) fn read(text: &[u8], anchor: Range<usize>, found: &mut Vec<Pair>) -> usize {
+/// Adds the secrets among the arguments of the program at `anchor`.
+pub(super) fn read(text: &[u8], anchor: Range<usize>, found: &mut Vec<Pair>) {
     // `mysqldump` and `mongosh` take what `mysql` and `mongo` do.
     let end = run_end(text, anchor.end, 12, |byte| byte.is_ascii_lowercase());
     let end = end + if rest(text, end).starts_with(b".exe") { ".exe".len() } else { 0 };
@@ -35,7 +35,7 @@ pub(super) fn read(text: &[u8], anchor: Range<usize>, found: &mut Vec<Pair>) -> 
     let is_word = (is_prompt || text[anchor.start] != b'>' && starts_word(text, anchor.start))
         && !text[..anchor.start].ends_with(b".");
     if !is_word || text.get(end).is_some_and(|byte| !b" \t\r\n\"'".contains(byte)) {
-        return anchor.start;
+        return;
     }
     let arguments = LazyCell::new(|| arguments(text, end));
     let has = |word: &str| {
@@ -47,26 +47,24 @@ pub(super) fn read(text: &[u8], anchor: Range<usize>, found: &mut Vec<Pair>) -> 
             found.extend(secrets(text, anchor.start, &arguments, takes));
         }
     }
-    anchor.start
 }
 
 /// Adds the password that goes with the user's flag at `anchor`, whatever the program is. A flag
 /// may mean something else there, so the value's look has to decide.
-pub(super) fn login(text: &[u8], anchor: &Range<usize>, found: &mut Vec<Pair>) -> usize {
-    let arguments = arguments(text, anchor.end);
-    let Some(user) = arguments.first().map(|user| unquoted(text, user.clone())) else {
-        return anchor.end;
+pub(super) fn login(text: &[u8], anchor: &Range<usize>, found: &mut Vec<Pair>) {
+    let arguments = arguments(text, anchor.start);
+    let near = &arguments[..arguments.len().min(6)];
+    let Some(user) = flag_values(text, near, "-u -U --user --username", true).next() else {
+        return;
     };
-    let joined = memchr::memchr(b':', &text[user.clone()]).map(|at| user.start + at + 1..user.end);
-    let apart = flag_values(text, &arguments[..arguments.len().min(4)], "-pw -p -P -w", true);
-    // A container's user has a group after the colon, and a URL has its host.
-    let is_url = |span: &Range<usize>| {
-        text[span.clone()].contains(&b'/') && text[span.clone()].contains(&b':')
+    let apart = flag_values(text, near, "-pw -p -P -w -W", true);
+    // A URL has a colon too, and so has a container's volume.
+    let is_address = |span: &Range<usize>| {
+        let word = &text[span.clone()];
+        word.starts_with(b"//") || (word.contains(&b'/') && word.contains(&b':'))
     };
-    let spans =
-        joined.filter(|span| !text[span.clone()].starts_with(b"//")).into_iter().chain(apart);
-    found.extend(spans.filter(|span| !is_url(span)).map(offered));
-    anchor.end
+    let spans = after(text, user, b':').into_iter().chain(apart);
+    found.extend(spans.filter(|span| !is_address(span)).map(offered));
 }
 
 /// The password of the `user/password@service` that the mark at `anchor` precedes or ends.
@@ -135,8 +133,9 @@ fn after(text: &[u8], span: Range<usize>, divider: u8) -> Option<Range<usize>> {
 fn logon(text: &[u8], span: Range<usize>) -> Option<Pair> {
     let is_named = starts_with(&text[span.clone()], "userid=");
     let start = span.start + if is_named { "userid=".len() } else { 0 };
-    let slash =
-        run_end(text, start, span.end - start, |byte| is_word_byte(byte) || b"#$".contains(&byte));
+    let slash = run_end(text, start, span.end - start, |byte| {
+        is_word_byte(byte) || b"#$[]".contains(&byte)
+    });
     if slash == start || slash == span.end || text[slash] != b'/' {
         return None;
     }

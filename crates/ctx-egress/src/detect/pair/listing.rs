@@ -10,11 +10,15 @@ use super::cells::{DIVIDERS, cells};
 use super::name::{Meaning, Name};
 use super::value::{Value, quoted};
 use super::word;
-use crate::scan::{Words, is_word_byte, rest, run_end, run_start};
+use crate::scan::{Words, is_in_capitals, is_word_byte, rest, run_end, run_start};
 use crate::view::Line;
 
 /// How far above a row its heading is looked for.
 const MOST_ROWS: usize = 80;
+
+/// How the labels end with which `aws --output text` starts a row that holds a secret.
+pub(super) const ROW_LABELS: &[&str] =
+    &["CREDENTIAL\t", "CREDENTIALS\t", "USERPOOLCLIENT\t", "AUTHORIZATIONDATA\t"];
 
 static VALUE_HEADINGS: Words = Words::new("value setting");
 static VALUE_HEADING: LazyLock<Regex> =
@@ -35,7 +39,8 @@ pub(super) fn read(text: &[u8], name: &Name, found: &mut Vec<Pair>) {
     let [cell_end, line_end, item_end] = &*PATTERNS;
     let end = name.span.end;
     let near = &text[end..text.len().min(end + 96)];
-    if cell_end.is_match(near) {
+    let starts_csv = near.starts_with(b",") && text[..name.span.start].ends_with(b"\n");
+    if starts_csv || cell_end.is_match(near) {
         found.extend(in_row(text, name));
     } else if name.meaning == Meaning::Key {
         // Everything has a `key`, so only a table says enough.
@@ -45,6 +50,17 @@ pub(super) fn read(text: &[u8], name: &Name, found: &mut Vec<Pair>) {
         let value = quoted(text, end + comma.end() - 1);
         found.extend(value.map(|value| name.pair(value, Syntax::Sentence)));
     }
+}
+
+/// Adds the cells after the label at `anchor` that are too long to be one of that row's ids.
+pub(super) fn labelled_row(text: &[u8], anchor: &Range<usize>, found: &mut Vec<Pair>) {
+    if !is_in_capitals(&text[anchor.clone()]) {
+        return;
+    }
+    let row = cells(text, &Line::at(text, anchor.start), b"\t").into_iter();
+    let long = row.filter(|cell| cell.start >= anchor.end && cell.len() >= 40);
+    let name = Name::implied(Meaning::Secret);
+    found.extend(long.map(|cell| name.pair(Value::literal(cell), Syntax::Sentence)));
 }
 
 /// The value under a name that has its line to itself, as in the replies of Redis, a list of

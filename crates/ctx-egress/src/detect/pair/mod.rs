@@ -45,12 +45,14 @@ pub(super) enum Reader {
     Login,
     Logon,
     Vault,
+    LabelledRow,
     Url,
     Bearer,
     Cookie,
     StoredCookie,
     MailRelay,
     Dsn,
+    Port,
     PasswordFile,
     Command,
     Identified,
@@ -70,11 +72,13 @@ pub(super) fn anchors() -> impl Iterator<Item = (&'static str, Reader)> {
         .chain(each(command::USER_FLAGS, Reader::Login))
         .chain(each(command::LOGON_MARKS, Reader::Logon))
         .chain(each(collection::VAULT_MARKS, Reader::Vault))
+        .chain(each(listing::ROW_LABELS, Reader::LabelledRow))
         .chain(each(&["://"], Reader::Url))
         .chain(each(&["bearer "], Reader::Bearer))
         .chain(each(&["cookie"], Reader::Cookie))
         .chain(each(&["\tTRUE\t", "\tFALSE\t"], Reader::StoredCookie))
         .chain(each(&["]:587", "]:465", "]:2525"], Reader::MailRelay))
+        .chain(each(address::PORTS, Reader::Port))
         .chain(each(&["@tcp(", "@unix(", "oracle:thin:"], Reader::Dsn))
         .chain(each(&[":5432:", ":5433:", ":6432:", ":*:"], Reader::PasswordFile))
         .chain(each(&["identified ", "set password for "], Reader::Identified))
@@ -121,40 +125,32 @@ impl<'a> Pairs<'a> {
 
     pub(super) fn read(&mut self, Lead { reader, anchor, name }: Lead) {
         let (text, found) = (self.text, &mut self.found);
-        self.read_to[reader as usize] = match reader {
-            Reader::Name | Reader::SpacedName => self.read_name(&name),
-            Reader::AccessKey => {
-                access_key::read(text, &anchor, found);
-                anchor.end
-            }
-            Reader::Call => {
-                found.extend(call::read(text, &anchor));
-                anchor.end
-            }
-            Reader::Logon => {
-                found.extend(command::marked_logon(text, &anchor));
-                anchor.end
-            }
-            Reader::Vault => {
-                collection::vault(text, &anchor, found);
-                anchor.end
-            }
+        let read_to = &mut self.read_to[reader as usize];
+        match reader {
+            // These look at one place, and leave the text after it to be read.
+            Reader::AccessKey => access_key::read(text, &anchor, found),
+            Reader::Call => found.extend(call::read(text, &anchor)),
+            Reader::Logon => found.extend(command::marked_logon(text, &anchor)),
+            Reader::Port => found.extend(address::before_port(text, anchor.start)),
+            Reader::Vault => collection::vault(text, &anchor, found),
+            Reader::LabelledRow => listing::labelled_row(text, &anchor, found),
+            Reader::Marked => marker::read(text, &anchor, found),
             Reader::Login => command::login(text, &anchor, found),
-            Reader::Url => address::url(text, anchor.end, found),
-            Reader::Bearer => address::bearer(text, anchor.end, found),
-            Reader::Cookie => address::cookies(text, anchor.end, found),
-            Reader::StoredCookie => address::stored_cookie(text, anchor.end, found),
-            Reader::MailRelay => address::mail_relay(text, anchor.end, found),
-            Reader::Dsn => address::dsn(text, anchor, found),
-            Reader::PasswordFile => address::password_file(text, anchor.start, found),
             Reader::Command => command::read(text, anchor, found),
-            Reader::Identified => sql::identified(text, anchor.end, found),
-            Reader::Insert => sql::insert(text, anchor.end, found),
-            Reader::Marked => {
-                marker::read(text, &anchor, found);
-                anchor.start
+            Reader::StoredCookie => found.extend(address::stored_cookie(text, anchor.end)),
+            Reader::MailRelay => found.extend(address::mail_relay(text, anchor.end)),
+            // These say how far they have read.
+            Reader::Name | Reader::SpacedName => {
+                self.read_to[reader as usize] = self.read_name(&name)
             }
-        };
+            Reader::Url => *read_to = address::url(text, anchor.end, found),
+            Reader::Bearer => *read_to = address::bearer(text, anchor.end, found),
+            Reader::Cookie => *read_to = address::cookies(text, anchor.end, found),
+            Reader::Dsn => *read_to = address::dsn(text, anchor, found),
+            Reader::PasswordFile => *read_to = address::password_file(text, anchor.start, found),
+            Reader::Identified => *read_to = sql::identified(text, anchor.end, found),
+            Reader::Insert => *read_to = sql::insert(text, anchor.end, found),
+        }
     }
 
     fn read_name(&mut self, name: &Name) -> usize {

@@ -43,7 +43,8 @@ pub(super) const PROGRAMS: &[(&str, &str, Takes)] = &[
     ("ldapdelete", "", After("-w")), ("ldapwhoami", "", After("-w")), ("ldappasswd", "", After("-w -s")),
     // Clients of databases
     ("mysql", "", Attached("-p")), ("mariadb", "", Attached("-p")), ("mysqladmin", "", Following("password")),
-    ("redis-cli", "", After("-a")), ("valkey-cli", "", After("-a")), ("redis-benchmark", "", After("-a")),
+    ("redis-cli", "", After("-a")), ("valkey-cli", "", After("-a")), ("keydb-cli", "", After("-a")),
+    ("redis-benchmark", "", After("-a")),
     ("CONFIG SET", "", Setting), ("ACL SETUSER", "", Rule), ("acl setuser", "", Rule), ("> AUTH", "", Last), ("> auth", "", Last), ("\"AUTH", "", Last),
     ("mongo", "", After("-p")), ("cqlsh", "", After("-p")), ("cypher-shell", "", After("-p")),
     ("sqlcmd", "", After("-P")), ("osql", "", After("-P")), ("isql", "", After("-P")), ("isql", "-v", Last),

@@ -17,7 +17,7 @@ static LEADS: Words = Words::new("is was to be as now remains = -> => - – — 
 /// After a name, these start a clause about that secret. Any other word makes a longer name.
 static CLAUSES: Words = Words::new(
     "for of to is was has have had will are in on at with from set reset changed updated rotated
-    generated created successfully now below here that which you we i should must",
+    generated created found saved successfully now below here that which you we i should must",
 );
 /// A value after one of these identifies something, and is no secret.
 static IDENTIFIERS: Words = Words::new(
@@ -28,25 +28,35 @@ static IDENTIFIERS: Words = Words::new(
 /// A value after one of these is more often that thing's name than its secret.
 static OWNERS: Words =
     Words::new("user account session client tenant host device project app for by from");
+const ARTICLES: &[&[u8]] = &[b"the ", b"your ", b"a ", b"its ", b"pass"];
+/// The words that put a value before its name.
+static INSTRUMENTS: Words = Words::new("use using with enter paste set try");
 /// Words by which a line says that it hands a secret out.
-const ANNOUNCEMENTS: &[&str] =
-    &["generated", "temporary", "initial", "random", "your new", "following", "one-time"];
+const ANNOUNCEMENTS: &[&str] = &[
+    "generated",
+    "temporary",
+    "initial",
+    "random",
+    "your new",
+    "following",
+    "one-time",
+    "one time",
+];
 
 /// Adds what the sentence around `name` may give as its value.
 pub(super) fn read(text: &[u8], name: &Name, found: &mut Vec<Pair>) {
-    let end = name.span.end;
-    if !matches!(rest(text, end), [b' ', ..] | [b':', b' ' | b'\r' | b'\n', ..]) {
-        return;
-    }
-    // Everything has a `key`.
-    if text[name.span.clone()].eq_ignore_ascii_case(b"key") {
-        return;
-    }
     let mut sentence = Sentence { text, name, found };
-    if text[end] == b':' {
-        sentence.after_label();
-    } else {
-        sentence.after_words();
+    let after = rest(text, name.span.end);
+    if name.meaning > Meaning::Key {
+        sentence.before_name();
+    } else if name.span.len() == "key".len() && !after.starts_with(b" is ") {
+        // Everything has a `key`.
+        return;
+    }
+    match after {
+        [b':', b' ' | b'\r' | b'\n', ..] => sentence.after_label(),
+        [b' ', ..] => sentence.after_words(),
+        _ => {}
     }
 }
 
@@ -57,6 +67,29 @@ struct Sentence<'a> {
 }
 
 impl Sentence<'_> {
+    /// Reads `value as the name` and `with "value" name`.
+    fn before_name(&mut self) {
+        let text = self.text;
+        let start = self.name.span.start;
+        if !text[..start].ends_with(b" ") {
+            return;
+        }
+        let near = start.saturating_sub(24);
+        let end = match memchr::memmem::rfind(&text[near..start], b" as ") {
+            Some(at) if ARTICLES.iter().any(|word| text[near + at + 4..].starts_with(word)) => {
+                near + at
+            }
+            _ if matches!(text[..start], [.., b'"' | b'\'' | b'`', b' ']) => start - 1,
+            _ => return,
+        };
+        let from = run_start(text, end, 256, |byte| byte > b' ');
+        let before = &text
+            [run_start(text, from.saturating_sub(1), 8, |byte| byte.is_ascii_alphabetic())..from];
+        if INSTRUMENTS.has(before.trim_ascii_end()) {
+            self.add(word::at(text, from), Syntax::Sentence);
+        }
+    }
+
     /// Reads `… name: value`. A name of one word that starts its line is an assignment's.
     fn after_label(&mut self) {
         let Range { start, end } = self.name.span;
@@ -105,7 +138,12 @@ impl Sentence<'_> {
         let is_filler = filler > at && text.get(filler) == Some(&b' ');
         let value = word::at(text, if is_filler { skip_blanks(text, filler) } else { at });
         self.add_login(&value);
-        if self.name.meaning == Meaning::Password || (is_filler && ends_line(text, value.after)) {
+        let is_bracketed =
+            matches!(text.get(at), Some(b'(' | b'[')) && self.name.meaning > Meaning::Key;
+        if self.name.meaning == Meaning::Password
+            || is_bracketed
+            || (is_filler && ends_line(text, value.after))
+        {
             self.add(value, Syntax::Sentence);
         }
     }

@@ -26,8 +26,9 @@ pub(super) fn read(text: &[u8], name: &Name, found: &mut Vec<Pair>) -> usize {
         return line.end;
     };
     let column = |heading: &Range<usize>| {
-        let meaning =
-            name::meaning(&text[heading.clone()]).filter(|&meaning| meaning > Meaning::Key)?;
+        // A column that is called only `key` has names or ids.
+        let is_telling = |meaning: &Meaning| *meaning > Meaning::Key || heading.len() > "key".len();
+        let meaning = name::meaning(&text[heading.clone()]).filter(is_telling)?;
         Some(Name { span: heading.clone(), meaning })
     };
     let columns: Vec<Option<Name>> = headings.iter().map(column).collect();
@@ -83,7 +84,9 @@ impl Table<'_> {
 
 /// In a listing any value counts. In what only looks like a table, a random one does.
 fn cell(name: &Name, span: Range<usize>, is_listing: bool) -> Pair {
-    if is_listing {
+    if name.meaning == Meaning::Key {
+        name.pair(Value::bare(span), Syntax::Sentence)
+    } else if is_listing {
         name.pair(Value::literal(span), Syntax::Setting)
     } else {
         name.pair(Value::bare(span), Syntax::Prose)
