@@ -83,6 +83,7 @@ pub(crate) const ORDINARY: &[&str] = &[
     "const session = { accessToken: 'web-jwt-2', jwtSecret: 'unit-jwt-hs256' };",
     "authToken: 'oidc.jwt.v2',\nrefresh_token=\"rt_old_v2\"",
     "REQUEST_TOKEN=\"requestToken\"",
+    "#define KEY_TOKEN \"\\xD2\\xC5\\xE8\\xC4\\xF0\"\nvar firstPass = \"vpp_rkx=fmt=bgra:afbc\";",
     // Keys that find something, or that are public
     "{\"Key\": \"Zp4wQn8RxT2vLk7HcB5yMd\", \"Size\": 9}",
     "s3_key: exports/Zp4wQn8RxT2vLk7HcB5yMd\nthumb_key: Zp4wQn8RxT2vLk7HcB5yMd.webp",

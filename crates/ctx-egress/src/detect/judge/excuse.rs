@@ -37,6 +37,7 @@ pub(super) fn is_excused(value: &[u8]) -> bool {
         // A type may have a mark after it, as in `String!`.
         || STOCK.has(value.strip_suffix(b"!").or(value.strip_suffix(b"?")).or(value.strip_suffix(b":")).unwrap_or(value))
         || is_numbered_stock(value)
+        || is_fragment(value)
         || is_a_description(value)
         || TRANSLATED.has(value)
         || is_placeholder(value)
@@ -46,12 +47,20 @@ pub(super) fn is_excused(value: &[u8]) -> bool {
         || is_version(value)
 }
 
-/// Whether the value only spells its own name, as in `OAUTH_TOKEN = "oauthToken"`.
+/// Whether the value only spells its name or much of it, as in `OAUTH_TOKEN_KEY = "oauthToken"`.
 pub(super) fn repeats(value: &[u8], name: &[u8]) -> bool {
-    fn letters(text: &[u8]) -> impl Iterator<Item = u8> {
-        text.iter().filter(|byte| !b"_-.".contains(byte)).map(u8::to_ascii_lowercase)
-    }
-    letters(value).eq(letters(name))
+    let letters = |text: &[u8]| -> Vec<u8> {
+        text.iter().filter(|byte| !b"_-.".contains(byte)).map(u8::to_ascii_lowercase).collect()
+    };
+    (10..=name.len() + 4).contains(&value.len())
+        && memchr::memmem::find(&letters(name), &letters(value)).is_some()
+}
+
+/// Whether it is a few bytes in escapes, or a piece from the middle of some JSON.
+fn is_fragment(value: &[u8]) -> bool {
+    let is_escapes = value.len() < 48 && value.chunks(4).all(|escape| escape.starts_with(br"\x"));
+    let is_field = matches!(value, [b'"', ..] | [b'\\', b'"', ..]) && holds(value, &["\":"]);
+    is_escapes || is_field
 }
 
 /// Whether it is a filler with a number, as `value1` is.

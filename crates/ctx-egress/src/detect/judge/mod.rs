@@ -209,8 +209,10 @@ impl Case<'_> {
     fn is_setting(&self, around: &Surroundings) -> bool {
         let Self { pair, value, .. } = *self;
         // Under a name such as `secret`, settings also say which secret is meant.
-        let is_a_name =
-            pair.meaning < Meaning::Password && is_identifier(value) && !looks_random(value);
+        let is_constant = around.place == Place::Code && value.iter().all(u8::is_ascii_uppercase);
+        let is_a_name = pair.meaning < Meaning::Password
+            && (is_identifier(value) || is_constant)
+            && !looks_random(value);
         match (pair.syntax, around.place) {
             // A shell script is code, and its variables are settings all the same.
             (Syntax::Variable, Place::Code) if around.is_in_script => true,

@@ -93,7 +93,8 @@ pub(super) fn is_address(value: &[u8]) -> bool {
             || part.len() > 3 && (is_word || is_number || is_word_like(part))
     };
     // Base64 has slashes too, but seldom a word before the first.
-    let folder = value.split(|&byte| byte == b'/').next().filter(|part| part.len() < value.len());
+    let path = value.strip_prefix(b"/").unwrap_or(value);
+    let folder = path.split(|&byte| byte == b'/').next().filter(|part| part.len() < path.len());
     let has_folder = folder.is_some_and(is_folder) && !value.ends_with(b"=");
     holds(value, &["://"]) || (is_plain && (has_ending || has_folder))
 }

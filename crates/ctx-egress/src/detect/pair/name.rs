@@ -79,6 +79,9 @@ static SPEAKS_OF: Words = Words::new(
     use require allow existing err error label msg field param attr prop column col header pref confirm",
 );
 
+/// Before `pass`, these make it a step of a compiler or a renderer.
+static STEPS: Words = Words::new("first second last single two multi next render by");
+
 /// Before `secret`, these make it the name of a Kubernetes Secret.
 static NAMED_SECRETS: Words = Words::new("pull tls");
 
@@ -223,13 +226,16 @@ pub(crate) fn meaning(name: &[u8]) -> Option<Meaning> {
     let (before, after) = (&all[..at], &all[at + 1..count]);
     let follows = |set: &Words| before.last().is_some_and(|word| set.has(word));
     let is = |wanted: &str| all[at].eq_ignore_ascii_case(wanted.as_bytes());
+    let is_after = |wanted: &str| {
+        before.last().is_some_and(|word| word.eq_ignore_ascii_case(wanted.as_bytes()))
+    };
     let is_open = (is("key") && follows(&OPEN_KEYS))
         || ((is("key") || is("token")) && !is_capitals && follows(&CURSORS))
-        || before.last().is_some_and(|word| {
-            word.eq_ignore_ascii_case(b"hashed")
-                || is("token") && word.eq_ignore_ascii_case(b"public")
-        });
-    let is_open = is_open || name.eq_ignore_ascii_case(b"PublicKeyToken");
+        || (is("key") && !is_capitals && is_after("encrypted"))
+        || (is("token") && is_after("public"))
+        || (is("pass") && follows(&STEPS))
+        || is_after("hashed")
+        || name.eq_ignore_ascii_case(b"PublicKeyToken");
     let is_vague = after.iter().any(|word| !VARIANTS.has(word))
         || before.iter().any(|word| SPEAKS_OF.has(word))
         || (is("secret") && follows(&NAMED_SECRETS));
