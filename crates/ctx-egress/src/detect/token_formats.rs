@@ -71,7 +71,7 @@ pub(super) const RULES: &[(&str, &str, Alphabet, usize)] = &[
     ("yandex", "y0_", Word, 50), ("deno", "ddw_", Alnum, 36), ("deno", "ddo_", Alnum, 36),
     ("netlify", "nfc_", Alnum, 36), ("netlify", "nfo_", Alnum, 36), ("netlify", "nfu_", Alnum, 36),
     ("netlify", "api.netlify.com/build_hooks/", Path, 24), ("vercel", "api.vercel.com/v1/integrations/deploy/", Path, 30),
-    ("cloudflare", "eyJhIjoi", Base64, 120), ("e2b", "e2b_", Hex, 40), ("daytona", "dtn_", Hex, 64),
+    ("cloudflare", "eyJhIjoi", Base64, 120), ("aws", "da2-", Alnum, 26), ("e2b", "e2b_", Hex, 40), ("daytona", "dtn_", Hex, 64),
     ("infura", "infura.io/v3/", Path, 32), ("infura", "infura.io/ws/v3/", Path, 32),
     ("alchemy", "g.alchemy.com/v2/", Path, 20), ("quicknode", "quiknode.pro/", Path, 40),
     // Code, packages and CI
@@ -148,10 +148,10 @@ pub(super) const RULES: &[(&str, &str, Alphabet, usize)] = &[
     ("resend", "re_", Word, 33), ("twilio", "SK", Hex, 32),
     ("discord", "MTA", Dotted, 56), ("discord", "MTE", Dotted, 56), ("discord", "MTI", Dotted, 56),
     ("discord", "MTM", Dotted, 56), ("discord", "MTQ", Dotted, 56), ("discord", "MTU", Dotted, 56),
-    ("slack", "hooks.slack-gov.com/services/", Path, 30), ("slack", "xwfp-", Word, 20),
+    ("slack", "hooks.slack-gov.com/services/", Path, 30), ("slack", "xwfp-", Word, 20), ("facebook", "EAAB", Alnum, 100),
     ("brevo", "xsmtpsib-", Word, 64), ("matrix", "syt_", Word, 30), ("instagram", "IGQV", Word, 100),
-    ("instagram", "IGAA", Word, 100), ("feishu", "/open-apis/bot/v2/hook/", Path, 36),
-    ("ifttt", "/with/key/", Path, 22), ("pubnub", "sec-c-", Alnum, 48), ("tines", "tines.com/webhook/", Path, 60),
+    ("instagram", "IGAA", Word, 100), ("feishu", "open-apis/bot/v2/hook/", Path, 36),
+    ("ifttt", "with/key/", Path, 22), ("pubnub", "sec-c-", Alnum, 48), ("tines", "tines.com/webhook/", Path, 60),
     // Data, secrets and monitoring
     ("vault", "hvs.", Word, 24), ("vault", "hvb.", Word, 24), ("doppler", "dp.pt.", Alnum, 40),
     ("doppler", "dp.st.", Dotted, 40), ("onepassword", "ops_eyJ", Base64, 100),
@@ -174,6 +174,7 @@ pub(super) const RULES: &[(&str, &str, Alphabet, usize)] = &[
     ("axiom", "xapt-", Word, 36), ("logfire", "pylf_v", Word, 40), ("xata", "xau_", Alnum, 32),
     ("aiven", "AVNS_", Word, 19), ("confluent", "cflt", Base64, 60), ("tinybird", "p.eyJ", Dotted, 80),
     ("supabase", "sbp_oauth_", Hex, 40), ("supabase", "sbp_v0_", Hex, 40), ("adafruit", "aio_", Alnum, 28),
+    ("age", "AGE-SECRET-KEY-PQ-1", Upper, 58), ("healthchecks", "hc-ping.com/", Path, 22),
     ("ubidots", "BBFF-", Alnum, 30), ("nightfall", "NF-", Alnum, 32), ("ory", "ory_pat_", Alnum, 32),
     ("ory", "ory_at_", Dotted, 80), ("ory", "ory_rt_", Dotted, 80), ("trigger", "tr_prod_", Alnum, 20),
     ("launchdarkly", "sdk-", Word, 36), ("inngest", "signkey-prod-", Hex, 64), ("configcat", "configcat-sdk-1/", Path, 45),
@@ -210,5 +211,5 @@ pub(super) const INFIXES: &[(&str, Alphabet, usize, &str, Alphabet, usize)] = &[
 #[rustfmt::skip]
 pub(super) const SHORT: &[&str] = &[
     "AKIA", "ASIA", "ABIA", "AKID", "cio", "oy2", "SK", "EAAA", "re_", "npg_", "4b1d", "lip_", "BSA",
-    "fc-", "pa-", "sdk-", "cs_", "NF-", "aio_", "cflt", "+ASt", "ACDb", "AzFu", "AzCa", "+ACR",
+    "fc-", "pa-", "sdk-", "da2-", "cs_", "NF-", "aio_", "cflt", "+ASt", "ACDb", "AzFu", "AzCa", "+ACR",
 ];

@@ -58,7 +58,9 @@ fn has_its_form(mark: &str, text: &[u8], span: Range<usize>) -> bool {
         // A commit's hash can start so, and much encoded data starts with zeros.
         "4b1d" => !token.iter().all(u8::is_ascii_hexdigit),
         "AAAAAAAAAAAAAAAAAAAAA" => token.len() <= 130 && token.contains(&b'%'),
-        "EAAM" | "EAAC" | "EAAG" => !matches!(text.get(span.end), Some(b'+' | b'/' | b'=')),
+        "EAAB" | "EAAM" | "EAAC" | "EAAG" => {
+            !matches!(text.get(span.end), Some(b'+' | b'/' | b'='))
+        }
         "pat." | "sat." => lengths().eq([3, 22, 24, 20]),
         "sdk-" => token.split(|&byte| byte == b'-').map(<[u8]>::len).eq([3, 8, 4, 4, 4, 12]),
         "pat" => lengths().eq([17, 64]),

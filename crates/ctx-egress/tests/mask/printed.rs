@@ -28,6 +28,8 @@ pub(crate) const SECRETS: &[&str] = &[
     "| Variable_name | Value |\n| relay_password | ¶ |\n| region | northwest |",
     "Name           Kind    Value\nRELAY_PASSWORD  text    ¶",
     "relay_password|¤",
+    "UserName Password\n-------- --------\nrobot    §",
+    "user robot on >§ ~* +@all",
     "[relay.password]: [§]",
     "PrimaryKey  SecondaryKey\n----------  ------------\n§  §",
     "    RelayPassword    REG_SZ    ¶",
@@ -61,6 +63,7 @@ pub(crate) const SECRETS: &[&str] = &[
     "Backup codes:\n1. §\n2. §",
     // Command lines and calls
     "sqlplus -s robot/¶@billing",
+    "mariadb-dump -p¶ billing",
     "impdp userid=robot/§ full=y",
     "DSN=robot/§@db.test:1521/billing",
     "db2 connect to billing user robot using §",
@@ -84,6 +87,8 @@ pub(crate) const ORDINARY: &[&str] = &[
     "authToken: 'oidc.jwt.v2',\nrefresh_token=\"rt_old_v2\"",
     "REQUEST_TOKEN=\"requestToken\"",
     "#define KEY_TOKEN \"\\xD2\\xC5\\xE8\\xC4\\xF0\"\nvar firstPass = \"vpp_rkx=fmt=bgra:afbc\";",
+    "#define TEST_PASS 0x00800000\n#define MAX_PASSWORD 65531",
+    "\tconst char *password;\n\tprep_result rc;",
     // Keys that find something, or that are public
     "{\"Key\": \"Zp4wQn8RxT2vLk7HcB5yMd\", \"Size\": 9}",
     "s3_key: exports/Zp4wQn8RxT2vLk7HcB5yMd\nthumb_key: Zp4wQn8RxT2vLk7HcB5yMd.webp",
@@ -95,6 +100,7 @@ pub(crate) const ORDINARY: &[&str] = &[
     "The password is hashed with PBKDF2WithHmacSHA256, and the token is Base64Encoded.",
     "A temporary password was sent to kim.ito77@mail.test",
     "The password was changed at: 2031-05-06T07:08:09Z",
+    "The public key is Zp4wQn8RxT2vLk7HcB5yMdZp4wQn8R",
     "the token is default-token-q7x2z",
     // Listings and records without one
     "1) \"requirepass\"\n2) \"\"",

@@ -38,6 +38,7 @@ pub(super) fn is_excused(value: &[u8]) -> bool {
         || STOCK.has(value.strip_suffix(b"!").or(value.strip_suffix(b"?")).or(value.strip_suffix(b":")).unwrap_or(value))
         || is_numbered_stock(value)
         || is_fragment(value)
+        || is_public_constant(value)
         || is_a_description(value)
         || TRANSLATED.has(value)
         || is_placeholder(value)
@@ -61,6 +62,15 @@ fn is_fragment(value: &[u8]) -> bool {
     let is_escapes = value.len() < 48 && value.chunks(4).all(|escape| escape.starts_with(br"\x"));
     let is_field = matches!(value, [b'"', ..] | [b'\\', b'"', ..]) && holds(value, &["\":"]);
     is_escapes || is_field
+}
+
+/// Whether it is a small number in hex, the prompt of a mail server's login, or WebSocket's GUID.
+fn is_public_constant(value: &[u8]) -> bool {
+    let is_digit = |byte: &u8| byte.is_ascii_hexdigit() || b"uUlL".contains(byte);
+    let is_number = |digits: &[u8]| digits.len() <= 11 && digits.iter().all(is_digit);
+    value.strip_prefix(b"0x").is_some_and(is_number)
+        || value.ends_with(b"UGFzc3dvcmQ6")
+        || value.starts_with(b"258EAFA5-E914")
 }
 
 /// Whether it is a filler with a number, as `value1` is.
@@ -127,6 +137,12 @@ fn is_reference(value: &[u8]) -> bool {
             is_name(path) || path.split(|&byte| byte == b'/').filter(|p| is_word(p)).count() > 1
         }
         [drive, b':', b'\\', ..] => drive.is_ascii_uppercase(),
+        // A macro with a number, such as `OPTION_BIT(0)`.
+        [name @ .., b'(', b'0'..=b'9', b')'] => is_constant(name),
+        // A key of the Windows registry, or a class in a namespace.
+        _ if value.split(|&byte| byte == b'\\').filter(|part| part.len() > 3).count() > 2 => {
+            is_name(value)
+        }
         // The name of a constant or a variable, perhaps with a value that is judged by that name.
         _ => value
             .split(|&byte| byte == b'=')
@@ -207,6 +223,8 @@ fn is_pattern(value: &[u8]) -> bool {
     let is_anchored =
         value.starts_with(b"/^") || matches!(value, [b'^', b'.' | b'[' | b'(' | b'\\', .., b'$']);
     is_anchored
+        || value.starts_with(b"(?:")
+        || memchr::memchr_iter(b'|', value).count() > 5
         || (value.contains(&b'|') && value.iter().all(is_rule) && randomness(value) < 16.0)
         || holds(value, &["[a-z", "[0-9", "(?=.", "\\x0", "\\x6"])
         || holds(value, &["(?:", "(?i)", "\\s*", "\\s+", "\\w+", "\\d{", "[^"]) && !is_ornate(value)
@@ -228,6 +246,7 @@ fn is_version(value: &[u8]) -> bool {
 
 /// Whether it is the `Basic` credential of an example, such as `user:password` in base64.
 pub(super) fn is_example_login(value: &[u8]) -> bool {
+    let value = if starts_with(value, "basic ") { &value["basic ".len()..] } else { value };
     let login = BASE64_STANDARD.decode(&value[..value.len().min(64)]).unwrap_or_default();
     let password = login.splitn(2, |&byte| byte == b':').nth(1);
     password.is_some_and(|password| STOCK.has(password) || password.ends_with(b"sesame"))

@@ -6,6 +6,7 @@ mod place;
 mod sentence;
 mod shape;
 mod surroundings;
+mod verdict;
 
 pub(crate) use self::excuse::is_placeholder;
 use self::excuse::{is_example_login, is_excused};
@@ -16,24 +17,18 @@ pub(crate) use self::place::Place;
 pub use self::place::is_settings_file;
 use self::shape::{is_identifier, is_label, is_made_up, is_message, is_words};
 pub(super) use self::surroundings::Surroundings;
+pub(super) use self::verdict::Verdict;
 use super::pair::{Meaning, Pair, Syntax};
 use crate::scan::{count_digits, holds, is_in_capitals};
 
 /// A random value of this length is a secret under its name wherever it stands.
 const LONG: usize = 20;
 
-/// How sure a finding is. Only a certain one is looked for in other text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Verdict {
-    Certain,
-    Doubtful,
-}
-
 /// Judges `pair`. `file` gives what the file around it holds, if that is known.
 pub(super) fn judge(text: &[u8], pair: &Pair, file: impl Fn() -> Place) -> Option<Verdict> {
     let value = &text[pair.value.clone()];
     if matches!(pair.syntax, Syntax::Sentence | Syntax::Announcement) {
-        return judge_offered(text, pair, file);
+        return sentence::judge(text, pair, file);
     }
     let case = Case { pair, value, name: &text[pair.name.clone()] };
     // A settings file holds no code, so the brackets of a value there are its own.
@@ -44,7 +39,7 @@ pub(super) fn judge(text: &[u8], pair: &Pair, file: impl Fn() -> Place) -> Optio
     if !(is_random || may_be_chosen || case.is_bare_password())
         || is_excused(value)
         || excuse::repeats(value, case.name)
-        || (pair.meaning == Meaning::Authorization && is_example_login(value))
+        || (pair.meaning < Meaning::Secret && is_example_login(value))
     {
         return None;
     }
@@ -68,27 +63,6 @@ pub(super) fn judge(text: &[u8], pair: &Pair, file: impl Fn() -> Place) -> Optio
         let is_chosen = may_be_chosen && case.is_chosen_in_earnest(around.place);
         (is_chosen || is_data && case.is_bare_password()).then_some(Verdict::Doubtful)
     }
-}
-
-/// Judges what a sentence, a row or an argument offers as a secret.
-fn judge_offered(text: &[u8], pair: &Pair, file: impl Fn() -> Place) -> Option<Verdict> {
-    let value = &text[pair.value.clone()];
-    if value.len() < 8 || sentence::is_other_thing(value) {
-        return None;
-    }
-    let is_generated = sentence::is_generated(value, pair);
-    let is_chosen = pair.meaning >= Meaning::Secret && sentence::is_chosen(value);
-    if !(is_generated || is_chosen) || is_excused(value) {
-        return None;
-    }
-    let place = Surroundings::of(text, pair.value.start, file()).place;
-    let is_sure = is_generated && looks_random(value);
-    let is_fixture = place == Place::Test && !(is_sure && value.len() >= 12);
-    if is_fixture || (!pair.is_literal && sentence::is_code(value, place)) {
-        return None;
-    }
-    let is_id = pair.meaning == Meaning::Key && shape::is_hex(value);
-    Some(if is_sure && !is_id { Verdict::Certain } else { Verdict::Doubtful })
 }
 
 /// A pair, and the bytes of its value and its name.

@@ -2,17 +2,41 @@
 //!
 //! Other words stand in those places too, so it has to look generated, or like a chosen password.
 
-use super::Place;
+use super::excuse::is_excused;
 use super::look::{looks_random, randomness};
+use super::place::Place;
 use super::shape;
+use super::surroundings::Surroundings;
+use super::verdict::Verdict;
 use crate::detect::pair::{Meaning, Pair, Syntax};
 use crate::scan::{Words, count_digits, words};
 
 /// The names of types, encodings and standards end in a number too.
 static SIZED: Words = Words::new("int uint float sha base utf aes crc win rfc iso pkcs hs rs es x");
 
+/// Judges what a sentence, a row or an argument offers as a secret.
+pub(super) fn judge(text: &[u8], pair: &Pair, file: impl Fn() -> Place) -> Option<Verdict> {
+    let value = &text[pair.value.clone()];
+    if value.len() < 8 || is_other_thing(value) {
+        return None;
+    }
+    let is_random = is_generated(value, pair);
+    let may_be_chosen = pair.meaning >= Meaning::Secret && is_chosen(value);
+    if !(is_random || may_be_chosen) || is_excused(value) {
+        return None;
+    }
+    let place = Surroundings::of(text, pair.value.start, file()).place;
+    let is_sure = is_random && looks_random(value);
+    let is_fixture = place == Place::Test && !(is_sure && value.len() >= 12);
+    if is_fixture || (!pair.is_literal && is_code(value, place)) {
+        return None;
+    }
+    let is_id = pair.meaning == Meaning::Key && shape::is_hex(value);
+    Some(if is_sure && !is_id { Verdict::Certain } else { Verdict::Doubtful })
+}
+
 /// Whether `value` looks generated, as far as the name and the words of `pair` need it to.
-pub(super) fn is_generated(value: &[u8], pair: &Pair) -> bool {
+fn is_generated(value: &[u8], pair: &Pair) -> bool {
     let is_announced = pair.syntax == Syntax::Announcement;
     let has_separator = value.iter().any(|byte| b"_-./:".contains(byte));
     let (length, bits) = match pair.meaning {
@@ -56,7 +80,7 @@ pub(super) fn is_other_thing(value: &[u8]) -> bool {
 }
 
 /// Whether a value without quotes in this place is more likely to be code, whatever it looks like.
-pub(super) fn is_code(value: &[u8], place: Place) -> bool {
+fn is_code(value: &[u8], place: Place) -> bool {
     let is_in_code = matches!(place, Place::Code | Place::SettingsInCode | Place::Test);
     is_in_code && (randomness(value) < 10.0 || shape::is_expression(value))
 }

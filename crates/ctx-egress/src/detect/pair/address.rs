@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::candidate::{Pair, Syntax, password};
+use super::candidate::{Pair, Syntax, offered, password};
 use super::name::{Meaning, Name};
 use super::value::{Value, ends_line, quote_at};
 use crate::detect::judge::randomness;
@@ -94,7 +94,7 @@ pub(super) fn before_port(text: &[u8], port: usize) -> Option<Pair> {
     let colon = run_end(text, start, 64, is_word_byte);
     let sign = colon + memchr::memrchr(b'@', text.get(colon..port)?)?;
     let is_account = text[colon] == b':' && !rest(text, colon).starts_with(b"://");
-    is_account.then(|| Pair { syntax: Syntax::Sentence, ..password(colon + 1..sign) })
+    is_account.then(|| offered(colon + 1..sign))
 }
 
 /// Adds the last field of a line of `.pgpass`: `host:port:database:user:password`.
@@ -185,6 +185,5 @@ pub(super) fn mail_relay(text: &[u8], from: usize) -> Option<Pair> {
     let start = skip_blanks(text, from);
     let end = run_end(text, start, 512, |byte| byte > b' ');
     let colon = start + memchr::memchr(b':', &text[start..end])?;
-    let pair = Pair { syntax: Syntax::Sentence, ..password(colon + 1..end) };
-    (start > from && ends_line(text, end)).then_some(pair)
+    (start > from && ends_line(text, end)).then(|| offered(colon + 1..end))
 }

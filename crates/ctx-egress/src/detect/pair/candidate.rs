@@ -60,3 +60,8 @@ impl Name {
 pub(super) fn password(value: Range<usize>) -> Pair {
     Name::implied(Meaning::Password).pair(Value::literal(value), Syntax::Slot)
 }
+
+/// A password in a place that mostly holds something else.
+pub(super) fn offered(span: Range<usize>) -> Pair {
+    Pair { syntax: Syntax::Sentence, ..password(span) }
+}

@@ -21,8 +21,10 @@ const BEFORE_QUOTE: &str = r#"(?x-u)^(?:
     | (?:\x20\(string\))?:?\x20(?:\(string\)\x20)?\(len=\d+\)\x20 | \x20=\x20(?:0x[0-9a-f]+|\{[\w@]+\})\x20
       # Erlang's tuples and binaries, and Python's pairs of bytes
     | (?:">>)?(?:,\x20?|\x20=>\x20)<< | ',\x20b
+      # Ruby's pp, when it wraps a line
+    | =\r?\n\x20+
       # R's lists, and the subscripts of Bash
-    | \r?\n(?:[^\n]*\s)?\[1\]\x20 | \]= )["']"#;
+    | \x20*:\x20chr\x20 | \r?\n(?:[^\n]*\s)?\[1\]\x20 | \]= )["']"#;
 
 /// What stands between a name and a value without quotes.
 const BEFORE_BARE: &str = r"(?x-u)^(?:

@@ -75,7 +75,7 @@ fn on_next_line(text: &[u8], name: &Name) -> Vec<Pair> {
     }
     let line = Line::at(text, start);
     if matches!(text[..start], [.., b'0'..=b'9', b')', b' ']) {
-        let value = line.below(text).next().and_then(|next| numbered_string(text, &next));
+        let value = line.below(text).next().and_then(|next| numbered_value(text, &next));
         return value.map(|value| name.pair(value, Syntax::Setting)).into_iter().collect();
     }
     if !is_form_part && start > line.content {
@@ -93,10 +93,10 @@ fn on_next_line(text: &[u8], name: &Name) -> Vec<Pair> {
     values.into_iter().map(|value| name.pair(value, Syntax::Sentence)).collect()
 }
 
-/// The string of a line such as `2) "value"`.
-fn numbered_string(text: &[u8], line: &Line) -> Option<Value> {
+/// The value of a line such as `2) "value"`.
+fn numbered_value(text: &[u8], line: &Line) -> Option<Value> {
     let bracket = line.text(text).iter().position(|&byte| byte == b')')?;
-    quoted(text, line.content + bracket + 2)
+    Some(word::at(text, line.end.min(line.content + bracket + 2)))
 }
 
 /// The cell under the heading `Value`, or else the one after the name.
@@ -115,15 +115,14 @@ fn in_row(text: &[u8], name: &Name) -> Option<Pair> {
     if row[own + 1..].iter().all(|cell| cell.len() < 4) {
         return None;
     }
-    match value_column(text, &line, divider, row.len()).filter(|&column| column > own) {
-        Some(column) => Some(name.pair(Value::literal(row[column].clone()), Syntax::Setting)),
-        None => {
-            // Without a heading, padding shows which of the other cells is a key.
-            let padded = row[own + 1..].iter().find(|cell| text[(*cell).clone()].ends_with(b"=="));
-            let cell = padded.unwrap_or(&row[own + 1]);
-            Some(name.pair(Value::bare(cell.clone()), Syntax::Sentence))
-        }
+    let column = value_column(text, &line, divider, row.len());
+    if let Some(column) = column.filter(|&column| column > own) {
+        return Some(name.pair(Value::literal(row[column].clone()), Syntax::Setting));
     }
+    // Without a heading, padding shows which of the other cells is a key.
+    let padded = row[own + 1..].iter().find(|cell| text[(*cell).clone()].ends_with(b"=="));
+    let cell = padded.unwrap_or(&row[own + 1]);
+    Some(name.pair(Value::bare(cell.clone()), Syntax::Sentence))
 }
 
 /// The column of values in the table that `row` belongs to.

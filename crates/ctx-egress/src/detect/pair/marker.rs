@@ -29,7 +29,7 @@ enum Role {
 
 const LONGEST_ROW: usize = 4_000;
 
-const VALUE: &[&str] = &["value", "default", "currentValue", "initialValue"];
+const VALUE: &[&str] = &["value", "default", "defaultValue", "currentValue", "initialValue"];
 
 /// A word, its role, and the fields that then hold the secret.
 #[rustfmt::skip]
@@ -54,7 +54,7 @@ const OPENERS: &[(&str, &str, usize)] =
 static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
     [
         r#"(?i-u)^["']?[ \t]*(?:=>|[:=])[ \t]*["']?true\b"#,
-        r#"(?i-u)(?:type|object)["']?[ \t]*(?:=>|[:=|])[ \t]*["']?$"#,
+        r#"(?i-u)(?:type|object|purpose)["']?[ \t]*(?:=>|[:=|])[ \t]*["']?$"#,
         r#"(?-u)": ?\\?"([^"\\]+)"#,
     ]
     .map(|pattern| Regex::new(pattern).expect("it is valid"))

@@ -2,6 +2,7 @@
 
 mod access_key;
 mod address;
+mod arguments;
 mod assignment;
 mod call;
 mod candidate;
@@ -14,10 +15,12 @@ mod fallback;
 mod fields;
 mod link;
 mod listing;
+mod login;
 mod marker;
 mod name;
 mod programs;
 mod record;
+mod ruled;
 mod sentence;
 mod sql;
 mod statement;
@@ -53,6 +56,7 @@ pub(super) enum Reader {
     MailRelay,
     Dsn,
     Port,
+    AccessRule,
     PasswordFile,
     Command,
     Identified,
@@ -69,8 +73,8 @@ pub(super) fn anchors() -> impl Iterator<Item = (&'static str, Reader)> {
         .chain(name::spaced().map(|word| (word, Reader::SpacedName)))
         .chain(each(access_key::PREFIXES, Reader::AccessKey))
         .chain(call::functions().map(|word| (word, Reader::Call)))
-        .chain(each(command::USER_FLAGS, Reader::Login))
-        .chain(each(command::LOGON_MARKS, Reader::Logon))
+        .chain(each(login::USER_FLAGS, Reader::Login))
+        .chain(each(login::LOGON_MARKS, Reader::Logon))
         .chain(each(collection::VAULT_MARKS, Reader::Vault))
         .chain(each(listing::ROW_LABELS, Reader::LabelledRow))
         .chain(each(&["://"], Reader::Url))
@@ -79,6 +83,7 @@ pub(super) fn anchors() -> impl Iterator<Item = (&'static str, Reader)> {
         .chain(each(&["\tTRUE\t", "\tFALSE\t"], Reader::StoredCookie))
         .chain(each(&["]:587", "]:465", "]:2525"], Reader::MailRelay))
         .chain(each(address::PORTS, Reader::Port))
+        .chain(each(&[" on >"], Reader::AccessRule))
         .chain(each(&["@tcp(", "@unix(", "oracle:thin:"], Reader::Dsn))
         .chain(each(&[":5432:", ":5433:", ":6432:", ":*:"], Reader::PasswordFile))
         .chain(each(&["identified ", "set password for "], Reader::Identified))
@@ -130,12 +135,13 @@ impl<'a> Pairs<'a> {
             // These look at one place, and leave the text after it to be read.
             Reader::AccessKey => access_key::read(text, &anchor, found),
             Reader::Call => found.extend(call::read(text, &anchor)),
-            Reader::Logon => found.extend(command::marked_logon(text, &anchor)),
+            Reader::Logon => found.extend(login::marked_logon(text, &anchor)),
             Reader::Port => found.extend(address::before_port(text, anchor.start)),
+            Reader::AccessRule => found.push(login::access_rule(text, anchor.end)),
             Reader::Vault => collection::vault(text, &anchor, found),
             Reader::LabelledRow => listing::labelled_row(text, &anchor, found),
             Reader::Marked => marker::read(text, &anchor, found),
-            Reader::Login => command::login(text, &anchor, found),
+            Reader::Login => login::after_flags(text, &anchor, found),
             Reader::Command => command::read(text, anchor, found),
             Reader::StoredCookie => found.extend(address::stored_cookie(text, anchor.end)),
             Reader::MailRelay => found.extend(address::mail_relay(text, anchor.end)),
@@ -166,6 +172,7 @@ impl<'a> Pairs<'a> {
         sentence::read(text, name, found);
         found.extend(dump::read(text, name));
         listing::read(text, name, found);
+        ruled::read(text, name, found);
         collection::read(text, name, found);
         if name.meaning > Meaning::Key {
             found.extend(

@@ -69,14 +69,16 @@ static VARIANTS: Words = Words::new(
 /// Before `key`, these make it one that is published, or that finds data.
 static OPEN_KEYS: Words = Words::new(
     "public pub publishable site gpg host verify verifying websocket socket cache foreign sort partition
-    idempotency row object map hash group routing unique translation message lock dedupe lookup index surrogate",
+    idempotency row object map hash group routing unique translation message lock dedupe lookup index surrogate
+    id",
 );
 /// Before `key` or `token`, these make it a place in a list, unless the name is a variable's.
 static CURSORS: Words = Words::new("page next continuation pagination sync cancellation request");
 /// Anywhere before a secret word, these make the name that of a message, a switch or a reference.
 static SPEAKS_OF: Words = Words::new(
     "invalid wrong incorrect missing bad forgot forgotten reset change enter show hide toggle has is
-    use require allow existing err error label msg field param attr prop column col header pref confirm",
+    use require allow existing err error label msg field param attr prop column col header pref confirm
+    max min",
 );
 
 /// Before `pass`, these make it a step of a compiler or a renderer.
@@ -154,7 +156,8 @@ impl Name {
         let is_alone = text[start..end].eq_ignore_ascii_case(b"key");
         if is_alone && text[..start].ends_with(b" ") {
             let before = run_start(text, start - 1, 16, |byte| byte.is_ascii_alphabetic());
-            start = if QUALIFIERS.has(&text[before..start - 1]) { before } else { start };
+            let word = &text[before..start - 1];
+            start = if QUALIFIERS.has(word) || OPEN_KEYS.has(word) { before } else { start };
         }
         let name = &text[start..end];
         let meaning = match text[..start] {

@@ -45,7 +45,7 @@ pub(super) const PROGRAMS: &[(&str, &str, Takes)] = &[
     ("mysql", "", Attached("-p")), ("mariadb", "", Attached("-p")), ("mysqladmin", "", Following("password")),
     ("redis-cli", "", After("-a")), ("valkey-cli", "", After("-a")), ("keydb-cli", "", After("-a")),
     ("redis-benchmark", "", After("-a")),
-    ("CONFIG SET", "", Setting), ("ACL SETUSER", "", Rule), ("acl setuser", "", Rule), ("> AUTH", "", Last), ("> auth", "", Last), ("\"AUTH", "", Last),
+    ("CONFIG SET", "", Setting), ("ACL SETUSER", "", Rule), ("acl setuser", "", Rule), ("> AUTH", "", Last), ("> auth", "", Last), ("] \"AUTH", "", Last),
     ("mongo", "", After("-p")), ("cqlsh", "", After("-p")), ("cypher-shell", "", After("-p")),
     ("sqlcmd", "", After("-P")), ("osql", "", After("-P")), ("isql", "", After("-P")), ("isql", "-v", Last),
     ("tsql", "", After("-P")), ("bcp", "", After("-P")), ("beeline", "", After("-p")), ("vsql", "", After("-w")),
@@ -54,7 +54,7 @@ pub(super) const PROGRAMS: &[(&str, &str, Takes)] = &[
     ("influx", "", After("-t")), ("auth-pass", "", Last),
     ("etcdctl", "", Account("--user", b':')),
     ("sqlplus", "", Logon), ("sqlldr", "", Logon), ("expdp", "", Logon), ("impdp", "", Logon), ("rman", "", Logon),
-    ("dgmgrl", "", Logon), ("sqlcl", "", Logon), ("SQL> conn", "", Logon),
+    ("tkprof", "", Logon), ("dgmgrl", "", Logon), ("sqlcl", "", Logon), ("SQL> conn", "", Logon),
     ("rabbitmqctl", "add_user", Last), ("rabbitmqctl", "change_password", Last),
     // Archives and ciphers
     ("7z", "", Attached("-p")), ("unrar", "", Attached("-p")), ("zip", "", After("-P")), ("unzip", "", After("-P")),

@@ -6,7 +6,9 @@ use super::candidate::{Pair, Syntax};
 use super::name::{self, Meaning, Name};
 use super::value::{Value, ends_line};
 use super::word;
-use crate::scan::{Words, holds, is_word_byte, rest, run_end, run_start, skip_blanks, words};
+use crate::scan::{
+    Words, holds, is_word_byte, rest, run_end, run_start, skip_blanks, starts_with, words,
+};
 use crate::view::Line;
 
 /// The most words between a name and its value.
@@ -28,30 +30,26 @@ static IDENTIFIERS: Words = Words::new(
 /// A value after one of these is more often that thing's name than its secret.
 static OWNERS: Words =
     Words::new("user account session client tenant host device project app for by from");
-const ARTICLES: &[&[u8]] = &[b"the ", b"your ", b"a ", b"its ", b"pass"];
+/// What stands between a value and the name that follows it.
+const ROLES: &[&str] = &[" as the ", " as your ", " as a ", " as its ", " as pass"];
 /// The words that put a value before its name.
 static INSTRUMENTS: Words = Words::new("use using with enter paste set try");
 /// Words by which a line says that it hands a secret out.
-const ANNOUNCEMENTS: &[&str] = &[
-    "generated",
-    "temporary",
-    "initial",
-    "random",
-    "your new",
-    "following",
-    "one-time",
-    "one time",
-];
+#[rustfmt::skip]
+const ANNOUNCEMENTS: &[&str] =
+    &["generated", "temporary", "initial", "random", "your new", "following", "one-time", "one time"];
 
 /// Adds what the sentence around `name` may give as its value.
 pub(super) fn read(text: &[u8], name: &Name, found: &mut Vec<Pair>) {
     let mut sentence = Sentence { text, name, found };
     let after = rest(text, name.span.end);
+    // Everything has a `key`, so a value must be said to be one.
+    let is_stated = matches!(after, [b' ', b'i', b's', b' ', ..] | [b':', b'\r' | b'\n', ..]);
+    if name.span.len() == "key".len() && name.meaning == Meaning::Key && !is_stated {
+        return;
+    }
     if name.meaning > Meaning::Key {
         sentence.before_name();
-    } else if name.span.len() == "key".len() && !after.starts_with(b" is ") {
-        // Everything has a `key`.
-        return;
     }
     match after {
         [b':', b' ' | b'\r' | b'\n', ..] => sentence.after_label(),
@@ -75,17 +73,13 @@ impl Sentence<'_> {
             return;
         }
         let near = start.saturating_sub(24);
-        let end = match memchr::memmem::rfind(&text[near..start], b" as ") {
-            Some(at) if ARTICLES.iter().any(|word| text[near + at + 4..].starts_with(word)) => {
-                near + at
-            }
-            _ if matches!(text[..start], [.., b'"' | b'\'' | b'`', b' ']) => start - 1,
-            _ => return,
-        };
+        let has_role = |&at: &usize| ROLES.iter().any(|role| starts_with(&text[at..], role));
+        let role = memchr::memmem::rfind(&text[near..start], b" as ").map(|at| near + at);
+        let is_quoted = matches!(text[..start], [.., b'"' | b'\'' | b'`', b' ']);
+        let Some(end) = role.filter(has_role).or(is_quoted.then_some(start - 1)) else { return };
         let from = run_start(text, end, 256, |byte| byte > b' ');
-        let before = &text
-            [run_start(text, from.saturating_sub(1), 8, |byte| byte.is_ascii_alphabetic())..from];
-        if INSTRUMENTS.has(before.trim_ascii_end()) {
+        let verb = run_start(text, from.saturating_sub(1), 8, |byte| byte.is_ascii_alphabetic());
+        if INSTRUMENTS.has(text[verb..from].trim_ascii_end()) {
             self.add(word::at(text, from), Syntax::Sentence);
         }
     }
@@ -140,10 +134,8 @@ impl Sentence<'_> {
         self.add_login(&value);
         let is_bracketed =
             matches!(text.get(at), Some(b'(' | b'[')) && self.name.meaning > Meaning::Key;
-        if self.name.meaning == Meaning::Password
-            || is_bracketed
-            || (is_filler && ends_line(text, value.after))
-        {
+        let is_set_apart = is_bracketed || (is_filler && ends_line(text, value.after));
+        if self.name.meaning == Meaning::Password || is_set_apart {
             self.add(value, Syntax::Sentence);
         }
     }

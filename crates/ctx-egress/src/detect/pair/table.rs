@@ -18,7 +18,14 @@ pub(super) fn read(text: &[u8], name: &Name, found: &mut Vec<Pair>) -> usize {
         return 0;
     }
     let line = Line::at(text, name.span.start);
-    let divided = DIVIDERS.iter().map(|&divider| (divider, cells(text, &line, divider)));
+    // Declarations end so, and their parts look like headings.
+    if line.text(text).ends_with(b";") && line.text(text).contains(&b' ') {
+        return line.end;
+    }
+    // The bar after a container's name divides no cells.
+    let is_used = |divider: &&&[u8]| memchr::memmem::find(line.text(text), divider).is_some();
+    let divided =
+        DIVIDERS.iter().filter(is_used).map(|&divider| (divider, cells(text, &line, divider)));
     let mut divided = divided.filter(|(_, cells)| cells.len() > 1);
     let Some((divider, headings)) =
         divided.find(|(_, all)| all.iter().all(|c| is_heading(&text[c.clone()])))
@@ -26,8 +33,9 @@ pub(super) fn read(text: &[u8], name: &Name, found: &mut Vec<Pair>) -> usize {
         return line.end;
     };
     let column = |heading: &Range<usize>| {
-        // A column that is called only `key` has names or ids.
-        let is_telling = |meaning: &Meaning| *meaning > Meaning::Key || heading.len() > "key".len();
+        // A column that is called only `key` has names or ids, and a list in code is no table.
+        let is_key = heading.len() > "key".len() && !line.text(text).ends_with(b",");
+        let is_telling = |meaning: &Meaning| *meaning > Meaning::Key || is_key;
         let meaning = name::meaning(&text[heading.clone()]).filter(is_telling)?;
         Some(Name { span: heading.clone(), meaning })
     };

@@ -1,0 +1,8 @@
+//! What judging a value gives.
+
+/// How sure a finding is. Only a certain one is looked for in other text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Verdict {
+    Certain,
+    Doubtful,
+}
