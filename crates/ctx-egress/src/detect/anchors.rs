@@ -26,6 +26,8 @@ struct Table {
     /// For each key, whether any anchor starts with it, and its place in `groups`.
     is_start: Box<[bool; KEYS]>,
     slots: Vec<u16>,
+    /// For each key, one bit for each fourth byte that its anchors have.
+    fourths: Vec<u32>,
     groups: Vec<Vec<(&'static [u8], Anchor)>>,
 }
 
@@ -33,6 +35,10 @@ struct Table {
 /// the same for both cases of a letter.
 fn next_key(key: usize, byte: u8) -> usize {
     (key << 5 | usize::from(byte & 31)) % KEYS
+}
+
+fn fourth_bit(byte: u8) -> u32 {
+    1 << (byte & 31)
 }
 
 fn key(bytes: &[u8]) -> usize {
@@ -51,7 +57,8 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     // Of two marks at one place, the longer says more: `sk-ant-` before `sk-`.
     anchors.sort_by_key(|(word, _)| std::cmp::Reverse(word.len()));
     let is_start = vec![false; KEYS].try_into().expect("it has that length");
-    let mut table = Table { is_start, slots: vec![0; KEYS], groups: Vec::new() };
+    let mut table =
+        Table { is_start, slots: vec![0; KEYS], fourths: vec![0; KEYS], groups: Vec::new() };
     for (word, anchor) in anchors {
         let word = word.as_bytes();
         for third in word.get(2).map_or(0..=31, |&third| third..=third) {
@@ -60,6 +67,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
                 table.slots[key] = table.groups.len() as u16;
                 table.groups.push(Vec::new());
             }
+            table.fourths[key] |= word.get(3).copied().map_or(u32::MAX, fourth_bit);
             table.groups[usize::from(table.slots[key])].push((word, anchor));
         }
     }
@@ -68,13 +76,17 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
 
 /// Visits each anchor in `text`, in order. A token's mark must have its own letter case.
 pub(super) fn each(text: &[u8], mut visit: impl FnMut(Anchor, Range<usize>)) {
-    let Table { is_start, slots, groups } = &*TABLE;
+    let Table { is_start, slots, fourths, groups } = &*TABLE;
     for from in (0..text.len().saturating_sub(2)).step_by(64) {
         let mut starts = starts(&text[from..text.len().min(from + 66)], is_start);
         while starts != 0 {
             let at = from + starts.trailing_zeros() as usize;
             starts &= starts - 1;
-            for &(word, anchor) in &groups[usize::from(slots[key(&text[at..at + 3])])] {
+            let key = key(&text[at..at + 3]);
+            if fourths[key] & fourth_bit(text.get(at + 3).copied().unwrap_or(0)) == 0 {
+                continue;
+            }
+            for &(word, anchor) in &groups[usize::from(slots[key])] {
                 let last = word.len() - 1;
                 if text.get(at + last).is_some_and(|byte| byte | 32 == word[last] | 32)
                     && is_spelt(&text[at..=at + last], word, anchor)

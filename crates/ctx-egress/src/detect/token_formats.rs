@@ -151,7 +151,7 @@ pub(super) const RULES: &[(&str, &str, Alphabet, usize)] = &[
     ("slack", "hooks.slack-gov.com/services/", Path, 30), ("slack", "xwfp-", Word, 20), ("facebook", "EAAB", Alnum, 100),
     ("brevo", "xsmtpsib-", Word, 64), ("matrix", "syt_", Word, 30), ("instagram", "IGQV", Word, 100),
     ("instagram", "IGAA", Word, 100), ("feishu", "open-apis/bot/v2/hook/", Path, 36),
-    ("ifttt", "with/key/", Path, 22), ("pubnub", "sec-c-", Alnum, 48), ("tines", "tines.com/webhook/", Path, 60),
+    ("pubnub", "sec-c-", Alnum, 48), ("tines", "tines.com/webhook/", Path, 60),
     // Data, secrets and monitoring
     ("vault", "hvs.", Word, 24), ("vault", "hvb.", Word, 24), ("doppler", "dp.pt.", Alnum, 40),
     ("doppler", "dp.st.", Dotted, 40), ("onepassword", "ops_eyJ", Base64, 100),

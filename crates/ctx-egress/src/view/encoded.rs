@@ -101,7 +101,7 @@ fn digits_start(text: &[u8], to: usize, floor: usize) -> usize {
 
 fn padded_end(text: &[u8], from: usize) -> usize {
     let mut end = run_end(text, from, usize::MAX, is_digit);
-    while rest(text, end).starts_with(br"\/") {
+    while matches!(rest(text, end), [b'\\', b'/', ..]) {
         end = run_end(text, end + 1, usize::MAX, is_digit);
     }
     let padded = run_end(text, end, 2, |byte| byte == b'=');

@@ -67,6 +67,8 @@ impl<'a> View<'a> {
         let (mut text, mut shifts, mut copied) = (Vec::new(), Vec::new(), 0);
         for (span, replacement) in edits {
             if span.start >= copied {
+                // The view is about as long as the original, and growing it would copy it again.
+                text.reserve(original.len() - copied);
                 text.extend(&original[copied..span.start]);
                 if let Some(character) = replacement {
                     text.extend(character.encode_utf8(&mut [0; 4]).as_bytes());

@@ -46,7 +46,8 @@ impl<'a> Parts<'a> {
             let whole = Part { span: 0..text.len(), marks, holes: Shifts::default(), source: None };
             return Self { text, parts: vec![whole] };
         }
-        let mut parts = Self { text: Cow::default(), parts: Vec::new() };
+        let text = Vec::with_capacity(original.len()).into();
+        let mut parts = Self { text, parts: Vec::new() };
         parts.add(original, &outputs, None, 1);
         parts
     }
@@ -56,7 +57,8 @@ impl<'a> Parts<'a> {
         let rest = View::edited(text, outputs.iter().map(|output| (output.clone(), None)));
         let View { text: seen, shifts: marks } = View::of(&rest.text);
         let span = shifted(&(0..seen.len()), self.text.len());
-        self.text.to_mut().extend(seen.iter().chain(SEPARATOR));
+        self.text.to_mut().extend_from_slice(&seen);
+        self.text.to_mut().extend_from_slice(SEPARATOR);
         let parent = self.parts.len();
         self.parts.push(Part { span, marks, holes: rest.shifts, source });
         for output in outputs {

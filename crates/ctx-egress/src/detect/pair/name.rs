@@ -34,8 +34,8 @@ const SPACED: &[(&str, Meaning)] = &[
     ("rwcommunity", Meaning::Password), ("recovery code", Meaning::Password),
     ("recovery_code", Meaning::Secret), ("backup code", Meaning::Password), ("backup_code", Meaning::Secret),
     ("secret value", Meaning::Secret), ("secret id", Meaning::Token), ("key share", Meaning::Secret),
-    ("the pw", Meaning::Password), ("wifi pass", Meaning::Password), ("isakmp key", Meaning::Password),
-    ("recovery share", Meaning::Secret), ("stringseed", Meaning::Token), ("totp", Meaning::Token),
+    ("wifi pass", Meaning::Password), ("isakmp key", Meaning::Password),
+    ("recovery share", Meaning::Secret), ("base32stringseed", Meaning::Token), ("totp", Meaning::Token),
     ("private keys", Meaning::Secret),
 ];
 const LONGEST: usize = 96;
