@@ -2,8 +2,8 @@
 //!
 //! Text is read as a [`Reading`] shows it. One pass finds every word that a secret could be near: a
 //! token's prefix, a name such as `password`, the `://` of a URL. [`pair`] then ties values to
-//! names, and [`judge`] says which of those are secrets. Every look around a word is bounded, so
-//! time is linear whatever the input.
+//! names, and [`mod@judge`] says which of those are secrets. Every look around a word is bounded,
+//! so time is linear whatever the input.
 
 mod anchors;
 mod file;
