@@ -32,8 +32,13 @@ static TRANSLATED: Words = Words::new(
 /// Whether `value` is one of these kinds.
 pub(super) fn is_excused(value: &[u8]) -> bool {
     value.len() < 4
+        // A set of characters, such as those that a password must have escaped.
+        || value.iter().all(|byte| byte.is_ascii_punctuation() || *byte == b' ')
         // A type may have a mark after it, as in `String!`.
         || STOCK.has(value.strip_suffix(b"!").or(value.strip_suffix(b"?")).or(value.strip_suffix(b":")).unwrap_or(value))
+        || is_numbered_stock(value)
+        || is_fragment(value)
+        || is_public_constant(value)
         || is_a_description(value)
         || TRANSLATED.has(value)
         || is_placeholder(value)
@@ -41,6 +46,37 @@ pub(super) fn is_excused(value: &[u8]) -> bool {
         || is_pattern(value)
         || is_template(value)
         || is_version(value)
+}
+
+/// Whether the value only spells its name or much of it, as in `OAUTH_TOKEN_KEY = "oauthToken"`.
+pub(super) fn repeats(value: &[u8], name: &[u8]) -> bool {
+    let letters = |text: &[u8]| -> Vec<u8> {
+        text.iter().filter(|byte| !b"_-.".contains(byte)).map(u8::to_ascii_lowercase).collect()
+    };
+    (10..=name.len() + 4).contains(&value.len())
+        && memchr::memmem::find(&letters(name), &letters(value)).is_some()
+}
+
+/// Whether it is a few bytes in escapes, or a piece from the middle of some JSON.
+fn is_fragment(value: &[u8]) -> bool {
+    let is_escapes = value.len() < 48 && value.chunks(4).all(|escape| escape.starts_with(br"\x"));
+    let is_field = matches!(value, [b'"', ..] | [b'\\', b'"', ..]) && holds(value, &["\":"]);
+    is_escapes || is_field
+}
+
+/// Whether it is a small number in hex, the prompt of a mail server's login, or WebSocket's GUID.
+fn is_public_constant(value: &[u8]) -> bool {
+    let is_digit = |byte: &u8| byte.is_ascii_hexdigit() || b"uUlL".contains(byte);
+    let is_number = |digits: &[u8]| digits.len() <= 11 && digits.iter().all(is_digit);
+    value.strip_prefix(b"0x").is_some_and(is_number)
+        || value.ends_with(b"UGFzc3dvcmQ6")
+        || value.starts_with(b"258EAFA5-E914")
+}
+
+/// Whether it is a filler with a number, as `value1` is.
+fn is_numbered_stock(value: &[u8]) -> bool {
+    static FILLERS: Words = Words::new("value key item foo bar");
+    matches!(value, [word @ .., b'0'..=b'9'] if FILLERS.has(word))
 }
 
 /// Whether it says what belongs in its place, as `database_user_password` does.
@@ -61,8 +97,15 @@ pub(crate) fn is_placeholder(value: &[u8]) -> bool {
     holds(value, CERTAIN)
         || value.iter().all(|&byte| byte == value[0])
         || value.ends_with(b"...")
+        || is_shortened(value)
         || ((words(value).any(is_hint) || holds(value, &["..."])) && !looks_random(value))
         || memchr::memmem::find(value, STAND_IN_PREFIX.as_bytes()).is_some()
+}
+
+/// Whether it is a token whose middle has been left out, as in `3kgS...FgErM`.
+fn is_shortened(value: &[u8]) -> bool {
+    let is_plain = value.iter().all(|&byte| is_word_byte(byte) || b".-".contains(&byte));
+    is_plain && value.len() < 128 && holds(value, &["..."])
 }
 
 /// Whether it says where a value is, or what it hashes to, and is not the value.
@@ -94,6 +137,12 @@ fn is_reference(value: &[u8]) -> bool {
             is_name(path) || path.split(|&byte| byte == b'/').filter(|p| is_word(p)).count() > 1
         }
         [drive, b':', b'\\', ..] => drive.is_ascii_uppercase(),
+        // A macro with a number, such as `OPTION_BIT(0)`.
+        [name @ .., b'(', b'0'..=b'9', b')'] => is_constant(name),
+        // A key of the Windows registry, or a class in a namespace.
+        _ if value.split(|&byte| byte == b'\\').filter(|part| part.len() > 3).count() > 2 => {
+            is_name(value)
+        }
         // The name of a constant or a variable, perhaps with a value that is judged by that name.
         _ => value
             .split(|&byte| byte == b'=')
@@ -174,6 +223,8 @@ fn is_pattern(value: &[u8]) -> bool {
     let is_anchored =
         value.starts_with(b"/^") || matches!(value, [b'^', b'.' | b'[' | b'(' | b'\\', .., b'$']);
     is_anchored
+        || value.starts_with(b"(?:")
+        || memchr::memchr_iter(b'|', value).count() > 5
         || (value.contains(&b'|') && value.iter().all(is_rule) && randomness(value) < 16.0)
         || holds(value, &["[a-z", "[0-9", "(?=.", "\\x0", "\\x6"])
         || holds(value, &["(?:", "(?i)", "\\s*", "\\s+", "\\w+", "\\d{", "[^"]) && !is_ornate(value)
@@ -195,6 +246,7 @@ fn is_version(value: &[u8]) -> bool {
 
 /// Whether it is the `Basic` credential of an example, such as `user:password` in base64.
 pub(super) fn is_example_login(value: &[u8]) -> bool {
+    let value = if starts_with(value, "basic ") { &value["basic ".len()..] } else { value };
     let login = BASE64_STANDARD.decode(&value[..value.len().min(64)]).unwrap_or_default();
     let password = login.splitn(2, |&byte| byte == b':').nth(1);
     password.is_some_and(|password| STOCK.has(password) || password.ends_with(b"sesame"))

@@ -2,14 +2,20 @@
 
 use std::ops::Range;
 
-use super::candidate::{Pair, Syntax, password};
+use super::candidate::{Pair, Syntax, offered, password};
 use super::name::{Meaning, Name};
-use super::value::{Value, quote_at};
+use super::value::{Value, ends_line, quote_at};
 use crate::detect::judge::randomness;
 use crate::scan::{Words, holds, is_word_byte, rest, run_end, run_start, skip_blanks};
 use crate::view::Line;
 
 static MADE_UP_HOSTS: Words = Words::new("host hostname server domain proxy somehost myhost");
+
+/// The usual ports of databases and queues.
+pub(super) const PORTS: &[&str] = &[":3306", ":5432", ":1433", ":6379", ":27017", ":5672"];
+
+/// What the names of the cookies that keep a session hold.
+const SESSION_COOKIES: &[&str] = &["sess", "sid", "auth", "token", "jwt", "remember"];
 
 fn in_url(byte: u8) -> bool {
     byte > b' ' && !b"\"'`<>\\".contains(&byte)
@@ -82,6 +88,15 @@ pub(super) fn dsn(text: &[u8], anchor: Range<usize>, found: &mut Vec<Pair>) -> u
     anchor.end
 }
 
+/// The password of `user:password@host:port` without a scheme, whose port is at `port`.
+pub(super) fn before_port(text: &[u8], port: usize) -> Option<Pair> {
+    let start = run_start(text, port, 256, |byte| in_url(byte) && byte != b'=');
+    let colon = run_end(text, start, 64, is_word_byte);
+    let sign = colon + memchr::memrchr(b'@', text.get(colon..port)?)?;
+    let is_account = text[colon] == b':' && !rest(text, colon).starts_with(b"://");
+    is_account.then(|| offered(colon + 1..sign))
+}
+
 /// Adds the last field of a line of `.pgpass`: `host:port:database:user:password`.
 pub(super) fn password_file(text: &[u8], anchor: usize, found: &mut Vec<Pair>) -> usize {
     let mut at = run_end(text, anchor + 1, 4, |byte| byte != b':');
@@ -139,7 +154,7 @@ pub(super) fn cookies(text: &[u8], from: usize, found: &mut Vec<Pair>) -> usize 
             break;
         }
         let end = run_end(text, sign + 1, 8_192, |byte| in_url(byte) && byte != b';');
-        if holds(&text[at..sign], &["sess", "sid", "auth", "token", "jwt", "remember"]) {
+        if holds(&text[at..sign], SESSION_COOKIES) {
             let name = Name { span: at..sign, meaning: Meaning::Token };
             found.push(name.pair(Value::literal(sign + 1..end), Syntax::Prose));
         }
@@ -149,4 +164,26 @@ pub(super) fn cookies(text: &[u8], from: usize, found: &mut Vec<Pair>) -> usize 
         at = skip_blanks(text, end + 1);
     }
     at
+}
+
+/// The value of a line of curl's cookie file, whose last switch ends at `from`. The expiry, the name
+/// and the value follow.
+pub(super) fn stored_cookie(text: &[u8], from: usize) -> Option<Pair> {
+    let expiry = run_end(text, from, 12, |byte| byte.is_ascii_digit());
+    let name = expiry + 1..run_end(text, expiry + 1, 64, in_url);
+    let is_row = expiry > from && [expiry, name.end].iter().all(|&at| text.get(at) == Some(&b'\t'));
+    if !is_row || !holds(&text[name.clone()], SESSION_COOKIES) {
+        return None;
+    }
+    let value = Value::literal(name.end + 1..run_end(text, name.end + 1, 8_192, in_url));
+    Some(Name { span: name, meaning: Meaning::Token }.pair(value, Syntax::Prose))
+}
+
+/// The password of a line of Postfix's `sasl_passwd`, whose port ends at `from`:
+/// `[host]:587 user:password`.
+pub(super) fn mail_relay(text: &[u8], from: usize) -> Option<Pair> {
+    let start = skip_blanks(text, from);
+    let end = run_end(text, start, 512, |byte| byte > b' ');
+    let colon = start + memchr::memchr(b':', &text[start..end])?;
+    (start > from && ends_line(text, end)).then(|| offered(colon + 1..end))
 }

@@ -24,6 +24,10 @@ pub(crate) struct Pair {
 pub(crate) enum Syntax {
     /// It only follows the name, as in a sentence.
     Prose,
+    /// A sentence, a row or an argument offers it as the secret, where other words can stand too.
+    Sentence,
+    /// The same, in a sentence that says it has just been made.
+    Announcement,
     /// A field or an argument, as source code and JSON have them.
     Inline,
     /// It has a line or an element to itself, as in YAML, INI and XML.
@@ -55,4 +59,9 @@ impl Name {
 /// A password that has no name, in a place that is kept for one.
 pub(super) fn password(value: Range<usize>) -> Pair {
     Name::implied(Meaning::Password).pair(Value::literal(value), Syntax::Slot)
+}
+
+/// A password in a place that mostly holds something else.
+pub(super) fn offered(span: Range<usize>) -> Pair {
+    Pair { syntax: Syntax::Sentence, ..password(span) }
 }

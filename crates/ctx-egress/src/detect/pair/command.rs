@@ -1,191 +1,98 @@
 //! Programs that take a secret after a short flag, or as a plain argument.
 
+use std::cell::LazyCell;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
-use self::Takes::{Account, After, Attached, Last, Literals, Piped};
+use super::arguments::{after, arguments, flag_values, unquoted};
 use super::candidate::{Pair, Syntax, password};
+use super::login::logon;
 use super::name::{self, Meaning, Name};
-use super::value::{self, Value, quoted};
-use crate::scan::{is_word_byte, rest, run_end, run_start, starts_word};
+use super::programs::{PROGRAMS, Takes};
+use super::value::Value;
+use crate::scan::{is_word_byte, rest, run_end, run_start, starts_with, starts_word};
 use crate::view::Line;
 
-const MOST_WORDS: usize = 48;
-
-/// How a program takes a secret.
-#[derive(Clone, Copy)]
-enum Takes {
-    /// After one of these flags, with or without a space.
-    After(&'static str),
-    /// Right after this flag. With a space, the next word is something else.
-    Attached(&'static str),
-    /// After one of these flags, as a user's name, this divider and the password.
-    Account(&'static str, u8),
-    /// As its last argument.
-    Last,
-    /// From an `echo` before it.
-    Piped,
-    /// As the `key=value` after each `--from-literal`.
-    Literals,
-    /// As the word after a secret's name.
-    Setting,
-}
-
-/// A program, a word that its arguments must hold, and how it then takes a secret.
-#[rustfmt::skip]
-const PROGRAMS: &[(&str, &str, Takes)] = &[
-    ("curl", "", Account("-u -U --user --proxy-user", b':')), ("http", "", Account("-a --auth", b':')),
-    ("smbclient", "", Account("-U --user", b'%')),
-    ("mysql", "", Attached("-p")), ("mariadb", "", Attached("-p")), ("7z", "", Attached("-p")),
-    ("redis-cli", "", After("-a")), ("valkey-cli", "", After("-a")), ("sshpass", "", After("-p")),
-    ("mongo", "", After("-p")), ("sqlcmd", "", After("-P")), ("cqlsh", "", After("-p")),
-    ("ldapsearch", "", After("-w")), ("ldapadd", "", After("-w")), ("ldapmodify", "", After("-w")),
-    ("mosquitto_", "", After("-P")), ("ipmitool", "", After("-P")), ("cypher-shell", "", After("-p")),
-    ("zip", "", After("-P")), ("unzip", "", After("-P")), ("openssl", "enc", After("-k")),
-    ("docker", "login", After("-p")), ("podman", "login", After("-p")), ("helm", "login", After("-p")),
-    ("nerdctl", "login", After("-p")), ("buildah", "login", After("-p")), ("skopeo", "login", After("-p")),
-    ("az login", "", After("-p")), ("oc login", "", After("-p")), ("cf login", "", After("-p")),
-    ("twine", "upload", After("-p")), ("gh secret", "set", After("-b --body")),
-    ("htpasswd", "-b", Last), ("rabbitmqctl", "add_user", Last), ("rabbitmqctl", "change_password", Last),
-    ("wandb login", "", Last), ("vault login", "", Last), ("cargo login", "", Last),
-    ("--password-stdin", "", Piped), ("--with-token", "", Piped), ("chpasswd", "", Piped), ("sudo -S", "", Piped),
-    ("create secret", "", Literals), ("configure set", "", Takes::Setting), ("config set", "", Takes::Setting),
-];
-
 pub(super) fn programs() -> impl Iterator<Item = &'static str> {
-    PROGRAMS.iter().map(|program| program.0)
+    let names: BTreeSet<_> = PROGRAMS.iter().map(|program| program.0).collect();
+    names.into_iter()
 }
 
-/// Adds the secrets among the arguments of the program at `anchor`, and returns their end.
-pub(super) fn read(text: &[u8], anchor: Range<usize>, found: &mut Vec<Pair>) -> usize {
-    // `mysqldump` and `mongosh` take what `mysql` and `mongo` do.
-    let end = run_end(text, anchor.end, 12, |byte| byte.is_ascii_lowercase());
-    let is_word = starts_word(text, anchor.start) && !text[..anchor.start].ends_with(b".");
+/// Adds the secrets among the arguments of the program at `anchor`.
+pub(super) fn read(text: &[u8], anchor: Range<usize>, found: &mut Vec<Pair>) {
+    let end = program_end(text, anchor.end);
+    // The prompt of `redis-cli`, and a client's address in its monitor, end in a port or a bracket.
+    let is_word = match text[..=anchor.start] {
+        [.., b'0'..=b'9' | b']', b'>' | b']'] => true,
+        [.., b'>' | b']'] | [.., b'.', _] => false,
+        _ => starts_word(text, anchor.start),
+    };
     if !is_word || text.get(end).is_some_and(|byte| !b" \t\r\n\"'".contains(byte)) {
-        return anchor.start;
+        return;
     }
-    let arguments = arguments(text, end);
+    let arguments = LazyCell::new(|| arguments(text, end));
     let has = |word: &str| {
         word.is_empty()
             || arguments.iter().any(|given| text[given.clone()].starts_with(word.as_bytes()))
     };
-    for &(_, _, takes) in
-        PROGRAMS.iter().filter(|p| p.0.as_bytes() == &text[anchor.clone()] && has(p.1))
-    {
-        let secrets = match takes {
-            After(flags) => flag_values(text, &arguments, flags, true).map(password).collect(),
-            Attached(flag) => flag_values(text, &arguments, flag, false).map(password).collect(),
-            Account(flags, divider) => {
-                let accounts = flag_values(text, &arguments, flags, true);
-                accounts.flat_map(|span| account(text, span, divider)).collect()
-            }
-            Last => arguments
-                .last()
-                .map(|span| doubtful(unquoted(text, span.clone())))
-                .into_iter()
-                .collect(),
-            Piped => echoed(text, anchor.start).into_iter().collect(),
-            Literals => {
-                let entries = flag_values(text, &arguments, "--from-literal", true);
-                let value = |span: Range<usize>| {
-                    run_end(text, span.start, span.len(), |byte| byte != b'=') + 1..span.end
-                };
-                entries
-                    .map(value)
-                    .filter(|span| !span.is_empty())
-                    .map(|span| doubtful(unquoted(text, span)))
-                    .collect()
-            }
-            Takes::Setting => settings(text, &arguments),
-        };
-        found.extend::<Vec<Pair>>(secrets);
-    }
-    anchor.end
-}
-
-/// The words of the command that goes on from `at`, over continued lines, or in a JSON list.
-fn arguments(text: &[u8], mut at: usize) -> Vec<Range<usize>> {
-    let is_list = matches!(rest(text, at), [b'"' | b'\'', b',', ..]);
-    at += usize::from(is_list);
-    let mut words = Vec::new();
-    while words.len() < MOST_WORDS {
-        at = run_end(text, at, 64, |byte| {
-            byte == b' ' || byte == b'\t' || (is_list && byte == b',')
-        });
-        if rest(text, at).starts_with(b"\\") || is_list {
-            at = value::next_item(text, at);
-            // A flag in the first column looks like a diff's sign.
-            at -= usize::from(text[..at].ends_with(b"\n-"));
-        }
-        let end = word_end(text, at, is_list);
-        if end == at {
-            break;
-        }
-        words.push(if is_list { unquoted(text, at..end) } else { at..end });
-        at = end;
-    }
-    words
-}
-
-fn word_end(text: &[u8], from: usize, is_list: bool) -> usize {
-    let mut at = from;
-    while let Some(&byte) = text.get(at).filter(|_| at - from < 1_024) {
-        // A quote inside a word opens a part of it, unless it closes a string around the command.
-        let opens =
-            at == from || b":=%".contains(&text[at - 1]) || text[from] == b'-' && at - from == 2;
-        match byte {
-            b'"' | b'\'' if opens => match quoted(text, at) {
-                Some(part) => at = part.after,
-                None => break,
-            },
-            b',' | b']' if is_list => break,
-            b')' if !text[from..at].contains(&b'(') => break,
-            ..=b' ' | b'"' | b'\'' | b'`' | b'|' | b';' => break,
-            b'&' if at == from => break,
-            _ => at += 1,
+    for &(program, needs, takes) in PROGRAMS {
+        if program.as_bytes() == &text[anchor.clone()] && has(needs) {
+            found.extend(secrets(text, anchor.start, &arguments, takes));
         }
     }
-    at
 }
 
-fn unquoted(text: &[u8], span: Range<usize>) -> Range<usize> {
-    let is_quote = matches!(text.get(span.start), Some(b'"' | b'\''));
-    quoted(text, span.start)
-        .filter(|value| is_quote && value.after <= span.end)
-        .map_or(span, |value| value.span)
+/// The end of a program's name. `mysqldump`, `mariadb-dump` and `sqlplus64.exe` take what `mysql`,
+/// `mariadb` and `sqlplus` do.
+fn program_end(text: &[u8], from: usize) -> usize {
+    let end = run_end(text, from, 12, |byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
+    let endings = [".exe", "-dump", "-admin", "-import", "-backup"];
+    let ending = endings.into_iter().find(|ending| starts_with(rest(text, end), ending));
+    end + ending.map_or(0, str::len)
 }
 
-/// What follows each of `flags`. Only where `may_be_apart` can that be the next word.
-fn flag_values<'a>(
-    text: &'a [u8],
-    arguments: &'a [Range<usize>],
-    flags: &'a str,
-    may_be_apart: bool,
-) -> impl Iterator<Item = Range<usize>> + 'a {
-    let value_of = move |index: usize, flag: &[u8]| {
-        let span = &arguments[index];
-        let word = &text[span.clone()];
-        // Short flags can be run together, as in `curl -su`.
-        let ends_cluster = matches!((flag, word), ([b'-', letter], [b'-', b's' | b'k' | b'f' | b'v' | b'i' | b'L', .., last])
-            if letter == last && word.len() <= 6);
-        if word == flag || ends_cluster {
-            return arguments
-                .get(index + 1)
-                .cloned()
-                .filter(|next| may_be_apart && text.get(next.start) != Some(&b'-'));
+/// What the program at `start` takes as secrets among its `arguments`.
+fn secrets(text: &[u8], start: usize, arguments: &[Range<usize>], takes: Takes) -> Vec<Pair> {
+    let plain = |span: &Range<usize>| unquoted(text, span.clone());
+    match takes {
+        Takes::After(flags) => flag_values(text, arguments, flags, true).map(password).collect(),
+        Takes::Attached(flag) => flag_values(text, arguments, flag, false).map(password).collect(),
+        Takes::Account(flags, divider) => {
+            let accounts = flag_values(text, arguments, flags, true);
+            accounts.flat_map(|span| account(text, span, divider)).collect()
         }
-        let attached = word
-            .strip_prefix(flag)
-            .filter(|attached| flag.len() == 2 || attached.starts_with(b"="))?;
-        Some(span.end - attached.len() + usize::from(attached.starts_with(b"="))..span.end)
-    };
-    let values = (0..arguments.len()).filter_map(move |index| {
-        flags.split(' ').find_map(|flag| value_of(index, flag.as_bytes()))
-    });
-    // A container's `-p 27017:27017` publishes a port.
-    let is_port = |span: &Range<usize>| {
-        text[span.clone()].iter().all(|&b| b.is_ascii_digit() || b":.".contains(&b))
-    };
-    values.map(|span| unquoted(text, span)).filter(move |span| !is_port(span))
+        Takes::Following(word) => {
+            let pairs =
+                arguments.windows(2).filter(|pair| text[pair[0].clone()] == *word.as_bytes());
+            pairs.map(|pair| doubtful(plain(&pair[1]))).collect()
+        }
+        Takes::Logon => {
+            arguments.iter().take(4).filter_map(|span| logon(text, plain(span))).take(2).collect()
+        }
+        Takes::Last => {
+            let last = arguments.iter().rfind(|span| !is_flag(&text[(*span).clone()]));
+            last.map(|span| doubtful(plain(span))).into_iter().collect()
+        }
+        Takes::Piped => echoed(text, start).into_iter().collect(),
+        Takes::Literals => {
+            let entries = flag_values(text, arguments, "--from-literal", true);
+            entries
+                .filter_map(|span| after(text, span, b'='))
+                .map(|span| doubtful(plain(&span)))
+                .collect()
+        }
+        Takes::Setting => settings(text, arguments),
+        Takes::Rule => {
+            let rules =
+                arguments.iter().map(plain).filter(|span| text[span.clone()].starts_with(b">"));
+            rules.map(|span| doubtful(span.start + 1..span.end)).collect()
+        }
+    }
+}
+
+/// Whether it is a flag such as `--force` or Windows' `/persistent:no`.
+fn is_flag(word: &[u8]) -> bool {
+    matches!(word, [b'-', b'-', ..] | [b'-', _]) || (word.starts_with(b"/") && word.contains(&b':'))
 }
 
 /// The password of `user:password`, and the user too, since many services take a key there.

@@ -22,6 +22,21 @@ pub(super) const ANCHORS: &[&str] = &[
     "signature=",
     "_pat",
     "psk",
+    "bindpw",
+    "rootpw",
+    "?code=",
+];
+/// Names of several words, of which none says enough by itself.
+#[rustfmt::skip]
+const SPACED: &[(&str, Meaning)] = &[
+    ("pass phrase", Meaning::Password), ("key content", Meaning::Password),
+    ("snmp-server community", Meaning::Password), ("rocommunity", Meaning::Password),
+    ("rwcommunity", Meaning::Password), ("recovery code", Meaning::Password),
+    ("recovery_code", Meaning::Secret), ("backup code", Meaning::Password), ("backup_code", Meaning::Secret),
+    ("secret value", Meaning::Secret), ("secret id", Meaning::Token), ("key share", Meaning::Secret),
+    ("wifi pass", Meaning::Password), ("isakmp key", Meaning::Password),
+    ("recovery share", Meaning::Secret), ("base32stringseed", Meaning::Token), ("totp", Meaning::Token),
+    ("private keys", Meaning::Secret),
 ];
 const LONGEST: usize = 96;
 const MOST_WORDS: usize = 12;
@@ -30,7 +45,7 @@ const MOST_WORDS: usize = 12;
 static QUALIFIERS: Words = Words::new(
     "api secret private access auth signing encryption master account license client app application
     session refresh bearer bot oauth admin deploy service role subscription hmac jwt webhook consumer
-    security shared preshared",
+    security shared preshared unseal recovery root certificate activation function",
 );
 /// What makes `pass` a password, and not a compiler's.
 static ACCOUNTS: Words = Words::new(
@@ -43,25 +58,31 @@ static ABOUT: Words = Words::new(
     fingerprint length len size count limit header field label prefix suffix pattern regex format ref
     arn env var variable version algorithm alg method mode policy provider scope error message prompt
     hint expiry expires ttl timeout user username domain sock chars address oid guid uuid alias code
-    event class index selector re regexp placeholder title text description",
+    event class index selector re regexp placeholder title text description md accessor
+    identifier usage",
 );
 /// After a secret word, these only say which one it is.
 static VARIANTS: Words = Words::new(
     "prod production dev development staging stage test qa uat live local old new read write ro rw
-    primary secondary replica value base plain raw",
+    primary secondary replica value base plain raw string b hex",
 );
 /// Before `key`, these make it one that is published, or that finds data.
 static OPEN_KEYS: Words = Words::new(
-    "public pub publishable site gpg host verify verifying websocket cache foreign sort partition
-    idempotency row object map hash group routing unique translation message lock dedupe lookup index",
+    "public pub publishable site gpg host verify verifying websocket socket cache foreign sort partition
+    idempotency row object map hash group routing unique translation message lock dedupe lookup index surrogate
+    id",
 );
 /// Before `key` or `token`, these make it a place in a list, unless the name is a variable's.
-static CURSORS: Words = Words::new("primary page next continuation pagination sync cancellation");
+static CURSORS: Words = Words::new("page next continuation pagination sync cancellation request");
 /// Anywhere before a secret word, these make the name that of a message, a switch or a reference.
 static SPEAKS_OF: Words = Words::new(
     "invalid wrong incorrect missing bad forgot forgotten reset change enter show hide toggle has is
-    use require allow existing err error label msg field param attr prop column col header pref confirm",
+    use require allow existing err error label msg field param attr prop column col header pref confirm
+    max min",
 );
+
+/// Before `pass`, these make it a step of a compiler or a renderer.
+static STEPS: Words = Words::new("first second last single two multi next render by");
 
 /// Before `secret`, these make it the name of a Kubernetes Secret.
 static NAMED_SECRETS: Words = Words::new("pull tls");
@@ -90,7 +111,24 @@ fn is_name_byte(byte: u8) -> bool {
     is_word_byte(byte) || byte == b'-' || byte == b'.'
 }
 
+pub(super) fn spaced() -> impl Iterator<Item = &'static str> {
+    SPACED.iter().map(|name| name.0)
+}
+
+/// Whether `word` after a secret's name makes that the name of something about the secret.
+pub(super) fn is_about(word: &[u8]) -> bool {
+    ABOUT.has(word)
+}
+
 impl Name {
+    /// The name of several words at `anchor`, or its plural.
+    pub(super) fn spaced(text: &[u8], anchor: &Range<usize>) -> Option<Self> {
+        let &(_, meaning) =
+            SPACED.iter().find(|name| starts_with(&text[anchor.clone()], name.0))?;
+        let end = run_end(text, anchor.end, 1, |byte| byte == b's');
+        Some(Self { span: anchor.start..end, meaning })
+    }
+
     /// The name around `anchor`, or where to go on looking if it is no secret's.
     pub(super) fn at(text: &[u8], anchor: &Range<usize>) -> Result<Self, usize> {
         let (word_end, anchor) = (anchor.end, anchor.start);
@@ -98,6 +136,10 @@ impl Name {
         if text[word_end - 1] != b'=' && !is_tail(tail) {
             // Another anchor may start inside this one, as `key` does in `mapsKey`.
             return Err(anchor);
+        }
+        // The code of an OAuth reply, or the key of an Azure function.
+        if text[anchor] == b'?' {
+            return Ok(Self { span: anchor + 1..word_end - 1, meaning: Meaning::Key });
         }
         let end = run_end(text, anchor, LONGEST, is_name_byte);
         // The dot of `.=`, or a full stop.
@@ -114,7 +156,8 @@ impl Name {
         let is_alone = text[start..end].eq_ignore_ascii_case(b"key");
         if is_alone && text[..start].ends_with(b" ") {
             let before = run_start(text, start - 1, 16, |byte| byte.is_ascii_alphabetic());
-            start = if QUALIFIERS.has(&text[before..start - 1]) { before } else { start };
+            let word = &text[before..start - 1];
+            start = if QUALIFIERS.has(word) || OPEN_KEYS.has(word) { before } else { start };
         }
         let name = &text[start..end];
         let meaning = match text[..start] {
@@ -186,18 +229,27 @@ pub(crate) fn meaning(name: &[u8]) -> Option<Meaning> {
     let (before, after) = (&all[..at], &all[at + 1..count]);
     let follows = |set: &Words| before.last().is_some_and(|word| set.has(word));
     let is = |wanted: &str| all[at].eq_ignore_ascii_case(wanted.as_bytes());
+    let is_after = |wanted: &str| {
+        before.last().is_some_and(|word| word.eq_ignore_ascii_case(wanted.as_bytes()))
+    };
     let is_open = (is("key") && follows(&OPEN_KEYS))
         || ((is("key") || is("token")) && !is_capitals && follows(&CURSORS))
-        || before.last().is_some_and(|word| {
-            word.eq_ignore_ascii_case(b"hashed")
-                || is("token") && word.eq_ignore_ascii_case(b"public")
-        });
+        || (is("key") && !is_capitals && is_after("encrypted"))
+        || (is("token") && is_after("public"))
+        || (is("pass") && follows(&STEPS))
+        || is_after("hashed")
+        || name.eq_ignore_ascii_case(b"PublicKeyToken");
     let is_vague = after.iter().any(|word| !VARIANTS.has(word))
         || before.iter().any(|word| SPEAKS_OF.has(word))
         || (is("secret") && follows(&NAMED_SECRETS));
     match after {
         // Vault's is a credential, whatever it is called.
-        [id] if is("secret") && is_capitals && id.eq_ignore_ascii_case(b"id") => Some(Meaning::Key),
+        [id] if is("secret")
+            && (is_capitals || before.is_empty())
+            && id.eq_ignore_ascii_case(b"id") =>
+        {
+            Some(Meaning::Key)
+        }
         _ if is_open || after.len() > 3 || after.iter().any(|word| ABOUT.has(word)) => None,
         _ if is_vague && meaning >= Meaning::Secret => Some(Meaning::Token),
         _ if is_vague => Some(Meaning::Key),
@@ -222,7 +274,7 @@ fn word_meaning(word: &[u8], before: Option<&[u8]>, is_capitals: bool) -> Option
     Some(match word {
         b"authorization" => Meaning::Authorization,
         b"psk" | b"passwd" | b"passphrase" | b"passcode" | b"requirepass" | b"masterauth"
-        | b"sshpass" => Meaning::Password,
+        | b"sshpass" | b"bindpw" | b"rootpw" => Meaning::Password,
         b"pass" | b"pwd" | b"pw" if is_variable => Meaning::Password,
         _ if word.ends_with(b"password") || word.ends_with(b"passwd") => Meaning::Password,
         _ if [&b"pass"[..], b"pwd", b"pw"].iter().any(|stem| is_after(&ACCOUNTS, stem)) => {
@@ -239,6 +291,7 @@ fn word_meaning(word: &[u8], before: Option<&[u8]>, is_capitals: bool) -> Option
         }
         b"credential" | b"credentials" => Meaning::Token,
         b"tokens" if is_after(&QUALIFIERS, b"tokens") => Meaning::Token,
+        b"tokens" if before.is_none() => Meaning::Key,
         b"salt" | b"pat" if is_variable => Meaning::Key,
         b"key" => Meaning::Key,
         _ => return None,

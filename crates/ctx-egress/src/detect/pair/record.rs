@@ -20,7 +20,7 @@ static NAME_FIELDS: Words = Words::new("name key id variable var property param 
 /// A field, an attribute or an element with a value; and what ends a record.
 static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
     [
-        r#"(?i-u)\b(?:[a-z_-]*value|default|content|secretstring)(?:["']?[ \t]*(?:=>|[:=])[ \t]*|>)|<string>"#,
+        r#"(?i-u)\b(?:[a-z_-]*value|default|content|secretstring)(?:["']?[ \t]*(?:=>|[:=])[ \t]*|>)|<string>|<value [^<>/]*>"#,
         r#"(?i-u)[{}]|/>|<(?:key|property|entry|add|setting)\b|\b[a-z_]*(?:name|key)(?:["']?[ \t]*[:=]|>)"#,
     ]
     .map(|pattern| Regex::new(pattern).expect("it is valid"))
@@ -118,7 +118,8 @@ fn is_one_item(text: &[u8], from: usize, to: usize) -> bool {
     let mut between = first.below(text).take_while(|line| line.start <= to);
     between.all(|line| {
         let is_removed = line.sign(text) == Some(b'-') && line.indent() == 2;
-        line.indent() >= first.indent()
+        // Some tools align the names of fields to the right.
+        line.indent() + 1 >= first.indent()
             && (!line.opens_item(text)
                 || is_removed && first.indent() == 2 && !first.opens_item(text))
     })

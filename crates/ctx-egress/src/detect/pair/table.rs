@@ -3,13 +3,12 @@
 use std::ops::Range;
 
 use super::candidate::{Pair, Syntax};
+use super::cells::{DIVIDERS, cells};
 use super::name::{self, Meaning, Name};
-use super::value::{Value, quoted};
-use crate::scan::{is_word_byte, rest, run_end, run_start};
+use super::value::Value;
+use crate::scan::{is_word_byte, run_end, run_start};
 use crate::view::Line;
 
-/// What can stand between two cells. Two spaces stand for any wider gap.
-const DIVIDERS: &[&[u8]] = &[b"|", "│".as_bytes(), "┃".as_bytes(), b"\t", b",", b";", b"  "];
 /// The most lines between two rows of CSV: blank ones, or those of one long cell.
 const LONGEST_GAP: usize = 32;
 
@@ -19,7 +18,14 @@ pub(super) fn read(text: &[u8], name: &Name, found: &mut Vec<Pair>) -> usize {
         return 0;
     }
     let line = Line::at(text, name.span.start);
-    let divided = DIVIDERS.iter().map(|&divider| (divider, cells(text, &line, divider)));
+    // Declarations end so, and their parts look like headings.
+    if line.text(text).ends_with(b";") && line.text(text).contains(&b' ') {
+        return line.end;
+    }
+    // The bar after a container's name divides no cells.
+    let is_used = |divider: &&&[u8]| memchr::memmem::find(line.text(text), divider).is_some();
+    let divided =
+        DIVIDERS.iter().filter(is_used).map(|&divider| (divider, cells(text, &line, divider)));
     let mut divided = divided.filter(|(_, cells)| cells.len() > 1);
     let Some((divider, headings)) =
         divided.find(|(_, all)| all.iter().all(|c| is_heading(&text[c.clone()])))
@@ -27,8 +33,10 @@ pub(super) fn read(text: &[u8], name: &Name, found: &mut Vec<Pair>) -> usize {
         return line.end;
     };
     let column = |heading: &Range<usize>| {
-        let meaning =
-            name::meaning(&text[heading.clone()]).filter(|&meaning| meaning > Meaning::Key)?;
+        // A column that is called only `key` has names or ids, and a list in code is no table.
+        let is_key = heading.len() > "key".len() && !line.text(text).ends_with(b",");
+        let is_telling = |meaning: &Meaning| *meaning > Meaning::Key || is_key;
+        let meaning = name::meaning(&text[heading.clone()]).filter(is_telling)?;
         Some(Name { span: heading.clone(), meaning })
     };
     let columns: Vec<Option<Name>> = headings.iter().map(column).collect();
@@ -84,7 +92,9 @@ impl Table<'_> {
 
 /// In a listing any value counts. In what only looks like a table, a random one does.
 fn cell(name: &Name, span: Range<usize>, is_listing: bool) -> Pair {
-    if is_listing {
+    if name.meaning == Meaning::Key {
+        name.pair(Value::bare(span), Syntax::Sentence)
+    } else if is_listing {
         name.pair(Value::literal(span), Syntax::Setting)
     } else {
         name.pair(Value::bare(span), Syntax::Prose)
@@ -110,28 +120,4 @@ fn is_heading(cell: &[u8]) -> bool {
 /// Whether it is a line that is drawn between rows.
 fn is_rule(line: &[u8]) -> bool {
     line.len() > 2 && line.iter().all(|byte| b"-+=|: ".contains(byte) || !byte.is_ascii())
-}
-
-/// The cells of `line`, without their quotes and padding.
-fn cells(text: &[u8], line: &Line, divider: &[u8]) -> Vec<Range<usize>> {
-    let text = &text[..line.end];
-    // A row's first cell may be a number, which looks like a line's.
-    let is_numbered = text[line.start..line.body].trim_ascii_end().ends_with(divider.trim_ascii())
-        && divider != b"\t"
-        && divider != b"  ";
-    let mut at = if is_numbered { line.start } else { line.content };
-    let mut cells = Vec::new();
-    while at <= text.len() {
-        at = run_end(text, at, usize::MAX, |byte| byte == b' ');
-        let literal = quoted(text, at)
-            .filter(|value| matches!(text[at], b'"' | b'`') && value.span.start == at + 1);
-        let from = literal.as_ref().map_or(at, |value| value.after);
-        let end =
-            memchr::memmem::find(rest(text, from), divider).map_or(text.len(), |end| from + end);
-        cells.push(
-            literal.map_or(at..at + text[at..end].trim_ascii_end().len(), |value| value.span),
-        );
-        at = end + divider.len();
-    }
-    cells
 }
