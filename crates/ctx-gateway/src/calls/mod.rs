@@ -1,6 +1,8 @@
 //! Tool calls that hold a stand-in or a stub: what each host's tools do, and what becomes of a call.
 
 mod patch;
+mod shell_patch;
+mod shell_word;
 mod tools;
 mod verdict;
 

@@ -1,5 +1,7 @@
 //! Codex's patches, one file at a time, since whether a value may be restored depends on the file.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 
 const FILE_HEADERS: [&str; 3] = ["*** Add File: ", "*** Update File: ", "*** Delete File: "];
@@ -20,7 +22,9 @@ fn file_of(line: &str) -> Option<(usize, &str)> {
 }
 
 /// One section as the arguments of an edit or a write. `lines` has it as it is, to be restored.
-pub(super) fn as_arguments(section: &[&str]) -> Value {
+/// Its paths start from `folder`.
+pub(super) fn as_arguments(section: &[&str], folder: &str) -> Value {
+    let in_folder = |path: &str| Path::new(folder).join(path).to_string_lossy().into_owned();
     let side = |hunk: &[&str], signs: [char; 2]| {
         hunk.iter().filter_map(|line| line.strip_prefix(signs)).collect::<Vec<_>>().join("\n")
     };
@@ -28,7 +32,8 @@ pub(super) fn as_arguments(section: &[&str]) -> Value {
     match file_of(section[0]) {
         None => json!({"lines": section}),
         Some((0, path)) => {
-            json!({"file_path": path, "content": side(&section[1..], ['+', '+']), "lines": section})
+            let content = side(&section[1..], ['+', '+']);
+            json!({"file_path": in_folder(path), "content": content, "lines": section, "folder": folder})
         }
         Some((_, path)) => {
             let edit = |hunk| json!({"old_string": side(hunk, [' ', '-']), "new_string": side(hunk, [' ', '+'])});
@@ -37,7 +42,8 @@ pub(super) fn as_arguments(section: &[&str]) -> Value {
                 .filter(|it| !it.is_empty())
                 .map(edit)
                 .collect();
-            json!({"file_path": moved.unwrap_or(path), "edits": edits, "lines": section})
+            let path = in_folder(moved.unwrap_or(path));
+            json!({"file_path": path, "edits": edits, "lines": section, "folder": folder})
         }
     }
 }
@@ -57,7 +63,8 @@ mod tests {
     #[test]
     fn a_patch_is_taken_apart_by_file_and_put_together_as_it_was() {
         let patch = "*** Begin Patch\n*** Update File: .env\n@@\n A=1\n-B=2\n+B=3\n*** Add File: b\n+x\n*** End Patch\n";
-        let parts: Vec<Value> = sections(patch).iter().map(|it| as_arguments(it)).collect();
+        let parts: Vec<Value> =
+            sections(patch).iter().map(|lines| as_arguments(lines, "")).collect();
         assert_eq!(
             parts[1]["edits"],
             json!([{"old_string": "A=1\nB=2", "new_string": "A=1\nB=3"}])

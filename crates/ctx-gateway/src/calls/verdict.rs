@@ -6,7 +6,9 @@ use ctx_session::restore::{Decision, HostTools, Prompt, Question};
 use serde_json::Value;
 
 use super::patch;
+use super::shell_patch::ShellPatch;
 use super::tools::Tools;
+use crate::agent::Agent;
 use crate::thread::Thread;
 
 /// The command by which the user lets a value out.
@@ -43,29 +45,22 @@ pub(crate) fn needs_no_hook(thread: &Thread, call: &Call) -> bool {
 
 /// `cwd` is where the call runs, and `granted` what the user has agreed to beside the thread's own grants.
 pub(crate) fn judge(thread: &Thread, cwd: &str, call: &Call, granted: &[String]) -> Verdict {
-    if call.tool == "Bash" && gives_consent(call.arguments["command"].as_str().unwrap_or_default())
-    {
-        return Verdict::Deny(
-            "Blocked by ctx: `ctx allow` is for the user to run. Ask them.".into(),
-        );
-    }
-    let (tools, granted) = (Tools(cwd), [&thread.granted(), granted].concat());
-    let Some(text) = call.arguments["command"].as_str().filter(|_| call.tool == "apply_patch")
-    else {
-        return judge_whole(thread, &tools, call, &granted);
-    };
-    let mut restored = Vec::new();
-    for section in patch::sections(text) {
-        let part = Call { arguments: patch::as_arguments(&section), ..call.clone() };
-        match judge_whole(thread, &tools, &part, &granted) {
-            Verdict::Pass => restored.push(section.join("\n")),
-            Verdict::Restore(arguments) => restored.push(patch::text_of(&arguments)),
-            other => return other,
+    let judge = Judge { thread, tools: Tools(cwd), granted: [&thread.granted(), granted].concat() };
+    let command = call.arguments["command"].as_str();
+    // Only Codex has `apply_patch`. In another host, that could be any program.
+    let shell_patch =
+        command.filter(|_| thread.agent() == Agent::Codex).and_then(ShellPatch::parse);
+    match (call.tool.as_str(), command, shell_patch) {
+        ("Bash", _, Some(given)) => judge.patch(call, &given, ShellPatch::command),
+        ("Bash", Some(line), None) if gives_consent(line) => {
+            Verdict::Deny("Blocked by ctx: `ctx allow` is for the user to run. Ask them.".into())
         }
+        ("apply_patch", Some(text), _) => {
+            let given = ShellPatch { folder: String::new(), patch: text.into() };
+            judge.patch(call, &given, |restored| Some(restored.patch.clone()))
+        }
+        _ => judge.whole(call),
     }
-    let mut arguments = call.arguments.clone();
-    arguments["command"] = restored.join("\n").into();
-    if arguments == call.arguments { Verdict::Pass } else { Verdict::Restore(arguments) }
 }
 
 /// This stops a model that means well. One with a shell can always find another way.
@@ -77,18 +72,58 @@ fn gives_consent(line: &str) -> bool {
     line.split(['\n', ';', '&', '|', '(']).any(program)
 }
 
-fn judge_whole(thread: &Thread, tools: &Tools, call: &Call, granted: &[String]) -> Verdict {
-    let session = &thread.session;
-    match session.check_call(call, tools, granted) {
-        Ok(Decision::Pass) => Verdict::Pass,
-        Ok(Decision::Restore(arguments)) => Verdict::Restore(arguments),
-        Ok(Decision::Ask(question)) => {
-            let prompt =
-                Prompt::new(&question, call, &tools.effect(call), |name| session.source_of(name));
-            Verdict::Ask((question, prompt).into())
+struct Judge<'a> {
+    thread: &'a Thread,
+    tools: Tools<'a>,
+    granted: Vec<String>,
+}
+
+impl Judge<'_> {
+    /// Judges each file of the patch that `call` applies. `as_command` spells the restored patch
+    /// as the call's tool takes it.
+    fn patch(
+        &self,
+        call: &Call,
+        given: &ShellPatch,
+        as_command: fn(&ShellPatch) -> Option<String>,
+    ) -> Verdict {
+        let mut folder = given.folder.clone();
+        let mut sections = Vec::new();
+        for section in patch::sections(&given.patch) {
+            let arguments = patch::as_arguments(&section, &given.folder);
+            match self.whole(&Call { id: call.id.clone(), tool: "apply_patch".into(), arguments }) {
+                Verdict::Pass => sections.push(section.join("\n")),
+                Verdict::Restore(arguments) => {
+                    // The folder's name may hold a private term.
+                    folder = arguments["folder"].as_str().map_or(folder, String::from);
+                    sections.push(patch::text_of(&arguments));
+                }
+                other => return other,
+            }
         }
-        Err(why) => {
-            Verdict::Deny(why.refusal(&session.engine().conversation().profile().recall_tool))
+        let restored = ShellPatch { folder, patch: sections.join("\n") };
+        if restored == *given {
+            return Verdict::Pass;
+        }
+        let Some(command) = as_command(&restored) else { return self.whole(call) };
+        let mut arguments = call.arguments.clone();
+        arguments["command"] = command.into();
+        Verdict::Restore(arguments)
+    }
+
+    fn whole(&self, call: &Call) -> Verdict {
+        let session = &self.thread.session;
+        match session.check_call(call, &self.tools, &self.granted) {
+            Ok(Decision::Pass) => Verdict::Pass,
+            Ok(Decision::Restore(arguments)) => Verdict::Restore(arguments),
+            Ok(Decision::Ask(question)) => {
+                let effect = self.tools.effect(call);
+                let prompt = Prompt::new(&question, call, &effect, |name| session.source_of(name));
+                Verdict::Ask((question, prompt).into())
+            }
+            Err(why) => {
+                Verdict::Deny(why.refusal(&session.engine().conversation().profile().recall_tool))
+            }
         }
     }
 }
