@@ -19,18 +19,21 @@
 //! A [`Vault`] does this over a whole conversation, without changing what has been sent.
 //! A [`Policy`] then says whether content with certain labels may go to a [`Destination`].
 
+mod attachment;
 mod detect;
 mod finding;
 mod key;
 mod known;
 mod masker;
 mod policy;
+mod printed;
 mod private;
 mod scan;
 mod stand_in;
 mod vault;
 mod view;
 
+pub use attachment::Attachment;
 pub use detect::{detect, is_distinctive, is_settings_file};
 pub use finding::{Finding, Kind};
 pub use key::Key;
@@ -39,6 +42,7 @@ pub use policy::{
     Allowed, Chain, Denial, Destination, Egress, Network, Policy, Retention, is_cloud_model,
     is_loopback,
 };
+pub use printed::{Asked, PrintedSecret, Printer};
 pub use private::{InvalidRule, Private};
 pub use stand_in::{STAND_IN_NOTE, STAND_IN_PREFIX, TERM_PREFIX, stand_ins};
 pub use vault::{Author, Mark, Origin, Shown, Vault};

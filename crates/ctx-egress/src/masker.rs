@@ -10,7 +10,6 @@ use foldhash::HashMap;
 use crate::detect::{Place, Reading, is_secret_variable};
 use crate::known::Known;
 use crate::private::Rules;
-use crate::scan::whole_words;
 use crate::stand_in::digits_of;
 use crate::{
     Finding, InvalidRule, Key, Kind, Private, STAND_IN_PREFIX, TERM_PREFIX, is_distinctive,
@@ -29,8 +28,8 @@ pub struct Masker {
     pub(crate) variables: BTreeMap<Vec<u8>, String>,
     /// What each text is, by a hash of it. So a file is masked alike wherever its text turns up.
     places: HashMap<u64, Place>,
-    /// The weak values that a text is known to show, by the same hash.
-    words: HashMap<u64, Vec<Vec<u8>>>,
+    /// The secrets that a text is known to show, though nothing in it says so, by the same hash.
+    noted: HashMap<u64, Vec<Finding>>,
 }
 
 /// A text with its private values replaced.
@@ -66,8 +65,8 @@ impl Masker {
 
     /// The built-in rules alone, under [`Key::blank`].
     pub fn blank() -> Self {
-        let (rules, allowed, known, variables, places, words) = Default::default();
-        Self { key: Key::blank(), rules, allowed, known, variables, places, words }
+        let (rules, allowed, known, variables, places, noted) = Default::default();
+        Self { key: Key::blank(), rules, allowed, known, variables, places, noted }
     }
 
     /// The key that its stand-ins are made under.
@@ -99,29 +98,26 @@ impl Masker {
         std::mem::replace(noted, place.min(*noted)) > place
     }
 
-    /// Has a weak `value` masked wherever it is a word of `text`. Says whether that is new.
-    pub(crate) fn note_word(&mut self, value: &[u8], text: &[u8]) -> bool {
-        let words = self.words.entry(fingerprint(text)).or_default();
-        let is_new = !words.iter().any(|word| word == value);
-        words.extend(is_new.then(|| value.into()));
+    /// Has `found` masked in `text`, by its places in the [`Reading`]. Says whether that is new.
+    pub(crate) fn note_findings(&mut self, text: &[u8], mut found: Vec<Finding>) -> bool {
+        if found.is_empty() {
+            return false;
+        }
+        let noted = self.noted.entry(fingerprint(text)).or_default();
+        let present: BTreeSet<_> = noted.iter().map(|old| (old.span.start, old.span.end)).collect();
+        found.retain(|new| !present.contains(&(new.span.start, new.span.end)));
+        let is_new = !found.is_empty();
+        noted.extend(found);
         is_new
     }
 
     /// `text`, ready to be searched, with what the built-in rules find in it.
     pub(crate) fn read<'a>(&self, text: &'a [u8]) -> (Reading<'a>, Vec<Finding>) {
-        let hash = (!self.places.is_empty()).then(|| fingerprint(text));
+        let hash = (!self.places.is_empty() || !self.noted.is_empty()).then(|| fingerprint(text));
         let place = hash.and_then(|hash| self.places.get(&hash));
         let reading = Reading::of(text);
         let mut secrets = reading.secrets(place.copied().unwrap_or(Place::Unknown));
-        for word in hash.and_then(|hash| self.words.get(&hash)).into_iter().flatten() {
-            let copies = whole_words(reading.text(), word);
-            secrets.extend(
-                copies.map(|span| Finding {
-                    is_doubtful: true,
-                    ..Finding::new(Kind::PASSWORD, span)
-                }),
-            );
-        }
+        secrets.extend(hash.and_then(|hash| self.noted.get(&hash)).into_iter().flatten().cloned());
         (reading, secrets)
     }
 

@@ -17,10 +17,11 @@ use std::ops::Range;
 use memchr::memmem;
 
 use self::anchors::Anchor;
-pub(crate) use self::judge::Place;
+pub(crate) use self::judge::{Place, looks_random};
 use self::judge::{Surroundings, Verdict, judge};
 pub use self::judge::{is_distinctive, is_settings_file};
-use self::pair::{Meaning, Pair, Pairs, Reader};
+pub(crate) use self::pair::{Meaning, meaning};
+use self::pair::{Pair, Pairs, Reader};
 use crate::finding::merge;
 use crate::scan::{rest, run_end};
 use crate::view::encoded::{self, Block};

@@ -4,6 +4,8 @@
 //! as it was sent. So a vault is told the history in order, and the same history gives the same
 //! bytes.
 
+mod attached;
+mod nameless;
 mod origin;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,7 +16,7 @@ use serde::{Deserialize, Serialize};
 pub use self::origin::Origin;
 use crate::detect::{Place, Reading};
 use crate::known::Known;
-use crate::scan::{is_in_capitals, whole_words};
+use crate::scan::is_in_capitals;
 use crate::stand_in::digits_of;
 use crate::view::without_colours;
 use crate::{Finding, Kind, Masker};
@@ -84,9 +86,15 @@ pub struct Vault {
     exposures: Vec<Kind>,
     /// By the digits of their stand-ins.
     issued: BTreeMap<String, Issued>,
+    /// The values that were found outside the history, by the same digits.
+    lent: BTreeMap<String, Vec<u8>>,
+    /// The digits of the stand-ins that have been put into attached files.
+    attached: BTreeSet<String>,
     changes: usize,
     /// The secrets that are also ordinary words, each with its variable and with its stand-in.
     weak: BTreeSet<(Vec<u8>, Vec<u8>)>,
+    /// The values that a command printed bare, each with the name that it asked for, if that is clear.
+    printed: BTreeMap<Vec<u8>, Option<String>>,
     /// What the masker knew before the conversation.
     ambient: Known,
     /// For each such value that the conversation holds, its mark until that has been kept.
@@ -109,8 +117,11 @@ impl Vault {
             late_texts,
             exposures,
             issued,
+            lent: BTreeMap::new(),
+            attached: BTreeSet::new(),
             changes: 0,
             weak: BTreeSet::new(),
+            printed: BTreeMap::new(),
         }
     }
 
@@ -141,12 +152,7 @@ impl Vault {
         let only = files.first().filter(|_| is_one_file);
         let place = only.map_or(Place::Unknown, |path| Place::of_file(path.as_bytes()));
         self.changes += usize::from(self.masker.note_place(place, text.as_bytes()));
-        for (name, value) in self.weak.iter().filter(|_| !call.is_empty()) {
-            let is_asked_for = whole_words(call.as_bytes(), name).next().is_some();
-            if is_asked_for && whole_words(text.as_bytes(), value).next().is_some() {
-                self.changes += usize::from(self.masker.note_word(value, text.as_bytes()));
-            }
-        }
+        self.note_weak_values(&call, &text);
         let (reading, secrets) = self.masker.read(text.as_bytes());
         self.learn(reading.text(), &secrets, author);
         let mut found = Vec::new();
@@ -183,6 +189,7 @@ impl Vault {
     /// Learns a secret that was found outside this conversation.
     pub fn learn_value(&mut self, kind: Kind, value: &[u8]) {
         self.masker.learn(kind, value);
+        self.lent.insert(self.masker.key().digits_for(value), value.into());
     }
 
     /// The values that are masked wherever they appear, and that this conversation holds.
@@ -343,7 +350,9 @@ impl Vault {
 
     /// The value behind a stand-in of this conversation.
     pub fn value(&self, stand_in: &str) -> Option<&[u8]> {
-        self.issued.get(digits_of(stand_in)).map(|issued| issued.value.as_slice())
+        let digits = digits_of(stand_in);
+        let issued = self.issued.get(digits).map(|issued| &issued.value);
+        issued.or_else(|| self.lent.get(digits)).map(Vec::as_slice)
     }
 
     /// The stand-in and kind of each value that is masked in this conversation.

@@ -27,6 +27,7 @@ impl Vault {
     pub fn origin(&self, stand_in: &str) -> Origin {
         let Some(value) = self.value(stand_in) else { return Origin::default() };
         let variable = self.masker.variables.get(value);
+        let printed_as = self.printed.get(value);
         let mut origin = Origin { is_environment: variable.is_some(), ..Origin::default() };
         // Its longest stretch of letters and digits is there however it has been escaped.
         let core =
@@ -39,8 +40,12 @@ impl Vault {
             let text = text.as_bytes();
             for finding in self.findings_of(stand_in, value, text).iter().take(MOST_PLACES) {
                 let line_start = line_start(text, finding);
-                origin.name = origin.name.take().or_else(|| name_of(text, finding, &line_start));
-                origin.line_start.get_or_insert(line_start);
+                // What stands before a printed value says nothing of how its source names or quotes it.
+                if printed_as.is_none() || !finding.name.is_empty() {
+                    origin.name =
+                        origin.name.take().or_else(|| name_of(text, finding, &line_start));
+                    origin.line_start.get_or_insert(line_start);
+                }
                 for file in file_at(text, finding.span.start)
                     .map_or_else(|| files.clone(), |path| vec![path])
                 {
@@ -48,7 +53,7 @@ impl Vault {
                 }
             }
         }
-        origin.name = origin.name.or_else(|| variable.cloned());
+        origin.name = origin.name.or_else(|| variable.cloned()).or_else(|| printed_as?.clone());
         origin
     }
 

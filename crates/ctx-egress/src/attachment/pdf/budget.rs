@@ -1,0 +1,61 @@
+//! Bounds on the work for one file. A few kilobytes can unpack to gigabytes.
+
+use std::cell::Cell;
+
+use lopdf::{DecompressError, Error, Stream};
+
+use crate::attachment::contents::Unreadable;
+
+/// What may be unpacked and painted in all, and what one stream may come to.
+const TOTAL_BYTES: usize = 128 << 20;
+const STREAM_BYTES: usize = 32 << 20;
+/// The same for streams of objects, which take many times their size once they are parsed.
+const OBJECT_BYTES: usize = 16 << 20;
+const LEAST_OBJECT_STREAM_BYTES: usize = 256 << 10;
+
+/// An empty stream takes no more than this when it is packed.
+const EMPTY_STREAM_BYTES: usize = 32;
+
+pub(super) struct Budget {
+    left: Cell<usize>,
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self { left: Cell::new(TOTAL_BYTES) }
+    }
+}
+
+impl Budget {
+    pub(super) fn spend(&self, bytes: usize) -> Result<(), Unreadable> {
+        self.left.set(self.left.get().checked_sub(bytes).ok_or(Unreadable::TooLarge)?);
+        Ok(())
+    }
+
+    pub(super) fn unpack(&self, stream: &Stream) -> Result<Vec<u8>, Unreadable> {
+        let limit = STREAM_BYTES.min(self.left.get());
+        let bytes = stream.get_plain_content_with_limit(limit).map_err(fault)?;
+        // The parser gives no error for what it cannot inflate at all.
+        if bytes.is_empty() && stream.content.len() > EMPTY_STREAM_BYTES {
+            return Err(Unreadable::Damaged);
+        }
+        self.spend(bytes.len())?;
+        Ok(bytes)
+    }
+}
+
+/// What each stream of objects in `file` may come to. The parser unpacks them all as it loads, and
+/// takes a limit only for each.
+pub(super) fn for_object_stream(file: &[u8]) -> usize {
+    let count = memchr::memmem::find_iter(file, b"/ObjStm").count();
+    (OBJECT_BYTES / count.max(1)).max(LEAST_OBJECT_STREAM_BYTES)
+}
+
+#[expect(clippy::needless_pass_by_value, reason = "it is given to `map_err`")]
+pub(super) fn fault(error: Error) -> Unreadable {
+    match error {
+        Error::Decompress(DecompressError::MemoryLimitExceeded { .. }) => Unreadable::TooLarge,
+        Error::Decryption(_) | Error::InvalidPassword => Unreadable::Encrypted,
+        _ => Unreadable::Damaged,
+    }
+}
