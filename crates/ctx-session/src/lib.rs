@@ -35,6 +35,7 @@
 
 mod allowing;
 pub mod classifier;
+mod commands;
 mod gate;
 mod host;
 mod outbox;

@@ -4,10 +4,12 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use ctx_core::FormatError;
-use ctx_egress::{Author, InvalidRule, Masker, Private, Shown, Vault};
+use ctx_egress::{Author, InvalidRule, Masker, PrintedSecret, Private, Shown, Vault};
 use ctx_home::{Home, KeyError};
 use ctx_prune::{Block, Call, Config, Event, Masking, Message, Reply, Role, Step};
 use ctx_prune::{each_string, files_shown};
+
+use crate::commands::Commands;
 
 /// Why a vault may screen nothing.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -32,13 +34,22 @@ pub struct Secrets {
     answering: HashMap<String, String>,
     /// The files that each call of the latest reply may show, by its id.
     calls: HashMap<String, Shown>,
+    commands: Commands,
 }
 
 impl Secrets {
     /// It starts from what `masker` knows.
     pub fn new(masker: Masker, config: Config) -> Self {
-        let (provider, answering, calls) = Default::default();
-        Self { vault: Vault::new(masker), fault: None, config, provider, answering, calls }
+        let (provider, answering, calls, commands) = Default::default();
+        Self {
+            vault: Vault::new(masker),
+            fault: None,
+            config,
+            provider,
+            answering,
+            calls,
+            commands,
+        }
     }
 
     /// It starts from the user's key, their environment and these `rules`.
@@ -85,6 +96,7 @@ impl Secrets {
         }
         self.observe_blocks(message, Author::Model, &Shown::default());
         self.calls.clear();
+        self.commands.start(&reply.calls);
         reply.calls.iter().for_each(|call| self.observe_call(call));
         self.vault.mark_sent();
     }
@@ -105,7 +117,19 @@ impl Secrets {
     fn observe_result(&mut self, message: &Message, call_id: &str) {
         let mut shown = self.calls.remove(call_id).unwrap_or_default();
         shown.files.extend(message.nested_calls.iter().flat_map(|call| self.shown_by(call).files));
-        self.observe_blocks(message, Author::Other, &shown);
+        let printed = self.commands.secrets_in_result(call_id, message);
+        self.observe_output(message, &printed, &shown);
+    }
+
+    fn observe_output(&mut self, message: &Message, printed: &[PrintedSecret], shown: &Shown) {
+        for block in message.content.blocks() {
+            if let Block::Text(text) = block {
+                self.vault.note_printed(printed, text);
+            }
+        }
+        // Stubs, digests, recalls and some formats have the blocks as one text.
+        self.vault.note_printed(printed, message.content.text());
+        self.observe_blocks(message, Author::Other, shown);
     }
 
     /// A request carries each block as a string of its own, so that is how the vault must know them.
@@ -128,6 +152,10 @@ impl Masking for Secrets {
             Step::Message(message) => match &message.role {
                 Role::Reply(reply) => self.observe_reply(message, reply),
                 Role::Result(result) => self.observe_result(message, &result.call_id),
+                Role::Host | Role::User => {
+                    let printed = self.commands.secrets_in_message(message);
+                    self.observe_output(message, &printed, &Shown::default());
+                }
                 _ => self.observe_blocks(message, Author::Other, &Shown::default()),
             },
             Step::Aside { text, is_sent: true } => self.vault.observe(text.clone(), Author::Other),

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
+use super::message::each_string;
+
 /// How the header begins that some hosts put before a command's output.
 const HEADERS: [&str; 5] = ["Chunk ID: ", "Wall time", "Exit code: ", "Script ", "Command: "];
 const HEADER_END: &str = "\nOutput:\n";
@@ -45,6 +47,21 @@ pub(crate) fn body(text: &str) -> Cow<'_, str> {
         body = split_reminders(&body).map(|(before, _)| before).collect::<String>().into();
     }
     body
+}
+
+/// What the commands behind a result printed, however a script has wrapped that in JSON.
+pub fn printed(text: &str) -> String {
+    const OUTPUT_KEYS: [&str; 2] = ["\"output\":", "\"stdout\":"];
+    let string_at =
+        |json: &str| serde_json::Deserializer::from_str(json).into_iter::<String>().next()?.ok();
+    let body = body(text);
+    let fields = OUTPUT_KEYS.iter().flat_map(|key| body.split(key).skip(1));
+    let mut outputs: Vec<String> = fields.filter_map(string_at).collect();
+    if outputs.is_empty() && text.starts_with("Script ") {
+        let json = serde_json::from_str(&body).unwrap_or_default();
+        each_string(&json, &mut |string| outputs.push(string.into()));
+    }
+    if outputs.is_empty() { body.into() } else { outputs.join("\n") }
 }
 
 /// The instructions that a host has put inside a result, with their tags.
@@ -108,7 +125,7 @@ pub(crate) fn is_refusal(error: &str) -> bool {
 }
 
 /// Whether the host gave this result before its command had ended.
-pub(crate) fn is_running(text: &str) -> bool {
+pub fn is_running(text: &str) -> bool {
     let (header, rest) = split_header(text);
     let prints_session = header.starts_with("Script ") && rest.contains("\"session_id\":");
     prints_session || ["Process running", "Script running"].iter().any(|it| header.contains(it))

@@ -5,10 +5,15 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// A field that gives a command line or its folder, with a string of any of JavaScript's three kinds.
+/// A string of any of JavaScript's three kinds.
+const STRING: &str = r#""(?:[^"\\]|\\(?s:.))*"|'(?:[^'\\]|\\(?s:.))*'|`(?:[^`\\]|\\(?s:.))*`"#;
+
+static LITERAL: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(STRING).expect("the pattern is valid"));
+
+/// A field that gives a command line or its folder.
 static FIELD: LazyLock<Regex> = LazyLock::new(|| {
-    let string = r#""(?:[^"\\]|\\(?s:.))*"|'(?:[^'\\]|\\(?s:.))*'|`(?:[^`\\]|\\(?s:.))*`"#;
-    let pattern = format!(r#"(?:cmd|command|workdir)["']?[ \t]*:[ \t\n]*(?:{string})"#);
+    let pattern = format!(r#"(?:cmd|command|workdir)["']?[ \t]*:[ \t\n]*(?:{STRING})"#);
     Regex::new(&pattern).expect("the pattern is valid")
 });
 
@@ -27,6 +32,18 @@ pub(super) fn commands(script: &str) -> Vec<(String, Option<String>)> {
         }
     }
     commands
+}
+
+/// Every string in `script`.
+pub(super) fn strings(script: &str) -> impl Iterator<Item = Cow<'_, str>> {
+    LITERAL
+        .find_iter(script)
+        .map(|literal| unescaped(&script[literal.start() + 1..literal.end() - 1]))
+}
+
+/// `script` without the fields that [`commands`] reads.
+pub(super) fn without_commands(script: &str) -> Cow<'_, str> {
+    FIELD.replace_all(script, "")
 }
 
 /// `text` as it reads once the escapes of a string literal are undone.

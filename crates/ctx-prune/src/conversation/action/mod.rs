@@ -7,8 +7,10 @@ mod code_mode;
 mod facts;
 mod literals;
 mod path;
+mod printing;
 mod script;
 mod shell;
+mod split;
 mod verbs;
 
 pub(crate) use added::EditedLines;
@@ -16,3 +18,4 @@ pub(crate) use arguments::{command_of, each_patched_line, each_replaced, subject
 pub use call::{files_shown, only_looks};
 pub(crate) use facts::{Action, Use};
 pub(crate) use path::{file_name, resolve};
+pub use printing::{asked_by, asked_by_line, polls};

@@ -3,31 +3,17 @@
 //! This is a reader of intent, not a shell: it expands nothing, and takes a command for a whole
 //! read only in the plainest form, since that is the one answer that can cost a result its place.
 
-use std::iter::Peekable;
-use std::str::Chars;
-
 use super::facts::{Action, Use};
 use super::path::{file_name, resolve};
 use super::script;
+use super::split::{Command, split};
 
 const VIEWERS: &[&str] =
     &["cat", "nl", "bat", "head", "tail", "sed", "awk", "less", "more", "type", "get-content"];
-const SEARCHERS: &[&str] = &["grep", "egrep", "fgrep", "rg", "ag"];
+pub(super) const SEARCHERS: &[&str] = &["grep", "egrep", "fgrep", "rg", "ag"];
 /// A command line that names more files than this is a bulk job, not work on those files.
 const MAX_FILES: usize = 64;
 const MAX_COMMANDS: usize = 256;
-
-/// One program with its arguments.
-#[derive(Default)]
-struct Command {
-    words: Vec<String>,
-    /// The targets of `>` and `>>`.
-    outputs: Vec<String>,
-    appends: bool,
-    /// It follows a bracket, so the folder that it runs in may not be the one that was tracked.
-    after_subshell: bool,
-    has_heredoc: bool,
-}
 
 pub(super) fn action(line: &str, cwd: &str) -> Action {
     let commands = split(line);
@@ -67,7 +53,7 @@ pub(super) fn action(line: &str, cwd: &str) -> Action {
         files.extend(named.take(MAX_FILES).map(|word| (used, resolve(&cwd, word))));
         let copy = arguments.last().filter(|word| program == "cp" && is_file(word));
         files.extend(copy.map(|word| (Use::Edit, resolve(&cwd, word))));
-        let is_verbatim = program == "cat" && arguments.is_empty() && command.has_heredoc;
+        let is_verbatim = program == "cat" && arguments.is_empty() && command.heredoc.is_some();
         let written =
             if is_verbatim && !command.appends && !is_lost { Use::WriteWhole } else { Use::Edit };
         files.extend(command.outputs.iter().map(|word| (written, resolve(&cwd, word))));
@@ -111,11 +97,11 @@ fn is_one_chain(line: &str) -> bool {
 }
 
 /// Whether `word` comes before the program's own name.
-fn is_prefix(word: &str) -> bool {
+pub(super) fn is_prefix(word: &str) -> bool {
     word.contains('=') || matches!(word, "sudo" | "time" | "env" | "do" | "then" | "else" | "{")
 }
 
-fn is_in_place(word: &str) -> bool {
+pub(super) fn is_in_place(word: &str) -> bool {
     word.starts_with("-i") || word.starts_with("-pi") || word.starts_with("--in-place")
 }
 
@@ -128,85 +114,8 @@ fn is_file(word: &str) -> bool {
     is_literal(word) && (has_extension || name.ends_with("file"))
 }
 
-fn is_literal(word: &str) -> bool {
+pub(super) fn is_literal(word: &str) -> bool {
     !word.starts_with('-') && word.chars().all(|c| c.is_alphanumeric() || "._-/~@+ :".contains(c))
-}
-
-/// Splits a line into commands at `;`, `|`, `&`, brackets and newlines, honouring quotes.
-fn split(line: &str) -> Vec<Command> {
-    let mut chars = line.chars().peekable();
-    let mut commands = Vec::new();
-    let mut current = Command::default();
-    let mut heredoc = None;
-    while let Some(&c) = chars.peek() {
-        if !ends_word(c) {
-            let word = word(&mut chars);
-            if word.starts_with('#') {
-                while chars.next_if(|&c| c != '\n').is_some() {}
-            } else if !(matches!(word.as_str(), "" | "1" | "2") && chars.peek() == Some(&'>')) {
-                current.words.push(word);
-            }
-            continue;
-        }
-        chars.next();
-        match c {
-            '>' => {
-                current.appends |= chars.next_if_eq(&'>').is_some();
-                let to_descriptor = chars.next_if_eq(&'&').is_some();
-                let target = word(&mut chars);
-                if !to_descriptor && !target.starts_with("/dev/") {
-                    current.outputs.push(target);
-                }
-            }
-            '<' if chars.next_if_eq(&'<').is_some() && chars.next_if_eq(&'<').is_none() => {
-                chars.next_if_eq(&'-');
-                current.has_heredoc = true;
-                heredoc = Some(word(&mut chars));
-            }
-            ';' | '|' | '&' | '(' | ')' | '\n' => {
-                let after_subshell =
-                    c == ')' || (current.after_subshell && current.words.is_empty());
-                commands.push(std::mem::replace(
-                    &mut current,
-                    Command { after_subshell, ..Command::default() },
-                ));
-                if let Some(end) = heredoc.take_if(|_| c == '\n') {
-                    skip_heredoc(&mut chars, &end);
-                }
-            }
-            _ => {}
-        }
-    }
-    commands.push(current);
-    commands.retain(|command| !command.words.is_empty());
-    commands
-}
-
-fn ends_word(c: char) -> bool {
-    c.is_whitespace() || ";|&()<>".contains(c)
-}
-
-fn word(chars: &mut Peekable<Chars>) -> String {
-    while chars.next_if_eq(&' ').is_some() {}
-    let mut word = String::new();
-    let mut quote = None;
-    while let Some(c) = chars.next_if(|&c| quote.is_some() || !ends_word(c)) {
-        match (c, quote) {
-            ('\'' | '"', None) => quote = Some(c),
-            (_, Some(open)) if c == open => quote = None,
-            ('\\', None | Some('"')) => word.extend(chars.next().filter(|&c| c != '\n')),
-            _ => word.push(c),
-        }
-    }
-    word
-}
-
-fn skip_heredoc(chars: &mut Peekable<Chars>, end: &str) {
-    while chars.peek().is_some() {
-        if chars.by_ref().take_while(|&c| c != '\n').collect::<String>().trim() == end {
-            return;
-        }
-    }
 }
 
 #[cfg(test)]

@@ -1,0 +1,93 @@
+//! Ties what a command printed to the command, which may be all that shows it to be a secret.
+
+use std::collections::HashMap;
+
+use ctx_egress::{Asked, PrintedSecret};
+use ctx_prune::{Block, Call, Message, Role, asked_by, asked_by_line, is_running, polls, printed};
+
+/// What hosts put around a command that the user ran themselves, and around its output.
+const COMMAND_TAGS: [(&str, &str); 2] =
+    [("<bash-input>", "</bash-input>"), ("<command>", "</command>")];
+const OUTPUT_TAGS: [(&str, &str); 2] =
+    [("<bash-stdout>", "</bash-stdout>"), ("\nOutput:\n", "</result>")];
+
+/// The commands that name a secret, and whose output has yet to come.
+#[derive(Default)]
+pub(crate) struct Commands {
+    /// Those of the latest reply, by the id of their call.
+    called: HashMap<String, Asked>,
+    /// The last one that the host left running. Its output comes with a later call.
+    running: Option<Asked>,
+    /// The user's own, whose output may be in the next message.
+    typed: Option<Asked>,
+}
+
+impl Commands {
+    /// Takes in the `calls` of a reply.
+    pub(crate) fn start(&mut self, calls: &[Call]) {
+        self.called.clear();
+        let mut is_polled = false;
+        for call in calls {
+            let mut asked = asked_by(call);
+            if !asked.names_a_secret() && polls(call) {
+                is_polled = true;
+                asked = self.running.clone().unwrap_or_default();
+            }
+            self.called.insert(call.id.clone(), asked);
+        }
+        // If it is still running, the result will say so.
+        if is_polled {
+            self.running = None;
+        }
+    }
+
+    /// The secrets that the `result` of a call shows without their names.
+    pub(crate) fn secrets_in_result(
+        &mut self,
+        call_id: &str,
+        result: &Message,
+    ) -> Vec<PrintedSecret> {
+        let mut asked = self.called.remove(call_id).unwrap_or_default();
+        // Where a host lists the calls that a script made, they say more than its text does.
+        let mut nested = Asked::default();
+        for call in &result.nested_calls {
+            nested.add(asked_by(call));
+        }
+        if nested.names_a_secret() {
+            asked = nested;
+        }
+        if !asked.names_a_secret() {
+            return Vec::new();
+        }
+        let text = result.content.text();
+        let secrets = asked.secrets_in(&printed(text));
+        if is_running(text) || text.starts_with("Command running in background") {
+            self.running = Some(asked);
+        }
+        secrets
+    }
+
+    /// The same for a `message` that may report a command which the user ran.
+    pub(crate) fn secrets_in_message(&mut self, message: &Message) -> Vec<PrintedSecret> {
+        let blocks: Vec<_> = message.content.blocks().take(3).collect();
+        // Pi keeps the command and its output as two blocks.
+        if let (Role::Host, [Block::Text(line), Block::Text(output)]) = (&message.role, &blocks[..])
+            && !line.starts_with('<')
+        {
+            return asked_by_line(line).secrets_in(output);
+        }
+        let text = message.content.text();
+        if let Some(line) = between(text, COMMAND_TAGS) {
+            self.typed = Some(asked_by_line(line));
+        }
+        if let Some(output) = between(text, OUTPUT_TAGS) {
+            return self.typed.take().unwrap_or_default().secrets_in(output);
+        }
+        Vec::new()
+    }
+}
+
+fn between<'a>(text: &'a str, tags: [(&str, &str); 2]) -> Option<&'a str> {
+    let inside = |(start, end): (&str, &str)| Some(text.split_once(start)?.1.split_once(end)?.0);
+    text.starts_with('<').then(|| tags.into_iter().find_map(inside))?
+}
