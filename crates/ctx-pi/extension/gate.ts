@@ -69,8 +69,8 @@ class Gate implements Screen {
   /** `value` with its strings masked. */
   mask(value: unknown, target?: Target, explains?: boolean): Promise<unknown> {
     if (!this.link.masking) return Promise.resolve(value);
-    const screen: Screener = async (strings) => {
-      const action = await this.link.ask(this.ctx, { type: "screen", strings, target });
+    const screen: Screener = async (strings, files) => {
+      const action = await this.link.ask(this.ctx, { type: "screen", strings, files, target });
       if (action?.type === "masked") return action;
       throw new Refused(action?.type === "refuse" ? action.text : UNSCREENED);
     };

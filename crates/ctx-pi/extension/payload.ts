@@ -1,5 +1,10 @@
 /** Finds the strings of a request in any provider's format, and puts their masked forms back. */
 
+import { fileIn, isDataUrl } from "./files.ts";
+
+/** The key under which a file's base64 is rewritten. Any other text for it replaces the file. */
+export const FILE = "attached file";
+
 /** Gives the text to send for a string. `own` says that the model wrote it. */
 export type Rewrite = (text: string, own: boolean, key: string) => string;
 type Fields = Record<string, unknown>;
@@ -14,7 +19,7 @@ const SIGNATURES = [
 ];
 /** What holds a request together. A private term such as "user" must not break it. */
 const STRUCTURE =
-  /^(role|type|model|modelId|api|provider|name|toolName|id|(call|tool_use|tool_call)_id|tool(Use|Call)Id)$/;
+  /^(role|type|model|modelId|api|provider|name|toolName|id|(call|tool_use|tool_call)_id|tool(Use|Call)Id|media_type|mime_?[tT]ype)$/;
 /** Below these is a tool's own data, in which no key means anything to the provider. */
 const TOOL_DATA = ["args", "arguments", "response", "json", "details"];
 /** Where Google's format has a tool's own text among that data. */
@@ -64,7 +69,13 @@ function walk(value: unknown, each: Rewrite, key: string, own: boolean, isData: 
     return walk(value.toJSON(), each, key, own, isData);
   }
   const fields = value as Fields;
-  return isData ? walkData(fields, each, own) : walkBlock(fields, each, key, own || isOwn(fields));
+  if (isData) return walkData(fields, each, own);
+  const file = fileIn(fields);
+  if (file) {
+    const text = each(file.base64, false, FILE);
+    if (text !== file.base64) return file.replaced(text);
+  }
+  return walkBlock(fields, each, key, own || isOwn(fields));
 }
 
 function walkList(
@@ -142,15 +153,17 @@ function isOwn({ role, type }: Fields): boolean {
 
 function isOpaque(fields: Fields, parent: string, key: string, text: string): boolean {
   if (STRUCTURE.test(key)) return text.length <= 512;
-  if (key === "data" || key === "bytes") {
-    const type = String(fields.type);
-    return (
-      parent === "inlineData" ||
-      /^(base64|image|redacted_thinking|reasoning\.encrypted)$/.test(type)
-    );
+  const type = String(fields.type);
+  if (key === "data") {
+    const hasBytes = /^(base64|image|document|redacted_thinking|reasoning\.encrypted)$/;
+    return parent === "inlineData" || hasBytes.test(type);
   }
-  return (
-    SIGNATURES.includes(key) ||
-    (/url$|^file_data$/i.test(key) && /^data:[\w/+.-]+;base64,/.test(text))
-  );
+  if (key === "bytes") return parent === "source" || type === "image";
+  if (key === "detail") return type === "input_image" || parent === "image_url";
+  if (key === "result") return type === "image_generation_call";
+  if (key === "file_data") {
+    const isFile = type === "input_file" || parent === "file";
+    return isFile && (isDataUrl(text) || !text.startsWith("data:"));
+  }
+  return SIGNATURES.includes(key) || (/url$/i.test(key) && isDataUrl(text));
 }

@@ -73,6 +73,7 @@ export interface Consent {
 export interface Masked {
   type: "masked";
   strings: (string | null)[];
+  files?: (string | null)[];
   epoch: string;
   note: string;
 }
@@ -80,7 +81,7 @@ export interface Masked {
 export type HostEvent =
   | { type: "part" | "sync" | "request" | "boundary" | "failed" | "capabilities" | "closing" }
   | { type: "threshold"; tokens: number }
-  | { type: "screen"; strings: [string, boolean][]; target?: Target }
+  | { type: "screen"; strings: [string, boolean][]; files: string[]; target?: Target }
   | { type: "leaving"; session: string; body: string; target: Target; standIns: string[] }
   | { type: "answered"; ticket: unknown; message: unknown }
   | { type: "recall"; query: unknown }

@@ -19,6 +19,7 @@ pub const FILES: &[(&str, &str)] = embed![
     "classify.ts",
     "commands.ts",
     "edits.ts",
+    "files.ts",
     "folds.ts",
     "gate.ts",
     "host.ts",

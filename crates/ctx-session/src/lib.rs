@@ -34,6 +34,7 @@
 //! tool, [`Session::recover`] when a provider rejects a request, and [`Session::log_request`].
 
 mod allowing;
+mod attachments;
 pub mod classifier;
 mod commands;
 mod gate;
@@ -47,6 +48,7 @@ mod secrets;
 mod session;
 
 pub use allowing::AllowError;
+pub use attachments::Attachments;
 pub use ctx_egress::Author;
 pub use gate::{NotSent, Screened, Target};
 pub use host::{Halt, HostState};

@@ -283,6 +283,11 @@ impl Session {
         self.state.secrets.vault.learn_value(kind, value);
     }
 
+    /// Notes that `masked` is sent in place of a file.
+    pub(crate) fn note_attached(&mut self, masked: &str) {
+        self.state.secrets.vault.note_attached(masked);
+    }
+
     /// Decides on a tool call before it runs. `granted` is the user's consent so far: the
     /// [`grants`](restore::Question::grants) that they have agreed to, and the stand-ins or names
     /// of variables that they allow in any call.

@@ -8,12 +8,14 @@ use std::hash::{Hash, Hasher};
 
 use ctx_core::Digest;
 use ctx_egress::{Author, STAND_IN_NOTE, stand_ins};
-use ctx_session::{NotSent, Session, Target};
+use ctx_session::{Attachments, NotSent, Session, Target};
 use serde_json::Value;
 
 use super::history::{History, Item};
 use crate::agent::Agent;
-use crate::wire::{Body, Edit, Kind, Unreadable, edited, parse, strings, with_binding_relaxed};
+use crate::wire::{
+    Body, Edit, Kind, Unreadable, edited, files, parse, strings, with_binding_relaxed,
+};
 
 /// Why a request may not leave.
 #[derive(Debug, thiserror::Error)]
@@ -68,6 +70,7 @@ pub(super) struct Renderer {
     /// What has been rendered holds for as long as the session gives this.
     epoch: String,
     rendered: HashMap<Digest, Rendered>,
+    attachments: Attachments,
 }
 
 impl Renderer {
@@ -75,7 +78,8 @@ impl Renderer {
     fn check_epoch(&mut self, epoch: String) -> bool {
         let is_current = self.epoch == epoch;
         if !is_current {
-            *self = Self { epoch, ..Self::default() };
+            self.epoch = epoch;
+            self.rendered.clear();
         }
         is_current
     }
@@ -101,18 +105,27 @@ impl Renderer {
         session: &mut Session,
         target: Option<&Target>,
     ) -> Result<bool, NotSent> {
+        let attached: Vec<String> = segments
+            .iter()
+            .flat_map(|segment| files::of(&segment.value))
+            .map(String::from)
+            .collect();
         let texts: Vec<_> =
             segments.iter_mut().flat_map(|it| strings::of(&it.name, &mut it.value)).collect();
         let texts: Vec<(&str, Author)> =
             texts.iter().map(|it| (it.text.as_str(), it.author)).collect();
-        let (masked, is_current) = if session.host().is_unmasked {
-            (Vec::new(), true)
+        let (masked, replacements, is_current) = if session.host().is_unmasked {
+            (Vec::new(), Vec::new(), true)
         } else {
-            let screened = session.screen(&texts, target)?;
-            (screened.strings, self.check_epoch(screened.epoch))
+            let (screened, replacements) =
+                self.attachments.screen(session, &texts, &attached, target)?;
+            (screened.strings, replacements, self.check_epoch(screened.epoch))
         };
         let mut masked = masked.into_iter();
-        self.rendered.extend(segments.into_iter().map(|it| (it.key, it.rendered(&mut masked))));
+        let mut replacements = replacements.into_iter();
+        for segment in segments {
+            self.rendered.insert(segment.key, segment.rendered(&mut masked, &mut replacements));
+        }
         Ok(is_current)
     }
 
@@ -251,15 +264,22 @@ impl Segment<'_> {
 }
 
 impl Unmasked {
-    /// `masked` gives the result for each of its strings in turn.
-    fn rendered(self, masked: &mut impl Iterator<Item = Option<String>>) -> Rendered {
+    /// `masked` gives the result for each of its strings in turn, and `replacements` for each of its files.
+    fn rendered(
+        self,
+        masked: &mut impl Iterator<Item = Option<String>>,
+        replacements: &mut impl Iterator<Item = Option<String>>,
+    ) -> Rendered {
         let Self { name, value: original, mut is_edited, .. } = self;
         let mut value = original.clone();
-        let mut names = Vec::new();
         for found in strings::of(&name, &mut value) {
             if let Some(text) = masked.next().flatten() {
                 (*found.text, is_edited) = (text, true);
             }
+        }
+        is_edited |= files::replace(&mut value, replacements);
+        let mut names = Vec::new();
+        for found in strings::of(&name, &mut value) {
             names.extend(stand_ins(found.text.as_bytes()).map(|span| found.text[span].to_owned()));
         }
         strings::drop_changed_reasoning(&original, &mut value);

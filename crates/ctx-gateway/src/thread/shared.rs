@@ -43,11 +43,12 @@ impl SharedValues {
 
 impl Thread {
     /// Adds the other threads' values that have turned up in this one, since the next gateway would
-    /// not know them.
+    /// not know them. Nor would it know those of attached files, which are not stored.
     pub(super) fn keep_borrowed_values(&mut self) {
         let held =
             self.session.vault().learned_values().filter(|(_, value)| self.borrowed.remove(*value));
         let entries: Vec<Entry> = held
+            .chain(self.session.vault().attached_values())
             .map(|(kind, value)| Entry::Learned { kind: kind.to_string(), value: value.into() })
             .collect();
         self.add(entries);

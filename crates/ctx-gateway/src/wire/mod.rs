@@ -5,6 +5,7 @@ mod body;
 mod caller;
 mod edit;
 mod encoding;
+pub(crate) mod files;
 mod piece;
 pub(crate) mod strings;
 

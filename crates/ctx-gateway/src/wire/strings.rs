@@ -1,11 +1,13 @@
-//! The strings of a request that must be screened: all but signatures, pictures and what holds it together.
+//! The strings of a request that must be screened: all but signatures, pictures, files and what holds it together.
 
 use ctx_egress::Author;
 use serde_json::{Map, Value};
 
+use super::files;
+
 /// A private term such as "user" must not break the request.
-const STRUCTURE: [&str; 8] =
-    ["role", "type", "model", "name", "namespace", "id", "call_id", "tool_use_id"];
+const STRUCTURE: [&str; 9] =
+    ["role", "type", "model", "name", "namespace", "id", "call_id", "tool_use_id", "media_type"];
 const LONGEST_NAME: usize = 512;
 
 pub(crate) struct Found<'a> {
@@ -39,12 +41,13 @@ fn collect<'a>(key: &str, value: &'a mut Value, within: Within, texts: &mut Vec<
             texts.push(Found { text, author: within.author, is_prose });
         }
         Value::Array(items) => items.iter_mut().for_each(|item| collect(key, item, within, texts)),
-        Value::Object(fields) => collect_fields(fields, within, texts),
+        Value::Object(fields) => collect_fields(key, fields, within, texts),
         _ => {}
     }
 }
 
 fn collect_fields<'a>(
+    parent: &str,
     fields: &'a mut Map<String, Value>,
     within: Within,
     texts: &mut Vec<Found<'a>>,
@@ -53,14 +56,24 @@ fn collect_fields<'a>(
     let kind = text("type");
     let is_own = text("role") == "assistant" || kind == "reasoning" || kind.ends_with("_call");
     let author = if is_own && !within.is_data { Author::Model } else { within.author };
-    let (has_bytes, has_input) =
-        (matches!(kind, "base64" | "redacted_thinking"), kind.ends_with("tool_use"));
+    let bytes_key = match kind {
+        "base64" | "redacted_thinking" | "image" | "audio" => Some("data"),
+        "image_generation_call" => Some("result"),
+        _ => None,
+    };
+    let has_input = kind.ends_with("tool_use");
+    let is_file = kind == "input_file" || parent == "file";
+    let is_picture = kind == "input_image" || parent == "image_url";
+    // Chat Completions has the address of a picture in an object of its own.
+    let url_key = if parent == "image_url" { "url" } else { "image_url" };
     for (key, value) in fields {
         let is_opaque = |text: &str| {
             is_structure(key, text)
                 || matches!(key.as_str(), "signature" | "encrypted_content" | "encrypted_index")
-                || (has_bytes && key == "data")
-                || (matches!(key.as_str(), "image_url" | "file_data") && text.starts_with("data:"))
+                || bytes_key == Some(key.as_str())
+                || (key == "detail" && is_picture)
+                || (key == url_key && files::in_data_url(text).is_some())
+                || (key == "file_data" && is_file && files::in_file_data(text).is_some())
         };
         if within.is_data || !value.as_str().is_some_and(is_opaque) {
             let is_data = within.is_data || key == "arguments" || (has_input && key == "input");

@@ -6,7 +6,7 @@ use ctx_egress::STAND_IN_NOTE;
 use ctx_home::Home;
 use ctx_logs::pi::{Branch, Failure, LedgerEntry, MarksEntry, usage_of};
 use ctx_session::requests::{RequestEnd, Ticket};
-use ctx_session::{Author, Halt, Notice, Record, Session};
+use ctx_session::{Attachments, Author, Halt, Notice, Record, Session};
 use serde_json::{Value, json};
 
 use super::protocol::{
@@ -19,6 +19,7 @@ pub(super) struct Adapter {
     session: Session,
     branch: Branch,
     hosted: HostedCalls,
+    attachments: Attachments,
     /// The branch has a ledger entry from a newer ctx.
     newer_ledger: Option<FormatError>,
     last_error: Option<String>,
@@ -33,7 +34,16 @@ impl Adapter {
         session.set_registry(registry::of(Vec::new()));
         let (branch, hosted, newer_ledger, last_error, announced, has_offered_to_reveal) =
             Default::default();
-        Self { session, branch, hosted, newer_ledger, last_error, announced, has_offered_to_reveal }
+        Self {
+            session,
+            branch,
+            hosted,
+            attachments: Attachments::default(),
+            newer_ledger,
+            last_error,
+            announced,
+            has_offered_to_reveal,
+        }
     }
 
     pub(super) fn answer(&mut self, call: ExtensionCall) -> SidecarReply {
@@ -159,12 +169,13 @@ impl Adapter {
     fn screen(&mut self, screen: Screen, reply: &mut SidecarReply) -> Action {
         let author = |own| if own { Author::Model } else { Author::Other };
         let strings: Vec<_> =
-            screen.strings.iter().map(|(text, own)| (text, author(*own))).collect();
-        match self.session.screen(&strings, screen.target.map(Target::into_session).as_ref()) {
-            Ok(screened) => {
+            screen.strings.iter().map(|(text, own)| (text.as_str(), author(*own))).collect();
+        let target = screen.target.map(Target::into_session);
+        match self.attachments.screen(&mut self.session, &strings, &screen.files, target.as_ref()) {
+            Ok((screened, files)) => {
                 // The extension outlives a sidecar, so no two sidecars may share an epoch.
                 let epoch = format!("{}.{}", std::process::id(), screened.epoch);
-                Action::Masked { strings: screened.strings, epoch, note: STAND_IN_NOTE }
+                Action::Masked { strings: screened.strings, files, epoch, note: STAND_IN_NOTE }
             }
             Err(cause) => {
                 reply.alarm(format!("ctx: nothing was sent: {cause}"));

@@ -123,6 +123,9 @@ pub(super) struct ToolCall {
 pub(super) struct Screen {
     /// The strings that the extension has no result for, each with whether the model wrote it.
     pub(super) strings: Vec<(String, bool)>,
+    /// The attached files that it has no result for, in base64.
+    #[serde(default)]
+    pub(super) files: Vec<String>,
     /// Where they are going. Without it they are only masked, and no policy is asked.
     pub(super) target: Option<Target>,
 }
@@ -214,7 +217,13 @@ pub(super) enum Action {
     /// The tool's result.
     Answer { text: String },
     /// Each string masked, or null where it stays as it is. Results hold while `epoch` does.
-    Masked { strings: Vec<Option<String>>, epoch: String, note: &'static str },
+    Masked {
+        strings: Vec<Option<String>>,
+        /// The text to send in place of each file, or null where it goes as it is.
+        files: Vec<Option<String>>,
+        epoch: String,
+        note: &'static str,
+    },
     /// The request is in the log, or is waiting for it.
     Logged { ticket: Ticket },
     /// Run the tool with these arguments.
