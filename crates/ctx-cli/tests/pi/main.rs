@@ -3,6 +3,7 @@
 mod adapters;
 mod audit;
 mod branches;
+mod carried;
 mod checker;
 mod classifier;
 mod commands;
