@@ -21,6 +21,15 @@ impl Vault {
             found.extend(copies(*kind, value, reading.text()));
             self.printed.entry(value.as_bytes().into()).or_insert_with(|| name.clone());
         }
+        // What is masked anyway keeps its kind, as the base64 of a known password does.
+        let masked = self.masker.find(text.as_bytes());
+        let is_masked = |copy: &Finding| {
+            let covers = |sure: &Finding| {
+                sure.span.start <= copy.span.start && copy.span.end <= sure.span.end
+            };
+            masked.iter().filter(|finding| !finding.is_doubtful).any(covers)
+        };
+        found.retain(|copy| !reading.in_original(vec![copy.clone()]).iter().all(is_masked));
         self.changes += usize::from(self.masker.note_findings(text.as_bytes(), found));
     }
 

@@ -51,10 +51,9 @@ fn is_padding(text: &str) -> bool {
     text.trim_start_matches('=').chars().next().is_none_or(char::is_whitespace)
 }
 
-/// Whether it is written as a word or a number is. So is an empty one.
+/// Whether it is written as a word, a number or a date is. So is an empty one.
 fn is_word(part: &str) -> bool {
     let is_cased = part.chars().skip(1).all(|c| c.is_ascii_lowercase());
-    let is_plain = (is_cased && !part.starts_with(|c: char| c.is_ascii_digit()))
-        || part.chars().all(|c| c.is_ascii_digit());
-    is_plain && !looks_random(part.as_bytes())
+    let is_plain = is_cased && !part.starts_with(|c: char| c.is_ascii_digit());
+    !part.contains(char::is_alphabetic) || (is_plain && !looks_random(part.as_bytes()))
 }
