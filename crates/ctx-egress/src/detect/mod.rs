@@ -17,9 +17,10 @@ mod tokens;
 
 use self::anchors::Anchor;
 pub(crate) use self::file::file_at;
-pub(crate) use self::judge::Place;
 use self::judge::judge;
+pub(crate) use self::judge::{Place, looks_random};
 pub use self::judge::{is_distinctive, is_settings_file};
+pub(crate) use self::pair::{Meaning, meaning};
 pub(crate) use self::reading::Reading;
 use crate::{Finding, Kind};
 

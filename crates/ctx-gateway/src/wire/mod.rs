@@ -5,6 +5,7 @@ mod body;
 mod caller;
 mod edit;
 mod encoding;
+pub(crate) mod files;
 pub(crate) mod hook_check;
 mod piece;
 pub(crate) mod strings;

@@ -114,7 +114,9 @@ fn server_as_claude_sees_it(context: &Context) -> Option<String> {
         "Claude Code does not start ctx's recall server; `claude mcp get {SERVER}` and `claude \
          plugin list` say why, and /mcp switches it on"
     );
-    (!printed.contains("Connected")).then_some(problem)
+    // In a folder that the user has not trusted yet, it lists the server and does not start it.
+    let is_loaded = printed.contains("Connected") || printed.contains("Not checked");
+    (!is_loaded).then_some(problem)
 }
 
 fn printed_by(context: &Context, arguments: &[&str]) -> Option<String> {
