@@ -19,9 +19,9 @@ pub(crate) const NO_HOOKS: &str = "ctx sent nothing: its hooks do not run in thi
 pub(crate) const UNKNOWN_UPSTREAM: &str = "ctx sent nothing: the provider in this base URL is not \
     one that ctx was set up with. If you have edited it, run `ctx install codex`.";
 
-pub(crate) const WAS_BYPASSED: &str = "a request of this conversation went straight to its \
-    provider, unmasked, since this Codex was not started with ctx's base URL. Start it again, or \
-    use `ctx run codex`. To work without ctx, start it with CTX_MASK=off.";
+pub(crate) const WAS_BYPASSED: &str = "the requests of this conversation do not come to the \
+    gateway, so they may have gone out unmasked. This Codex was started with another base URL than \
+    its settings have now. Start it again, or use `ctx run codex`.";
 
 pub(crate) const UNSEEN_INPUT: &str = "a call was stopped that would have typed a stand-in into a \
     running command, where Codex lets no hook restore it.";

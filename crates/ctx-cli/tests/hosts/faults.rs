@@ -162,7 +162,12 @@ async fn a_full_disk_is_told_and_nothing_leaks(agent: Agent) {
     client.assert_status_says(&["No space left", "make room"]);
 
     // A gateway's files go with it, and leave room.
-    while client.sandbox.path("ctx/gateway/runs").read_dir().unwrap().next().is_some() {
+    while client
+        .sandbox
+        .path("ctx/gateway/runs")
+        .read_dir()
+        .is_ok_and(|mut runs| runs.next().is_some())
+    {
         tokio::time::sleep(std::time::Duration::from_millis(20)).await;
     }
     fill(client.sandbox.root().to_str().unwrap());

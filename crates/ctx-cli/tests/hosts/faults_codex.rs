@@ -245,3 +245,62 @@ async fn a_codex_that_a_run_starts_is_covered_by_the_installation() {
     let turn = client.turn(None, "Ask.", [nested, Answer::text("It is.")]).await.unwrap();
     assert!(sent(&turn, "Is KEY=CTX_SECRET_") && !sent(&turn, &key()), "{}", turn.printed);
 }
+
+/// `tests/stored/v2/codex-install` has what ctx 0.2.0 wrote.
+#[tokio::test]
+async fn an_installation_by_an_earlier_ctx_is_undone_or_upgraded_and_never_guessed_at() {
+    const FILES: [(&str, &str); 3] = [
+        ("config.toml", CONFIG),
+        ("address.json", "ctx/gateway/codex/address.json"),
+        ("receipt.json", "ctx/gateway/codex/receipt.json"),
+    ];
+    let client = with_key(Agent::Codex).await;
+    let own_url = format!("{}/own", client.provider.url());
+    let lay_out = |count: usize| {
+        for (sample, path) in &FILES[..count] {
+            let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stored/v2/codex-install");
+            let text = fs::read_to_string(format!("{folder}/{sample}")).unwrap();
+            let text = text.replace("/sample", client.sandbox.root().to_str().unwrap());
+            client
+                .sandbox
+                .write(path, text.replace("https://llm.example.test/v1", &own_url))
+                .unwrap();
+        }
+    };
+    let own_hook = "[[hooks.PreToolUse]]\nhooks = [{ type = \"command\", command = \"true\" }]\n";
+    for upgrades in [false, true] {
+        lay_out(3);
+        if upgrades {
+            client.ctx(&["install", "codex"]);
+            client.assert_works().await;
+        }
+        client.ctx(&["uninstall", "codex"]);
+        let after = client.read(CONFIG);
+        assert!(
+            after.starts_with(&format!("# Mine.\nopenai_base_url = \"{own_url}\"\n\n{own_hook}")),
+            "{after}"
+        );
+        assert!(
+            !after.contains("trusted_hash") && !client.sandbox.path("ctx/gateway/codex").exists()
+        );
+    }
+    lay_out(1);
+    let said = String::from_utf8(client.try_ctx(&["uninstall", "codex"]).stderr).unwrap();
+    assert!(said.contains("no record of what openai_base_url was"), "{said}");
+}
+
+#[tokio::test]
+async fn a_codex_that_has_another_base_url_than_its_settings_is_found_out_at_its_first_call() {
+    let client = installed(Agent::Codex).await;
+    let (path, routed) = (client.sandbox.path(CONFIG), client.read(CONFIG));
+    let url = routed.lines().next().unwrap();
+    client.sandbox.write("tmp/routed.toml", &routed).unwrap();
+    // The settings change as Codex starts its servers, which is after it has read them.
+    let swap =
+        format!("cp {} {}", client.sandbox.path("tmp/routed.toml").display(), path.display());
+    let direct = format!("openai_base_url = '{}/direct'", client.provider.url());
+    let config = routed.replace(url, &direct).replace(r#"'''"$0""#, &format!(r#"'''{swap}; "$0""#));
+    client.sandbox.write(CONFIG, config).unwrap();
+    let turn = client.run(&["Look."], [client.shell("cat .env")]).await.unwrap();
+    client.assert_refused(&turn, &["may have gone out unmasked", "Start it again"]);
+}

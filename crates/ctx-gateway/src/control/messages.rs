@@ -24,8 +24,10 @@ pub(crate) struct Report {
     pub(crate) other_folders: Vec<PathBuf>,
     /// Codex's id for the turn.
     pub(crate) turn: Option<String>,
-    /// The host's process, if it shows notices only through its recall server.
-    pub(crate) listener: Option<u32>,
+    /// Codex's process, if it has been found.
+    pub(crate) process: Option<u32>,
+    /// That process shows notices only when they come from its recall server.
+    pub(crate) is_headless: bool,
     /// What the hook has to tell the user. It is shown once.
     pub(crate) notice: Option<String>,
     pub(crate) occasion: Occasion,

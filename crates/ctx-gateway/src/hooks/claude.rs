@@ -144,7 +144,8 @@ impl ModEvent {
             folder,
             other_folders: vec![cwd.into()],
             turn: None,
-            listener: None,
+            process: None,
+            is_headless: false,
             notice: None,
             occasion,
         })

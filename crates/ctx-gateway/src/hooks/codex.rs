@@ -50,8 +50,7 @@ pub fn answer(home: &Home, ctx: &Path, name: &str, event: Value) -> io::Result<V
     let replied = load_address(home, name).and_then(|address| {
         let unreached = event.check_route(&codex, &address, &report.home).err();
         // `codex exec` shows a notice, but not the reason why a hook has stopped its prompt.
-        report.notice =
-            unreached.clone().filter(|_| report.listener.is_some()).or(report.notice.take());
+        report.notice = unreached.clone().filter(|_| report.is_headless).or(report.notice.take());
         let reply = Link { home, address: &address, ctx }.report(&report);
         unreached.map_or_else(|| reply.map_err(|error| refusal(name, &error)), Err)
     });
@@ -81,7 +80,8 @@ impl Event {
             folder: self.cwd.clone(),
             other_folders: Vec::new(),
             turn: self.turn_id.clone(),
-            listener: codex.process.filter(|_| codex.is_headless()),
+            process: codex.process,
+            is_headless: codex.is_headless(),
             notice: has_ignored_switch.then(|| SHARED_SWITCHES.into()),
             occasion,
         }
@@ -103,13 +103,14 @@ impl Event {
 
     fn answer(&self, Reply { notices, ruling }: Reply) -> Value {
         let mut answer = match ruling {
+            Ruling::Deny(reason) if self.hook_event_name == Kind::UserPromptSubmit => stop(&reason),
             _ if self.hook_event_name != Kind::PreToolUse => json!({}),
             Ruling::Pass => json!({}),
             Ruling::Restore(input) => decision("allow", "updatedInput", &input),
             Ruling::Deny(reason) => denial(&reason),
             // Codex runs a call whose hook asks for consent, so the user gives that by a command.
             Ruling::Ask(dialog) => {
-                denial(&format!("{} The user has been told: {}", dialog.refusal, dialog.unattended))
+                denial(&format!("{}\nctx has {}", dialog.refusal, dialog.unattended))
             }
         };
         if !notices.is_empty() {
@@ -122,12 +123,16 @@ impl Event {
 
     fn answer_without_gateway(&self, why: &str) -> Value {
         match self.hook_event_name {
-            Kind::UserPromptSubmit => json!({"continue": false, "stopReason": why}),
+            Kind::UserPromptSubmit => stop(why),
             Kind::PreToolUse if has_marker(&self.tool_input) => denial(why),
             Kind::PreToolUse | Kind::Stop => json!({"systemMessage": why}),
             Kind::PreModelRequest => json!({}),
         }
     }
+}
+
+fn stop(reason: &str) -> Value {
+    json!({"continue": false, "stopReason": reason})
 }
 
 fn denial(reason: &str) -> Value {

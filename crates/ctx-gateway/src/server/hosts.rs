@@ -41,8 +41,11 @@ struct Session {
     /// The threads whose next answer Claude Code's mod is there to check.
     announced: BTreeSet<String>,
     turns: VecDeque<Turn>,
-    /// The host's process, if it shows notices only through its recall server.
-    listener: Option<u32>,
+    /// Codex's process, and whether it shows notices only when they come from its recall server.
+    process: Option<u32>,
+    is_headless: bool,
+    /// That process has been seen to send a request elsewhere.
+    is_bypassed: bool,
     /// Every notice so far, so that none is given twice.
     told: BTreeSet<String>,
     for_hooks: Vec<String>,
@@ -83,9 +86,11 @@ impl Hosts {
     /// Takes note that a request has come, and gives what to serve it with. There is nothing if its
     /// host's environment is not known.
     pub(super) fn admit(&mut self, caller: &Caller) -> Option<Surroundings> {
-        let turns = self.sessions.values_mut().flat_map(|session| &mut session.turns);
-        for turn in turns.filter(|turn| caller.turns.contains(&turn.id)) {
-            turn.has_had_request = true;
+        for session in self.sessions.values_mut() {
+            for turn in session.turns.iter_mut().filter(|turn| caller.turns.contains(&turn.id)) {
+                turn.has_had_request = true;
+                session.is_bypassed = false;
+            }
         }
         // A session that is resumed in a process without hooks must not get the last one's variables.
         let is_same_process = self.starter.is_some() || caller.is_hosts_own;
@@ -144,12 +149,9 @@ impl Hosts {
         }
     }
 
-    /// Whether the reported turn has been answered though none of its requests came here.
-    pub(super) fn was_bypassed(&self, report: &Report) -> bool {
-        let turns =
-            self.sessions.get(&report.main_thread).into_iter().flat_map(|session| &session.turns);
-        let mut own = turns.filter(|turn| Some(&turn.id) == report.turn.as_ref());
-        own.any(|turn| turn.expects_request && !turn.has_had_request)
+    /// Whether a turn of this session has been answered though none of its requests came here.
+    pub(super) fn is_bypassed(&self, main_thread: &str) -> bool {
+        self.sessions.get(main_thread).is_some_and(|session| session.is_bypassed)
     }
 
     /// Queues `notice` for a session, unless it has had it. It says whether the session is known.
@@ -163,7 +165,7 @@ impl Hosts {
     }
 
     pub(super) fn take_for_listener(&mut self, host: u32) -> Vec<String> {
-        let own = self.sessions.values_mut().filter(|session| session.listener == Some(host));
+        let own = self.sessions.values_mut().filter(|session| session.process == Some(host));
         own.flat_map(|session| std::mem::take(&mut session.for_listener)).collect()
     }
 
@@ -189,7 +191,9 @@ impl Session {
             visited: BTreeSet::new(),
             announced: BTreeSet::new(),
             turns: VecDeque::new(),
-            listener: None,
+            process: None,
+            is_headless: false,
+            is_bypassed: false,
             told: BTreeSet::new(),
             for_hooks: Vec::new(),
             for_listener: Vec::new(),
@@ -199,11 +203,13 @@ impl Session {
     fn take_in(&mut self, report: &Report) {
         self.home = report.home.clone();
         self.reported = Instant::now();
-        if self.listener != report.listener {
-            // Another process has resumed the session, and its user has been told nothing yet.
-            self.listener = report.listener;
+        if self.process != report.process {
+            // Another process has resumed the session, and what was true of the last one may not be.
+            self.process = report.process;
+            self.is_bypassed = false;
             self.told.clear();
         }
+        self.is_headless = report.is_headless;
         self.folders.insert(report.thread.clone(), report.folder.clone());
         self.visited.insert(report.folder.clone().into());
         self.visited.extend(report.other_folders.iter().cloned());
@@ -211,11 +217,15 @@ impl Session {
             self.tell(notice);
         }
         let is_request = matches!(report.occasion, Occasion::Request);
+        let is_call = matches!(report.occasion, Occasion::Call { .. });
         match &report.turn {
             Some(id) => {
                 let turn = self.turn(id);
                 turn.expects_request |= is_request;
-                turn.has_call_hook |= matches!(report.occasion, Occasion::Call { .. });
+                turn.has_call_hook |= is_call;
+                let is_answered = is_call || matches!(report.occasion, Occasion::TurnEnd);
+                let lacks_request = turn.expects_request && !turn.has_had_request;
+                self.is_bypassed |= is_answered && lacks_request;
             }
             None if is_request => drop(self.announced.insert(report.thread.clone())),
             None => {}
@@ -251,7 +261,7 @@ impl Session {
     fn tell(&mut self, notice: &str) {
         if self.told.insert(notice.into()) {
             self.for_hooks.push(notice.into());
-            if self.listener.is_some() {
+            if self.is_headless {
                 self.for_listener.push(notice.into());
             }
         }

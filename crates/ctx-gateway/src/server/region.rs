@@ -47,8 +47,10 @@ struct Accounts {
 #[derive(Deserialize)]
 struct Account {
     id: String,
-    workspace_backend_origin: Option<String>,
-    account_routing_override: Option<String>,
+    #[serde(rename = "workspace_backend_origin")]
+    origin: Option<String>,
+    #[serde(rename = "account_routing_override")]
+    routing: Option<String>,
 }
 
 /// Where to ask for the region of a request to `base`, if Codex would route that request.
@@ -136,13 +138,13 @@ async fn ask(client: &Client, url: Url, headers: &HeaderMap) -> Result<Lookup, F
 impl Region {
     fn of(account: Account) -> Option<Self> {
         let constraint = |value: Option<String>| value.filter(|value| value != UNCONSTRAINED);
-        let origin = match constraint(account.workspace_backend_origin) {
+        let origin = match constraint(account.origin) {
             Some(origin) => {
                 Some(parse_upstream(&origin).ok().filter(|url| url.scheme() == "https")?)
             }
             None => None,
         };
-        let routing = constraint(account.account_routing_override).map(HeaderValue::try_from);
+        let routing = constraint(account.routing).map(HeaderValue::try_from);
         Some(Self { origin, routing: routing.transpose().ok()? })
     }
 

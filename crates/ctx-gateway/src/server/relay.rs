@@ -104,7 +104,7 @@ impl Relay {
                 relay.read(|reader, judge| reader.read(&chunk, judge)),
                 Some((relay, answer)),
             ))),
-            None => Ok(Some((relay.read(|reader, judge| reader.finish(judge)), None))),
+            None => Ok(Some((relay.read(Reader::finish), None))),
         }
     }
 

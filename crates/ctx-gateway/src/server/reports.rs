@@ -32,9 +32,12 @@ pub(super) fn answer(gateway: &Gateway, path: &str, body: &[u8]) -> Result<Vec<u
 fn reply_to(gateway: &Gateway, report: &Report) -> Reply {
     gateway.hosts().take_in(report);
     let main_thread = &report.main_thread;
-    let was_bypassed = gateway.hosts().was_bypassed(report) && !report.home.is_unmasked();
+    let is_bypassed = gateway.hosts().is_bypassed(main_thread) && !report.home.is_unmasked();
     let ruling = match &report.occasion {
         Occasion::Start => return Reply::default(),
+        Occasion::Prompt if is_bypassed => {
+            Ruling::Deny(format!("ctx sent nothing: {}", wording::WAS_BYPASSED))
+        }
         Occasion::Prompt => {
             for notice in take_notices(&report.home, gateway.address.agent) {
                 gateway.tell(main_thread, &notice);
@@ -43,7 +46,7 @@ fn reply_to(gateway: &Gateway, report: &Report) -> Reply {
         }
         // Codex shows nothing that this hook says, so the notices wait for the next.
         Occasion::Request if gateway.address.agent == Agent::Codex => return Reply::default(),
-        Occasion::Call { .. } | Occasion::TurnEnd if was_bypassed => {
+        Occasion::Call { .. } | Occasion::TurnEnd if is_bypassed => {
             gateway.tell(main_thread, wording::WAS_BYPASSED);
             Ruling::Deny(format!("Blocked by ctx: {}", wording::WAS_BYPASSED))
         }

@@ -1,6 +1,7 @@
 //! What the gateway keeps on disk.
 
 use std::fs;
+use std::path::Path;
 
 use ctx_gateway::Agent;
 use serde_json::json;
@@ -63,4 +64,39 @@ async fn a_damaged_file_stops_its_conversation_and_an_empty_one_is_written_anew(
     fs::write(&path, "").unwrap();
     run.send().await;
     assert!(fs::read_to_string(&path).unwrap().contains("Begin first."));
+}
+
+/// `tests/stored/v2` has what ctx 0.2.0 stored of these conversations, and the request that it sent last.
+#[tokio::test]
+async fn a_conversation_that_an_earlier_ctx_has_cut_goes_on_with_the_same_bytes() {
+    let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored");
+    let sample = |name: String| {
+        zstd::decode_all(&fs::read(samples.join("v2").join(name)).unwrap()[..]).unwrap()
+    };
+    for (agent, jobs) in [(Agent::Claude, 24), (Agent::Codex, 21)] {
+        let mut run = Run::new(agent).await;
+        let (name, sandbox) = (agent.name(), &run.gateway.sandbox);
+        sandbox
+            .write("ctx/keys/mask.json", fs::read(samples.join("v1/home/keys/mask.json")).unwrap())
+            .unwrap();
+        sandbox
+            .write(
+                &format!("ctx/conversations/{name}.first.jsonl"),
+                sample(format!("{name}.first.jsonl.zst")),
+            )
+            .unwrap();
+        run.talk.say("user", &format!("Use {}.", secret(1)));
+        for job in 0..jobs {
+            run.talk.run(&format!("./job {job}"), &output(job));
+        }
+        // The second gateway reads the file as the first has written it anew.
+        for _ in 0..2 {
+            let sent = run.send().await;
+            assert!(
+                !has_job(&sent, 1)
+                    && sent.body.as_bytes() == sample(format!("{name}.sent.json.zst"))
+            );
+            run.gateway.restart();
+        }
+    }
 }

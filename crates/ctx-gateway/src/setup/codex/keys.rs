@@ -84,7 +84,7 @@ impl Keys<'_> {
         InlineTable::from_iter([
             ("command", Value::from(&words[0])),
             ("args", Value::from_iter(&words[1..])),
-            ("env_vars", Value::from_iter(variables)),
+            ("env_vars", variables.collect()),
             ("enabled", true.into()),
             ("required", true.into()),
             ("startup_timeout_sec", TIMEOUT_SECONDS.into()),
