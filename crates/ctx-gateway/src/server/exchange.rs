@@ -16,7 +16,7 @@ use tokio::task::spawn_blocking;
 use super::failure::Failure;
 use super::guard::{Route, admit};
 use super::region::{self, Lookup};
-use super::relay::{Logging, Relay, read_whole};
+use super::relay::{Logging, Relay};
 use super::state::{Gateway, Request};
 use super::{passthrough, reports, upstream};
 use crate::agent::Agent;
@@ -153,7 +153,7 @@ impl Exchange {
             if answer.headers().contains_key(header::LOCATION) && status.is_redirection() {
                 return Err(Failure::Refused("The provider answered with a redirect, which ctx does not follow. Set its base URL to the new address.".into()));
             }
-            let error = Bytes::from(read_whole(&mut answer).await?);
+            let error = Bytes::from(upstream::read_whole(&mut answer).await?);
             let described = format!("{} {}", status.as_u16(), String::from_utf8_lossy(&error));
             let may_repeat = matches!(status.as_u16(), 400 | 422)
                 && outgoing.purpose == Purpose::Turn

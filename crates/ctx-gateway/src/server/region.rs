@@ -12,8 +12,7 @@ use serde::Deserialize;
 use tokio::sync::Mutex;
 
 use super::failure::Failure;
-use super::relay::read_whole;
-use super::upstream::CHATGPT_ACCOUNT;
+use super::upstream::{CHATGPT_ACCOUNT, read_whole};
 use crate::address::parse_upstream;
 
 const BACKEND_PATH: &str = "/backend-api/codex";

@@ -13,7 +13,7 @@ use tokio::task::{JoinHandle, block_in_place};
 use super::calls::CallGuard;
 use super::failure::Failure;
 use super::state::{Gateway, Request};
-use super::upstream::passed_on;
+use super::upstream::{passed_on, read_whole};
 use crate::thread::{Live, Outgoing};
 use crate::wire::answer::Reader;
 use crate::wire::{Encoding, MAX_BODY_BYTES, Purpose};
@@ -137,18 +137,4 @@ impl Drop for Relay {
             }
         });
     }
-}
-
-pub(super) async fn read_whole(answer: &mut reqwest::Response) -> Result<Vec<u8>, Failure> {
-    let mut bytes = Vec::new();
-    while let Some(chunk) = answer.chunk().await? {
-        bytes.extend_from_slice(&chunk);
-        if bytes.len() > MAX_BODY_BYTES {
-            return Err(Failure::Refused(format!(
-                "The provider's answer is over {} MiB.",
-                MAX_BODY_BYTES >> 20
-            )));
-        }
-    }
-    Ok(bytes)
 }

@@ -5,10 +5,12 @@ use std::sync::{Mutex, PoisonError};
 use axum::http::{HeaderMap, header};
 use reqwest::{Client, Url};
 
+use super::failure::Failure;
 use super::guard::Route;
 use crate::address::{InvalidUpstream, parse_upstream};
 use crate::agent::Agent;
 use crate::network::{NetworkError, NetworkSettings};
+use crate::wire::MAX_BODY_BYTES;
 
 pub(super) const CHATGPT_ACCOUNT: &str = "chatgpt-account-id";
 const MOST_CLIENTS: usize = 8;
@@ -83,4 +85,18 @@ pub(super) fn passed_on(headers: &HeaderMap) -> HeaderMap {
     headers.remove(header::CONTENT_LENGTH);
     headers.remove(header::ACCEPT_ENCODING);
     headers
+}
+
+pub(super) async fn read_whole(answer: &mut reqwest::Response) -> Result<Vec<u8>, Failure> {
+    let mut bytes = Vec::new();
+    while let Some(chunk) = answer.chunk().await? {
+        bytes.extend_from_slice(&chunk);
+        if bytes.len() > MAX_BODY_BYTES {
+            return Err(Failure::Refused(format!(
+                "The provider's answer is over {} MiB.",
+                MAX_BODY_BYTES >> 20
+            )));
+        }
+    }
+    Ok(bytes)
 }

@@ -6,6 +6,7 @@ use ctx_session::requests::{RequestEnd, Ticket};
 use ctx_session::{Halt, Target};
 
 use super::history::{History, Shapes};
+use super::not_prepared::NotPrepared;
 use super::projects::Whereabouts;
 use super::render::{Draft, Refusal, Renderer, Written};
 use super::shared::SharedValues;
@@ -13,7 +14,7 @@ use super::stored::Thread;
 use crate::agent::Agent;
 use crate::store::{Answer, Entry, StoreError};
 use crate::wire::answer::Report;
-use crate::wire::{Body, Earlier, Purpose, Unreadable, offers_recall, parse, working_folder};
+use crate::wire::{Body, Earlier, Purpose, offers_recall, parse, working_folder};
 use crate::wording;
 
 /// What requests on the side have added is kept for a repeat, up to this many segments.
@@ -27,21 +28,6 @@ pub(crate) struct Incoming<'a> {
     pub(crate) folder: Option<&'a str>,
     /// The name of the upstream's host.
     pub(crate) destination: &'a str,
-}
-
-/// Why a request does not leave.
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum NotPrepared {
-    #[error(transparent)]
-    Refused(#[from] Refusal),
-    #[error(transparent)]
-    Damaged(#[from] StoreError),
-}
-
-impl From<Unreadable> for NotPrepared {
-    fn from(why: Unreadable) -> Self {
-        Self::Refused(why.into())
-    }
 }
 
 /// A request that may leave.

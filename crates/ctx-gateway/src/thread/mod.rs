@@ -5,13 +5,15 @@ mod edits;
 mod follow;
 mod history;
 mod live;
+mod not_prepared;
 mod projects;
 mod rebase;
 mod render;
 mod shared;
 mod stored;
 
-pub(crate) use live::{Incoming, Live, NotPrepared, Outgoing};
+pub(crate) use live::{Incoming, Live, Outgoing};
+pub(crate) use not_prepared::NotPrepared;
 pub(crate) use projects::Whereabouts;
 pub(crate) use render::Refusal;
 pub(crate) use shared::SharedValues;
