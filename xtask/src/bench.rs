@@ -56,10 +56,8 @@ fn at_scale() -> Result<Vec<Target>> {
         ("50,000 files, over a tenth: time", "tree-time"),
         ("50,000 files, over a tenth: memory", "tree-memory"),
     ];
-    let start = |(name, key)| Ok(target(name, figure(&printed, key)?, 10.0, "ms"));
-    let starts =
-        [("`ctx mask` on one line", "start-mask"), ("a hook on a plain call", "start-hook")];
-    names.into_iter().map(growth).chain(starts.into_iter().map(start)).collect()
+    let start = target("`ctx mask` on one line", figure(&printed, "start-mask")?, 10.0, "ms");
+    names.into_iter().map(growth).chain([Ok(start)]).collect()
 }
 
 fn pruning() -> Result<Vec<Target>> {
@@ -95,6 +93,7 @@ fn gateway() -> Result<Vec<Target>> {
     Ok(vec![
         target("added by the gateway at 200K tokens", figure(&printed, "added")?, 5.0, "ms"),
         target("its memory, with 20 such conversations", figure(&printed, "memory")?, 300.0, "MB"),
+        target("the hook before each request", figure(&printed, "hook")?, 10.0, "ms"),
     ])
 }
 

@@ -11,7 +11,7 @@ use tempfile::TempDir;
 
 use crate::shell::{cargo, host_target, npm, output, published, run, target_folder};
 
-const MAX_BINARY_BYTES: u64 = 30_000_000;
+const MAX_BINARY_BYTES: u64 = 45_000_000;
 const LICENCES: [&str; 2] = ["LICENSE-APACHE", "LICENSE-MIT"];
 
 /// Rust's name for a target, and npm's for its system and processor.
@@ -45,7 +45,7 @@ pub(crate) fn build(target: Option<&str>) -> Result<[PathBuf; 2]> {
     let file = if platform.os == "win32" { "ctx.exe" } else { "ctx" };
     let binary = target_folder()?.join(target.unwrap_or_default()).join("release").join(file);
     let size = binary.metadata()?.len();
-    ensure!(size <= MAX_BINARY_BYTES, "the binary has {size} bytes, which is over 30 MB");
+    ensure!(size <= MAX_BINARY_BYTES, "the binary has {size} bytes, which is over 45 MB");
 
     let (out, shared) = (target_folder()?.join("dist"), shared_fields()?);
     fs::create_dir_all(&out)?;

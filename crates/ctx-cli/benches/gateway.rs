@@ -39,7 +39,19 @@ async fn main() {
             (added, memory) = (added.max(time), memory.max(peak));
         }
     }
-    println!("added {added:.3}\nmemory {memory:.0}");
+    println!("added {added:.3}\nmemory {memory:.0}\nhook {:.1}", hook_time(&upstream));
+}
+
+/// The median time of the hook that comes before each request, from start to exit, in milliseconds.
+fn hook_time(upstream: &str) -> f64 {
+    let gateway = Gateway::start(Agent::Claude, upstream);
+    let mut times = [(); 51].map(|()| {
+        let start = Instant::now();
+        gateway.announce("timed");
+        start.elapsed()
+    });
+    times.sort();
+    times[times.len() / 2].as_secs_f64() * 1e3
 }
 
 /// A provider that does next to nothing, so that a shorter request saves it no time.

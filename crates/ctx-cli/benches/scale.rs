@@ -38,9 +38,7 @@ fn main() {
         );
         println!("{name}-time {:.1}\n{name}-memory {:.1}", large.0 / small.0, large.1 / small.1);
     }
-    let hook = r#"{"hook_event_name": "PreToolUse", "session_id": "a", "tool_name": "Bash", "tool_input": {"command": "ls"}}"#;
     println!("start-mask {:.1}", start("mask", "PORT=80\n"));
-    println!("start-hook {:.1}", start("hook codex --gateway none", hook));
 }
 
 /// The milliseconds that a command takes for a short `input`.
