@@ -17,6 +17,7 @@ in_both!(
     a_gateway_killed_while_it_waits_for_an_answer_is_back_for_the_repeat,
     a_gateway_of_a_run_without_hooks_is_started_again_or_says_why_not,
     installing_again_or_upgrading_does_not_disturb_a_turn,
+    an_uninstall_in_mid_turn_neither_leaks_a_key_nor_loses_it,
     a_data_folder_deleted_between_or_during_sessions_is_made_again,
     a_damaged_key_or_conversation_is_refused_with_its_file,
     a_full_disk_is_told_and_nothing_leaks,
@@ -119,6 +120,22 @@ async fn installing_again_or_upgrading_does_not_disturb_a_turn(agent: Agent) {
     let wait = client.shell("until [ -e waited ]; do sleep 0.1; done; sleep 0.5");
     client.assert_worked(&client.edit_session(&[], vec![install, wait]).await);
     client.assert_status_says(&["another version"]);
+}
+
+async fn an_uninstall_in_mid_turn_neither_leaks_a_key_nor_loses_it(agent: Agent) {
+    let client = installed(agent).await;
+    let mut uninstall = client.command(CTX.as_ref());
+    let uninstall = client.meanwhile(move |_| {
+        assert!(uninstall.args(["uninstall", agent.name()]).output().unwrap().status.success());
+    });
+    let wait = client.shell("sleep 2; cat .env");
+    let turn = client.edit_session(&[], vec![uninstall, wait]).await;
+    let told = match agent {
+        Agent::Claude => "Plugin directory does not exist",
+        Agent::Codex => "start Codex again",
+    };
+    client.assert_refused(&turn, &[told]);
+    assert!(sent(&turn, "stopped_by_ctx"));
 }
 
 async fn a_data_folder_deleted_between_or_during_sessions_is_made_again(agent: Agent) {

@@ -1,12 +1,14 @@
 //! The ways around ctx that only Claude Code has.
 
 use std::fs;
+use std::iter::repeat_with;
+use std::net::TcpListener;
 
 use ctx_gateway::Agent;
 use ctx_preflight::{Answer, Client};
 use serde_json::{Value, json};
 
-use crate::installed::{Installed, installed, key, sent, with_key};
+use crate::installed::{Installed, installed, key, kill, sent, with_key};
 use crate::rig::{CTX, Rig};
 
 const SETTINGS: &str = "home/.claude/settings.json";
@@ -143,4 +145,37 @@ async fn a_session_that_inherits_the_url_of_a_gateway_that_has_ended_gets_its_ow
     fs::remove_dir_all(client.sandbox.path("ctx/gateway")).ok();
     client.variables.push(("ANTHROPIC_BASE_URL".into(), client.read("work/url").trim().into()));
     client.assert_works().await;
+}
+
+#[tokio::test]
+async fn a_gateway_that_cannot_be_started_again_is_replaced() {
+    for is_port_taken in [true, false] {
+        let client = installed(Agent::Claude).await;
+        let (keep, _kept) = std::sync::mpsc::channel();
+        let spoil = client.meanwhile(move |root| {
+            let run = fs::read_dir(format!("{root}/ctx/gateway/runs")).unwrap().next().unwrap();
+            let path = run.unwrap().path().join("address.json");
+            let address: Value = fs::read_to_string(&path).unwrap().parse().unwrap();
+            ["mcp", "gateway"].into_iter().for_each(|word| kill(root, word));
+            if is_port_taken {
+                let port = format!("127.0.0.1:{}", address["port"]);
+                keep.send(repeat_with(|| TcpListener::bind(&port)).flatten().next()).unwrap();
+            } else {
+                fs::write(path, "{").unwrap();
+            }
+        });
+        client.assert_worked(&client.edit_session(&[], vec![spoil]).await);
+    }
+}
+
+#[tokio::test]
+async fn a_run_masks_in_the_modes_that_load_no_plugin() {
+    for option in ["--bare", "--safe-mode"] {
+        let mut client = with_key(Agent::Claude).await;
+        client.through = Some(CTX.into());
+        let turn = client.edit_session(&[option], vec![]).await;
+        let file = client.read("work/.env");
+        assert!(sent(&turn, "KEY=CTX_SECRET_") && !sent(&turn, &key()), "{}", turn.printed);
+        assert!(file.contains(&key()), "{file}");
+    }
 }

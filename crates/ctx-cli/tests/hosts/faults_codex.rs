@@ -95,7 +95,7 @@ async fn hooks_above_the_others_leave_it_working_while_one_reports_each_turn() {
 }
 
 #[tokio::test]
-async fn a_recall_server_that_is_switched_off_is_told() {
+async fn a_recall_server_that_is_switched_off_fails_status() {
     let client = installed(Agent::Codex).await;
     client.edit(CONFIG, |text| text.replace("enabled = true", "enabled = false"));
     client.assert_worked(&client.edit_session(&[], vec![]).await);

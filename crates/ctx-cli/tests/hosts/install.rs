@@ -88,17 +88,3 @@ async fn status_names_the_fix_when_codexs_hooks_have_lost_their_trust() {
         client.health()["problems"][0].as_str().unwrap().contains("the profile work goes around")
     );
 }
-
-#[tokio::test]
-async fn an_uninstall_in_mid_turn_lets_no_stand_in_into_a_file() {
-    let client = bare(Agent::Claude).await;
-    client.sandbox.write("work/.env", "KEY=Vb7LkT4nWc9ZsD1fHj6YpA3eGu5No\n").unwrap();
-    client.ctx(&["install", "claude"]);
-    let answers = [
-        client.shell("cat .env"),
-        client.shell(&format!("{CTX} uninstall claude")),
-        client.edit_env(),
-    ];
-    let turn = client.turn(None, "Debug.", answers).await.unwrap();
-    assert!(last(&turn).results().pop().unwrap().contains("stopped_by_ctx"));
-}
