@@ -17,6 +17,8 @@ use crate::network;
 
 /// What `ctx gateway` prints once it has its port. Any other line says why it has not.
 pub const READY: &str = "ready";
+/// A gateway for many hosts has the proxies of the one that started it under names with this before them.
+pub(crate) const SET_ASIDE: &str = "STARTER_";
 
 /// How to start a gateway.
 pub(crate) struct Launch<'a> {
@@ -51,6 +53,9 @@ impl<'a> Launch<'a> {
             // The HTTP client would apply one host's proxy to the requests of all.
             for name in network::PROXIES {
                 command.env_remove(name);
+                command.envs(
+                    std::env::var_os(name).map(|proxy| (format!("{SET_ASIDE}{name}"), proxy)),
+                );
             }
         }
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());

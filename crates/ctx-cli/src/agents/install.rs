@@ -126,7 +126,7 @@ pub(crate) fn uninstall(Uninstall { target, purge }: &Uninstall) -> Result<Outco
 fn private_data(home: &Home, agent: Agent) -> Result<(Vec<PrivateData>, Vec<PrivateData>)> {
     let own = agent.routed().and_then(|routed| PrivateData::conversations(home, routed.agent()));
     let (mut can_go, mut stays) = (Vec::from_iter(own), Vec::new());
-    let mut is_shared = false;
+    let mut is_shared = PrivateData::is_in_use(home);
     for &other in Agent::value_variants() {
         is_shared |= other.is_installed()?;
     }

@@ -41,16 +41,18 @@ type Verdict = Pick<Reply, "input" | "deny">;
 
 const RECALL_TOOL = "mcp__plugin_ctx_ctx__ctx_recall";
 const MARKER = /CTX_SECRET_|\[ctx omitted |ctx allow /;
-/** While the base URL is this, no request can leave. */
+/** No request can leave while the base URL has this before it. */
 const CLOSED = "ctx-has-no-gateway:";
 const UNCHECKED = "Blocked by ctx: it could not check the stand-in or stub in this call.";
 const REINSTALL = "run `ctx install claude`, or restart Claude Code if you have uninstalled ctx";
 /** Claude Code repeats a request without asking its mods, so a timer looks after the gateway. */
 const WATCH_MS = 2000;
+/** No event says that an edit of the settings has put their base URL back, so a timer looks. */
+const GUARD_MS = 50;
 
-/** The base URL that this has set, and the one to go back to after `CLOSED`. */
+/** The base URL that this has set, and the one that it replaced. */
 let routed: string | undefined;
-let wanted: string | undefined;
+let replaced: string | undefined;
 /** The folder that Claude Code was started in, which its relative paths start from. */
 let startFolder: string | undefined;
 let isInteractive = true;
@@ -84,14 +86,47 @@ async function runHook($: Engine, message: Event): Promise<Reply> {
   throw new MissingProgram(`its program ${CTX} is missing or damaged; ${REINSTALL}`);
 }
 
+/** The base URL, whether or not the way is closed. */
+async function intendedUrl($: Engine): Promise<string> {
+  const current = (await $.env.get("ANTHROPIC_BASE_URL")) ?? "";
+  return current.startsWith(CLOSED) ? current.slice(CLOSED.length) : current;
+}
+
+async function close($: Engine): Promise<void> {
+  await $.env.set("ANTHROPIC_BASE_URL", CLOSED + (await intendedUrl($)));
+}
+
+/**
+ * Any edit of a settings file puts the settings' own base URL back. This undoes that, and says
+ * whether the base URL is now the gateway's or is closed.
+ */
+async function putRouteBack($: Engine): Promise<boolean> {
+  const current = (await $.env.get("ANTHROPIC_BASE_URL")) ?? "";
+  if (routed === undefined || current === routed || current.startsWith(CLOSED)) return true;
+  if (current !== replaced) return false;
+  await $.env.set("ANTHROPIC_BASE_URL", routed);
+  return true;
+}
+
+/** As `putRouteBack`. A new base URL is closed until it has a gateway. */
+async function guardRoute($: Engine): Promise<void> {
+  if ((await putRouteBack($)) || (await isMaskingOff($))) return;
+  await close($);
+  await route($, { event: "route" });
+}
+
+async function isMaskingOff($: Engine): Promise<boolean> {
+  return /^(off|0|false|no)$/i.test((await $.env.get("CTX_MASK"))?.trim() ?? "");
+}
+
 /** Tells ctx of `event`, and puts its running gateway in front of the base URL. */
 async function report($: Engine, event: Event): Promise<Reply> {
-  // An edit of a settings file puts its own base URL back, in the middle of a session.
-  const current = await $.env.get("ANTHROPIC_BASE_URL");
-  if (current !== CLOSED) wanted = current;
+  await putRouteBack($);
+  const url = await intendedUrl($);
   const place = { cwd: await $.session.cwd(), root: await $.session.root() };
   const session = await $.session.id();
-  const reply = await runHook($, { session, url: wanted ?? "", ...place, ...event });
+  const reply = await runHook($, { session, url, ...place, ...event });
+  if (url !== routed) replaced = url;
   routed = reply.variables.ANTHROPIC_BASE_URL;
   await setVariables($, reply.variables);
   for (const notice of reply.notices) tellUser($, notice);
@@ -116,11 +151,10 @@ async function route($: Engine, event: Event): Promise<string | undefined> {
     await report($, event);
     return undefined;
   } catch (error) {
-    const isOff = /^(off|0|false|no)$/i.test((await $.env.get("CTX_MASK"))?.trim() ?? "");
-    if (isOff) return undefined;
+    if (await isMaskingOff($)) return undefined;
     const cause = (error as Error).message;
     const isRouted = routed !== undefined && (await $.env.get("ANTHROPIC_BASE_URL")) === routed;
-    if (!isRouted) await $.env.set("ANTHROPIC_BASE_URL", CLOSED);
+    if (!isRouted) await close($);
     if (isRouted && error instanceof MissingProgram && event.event !== "prompt") {
       // The gateway sees the turn to its end, and stops the calls that this cannot check.
       tellUserOnce($, `${cause}.`);
@@ -167,7 +201,19 @@ export function register(on: On): void {
     startFolder = event.cwd as string;
     isInteractive = event.isInteractive === true;
     await route($, { event: "route" });
+    $.clock.every(GUARD_MS, () => void guardRoute($));
     return next(event);
+  });
+
+  // A command such as /btw makes a request outside any turn. If routing fails, none can leave.
+  on("command.run", async ($, event, next) => {
+    await route($, { event: "route" });
+    return next(event);
+  });
+
+  on("session.compact", async ($, event, next) => {
+    const failure = await route($, { event: "route" });
+    return failure ? { skip: failure } : next(event);
   });
 
   on("prompt.submit", async ($, event, next) => {
@@ -210,6 +256,8 @@ export function register(on: On): void {
   );
 
   on("tool.call", async ($, event, next) => {
+    // A tool can make a request of its own, as Read does to count a large file's tokens.
+    await guardRoute($);
     if (!MARKER.test(JSON.stringify(event))) return next(event);
     const { deny, input } = await judge($, event, []).catch(
       (error: Error): Verdict => ({ deny: `${UNCHECKED} The cause: ${error.message}.` }),

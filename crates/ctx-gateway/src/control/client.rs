@@ -8,7 +8,7 @@ use ctx_home::Home;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::messages::{HOOK_KEY, LISTEN_PATH, Listen, REPORT_PATH, Reply, Report};
+use super::messages::{CHECKED_PATH, HOOK_KEY, LISTEN_PATH, Listen, REPORT_PATH, Reply, Report};
 use crate::address::Address;
 use crate::process::Launch;
 use crate::wire::MAX_BODY_BYTES;
@@ -45,6 +45,11 @@ impl Link<'_> {
     /// The notices for the host that is the process `host`.
     pub(crate) fn listen(&self, host: u32) -> io::Result<Vec<String>> {
         self.post(LISTEN_PATH, &Listen { host })
+    }
+
+    /// Whether the hook has reported the check with this `id` there.
+    pub(crate) fn take_check(&self, id: &str) -> io::Result<bool> {
+        self.post(CHECKED_PATH, &id)
     }
 
     fn post<T: DeserializeOwned>(&self, path: &str, message: &impl Serialize) -> io::Result<T> {

@@ -10,6 +10,8 @@ use serde_json::Value;
 pub(crate) const HOOK_KEY: &str = "x-ctx-hook-key";
 pub(crate) const REPORT_PATH: &str = "/report";
 pub(crate) const LISTEN_PATH: &str = "/listen";
+/// Its message is the id of a check, and its answer whether the hook has reported that check.
+pub(crate) const CHECKED_PATH: &str = "/checked";
 
 /// One run of a hook.
 #[derive(Serialize, Deserialize)]
@@ -30,6 +32,8 @@ pub(crate) struct Report {
     pub(crate) is_headless: bool,
     /// What the hook has to tell the user. It is shown once.
     pub(crate) notice: Option<String>,
+    /// The id of the gateway's check of the hook, if the call is one.
+    pub(crate) check: Option<String>,
     pub(crate) occasion: Occasion,
 }
 

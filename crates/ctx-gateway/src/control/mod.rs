@@ -9,5 +9,6 @@ mod messages;
 
 pub(crate) use client::Link;
 pub(crate) use messages::{
-    Dialog, HOOK_KEY, LISTEN_PATH, Listen, Occasion, REPORT_PATH, Reply, Report, Ruling,
+    CHECKED_PATH, Dialog, HOOK_KEY, LISTEN_PATH, Listen, Occasion, REPORT_PATH, Reply, Report,
+    Ruling,
 };

@@ -147,6 +147,7 @@ impl ModEvent {
             process: None,
             is_headless: false,
             notice: None,
+            check: None,
             occasion,
         })
     }

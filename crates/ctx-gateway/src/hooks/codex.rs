@@ -12,7 +12,7 @@ use crate::agent::Agent;
 use crate::calls::has_marker;
 use crate::control::{Link, Occasion, Reply, Report, Ruling};
 use crate::setup::codex::{Invocation, load_address, refusal};
-use crate::wire::thread_name;
+use crate::wire::{hook_check, thread_name};
 
 const SHARED_SWITCHES: &str = "CTX_MASK and the other switches are ignored here, since Codex's \
     background server has the variables of whichever session started it. Use `codex --no-daemon`.";
@@ -83,6 +83,7 @@ impl Event {
             process: codex.process,
             is_headless: codex.is_headless(),
             notice: has_ignored_switch.then(|| SHARED_SWITCHES.into()),
+            check: hook_check::id_in(&self.tool_input),
             occasion,
         }
     }

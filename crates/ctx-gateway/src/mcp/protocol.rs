@@ -127,7 +127,7 @@ fn tool() -> Value {
 
 /// `meta` is what the host says of the call. Nothing that the model writes picks the conversation.
 fn recall(home: &Home, meta: &Value, arguments: Value) -> Result<String, String> {
-    if arguments[hook_check::ARGUMENT] == true {
+    if hook_check::id_in(&arguments).is_some() {
         return Ok("ctx was checking that its hook runs. The model is not sent this call.".into());
     }
     let in_codex = meta["threadId"].as_str().map(|id| thread_name(Agent::Codex, id, None));

@@ -8,9 +8,12 @@ use ctx_prune::{Call, RECALL_TOOL};
 use tokio::task::block_in_place;
 
 use super::state::{Gateway, Request};
+use crate::address::Address;
 use crate::agent::Agent;
+use crate::control::Link;
 use crate::store::recalls;
 use crate::wire::answer::Judge;
+use crate::wire::hook_check::HookCheck;
 use crate::{calls, wording};
 
 /// How long the hook has to report a check. It takes milliseconds, unless the machine is very busy.
@@ -19,26 +22,50 @@ const CHECK_DEADLINE: Duration = Duration::from_secs(5);
 pub(super) struct CallGuard {
     gateway: Arc<Gateway>,
     request: Arc<Request>,
-    /// The answer is streamed, and has had no check of the hook yet.
-    pub(super) may_check_hook: bool,
+    /// The answer is streamed, so a check can be sent ahead of a call.
+    pub(super) is_streamed: bool,
+    has_recall_tool: bool,
+    /// The id of the check that has been sent with this answer, and whether the hook has reported it.
+    check: Option<String>,
+    is_check_reported: bool,
 }
 
 impl CallGuard {
-    pub(super) fn new(gateway: Arc<Gateway>, request: Arc<Request>) -> Self {
-        Self { gateway, request, may_check_hook: false }
-    }
-
-    /// Waits until the hook has reported the check that was sent, or has had the time to.
-    pub(super) async fn wait_for_hook(&self) {
-        let start = Instant::now();
-        while !self.has_hook() && start.elapsed() < CHECK_DEADLINE {
-            tokio::time::sleep(Duration::from_millis(5)).await;
+    pub(super) fn new(gateway: Arc<Gateway>, request: Arc<Request>, has_recall_tool: bool) -> Self {
+        Self {
+            gateway,
+            request,
+            is_streamed: false,
+            has_recall_tool,
+            check: None,
+            is_check_reported: false,
         }
     }
 
+    /// Waits until the hook has reported the check that was sent, or has had the time to.
+    pub(super) async fn wait_for_hook(&mut self) {
+        let Some(id) = &self.check else { return };
+        let start = Instant::now();
+        while !self.is_check_reported && start.elapsed() < CHECK_DEADLINE {
+            tokio::time::sleep(Duration::from_millis(5)).await;
+            self.is_check_reported = block_in_place(|| self.take_check(id));
+        }
+    }
+
+    /// After an install, the hook reports to the gateway that has taken this one's place.
+    fn take_check(&self, id: &str) -> bool {
+        let Gateway { home, address, program, .. } = &*self.gateway;
+        let successor = || Address::load(home, &address.name).ok().filter(|saved| saved != address);
+        let has_it =
+            |address: Address| Link { home, address: &address, ctx: program }.take_check(id);
+        let is_reported_here = self.gateway.hosts().take_check(id);
+        is_reported_here || successor().map(has_it).is_some_and(|answer| answer.unwrap_or(false))
+    }
+
     fn has_hook(&self) -> bool {
-        // An uninstall takes the hook away at once, along with the program.
-        self.gateway.hosts().has_call_hook(&self.request.caller) && self.gateway.program.exists()
+        // An uninstall takes Claude Code's mod away at once, along with the program.
+        let is_announced = self.gateway.hosts().is_announced(&self.request.caller);
+        self.is_check_reported || (is_announced && self.gateway.program.exists())
     }
 
     fn needs_hook(&self, call: &Call) -> bool {
@@ -76,13 +103,14 @@ impl Judge for CallGuard {
         is_stopped
     }
 
-    fn checks_hook_before(&mut self, call: &Call) -> bool {
-        let is_worth_a_check = self.may_check_hook
-            && !self.has_hook()
+    fn check_before(&mut self, call: &Call) -> Option<HookCheck> {
+        let is_worth_a_check = self.is_streamed
+            && self.check.is_none()
             && self.gateway.hosts().knows_turn_of(&self.request.caller)
             && !calls::escapes_hook(call)
             && self.needs_hook(call);
-        self.may_check_hook &= !is_worth_a_check;
-        is_worth_a_check
+        let check = is_worth_a_check.then(|| HookCheck::before(call, self.has_recall_tool))?;
+        self.check = Some(check.id.clone());
+        Some(check)
     }
 }

@@ -15,6 +15,7 @@ use tokio::task::spawn_blocking;
 
 use super::failure::Failure;
 use super::guard::{Route, admit};
+use super::hosts::Surroundings;
 use super::region::{self, Lookup};
 use super::relay::{Logging, Relay};
 use super::state::{Gateway, Request};
@@ -91,7 +92,8 @@ async fn serve(
         return passthrough::forward(&gateway, head, body, url).await;
     }
     let body = read_body(body).await?;
-    let request = Arc::new(known_request(&gateway, Caller::of(agent, &route.path, &head.headers))?);
+    let caller = Caller::of(agent, &route.path, &head.headers);
+    let request = Arc::new(known_request(&gateway, caller, body.is_empty())?);
     let network = &request.surroundings.network;
     if let Some(asked) =
         region::where_to_ask(&base, gateway.address.chatgpt_url.as_deref(), &head.headers)?
@@ -115,10 +117,11 @@ async fn read_body(body: Body) -> Result<Bytes, Failure> {
     })
 }
 
-/// A request cannot be screened without the environment of the host that made it.
-fn known_request(gateway: &Gateway, caller: Caller) -> Result<Request, Failure> {
+/// A request cannot be screened without the environment of the host that made it. One that
+/// `is_empty`, as for the list of models, has nothing to screen.
+fn known_request(gateway: &Gateway, caller: Caller, is_empty: bool) -> Result<Request, Failure> {
     let surroundings = gateway.hosts().admit(&caller);
-    match surroundings {
+    match surroundings.or_else(|| is_empty.then(|| Surroundings::of_starter(&gateway.home))) {
         Some(surroundings) => {
             Ok(Request { _in_use: gateway.slot(&caller.thread), caller, surroundings })
         }

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use ctx_home::{Environment, Home};
 
 use crate::control::{Occasion, Report};
+use crate::process::SET_ASIDE;
 use crate::thread::Whereabouts;
 use crate::wire::Caller;
 
@@ -25,11 +26,27 @@ pub(super) struct Surroundings {
     pub(super) whereabouts: Whereabouts,
 }
 
+impl Surroundings {
+    /// Those of the process that started the gateway, whose own `home` this is.
+    pub(super) fn of_starter(home: &Home) -> Self {
+        let variables = home.environment().iter().map(|(name, value)| {
+            (name.strip_prefix(SET_ASIDE).unwrap_or(name).to_owned(), value.to_owned())
+        });
+        Self {
+            home: home.without_overrides(),
+            network: variables.collect(),
+            whereabouts: Whereabouts::default(),
+        }
+    }
+}
+
 pub(super) struct Hosts {
     /// The home of the one host that the gateway was started for, if there is one.
     starter: Option<Home>,
     /// By the name of each session's main thread.
     sessions: BTreeMap<String, Session>,
+    /// The latest checks that Codex's restoring hook has reported.
+    checks: VecDeque<String>,
 }
 
 struct Session {
@@ -60,13 +77,11 @@ struct Turn {
     /// A hook has said that a request was about to leave.
     expects_request: bool,
     has_had_request: bool,
-    /// The hook that restores stand-ins has run.
-    has_call_hook: bool,
 }
 
 impl Hosts {
     pub(super) fn new(starter: Option<Home>) -> Self {
-        Self { starter, sessions: BTreeMap::new() }
+        Self { starter, sessions: BTreeMap::new(), checks: VecDeque::new() }
     }
 
     pub(super) fn take_in(&mut self, report: &Report) {
@@ -74,6 +89,10 @@ impl Hosts {
         let session = self.sessions.entry(report.main_thread.clone());
         let session = session.or_insert_with(|| Session::new(report.home.clone()));
         session.take_in(report);
+        if let Some(id) = &report.check {
+            self.checks.push_front(id.clone());
+            self.checks.truncate(MOST_TURNS);
+        }
     }
 
     fn make_room(&mut self) {
@@ -94,7 +113,10 @@ impl Hosts {
         }
         // A session that is resumed in a process without hooks must not get the last one's variables.
         let is_same_process = self.starter.is_some() || caller.is_hosts_own;
-        let by_name = self.sessions.get(&caller.main_thread).filter(|_| is_same_process);
+        // Codex may run no hook for a subagent, but has run one for the turn that started it.
+        let is_subagent = caller.thread != caller.main_thread;
+        let by_name =
+            self.sessions.get(&caller.main_thread).filter(|_| is_same_process || is_subagent);
         if let Some(session) = self.session_in_turn_of(caller).or(by_name) {
             return Some(session.surroundings(&caller.thread));
         }
@@ -127,14 +149,16 @@ impl Hosts {
         })
     }
 
-    /// Whether the hook that restores stand-ins is known to see the calls of this request's answer.
-    pub(super) fn has_call_hook(&self, caller: &Caller) -> bool {
+    /// Whether Claude Code's mod has announced this request, and so sees the calls of its answer.
+    pub(super) fn is_announced(&self, caller: &Caller) -> bool {
         let own = self.sessions.get(&caller.main_thread);
         own.is_some_and(|session| session.announced.contains(&caller.thread))
-            || self
-                .sessions
-                .values()
-                .any(|session| session.turns_of(caller).any(|turn| turn.has_call_hook))
+    }
+
+    /// Whether the hook has reported the check with this `id`. One report is proof once.
+    pub(super) fn take_check(&mut self, id: &str) -> bool {
+        let found = self.checks.iter().position(|reported| reported == id);
+        found.and_then(|at| self.checks.remove(at)).is_some()
     }
 
     /// Whether any hook of ctx's has run in this request's turn.
@@ -222,7 +246,6 @@ impl Session {
             Some(id) => {
                 let turn = self.turn(id);
                 turn.expects_request |= is_request;
-                turn.has_call_hook |= is_call;
                 let is_answered = is_call || matches!(report.occasion, Occasion::TurnEnd);
                 let lacks_request = turn.expects_request && !turn.has_had_request;
                 self.is_bypassed |= is_answered && lacks_request;

@@ -39,7 +39,11 @@ impl Relay {
         logging: Option<Logging>,
     ) -> Self {
         Self {
-            guard: CallGuard::new(Arc::clone(&gateway), Arc::clone(&request)),
+            guard: CallGuard::new(
+                Arc::clone(&gateway),
+                Arc::clone(&request),
+                outgoing.has_recall_tool,
+            ),
             gateway,
             request,
             outgoing,
@@ -65,7 +69,7 @@ impl Relay {
             .is_some_and(|it| it.to_str().is_ok_and(|it| it.contains("json")));
         let encoding = headers.remove(header::CONTENT_ENCODING);
         if !is_json && encoding.is_none() {
-            self.guard.may_check_hook = true;
+            self.guard.is_streamed = true;
             let chunks = futures_util::stream::try_unfold(Some((self, answer)), Self::next_chunk);
             return Ok((status, headers, Body::from_stream(chunks)).into_response());
         }

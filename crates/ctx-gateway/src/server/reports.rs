@@ -8,7 +8,9 @@ use ctx_prune::Call;
 use super::state::{Gateway, ThreadRef};
 use crate::agent::Agent;
 use crate::calls::{Verdict, judge};
-use crate::control::{Dialog, LISTEN_PATH, Listen, Occasion, REPORT_PATH, Reply, Report, Ruling};
+use crate::control::{
+    CHECKED_PATH, Dialog, LISTEN_PATH, Listen, Occasion, REPORT_PATH, Reply, Report, Ruling,
+};
 use crate::store::take_notices;
 use crate::thread::Live;
 use crate::wording;
@@ -24,6 +26,8 @@ pub(super) fn answer(gateway: &Gateway, path: &str, body: &[u8]) -> Result<Vec<u
         LISTEN_PATH => serde_json::from_slice(body).and_then(|Listen { host }| {
             serde_json::to_vec(&gateway.hosts().take_for_listener(host))
         }),
+        CHECKED_PATH => serde_json::from_slice(body)
+            .and_then(|id: String| serde_json::to_vec(&gateway.hosts().take_check(&id))),
         _ => return Err(StatusCode::NOT_FOUND),
     };
     json.map_err(|_| StatusCode::BAD_REQUEST)

@@ -7,9 +7,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use walkdir::WalkDir;
 
-use super::GATEWAY;
 use super::journal::threads;
+use super::locks::is_running_in;
 use super::sweep::remove;
+use super::{GATEWAY, RUNS};
 use crate::agent::Agent;
 
 /// One kind of private data.
@@ -44,6 +45,12 @@ impl PrivateData {
             (GATEWAY, "the gateways' working files"),
         ];
         kinds.into_iter().filter_map(|(name, what)| Self::folder(home, name, what)).collect()
+    }
+
+    /// Whether a session has a gateway of its own running, which needs what is shared.
+    pub fn is_in_use(home: &Home) -> bool {
+        let runs = home.data_path(RUNS).read_dir().into_iter().flatten().flatten();
+        runs.map(|run| run.path()).any(|folder| is_running_in(&folder))
     }
 
     /// The user's keys. Signed packets and `mask.allow` depend on them, so no command removes them.

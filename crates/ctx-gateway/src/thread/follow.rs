@@ -1,5 +1,7 @@
 //! Brings a thread up to the history that a request carries.
 
+use ctx_home::ProjectRules;
+
 use super::history::History;
 use super::rebase::{rebased, shared_calls};
 use super::stored::Thread;
@@ -37,7 +39,7 @@ impl Thread {
             self.journal.replace(cwd, entries);
             self.rebuild();
         }
-        for mark in history.marks().filter(|_| marks_anew) {
+        for mark in history.marks().chain([history.opening()]).filter(|_| marks_anew) {
             note_history(self.session.home(), &mark, &self.name);
         }
         Ok(())
@@ -75,14 +77,43 @@ impl Thread {
 
     /// The entries of the thread that this one was forked from. A fork does not name its parent.
     fn parent(&self, history: &History, said: &[Entry]) -> Vec<Entry> {
-        let home = self.session.home();
-        let names: Vec<String> =
-            history.marks().flat_map(|mark| threads_with_history(home, &mark)).collect();
-        // The first to have that history is the likeliest, and its forks would crowd it out.
-        let likely = names.iter().take(1).chain(names.iter().skip(1).rev().take(MOST_PARENTS));
-        let journals = likely.filter_map(|name| Journal::open(home, name).ok().flatten());
-        let best = journals
+        let best = self
+            .journals_with(history.marks())
             .max_by_key(|journal| (shared_calls(journal.entries(), said), journal.entries().len()));
-        best.map(|journal| journal.entries().into()).unwrap_or_default()
+        best.map_or_else(|| self.private_in_alike(history), |journal| journal.entries().into())
+    }
+
+    /// What is private in the threads that began as `history` does. One of them is the parent of a
+    /// fork that was made before any call. The others may be unrelated, so nothing else is taken.
+    fn private_in_alike(&self, history: &History) -> Vec<Entry> {
+        let (mut entries, mut rules) = (Vec::new(), ProjectRules::default());
+        for journal in self.journals_with(history.has_reply().then(|| history.opening())) {
+            for entry in journal.entries() {
+                match entry {
+                    Entry::Rules(own) => rules.merge(own),
+                    Entry::Learned { .. } => entries.push(entry.clone()),
+                    _ => {}
+                }
+            }
+        }
+        if rules != ProjectRules::default() {
+            entries.push(Entry::Rules(rules));
+        }
+        entries
+    }
+
+    /// The journals of the threads that are likeliest to be the first with these `marks`.
+    fn journals_with(
+        &self,
+        marks: impl IntoIterator<Item = String>,
+    ) -> impl Iterator<Item = Journal> {
+        let home = self.session.home();
+        let mut names: Vec<String> =
+            marks.into_iter().flat_map(|mark| threads_with_history(home, &mark)).collect();
+        // The first stays, since its forks would crowd it out.
+        if names.len() > MOST_PARENTS {
+            names.drain(1..=names.len() - MOST_PARENTS);
+        }
+        names.into_iter().filter_map(|name| Journal::open(home, &name).ok().flatten())
     }
 }

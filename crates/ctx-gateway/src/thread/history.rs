@@ -80,6 +80,17 @@ impl<'a> History<'a> {
         self.first_call().map(String::from).into_iter().chain(summary.map(|it| it.key.to_string()))
     }
 
+    /// Names all that comes before the first reply. Unrelated conversations can share this.
+    pub(super) fn opening(&self) -> String {
+        let opening = self.pieces().take_while(|piece| piece.kind == Kind::Other);
+        let keys: Vec<u8> = opening.flat_map(|piece| *piece.key.as_bytes()).collect();
+        Digest::of_bytes("opening", &keys).to_string()
+    }
+
+    pub(super) fn has_reply(&self) -> bool {
+        self.pieces().any(|piece| piece.kind != Kind::Other)
+    }
+
     /// The journal's entries for the messages from the one at `first` on.
     pub(super) fn entries_from(&self, first: usize) -> Result<Vec<Entry>, Unreadable> {
         let Some(start) = self.messages.get(first).map(|it| it.pieces.start) else {

@@ -36,6 +36,7 @@ pub(crate) struct Outgoing {
     pub(crate) json: Option<Bytes>,
     /// It asks for reasoning that follows an edit to be dropped, which needs a beta header.
     pub(crate) relaxes_binding: bool,
+    pub(crate) has_recall_tool: bool,
     pub(crate) purpose: Purpose,
     pub(crate) model: String,
     pub(crate) target: Target,
@@ -81,11 +82,9 @@ impl Live {
         shared.exchange(&mut self.thread);
 
         let model = body.model().unwrap_or_else(|| self.thread.branch.latest.model.clone());
-        let can_recall = || {
-            history.pieces().any(|piece| piece.offers_recall)
-                || tools.is_some_and(|it| parse(it).is_ok_and(|it| offers_recall(&it)))
-        };
-        let halt = (purpose == Purpose::Turn && !can_recall()).then_some(Halt::RecallInactive);
+        let has_recall_tool = history.pieces().any(|piece| piece.offers_recall)
+            || tools.is_some_and(|tools| parse(tools).is_ok_and(|tools| offers_recall(&tools)));
+        let halt = (purpose == Purpose::Turn && !has_recall_tool).then_some(Halt::RecallInactive);
         if halt.is_some() && self.thread.main_thread() == self.thread.name {
             self.notices.push(wording::NO_RECALL_TOOL.into());
         }
@@ -114,6 +113,7 @@ impl Live {
         Ok(Outgoing {
             json: json.map(Bytes::from),
             relaxes_binding,
+            has_recall_tool,
             purpose,
             model,
             target,

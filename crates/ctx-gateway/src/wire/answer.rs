@@ -7,7 +7,7 @@ use ctx_logs::wire::Part;
 use ctx_prune::{Call, Usage};
 use serde_json::Value;
 
-use super::hook_check;
+use super::hook_check::HookCheck;
 
 /// The model is told that no tool has this name, so the name has to say why.
 const STOPPED: &str = "stopped_by_ctx_as_its_hook_cannot_check_or_restore_this_call";
@@ -18,9 +18,9 @@ pub(crate) trait Judge {
     /// they are whole.
     fn begins(&mut self, id: &str, tool: &str) -> bool;
     fn stops(&mut self, call: &Call) -> bool;
-    /// Whether to send a [`hook_check`] ahead of one of Codex's calls. The reader then pauses.
-    fn checks_hook_before(&mut self, _call: &Call) -> bool {
-        false
+    /// The check to send ahead of one of Codex's calls, if it needs one. The reader then pauses.
+    fn check_before(&mut self, _call: &Call) -> Option<HookCheck> {
+        None
     }
 }
 
@@ -94,8 +94,8 @@ impl Reader {
         self.is_paused = false;
         while let Some(end) = end_of_event(&unread, from, self.searched) {
             let event = data_of(&unread[from..end]);
-            if let Some(call) = call_done_in(&event).filter(|call| judge.checks_hook_before(call)) {
-                passed.extend(as_event(&hook_check::event(&call.id)));
+            if let Some(check) = call_done_in(&event).and_then(|call| judge.check_before(&call)) {
+                passed.extend(as_event(&check.event));
                 self.is_paused = true;
                 break;
             }

@@ -72,9 +72,7 @@ impl Caller {
         let (thread, main_thread) =
             (thread_name(agent, session, own), thread_name(agent, session, None));
         let source = about["thread_source"].as_str().unwrap_or_default();
-        let is_hosts_own = purpose == Purpose::Aside
-            || header("x-openai-subagent").is_some()
-            || source.starts_with("memory");
+        let is_hosts_own = purpose == Purpose::Aside || source.starts_with("memory");
         Self { thread, main_thread, purpose, turns, folder, is_hosts_own }
     }
 }

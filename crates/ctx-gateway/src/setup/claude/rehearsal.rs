@@ -14,11 +14,11 @@ use crate::setup::error::SetupError;
 use crate::setup::rehearsal::{Stage, put};
 
 const COPIED: [&str; 4] = ["model", "disableAllHooks", "allowedMcpServers", "deniedMcpServers"];
-/// Variables that start so hold credentials, or name places to connect to.
-const NOT_COPIED: [&str; 5] =
-    ["ANTHROPIC_", "OTEL_", "CLAUDE_CODE_OAUTH", "CLAUDE_CODE_ENABLE_TELEMETRY", "CTX_CLASSIFIER"];
-/// These would have the probe work in the user's own folders.
-const FOLDERS: [&str; 3] = ["CTX_HOME", "CLAUDE_CONFIG_DIR", "HOME"];
+/// Only variables that start so are copied. They are the switches of Claude Code and of ctx.
+const SWITCHES: [&str; 5] = ["CLAUDE_CODE_", "CTX_", "DISABLE_", "ENABLE_", "MCP_"];
+/// A name with one of these holds a credential, a place to connect to, or the user's own folder.
+const NOT_COPIED: [&str; 8] =
+    ["TOKEN", "KEY", "SECRET", "URL", "TELEMETRY", "CLASSIFIER", "HOME", "DIR"];
 
 pub(in crate::setup) fn copy_to(stage: &Stage) -> Result<(), SetupError> {
     // Its requests would not come to the scripted provider.
@@ -50,9 +50,9 @@ fn copy_settings(from: &Path, to: &Path) -> Result<(), SetupError> {
     copy.retain(|key, _| COPIED.contains(&key.as_str()));
     let mut variables = settings.get("env").and_then(Value::as_object).cloned().unwrap_or_default();
     variables.retain(|name, _| {
-        !is_network_variable(name)
-            && !FOLDERS.contains(&name.as_str())
-            && !NOT_COPIED.iter().any(|start| name.starts_with(start))
+        SWITCHES.iter().any(|start| name.starts_with(start))
+            && !is_network_variable(name)
+            && !NOT_COPIED.iter().any(|word| name.contains(word))
     });
     copy.insert("env".into(), variables.into());
     if let Some(is_enabled) =

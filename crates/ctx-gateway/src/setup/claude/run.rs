@@ -14,7 +14,10 @@ use crate::address::{Address, without_gateway};
 use crate::agent::Agent;
 use crate::setup::context::{Context, has_option, take_option};
 use crate::setup::error::SetupError;
+use crate::store::RUNS;
 
+/// Through this variable, a `claude` that the session starts loads the plugin too.
+const PLUGIN_FOLDERS: &str = "CLAUDE_CODE_PLUGIN_DIRS";
 /// These have the work done on another machine.
 const REMOTE: [&str; 3] = ["--remote", "--cloud", "--environment"];
 /// These options and commands hand the session to a process that outlives the run, or is there already.
@@ -42,7 +45,8 @@ pub(in crate::setup) fn command(
     let address = context.start(address, environment.for_gateway())?;
 
     let folder = address.files_of_run(&context.home);
-    Plugin::new(&context.ctx, Some(address.name())).write(&folder.join("plugin"), None)?;
+    let plugin = folder.join("plugin");
+    Plugin::new(&context.ctx, Some(address.name())).write(&plugin, None)?;
     let (variables, path) = (environment.variables_for(&address), folder.join("settings.json"));
     let mut settings = given.unwrap_or_default();
     if let Some(own) = settings.entry("env").or_insert(json!({})).as_object_mut() {
@@ -54,14 +58,20 @@ pub(in crate::setup) fn command(
     write_private(&path, Value::from(settings).to_string().as_bytes())?;
 
     let mut command = Command::new(program);
-    command
-        .envs(variables)
-        .arg("--settings")
-        .arg(path)
-        .arg("--plugin-dir")
-        .arg(folder.join("plugin"));
+    command.envs(variables).env(PLUGIN_FOLDERS, plugin_folders(context, &plugin));
+    command.arg("--settings").arg(path).arg("--plugin-dir").arg(plugin);
     command.args(arguments);
     Ok(command)
+}
+
+/// The user's own plugin folders, and `plugin` in place of that of an outer run.
+fn plugin_folders(context: &Context, plugin: &Path) -> OsString {
+    let runs = context.home.data_path(RUNS);
+    let given = std::env::var_os(PLUGIN_FOLDERS).unwrap_or_default();
+    let mut folders: Vec<_> = std::env::split_paths(&given).collect();
+    folders.retain(|folder| !folder.as_os_str().is_empty() && !folder.starts_with(&runs));
+    folders.push(plugin.into());
+    std::env::join_paths(folders).unwrap_or(given)
 }
 
 /// Why the session that `arguments` ask for would not be this process's own, if it would not.

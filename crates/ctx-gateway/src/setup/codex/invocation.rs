@@ -61,9 +61,9 @@ impl Invocation {
 
     /// Whether it has no terminal of its own, and so shows nothing that a hook says.
     pub(crate) fn is_headless(&self) -> bool {
-        self.arguments
-            .iter()
-            .any(|word| ["exec", "e", "review"].iter().any(|command| word == command))
+        let mut arguments = self.arguments.clone();
+        take_option(&mut arguments, &["-p", "--profile", "-m", "--model", "-C", "--cd"]);
+        arguments.iter().any(|word| ["exec", "e", "review"].iter().any(|command| word == command))
     }
 
     /// Whether it is the background server, which runs the sessions of every terminal.
@@ -112,7 +112,11 @@ impl Invocation {
         if let Some(config) = self.config().ok().filter(|_| is_known)
             && let Some(why) = self.way_around(&config, address, recorded)
         {
-            let way_out = "To work without ctx, start Codex with CTX_MASK=off";
+            let way_out = if self.is_shared() {
+                "To work without ctx, run `CTX_MASK=off codex --no-daemon`"
+            } else {
+                "To work without ctx, start Codex with CTX_MASK=off"
+            };
             let refusal = format!(
                 "ctx sent nothing: requests would go out unmasked, since {why}. {way_out}."
             );
