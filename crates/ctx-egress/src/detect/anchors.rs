@@ -1,7 +1,7 @@
 //! Finds the words that a secret could be near.
 //!
 //! An automaton waits for memory at every byte, and took a third of the time of masking. Here each
-//! place is looked up by itself, by its next three bytes, and few places get further than that.
+//! place is looked up by itself, by its next four bytes, and few places get further than that.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -23,11 +23,10 @@ pub(super) enum Anchor {
 const KEYS: usize = 1 << 15;
 
 struct Table {
-    /// For each key, whether any anchor starts with it, and its place in `groups`.
-    is_start: Box<[bool; KEYS]>,
+    /// For each key, one bit for each fourth byte that the anchors which start with it have.
+    fourths: Box<[u32; KEYS]>,
+    /// For each key, its place in `groups`.
     slots: Vec<u16>,
-    /// For each key, one bit for each fourth byte that its anchors have.
-    fourths: Vec<u32>,
     groups: Vec<Vec<(&'static [u8], Anchor)>>,
 }
 
@@ -56,14 +55,13 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     let mut anchors: Vec<_> = tokens.chain(pairs).chain(others).collect();
     // Of two marks at one place, the longer says more: `sk-ant-` before `sk-`.
     anchors.sort_by_key(|(word, _)| std::cmp::Reverse(word.len()));
-    let is_start = vec![false; KEYS].try_into().expect("it has that length");
-    let mut table =
-        Table { is_start, slots: vec![0; KEYS], fourths: vec![0; KEYS], groups: Vec::new() };
+    let fourths = vec![0; KEYS].try_into().expect("it has that length");
+    let mut table = Table { fourths, slots: vec![0; KEYS], groups: Vec::new() };
     for (word, anchor) in anchors {
         let word = word.as_bytes();
         for third in word.get(2).map_or(0..=31, |&third| third..=third) {
             let key = key(&[word[0], word[1], third]);
-            if !std::mem::replace(&mut table.is_start[key], true) {
+            if table.fourths[key] == 0 {
                 table.slots[key] = table.groups.len() as u16;
                 table.groups.push(Vec::new());
             }
@@ -76,37 +74,39 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
 
 /// Visits each anchor in `text`, in order. A token's mark must have its own letter case.
 pub(super) fn each(text: &[u8], mut visit: impl FnMut(Anchor, Range<usize>)) {
-    let Table { is_start, slots, fourths, groups } = &*TABLE;
-    for from in (0..text.len().saturating_sub(2)).step_by(64) {
-        let mut starts = starts(&text[from..text.len().min(from + 66)], is_start);
-        while starts != 0 {
-            let at = from + starts.trailing_zeros() as usize;
-            starts &= starts - 1;
-            let key = key(&text[at..at + 3]);
-            if fourths[key] & fourth_bit(text.get(at + 3).copied().unwrap_or(0)) == 0 {
-                continue;
-            }
-            for &(word, anchor) in &groups[usize::from(slots[key])] {
-                let last = word.len() - 1;
-                if text.get(at + last).is_some_and(|byte| byte | 32 == word[last] | 32)
-                    && is_spelt(&text[at..=at + last], word, anchor)
-                {
-                    visit(anchor, at..at + word.len());
-                }
+    let Table { fourths, slots, groups } = &*TABLE;
+    let mut visit_place = |at: usize| {
+        for &(word, anchor) in &groups[usize::from(slots[key(&text[at..at + 3])])] {
+            let last = word.len() - 1;
+            if text.get(at + last).is_some_and(|byte| byte | 32 == word[last] | 32)
+                && is_spelt(&text[at..=at + last], word, anchor)
+            {
+                visit(anchor, at..at + word.len());
             }
         }
+    };
+    let Some(last_place) = text.len().checked_sub(3) else { return };
+    for from in (0..last_place).step_by(64) {
+        let mut starts = starts(&text[from..text.len().min(from + 67)], fourths);
+        while starts != 0 {
+            visit_place(from + starts.trailing_zeros() as usize);
+            starts &= starts - 1;
+        }
     }
+    // This one has no fourth byte to be ruled out by.
+    visit_place(last_place);
 }
 
 /// One bit for each place of `stretch` at which an anchor may start.
 #[inline(never)]
-fn starts(stretch: &[u8], is_start: &[bool; KEYS]) -> u64 {
-    let (mut key, mut starts) = (key(&stretch[..2]), 0_u64);
-    for &byte in &stretch[2..] {
+fn starts(stretch: &[u8], fourths: &[u32; KEYS]) -> u64 {
+    let mut key = key(&stretch[..3]);
+    let mut starts = 0_u64;
+    for &byte in &stretch[3..] {
+        starts = starts << 1 | u64::from(fourths[key] & fourth_bit(byte) != 0);
         key = next_key(key, byte);
-        starts = starts << 1 | u64::from(is_start[key]);
     }
-    starts.reverse_bits() >> (66 - stretch.len())
+    starts.reverse_bits() >> (67 - stretch.len())
 }
 
 fn is_spelt(found: &[u8], word: &[u8], anchor: Anchor) -> bool {

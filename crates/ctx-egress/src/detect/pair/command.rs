@@ -13,6 +13,9 @@ use super::value::Value;
 use crate::scan::{is_word_byte, rest, run_end, run_start, starts_with, starts_word};
 use crate::view::Line;
 
+/// How far among a command's arguments the name of a setting can be.
+const MOST_SETTING_WORDS: usize = 6;
+
 pub(super) fn programs() -> impl Iterator<Item = &'static str> {
     let names: BTreeSet<_> = PROGRAMS.iter().map(|program| program.0).collect();
     names.into_iter()
@@ -127,5 +130,5 @@ fn settings(text: &[u8], arguments: &[Range<usize>]) -> Vec<Pair> {
         let name = Name { span: pair[0].clone(), meaning: name::meaning(&text[pair[0].clone()])? };
         Some(name.pair(Value::literal(unquoted(text, pair[1].clone())), Syntax::Setting))
     };
-    arguments.windows(2).filter_map(setting).collect()
+    arguments.windows(2).take(MOST_SETTING_WORDS).filter_map(setting).collect()
 }

@@ -13,6 +13,9 @@ use crate::view::Line;
 /// How far a record is read on each side.
 const MOST_LINES: usize = 40;
 const MOST_BYTES: usize = 4_096;
+/// The same within one line, in commas and brackets. Without it, a line of short fields would be
+/// read hundreds of times over.
+const MOST_SIGNS: usize = 64;
 
 /// What stands between a field's name and its value.
 static SIGN: LazyLock<Regex> = LazyLock::new(|| {
@@ -36,7 +39,8 @@ fn opener(text: &[u8], from: usize, at: usize) -> Option<usize> {
     let line_start = || memchr::memrchr(b'\n', &text[floor..at]).map_or(floor, |end| floor + end);
     let from = if is_long { line_start() } else { from };
     let mut depth = 0;
-    (from..at).rfind(|&at| {
+    let signs = (from..at).rev().filter(|&at| is_sign(text[at]));
+    signs.take(MOST_SIGNS).find(|&at| {
         match text[at] {
             b'}' | b')' => depth += 1,
             b'{' | b'(' => depth -= 1,
@@ -47,13 +51,19 @@ fn opener(text: &[u8], from: usize, at: usize) -> Option<usize> {
     })
 }
 
+fn is_sign(byte: u8) -> bool {
+    matches!(byte, b',' | b'{' | b'}' | b'(' | b')' | b'<')
+}
+
 /// Reads a record on one line, from its opening bracket. Records inside it are passed over.
 fn within_brackets(text: &[u8], opener: usize, names: &[&str]) -> Vec<Value> {
     let end = text.len().min(opener + MOST_BYTES);
     let mut values = Vec::new();
     let mut at = opener + 1;
     let mut depth = 0;
-    while at < end && depth >= 0 {
+    let mut signs = 0;
+    while at < end && depth >= 0 && signs < 2 * MOST_SIGNS {
+        signs += usize::from(is_sign(text[at]));
         let may_start = depth == 0 && b"{(, ".contains(&text[at - 1]) && text[at] != b' ';
         if let Some(from) = may_start.then(|| value_start(text, at, names)).flatten() {
             let value = quoted(text, from).unwrap_or_else(|| value::within_line(text, from));

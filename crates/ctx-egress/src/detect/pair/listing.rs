@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::candidate::{Pair, Syntax};
-use super::cells::{DIVIDERS, cells};
+use super::cells::{DIVIDERS, cells, first_cells};
 use super::name::{Meaning, Name};
 use super::value::{Value, quoted};
 use super::word;
@@ -15,6 +15,8 @@ use crate::view::Line;
 
 /// How far above a row its heading is looked for.
 const MOST_ROWS: usize = 80;
+/// A listing of settings has fewer columns than this.
+const MOST_COLUMNS: usize = 16;
 
 /// How the labels end with which `aws --output text` starts a row that holds a secret.
 pub(super) const ROW_LABELS: &[&str] =
@@ -53,14 +55,17 @@ pub(super) fn read(text: &[u8], name: &Name, found: &mut Vec<Pair>) {
 }
 
 /// Adds the cells after the label at `anchor` that are too long to be one of that row's ids.
-pub(super) fn labelled_row(text: &[u8], anchor: &Range<usize>, found: &mut Vec<Pair>) {
+/// Returns the end of what was read.
+pub(super) fn labelled_row(text: &[u8], anchor: &Range<usize>, found: &mut Vec<Pair>) -> usize {
     if !is_in_capitals(&text[anchor.clone()]) {
-        return;
+        return anchor.end;
     }
-    let row = cells(text, &Line::at(text, anchor.start), b"\t").into_iter();
+    let line = Line::at(text, anchor.start);
+    let row = cells(text, &line, b"\t").into_iter();
     let long = row.filter(|cell| cell.start >= anchor.end && cell.len() >= 40);
     let name = Name::implied(Meaning::Secret);
     found.extend(long.map(|cell| name.pair(Value::literal(cell), Syntax::Sentence)));
+    line.end
 }
 
 /// The value under a name that has its line to itself, as in the replies of Redis, a list of
@@ -107,7 +112,7 @@ fn in_row(text: &[u8], name: &Name) -> Option<Pair> {
         cell.end == name.span.end && text[cell.clone()].iter().all(is_path)
     };
     let (divider, row, own) = DIVIDERS.iter().find_map(|&divider| {
-        let row = cells(text, &line, divider);
+        let row = first_cells(text, &line, divider, MOST_COLUMNS);
         let own = row.iter().position(is_own).filter(|&own| own + 1 < row.len())?;
         Some((divider, row, own))
     })?;
@@ -136,7 +141,7 @@ fn value_column(text: &[u8], row: &Line, divider: &[u8], width: usize) -> Option
         if is_record_rule(text, &line) {
             return Some(1).filter(|_| width == 2);
         }
-        let headings = cells(text, &line, divider);
+        let headings = first_cells(text, &line, divider, MOST_COLUMNS);
         let is_value = |cell: &Range<usize>| VALUE_HEADINGS.has(&text[cell.clone()]);
         match headings.iter().rposition(is_value) {
             Some(column @ 1..) if headings.len() == width => return Some(column),

@@ -139,7 +139,6 @@ impl<'a> Pairs<'a> {
             Reader::Port => found.extend(address::before_port(text, anchor.start)),
             Reader::AccessRule => found.push(login::access_rule(text, anchor.end)),
             Reader::Vault => collection::vault(text, &anchor, found),
-            Reader::LabelledRow => listing::labelled_row(text, &anchor, found),
             Reader::Marked => marker::read(text, &anchor, found),
             Reader::Login => login::after_flags(text, &anchor, found),
             Reader::Command => command::read(text, anchor, found),
@@ -149,6 +148,7 @@ impl<'a> Pairs<'a> {
             Reader::Name | Reader::SpacedName => {
                 self.read_to[reader as usize] = self.read_name(&name)
             }
+            Reader::LabelledRow => *read_to = listing::labelled_row(text, &anchor, found),
             Reader::Url => *read_to = address::url(text, anchor.end, found),
             Reader::Bearer => *read_to = address::bearer(text, anchor.end, found),
             Reader::Cookie => *read_to = address::cookies(text, anchor.end, found),

@@ -18,7 +18,8 @@ pub(super) fn read(text: &[u8], name: &Name, found: &mut Vec<Pair>) {
     for row in headings.below(text).skip(1).take(MOST_ROWS) {
         // What looks like a prefix of a row is its first cell, unless the headings have one too.
         let at = column + if headings.body > headings.start { row.body } else { row.start };
-        if at >= row.end {
+        // Another line of dashes belongs to the next table.
+        if at >= row.end || row.text(text).ends_with(b"--") {
             break;
         }
         if column == 0 || is_blank(text[at - 1]) {
