@@ -37,7 +37,7 @@ pub(super) fn at(text: &[u8], at: usize, rule: usize, read_to: &mut usize) -> Op
         && !text.get(run).is_some_and(u8::is_ascii_alphanumeric)
         && (!SHORT.contains(&mark) || (body.len() == least && !is_inside_base64(text, from..end)))
         && has_its_form(mark, text, from..end)
-        && (randomness(own) >= 0.0 || is_one_unbroken_code(own) || mark == "AKIA")
+        && (is_random_enough(own) || mark == "AKIA")
         && !is_placeholder(own);
     // Without this, a long run of marks would be read once for each of them.
     *read_to = (*read_to).max(if is_token { end } else { run.saturating_sub(512) });
@@ -63,6 +63,7 @@ fn has_its_form(mark: &str, text: &[u8], span: Range<usize>) -> bool {
         }
         "pat." | "sat." => lengths().eq([3, 22, 24, 20]),
         "sdk-" => token.split(|&byte| byte == b'-').map(<[u8]>::len).eq([3, 8, 4, 4, 4, 12]),
+        "0.A" | "1.A" => lengths().count() >= 3,
         "pat" => lengths().eq([17, 64]),
         "1000." => lengths().eq([4, 32, 32]),
         "MTA" | "MTE" | "MTI" | "MTM" | "MTQ" | "MTU" => {
@@ -76,8 +77,15 @@ fn has_its_form(mark: &str, text: &[u8], span: Range<usize>) -> bool {
     }
 }
 
-fn is_one_unbroken_code(body: &[u8]) -> bool {
-    body.iter().all(u8::is_ascii_alphanumeric) && count_digits(body) > 3
+/// Whether `body` is no name that only starts as a token does. A short one can read like words by
+/// chance, so an unbroken one needs less, and none at all if it has several digits.
+fn is_random_enough(body: &[u8]) -> bool {
+    if !body.iter().all(u8::is_ascii_alphanumeric) {
+        return randomness(body) >= 0.0;
+    }
+    let capitals = body.iter().filter(|byte| byte.is_ascii_uppercase()).count();
+    let least = if 4 * capitals >= body.len() { -12.0 } else { 0.0 };
+    count_digits(body) > 3 || randomness(body) >= least
 }
 
 fn is_inside_base64(text: &[u8], span: Range<usize>) -> bool {
@@ -102,9 +110,11 @@ mod tests {
     #[test]
     fn each_rule_finds_its_own_tokens_and_there_are_over_a_hundred_services() {
         let mut rng = fastrand::Rng::with_seed(1);
+        let mut unreliable = Vec::new();
         // These have parts of their own, which a random body lacks.
         let has_parts = |service: &str, prefix: &str| {
-            ["jwt", "harness", "twitter", "airtable", "zoho", "launchdarkly"].contains(&service)
+            ["azure", "jwt", "harness", "twitter", "airtable", "zoho", "launchdarkly"]
+                .contains(&service)
                 || prefix.starts_with("MT")
         };
         for &(service, prefix, alphabet, least) in
@@ -113,12 +123,21 @@ mod tests {
             let letters: Vec<u8> = (b'0'..=b'z')
                 .filter(|&byte| alphabet.has(byte) && !b"=.".contains(&byte))
                 .collect();
-            let body: Vec<u8> = (0..least).map(|_| letters[rng.usize(..letters.len())]).collect();
-            let text = [b"see ", prefix.as_bytes(), &body, b". Next"].concat();
-            let found = super::super::detect(&text);
-            let ends: Vec<_> = found.iter().map(|found| (found.kind.0, found.span.end)).collect();
-            assert_eq!(ends, [(service, text.len() - 6)], "{}", String::from_utf8_lossy(&text));
+            let mut is_missed = || {
+                let body: Vec<u8> =
+                    (0..least).map(|_| letters[rng.usize(..letters.len())]).collect();
+                let text = [b"see ", prefix.as_bytes(), &body, b". Next"].concat();
+                let found = super::super::detect(&text);
+                let ends = found.iter().map(|found| (found.kind.0, found.span.end));
+                !ends.eq([(service, text.len() - 6)])
+            };
+            // A short body can spell words by chance, so one lucky draw would prove nothing.
+            let misses = (0..100).filter(|_| is_missed()).count();
+            if misses > 2 {
+                unreliable.push((prefix, misses));
+            }
         }
+        assert_eq!(unreliable, []);
         assert!(RULES.iter().map(|rule| rule.0).collect::<BTreeSet<_>>().len() > 100);
     }
 }
