@@ -212,7 +212,10 @@ fn a_script_shows_the_same_however_it_prints_the_result() {
         let output = format!("{value}\n");
         let result = json!({"chunk_id": "49c7b4", "exit_code": 0, "output": output});
         let named = json!({"found": output}).to_string();
-        for printed in [output.clone(), result.to_string(), format!("{result:#}"), named] {
+        let twice = json!({"output": result.to_string()}).to_string();
+        let listed = json!([{"status": "fulfilled", "value": result}]).to_string();
+        let pretty = format!("{result:#}");
+        for printed in [output.clone(), result.to_string(), pretty, named, twice, listed] {
             for script in &scripts {
                 let mut talk = Talk::new();
                 let sent = talk.call("exec", json!(script), &[SCRIPT_HEADER, &printed]);
