@@ -134,8 +134,10 @@ fn the_value_and_nothing_else_is_masked_however_a_tool_shows_its_line() {
     let mut rng = Rng::with_seed(1);
     let mut wrong = Vec::new();
     for form in SECRETS.iter().chain(printed::SECRETS).flat_map(|form| views(form)) {
-        let masked = shape(&filled(&form, &mut rng));
-        wrong.extend((masked != form.replace(['§', '¶', '¤'], "#")).then_some(masked));
+        let expected = form.replace(['§', '¶', '¤'], "#");
+        // Several draws, so that no form passes only with the values that this seed gives it.
+        let draws = (0..5).map(|_| shape(&filled(&form, &mut rng)));
+        wrong.extend(draws.filter(|masked| *masked != expected));
     }
     assert!(wrong.is_empty(), "{wrong:#?}");
 }
@@ -173,5 +175,17 @@ fn a_generated_password_goes_whole_whatever_symbols_it_has() {
             "DB_PASSWORD=#\nA=1\n",
             "{value}"
         );
+    }
+}
+
+#[test]
+fn the_secret_beside_the_id_of_an_access_key_is_masked() {
+    let mut rng = Rng::with_seed(3);
+    for (prefix, id_length, secret_length) in [("LTAI", 20, 30), ("AKID", 32, 32), ("GOOG", 57, 40)]
+    {
+        let id = random(&mut rng, "ABCDEFGHJKLMNPQRSTUVWXYZ234567", id_length);
+        let secret = random(&mut rng, ALNUM, secret_length);
+        let masked = shape(&format!("{prefix}{id}\t{secret}\tActive"));
+        assert!(masked.ends_with("\t#\tActive"), "{masked}");
     }
 }

@@ -57,6 +57,13 @@ pub(super) fn repeats(value: &[u8], name: &[u8]) -> bool {
         && memchr::memmem::find(&letters(name), &letters(value)).is_some()
 }
 
+/// Whether it is the id of the GPG key with which git signs.
+pub(super) fn is_key_id(value: &[u8], name: &[u8]) -> bool {
+    name.ends_with(b"signingkey")
+        && matches!(value.len(), 8 | 16 | 40)
+        && value.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'A'..=b'F'))
+}
+
 /// Whether it is a few bytes in escapes, or a piece from the middle of some JSON.
 fn is_fragment(value: &[u8]) -> bool {
     let is_escapes = value.len() < 48 && value.chunks(4).all(|escape| escape.starts_with(br"\x"));

@@ -39,6 +39,7 @@ pub(super) fn judge(text: &[u8], pair: &Pair, file: impl Fn() -> Place) -> Optio
     if !(is_random || may_be_chosen || case.is_bare_password())
         || is_excused(value)
         || excuse::repeats(value, case.name)
+        || excuse::is_key_id(value, case.name)
         || (pair.meaning < Meaning::Secret && is_example_login(value))
     {
         return None;

@@ -45,6 +45,7 @@ fn is_generated(value: &[u8], pair: &Pair) -> bool {
         Meaning::Password if is_announced => (8, -6.0),
         Meaning::Password if has_separator => (8, 8.0),
         Meaning::Password => (8, if value.len() < 12 { 2.0 } else { -3.0 }),
+        Meaning::Key if shape::is_scrambled(value) => (24, 4.0),
         Meaning::Key => (24, 14.0),
         _ if shape::is_scrambled(value) => (16, 2.0),
         _ => (16, 12.0),
@@ -72,6 +73,8 @@ pub(super) fn is_other_thing(value: &[u8]) -> bool {
         || value.contains(&b' ')
         || value.ends_with(b":")
         || is_date
+        // Minified JavaScript writes `true` and `false` so.
+        || matches!(value, [b'!', b'0' | b'1', b',' | b'}', ..])
         || (value.starts_with(b"(") && value.ends_with(b")"))
         || shape::is_address(value)
         || shape::is_word_like(value)

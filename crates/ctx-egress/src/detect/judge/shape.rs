@@ -87,15 +87,21 @@ pub(super) fn is_address(value: &[u8]) -> bool {
             && ending.iter().all(|byte| byte.is_ascii_lowercase() || b"2347".contains(byte))
     });
     let is_folder = |part: &[u8]| {
-        let is_word = part.iter().all(u8::is_ascii_lowercase) && randomness(part) < 0.0;
+        let is_cased = part.iter().skip(1).all(u8::is_ascii_lowercase);
+        let is_word = is_cased && randomness(part) < 0.0;
+        let is_hash = part.len() >= 16 && is_hex(part);
         let is_number = count_digits(part) == part.len();
         matches!(part, b"tmp" | b"img")
-            || part.len() > 3 && (is_word || is_number || is_word_like(part))
+            || part.len() > 3 && (is_word || is_number || is_hash || is_word_like(part))
     };
     // Base64 has slashes too, but seldom a word before the first.
     let path = value.strip_prefix(b"/").unwrap_or(value);
     let folder = path.split(|&byte| byte == b'/').next().filter(|part| part.len() < path.len());
-    let has_folder = folder.is_some_and(is_folder) && !value.ends_with(b"=");
+    let is_short =
+        |part: &[u8]| (1..=4).contains(&part.len()) && !part.iter().any(u8::is_ascii_uppercase);
+    let folders = path.split(|&byte| byte == b'/').take(2);
+    let has_short_folders = folders.filter(|part| is_short(part)).count() == 2;
+    let has_folder = (folder.is_some_and(is_folder) || has_short_folders) && !value.ends_with(b"=");
     holds(value, &["://"]) || (is_plain && (has_ending || has_folder))
 }
 

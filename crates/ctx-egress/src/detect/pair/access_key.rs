@@ -1,4 +1,4 @@
-//! The secret half of an AWS access key, which has no form of its own, beside the id that has one.
+//! The secret half of an access key, which has no form of its own, beside the id that has one.
 
 use std::ops::Range;
 
@@ -7,11 +7,20 @@ use super::name::{Meaning, Name};
 use super::value::Value;
 use crate::scan::{run_end, run_start};
 
-pub(super) const PREFIXES: &[&str] = &["AKIA", "ASIA"];
-const ID_LENGTH: usize = 20;
-const SECRET_LENGTH: usize = 40;
+/// How an id starts, its lengths, and its secret's length: at AWS, Alibaba, Tencent and Google.
+const FORMS: &[(&str, &[usize], usize)] = &[
+    ("AKIA", &[20], 40),
+    ("ASIA", &[20], 40),
+    ("LTAI", &[16, 20, 24], 30),
+    ("AKID", &[36], 32),
+    ("GOOG", &[20, 24, 61], 40),
+];
 /// How far from the id the secret is looked for.
 const REACH: usize = 200;
+
+pub(super) fn prefixes() -> impl Iterator<Item = &'static str> {
+    FORMS.iter().map(|form| form.0)
+}
 
 fn is_digit(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'+' || byte == b'/'
@@ -19,21 +28,22 @@ fn is_digit(byte: u8) -> bool {
 
 /// Adds each word of a secret's length near the id that starts at `anchor`.
 pub(super) fn read(text: &[u8], anchor: &Range<usize>, found: &mut Vec<Pair>) {
-    let in_id = |byte: u8| byte.is_ascii_uppercase() || byte.is_ascii_digit();
-    let end = run_end(text, anchor.start, ID_LENGTH + 1, in_id);
-    if end - anchor.start != ID_LENGTH {
+    let form = FORMS.iter().find(|form| form.0.as_bytes() == &text[anchor.clone()]);
+    let Some(&(_, id_lengths, secret_length)) = form else { return };
+    let end = run_end(text, anchor.start, 64, |byte| byte.is_ascii_alphanumeric());
+    if !id_lengths.contains(&(end - anchor.start)) {
         return;
     }
-    let mut at = run_start(text, anchor.start.saturating_sub(REACH / 2), SECRET_LENGTH, is_digit);
+    let mut at = run_start(text, anchor.start.saturating_sub(REACH / 2), secret_length, is_digit);
     while at < text.len().min(end + REACH) {
         let word = at..run_end(text, at, 2 * REACH, is_digit);
         at = word.end + 1;
         // The sign of a diff is a digit too.
-        let has_sign = word.len() == SECRET_LENGTH + 1 && text[word.start] == b'+';
+        let has_sign = word.len() == secret_length + 1 && text[word.start] == b'+';
         let word = word.start + usize::from(has_sign)..word.end;
         // A commit's hash is as long.
         let is_hash = text[word.clone()].iter().all(u8::is_ascii_hexdigit);
-        if word.len() == SECRET_LENGTH && !is_hash {
+        if word.len() == secret_length && !is_hash {
             found.push(Name::implied(Meaning::Secret).pair(Value::literal(word), Syntax::Sentence));
         }
     }

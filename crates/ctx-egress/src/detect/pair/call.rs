@@ -12,10 +12,11 @@ const CALLS: &[(&str, usize)] = &[
     // A user and a password
     ("auth(", 1), ("auth=(", 1), ("auth = (", 1), ("login(", 1), ("credential(", 1), ("credentials(", 1),
     ("authentication(", 1), ("authenticate(", 1), ("authenticator(", 1), ("credentials.basic(", 1),
-    ("simple_bind_s(", 1),
+    ("simple_bind_s(", 1), ("oracle.connect(", 1), ("oracledb.connect(", 1), ("oci_connect(", 1),
     // The same, after an address or an identity
     ("getconnection(", 2), ("mysqli(", 2), ("mysqli_connect(", 2), ("mysql_connect(", 2), ("new pdo(", 2),
     ("pdo->__construct(", 2), ("plainauth(", 2), ("dbi->connect(", 2), ("new sequelize(", 2), ("ldap_bind(", 2),
+    ("odbc_connect(", 2), ("mysql.connect(", 2), ("mysqldb.connect(", 2), ("mssql.connect(", 2),
     // A key, after what it signs or the algorithm
     ("jwt.sign(", 1), ("jwt.verify(", 1), ("jwt.encode(", 1), ("jwt.decode(", 1), ("jwt::encode(", 1),
     ("createhmac(", 1), ("hash_hmac(", 2), ("hmac.new(", 0), ("hmac256(", 0), ("fernet(", 0),

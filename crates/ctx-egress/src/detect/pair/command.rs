@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::arguments::{after, arguments, flag_values, unquoted};
-use super::candidate::{Pair, Syntax, password};
+use super::candidate::{Pair, Syntax, offered, password};
 use super::login::logon;
 use super::name::{self, Meaning, Name};
 use super::programs::{PROGRAMS, Takes};
@@ -84,6 +84,15 @@ fn secrets(text: &[u8], start: usize, arguments: &[Range<usize>], takes: Takes) 
                 .map(|span| doubtful(plain(&span)))
                 .collect()
         }
+        Takes::Entries => {
+            let entries = arguments.iter().filter(|span| !text[(*span).clone()].starts_with(b"-"));
+            let values = entries.filter_map(|span| after(text, span.clone(), b'='));
+            values.map(|span| offered(plain(&span))).collect()
+        }
+        Takes::Joined(divider) => {
+            let first = arguments.first().map(plain);
+            first.and_then(|span| joined(text, span, divider)).into_iter().collect()
+        }
         Takes::Setting => settings(text, arguments),
         Takes::Rule => {
             let rules =
@@ -104,6 +113,12 @@ fn account(text: &[u8], span: Range<usize>, divider: u8) -> Vec<Pair> {
     let user = Name::implied(Meaning::Key).pair(Value::literal(span.start..end), Syntax::Slot);
     let secret = (end < span.end).then(|| password(unquoted(text, end + 1..span.end)));
     std::iter::once(user).chain(secret).collect()
+}
+
+/// The password of a login that is one word, such as `user:password@host`.
+fn joined(text: &[u8], span: Range<usize>, divider: u8) -> Option<Pair> {
+    let host = memchr::memrchr(b'@', &text[span.clone()]).map_or(span.end, |at| span.start + at);
+    after(text, span.start..host, divider).map(offered)
 }
 
 /// A password in a place that may hold something else, so that its look has to decide.

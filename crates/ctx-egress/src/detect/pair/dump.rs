@@ -18,7 +18,9 @@ const BEFORE_QUOTE: &str = r#"(?x-u)^(?:
       "(?::"[\w\\]+")?(?::[a-z]+)?\]=>\s*(?:[^\n]*\x20)?&?string\(\d+\)\x20 | ";s:\d+:
     | '?\x20=>\x20string\x20\(\d+\)\x20
       # Go's spew, and debuggers that give a type or an address first
-    | (?:\x20\(string\))?:?\x20(?:\(string\)\x20)?\(len=\d+\)\x20 | \x20=\x20(?:0x[0-9a-f]+|\{[\w@]+\})\x20
+    | (?:\x20\(string\))?:?\x20(?:\(string\)\x20)?\(len=\d+\)\x20 | \x20=\x20(?:0x[0-9a-f]+|\{[\w@]+\})\x20@?
+      # Elixir's sigils
+    | :\x20~[cs]
       # Erlang's tuples and binaries, and Python's pairs of bytes
     | (?:">>)?(?:,\x20?|\x20=>\x20)<< | ',\x20b
       # Ruby's pp, when it wraps a line
@@ -38,7 +40,9 @@ const BEFORE_WORD: &str = r"(?x-u)^(?:
       # Go's maps of lists, such as HTTP headers, and the properties of Android
       :\[ | \]:\x20\[
       # The answers of debconf, and the protocol of Redis
-    | [\x20\t]password[\x20\t] | \r?\n\$\d+\r?\n )";
+    | [\x20\t]password[\x20\t] | \r?\n\$\d+\r?\n
+      # The next cell of a table in HTML, and dots that lead the eye
+    | (?:[\x22']\])?\x20?</t[dh]>\s*<td[^<>]*> | \.{3,}:?\x20? )";
 
 static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
     [BEFORE_QUOTE, BEFORE_BARE, BEFORE_WORD]

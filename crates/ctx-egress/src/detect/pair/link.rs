@@ -71,6 +71,10 @@ pub(super) fn after(text: &[u8], name: &Name) -> Option<(Link, usize)> {
         // C++ gives a first value in braces.
         (_, b'{') if quote == 0 && quote_at(text, at + 1).is_some() => (Link::Argument, at + 1),
         (_, b',' | b'(') => return None,
+        // In `Key fingerprint = …`, the second word is no type.
+        _ if at > closed && name::is_about(&text[at..run_end(text, at, 16, is_word_byte)]) => {
+            (Link::Space, at)
+        }
         _ if at > closed => typed(at).unwrap_or((Link::Space, at)),
         _ => return None,
     };
@@ -83,7 +87,8 @@ fn is_first_argument(text: &[u8], name: &Name) -> bool {
     let opening = run_start(text, name.span.start, 3, |byte| b"\"'`\\".contains(&byte));
     let before = &text[..run_start(text, opening, 80, |byte| byte.is_ascii_whitespace())];
     let is_variable = is_in_capitals(&text[name.span.clone()]);
-    before.ends_with(b"(") || before.ends_with(b"--") || (is_variable && before.ends_with(b"["))
+    let is_called = before.ends_with(b"(") && !name::is_table_name(&text[name.span.clone()]);
+    is_called || before.ends_with(b"--") || (is_variable && before.ends_with(b"["))
 }
 
 /// Whether a call of this name takes the secret itself: `setPassword(…)`, `.apiKey(…)`.

@@ -7,7 +7,7 @@ use regex::bytes::Regex;
 
 use super::candidate::{Pair, Syntax};
 use super::cells::{DIVIDERS, cells, first_cells};
-use super::name::{Meaning, Name};
+use super::name::{self, Meaning, Name};
 use super::value::{Value, quoted};
 use super::word;
 use crate::scan::{Words, is_in_capitals, is_word_byte, rest, run_end, run_start};
@@ -22,6 +22,7 @@ const MOST_COLUMNS: usize = 16;
 pub(super) const ROW_LABELS: &[&str] =
     &["CREDENTIAL\t", "CREDENTIALS\t", "USERPOOLCLIENT\t", "AUTHORIZATIONDATA\t"];
 
+static TYPES: Words = Words::new("str string text");
 static VALUE_HEADINGS: Words = Words::new("value setting");
 static VALUE_HEADING: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i-u)value|setting|\[ RECORD ").expect("it is valid"));
@@ -48,7 +49,9 @@ pub(super) fn read(text: &[u8], name: &Name, found: &mut Vec<Pair>) {
         // Everything has a `key`, so only a table says enough.
     } else if line_end.is_match(near) {
         found.extend(on_next_line(text, name));
-    } else if let Some(comma) = item_end.find(near) {
+    } else if let Some(comma) = item_end.find(near)
+        && !name::is_table_name(&text[name.span.clone()])
+    {
         let value = quoted(text, end + comma.end() - 1);
         found.extend(value.map(|value| name.pair(value, Syntax::Sentence)));
     }
@@ -126,7 +129,8 @@ fn in_row(text: &[u8], name: &Name) -> Option<Pair> {
     }
     // Without a heading, padding shows which of the other cells is a key.
     let padded = row[own + 1..].iter().find(|cell| text[(*cell).clone()].ends_with(b"=="));
-    let cell = padded.unwrap_or(&row[own + 1]);
+    let after_type = row.get(own + 2).filter(|_| TYPES.has(&text[row[own + 1].clone()]));
+    let cell = padded.or(after_type).unwrap_or(&row[own + 1]);
     Some(name.pair(Value::bare(cell.clone()), Syntax::Sentence))
 }
 

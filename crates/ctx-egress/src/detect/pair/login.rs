@@ -10,8 +10,19 @@ use crate::scan::{is_word_byte, run_end, run_start, starts_with};
 pub(super) const USER_FLAGS: &[&str] = &[" -u", " --user"];
 
 /// What may stand right before one of Oracle's logons, and the ports that end one.
-pub(super) const LOGON_MARKS: &[&str] =
-    &["exp ", "imp ", "sql ", "sql -s ", "sql -l ", "conn ", "connect ", ":1521", ":1522"];
+pub(super) const LOGON_MARKS: &[&str] = &[
+    "exp ",
+    "imp ",
+    "sql ",
+    "sql -s ",
+    "sql -l ",
+    "conn ",
+    "connect ",
+    "connect(\"",
+    "connect('",
+    ":1521",
+    ":1522",
+];
 
 /// Adds the password that goes with the user's flag at `anchor`, whatever the program is. A flag
 /// may mean something else there, so the value's look has to decide.
@@ -40,10 +51,12 @@ pub(super) fn marked_logon(text: &[u8], anchor: &Range<usize>) -> Option<Pair> {
         anchor.end
     };
     let pair = logon(text, start..run_end(text, start, 256, in_logon))?;
-    // Only `CONNECT` is telling enough without a service, and a package's name has an `@` too.
-    let is_logon =
-        text.get(pair.value.end) == Some(&b'@') || starts_with(&text[anchor.clone()], "conn");
-    is_logon.then(|| offered(pair.value))
+    // Without a service or a parameter such as `file=`, only `CONNECT` is telling enough.
+    let mark = &text[anchor.clone()];
+    let is_statement = starts_with(mark, "conn") && mark.ends_with(b" ");
+    let parameter = run_end(text, pair.value.end + 1, 16, is_word_byte);
+    let is_followed = text.get(pair.value.end) == Some(&b'@') || text.get(parameter) == Some(&b'=');
+    (is_statement || is_followed).then(|| offered(pair.value))
 }
 
 /// The password that starts at `from` in a line of Redis's access list: `user name on >password`.

@@ -11,7 +11,7 @@ use super::cells::cells;
 use super::fields;
 use super::name::{Meaning, Name};
 use super::value::{Value, quoted, to_line_end};
-use crate::scan::{holds, is_word_byte, rest, run_start, skip_blanks};
+use crate::scan::{holds, is_blank, is_word_byte, rest, run_end, run_start, skip_blanks};
 use crate::view::Line;
 
 /// How a word marks its record.
@@ -41,6 +41,7 @@ const MARKERS: &[(&str, Role, &[&str])] = &[
     ("password", Type, VALUE), ("secure", Type, VALUE),
     // The keys of Amazon's API Gateway and KMS, and the private parts of a JSON Web Key.
     ("stagekeys", Field, VALUE), ("ciphertextblob", Field, &["plaintext"]),
+    ("keyid", Field, &["plaintext"]), ("secret_type", Field, &["payload"]),
     ("kty", Field, &["d", "k", "p", "q", "dp", "dq", "qi"]),
     ("/secrets/", Address, &["value", "secretValueText"]),
     ("arn:aws:secretsmanager:", Address, &["secretstring", "secretbinary"]),
@@ -79,6 +80,9 @@ pub(super) fn read(text: &[u8], anchor: &Range<usize>, found: &mut Vec<Pair>) {
         }
         if (role == Address && is_marked) || is_here("securestring") {
             found.extend(in_row(text, anchor, role));
+        }
+        if is_here("securestring") {
+            found.extend(beside_type(text, anchor));
         }
     }
     for &(_, name, reach) in OPENERS.iter().filter(|opener| is_here(opener.0)) {
@@ -152,6 +156,18 @@ fn in_row(text: &[u8], anchor: &Range<usize>, role: Role) -> Option<Pair> {
             .strip_suffix(b"|")
             .map_or(cell.len(), |own| own.trim_ascii_end().len());
     Some(Name::implied(Meaning::Password).pair(Value::literal(cell.start..end), Syntax::Sentence))
+}
+
+/// The words on both sides of a type in a row whose columns the user has picked, in any order.
+fn beside_type(text: &[u8], anchor: &Range<usize>) -> Vec<Pair> {
+    let is_gap = |byte: u8| is_blank(byte) || byte == b'|';
+    let end = run_start(text, anchor.start, 128, is_gap);
+    let start = run_end(text, anchor.end, 128, is_gap);
+    let before = (end < anchor.start).then(|| run_start(text, end, 256, |byte| byte > b' ')..end);
+    let after = (start > anchor.end).then(|| start..run_end(text, start, 256, |byte| byte > b' '));
+    let name = Name::implied(Meaning::Token);
+    let words = before.into_iter().chain(after);
+    words.map(|span| name.pair(Value::bare(span), Syntax::Sentence)).collect()
 }
 
 /// The first field called `name` within `reach` after an opener.

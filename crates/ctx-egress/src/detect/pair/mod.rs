@@ -13,9 +13,11 @@ mod document;
 mod dump;
 mod fallback;
 mod fields;
+mod hook;
 mod link;
 mod listing;
 mod login;
+mod lookup;
 mod marker;
 mod name;
 mod programs;
@@ -36,7 +38,6 @@ pub(super) use self::candidate::{Pair, Syntax};
 use self::name::Name;
 pub(crate) use self::name::{Meaning, meaning};
 use self::value::Value;
-use crate::scan::rest;
 
 /// Which reader a word in the text calls for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,7 +72,7 @@ pub(super) fn anchors() -> impl Iterator<Item = (&'static str, Reader)> {
     let each = |words: &'static [&str], reader| words.iter().map(move |&word| (word, reader));
     each(name::ANCHORS, Reader::Name)
         .chain(name::spaced().map(|word| (word, Reader::SpacedName)))
-        .chain(each(access_key::PREFIXES, Reader::AccessKey))
+        .chain(access_key::prefixes().map(|word| (word, Reader::AccessKey)))
         .chain(call::functions().map(|word| (word, Reader::Call)))
         .chain(each(login::USER_FLAGS, Reader::Login))
         .chain(each(login::LOGON_MARKS, Reader::Logon))
@@ -149,7 +150,10 @@ impl<'a> Pairs<'a> {
                 self.read_to[reader as usize] = self.read_name(&name)
             }
             Reader::LabelledRow => *read_to = listing::labelled_row(text, &anchor, found),
-            Reader::Url => *read_to = address::url(text, anchor.end, found),
+            Reader::Url => {
+                hook::read(text, anchor.end, found);
+                *read_to = address::url(text, anchor.end, found);
+            }
             Reader::Bearer => *read_to = address::bearer(text, anchor.end, found),
             Reader::Cookie => *read_to = address::cookies(text, anchor.end, found),
             Reader::Dsn => *read_to = address::dsn(text, anchor, found),
@@ -182,20 +186,11 @@ impl<'a> Pairs<'a> {
             );
         }
         let end = assignment::read(text, name, found);
-        if found.iter().any(|pair| pair.value.len() >= 16) && is_stored_object(text, name) {
+        if found.iter().any(|pair| pair.value.len() >= 16) && lookup::is_key(text, name) {
             found.retain(|pair| pair.name != name.span);
         }
         end
     }
-}
-
-/// Whether `name` is the `Key` of an object in the listing of a bucket.
-fn is_stored_object(text: &[u8], name: &Name) -> bool {
-    let is_field = matches!(rest(text, name.span.end), [b':', ..] | [b'"' | b'\'', b':', ..]);
-    let facts = ["Size", "ETag", "LastModified", "Bucket"];
-    text[name.span.clone()] == *b"Key"
-        && is_field
-        && !fields::beside(text, name.span.start, &facts).is_empty()
 }
 
 /// The environment variable `NAME=value` that is the whole of `text`, if its name is a secret's.

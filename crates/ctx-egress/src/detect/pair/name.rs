@@ -25,6 +25,7 @@ pub(super) const ANCHORS: &[&str] = &[
     "bindpw",
     "rootpw",
     "?code=",
+    "_session=",
 ];
 /// Names of several words, of which none says enough by itself.
 #[rustfmt::skip]
@@ -36,7 +37,8 @@ const SPACED: &[(&str, Meaning)] = &[
     ("secret value", Meaning::Secret), ("secret id", Meaning::Token), ("key share", Meaning::Secret),
     ("wifi pass", Meaning::Password), ("isakmp key", Meaning::Password),
     ("recovery share", Meaning::Secret), ("base32stringseed", Meaning::Token), ("totp", Meaning::Token),
-    ("private keys", Meaning::Secret),
+    ("private keys", Meaning::Secret), ("setup code", Meaning::Secret),
+    ("access code", Meaning::Secret),
 ];
 const LONGEST: usize = 96;
 const MOST_WORDS: usize = 12;
@@ -59,7 +61,7 @@ static ABOUT: Words = Words::new(
     arn env var variable version algorithm alg method mode policy provider scope error message prompt
     hint expiry expires ttl timeout user username domain sock chars address oid guid uuid alias code
     event class index selector re regexp placeholder title text description md accessor
-    identifier usage",
+    identifier usage marker",
 );
 /// After a secret word, these only say which one it is.
 static VARIANTS: Words = Words::new(
@@ -69,11 +71,18 @@ static VARIANTS: Words = Words::new(
 /// Before `key`, these make it one that is published, or that finds data.
 static OPEN_KEYS: Words = Words::new(
     "public pub publishable site gpg host verify verifying websocket socket cache foreign sort partition
-    idempotency row object map hash group routing unique translation message lock dedupe lookup index surrogate
-    id",
+    idempotency row object map hash group routing unique translation message lock
+    dedup dedupe deduplication correlation issue thread lookup index surrogate id",
 );
-/// Before `key` or `token`, these make it a place in a list, unless the name is a variable's.
-static CURSORS: Words = Words::new("page next continuation pagination sync cancellation request");
+/// Before `key` or `token`, these make it a place in a list or the handle of some work, unless the
+/// name is a variable's.
+static CURSORS: Words = Words::new(
+    "page paging next prev previous forward backward continuation continue resume pagination cursor
+    sync delta change sequence scroll cancellation request idempotency lock concurrency",
+);
+/// Before `key`, these make it that of a stored thing, unless the name is a variable's.
+static STORED: Words =
+    Words::new("file blob image photo avatar thumbnail asset attachment shard entity record item");
 /// Anywhere before a secret word, these make the name that of a message, a switch or a reference.
 static SPEAKS_OF: Words = Words::new(
     "invalid wrong incorrect missing bad forgot forgotten reset change enter show hide toggle has is
@@ -120,6 +129,12 @@ pub(super) fn is_about(word: &[u8]) -> bool {
     ABOUT.has(word)
 }
 
+/// Whether it is a plural such as `access_tokens`. In a call, a column or an index follows one.
+pub(super) fn is_table_name(name: &[u8]) -> bool {
+    static PLURALS: Words = Words::new("tokens keys codes secrets passwords");
+    !is_in_capitals(name) && words(name).last().is_some_and(|word| PLURALS.has(word))
+}
+
 impl Name {
     /// The name of several words at `anchor`, or its plural.
     pub(super) fn spaced(text: &[u8], anchor: &Range<usize>) -> Option<Self> {
@@ -142,6 +157,9 @@ impl Name {
             return Ok(Self { span: anchor + 1..word_end - 1, meaning: Meaning::Key });
         }
         let end = run_end(text, anchor, LONGEST, is_name_byte);
+        // Several dots lead the eye to a value.
+        let dots = text[anchor..end].windows(2).position(|pair| pair == b"..");
+        let end = dots.map_or(end, |at| anchor + at);
         // The dot of `.=`, or a full stop.
         let end = run_start(text, end, 1, |byte| byte == b'.');
         let mut start = run_start(text, anchor, LONGEST, is_name_byte);
@@ -223,9 +241,13 @@ pub(crate) fn meaning(name: &[u8]) -> Option<Meaning> {
         all[count - 1] = word;
     }
     let is_capitals = is_in_capitals(name);
-    let (at, meaning) = (0..count).rev().find_map(|at| {
-        Some((at, word_meaning(all[at], all[..at].last().copied(), is_capitals)?))
-    })?;
+    let telling = (0..count)
+        .rev()
+        .find_map(|at| Some((at, word_meaning(all[at], all[..at].last().copied(), is_capitals)?)));
+    let Some((at, meaning)) = telling else {
+        // The clients of password managers keep the key of an unlocked store in such a variable.
+        return (is_capitals && name.ends_with(b"_SESSION")).then_some(Meaning::Key);
+    };
     let (before, after) = (&all[..at], &all[at + 1..count]);
     let follows = |set: &Words| before.last().is_some_and(|word| set.has(word));
     let is = |wanted: &str| all[at].eq_ignore_ascii_case(wanted.as_bytes());
@@ -234,11 +256,13 @@ pub(crate) fn meaning(name: &[u8]) -> Option<Meaning> {
     };
     let is_open = (is("key") && follows(&OPEN_KEYS))
         || ((is("key") || is("token")) && !is_capitals && follows(&CURSORS))
-        || (is("key") && !is_capitals && is_after("encrypted"))
+        || (is("key") && !is_capitals && (is_after("encrypted") || follows(&STORED)))
         || (is("token") && is_after("public"))
         || (is("pass") && follows(&STEPS))
         || is_after("hashed")
-        || name.eq_ignore_ascii_case(b"PublicKeyToken");
+        || name.eq_ignore_ascii_case(b"PublicKeyToken")
+        // AWS spells the id that makes a request idempotent so.
+        || name == b"ClientToken";
     let is_vague = after.iter().any(|word| !VARIANTS.has(word))
         || before.iter().any(|word| SPEAKS_OF.has(word))
         || (is("secret") && follows(&NAMED_SECRETS));
@@ -250,6 +274,7 @@ pub(crate) fn meaning(name: &[u8]) -> Option<Meaning> {
         {
             Some(Meaning::Key)
         }
+        [text] if is("secret") && text.eq_ignore_ascii_case(b"text") => Some(Meaning::Token),
         _ if is_open || after.len() > 3 || after.iter().any(|word| ABOUT.has(word)) => None,
         _ if is_vague && meaning >= Meaning::Secret => Some(Meaning::Token),
         _ if is_vague => Some(Meaning::Key),

@@ -1,7 +1,8 @@
 //! Which programs take a secret on their command line, and how.
 
 use self::Takes::{
-    Account, After, Attached, Following, Last, Literals, Logon, Piped, Rule, Setting,
+    Account, After, Attached, Entries, Following, Joined, Last, Literals, Logon, Piped, Rule,
+    Setting,
 };
 
 /// How a program takes a secret. Flags are written with a space between them.
@@ -23,6 +24,10 @@ pub(super) enum Takes {
     Piped,
     /// As the `key=value` after each `--from-literal`.
     Literals,
+    /// As the value of each argument that is a `key=value`.
+    Entries,
+    /// In its first argument, after this divider and before any `@host`.
+    Joined(u8),
     /// As the word after a secret's name.
     Setting,
     /// As a rule of Redis's, `>password`.
@@ -52,6 +57,7 @@ pub(super) const PROGRAMS: &[(&str, &str, Takes)] = &[
     ("hdbsql", "", After("-p")), ("db2", "", Following("using")), ("CONNECT TO", "", Following("USING")),
     ("xtrabackup", "", Attached("-p")), ("mycli", "", After("-p")), ("mydumper", "", After("-p")),
     ("influx", "", After("-t")), ("auth-pass", "", Last),
+    ("mysqlsh", "", Joined(b':')), (".logon", "", Joined(b',')), (".LOGON", "", Joined(b',')),
     ("etcdctl", "", Account("--user", b':')),
     ("sqlplus", "", Logon), ("sqlldr", "", Logon), ("expdp", "", Logon), ("impdp", "", Logon), ("rman", "", Logon),
     ("tkprof", "", Logon), ("dgmgrl", "", Logon), ("sqlcl", "", Logon), ("SQL> conn", "", Logon),
@@ -71,5 +77,8 @@ pub(super) const PROGRAMS: &[(&str, &str, Takes)] = &[
     ("--password-stdin", "", Piped), ("--with-token", "", Piped), ("chpasswd", "", Piped), ("sudo -S", "", Piped),
     ("--data-file=-", "", Piped), ("secret put", "", Piped), ("secret create", "", Piped),
     ("create secret", "", Literals), ("configure set", "", Setting), ("config set", "", Setting),
+    ("kv put", "", Entries), ("kv patch", "", Entries), ("secrets set", "", Entries),
+    ("user-secrets set", "", Last), ("config set", "--secret", Last),
+    ("auth login", "", After("-t")), ("auth init", "", After("-t")), ("nuget push", "", After("-k")),
     ("git config", "", Setting),
 ];

@@ -20,7 +20,7 @@ static NAME_FIELDS: Words = Words::new("name key id variable var property param 
 /// A field, an attribute or an element with a value; and what ends a record.
 static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
     [
-        r#"(?i-u)\b(?:[a-z_-]*value|default|content|secretstring)(?:["']?[ \t]*(?:=>|[:=])[ \t]*|>)|<string>|<value [^<>/]*>"#,
+        r#"(?i-u)\b(?:[a-z_-]*value|default|content|secretstring|computed|raw)(?:["']?[ \t]*(?:=>|[:=])[ \t]*|>)|<string>|<value [^<>/]*>"#,
         r#"(?i-u)[{}]|/>|<(?:key|property|entry|add|setting)\b|\b[a-z_]*(?:name|key)(?:["']?[ \t]*[:=]|>)"#,
     ]
     .map(|pattern| Regex::new(pattern).expect("it is valid"))

@@ -15,7 +15,7 @@ use crate::view::Line;
 const MOST_WORDS: usize = 16;
 
 /// The words that a value can follow.
-static LEADS: Words = Words::new("is was to be as now remains = -> => - – — →");
+static LEADS: Words = Words::new("is are was to be as now remains = -> => - – — →");
 /// After a name, these start a clause about that secret. Any other word makes a longer name.
 static CLAUSES: Words = Words::new(
     "for of to is was has have had will are in on at with from set reset changed updated rotated
