@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 
 use super::candidate::{Pair, Syntax};
-use super::cells::{DIVIDERS, cells};
-use super::name::{Meaning, Name};
+use super::cells::{DIVIDERS, cells, first_cells};
+use super::name::{self, Meaning, Name};
 use super::value::{Value, quoted};
 use super::word;
 use crate::scan::{Words, is_in_capitals, is_word_byte, rest, run_end, run_start};
@@ -15,11 +15,14 @@ use crate::view::Line;
 
 /// How far above a row its heading is looked for.
 const MOST_ROWS: usize = 80;
+/// A listing of settings has fewer columns than this.
+const MOST_COLUMNS: usize = 16;
 
 /// How the labels end with which `aws --output text` starts a row that holds a secret.
 pub(super) const ROW_LABELS: &[&str] =
     &["CREDENTIAL\t", "CREDENTIALS\t", "USERPOOLCLIENT\t", "AUTHORIZATIONDATA\t"];
 
+static TYPES: Words = Words::new("str string text");
 static VALUE_HEADINGS: Words = Words::new("value setting");
 static VALUE_HEADING: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i-u)value|setting|\[ RECORD ").expect("it is valid"));
@@ -46,21 +49,26 @@ pub(super) fn read(text: &[u8], name: &Name, found: &mut Vec<Pair>) {
         // Everything has a `key`, so only a table says enough.
     } else if line_end.is_match(near) {
         found.extend(on_next_line(text, name));
-    } else if let Some(comma) = item_end.find(near) {
+    } else if let Some(comma) = item_end.find(near)
+        && !name::is_table_name(&text[name.span.clone()])
+    {
         let value = quoted(text, end + comma.end() - 1);
         found.extend(value.map(|value| name.pair(value, Syntax::Sentence)));
     }
 }
 
 /// Adds the cells after the label at `anchor` that are too long to be one of that row's ids.
-pub(super) fn labelled_row(text: &[u8], anchor: &Range<usize>, found: &mut Vec<Pair>) {
+/// Returns the end of what was read.
+pub(super) fn labelled_row(text: &[u8], anchor: &Range<usize>, found: &mut Vec<Pair>) -> usize {
     if !is_in_capitals(&text[anchor.clone()]) {
-        return;
+        return anchor.end;
     }
-    let row = cells(text, &Line::at(text, anchor.start), b"\t").into_iter();
+    let line = Line::at(text, anchor.start);
+    let row = cells(text, &line, b"\t").into_iter();
     let long = row.filter(|cell| cell.start >= anchor.end && cell.len() >= 40);
     let name = Name::implied(Meaning::Secret);
     found.extend(long.map(|cell| name.pair(Value::literal(cell), Syntax::Sentence)));
+    line.end
 }
 
 /// The value under a name that has its line to itself, as in the replies of Redis, a list of
@@ -107,7 +115,7 @@ fn in_row(text: &[u8], name: &Name) -> Option<Pair> {
         cell.end == name.span.end && text[cell.clone()].iter().all(is_path)
     };
     let (divider, row, own) = DIVIDERS.iter().find_map(|&divider| {
-        let row = cells(text, &line, divider);
+        let row = first_cells(text, &line, divider, MOST_COLUMNS);
         let own = row.iter().position(is_own).filter(|&own| own + 1 < row.len())?;
         Some((divider, row, own))
     })?;
@@ -121,7 +129,8 @@ fn in_row(text: &[u8], name: &Name) -> Option<Pair> {
     }
     // Without a heading, padding shows which of the other cells is a key.
     let padded = row[own + 1..].iter().find(|cell| text[(*cell).clone()].ends_with(b"=="));
-    let cell = padded.unwrap_or(&row[own + 1]);
+    let after_type = row.get(own + 2).filter(|_| TYPES.has(&text[row[own + 1].clone()]));
+    let cell = padded.or(after_type).unwrap_or(&row[own + 1]);
     Some(name.pair(Value::bare(cell.clone()), Syntax::Sentence))
 }
 
@@ -136,7 +145,7 @@ fn value_column(text: &[u8], row: &Line, divider: &[u8], width: usize) -> Option
         if is_record_rule(text, &line) {
             return Some(1).filter(|_| width == 2);
         }
-        let headings = cells(text, &line, divider);
+        let headings = first_cells(text, &line, divider, MOST_COLUMNS);
         let is_value = |cell: &Range<usize>| VALUE_HEADINGS.has(&text[cell.clone()]);
         match headings.iter().rposition(is_value) {
             Some(column @ 1..) if headings.len() == width => return Some(column),
