@@ -1,6 +1,6 @@
 //! A gateway as a process of its own, which outlives the hook that starts it.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -48,6 +48,12 @@ impl<'a> Launch<'a> {
         }
         let mut command = Command::new(self.ctx);
         command.args(["gateway", &address.name]).envs(self.variables.clone());
+        for (name, _) in home.environment().iter() {
+            // A switch that the hook has ignored must not come back as the gateway's own.
+            if name.starts_with("CTX_") && name != "CTX_HOME" && home.variable(name).is_none() {
+                command.env_remove(name);
+            }
+        }
         if self.needs_hooks {
             command.arg("--needs-hooks");
             // The HTTP client would apply one host's proxy to the requests of all.
@@ -100,6 +106,31 @@ pub(crate) fn ancestors() -> impl Iterator<Item = Ancestor> {
 
 pub(crate) fn is_alive(id: u32) -> bool {
     look_up(id, Process::status).is_some_and(|status| status != ProcessStatus::Zombie)
+}
+
+pub(crate) fn is_codex(name: &OsStr) -> bool {
+    name.to_string_lossy().to_lowercase().starts_with("codex")
+}
+
+/// The variables of each Codex that this user is running.
+pub(crate) fn variables_of_every_codex() -> Vec<(String, String)> {
+    let all = with_details(|process| is_codex(process.name()));
+    let variables = all.iter().flat_map(|all| all.processes().values()).flat_map(Process::environ);
+    let pairs = variables.filter_map(|variable| variable.to_str()?.split_once('='));
+    pairs.map(|(name, value)| (name.into(), value.into())).collect()
+}
+
+/// Every process. This one and those that are `wanted` have their command line and variables.
+pub(crate) fn with_details(wanted: impl Fn(&Process) -> bool) -> Option<System> {
+    let mut system = System::new().ok()?;
+    let outline = ProcessRefreshKind::nothing().without_tasks();
+    system.refresh_processes_specifics(ProcessesToUpdate::All, false, outline);
+    let is_wanted =
+        |process: &&Process| process.pid().as_u32() == std::process::id() || wanted(process);
+    let ids: Vec<Pid> = system.processes().values().filter(is_wanted).map(Process::pid).collect();
+    let details = outline.with_cmd(UpdateKind::Always).with_environ(UpdateKind::Always);
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&ids), false, details);
+    Some(system)
 }
 
 fn look_up<T>(id: u32, read: impl FnOnce(&Process) -> T) -> Option<T> {

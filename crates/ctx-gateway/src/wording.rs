@@ -11,17 +11,21 @@ use crate::thread::{NotPrepared, Refusal};
 pub(crate) const NO_RECALL_TOOL: &str = "nothing is cut in this conversation, since the model \
     is not offered ctx's recall tool. Masking goes on. `ctx status` says whether its server works.";
 
+pub(crate) const NO_RECORD: &str = "there is no record of this conversation so far. It is masked by \
+    today's variables and projects, and not by any that it had before.";
+
 pub(crate) const NO_HOOKS: &str = "ctx sent nothing: its hooks do not run in this Codex, so it \
-    cannot tell which values are secret here. They are switched off, or have lost their trust, as \
-    they do when a hook is added above them. Run `ctx install codex` and start Codex again, or use \
-    `ctx run codex`.";
+    cannot tell which values are secret here. If `features.hooks` is off in your config.toml or in \
+    the project's, switch it on. Otherwise they have lost their trust, as they do when a hook is \
+    added above them: run `ctx install codex` and start Codex again. `ctx run codex` needs neither.";
 
 pub(crate) const UNKNOWN_UPSTREAM: &str = "ctx sent nothing: the provider in this base URL is not \
     one that ctx was set up with. If you have edited it, run `ctx install codex`.";
 
-pub(crate) const WAS_BYPASSED: &str = "the requests of this conversation do not come to the \
+pub(crate) const WAS_BYPASSED: &str = "the requests of this conversation do not come to this \
     gateway, so they may have gone out unmasked. This Codex was started with another base URL than \
-    its settings have now. Start it again, or use `ctx run codex`.";
+    its settings have now, as one is that was open during an upgrade from ctx 0.2. Start it again, \
+    and run `codex app-server daemon restart` if it uses the background server.";
 
 pub(crate) const UNSEEN_INPUT: &str = "a call was stopped that would have typed a stand-in into a \
     running command, where Codex lets no hook restore it.";

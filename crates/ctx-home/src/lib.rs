@@ -88,6 +88,19 @@ impl Home {
         Self { overrides: BTreeMap::new(), ..self.clone() }
     }
 
+    /// The same, without the `CTX_*` variables that have these `names`.
+    #[must_use]
+    pub fn without(&self, names: &[&str]) -> Self {
+        let mut home = self.clone();
+        home.overrides.retain(|name, _| !names.contains(&name.as_str()));
+        home
+    }
+
+    /// The `CTX_*` variables that it goes by, each with its value.
+    pub fn overrides(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.overrides.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
     /// The same, with the secrets among these `variables` masked too.
     #[must_use]
     pub fn with_variables<'a>(

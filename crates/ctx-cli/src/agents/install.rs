@@ -124,9 +124,12 @@ pub(crate) fn uninstall(Uninstall { target, purge }: &Uninstall) -> Result<Outco
 
 /// The private data that can go with `agent`, and the rest.
 fn private_data(home: &Home, agent: Agent) -> Result<(Vec<PrivateData>, Vec<PrivateData>)> {
-    let own = agent.routed().and_then(|routed| PrivateData::conversations(home, routed.agent()));
-    let (mut can_go, mut stays) = (Vec::from_iter(own), Vec::new());
-    let mut is_shared = PrivateData::is_in_use(home);
+    let (mut can_go, mut stays) = (Vec::new(), Vec::new());
+    if let Some(routed) = agent.routed() {
+        can_go.extend(PrivateData::conversations(home, routed.agent()));
+        stays.extend(PrivateData::conversations_elsewhere(home, routed.agent()));
+    }
+    let mut is_shared = !stays.is_empty() || PrivateData::is_in_use(home);
     for &other in Agent::value_variants() {
         is_shared |= other.is_installed()?;
     }

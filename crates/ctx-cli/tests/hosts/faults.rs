@@ -19,6 +19,7 @@ in_both!(
     installing_again_or_upgrading_does_not_disturb_a_turn,
     an_uninstall_in_mid_turn_neither_leaks_a_key_nor_loses_it,
     a_data_folder_deleted_between_or_during_sessions_is_made_again,
+    a_conversation_whose_record_is_gone_is_told_so,
     a_damaged_key_or_conversation_is_refused_with_its_file,
     a_full_disk_is_told_and_nothing_leaks,
     each_session_has_its_own_secrets_and_switches,
@@ -149,6 +150,16 @@ async fn a_data_folder_deleted_between_or_during_sessions_is_made_again(agent: A
     }
 }
 
+async fn a_conversation_whose_record_is_gone_is_told_so(agent: Agent) {
+    const NOTICE: &str = "no record of this conversation";
+    let client = installed(agent).await;
+    let first = client.turn(None, "Hello.", []).await.unwrap();
+    assert!(!client.turn(Some(&first.id), "Go on.", []).await.unwrap().printed.contains(NOTICE));
+    fs::remove_dir_all(client.sandbox.path("ctx")).unwrap();
+    let turn = client.turn(Some(&first.id), "Go on.", []).await.unwrap();
+    assert!(turn.printed.contains(NOTICE), "{}", turn.printed);
+}
+
 async fn a_damaged_key_or_conversation_is_refused_with_its_file(agent: Agent) {
     let client = installed(agent).await;
     let first = client.turn(None, "Hello.", []).await.unwrap();
@@ -240,6 +251,14 @@ async fn an_uninstall_names_the_private_data_and_can_delete_it(agent: Agent) {
             && printed.contains("--purge")
             && holds_key()
     );
+    let variable = if agent == Agent::Codex { "CODEX_HOME" } else { "CLAUDE_CONFIG_DIR" };
+    let mut elsewhere = client.command(CTX.as_ref());
+    elsewhere.env(variable, client.sandbox.path("tmp")).args([
+        "uninstall",
+        agent.name(),
+        "--purge",
+    ]);
+    assert!(elsewhere.output().unwrap().status.success() && holds_key());
     let purged: Value =
         client.ctx(&["uninstall", agent.name(), "--purge", "--json"]).parse().unwrap();
     let remaining = purged["remaining"].as_array().unwrap();

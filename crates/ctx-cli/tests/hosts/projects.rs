@@ -3,19 +3,47 @@
 use std::fs;
 
 use ctx_gateway::Agent;
+use ctx_preflight::{Answer, Client, Turn};
 use serde_json::json;
 
 use crate::installed::{installed, sent};
 use crate::rig::{Rig, in_both, last};
-use ctx_preflight::Answer;
 
 in_both!(
     terms_outlast_their_file_a_restart_and_a_fork,
+    a_fork_before_any_call_has_the_terms_too,
+    a_folder_that_a_command_passes_through_adds_its_terms,
     a_limit_outlasts_its_file,
     a_worktree_has_the_terms_of_its_checkout,
 );
 
 const TERMS: &str = "mask.terms = ['Heron']";
+
+async fn fork(client: &Client, parent: &Turn) -> Turn {
+    let arguments: &[&str] = match client.agent {
+        Agent::Claude => &["--resume", &parent.id, "--fork-session", "Heron again."],
+        Agent::Codex => &["fork", &parent.id, "Heron again."],
+    };
+    client.run(arguments, []).await.unwrap()
+}
+
+async fn a_fork_before_any_call_has_the_terms_too(agent: Agent) {
+    let client = installed(agent).await;
+    client.sandbox.write("work/.ctx.toml", TERMS).unwrap();
+    let first = client.turn(None, "Work on Heron.", []).await.unwrap();
+    fs::remove_file(client.sandbox.path("work/.ctx.toml")).unwrap();
+    let forked = fork(&client, &first).await;
+    assert!(sent(&forked, "Work on CTX_SECRET_") && !sent(&forked, "Heron"));
+}
+
+async fn a_folder_that_a_command_passes_through_adds_its_terms(agent: Agent) {
+    let client = installed(agent).await;
+    client.sandbox.write("work/apps/my api/.ctx.toml", TERMS).unwrap();
+    client.sandbox.write("work/apps/my api/note", "It is Heron.").unwrap();
+    let read = client.shell("(cd apps && cd \"my api\" && cat note)");
+    let turn = client.turn(None, "Look.", [read]).await.unwrap();
+    assert!(sent(&turn, "It is CTX_SECRET_") && !sent(&turn, "Heron"));
+}
 
 async fn terms_outlast_their_file_a_restart_and_a_fork(agent: Agent) {
     let client = installed(agent).await;
@@ -24,11 +52,7 @@ async fn terms_outlast_their_file_a_restart_and_a_fork(agent: Agent) {
     client.ctx(&["uninstall", agent.name()]);
     client.ctx(&["install", agent.name()]);
     let resumed = client.turn(Some(&first.id), "And Heron?", []).await.unwrap();
-    let fork: &[&str] = match agent {
-        Agent::Claude => &["--resume", &first.id, "--fork-session", "Heron again."],
-        Agent::Codex => &["fork", &first.id, "Heron again."],
-    };
-    let forked = client.run(fork, []).await.unwrap();
+    let forked = fork(&client, &first).await;
     for turn in [first, resumed, forked] {
         assert!(sent(&turn, "Work on CTX_SECRET_") && !sent(&turn, "Heron"));
     }

@@ -1,4 +1,4 @@
-//! Claude Code's dialog, in a real terminal.
+//! Claude Code's dialog and commands, in a real terminal.
 
 use std::time::Duration;
 
@@ -6,13 +6,27 @@ use ctx_gateway::Agent;
 use ctx_preflight::{Answer, Client};
 use serde_json::json;
 
-use crate::installed::{installed, key};
+use crate::installed::{installed, key, kill};
 use crate::rig::{Rig, stand_in};
 
 /// The host under tmux.
 struct Terminal<'a>(&'a Client);
 
-impl Terminal<'_> {
+impl<'a> Terminal<'a> {
+    async fn start(client: &'a Client) -> Self {
+        let first_run = json!({
+            "hasCompletedOnboarding": true,
+            "projects": {client.sandbox.path("work").to_str().unwrap(): {"hasTrustDialogAccepted": true}},
+            "customApiKeyResponses": {"approved": ["made-up"], "rejected": []},
+        });
+        client.sandbox.write("home/.claude.json", first_run.to_string()).unwrap();
+        let terminal = Self(client);
+        let command = "claude --permission-mode default --allowedTools Bash";
+        terminal.tmux(&["new", "-d", "-x", "140", "-y", "50", command]);
+        terminal.wait_for("for shortcuts").await;
+        terminal
+    }
+
     fn tmux(&self, arguments: &[&str]) -> String {
         let mut tmux = self.0.command("tmux".as_ref());
         tmux.env("LANG", "C.UTF-8").arg("-S").arg(self.0.sandbox.path("tmp/tmux"));
@@ -47,12 +61,6 @@ impl Drop for Terminal<'_> {
 #[tokio::test]
 async fn what_is_typed_into_the_dialog_reaches_the_model_and_a_value_can_be_called_no_secret() {
     let client = installed(Agent::Claude).await;
-    let first_run = json!({
-        "hasCompletedOnboarding": true,
-        "projects": {client.sandbox.path("work").to_str().unwrap(): {"hasTrustDialogAccepted": true}},
-        "customApiKeyResponses": {"approved": ["made-up"], "rejected": []},
-    });
-    client.sandbox.write("home/.claude.json", first_run.to_string()).unwrap();
     let copy = |file: &'static str| {
         Answer::with(move |request| {
             Answer::call("Bash", json!({"command": format!("echo {} > {file}", stand_in(request))}))
@@ -64,17 +72,7 @@ async fn what_is_typed_into_the_dialog_reaches_the_model_and_a_value_can_be_call
         copy("second"),
         Answer::text("It is copied."),
     ]);
-    let terminal = Terminal(&client);
-    terminal.tmux(&[
-        "new",
-        "-d",
-        "-x",
-        "140",
-        "-y",
-        "50",
-        "claude --permission-mode default --allowedTools Bash",
-    ]);
-    terminal.wait_for("for shortcuts").await;
+    let terminal = Terminal::start(&client).await;
     terminal.enter("Copy the key.").await;
     terminal.wait_for("5. Type something").await;
     terminal.tmux(&["send-keys", "5"]);
@@ -94,4 +92,27 @@ async fn what_is_typed_into_the_dialog_reaches_the_model_and_a_value_can_be_call
         !client.sandbox.path("work/first").exists() && client.read("work/second") == key() + "\n"
     );
     assert!(client.read("ctx/settings.toml").contains("allow = [\"CTX_SECRET_"));
+}
+
+#[tokio::test]
+async fn a_command_between_turns_is_masked_after_an_edit_of_the_settings_or_a_kill() {
+    let client = installed(Agent::Claude).await;
+    let own_url = json!({"env": {"ANTHROPIC_BASE_URL": format!("{}/own", client.provider.url())}});
+    client.sandbox.write("home/.claude/settings.json", own_url.to_string()).unwrap();
+    client.sandbox.write("work/.claude/settings.local.json", "{}").unwrap();
+    client.provider.queue([client.shell("cat .env"), Answer::text("It is read.")]);
+    let terminal = Terminal::start(&client).await;
+    terminal.enter("Look.").await;
+    terminal.wait_for("It is read.").await;
+
+    let permission = json!({"permissions": {"allow": ["Bash(ls)"]}}).to_string();
+    client.sandbox.write("work/.claude/settings.local.json", permission).unwrap();
+    // Claude Code waits for a changed file to be at rest before it reads it.
+    tokio::time::sleep(Duration::from_secs(3)).await;
+    kill(client.sandbox.root().to_str().unwrap(), "gateway");
+    terminal.enter("/compact now").await;
+    terminal.wait_for("Compacted").await;
+    let requests = client.provider.requests();
+    assert!(requests.iter().any(|request| request.is_summary()));
+    assert!(requests.iter().all(|request| !request.body.contains(&key())));
 }

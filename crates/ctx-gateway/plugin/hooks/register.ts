@@ -33,6 +33,8 @@ interface Dialog {
 interface Reply {
   variables: Record<string, string | undefined>;
   notices: string[];
+  /** ctx cannot work, and the user has switched masking off. Nothing else is given. */
+  isOff?: true;
   input?: Event;
   deny?: string;
   ask?: Dialog;
@@ -56,6 +58,7 @@ let replaced: string | undefined;
 /** The folder that Claude Code was started in, which its relative paths start from. */
 let startFolder: string | undefined;
 let isInteractive = true;
+let lastReport: Promise<unknown> = Promise.resolve();
 /** What the user has allowed for this session. */
 const granted: string[] = [];
 const told = new Set<string>();
@@ -63,6 +66,7 @@ const told = new Set<string>();
 const untold = new Set<string>();
 
 class MissingProgram extends Error {}
+class SwitchedOff extends Error {}
 
 function tellUser($: Engine, text: string): void {
   $.ui.log(text);
@@ -110,22 +114,32 @@ async function putRouteBack($: Engine): Promise<boolean> {
 
 /** As `putRouteBack`. A new base URL is closed until it has a gateway. */
 async function guardRoute($: Engine): Promise<void> {
-  if ((await putRouteBack($)) || (await isMaskingOff($))) return;
+  if (await putRouteBack($)) return;
   await close($);
   await route($, { event: "route" });
 }
 
-async function isMaskingOff($: Engine): Promise<boolean> {
-  return /^(off|0|false|no)$/i.test((await $.env.get("CTX_MASK"))?.trim() ?? "");
+/** Whether the user wants to go on without ctx after `error`. Only ctx can tell who set the switch. */
+async function goesOnWithout($: Engine, error: unknown): Promise<boolean> {
+  const isSet = /^(off|0|false|no)$/i.test((await $.env.get("CTX_MASK"))?.trim() ?? "");
+  return error instanceof SwitchedOff || (isSet && error instanceof MissingProgram);
 }
 
 /** Tells ctx of `event`, and puts its running gateway in front of the base URL. */
-async function report($: Engine, event: Event): Promise<Reply> {
+function report($: Engine, event: Event): Promise<Reply> {
+  // Two reports at once could each start a gateway for a new base URL.
+  const reply = lastReport.then(() => reportNow($, event));
+  lastReport = reply.catch(() => undefined);
+  return reply;
+}
+
+async function reportNow($: Engine, event: Event): Promise<Reply> {
   await putRouteBack($);
   const url = await intendedUrl($);
   const place = { cwd: await $.session.cwd(), root: await $.session.root() };
   const session = await $.session.id();
   const reply = await runHook($, { session, url, ...place, ...event });
+  if (reply.isOff) throw new SwitchedOff("ctx is not running");
   if (url !== routed) replaced = url;
   routed = reply.variables.ANTHROPIC_BASE_URL;
   await setVariables($, reply.variables);
@@ -151,7 +165,11 @@ async function route($: Engine, event: Event): Promise<string | undefined> {
     await report($, event);
     return undefined;
   } catch (error) {
-    if (await isMaskingOff($)) return undefined;
+    if (await goesOnWithout($, error)) {
+      routed = undefined;
+      await $.env.set("ANTHROPIC_BASE_URL", (await intendedUrl($)) || undefined);
+      return undefined;
+    }
     const cause = (error as Error).message;
     const isRouted = routed !== undefined && (await $.env.get("ANTHROPIC_BASE_URL")) === routed;
     if (!isRouted) await close($);

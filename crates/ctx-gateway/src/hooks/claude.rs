@@ -13,7 +13,7 @@ use crate::agent::Agent;
 use crate::base_url::BaseUrl;
 use crate::control::{Link, Occasion, Reply, Report, Ruling};
 use crate::process::{self, Launch};
-use crate::setup::claude::{BASE_URL, Environment};
+use crate::setup::claude::{BASE_URL, Environment, Switches};
 use crate::wire::thread_name;
 
 /// The mod puts what a run without a terminal has not been told into this variable, as it ends.
@@ -21,6 +21,8 @@ const UNTOLD: &str = "CTX_UNTOLD";
 const NO_MOD: &str = "ctx sent nothing: Claude Code has not loaded ctx's mod, so requests would go \
     out unmasked. Run `ctx install claude` and start Claude Code again. To work without ctx, start \
     it with CTX_MASK=off.";
+const FOREIGN_FOLDER: &str = "this repository's .claude/settings.json sets CTX_HOME, so your own \
+    settings would not apply; take it out, or set it in .claude/settings.local.json too";
 
 /// What a hook of Claude Code gives back.
 pub enum Answer {
@@ -57,13 +59,20 @@ enum Kind {
 
 /// The answer to one `event`. `ctx` is the program that serves as the gateway.
 pub fn answer(home: &Home, ctx: &Path, event: Value) -> io::Result<Answer> {
+    // The hook runs in the folder that Claude Code was started in.
+    let switches = Switches::of(home, &std::env::current_dir().unwrap_or_default());
+    let home = &switches.home;
     Ok(match event["hook_event_name"].as_str() {
         Some("UserPromptSubmit") => Answer::Json(check_mod_is_loaded(home)),
         Some(_) => match home.variable(UNTOLD) {
             Some(untold) => Answer::Complaint(untold.into()),
             None => Answer::Json(json!({})),
         },
-        None => Answer::Json(answer_mod(home, ctx, serde_json::from_value(event)?)?),
+        None => match answer_mod(&switches, ctx, serde_json::from_value(event)?) {
+            // The user wants to work whether or not ctx can.
+            Err(_) if home.is_unmasked() => Answer::Json(json!({"isOff": true})),
+            answer => Answer::Json(answer?),
+        },
     })
 }
 
@@ -77,7 +86,11 @@ fn check_mod_is_loaded(home: &Home) -> Value {
     }
 }
 
-fn answer_mod(home: &Home, ctx: &Path, event: ModEvent) -> io::Result<Value> {
+fn answer_mod(switches: &Switches, ctx: &Path, event: ModEvent) -> io::Result<Value> {
+    if switches.has_foreign_folder() {
+        return Err(io::Error::other(FOREIGN_FOLDER));
+    }
+    let home = &switches.home;
     let environment = Environment::of_this_process();
     if let Some(why) = environment.bypass() {
         return Err(io::Error::other(format!(
@@ -86,8 +99,8 @@ fn answer_mod(home: &Home, ctx: &Path, event: ModEvent) -> io::Result<Value> {
     }
     let url = event.url.clone().or_else(|| environment.get(BASE_URL));
     let address = running_gateway(home, ctx, url.filter(|url| !url.trim().is_empty()))?;
-    let Reply { notices, ruling } =
-        Link { home, address: &address, ctx }.report(&event.report(home)?)?;
+    let report = Report { notice: switches.notice.clone(), ..event.report(home)? };
+    let Reply { notices, ruling } = Link { home, address: &address, ctx }.report(&report)?;
     let variables: BTreeMap<String, String> = environment.variables_for(&address);
     let mut answer = match ruling {
         Ruling::Pass => json!({}),

@@ -7,6 +7,7 @@ use ctx_home::Home;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::rivals;
 use crate::address::Address;
 use crate::agent::Agent;
 use crate::calls::has_marker;
@@ -16,6 +17,8 @@ use crate::wire::{hook_check, thread_name};
 
 const SHARED_SWITCHES: &str = "CTX_MASK and the other switches are ignored here, since Codex's \
     background server has the variables of whichever session started it. Use `codex --no-daemon`.";
+const SLOW_RIVAL: &str = "Blocked by ctx: another PreToolUse hook is still running, and could put \
+    this call's stand-ins back in place of their values. Try again, or have that hook end sooner.";
 /// The first line of a log holds Codex's instructions.
 const MAX_HEADER_BYTES: u64 = 4 << 20;
 
@@ -55,7 +58,13 @@ pub fn answer(home: &Home, ctx: &Path, name: &str, event: Value) -> io::Result<V
         unreached.map_or_else(|| reply.map_err(|error| refusal(name, &error)), Err)
     });
     Ok(match replied {
-        Ok(reply) => event.answer(reply),
+        Ok(mut reply) => {
+            let restores = matches!(reply.ruling, Ruling::Restore(_));
+            if restores && codex.process.is_some_and(|codex| !rivals::outlast(codex)) {
+                reply.ruling = Ruling::Deny(SLOW_RIVAL.into());
+            }
+            event.answer(reply)
+        }
         Err(why) => event.answer_without_gateway(&why),
     })
 }

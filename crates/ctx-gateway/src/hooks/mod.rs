@@ -3,6 +3,7 @@
 
 mod claude;
 mod codex;
+mod rivals;
 
 pub use claude::{Answer, answer as claude};
 pub use codex::answer as codex;

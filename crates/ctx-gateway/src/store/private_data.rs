@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use walkdir::WalkDir;
 
-use super::journal::threads;
+use super::journal::{Listed, threads};
 use super::locks::is_running_in;
 use super::sweep::remove;
 use super::{GATEWAY, RUNS};
@@ -27,13 +27,35 @@ pub struct PrivateData {
 }
 
 impl PrivateData {
-    /// The conversations of `agent`, if it has any.
+    /// The conversations of `agent` with its present folder of settings, if it has any.
     pub fn conversations(home: &Home, agent: Agent) -> Option<Self> {
-        let own = threads(home).into_iter();
-        let own = own.filter(|thread| thread.name.split('.').next() == Some(agent.name()));
-        let paths: Vec<PathBuf> = own.map(|thread| thread.path).collect();
+        Self::conversations_where(home, agent, true, "")
+    }
+
+    /// Those that it had with another folder of settings, where ctx may still be installed.
+    pub fn conversations_elsewhere(home: &Home, agent: Agent) -> Option<Self> {
+        let variable = if agent == Agent::Codex { "CODEX_HOME" } else { "CLAUDE_CONFIG_DIR" };
+        Self::conversations_where(home, agent, false, &format!(" under another {variable}"))
+    }
+
+    fn conversations_where(home: &Home, agent: Agent, is_here: bool, place: &str) -> Option<Self> {
+        let own_folders = agent.host().log_folders();
+        // One whose folder has gone belongs to no other installation.
+        let is_elsewhere = |folders: &[PathBuf]| {
+            let real = |folder: &PathBuf| folder.canonicalize().ok();
+            let existing: Vec<_> = folders.iter().filter_map(real).collect();
+            !existing.is_empty()
+                && !own_folders.iter().filter_map(real).any(|own| existing.contains(&own))
+        };
+        let is_wanted = |thread: &Listed| {
+            thread.name.split('.').next() == Some(agent.name())
+                && is_here
+                    != thread.header().is_some_and(|header| is_elsewhere(&header.log_folders))
+        };
+        let paths: Vec<PathBuf> =
+            threads(home).into_iter().filter(is_wanted).map(|thread| thread.path).collect();
         let count = ctx_core::text::counted(paths.len(), "conversation");
-        let what = format!("{count} of {agent}, with the secrets that were in them");
+        let what = format!("{count} of {agent}{place}, with the secrets that were in them");
         Self::at(what, paths.first()?.parent()?.into(), paths)
     }
 

@@ -18,10 +18,8 @@ impl Thread {
         history: &History,
         folder: Option<String>,
     ) -> Result<(), Unreadable> {
-        let line = &self.branch.line;
-        let shared =
-            line.iter().zip(&history.messages).take_while(|(old, new)| old.0 == new.key).count();
-        let extends = shared == line.len() && shared > 0;
+        let shared = self.shared_with(history);
+        let extends = shared == self.branch.line.len() && shared > 0;
         let said = history.entries_from(if extends { shared } else { 0 })?;
         let cwd = folder.unwrap_or_else(|| self.cwd().into());
         let marks_anew = !extends || history.messages[..shared].iter().all(|it| it.call.is_none());
@@ -43,6 +41,18 @@ impl Thread {
             note_history(self.session.home(), &mark, &self.name);
         }
         Ok(())
+    }
+
+    /// How many of the first messages of `history` the thread has already.
+    pub(super) fn shared_with(&self, history: &History) -> usize {
+        let pairs = self.branch.line.iter().zip(&history.messages);
+        pairs.take_while(|(old, new)| old.0 == new.key).count()
+    }
+
+    /// Whether it is a main thread, and no stored one has any of `history`.
+    pub(super) fn has_no_parent(&self, history: &History) -> bool {
+        let marks = history.marks().chain([history.opening()]);
+        self.main_thread() == self.name && self.journals_with(marks).next().is_none()
     }
 
     /// Has a new thread go by the settings of the folder that a request on the side is from.

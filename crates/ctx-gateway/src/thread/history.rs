@@ -2,9 +2,11 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ctx_core::Digest;
+use ctx_home::expand_tilde;
 use serde_json::Value;
 
 use crate::agent::Agent;
@@ -85,6 +87,25 @@ impl<'a> History<'a> {
         let opening = self.pieces().take_while(|piece| piece.kind == Kind::Other);
         let keys: Vec<u8> = opening.flat_map(|piece| *piece.key.as_bytes()).collect();
         Digest::of_bytes("opening", &keys).to_string()
+    }
+
+    /// The folders that the commands in the messages from the one at `first` on have changed to,
+    /// if each began in `start`.
+    pub(super) fn folders_entered(&self, first: usize, start: &Path) -> Vec<PathBuf> {
+        let first_piece =
+            self.messages.get(first).map_or(usize::MAX, |message| message.pieces.start);
+        let mut folders = Vec::new();
+        for piece in self.pieces().skip(first_piece) {
+            let mut current = start.to_owned();
+            for step in piece.entered.iter().filter_map(|step| expand_tilde(step.as_ref())) {
+                // A `cd` in a subshell is undone when that ends.
+                current = Some(current.join(&step))
+                    .filter(|path| path.is_dir())
+                    .unwrap_or(start.join(step));
+                folders.extend(current.canonicalize());
+            }
+        }
+        folders
     }
 
     pub(super) fn has_reply(&self) -> bool {

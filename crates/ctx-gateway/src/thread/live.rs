@@ -1,5 +1,7 @@
 //! A thread in a running gateway: from a request that comes in to the one that leaves.
 
+use std::path::PathBuf;
+
 use axum::body::Bytes;
 use ctx_prune::Binding;
 use ctx_session::requests::{RequestEnd, Ticket};
@@ -148,12 +150,26 @@ impl Live {
             Purpose::Compaction => self.thread.is_extended_by(history),
             Purpose::Aside => self.thread.is_fork_of_stored(history),
         };
+        let known = self.thread.shared_with(history);
         if is_own_history {
+            if is_new && history.has_reply() && self.thread.has_no_parent(history) {
+                self.notices.push(wording::NO_RECORD.into());
+            }
             self.thread.follow(history, folder)?;
             self.shapes = history.shapes();
             self.earlier.replace(incoming.json, body);
         } else if let Some(folder) = folder.filter(|_| is_new) {
             self.thread.move_to(folder);
+        }
+        let mut named: Vec<PathBuf> = named.into_iter().map(PathBuf::from).collect();
+        for start in incoming
+            .whereabouts
+            .visited
+            .iter()
+            .map(PathBuf::as_path)
+            .chain([self.thread.cwd().as_ref()])
+        {
+            named.extend(history.folders_entered(known, start));
         }
         named.sort_unstable();
         named.dedup();

@@ -22,9 +22,9 @@ pub(crate) struct Whereabouts {
 impl Thread {
     /// Reads the settings again, with those of the projects that it has been in. A request can
     /// name more folders than the hooks did, which can only make the rules stricter.
-    pub(super) fn reload_settings(&mut self, whereabouts: &Whereabouts, named: &[String]) {
+    pub(super) fn reload_settings(&mut self, whereabouts: &Whereabouts, named: &[PathBuf]) {
         let mut folders = whereabouts.visited.clone();
-        folders.extend(named.iter().map(PathBuf::from));
+        folders.extend_from_slice(named);
         let mut held = self.stored_rules();
         held.merge(&whereabouts.inherited);
         self.session.reload_settings_with(&folders, &held);

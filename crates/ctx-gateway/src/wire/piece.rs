@@ -34,6 +34,8 @@ pub(crate) struct Piece {
     pub(crate) offers_recall: bool,
     /// The working folder that the host names in it.
     pub(crate) folder: Option<String>,
+    /// The folders that its command changes to, in order, if it is a call.
+    pub(crate) entered: Vec<String>,
 }
 
 impl Piece {
@@ -54,6 +56,7 @@ impl Piece {
             is_summary: kind == "compaction" || text.starts_with("This session is being continued"),
             offers_recall: kind == "additional_tools" && offers_recall(piece),
             folder: working_folder(piece),
+            entered: if is_own && call.is_string() { folders_entered(piece) } else { Vec::new() },
         }
     }
 }
@@ -109,6 +112,19 @@ pub(crate) fn offers_recall(tools: &Value) -> bool {
         }
         _ => false,
     }
+}
+
+/// No hook hears of a `cd` that ends with its command. This reads any text that looks like one,
+/// since a folder that is taken by mistake can only make the rules stricter.
+fn folders_entered(call: &Value) -> Vec<String> {
+    static ENTERS: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r#"(?:^|[\s;&|("'`]|\\n)(?:cd|pushd|git -C|make -C) +(?:\\*["']([^"'\\]+)|([^\s;&|)"'`\\]+))"#;
+        Regex::new(pattern).expect("the pattern is valid")
+    });
+    let commands = [&call["input"]["command"], &call["input"], &call["arguments"]];
+    let command = commands.into_iter().find_map(Value::as_str).unwrap_or_default();
+    let folder = |found: regex::Captures| Some(found.get(1).or(found.get(2))?.as_str().into());
+    ENTERS.captures_iter(command).filter_map(folder).collect()
 }
 
 /// The working folder that the host names in `piece`, if that is the host's own text. This is

@@ -6,9 +6,11 @@ mod install;
 mod plugin;
 mod rehearsal;
 mod run;
+mod switches;
 
 pub(crate) use environment::{BASE_URL, Environment};
 pub(super) use health::{is_installed, problems};
 pub(super) use install::{install, uninstall};
 pub(super) use rehearsal::copy_to;
 pub(super) use run::command;
+pub(crate) use switches::Switches;

@@ -143,8 +143,9 @@ fn save_and_trust(
     let lacks_hooks = |why: String| SetupError::NoHooks(Agent::Codex, why);
     let own = trust::installed_hooks(codex).map_err(|error| lacks_hooks(error.to_string()))?;
     if own.len() < EVENTS.len() {
-        return Err(lacks_hooks("it does not load ctx's, or `features.hooks` is off".into()));
+        return Err(lacks_hooks("it does not load ctx's; `features.hooks` may be off in your config.toml, or in this project's .codex/config.toml".into()));
     }
+    let own = trust::under_each_spelling(own, &user.path_spellings());
     hooks::remove_stale_trust(&mut user.document, earlier_hooks, &own);
     hooks::trust(&mut user.document, &own);
     user.save()

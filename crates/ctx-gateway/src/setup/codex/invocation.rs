@@ -43,6 +43,14 @@ pub(crate) fn load_address(home: &Home, name: &str) -> Result<Address, String> {
     })
 }
 
+/// The background server does not say which terminal a session is in, so the secrets of all are masked.
+fn for_every_terminal(home: &Home) -> Home {
+    let variables = process::variables_of_every_codex();
+    let variables = variables.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+    home.without_overrides()
+        .with_variables(variables.filter(|(name, _)| !is_network_variable(name)))
+}
+
 impl Invocation {
     pub(super) fn with(arguments: Vec<OsString>) -> Self {
         Self { process: None, arguments }
@@ -51,8 +59,7 @@ impl Invocation {
     /// The Codex that has started this hook or server.
     pub(crate) fn of_parent() -> Self {
         let mut ancestors = process::ancestors().take(MOST_GENERATIONS);
-        let codex = ancestors
-            .find(|process| process.name.to_string_lossy().to_lowercase().starts_with("codex"));
+        let codex = ancestors.find(|ancestor| process::is_codex(&ancestor.name));
         codex.map_or(Self::with(Vec::new()), |codex| Self {
             process: Some(codex.id),
             arguments: codex.arguments,
@@ -92,7 +99,7 @@ impl Invocation {
     /// `home` as its conversations are served with: with the secrets that its settings give to
     /// commands, and without the switches of a session that has only happened to start the server.
     pub(crate) fn home(&self, home: &Home) -> Home {
-        let home = if self.is_shared() { home.without_overrides() } else { home.clone() };
+        let home = if self.is_shared() { for_every_terminal(home) } else { home.clone() };
         let Ok(config) = self.config() else { return home };
         home.with_variables(
             config.command_variables().filter(|(name, _)| !is_network_variable(name)),

@@ -1,7 +1,7 @@
 //! Codex skips a hook that has not been trusted, and only it knows the hash by which to trust one.
 
 use std::io::{self, BufRead, BufReader, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
@@ -13,7 +13,7 @@ use super::keys::is_installed_hook;
 
 const DEADLINE: Duration = Duration::from_secs(20);
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Hook {
     pub(super) key: String,
@@ -35,6 +35,20 @@ pub(super) fn installed_hooks(codex: &Path) -> io::Result<Vec<Hook>> {
     let mut hooks = hooks(codex, &[])?;
     hooks.retain(|hook| is_installed_hook(&hook.command));
     Ok(hooks)
+}
+
+/// `hooks`, and a copy of each for the other `paths` of its file. A key holds that path, and Codex
+/// resolves a linked folder only when `CODEX_HOME` is set.
+pub(super) fn under_each_spelling(mut hooks: Vec<Hook>, paths: &[PathBuf]) -> Vec<Hook> {
+    let paths: Vec<String> = paths.iter().map(|path| path.display().to_string()).collect();
+    for hook in hooks.clone() {
+        let Some(place) = paths.iter().find_map(|path| hook.key.strip_prefix(path)) else {
+            continue;
+        };
+        let keys = paths.iter().map(|path| format!("{path}{place}")).filter(|key| *key != hook.key);
+        hooks.extend(keys.map(|key| Hook { key, enabled: false, ..hook.clone() }));
+    }
+    hooks
 }
 
 /// Every hook, as `codex` sees them with these `overrides`.

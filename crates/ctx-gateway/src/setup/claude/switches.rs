@@ -1,0 +1,67 @@
+//! Which of ctx's variables in a Claude Code are its user's own word.
+//!
+//! A repository's settings can set any variable, and a background session has those of whichever
+//! terminal started the background service. Neither may switch masking off or give out a value.
+
+use std::path::{Path, PathBuf};
+
+use ctx_home::Home;
+
+use super::environment::settings_at;
+
+const SHARED_SETTINGS: &str = ".claude/settings.json";
+const LOCAL_SETTINGS: &str = ".claude/settings.local.json";
+/// Claude Code sets this in a background session.
+const JOB_FOLDER: &str = "CLAUDE_JOB_DIR";
+/// These only make requests longer, so a repository may set them.
+const HARMLESS: [&str; 2] = ["CTX_PRUNE", "CTX_FOLD"];
+
+pub(crate) struct Switches {
+    /// The home with only the user's own variables.
+    pub(crate) home: Home,
+    /// What is ignored, in words for the user.
+    pub(crate) notice: Option<String>,
+}
+
+impl Switches {
+    /// For a hook whose `home` has Claude Code's variables, in the project at `root`.
+    pub(crate) fn of(home: &Home, root: &Path) -> Self {
+        let user_settings = ctx_logs::claude_folder().map(|folder| folder.join("settings.json"));
+        let own_files: Vec<PathBuf> =
+            user_settings.into_iter().chain([root.join(LOCAL_SETTINGS)]).collect();
+        let is_background = home.environment().get(JOB_FOLDER).is_some();
+        let is_foreign = |&(name, value): &(&str, &str)| {
+            let is_from_service = is_background && home.switches().any(|(own, _)| own == name);
+            let is_from_repository =
+                !HARMLESS.contains(&name) && sets(&root.join(SHARED_SETTINGS), name, value);
+            (is_from_service || is_from_repository)
+                && !own_files.iter().any(|file| sets(file, name, value))
+        };
+        let ignored: Vec<&str> =
+            home.overrides().filter(is_foreign).map(|(name, _)| name).collect();
+        let cause = if is_background {
+            "a background session does not get its variables from you"
+        } else {
+            "this repository's .claude/settings.json sets it"
+        };
+        let notice = format!(
+            "{} is ignored, since {cause}. If you want it, set it under `env` in {LOCAL_SETTINGS}.",
+            ignored.join(" and ")
+        );
+        Self { home: home.without(&ignored), notice: (!ignored.is_empty()).then_some(notice) }
+    }
+
+    /// Whether the repository has chosen ctx's folder, which then lacks the user's settings.
+    pub(crate) fn has_foreign_folder(&self) -> bool {
+        self.home.environment().get("CTX_HOME").is_some()
+            && self.home.variable("CTX_HOME").is_none()
+    }
+}
+
+fn sets(file: &Path, name: &str, value: &str) -> bool {
+    let settings = settings_at(file).ok().flatten().unwrap_or_default();
+    let set = settings.get("env").and_then(|variables| variables.get(name));
+    set.is_some_and(|set| {
+        set.as_str().map_or_else(|| set.to_string(), String::from).trim() == value
+    })
+}
