@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use ctx_egress::is_loopback;
 use ctx_logs::Host;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -32,12 +33,28 @@ impl Agent {
         }
     }
 
-    /// What its models' names begin with in `egress.models` and in the request log.
+    /// The maker whose format it speaks.
     pub(crate) fn provider(self) -> &'static str {
         match self {
             Self::Claude => "anthropic",
             Self::Codex => "openai",
         }
+    }
+
+    /// Who serves `model` at the upstream called `host`, unless that is the maker. A server on
+    /// this machine is taken for a relay to the maker if it is asked for one of the maker's models.
+    pub(crate) fn other_provider(self, host: &str, model: &str) -> Option<String> {
+        let (domains, families): (&[&str], &[&str]) = match self {
+            Self::Claude => (&["anthropic.com"], &["claude"]),
+            Self::Codex => (&["openai.com", "chatgpt.com"], &["gpt-", "codex", "o1", "o3", "o4"]),
+        };
+        if is_loopback(host) {
+            let is_makers = families.iter().any(|family| model.starts_with(family))
+                && !model.starts_with("gpt-oss");
+            return (!is_makers).then(|| "localhost".into());
+        }
+        let is_makers = |domain: &&str| host == *domain || host.ends_with(&format!(".{domain}"));
+        (!domains.iter().any(is_makers)).then(|| host.into())
     }
 
     /// The least that its current models take. A request does not say what its model's window is.
@@ -52,5 +69,24 @@ impl Agent {
 impl fmt::Display for Agent {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.host().fmt(f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_model_goes_by_its_makers_name_only_where_the_maker_serves_it() {
+        for (agent, host, model, provider) in [
+            (Agent::Claude, "api.anthropic.com", "claude-opus-5", None),
+            (Agent::Claude, "127.0.0.1", "claude-opus-5", None),
+            (Agent::Claude, "127.0.0.1", "qwen3", Some("localhost")),
+            (Agent::Claude, "not-anthropic.com", "claude-opus-5", Some("not-anthropic.com")),
+            (Agent::Codex, "eu.api.openai.com", "ft:mine", None),
+            (Agent::Codex, "localhost", "gpt-oss:20b", Some("localhost")),
+        ] {
+            assert_eq!(agent.other_provider(host, model).as_deref(), provider);
+        }
     }
 }

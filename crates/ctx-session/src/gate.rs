@@ -17,6 +17,9 @@ pub struct Target {
     pub model: String,
     /// The host name in its address.
     pub host: String,
+    /// Who serves the request, if the provider only lends it a format. The policy and the request
+    /// log then have this name in place of the provider's.
+    pub served_by: Option<String>,
     /// The virtual model that routed the request there, if one did.
     pub requested: Option<String>,
     /// The other models that the request lets its provider answer with.
@@ -52,6 +55,7 @@ impl Target {
             provider: provider.into(),
             model: format!("{provider}/{name}"),
             host: host.into(),
+            served_by: None,
             requested: None,
             fallbacks: Vec::new(),
         }
@@ -59,9 +63,16 @@ impl Target {
 
     pub(crate) fn chain(&self, secrets: &Secrets) -> Chain {
         Chain {
-            requested: self.requested.clone().unwrap_or_else(|| self.model.clone()),
-            routed: self.model.clone(),
-            answering: secrets.answering(&self.model).map(String::from),
+            requested: self.as_served(self.requested.as_ref().unwrap_or(&self.model)),
+            routed: self.as_served(&self.model),
+            answering: secrets.answering(&self.model).map(|model| self.as_served(model)),
+        }
+    }
+
+    fn as_served(&self, model: &str) -> String {
+        match (&self.served_by, model.strip_prefix(&self.provider)) {
+            (Some(server), Some(rest)) => format!("{server}{rest}"),
+            _ => model.into(),
         }
     }
 
@@ -73,7 +84,8 @@ impl Target {
     ) -> Result<Allowed, Denial> {
         // Even a request with nothing new in it carries the history.
         let content = content.into_iter().chain([Digest::of_bytes("history", b"")]);
-        authorize(policy, &self.chain(secrets), is_loopback(&self.host), &self.fallbacks, content)
+        let fallbacks: Vec<_> = self.fallbacks.iter().map(|model| self.as_served(model)).collect();
+        authorize(policy, &self.chain(secrets), is_loopback(&self.host), &fallbacks, content)
     }
 }
 

@@ -12,6 +12,7 @@ in_both!(
     cuts_and_recall_outlast_a_restart_and_a_fork,
     a_rejected_cut_is_taken_back_before_the_host_hears_of_it,
     reset_and_pin_work_from_the_shell,
+    a_conversation_that_began_without_ctx_is_cut,
 );
 
 /// Five prompts of 22 requests each.
@@ -50,6 +51,16 @@ async fn a_run_of_110_requests_bills_at_most_three_quarters(agent: Agent) {
     let prompt: u64 = turns.iter().flat_map(|turn| &turn.requests).map(|it| it.prompt).sum();
     assert!(week["requests"] == 110 && week["prompt"] == prompt && week["cuts"] != 0, "{week}");
     assert!(week["dollars"].as_f64() < week["unprunedDollars"].as_f64(), "{week}");
+}
+
+async fn a_conversation_that_began_without_ctx_is_cut(agent: Agent) {
+    let mut client = bare(agent).await;
+    let first = client.turn(None, "Hello.", []).await.unwrap();
+    client.through = Some(CTX.into());
+    let work = client.turn(Some(&first.id), "Print it.", client.until_cut((0..100).map(printing)));
+    let recall = client.recall(json!({"ref": first_ref(last(&work.await.unwrap()))}));
+    let turn = client.turn(Some(&first.id), "And the first?", [recall]).await.unwrap();
+    assert!(last(&turn).results().pop().unwrap().contains("step 0 printed line 170 "));
 }
 
 /// The ref in the first stub or digest.

@@ -209,6 +209,8 @@ impl Exchange {
             destination: self.url.host_str().unwrap_or_default(),
         };
         let mut headers = upstream::passed_on(&self.head.headers);
+        // The answer is read on its way, and a compressed one could not be passed on as it comes.
+        headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
         let mut outgoing = self.in_thread(|live| {
             let outgoing = live.prepare(&incoming, &self.gateway.values)?;
             mask_turn_metadata(live, &mut headers)?;

@@ -83,7 +83,6 @@ pub(super) fn end_to_end(headers: &HeaderMap) -> HeaderMap {
 pub(super) fn passed_on(headers: &HeaderMap) -> HeaderMap {
     let mut headers = end_to_end(headers);
     headers.remove(header::CONTENT_LENGTH);
-    headers.remove(header::ACCEPT_ENCODING);
     headers
 }
 

@@ -1,6 +1,6 @@
 //! What the edits in force do to each piece of a request.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use ctx_prune::{Engine, Outgoing, Position};
 
@@ -22,6 +22,7 @@ impl Thread {
                 );
             }
         }
+        detach_late_results(history, &mut edits);
         edits
     }
 
@@ -45,6 +46,26 @@ impl Thread {
             .for_each(|fold| *lacking.entry(fold).or_default() -= 1);
         let is_whole_fold = |&at: &Position| fold_of(at).is_none_or(|fold| lacking[&fold] == 0);
         positions.into_iter().map(|at| at.filter(is_whole_fold)).collect()
+    }
+}
+
+/// A script of Codex's can print long after its call has been folded, and OpenAI refuses a result
+/// that has no call.
+fn detach_late_results(history: &History, edits: &mut [Edit]) {
+    let mut folded_calls = HashSet::new();
+    for (piece, edit) in history.pieces().zip(edits) {
+        let is_folded = matches!(edit, Edit::Digest(_) | Edit::LeaveOut);
+        match (&piece.call, &piece.answers) {
+            (Some(call), _) if is_folded => drop(folded_calls.insert(call)),
+            (Some(call), _) => drop(folded_calls.remove(call)),
+            (_, Some(call)) if !is_folded && folded_calls.contains(call) => {
+                *edit = match std::mem::take(edit) {
+                    Edit::Replace(stub) => Edit::Detach(Some(stub)),
+                    _ => Edit::Detach(None),
+                };
+            }
+            _ => {}
+        }
     }
 }
 

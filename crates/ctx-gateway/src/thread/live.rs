@@ -97,6 +97,7 @@ impl Live {
 
         let target = Target {
             fallbacks: named(agent, &body.fallbacks()),
+            served_by: agent.other_provider(incoming.destination, &model),
             ..Target::new(agent.provider(), &model, incoming.destination)
         };
         let relaxes_binding = agent == Agent::Claude

@@ -14,7 +14,8 @@ use serde_json::Value;
 use super::history::{History, Item};
 use crate::agent::Agent;
 use crate::wire::{
-    Body, Edit, Kind, Unreadable, edited, files, parse, strings, with_binding_relaxed,
+    Body, Edit, Kind, Unreadable, drop_changed_reasoning, edited, files, parse, strings,
+    with_binding_relaxed,
 };
 
 /// Why a request may not leave.
@@ -45,6 +46,7 @@ enum Segment<'a> {
 /// A segment that has been parsed and edited, and has yet to be masked.
 pub(super) struct Unmasked {
     key: Digest,
+    agent: Agent,
     name: String,
     value: Value,
     is_edited: bool,
@@ -110,10 +112,12 @@ impl Renderer {
             .flat_map(|segment| files::of(&segment.value))
             .map(String::from)
             .collect();
-        let texts: Vec<_> =
-            segments.iter_mut().flat_map(|it| strings::of(&it.name, &mut it.value)).collect();
+        let mut texts = Vec::new();
+        for Unmasked { name, value, .. } in &mut segments {
+            strings::each(name, value, |found| texts.push((found.text.clone(), found.author)));
+        }
         let texts: Vec<(&str, Author)> =
-            texts.iter().map(|it| (it.text.as_str(), it.author)).collect();
+            texts.iter().map(|(text, author)| (text.as_str(), *author)).collect();
         let (masked, replacements, is_current) = if session.host().is_unmasked {
             (Vec::new(), Vec::new(), true)
         } else {
@@ -199,7 +203,14 @@ impl Draft<'_> {
                 .zip(edits_of(item))
                 .any(|(piece, edit)| piece.kind != Kind::Other && stays(edit))
         };
-        let runs = self.history.items.chunk_by(|a, b| !stays_a_reply(a) && !stays_a_reply(b));
+        // Codex sends a reply as several items, whose ids depend on the reasoning before them.
+        let is_of_reply = |item: &Item| {
+            self.agent == Agent::Codex && item.pieces.iter().all(|piece| piece.kind != Kind::Other)
+        };
+        let runs = self.history.items.chunk_by(|first, next| {
+            (!stays_a_reply(first) && !stays_a_reply(next))
+                || (is_of_reply(first) && is_of_reply(next))
+        });
         let count = |items: &[Item]| items.iter().map(|item| item.pieces.len()).sum::<usize>();
         fields
             .chain(
@@ -259,7 +270,7 @@ impl Segment<'_> {
                 )
             }
         };
-        Ok(Unmasked { key, name: name.into(), value, is_edited })
+        Ok(Unmasked { key, agent: draft.agent, name: name.into(), value, is_edited })
     }
 }
 
@@ -270,36 +281,48 @@ impl Unmasked {
         masked: &mut impl Iterator<Item = Option<String>>,
         replacements: &mut impl Iterator<Item = Option<String>>,
     ) -> Rendered {
-        let Self { name, value: original, mut is_edited, .. } = self;
+        let Self { agent, name, value: original, mut is_edited, .. } = self;
         let mut value = original.clone();
-        for found in strings::of(&name, &mut value) {
+        strings::each(&name, &mut value, |found| {
             if let Some(text) = masked.next().flatten() {
-                (*found.text, is_edited) = (text, true);
-            }
-        }
-        is_edited |= files::replace(&mut value, replacements);
-        let mut names = Vec::new();
-        for found in strings::of(&name, &mut value) {
-            names.extend(stand_ins(found.text.as_bytes()).map(|span| found.text[span].to_owned()));
-        }
-        strings::drop_changed_reasoning(&original, &mut value);
-        let json = |value: &Value| match value {
-            Value::Array(items) if name.is_empty() => {
-                items.iter().map(Value::to_string).collect::<Vec<_>>().join(",")
-            }
-            other => other.to_string(),
-        };
-        let plain = is_edited.then(|| json(&value));
-        let has_stand_in =
-            |text: &str| !names.is_empty() && stand_ins(text.as_bytes()).next().is_some();
-        let first = strings::of(&name, &mut value)
-            .into_iter()
-            .find(|it| it.is_prose && has_stand_in(it.text));
-        let noted = first.map(|it| {
-            if !it.text.contains(STAND_IN_NOTE) {
-                it.text.extend(["\n\n", STAND_IN_NOTE]);
+                *found.text = text;
+                is_edited = true;
             }
         });
-        Rendered { json: plain, explained: noted.map(|()| json(&value)), stand_ins: names }
+        is_edited |= files::replace(&mut value, replacements);
+        if let (Value::Array(original), Value::Array(items), "") = (&original, &mut value, &*name) {
+            drop_changed_reasoning(agent, original, items);
+        }
+        let mut names = Vec::new();
+        strings::each(&name, &mut value, |found| {
+            names.extend(stand_ins(found.text.as_bytes()).map(|span| found.text[span].to_owned()));
+        });
+        let json = is_edited.then(|| to_json(&name, &value));
+        let is_explained = !names.is_empty() && explain_first_stand_in(&name, &mut value);
+        Rendered { json, explained: is_explained.then(|| to_json(&name, &value)), stand_ins: names }
     }
+}
+
+/// A run of items has no `name`, and is written without brackets.
+fn to_json(name: &str, value: &Value) -> String {
+    match value {
+        Value::Array(items) if name.is_empty() => {
+            items.iter().map(Value::to_string).collect::<Vec<_>>().join(",")
+        }
+        other => other.to_string(),
+    }
+}
+
+/// Adds the note on stand-ins to the first prose that has one, and says whether there was any.
+fn explain_first_stand_in(name: &str, value: &mut Value) -> bool {
+    let mut is_explained = false;
+    strings::each(name, value, |found| {
+        if !is_explained && found.is_prose && stand_ins(found.text.as_bytes()).next().is_some() {
+            is_explained = true;
+            if !found.text.contains(STAND_IN_NOTE) {
+                found.text.extend(["\n\n", STAND_IN_NOTE]);
+            }
+        }
+    });
+    is_explained
 }

@@ -123,11 +123,25 @@ impl<'a> Body<'a> {
         serde_json::from_str(self.field("model")?).ok()
     }
 
-    /// The other models that the request lets its provider answer with.
+    /// The other models that the request lets its provider answer with: Anthropic's, and a
+    /// router's. A word in place of a list, such as `default`, counts as a model's name.
     pub(crate) fn fallbacks(&self) -> Vec<String> {
-        let listed = self.field("fallbacks").and_then(|raw| parse(raw).ok()).unwrap_or_default();
-        let name = |it: &Value| it.as_str().or(it["model"].as_str()).map(String::from);
-        listed.as_array().into_iter().flatten().filter_map(name).collect()
+        let field = |name| self.field(name).and_then(|raw| parse(raw).ok()).unwrap_or_default();
+        let lists = [
+            field("fallbacks"),
+            field("models"),
+            field("providerOptions")["gateway"]["models"].clone(),
+        ];
+        let models = lists.iter().flat_map(|list| match list {
+            Value::Array(models) => models.as_slice(),
+            Value::Null => &[],
+            one => std::slice::from_ref(one),
+        });
+        let name = |model: &Value| {
+            let name = model.as_str().or(model["model"].as_str());
+            name.map_or_else(|| model.to_string(), String::from)
+        };
+        models.map(name).collect()
     }
 }
 

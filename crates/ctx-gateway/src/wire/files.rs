@@ -93,7 +93,9 @@ mod tests {
     use super::*;
 
     fn screened(mut value: Value) -> Vec<String> {
-        strings::of("", &mut value).into_iter().map(|found| found.text.clone()).collect()
+        let mut texts = Vec::new();
+        strings::each("", &mut value, |found| texts.push(found.text.clone()));
+        texts
     }
 
     #[test]

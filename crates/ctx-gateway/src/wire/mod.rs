@@ -6,12 +6,14 @@ mod caller;
 mod edit;
 mod encoding;
 pub(crate) mod files;
+mod folders;
 pub(crate) mod hook_check;
 mod piece;
 pub(crate) mod strings;
 
 pub(crate) use body::{Body, Earlier, Unreadable, parse};
 pub(crate) use caller::{Caller, Purpose, TURN_METADATA, is_from_another_program, thread_name};
-pub(crate) use edit::{Edit, edited, with_binding_relaxed};
+pub(crate) use edit::{Edit, drop_changed_reasoning, edited, with_binding_relaxed};
 pub(crate) use encoding::{Encoding, MAX_BODY_BYTES};
-pub(crate) use piece::{Kind, Piece, offers_recall, part_of, pieces_of, working_folder};
+pub(crate) use folders::working_folder;
+pub(crate) use piece::{Kind, Piece, offers_recall, part_of, pieces_of};

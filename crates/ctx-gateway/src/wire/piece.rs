@@ -3,14 +3,12 @@
 //! Claude Code moves its cache marker, turns a lone block into a string and merges messages, so
 //! only pieces stay the same from one request to the next.
 
-use std::sync::LazyLock;
-
 use ctx_core::Digest;
 use ctx_logs::wire::Part;
 use ctx_prune::RECALL_TOOL;
-use regex::Regex;
 use serde_json::{Value, json};
 
+use super::folders::{folders_entered, working_folder};
 use crate::agent::Agent;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +26,8 @@ pub(crate) struct Piece {
     pub(crate) kind: Kind,
     /// Its id, if it is a tool call.
     pub(crate) call: Option<String>,
+    /// The id of its call, if it is one of Codex's results.
+    pub(crate) answers: Option<String>,
     /// It stands for history that the host has compacted.
     pub(crate) is_summary: bool,
     /// It declares tools, and the recall tool is among them.
@@ -53,8 +53,15 @@ impl Piece {
                 _ => Kind::Other,
             },
             call: call.as_str().filter(|_| is_own).map(String::from),
+            answers: call.as_str().filter(|_| !is_own).map(String::from),
             is_summary: kind == "compaction" || text.starts_with("This session is being continued"),
-            offers_recall: kind == "additional_tools" && offers_recall(piece),
+            offers_recall: match kind {
+                "additional_tools" => offers_recall(piece),
+                "tool_addition" => {
+                    names_recall(&piece["tool"]) || offers_recall(&piece["tool"]["definition"])
+                }
+                _ => false,
+            },
             folder: working_folder(piece),
             entered: if is_own && call.is_string() { folders_entered(piece) } else { Vec::new() },
         }
@@ -107,40 +114,12 @@ pub(crate) fn offers_recall(tools: &Value) -> bool {
         Value::Array(tools) => tools.iter().any(offers_recall),
         Value::Object(_) if tools["defer_loading"] == true => false,
         Value::Object(fields) => {
-            tools["name"].as_str().is_some_and(|name| name.ends_with(RECALL_TOOL))
-                || fields.get("tools").is_some_and(offers_recall)
+            names_recall(tools) || fields.get("tools").is_some_and(offers_recall)
         }
         _ => false,
     }
 }
 
-/// No hook hears of a `cd` that ends with its command. This reads any text that looks like one,
-/// since a folder that is taken by mistake can only make the rules stricter.
-fn folders_entered(call: &Value) -> Vec<String> {
-    static ENTERS: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r#"(?:^|[\s;&|("'`]|\\n)(?:cd|pushd|git -C|make -C) +(?:\\*["']([^"'\\]+)|([^\s;&|)"'`\\]+))"#;
-        Regex::new(pattern).expect("the pattern is valid")
-    });
-    let commands = [&call["input"]["command"], &call["input"], &call["arguments"]];
-    let command = commands.into_iter().find_map(Value::as_str).unwrap_or_default();
-    let folder = |found: regex::Captures| Some(found.get(1).or(found.get(2))?.as_str().into());
-    ENTERS.captures_iter(command).filter_map(folder).collect()
-}
-
-/// The working folder that the host names in `piece`, if that is the host's own text. This is
-/// prose, so it decides the folder only where no hook does.
-pub(crate) fn working_folder(piece: &Value) -> Option<String> {
-    static NAMED: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern =
-            r"(?m)^ *(?:- Primary w|W)orking directory: (.+?)(?: \(was .+\))?$|^ *<cwd>(.+)</cwd>$";
-        Regex::new(pattern).expect("the pattern is valid")
-    });
-    let text = piece["text"].as_str().or(piece["content"][0]["text"].as_str())?;
-    let is_hosts = piece["role"] == "system"
-        || (piece["role"] == "user"
-            && ["<environment_context>", "<system-reminder>\n# Environment"]
-                .iter()
-                .any(|it| text.starts_with(it)));
-    let found = is_hosts.then(|| NAMED.captures(text))??;
-    Some(found.get(1).or(found.get(2))?.as_str().trim().into())
+fn names_recall(tool: &Value) -> bool {
+    tool["name"].as_str().is_some_and(|name| name.ends_with(RECALL_TOOL))
 }

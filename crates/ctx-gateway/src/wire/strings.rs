@@ -24,38 +24,45 @@ struct Within {
     is_data: bool,
 }
 
-/// The strings of `value`, which is under `key`, in order.
-pub(crate) fn of<'a>(key: &str, value: &'a mut Value) -> Vec<Found<'a>> {
-    let mut texts = Vec::new();
+/// Visits the strings of `value`, which is under `key`, in order. The keys of a tool's data are among them.
+pub(crate) fn each(key: &str, value: &mut Value, mut visit: impl FnMut(Found)) {
     if !value.as_str().is_some_and(|text| is_structure(key, text)) {
-        collect(key, value, Within { author: Author::Other, is_data: false }, &mut texts);
+        walk(key, value, Within { author: Author::Other, is_data: false }, &mut visit);
     }
-    texts
 }
 
-fn collect<'a>(key: &str, value: &'a mut Value, within: Within, texts: &mut Vec<Found<'a>>) {
+fn walk(key: &str, value: &mut Value, within: Within, visit: &mut impl FnMut(Found)) {
     match value {
         Value::String(text) => {
             let is_prose = within.author == Author::Other
                 && matches!(key, "text" | "content" | "output" | "system" | "instructions");
-            texts.push(Found { text, author: within.author, is_prose });
+            visit(Found { text, author: within.author, is_prose });
         }
-        Value::Array(items) => items.iter_mut().for_each(|item| collect(key, item, within, texts)),
-        Value::Object(fields) => collect_fields(key, fields, within, texts),
+        Value::Array(items) => items.iter_mut().for_each(|item| walk(key, item, within, visit)),
+        Value::Object(fields) if within.is_data => walk_data(fields, within, visit),
+        Value::Object(fields) => walk_block(key, fields, within.author, visit),
         _ => {}
     }
 }
 
-fn collect_fields<'a>(
+fn walk_data(fields: &mut Map<String, Value>, within: Within, visit: &mut impl FnMut(Found)) {
+    for (mut key, mut value) in std::mem::take(fields) {
+        visit(Found { text: &mut key, author: within.author, is_prose: false });
+        walk(&key, &mut value, within, visit);
+        fields.insert(key, value);
+    }
+}
+
+fn walk_block(
     parent: &str,
-    fields: &'a mut Map<String, Value>,
-    within: Within,
-    texts: &mut Vec<Found<'a>>,
+    fields: &mut Map<String, Value>,
+    outer_author: Author,
+    visit: &mut impl FnMut(Found),
 ) {
     let text = |key: &str| fields.get(key).and_then(Value::as_str).unwrap_or_default();
     let kind = text("type");
     let is_own = text("role") == "assistant" || kind == "reasoning" || kind.ends_with("_call");
-    let author = if is_own && !within.is_data { Author::Model } else { within.author };
+    let author = if is_own { Author::Model } else { outer_author };
     let bytes_key = match kind {
         "base64" | "redacted_thinking" | "image" | "audio" => Some("data"),
         "image_generation_call" => Some("result"),
@@ -75,32 +82,13 @@ fn collect_fields<'a>(
                 || (key == url_key && files::in_data_url(text).is_some())
                 || (key == "file_data" && is_file && files::in_file_data(text).is_some())
         };
-        if within.is_data || !value.as_str().is_some_and(is_opaque) {
-            let is_data = within.is_data || key == "arguments" || (has_input && key == "input");
-            collect(key, value, Within { author, is_data }, texts);
+        if !value.as_str().is_some_and(is_opaque) {
+            let is_data = key == "arguments" || (has_input && key == "input");
+            walk(key, value, Within { author, is_data }, visit);
         }
     }
 }
 
 fn is_structure(key: &str, text: &str) -> bool {
     STRUCTURE.contains(&key) && text.len() <= LONGEST_NAME
-}
-
-/// Takes out of `masked` the signed reasoning that is not as it was in `original`, since the
-/// provider would refuse it. Both are the same list of Anthropic's messages.
-pub(crate) fn drop_changed_reasoning(original: &Value, masked: &mut Value) {
-    let (Some(original), Some(masked)) = (original.as_array(), masked.as_array_mut()) else {
-        return;
-    };
-    let mut before = original.iter();
-    masked.retain_mut(|message| {
-        let old = before.next().and_then(|it| it["content"].as_array());
-        let Some((old, new)) = old.zip(message.get_mut("content").and_then(Value::as_array_mut))
-        else {
-            return true;
-        };
-        let mut blocks = old.iter();
-        new.retain(|block| blocks.next() == Some(block) || block["type"] != "thinking");
-        new.len() == old.len() || !new.is_empty()
-    });
 }

@@ -94,3 +94,16 @@ async fn a_note_that_a_file_is_unchanged_says_where_a_read_that_was_cut_is() {
         "{note}"
     );
 }
+
+#[tokio::test]
+async fn a_late_output_for_a_folded_call_is_sent_as_a_message() {
+    let mut run = Run::new(Agent::Codex).await;
+    assert!(!run.until_cut().await.body.contains("call_first_2\""));
+    let late =
+        json!({"type": "function_call_output", "call_id": "call_first_2", "output": "At last."});
+    run.talk.items.push(late);
+    let sent = run.send().await;
+    assert_eq!(sent.prompts().pop().unwrap(), "At last.");
+    run.talk.run("true", "");
+    assert!(run.send().await.extends(&sent));
+}

@@ -46,6 +46,7 @@ async fn bytes_and_credentials_pass_unchanged_an_event_at_a_time_and_a_cancel_fo
     assert!(
         head.contains(&secret(1))
             && head.contains("anthropic-beta: a,b")
+            && head.contains("accept-encoding: identity")
             && !head.contains("user-agent")
     );
 

@@ -109,3 +109,51 @@ async fn only_a_request_that_claude_codes_mod_has_announced_gets_a_call_with_a_s
         assert_eq!(run.talk.send(&run.gateway).await.contains("stopped_by_ctx"), !is_announced);
     }
 }
+
+#[tokio::test]
+async fn a_private_term_is_masked_as_a_key_of_a_calls_arguments() {
+    for agent in AGENTS {
+        let mut run = Run::new(agent).await;
+        run.gateway.sandbox.write("ctx/settings.toml", "mask.terms = ['Kestrel']").unwrap();
+        run.talk.call("save", &json!({"owners": {"Kestrel": 1}}), "Saved.");
+        let sent = run.send().await;
+        assert!(sent.body.contains("CTX_SECRET_") && !sent.body.contains("Kestrel"));
+    }
+}
+
+#[tokio::test]
+async fn codexs_reasoning_goes_if_its_summary_is_masked_and_its_call_is_untied_from_it() {
+    let mut run = Run::new(Agent::Codex).await;
+    run.talk.say("user", &format!("Use API_KEY={}", value()));
+    for (name, thought) in [("masked", value()), ("plain", "nothing".into())] {
+        let summary = json!([{"type": "summary_text", "text": format!("I need {thought}.")}]);
+        let reasoning = json!({"type": "reasoning", "summary": summary, "encrypted_content": name});
+        run.talk.items.push(reasoning);
+        run.talk.run("true", "");
+        let call = run.talk.items.len() - 2;
+        run.talk.items[call]["id"] = format!("fc_{name}").into();
+    }
+    let sent = run.send().await;
+    assert!(!sent.body.contains("masked") && sent.body.matches("plain").count() == 2);
+}
+
+#[tokio::test]
+async fn the_policy_sees_who_serves_a_model_and_every_kind_of_fallback() {
+    for (allowed, change, denied) in [
+        ("anthropic/*", json!({"fallbacks": "default"}), None),
+        ("anthropic/*", json!({"model": "qwen3"}), Some("localhost/qwen3")),
+        ("localhost/qwen3", json!({"model": "qwen3"}), None),
+        ("*/claude-sonnet-4-5", json!({"fallbacks": "default"}), Some("anthropic/default")),
+        ("*/claude-sonnet-4-5", json!({"models": ["other"]}), Some("anthropic/other")),
+    ] {
+        let run = Run::new(Agent::Claude).await;
+        let policy = format!("egress.models = ['{allowed}']");
+        run.gateway.sandbox.write("ctx/settings.toml", policy).unwrap();
+        let mut body = run.talk.body();
+        body.as_object_mut().unwrap().extend(change.as_object().unwrap().clone());
+        let answer = run.talk.head(&run.gateway).body(body.to_string()).send().await.unwrap();
+        let text = answer.text().await.unwrap();
+        assert_eq!(run.provider.requests().is_empty(), denied.is_some(), "{text}");
+        assert!(denied.is_none_or(|model| text.contains(model)), "{text}");
+    }
+}
