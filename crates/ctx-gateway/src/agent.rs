@@ -3,6 +3,7 @@
 use std::fmt;
 
 use ctx_egress::is_loopback;
+use ctx_home::Environment;
 use ctx_logs::Host;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -55,6 +56,30 @@ impl Agent {
         }
         let is_makers = |domain: &&str| host == *domain || host.ends_with(&format!(".{domain}"));
         (!domains.iter().any(is_makers)).then(|| host.into())
+    }
+
+    /// The size of prompt at which it compacts a conversation with `model` by default, unless its
+    /// `environment` has switched that off.
+    pub(crate) fn compaction_limit(
+        self,
+        model: &str,
+        has_long_window: bool,
+        environment: &Environment,
+    ) -> Option<u64> {
+        const CLAUDES_RESERVE: u64 = 33_000;
+        const CLAUDES_USUAL_WINDOW: u64 = 400_000;
+        if self == Self::Codex {
+            return Some(self.least_window() / 10 * 9);
+        }
+        if ["DISABLE_AUTO_COMPACT", "DISABLE_COMPACT"].iter().any(|name| environment.is_on(name)) {
+            return None;
+        }
+        let is_older = ["-3-", "-4-"].iter().any(|generation| model.contains(generation));
+        let usual =
+            if is_older && !has_long_window { self.least_window() } else { CLAUDES_USUAL_WINDOW };
+        let chosen =
+            environment.get("CLAUDE_CODE_AUTO_COMPACT_WINDOW").and_then(|size| size.parse().ok());
+        chosen.unwrap_or(usual).checked_sub(CLAUDES_RESERVE)
     }
 
     /// The least that its current models take. A request does not say what its model's window is.

@@ -20,6 +20,7 @@ pub fn forwarded(agent: Agent, home: &Home, bodies: &[&str]) -> Vec<Vec<u8>> {
             purpose: Purpose::Turn,
             whereabouts: &Whereabouts::default(),
             folder: None,
+            has_long_window: false,
             destination: "",
         };
         Some(live.prepare(&incoming, &shared).ok()?.json.map_or(json.into(), Vec::from))

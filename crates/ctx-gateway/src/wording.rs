@@ -27,6 +27,9 @@ pub(crate) const WAS_BYPASSED: &str = "the requests of this conversation do not 
     its settings have now, as one is that was open during an upgrade from ctx 0.2. Start it again, \
     and run `codex app-server daemon restart` if it uses the background server.";
 
+pub(crate) const REDIRECTED: &str = "The provider answered with a redirect, which ctx does not \
+    follow. Set its base URL to the new address.";
+
 pub(crate) const UNSEEN_INPUT: &str = "a call was stopped that would have typed a stand-in into a \
     running command, where Codex lets no hook restore it.";
 
@@ -77,8 +80,10 @@ pub(crate) fn unasked(
     )
 }
 
-pub(crate) fn recovery(model: &str, recovery: Recovery) -> String {
-    match recovery {
+/// For a request that has succeeded after a `recovery`.
+pub(crate) fn recovery(model: &str, recovery: Recovery) -> Option<String> {
+    Some(match recovery {
+        Recovery::Repeated => return None,
         Recovery::CutTakenBack => format!(
             "{model} rejected a cut. It was taken back and the request repeated, and nothing more is cut \
              for that model in this conversation until `ctx reset`."
@@ -86,7 +91,7 @@ pub(crate) fn recovery(model: &str, recovery: Recovery) -> String {
         Recovery::ReasoningDropped => format!(
             "{model} rejected reasoning that was bound to changed text. That reasoning is left out from now on."
         ),
-    }
+    })
 }
 
 pub(crate) fn notice(notice: &Notice, masker: &Masker) -> String {

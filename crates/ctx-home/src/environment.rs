@@ -24,6 +24,13 @@ impl Environment {
         Some(value.trim()).filter(|value| !value.is_empty())
     }
 
+    /// Whether `name` is set to a word that Claude Code takes for yes.
+    pub fn is_on(&self, name: &str) -> bool {
+        let is_yes =
+            |value: &str| ["1", "true", "yes", "on"].contains(&&*value.to_ascii_lowercase());
+        self.get(name).is_some_and(is_yes)
+    }
+
     /// Each name with its value. After a merge, a name can come more than once.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
         self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))

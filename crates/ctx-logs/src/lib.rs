@@ -21,7 +21,9 @@ mod log;
 mod notes;
 pub mod pi;
 pub mod sample;
+mod terms;
 mod transcript;
+mod usage;
 pub mod wire;
 
 pub use claude::config_folder as claude_folder;
@@ -31,3 +33,5 @@ pub use host::{Host, UnknownHost};
 pub use lines::MAX_LOG_BYTES;
 pub use log::Log;
 pub use notes::Note;
+pub use terms::Terms;
+pub use usage::{Used, multiple_of_tier};

@@ -32,15 +32,15 @@ fn replayed(level: &str, replies: &[Value]) -> Model {
 fn reasoning_is_bound_by_the_rules_that_pi_follows() {
     use Binding::{Drops, None, Rejects};
     for (api, id, level, expected) in [
-        ("anthropic-messages", "claude-opus-5", "high", Rejects),
+        ("anthropic-messages", "claude-opus-5-5", "high", Rejects),
         ("anthropic-messages", "~anthropic/claude-sonnet-latest", "high", Rejects),
-        ("anthropic-messages", "claude-sonnet-5", "high", None),
+        ("anthropic-messages", "claude-opus-5", "high", None),
         ("openai-completions", "~openai/gpt-sol-latest", "high", Drops),
         (BEDROCK, "us.anthropic.claude-opus-5-5", "high", Drops),
         (BEDROCK, "us.anthropic.claude-opus-5-5", "off", Rejects),
         (BEDROCK, "us.anthropic.claude-mythos-5-1", "high", Rejects),
-        (BEDROCK, "us-gov.anthropic.claude-opus-5", "high", Rejects),
-        (BEDROCK, "arn:aws-us-gov:bedrock:r:1:inference-profile/claude-opus-5", "high", Rejects),
+        (BEDROCK, "us-gov.anthropic.claude-opus-5-5", "high", Rejects),
+        (BEDROCK, "arn:aws-us-gov:bedrock:r:1:inference-profile/claude-opus-5-5", "high", Rejects),
     ] {
         let listed = live(&json!({"provider": "p", "api": api, "id": id}), level, "", "");
         assert_eq!(listed.binding, expected, "{id}");
@@ -57,7 +57,7 @@ fn a_bedrock_profile_goes_by_its_name_and_its_region() {
 
 #[test]
 fn where_pi_manages_thinking_stale_reasoning_is_dropped_unless_thinking_is_disabled() {
-    let mut model = json!({"api": "anthropic-messages", "id": "claude-opus-5", "reasoning": true,
+    let mut model = json!({"api": "anthropic-messages", "id": "claude-opus-5-5", "reasoning": true,
         "compat": {"supportsMidConvoEffort": true}});
     assert_eq!(live(&model, "low", "", "").binding, Binding::Drops);
     assert_eq!(live(&model, "off", "", "").binding, Binding::Rejects);

@@ -1,4 +1,7 @@
-//! The way on after a provider has rejected a request for its edits to history.
+//! The way on after a provider has rejected a request that had new edits to history.
+//!
+//! A rejected request is not billed, so the cause is found by trying: the same request once more,
+//! and then without the edits. They are blamed only if that last try succeeds.
 
 use std::sync::LazyLock;
 
@@ -7,21 +10,30 @@ use regex::Regex;
 
 use crate::outbox::Outbox;
 
-/// An error that blames the request, one that blames its size or the account instead, and one
-/// that blames its reasoning.
-static ERROR_PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
-    [
-        r"(?i)\b(400|422)\b|invalid.?(request|argument|signature)|validation.?e|prefix.mismatch",
-        r"(?i)too (long|large)|context.(window|length)|exceed|credit|billing|quota|usage limit",
-        r"(?i)signature|prefix.mismatch|different conversation",
-    ]
-    .map(|pattern| Regex::new(pattern).expect("the pattern is valid"))
+fn pattern(text: &str) -> Regex {
+    Regex::new(&format!("(?i){text}")).expect("the pattern is valid")
+}
+
+static BLAMES_REQUEST: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"\b(400|422)\b|invalid.?(request|argument|signature)|validation.?e|prefix.mismatch")
+});
+static BLAMES_SIZE_OR_ACCOUNT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"too (long|large)|context.(window|length)|exceed|credit|billing|quota|usage limit")
+});
+static BLAMES_REASONING: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"signature|prefix.mismatch|different conversation"));
+/// Such an error would only come again for the same request.
+static BLAMES_HISTORY: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(messages|input|contents)[.\[]\d|tool.(use|result|call)|call.id|thinking|reasoning")
 });
 
 /// What has been changed, so that a rejected request is worth making again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Recovery {
-    /// The edits since the model last answered are taken back, and no more are made for it.
+    /// Nothing. The error may have had another cause than the cut, and may not come again.
+    Repeated,
+    /// The edits since the model last answered are taken back. If the request then succeeds, no
+    /// more are made for that model.
     CutTakenBack,
     /// The reasoning so far is left out, since it is bound to text that has changed.
     ReasoningDropped,
@@ -29,8 +41,8 @@ pub enum Recovery {
 
 #[derive(Debug, Default)]
 pub(crate) struct Retries {
-    /// The last message of the request that is being repeated without its cut.
-    repeating: Option<Position>,
+    /// The last message of the request that is being made again, and how.
+    latest: Option<(Option<Position>, Recovery)>,
 }
 
 impl Retries {
@@ -41,26 +53,33 @@ impl Retries {
         error: &str,
         outbox: &mut Outbox,
     ) -> Option<Recovery> {
-        let [request, size_or_account, reasoning] =
-            ERROR_PATTERNS.each_ref().map(|it| it.is_match(error));
-        if !request || size_or_account {
-            return None;
-        }
         let last = engine.conversation().window().last().copied();
-        let is_repeat = self.repeating.take().is_some_and(|repeating| Some(repeating) == last);
-        if let Some(event) = engine.rejection(model).filter(|_| !is_repeat) {
-            outbox.record(event);
-            self.repeating = last;
-            return Some(Recovery::CutTakenBack);
-        }
-        if reasoning && engine.sends_reasoning_of(model) {
-            outbox.record(Event::DropReasoning);
-            return Some(Recovery::ReasoningDropped);
-        }
-        if is_repeat {
-            // It fails without the cut too, so the cut was not to blame.
-            outbox.record(Event::ClearRejections);
-        }
-        None
+        let tried = self.latest.take().filter(|(request, _)| *request == last).map(|(_, how)| how);
+        let is_rejection =
+            BLAMES_REQUEST.is_match(error) && !BLAMES_SIZE_OR_ACCOUNT.is_match(error);
+        let blames_reasoning = is_rejection && BLAMES_REASONING.is_match(error);
+        let was_without_cut = tried == Some(Recovery::CutTakenBack);
+        let recovery = match engine.rejection(model).filter(|_| is_rejection && !was_without_cut) {
+            Some(_) if tried.is_none() && !blames_reasoning && !BLAMES_HISTORY.is_match(error) => {
+                Recovery::Repeated
+            }
+            Some(rejection) => {
+                outbox.record(rejection);
+                Recovery::CutTakenBack
+            }
+            None if blames_reasoning && engine.sends_reasoning_of(model) => {
+                outbox.record(Event::DropReasoning);
+                Recovery::ReasoningDropped
+            }
+            None => {
+                if was_without_cut {
+                    // It fails without the cut too, so nothing shows that the cut was to blame.
+                    outbox.record(Event::ClearRejections);
+                }
+                return None;
+            }
+        };
+        self.latest = Some((last, recovery));
+        Some(recovery)
     }
 }

@@ -13,6 +13,7 @@ in_both!(
     a_rejected_cut_is_taken_back_before_the_host_hears_of_it,
     reset_and_pin_work_from_the_shell,
     a_conversation_that_began_without_ctx_is_cut,
+    the_ref_of_a_live_fold_is_known_to_the_hosts_log,
 );
 
 /// Five prompts of 22 requests each.
@@ -61,6 +62,17 @@ async fn a_conversation_that_began_without_ctx_is_cut(agent: Agent) {
     let recall = client.recall(json!({"ref": first_ref(last(&work.await.unwrap()))}));
     let turn = client.turn(Some(&first.id), "And the first?", [recall]).await.unwrap();
     assert!(last(&turn).results().pop().unwrap().contains("step 0 printed line 170 "));
+}
+
+async fn the_ref_of_a_live_fold_is_known_to_the_hosts_log(agent: Agent) {
+    let client = through_ctx(agent).await;
+    let work = client.work_until_cut().await;
+    let mut files = walkdir::WalkDir::new(client.sandbox.path("home")).into_iter().flatten();
+    let name = format!("{}.jsonl", work.id);
+    let log = files.find(|file| file.file_name().to_string_lossy().ends_with(&name)).unwrap();
+    let reference = first_ref(last(&work));
+    let printed = client.ctx(&["recall", &reference, "--session", log.path().to_str().unwrap()]);
+    assert!(reference.starts_with('f') && printed.contains("step 0 printed line 170 "));
 }
 
 /// The ref in the first stub or digest.

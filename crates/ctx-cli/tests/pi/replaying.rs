@@ -43,13 +43,13 @@ async fn cuts(host: &'static str, case: &Case, with_ctx: bool) -> Cuts {
 
 on_each_host! {
     async fn a_replay_makes_the_cuts_of_a_live_run(host) {
-        let managed = json!({"id": "claude-opus-5", "reasoning": true, "compat": {"supportsMidConvoEffort": true}});
+        let managed = json!({"id": "claude-opus-5-5", "reasoning": true, "compat": {"supportsMidConvoEffort": true}});
         let mut seen = Vec::new();
         for case in [
             Case { model: json!({}), thinks: false, retention: "" },
             Case { model: json!({}), thinks: false, retention: "long" },
             Case { model: managed, thinks: true, retention: "" },
-            Case { model: json!({"id": "claude-opus-5", "reasoning": true}), thinks: true, retention: "" },
+            Case { model: json!({"id": "claude-opus-5-5", "reasoning": true}), thinks: true, retention: "" },
         ] {
             let live = cuts(host, &case, true).await;
             assert_eq!(cuts(host, &case, false).await, live, "{} {}", case.model, case.retention);

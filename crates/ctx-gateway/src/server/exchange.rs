@@ -9,6 +9,7 @@ use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use ctx_core::Digest;
 use ctx_egress::Author;
+use ctx_session::Recovery;
 use reqwest::{Client, Url};
 use sha2::{Digest as _, Sha256};
 use tokio::task::spawn_blocking;
@@ -30,8 +31,8 @@ use crate::wording;
 
 /// It lets a request ask for reasoning that follows an edit to be dropped.
 const BINDING_BETA: &str = "thinking-binding-controls-2026-08-01";
-/// A cut is taken back once, and reasoning is dropped once.
-const MOST_REPEATS: usize = 2;
+/// A request is repeated once as it is, once without its cut, and once without reasoning.
+const MOST_REPEATS: usize = 3;
 
 struct Exchange {
     gateway: Arc<Gateway>,
@@ -136,7 +137,7 @@ fn known_request(gateway: &Gateway, caller: Caller, is_empty: bool) -> Result<Re
 
 impl Exchange {
     async fn run(self: Arc<Self>) -> Result<Response, Failure> {
-        let mut repeats = 0;
+        let mut recoveries = Vec::new();
         loop {
             let Ready { outgoing, headers, body } = self
                 .blocking(Self::prepare)
@@ -146,27 +147,56 @@ impl Exchange {
             let (gateway, request) = (Arc::clone(&self.gateway), Arc::clone(&self.request));
             let mut relay = Relay::new(gateway, request, Arc::clone(&outgoing), logging);
             let onward = self.client.request(self.head.method.clone(), self.url.clone());
-            let mut answer = onward.headers(headers).body(body).send().await?;
+            let mut answer = match onward.headers(headers).body(body).send().await {
+                Ok(answer) => answer,
+                Err(error) => {
+                    self.recover(outgoing, String::new()).await?;
+                    return Err(error.into());
+                }
+            };
             let status = answer.status();
             if status.is_success() {
+                self.tell_of(&recoveries, &outgoing.model);
                 return relay.pass_on(answer).await;
             }
             relay.note_failure(status);
             // The host would follow it by itself, with the body as it was before screening.
             if answer.headers().contains_key(header::LOCATION) && status.is_redirection() {
-                return Err(Failure::Refused("The provider answered with a redirect, which ctx does not follow. Set its base URL to the new address.".into()));
+                return Err(Failure::Refused(wording::REDIRECTED.into()));
             }
             let error = Bytes::from(upstream::read_whole(&mut answer).await?);
+            let is_rejected =
+                matches!(status.as_u16(), 400 | 422) && recoveries.len() < MOST_REPEATS;
             let described = format!("{} {}", status.as_u16(), String::from_utf8_lossy(&error));
-            let may_repeat = matches!(status.as_u16(), 400 | 422)
-                && outgoing.purpose == Purpose::Turn
-                && repeats < MOST_REPEATS;
-            let recover =
-                move |this: &Self| this.in_thread(|live| live.recover(&outgoing, &described));
-            if !(may_repeat && self.blocking(recover).await?) {
-                return Ok((status, upstream::passed_on(answer.headers()), error).into_response());
+            match self
+                .recover(outgoing, if is_rejected { described } else { String::new() })
+                .await?
+            {
+                Some(recovery) => recoveries.push(recovery),
+                None => {
+                    return Ok(
+                        (status, upstream::passed_on(answer.headers()), error).into_response()
+                    );
+                }
             }
-            repeats += 1;
+        }
+    }
+
+    /// Tells the thread that `sent` has failed. `rejection` is empty unless the provider has blamed the request.
+    async fn recover(
+        self: &Arc<Self>,
+        sent: Arc<Outgoing>,
+        rejection: String,
+    ) -> Result<Option<Recovery>, Failure> {
+        if sent.purpose != Purpose::Turn {
+            return Ok(None);
+        }
+        self.blocking(move |this| this.in_thread(|live| live.recover(&sent, &rejection))).await
+    }
+
+    fn tell_of(&self, recoveries: &[Recovery], model: &str) {
+        for notice in recoveries.iter().filter_map(|&recovery| wording::recovery(model, recovery)) {
+            self.gateway.tell(&self.request.caller.main_thread, &notice);
         }
     }
 
@@ -206,6 +236,12 @@ impl Exchange {
             purpose: caller.purpose,
             whereabouts: &Whereabouts { inherited, ..surroundings.whereabouts.clone() },
             folder: caller.folder.as_deref(),
+            has_long_window: self
+                .head
+                .headers
+                .get_all("anthropic-beta")
+                .iter()
+                .any(asks_for_long_window),
             destination: self.url.host_str().unwrap_or_default(),
         };
         let mut headers = upstream::passed_on(&self.head.headers);
@@ -243,6 +279,10 @@ impl Exchange {
             this.in_thread(|live| live.log(&outgoing, &hash))
         })
     }
+}
+
+fn asks_for_long_window(betas: &HeaderValue) -> bool {
+    betas.to_str().is_ok_and(|betas| betas.contains("context-1m"))
 }
 
 fn mask_turn_metadata(live: &mut Live, headers: &mut HeaderMap) -> Result<(), Refusal> {

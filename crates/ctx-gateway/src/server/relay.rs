@@ -118,9 +118,11 @@ impl Relay {
         let Self {
             gateway, request, outgoing, reader: Reader { report, .. }, is_answer_noted, ..
         } = self;
-        if report.is_complete && outgoing.purpose == Purpose::Turn && !*is_answer_noted {
+        if report.is_complete && !*is_answer_noted {
             *is_answer_noted = true;
-            gateway.hosts().note_answer(&request.caller);
+            if outgoing.purpose == Purpose::Turn {
+                gateway.hosts().note_answer(&request.caller);
+            }
             block_in_place(|| {
                 gateway.with(request.thread(), |live| live.note_answer(outgoing, report))
             });

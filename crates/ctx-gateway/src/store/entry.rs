@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use ctx_core::{Digest, Format};
 use ctx_egress::Mark;
 use ctx_home::ProjectRules;
+use ctx_logs::Terms;
 use ctx_prune::{Event, Usage};
 use ctx_session::Record;
 use serde::{Deserialize, Serialize};
@@ -45,6 +46,11 @@ pub(crate) enum Entry {
     /// The host began its history anew. What came before can still be recalled.
     Compacted,
     Answered(Answer),
+    /// A request on the side has read the history from the cache of `model`, which renews that.
+    Renewed {
+        model: String,
+        at: i64,
+    },
     Ledger(Event),
     Marks(Vec<Mark>),
     /// The user lets any call have the value of this stand-in or variable.
@@ -66,8 +72,12 @@ pub(crate) struct Answer {
     pub(crate) at: i64,
     pub(crate) model: String,
     pub(crate) answered_by: Option<String>,
-    pub(crate) has_long_cache: bool,
+    #[serde(flatten)]
+    pub(crate) terms: Terms,
     pub(crate) usage: Usage,
+    /// The dollars for the passes that `usage` leaves out.
+    #[serde(default)]
+    pub(crate) other_passes: f64,
 }
 
 impl From<Record> for Entry {

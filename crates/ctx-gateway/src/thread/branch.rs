@@ -3,10 +3,9 @@
 use std::collections::HashMap;
 
 use ctx_core::Digest;
+use ctx_logs::Terms;
 use ctx_logs::wire::Part;
-use ctx_prune::{
-    Access, Binding, Content, Event, ListPrices, Message, Model, Position, Reply, Role, Step,
-};
+use ctx_prune::{Content, Event, ListPrices, Message, Model, Position, Reply, Role, Step};
 use serde_json::Value;
 
 use crate::agent::Agent;
@@ -21,15 +20,28 @@ pub(super) struct Branch {
     /// The latest answer, and whether its reply has yet to come.
     pub(super) latest: Answer,
     awaits_reply: bool,
+    pub(super) largest_prompt: u64,
     /// A cut has changed this history, even if it has been released since.
     pub(super) was_cut: bool,
+    /// The provider has answered a request with such a cut.
+    has_accepted_cut: bool,
     prices: HashMap<String, ListPrices>,
 }
 
 impl Branch {
     pub(super) fn new(agent: Agent) -> Self {
         let (line, latest, prices) = Default::default();
-        Self { agent, line, positions: 0, latest, awaits_reply: false, was_cut: false, prices }
+        Self {
+            agent,
+            line,
+            positions: 0,
+            latest,
+            awaits_reply: false,
+            largest_prompt: 0,
+            was_cut: false,
+            has_accepted_cut: false,
+            prices,
+        }
     }
 
     pub(super) fn step(&mut self, entry: &Entry) -> Option<Step> {
@@ -41,18 +53,26 @@ impl Branch {
                 message.map(Step::Message)
             }
             Entry::Compacted => {
-                (self.line, self.was_cut) = (Vec::new(), false);
+                self.line.clear();
+                self.was_cut = false;
+                self.has_accepted_cut = false;
                 self.positions += 1;
                 Some(Step::Compaction { summary: String::new(), keep_from: None })
             }
             Entry::Answered(answer) => {
+                self.largest_prompt = self.largest_prompt.max(answer.usage.prompt);
                 (self.latest, self.awaits_reply) = (answer, true);
+                self.has_accepted_cut = self.was_cut;
                 None
+            }
+            Entry::Renewed { model, at } => {
+                Some(Step::Touch { model: self.model(&model, self.latest.terms).id, at })
             }
             Entry::Ledger(event) => {
                 // A provider that has rejected a cut may have rejected what was sent along with it.
+                // An earlier cut that it has accepted still needs that.
                 self.was_cut = match event {
-                    Event::Reject { .. } => false,
+                    Event::Reject { .. } => self.has_accepted_cut,
                     _ => self.was_cut || matches!(event, Event::Cut(_)),
                 };
                 Some(Step::Ledger(event))
@@ -63,19 +83,9 @@ impl Branch {
     }
 
     /// The model that the host calls `name`.
-    pub(super) fn model(&mut self, name: &str) -> Model {
+    pub(super) fn model(&mut self, name: &str, terms: Terms) -> Model {
         let prices = self.prices.entry(name.into()).or_insert_with_key(|name| ListPrices::of(name));
-        let (cache_expires, has_long_cache) =
-            (self.agent == Agent::Claude, self.latest.has_long_cache);
-        let model = prices.model(
-            self.agent.provider(),
-            Access { cache_expires, has_long_cache, ..Access::default() },
-        );
-        // A request that has been cut asks for such reasoning to be dropped.
-        Model {
-            binding: if model.binding == Binding::None { Binding::None } else { Binding::Drops },
-            ..model
-        }
+        terms.model(self.agent.host(), prices)
     }
 
     fn message(&mut self, first_call: Option<String>, pieces: Vec<Value>) -> Option<Message> {
@@ -91,14 +101,15 @@ impl Branch {
             }
         }
         // A reply from before ctx was there has no usage.
-        let Answer { at, model, answered_by, usage, .. } = self.latest.clone();
+        let Answer { at, model, answered_by, terms, usage, other_passes } = self.latest.clone();
         let is_unbilled = !std::mem::take(&mut self.awaits_reply);
         let usage = if is_unbilled { ctx_prune::Usage::default() } else { usage };
         let reply = Reply {
             calls,
-            model: self.model(&model),
+            model: self.model(&model, terms),
             answered_by,
             usage,
+            other_passes,
             charged: 0.0,
             is_unbilled,
         };

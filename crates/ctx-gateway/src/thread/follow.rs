@@ -49,6 +49,11 @@ impl Thread {
         pairs.take_while(|(old, new)| old.0 == new.key).count()
     }
 
+    /// Whether `history` begins with all that the thread has.
+    pub(super) fn is_start_of(&self, history: &History) -> bool {
+        !self.branch.line.is_empty() && self.shared_with(history) == self.branch.line.len()
+    }
+
     /// Whether it is a main thread, and no stored one has any of `history`.
     pub(super) fn has_no_parent(&self, history: &History) -> bool {
         let marks = history.marks().chain([history.opening()]);

@@ -3,16 +3,17 @@
 use std::path::PathBuf;
 
 use axum::body::Bytes;
+use ctx_logs::Terms;
 use ctx_prune::Binding;
 use ctx_session::requests::{RequestEnd, Ticket};
-use ctx_session::{Halt, Target};
+use ctx_session::{Halt, Recovery, Target};
 
 use super::history::{History, Shapes};
 use super::not_prepared::NotPrepared;
 use super::projects::Whereabouts;
 use super::render::{Draft, Refusal, Renderer, Written};
 use super::shared::SharedValues;
-use super::stored::Thread;
+use super::stored::{NextRequest, Thread};
 use crate::agent::Agent;
 use crate::store::{Answer, Entry, StoreError};
 use crate::wire::answer::Report;
@@ -28,6 +29,8 @@ pub(crate) struct Incoming<'a> {
     pub(crate) whereabouts: &'a Whereabouts,
     /// The working folder, if its headers name one.
     pub(crate) folder: Option<&'a str>,
+    /// It asks for Anthropic's window of a million tokens.
+    pub(crate) has_long_window: bool,
     /// The name of the upstream's host.
     pub(crate) destination: &'a str,
 }
@@ -39,6 +42,9 @@ pub(crate) struct Outgoing {
     /// It asks for reasoning that follows an edit to be dropped, which needs a beta header.
     pub(crate) relaxes_binding: bool,
     pub(crate) has_recall_tool: bool,
+    /// It begins with all of the thread's history.
+    pub(crate) extends_thread: bool,
+    pub(crate) terms: Terms,
     pub(crate) purpose: Purpose,
     pub(crate) model: String,
     pub(crate) target: Target,
@@ -90,7 +96,13 @@ impl Live {
         if halt.is_some() && self.thread.main_thread() == self.thread.name {
             self.notices.push(wording::NO_RECALL_TOOL.into());
         }
-        self.thread.describe_host(Some(&model), halt);
+        let environment = self.thread.session.home().environment();
+        let can_drop_reasoning = can_drop_reasoning(&body, environment);
+        let terms = Terms { can_drop_reasoning, ..self.thread.branch.latest.terms };
+        let limit = agent.compaction_limit(&model, incoming.has_long_window, environment);
+        // A prompt that has gone well past it shows that the user has raised it.
+        let limit = limit.filter(|limit| self.thread.branch.largest_prompt < limit + limit / 10);
+        self.thread.describe_request(&NextRequest { model: &model, terms, limit, halt });
         if purpose == Purpose::Turn {
             self.decide();
         }
@@ -102,8 +114,7 @@ impl Live {
         };
         let relaxes_binding = agent == Agent::Claude
             && self.thread.branch.was_cut
-            && self.thread.session.host().request.model.binding != Binding::None
-            && body.field("thinking").is_some_and(|it| !it.contains(r#""disabled""#));
+            && self.thread.session.host().request.model.binding == Binding::Drops;
         let Written { json, stand_ins } =
             // A request with no body, as for the list of models, goes to no model.
             self.render(&body, &history, Some(&target).filter(|_| !body.fields.is_empty()), (purpose, relaxes_binding))?;
@@ -117,6 +128,8 @@ impl Live {
             json: json.map(Bytes::from),
             relaxes_binding,
             has_recall_tool,
+            extends_thread: self.thread.is_start_of(&history),
+            terms,
             purpose,
             model,
             target,
@@ -219,14 +232,13 @@ impl Live {
         }
     }
 
-    /// Looks at the `error` that the provider gave for `sent`, and says whether to make it again.
-    pub(crate) fn recover(&mut self, sent: &Outgoing, error: &str) -> bool {
+    /// Looks at the `error` that the provider gave for `sent`. If there is a recovery, make it again.
+    pub(crate) fn recover(&mut self, sent: &Outgoing, error: &str) -> Option<Recovery> {
         let recovery = self.thread.session.recover(&sent.target.model, error);
         let stored = self.thread.commit();
         let recovery = recovery.filter(|_| stored.is_ok());
         self.report(stored);
-        self.notices.extend(recovery.map(|recovery| wording::recovery(&sent.model, recovery)));
-        recovery.is_some()
+        recovery
     }
 
     /// Logs a request that has left. `body` is the SHA-256 of its JSON.
@@ -240,24 +252,32 @@ impl Live {
         ticket
     }
 
-    /// Takes in what a request of the thread's own has used.
+    /// Takes in what a request has used.
     pub(crate) fn note_answer(&mut self, sent: &Outgoing, report: &Report) {
+        let (used, model, at) = (report.used(&sent.model), sent.model.clone(), sent.at);
+        let entry = if sent.purpose == Purpose::Turn {
+            let has_long_cache = used.has_long_cache().unwrap_or(sent.terms.has_long_cache);
+            Entry::Answered(Answer {
+                at,
+                model,
+                answered_by: answering(self.thread.agent(), sent, report),
+                terms: Terms { has_long_cache, price_multiple: used.price_multiple, ..sent.terms },
+                usage: used.usage,
+                other_passes: used.other_passes,
+            })
+        } else if sent.extends_thread && 2 * used.usage.cached > used.usage.prompt {
+            Entry::Renewed { model, at }
+        } else {
+            return;
+        };
         self.thread.refresh();
-        self.thread.add([Entry::Answered(Answer {
-            at: sent.at,
-            model: sent.model.clone(),
-            answered_by: answering(self.thread.agent(), sent, report),
-            has_long_cache: report
-                .has_long_cache
-                .unwrap_or(self.thread.branch.latest.has_long_cache),
-            usage: report.usage,
-        })]);
+        self.thread.add([entry]);
         let stored = self.thread.journal.save();
         self.report(stored);
     }
 
     pub(crate) fn note_end(&mut self, ticket: Ticket, sent: &Outgoing, report: &Report) {
-        let ctx_prune::Usage { prompt, cached, output } = report.usage;
+        let ctx_prune::Usage { prompt, cached, output } = report.used(&sent.model).usage;
         let outcome = report
             .stop_reason
             .clone()
@@ -291,6 +311,12 @@ impl Live {
             self.notices.push(format!("nothing new is cut, since {error}"));
         }
     }
+}
+
+/// The wish goes into the `thinking` field, and needs a beta.
+fn can_drop_reasoning(body: &Body, environment: &ctx_home::Environment) -> bool {
+    let thinks = body.field("thinking").is_some_and(|thinking| !thinking.contains(r#""disabled""#));
+    thinks && !environment.is_on("CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS")
 }
 
 fn named(agent: Agent, models: &[String]) -> Vec<String> {

@@ -4,13 +4,14 @@ use std::collections::HashSet;
 
 use ctx_egress::Kind;
 use ctx_home::Home;
+use ctx_logs::Terms;
 use ctx_prune::{Config, Request};
 use ctx_session::{Halt, HostState, Session};
 
 use super::branch::Branch;
 use crate::agent::Agent;
 use crate::clock::now;
-use crate::store::{Entry, Header, Journal, StoreError};
+use crate::store::{Answer, Entry, Header, Journal, StoreError};
 
 pub(crate) struct Thread {
     pub(crate) name: String,
@@ -21,6 +22,14 @@ pub(crate) struct Thread {
     pub(super) values_learned: usize,
     /// Those of them that its own history has not shown yet.
     pub(super) borrowed: HashSet<Vec<u8>>,
+}
+
+pub(super) struct NextRequest<'a> {
+    pub(super) model: &'a str,
+    pub(super) terms: Terms,
+    /// The size at which the host compacts, if that is known.
+    pub(super) limit: Option<u64>,
+    pub(super) halt: Option<Halt>,
 }
 
 impl Thread {
@@ -48,7 +57,7 @@ impl Thread {
             borrowed: HashSet::new(),
         };
         thread.take_in(0);
-        thread.describe_host(None, None);
+        thread.expect_same_request();
         thread
     }
 
@@ -136,12 +145,17 @@ impl Thread {
         listed.chain(granted).collect()
     }
 
-    /// Tells the session of the next request, which is to the latest model unless it names a `model`.
-    pub(super) fn describe_host(&mut self, model: Option<&str>, halt: Option<Halt>) {
-        let name = model.map_or_else(|| self.branch.latest.model.clone(), String::from);
+    /// Tells the session that the next request will be like the latest.
+    fn expect_same_request(&mut self) {
+        let Answer { model, terms, .. } = self.branch.latest.clone();
+        self.describe_request(&NextRequest { model: &model, terms, limit: None, halt: None });
+    }
+
+    pub(super) fn describe_request(&mut self, next: &NextRequest) {
+        let (model, halt) = (self.branch.model(next.model, next.terms), next.halt.clone());
         let host = HostState {
             name: self.agent().name(),
-            request: Request { model: self.branch.model(&name), now: now(), ..Request::default() },
+            request: Request { model, now: now(), limit: next.limit, ..Request::default() },
             window: Some(self.agent().least_window()),
             is_unmasked: self.session.home().is_unmasked(),
             halt: self.journal.unreadable().cloned().map(Halt::NewerLedger).or(halt),

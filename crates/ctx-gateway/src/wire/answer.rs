@@ -4,7 +4,8 @@
 //! must not run. Its tool is renamed, so the host answers that there is no such tool.
 
 use ctx_logs::wire::Part;
-use ctx_prune::{Call, Usage};
+use ctx_logs::{Used, multiple_of_tier};
+use ctx_prune::Call;
 use serde_json::Value;
 
 use super::hook_check::HookCheck;
@@ -27,9 +28,9 @@ pub(crate) trait Judge {
 /// What the provider has reported so far.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Report {
-    pub(crate) usage: Usage,
-    /// Whether it wrote to the cache mostly for an hour, if it wrote to it.
-    pub(crate) has_long_cache: Option<bool>,
+    /// The `usage` objects so far, merged.
+    counts: Value,
+    service_tier: Value,
     pub(crate) model: Option<String>,
     pub(crate) stop_reason: Option<String>,
     pub(crate) is_complete: bool,
@@ -38,26 +39,34 @@ pub(crate) struct Report {
 impl Report {
     /// Takes in a message or a response, or a part of one.
     fn note(&mut self, about: &Value) {
-        let (usage, text) = (&about["usage"], |value: &Value| value.as_str().map(String::from));
-        let count = |value: &Value| value.as_u64().unwrap_or(0).min(1 << 30);
-        let (read, written) = (
-            count(&usage["cache_read_input_tokens"]),
-            count(&usage["cache_creation_input_tokens"]),
-        );
-        let cached = read.max(count(&usage["input_tokens_details"]["cached_tokens"]));
-        // Later events repeat the counts or leave them out.
-        self.usage = Usage {
-            prompt: self.usage.prompt.max(count(&usage["input_tokens"]) + read + written),
-            cached: self.usage.cached.max(cached),
-            output: self.usage.output.max(count(&usage["output_tokens"])),
-        };
-        if written > 0 && usage["cache_creation"].is_object() {
-            self.has_long_cache =
-                Some(2 * count(&usage["cache_creation"]["ephemeral_1h_input_tokens"]) >= written);
+        let text = |value: &Value| value.as_str().map(String::from);
+        merge_counts(&mut self.counts, &about["usage"]);
+        if about["service_tier"].is_string() {
+            self.service_tier = about["service_tier"].clone();
         }
         self.model = text(&about["model"]).or(self.model.take());
         let reasons = [&about["stop_reason"], &about["delta"]["stop_reason"], &about["status"]];
         self.stop_reason = reasons.into_iter().find_map(text).or(self.stop_reason.take());
+    }
+
+    /// What the request to `model` has used.
+    pub(crate) fn used(&self, model: &str) -> Used {
+        let used = Used::of(&self.counts, model);
+        Used { price_multiple: used.price_multiple * multiple_of_tier(&self.service_tier), ..used }
+    }
+}
+
+/// Later events repeat the counts, leave them out, or have 0 for them.
+fn merge_counts(known: &mut Value, later: &Value) {
+    match (known, later) {
+        (Value::Object(known), Value::Object(later)) => {
+            for (name, count) in later {
+                merge_counts(known.entry(name).or_insert(Value::Null), count);
+            }
+        }
+        (_, Value::Null) => {}
+        (known, later) if later.as_u64() < known.as_u64() => {}
+        (known, later) => *known = later.clone(),
     }
 }
 
@@ -290,7 +299,8 @@ mod tests {
                 assert_eq!(passed, stream);
                 assert!(
                     report.is_complete
-                        && report.usage == Usage { prompt: 95, cached: 90, output: 7 }
+                        && report.used("").usage
+                            == ctx_prune::Usage { prompt: 95, cached: 90, output: 7 }
                 );
             }
         }

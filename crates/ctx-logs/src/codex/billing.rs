@@ -2,15 +2,18 @@
 
 use std::collections::HashMap;
 
-use ctx_prune::{Access, ListPrices, Reply, Usage};
+use ctx_prune::{ListPrices, Reply, Usage};
 use serde_json::Value;
 
+use crate::host::Host;
 use crate::json::count;
+use crate::terms::Terms;
 
 #[derive(Default)]
 pub(super) struct Billing {
     /// The model of the present turn.
     pub(super) model: String,
+    pub(super) terms: Terms,
     /// The thread that this one's history began in, as far as the log says.
     pub(super) first_thread: String,
     prices: HashMap<String, ListPrices>,
@@ -53,8 +56,9 @@ impl Billing {
         if usage.prompt > 0 {
             let prices =
                 self.prices.entry(self.model.clone()).or_insert_with_key(|it| ListPrices::of(it));
-            reply.model = prices.model("openai", Access::default());
-            reply.charged = prices.charge(usage, count(&counts["cache_write_input_tokens"]), 0);
+            reply.model = self.terms.model(Host::Codex, prices);
+            let written = count(&counts["cache_write_input_tokens"]);
+            reply.charged = prices.charge(usage, written, 0) * self.terms.price_multiple;
             (reply.usage, reply.is_unbilled) = (usage, false);
         }
         usage.prompt > 0

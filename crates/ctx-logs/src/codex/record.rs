@@ -17,7 +17,7 @@ const BARE_ITEMS: [&str; 6] = [
 
 /// The fields that are read, in any type of record. The rest are only skipped over: events repeat
 /// whole outputs for display, and the settings of each turn are long.
-const FIELDS: [&str; 26] = [
+const FIELDS: [&str; 27] = [
     "type",
     "timestamp",
     "ordinal",
@@ -28,6 +28,7 @@ const FIELDS: [&str; 26] = [
     "history_base",
     "subagent_history_start_ordinal",
     "model",
+    "thread_settings",
     "info",
     "usage",
     "response_id",

@@ -9,6 +9,7 @@ use super::record::Record;
 use crate::json::{count, field, items, take, text};
 use crate::notes::Notes;
 use crate::transcript::Transcript;
+use crate::usage::multiple_of_tier;
 
 #[derive(Default)]
 pub(super) struct Thread {
@@ -38,6 +39,10 @@ impl Thread {
             "session_meta" => self.take_header(payload, line, at),
             "turn_context" => self.billing.model = take(&mut payload, "model").unwrap_or_default(),
             "response_item" => self.take_item(Item::of(payload), (line, at.unwrap_or(0)), notes),
+            "event_msg" if payload["type"] == "thread_settings_applied" => {
+                let tier = &payload["thread_settings"]["service_tier"];
+                self.billing.terms.price_multiple = multiple_of_tier(tier);
+            }
             "event_msg" => self.take_event(payload),
             "token_usage_record" => {
                 self.billing.note_recorded(&payload["usage"]);

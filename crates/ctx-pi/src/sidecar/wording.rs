@@ -34,9 +34,10 @@ pub(super) fn no_cut(why: &NoCut) -> String {
 
 pub(super) fn recovery(model: &str, recovery: Recovery) -> String {
     let rest = match recovery {
+        Recovery::Repeated => "after a cut. It is repeated, to see whether the cut was the cause",
         Recovery::CutTakenBack => {
-            "after a cut. The cut is taken back and the request repeated; ctx stops cutting for \
-             this model on this branch, until /ctx-reset"
+            "after a cut. The cut is taken back and the request repeated; if that helps, ctx stops \
+             cutting for this model on this branch, until /ctx-reset"
         }
         Recovery::ReasoningDropped => {
             "since its reasoning is bound to text that has changed, as masking can make it. That \

@@ -23,6 +23,8 @@ pub struct Conversation {
     summary: Option<Position>,
     kept_from: Position,
     by_ref: HashMap<Ref, Position>,
+    /// A request does not show the id that a log has for a reply, so a gateway names it by its first call.
+    by_first_call: HashMap<Ref, Position>,
     /// The latest reply's calls that have no result yet, by id.
     unanswered: HashMap<String, VecDeque<usize>>,
     last_reply: Option<Position>,
@@ -83,7 +85,7 @@ impl Conversation {
 
     /// The message that `reference` names, anywhere on the branch.
     pub fn find(&self, reference: Ref) -> Option<Position> {
-        self.by_ref.get(&reference).copied()
+        self.by_ref.get(&reference).or(self.by_first_call.get(&reference)).copied()
     }
 
     /// The ref of the message at `position`. The same steps always give the same refs.
@@ -134,6 +136,10 @@ impl Conversation {
             self.replies += 1;
             self.last_reply = Some(position);
             self.unanswered.clear();
+            if let Some(call) = reply.calls.first() {
+                let reference = Ref::derive_for_message(call.id.as_bytes());
+                self.by_first_call.entry(reference).or_insert(position);
+            }
             for (index, call) in reply.calls.iter().enumerate() {
                 self.callers.insert(key(&call.id), position);
                 self.unanswered.entry(call.id.clone()).or_default().push_back(index);

@@ -58,6 +58,8 @@ pub struct Reply {
     pub answered_by: Option<String>,
     /// What the provider reported.
     pub usage: Usage,
+    /// The dollars for the passes that its provider made before the last, which `usage` leaves out.
+    pub other_passes: f64,
     /// Its cost in dollars: what the host recorded, or else its usage at list prices.
     pub charged: f64,
     /// It is only history: its request was cut off or is on no record, so nothing is billed for it.

@@ -83,7 +83,13 @@ impl Billing {
             without.limit_cache(0);
         }
         with.charge(&reply.model, size.sent + self.carried, reply.usage.output);
+        // These would have cost more without pruning, but no saving is claimed for them.
+        let cost = reply.model.input_price.map_or(0.0, |price| reply.other_passes / price);
+        let other_passes = Bill { cost, dollars: reply.other_passes, ..Bill::default() };
+        with.bill += other_passes;
+        without.bill += other_passes;
         *cuts += u32::from(changes.by_ctx && !changes.by_host());
+        self.meter.spending.new_input += cost;
         if !is_extra {
             self.charge_unpruned(reply, PromptSize { whole, ..size }, was_compacted);
         }

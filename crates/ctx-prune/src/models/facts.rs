@@ -21,7 +21,6 @@ const LONG_GPT: ModelFacts = ModelFacts { surcharge: surcharge(272_000, 2.0, 1.5
 
 /// A family, the version from which a row holds, and the facts. The first row that fits counts.
 const TABLE: &[(&str, Version, ModelFacts)] = &[
-    ("claude-opus", (5, 0), BOUND_CLAUDE),
     (
         "claude-haiku",
         (5, 5),
@@ -182,7 +181,7 @@ mod tests {
     fn bound_models_are_known_however_they_are_spelt() {
         let is_bound = |name| ModelFacts::of([name]).binds_reasoning();
         for name in [
-            "claude-opus-5",
+            "claude-opus-5-1",
             "us.anthropic.claude-sonnet-5-5-v1:0",
             "Claude prod Opus 5.5",
             "~anthropic/claude-haiku-latest",
@@ -192,7 +191,7 @@ mod tests {
             assert!(is_bound(name), "{name}");
         }
         for name in [
-            "claude-opus-4-5",
+            "claude-opus-5",
             "claude-sonnet-5-20260101",
             "claude-3-5-sonnet-latest",
             "gpt-5-chat-latest",

@@ -3,5 +3,6 @@
 mod driver;
 mod history;
 mod passing;
+mod rejections;
 mod secrets;
 mod storage;

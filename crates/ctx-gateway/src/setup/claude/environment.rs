@@ -105,13 +105,11 @@ impl Environment {
 
     /// Why requests would not go to the base URL that ctx sets, if they would not.
     pub(crate) fn bypass(&self) -> Option<String> {
-        let is_on = |value: String| {
-            ["1", "true", "yes", "on"].contains(&&*value.trim().to_ascii_lowercase())
-        };
+        let variables = self.variables();
         let cloud = CLOUDS
             .iter()
             .map(|name| format!("CLAUDE_CODE_USE_{name}"))
-            .find(|name| self.get(name).is_some_and(is_on));
+            .find(|name| variables.is_on(name));
         let socket = self.get("ANTHROPIC_UNIX_SOCKET").map(|_| "ANTHROPIC_UNIX_SOCKET".into());
         let managed = self.is_managed.then(|| format!("{MANAGED} sets {BASE_URL}"));
         cloud.or(socket).map(|name| format!("{name} is set")).or(managed)
