@@ -34,6 +34,14 @@ impl Agent {
         }
     }
 
+    /// The option that has it keep no log of a conversation.
+    pub(crate) fn option_for_no_log(self) -> &'static str {
+        match self {
+            Self::Claude => "--no-session-persistence",
+            Self::Codex => "--ephemeral",
+        }
+    }
+
     /// The maker whose format it speaks.
     pub(crate) fn provider(self) -> &'static str {
         match self {

@@ -20,6 +20,8 @@ pub fn forwarded(agent: Agent, home: &Home, bodies: &[&str]) -> Vec<Vec<u8>> {
             purpose: Purpose::Turn,
             whereabouts: &Whereabouts::default(),
             folder: None,
+            has_parent_with_recall: false,
+            is_unrecorded: false,
             has_long_window: false,
             destination: "",
         };

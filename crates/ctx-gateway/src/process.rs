@@ -104,6 +104,10 @@ pub(crate) fn ancestors() -> impl Iterator<Item = Ancestor> {
     })
 }
 
+pub(crate) fn arguments_of(id: u32) -> Vec<OsString> {
+    look_up(id, |process| process.cmd().to_vec()).unwrap_or_default()
+}
+
 pub(crate) fn is_alive(id: u32) -> bool {
     look_up(id, Process::status).is_some_and(|status| status != ProcessStatus::Zombie)
 }

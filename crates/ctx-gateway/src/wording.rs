@@ -6,7 +6,7 @@ use ctx_session::restore::{Prompt, Question};
 use ctx_session::{NotSent, Notice, Recovery};
 
 use crate::agent::Agent;
-use crate::thread::{NotPrepared, Refusal};
+use crate::thread::{NotPrepared, Refusal, Thread};
 
 pub(crate) const NO_RECALL_TOOL: &str = "nothing is cut in this conversation, since the model \
     is not offered ctx's recall tool. Masking goes on. `ctx status` says whether its server works.";
@@ -71,10 +71,16 @@ pub(crate) fn root_cause(error: &dyn std::error::Error) -> String {
 pub(crate) fn unasked(
     question: &Question,
     Prompt { values, target, .. }: &Prompt,
-    thread: &str,
+    thread: &Thread,
 ) -> String {
+    if thread.is_in_memory() {
+        let names = question.stand_ins.join(",");
+        return format!(
+            "blocked giving {values} to {target}. To allow that, start again with CTX_RESTORE={names}."
+        );
+    }
     let names = question.stand_ins.join(" ");
-    let id = thread.split('.').nth(1).unwrap_or_default();
+    let id = thread.name.split('.').nth(1).unwrap_or_default();
     format!(
         "blocked giving {values} to {target}. To allow that, run `ctx allow --use {names} --session {id}`."
     )

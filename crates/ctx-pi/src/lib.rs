@@ -13,5 +13,3 @@
 pub mod capabilities;
 pub mod install;
 pub mod sidecar;
-
-pub use ctx_logs::{Log, sample};

@@ -55,7 +55,9 @@ fn stream(bytes: &[u8]) {
 /// No line gets more than one reply.
 fn mcp(bytes: &[u8]) {
     let (folder, mut replies) = (tempfile::tempdir().unwrap(), Vec::new());
-    ctx_gateway::mcp::serve(&ctx_home::Home::at(folder.path()), None, bytes, &mut replies).unwrap();
+    let home = &ctx_home::Home::at(folder.path());
+    let recaller = ctx_gateway::mcp::Recaller { home, gateway: None };
+    ctx_gateway::mcp::serve(&recaller, None, bytes, &mut replies).unwrap();
     assert!(lines(&replies) <= lines(bytes));
 }
 

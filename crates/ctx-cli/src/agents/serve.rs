@@ -3,7 +3,7 @@
 use std::io;
 
 use anyhow::{Context, Result};
-use ctx_gateway::mcp::Keeper;
+use ctx_gateway::mcp::{Keeper, Recaller};
 use ctx_gateway::{Address, READY, Server, hooks};
 use ctx_home::Home;
 
@@ -83,7 +83,8 @@ pub(crate) fn hook(args: &HookArgs) -> Result<Outcome> {
 pub(crate) fn mcp(args: &McpArgs) -> Result<Outcome> {
     let (home, ctx) = (Home::locate()?, own_program()?);
     let obstacle = args.gateway.as_ref().and_then(|name| Keeper::start(&home, ctx, name).err());
+    let recaller = Recaller { home: &home, gateway: args.gateway.as_deref() };
     // Standard output is not locked, since the keeper writes to it too.
-    ctx_gateway::mcp::serve(&home, obstacle.as_deref(), io::stdin().lock(), io::stdout())?;
+    ctx_gateway::mcp::serve(&recaller, obstacle.as_deref(), io::stdin().lock(), io::stdout())?;
     Ok(Outcome::Yes)
 }

@@ -4,6 +4,7 @@ use ctx_gateway::Agent;
 use ctx_preflight::{Answer, Client, Received, Rules, Turn};
 use serde_json::{Value, json};
 
+use crate::installed::{Installed, installed, key};
 use crate::rig::{CTX, Rig, bare, in_both, last, printing, through_ctx, with_rules};
 
 in_both!(
@@ -14,6 +15,7 @@ in_both!(
     reset_and_pin_work_from_the_shell,
     a_conversation_that_began_without_ctx_is_cut,
     the_ref_of_a_live_fold_is_known_to_the_hosts_log,
+    a_conversation_that_its_host_does_not_keep_is_cut_and_leaves_no_text_on_disk,
 );
 
 /// Five prompts of 22 requests each.
@@ -160,18 +162,47 @@ async fn claude_codes_bound_reasoning_is_never_refused() {
 }
 
 #[tokio::test]
-async fn a_subagent_of_claude_code_that_lacks_the_recall_tool_is_not_cut() {
+async fn a_subagent_of_claude_code_with_its_own_tools_is_cut_and_can_recall() {
     let client = through_ctx(Agent::Claude).await;
     let agent = "---\nname: printer\ndescription: Prints\ntools: Bash\n---\nPrint.\n";
     client.sandbox.write("work/.claude/agents/printer.md", agent).unwrap();
     let task = json!({"description": "Print", "prompt": "Print it.", "subagent_type": "printer", "run_in_background": false});
-    let commands = (0..30).map(|step| client.shell(&printing(step)));
-    let turn = client.turn(
-        None,
-        "Have it printed.",
-        [Answer::call("Agent", task)].into_iter().chain(commands),
+    let mut answers = vec![Answer::call("Agent", task)];
+    answers.extend((0..35).map(|step| client.shell(&printing(step))));
+    answers.extend([recall_first(Agent::Claude), client.shell("true")]);
+    let requests = client.turn(None, "Have it printed.", answers).await.unwrap().requests;
+    let [.., recalled, next, _] = &requests[..] else { panic!("too few requests") };
+    assert!(
+        recalled.results().pop().unwrap().contains("step 0 printed line 170 "),
+        "{:?}",
+        recalled.results().pop()
     );
-    let requests = turn.await.unwrap().requests;
-    assert!(requests.iter().any(|request| request.results().len() == 30));
-    assert!(requests.iter().all(|request| request.omissions().is_empty()));
+    assert!(next.extends(recalled) && !next.body.contains(r#""is_error":true"#));
+}
+
+/// The answer that recalls the first omission of its request.
+fn recall_first(agent: Agent) -> Answer {
+    let tool = if agent == Agent::Claude {
+        "mcp__plugin_ctx_ctx__ctx_recall"
+    } else {
+        "mcp__ctx.ctx_recall"
+    };
+    Answer::with(move |request| Answer::call(tool, json!({"ref": first_ref(request)})))
+}
+
+async fn a_conversation_that_its_host_does_not_keep_is_cut_and_leaves_no_text_on_disk(
+    agent: Agent,
+) {
+    let client = installed(agent).await;
+    let option = if agent == Agent::Claude { "--no-session-persistence" } else { "--ephemeral" };
+    let mut answers = vec![client.shell("cat .env")];
+    answers.extend((0..35).map(|step| client.shell(&printing(step))));
+    answers.extend([recall_first(agent), client.edit_env()]);
+    let turn = client.run(&[option, "Print it all."], answers).await.unwrap();
+    client.assert_worked(&turn);
+    assert!(last(&turn).body.contains("step 0 printed line 170 "));
+    for file in walkdir::WalkDir::new(client.sandbox.path("ctx")).into_iter().flatten() {
+        let text = std::fs::read_to_string(file.path()).unwrap_or_default();
+        assert!(!text.contains("printed line") && !text.contains(&key()), "{file:?}");
+    }
 }

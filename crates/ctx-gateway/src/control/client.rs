@@ -8,7 +8,9 @@ use ctx_home::Home;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::messages::{CHECKED_PATH, HOOK_KEY, LISTEN_PATH, Listen, REPORT_PATH, Reply, Report};
+use super::messages::{
+    CHECKED_PATH, HOOK_KEY, LISTEN_PATH, Listen, RECALL_PATH, REPORT_PATH, Recall, Reply, Report,
+};
 use crate::address::Address;
 use crate::process::Launch;
 use crate::wire::MAX_BODY_BYTES;
@@ -22,16 +24,14 @@ const PAUSE: Duration = Duration::from_millis(300);
 pub(crate) struct Link<'a> {
     pub(crate) home: &'a Home,
     pub(crate) address: &'a Address,
-    /// The program that serves as the gateway.
-    pub(crate) ctx: &'a Path,
 }
 
 impl Link<'_> {
-    /// Sends `report`, and starts the gateway first if it is not running.
-    pub(crate) fn report(&self, report: &Report) -> io::Result<Reply> {
+    /// Sends `report`, and first starts the program `ctx` as the gateway if that is not running.
+    pub(crate) fn report(&self, ctx: &Path, report: &Report) -> io::Result<Reply> {
         let mut tries = 1;
         loop {
-            let started = Launch::from_hook(self.ctx, self.address).ensure(self.home, self.address);
+            let started = Launch::from_hook(ctx, self.address).ensure(self.home, self.address);
             match started.and_then(|()| self.post(REPORT_PATH, report)) {
                 Err(error) if tries < MOST_TRIES && error.kind() != io::ErrorKind::TimedOut => {
                     tries += 1;
@@ -50,6 +50,10 @@ impl Link<'_> {
     /// Whether the hook has reported the check with this `id` there.
     pub(crate) fn take_check(&self, id: &str) -> io::Result<bool> {
         self.post(CHECKED_PATH, &id)
+    }
+
+    pub(crate) fn recall(&self, call: &Recall) -> io::Result<Option<Result<String, String>>> {
+        self.post(RECALL_PATH, call)
     }
 
     fn post<T: DeserializeOwned>(&self, path: &str, message: &impl Serialize) -> io::Result<T> {

@@ -10,6 +10,7 @@ use serde_json::Value;
 pub(crate) const HOOK_KEY: &str = "x-ctx-hook-key";
 pub(crate) const REPORT_PATH: &str = "/report";
 pub(crate) const LISTEN_PATH: &str = "/listen";
+pub(crate) const RECALL_PATH: &str = "/recall";
 /// Its message is the id of a check, and its answer whether the hook has reported that check.
 pub(crate) const CHECKED_PATH: &str = "/checked";
 
@@ -30,6 +31,8 @@ pub(crate) struct Report {
     pub(crate) process: Option<u32>,
     /// That process shows notices only when they come from its recall server.
     pub(crate) is_headless: bool,
+    /// Codex keeps no log of the thread.
+    pub(crate) is_unrecorded: bool,
     /// What the hook has to tell the user. It is shown once.
     pub(crate) notice: Option<String>,
     /// The id of the gateway's check of the hook, if the call is one.
@@ -93,4 +96,11 @@ pub(crate) struct Dialog {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Listen {
     pub(crate) host: u32,
+}
+
+/// A call of the recall tool. The answer is its text or its error, if the gateway has the thread in memory.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Recall {
+    pub(crate) thread: String,
+    pub(crate) arguments: Value,
 }

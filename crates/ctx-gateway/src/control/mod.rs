@@ -9,6 +9,6 @@ mod messages;
 
 pub(crate) use client::Link;
 pub(crate) use messages::{
-    CHECKED_PATH, Dialog, HOOK_KEY, LISTEN_PATH, Listen, Occasion, REPORT_PATH, Reply, Report,
-    Ruling,
+    CHECKED_PATH, Dialog, HOOK_KEY, LISTEN_PATH, Listen, Occasion, RECALL_PATH, REPORT_PATH,
+    Recall, Reply, Report, Ruling,
 };

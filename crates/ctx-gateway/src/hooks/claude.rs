@@ -100,7 +100,7 @@ fn answer_mod(switches: &Switches, ctx: &Path, event: ModEvent) -> io::Result<Va
     let url = event.url.clone().or_else(|| environment.get(BASE_URL));
     let address = running_gateway(home, ctx, url.filter(|url| !url.trim().is_empty()))?;
     let report = Report { notice: switches.notice.clone(), ..event.report(home)? };
-    let Reply { notices, ruling } = Link { home, address: &address, ctx }.report(&report)?;
+    let Reply { notices, ruling } = Link { home, address: &address }.report(ctx, &report)?;
     let variables: BTreeMap<String, String> = environment.variables_for(&address);
     let mut answer = match ruling {
         Ruling::Pass => json!({}),
@@ -159,6 +159,7 @@ impl ModEvent {
             turn: None,
             process: None,
             is_headless: false,
+            is_unrecorded: false,
             notice: None,
             check: None,
             occasion,

@@ -54,7 +54,7 @@ pub fn answer(home: &Home, ctx: &Path, name: &str, event: Value) -> io::Result<V
         let unreached = event.check_route(&codex, &address, &report.home).err();
         // `codex exec` shows a notice, but not the reason why a hook has stopped its prompt.
         report.notice = unreached.clone().filter(|_| report.is_headless).or(report.notice.take());
-        let reply = Link { home, address: &address, ctx }.report(&report);
+        let reply = Link { home, address: &address }.report(ctx, &report);
         unreached.map_or_else(|| reply.map_err(|error| refusal(name, &error)), Err)
     });
     Ok(match replied {
@@ -91,6 +91,7 @@ impl Event {
             turn: self.turn_id.clone(),
             process: codex.process,
             is_headless: codex.is_headless(),
+            is_unrecorded: self.transcript_path.is_none(),
             notice: has_ignored_switch.then(|| SHARED_SWITCHES.into()),
             check: hook_check::id_in(&self.tool_input),
             occasion,

@@ -70,7 +70,7 @@ impl Keeper {
         let address = Address::load(&self.home, &self.name).map_err(io::Error::other)?;
         self.ensure(&address)?;
         let Some(host) = self.listener else { return Ok(()) };
-        let notices = Link { home: &self.home, address: &address, ctx: &self.ctx }.listen(host)?;
+        let notices = Link { home: &self.home, address: &address }.listen(host)?;
         notices.iter().try_for_each(|notice| send_notice(&mut io::stdout(), notice))
     }
 }

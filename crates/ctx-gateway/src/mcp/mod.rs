@@ -4,6 +4,8 @@
 
 mod keeper;
 mod protocol;
+mod recaller;
 
 pub use keeper::Keeper;
 pub use protocol::serve;
+pub use recaller::Recaller;

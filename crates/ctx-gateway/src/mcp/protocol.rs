@@ -4,18 +4,11 @@
 
 use std::io::{self, BufRead, Read, Write};
 
-use ctx_home::Home;
-use ctx_prune::{Query, RECALL_TOOL};
+use ctx_prune::RECALL_TOOL;
 use serde_json::{Value, json};
 
-use crate::agent::Agent;
-use crate::store::recalls;
-use crate::thread::Thread;
-use crate::wire::{hook_check, thread_name};
-
-/// It is in every request, so every word counts.
-const DESCRIPTION: &str = "Get the full text of an earlier result or step shown as [ctx omitted ...], by its ref. \
-    Or search all earlier work, also compacted. Prefer this to rerunning a command.";
+use super::recaller::Recaller;
+use crate::wire::recall_tool;
 
 /// The revisions of the protocol in which these methods are the same, the newest first.
 const REVISIONS: [&str; 3] = ["2025-11-25", "2025-06-18", "2024-11-05"];
@@ -26,7 +19,7 @@ type Refusal<'a> = (i32, &'a str);
 
 /// Serves until the host hangs up. With an `obstacle`, it refuses to start, and gives that reason.
 pub fn serve(
-    home: &Home,
+    recaller: &Recaller,
     obstacle: Option<&str>,
     mut input: impl BufRead,
     mut output: impl Write,
@@ -37,7 +30,7 @@ pub fn serve(
             input.skip_until(b'\n')?;
             Some(reply(&Value::Null, Err((-32600, "the message is over the limit of 1 MiB"))))
         } else {
-            reply_to(home, obstacle, &line)
+            reply_to(recaller, obstacle, &line)
         };
         if let Some(reply) = reply {
             send(&mut output, &reply)?;
@@ -60,7 +53,7 @@ fn send(output: &mut impl Write, message: &Value) -> io::Result<()> {
 }
 
 /// A notification, a response or a blank line gets none.
-fn reply_to(home: &Home, obstacle: Option<&str>, line: &[u8]) -> Option<Value> {
+fn reply_to(recaller: &Recaller, obstacle: Option<&str>, line: &[u8]) -> Option<Value> {
     let Ok(message) = ctx_logs::json::parse::<Value>(&String::from_utf8_lossy(line)) else {
         let refusal = Err((-32700, "the message is not JSON"));
         return (!line.trim_ascii().is_empty()).then(|| reply(&Value::Null, refusal));
@@ -70,7 +63,7 @@ fn reply_to(home: &Home, obstacle: Option<&str>, line: &[u8]) -> Option<Value> {
         (None, Some(_)) => None,
         (_, None) if is_response => None,
         (Some(id @ (Value::String(_) | Value::Number(_))), Some(method)) => {
-            let served = || result(home, method, &message["params"]);
+            let served = || result(recaller, method, &message["params"]);
             // Under any other code, Codex drops the message.
             Some(reply(id, obstacle.map_or_else(served, |why| Err((-32601, why)))))
         }
@@ -87,7 +80,7 @@ fn reply(id: &Value, result: Result<Value, Refusal>) -> Value {
     }
 }
 
-fn result(home: &Home, method: &str, params: &Value) -> Result<Value, Refusal<'static>> {
+fn result(recaller: &Recaller, method: &str, params: &Value) -> Result<Value, Refusal<'static>> {
     match method {
         "initialize" => {
             let asked = REVISIONS.into_iter().find(|&it| params["protocolVersion"] == it);
@@ -101,7 +94,7 @@ fn result(home: &Home, method: &str, params: &Value) -> Result<Value, Refusal<'s
         "tools/list" => Ok(json!({"tools": [tool()]})),
         "tools/call" if params["name"] == RECALL_TOOL => {
             let arguments = params.get("arguments").cloned().unwrap_or_else(|| json!({}));
-            let answer = recall(home, &params["_meta"], arguments);
+            let answer = recaller.answer(&params["_meta"], arguments);
             let (Ok(text) | Err(text)) = &answer;
             Ok(json!({"content": [{"type": "text", "text": text}], "isError": answer.is_err()}))
         }
@@ -111,34 +104,13 @@ fn result(home: &Home, method: &str, params: &Value) -> Result<Value, Refusal<'s
 }
 
 fn tool() -> Value {
-    let properties = json!({
-        "ref": {"type": "string"},
-        "search": {"type": "string", "description": "Plain text"},
-        "page": {"type": "integer"},
-    });
     json!({
         "name": RECALL_TOOL,
-        "description": DESCRIPTION,
-        "inputSchema": {"type": "object", "properties": properties},
+        "description": recall_tool::DESCRIPTION,
+        "inputSchema": recall_tool::schema(),
         "annotations": {"readOnlyHint": true},
         "_meta": {"anthropic/alwaysLoad": true},
     })
-}
-
-/// `meta` is what the host says of the call. Nothing that the model writes picks the conversation.
-fn recall(home: &Home, meta: &Value, arguments: Value) -> Result<String, String> {
-    if hook_check::id_in(&arguments).is_some() {
-        return Ok("ctx was checking that its hook runs. The model is not sent this call.".into());
-    }
-    let in_codex = meta["threadId"].as_str().map(|id| thread_name(Agent::Codex, id, None));
-    let name =
-        in_codex.or_else(|| recalls::thread_of(home, meta["claudecode/toolUseId"].as_str()?));
-    let thread =
-        name.map_or(Ok(None), |name| Thread::open(home, &name)).map_err(|it| it.to_string())?;
-    let thread = thread
-        .ok_or("ctx has no record of this conversation, which may not have passed through it.")?;
-    let query: Query = serde_json::from_value(arguments).map_err(|it| it.to_string())?;
-    thread.session.recall(&query).map_err(|it| it.to_string())
 }
 
 #[cfg(test)]
@@ -147,7 +119,8 @@ mod tests {
 
     fn replies(input: &str) -> Vec<Value> {
         let (folder, mut output) = (tempfile::tempdir().unwrap(), Vec::new());
-        serve(&Home::at(folder.path()), None, input.as_bytes(), &mut output).unwrap();
+        let recaller = Recaller { home: &ctx_home::Home::at(folder.path()), gateway: None };
+        serve(&recaller, None, input.as_bytes(), &mut output).unwrap();
         output.lines().map(|line| line.unwrap().parse().unwrap()).collect()
     }
 

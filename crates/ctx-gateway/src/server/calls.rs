@@ -54,10 +54,9 @@ impl CallGuard {
 
     /// After an install, the hook reports to the gateway that has taken this one's place.
     fn take_check(&self, id: &str) -> bool {
-        let Gateway { home, address, program, .. } = &*self.gateway;
+        let Gateway { home, address, .. } = &*self.gateway;
         let successor = || Address::load(home, &address.name).ok().filter(|saved| saved != address);
-        let has_it =
-            |address: Address| Link { home, address: &address, ctx: program }.take_check(id);
+        let has_it = |address: Address| Link { home, address: &address }.take_check(id);
         let is_reported_here = self.gateway.hosts().take_check(id);
         is_reported_here || successor().map(has_it).is_some_and(|answer| answer.unwrap_or(false))
     }
@@ -83,7 +82,7 @@ impl Judge for CallGuard {
         if tool.ends_with(RECALL_TOOL) && agent == Agent::Claude {
             let thread = self.request.thread();
             // If this fails, the recall tool says so.
-            let _ = recalls::note(thread.home, id, thread.name);
+            let _ = recalls::note(thread.home, id, thread.name, &self.gateway.address.name);
         }
         agent == Agent::Codex || !self.has_hook()
     }
@@ -98,6 +97,10 @@ impl Judge for CallGuard {
         };
         let is_stopped = self.needs_hook(call);
         if is_stopped {
+            tracing::warn!(
+                thread = self.request.caller.thread,
+                "stopped a call that needs the hook"
+            );
             self.gateway.tell(&self.request.caller.main_thread, &notice);
         }
         is_stopped

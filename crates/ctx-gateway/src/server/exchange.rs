@@ -1,6 +1,7 @@
 //! One request, from the host to the upstream.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use axum::body::{Body, Bytes};
 use axum::extract::State;
@@ -59,7 +60,7 @@ pub(super) async fn handle(
     match admit(&gateway.address, &head) {
         Ok(route) => serve(gateway, head, body, route)
             .await
-            .unwrap_or_else(|failure| failure.for_host(agent)),
+            .unwrap_or_else(|failure| failure.logged().for_host(agent)),
         Err(status) => status.into_response(),
     }
 }
@@ -139,10 +140,12 @@ impl Exchange {
     async fn run(self: Arc<Self>) -> Result<Response, Failure> {
         let mut recoveries = Vec::new();
         loop {
+            let start = Instant::now();
             let Ready { outgoing, headers, body } = self
                 .blocking(Self::prepare)
                 .await?
                 .map_err(|why| Failure::Refused(wording::refusal(&why)))?;
+            let (screening, sent) = (start.elapsed(), body.len());
             let logging = (!body.is_empty()).then(|| self.log(&outgoing));
             let (gateway, request) = (Arc::clone(&self.gateway), Arc::clone(&self.request));
             let mut relay = Relay::new(gateway, request, Arc::clone(&outgoing), logging);
@@ -155,6 +158,16 @@ impl Exchange {
                 }
             };
             let status = answer.status();
+            tracing::info!(
+                thread = self.request.caller.thread,
+                purpose = ?outgoing.purpose,
+                received = self.body.len(),
+                sent,
+                ?screening,
+                status = status.as_u16(),
+                ?recoveries,
+                "forwarded"
+            );
             if status.is_success() {
                 self.tell_of(&recoveries, &outgoing.model);
                 return relay.pass_on(answer).await;
@@ -230,12 +243,18 @@ impl Exchange {
             Agent::Codex => hook_check::removed_from(json)?,
             Agent::Claude => None,
         };
-        let inherited = self.gateway.inherit(self.request.thread());
+        let parent = self.gateway.inherit(self.request.thread());
         let incoming = Incoming {
             json: without_checks.as_deref().unwrap_or(json),
             purpose: caller.purpose,
-            whereabouts: &Whereabouts { inherited, ..surroundings.whereabouts.clone() },
+            whereabouts: &Whereabouts {
+                inherited: parent.rules,
+                ..surroundings.whereabouts.clone()
+            },
             folder: caller.folder.as_deref(),
+            has_parent_with_recall: parent.has_recall_tool,
+            is_unrecorded: self.gateway.is_host_unrecorded
+                || self.gateway.hosts().is_unrecorded(caller),
             has_long_window: self
                 .head
                 .headers

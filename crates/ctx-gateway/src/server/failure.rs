@@ -38,6 +38,16 @@ impl From<reqwest::Error> for Failure {
 }
 
 impl Failure {
+    /// Only its kind is logged, since a message can name a file or a model.
+    pub(super) fn logged(self) -> Self {
+        match &self {
+            Self::Refused(_) => tracing::warn!("refused a request"),
+            Self::Unreachable(_) => tracing::warn!("got no answer from the provider"),
+            Self::NotReported => tracing::info!("asked for a request again"),
+        }
+        self
+    }
+
     /// In the form that the host shows. It makes a refused request only once.
     pub(super) fn for_host(self, agent: Agent) -> Response {
         let is_final = matches!(self, Self::Refused(_));

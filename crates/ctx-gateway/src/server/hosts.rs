@@ -77,6 +77,8 @@ struct Turn {
     /// A hook has said that a request was about to leave.
     expects_request: bool,
     has_had_request: bool,
+    /// Codex keeps no log of the thread that it is in.
+    is_unrecorded: bool,
 }
 
 impl Hosts {
@@ -159,6 +161,16 @@ impl Hosts {
     pub(super) fn take_check(&mut self, id: &str) -> bool {
         let found = self.checks.iter().position(|reported| reported == id);
         found.and_then(|at| self.checks.remove(at)).is_some()
+    }
+
+    /// Whether a hook has said that its host keeps no log of this request's conversation.
+    pub(super) fn is_unrecorded(&self, caller: &Caller) -> bool {
+        let own = self.sessions.get(&caller.main_thread);
+        let mut turns = self.sessions.values().flat_map(|session| session.turns_of(caller));
+        own.is_some_and(|session| {
+            session.home.environment().is_on("CLAUDE_CODE_SKIP_PROMPT_HISTORY")
+                && caller.turns.is_empty()
+        }) || turns.any(|turn| turn.is_unrecorded)
     }
 
     /// Whether any hook of ctx's has run in this request's turn.
@@ -246,6 +258,7 @@ impl Session {
             Some(id) => {
                 let turn = self.turn(id);
                 turn.expects_request |= is_request;
+                turn.is_unrecorded |= report.is_unrecorded;
                 let is_answered = is_call || matches!(report.occasion, Occasion::TurnEnd);
                 let lacks_request = turn.expects_request && !turn.has_had_request;
                 self.is_bypassed |= is_answered && lacks_request;

@@ -1,6 +1,7 @@
 //! The loopback server.
 
 mod calls;
+mod diagnostics;
 mod exchange;
 mod failure;
 mod guard;

@@ -9,7 +9,8 @@ use super::state::{Gateway, ThreadRef};
 use crate::agent::Agent;
 use crate::calls::{Verdict, judge};
 use crate::control::{
-    CHECKED_PATH, Dialog, LISTEN_PATH, Listen, Occasion, REPORT_PATH, Reply, Report, Ruling,
+    CHECKED_PATH, Dialog, LISTEN_PATH, Listen, Occasion, RECALL_PATH, REPORT_PATH, Recall, Reply,
+    Report, Ruling,
 };
 use crate::store::take_notices;
 use crate::thread::Live;
@@ -25,6 +26,9 @@ pub(super) fn answer(gateway: &Gateway, path: &str, body: &[u8]) -> Result<Vec<u
             .and_then(|report| serde_json::to_vec(&reply_to(gateway, &report))),
         LISTEN_PATH => serde_json::from_slice(body).and_then(|Listen { host }| {
             serde_json::to_vec(&gateway.hosts().take_for_listener(host))
+        }),
+        RECALL_PATH => serde_json::from_slice(body).and_then(|Recall { thread, arguments }| {
+            serde_json::to_vec(&gateway.with_loaded(&thread, |live| live.thread.recall(arguments)))
         }),
         CHECKED_PATH => serde_json::from_slice(body)
             .and_then(|id: String| serde_json::to_vec(&gateway.hosts().take_check(&id))),
@@ -94,7 +98,7 @@ fn rule_on(gateway: &Gateway, report: &Report, call: &Call, granted: &[String]) 
             Verdict::Ask(asked) => {
                 let (question, prompt) = *asked;
                 Ruling::Ask(Dialog {
-                    unattended: wording::unasked(&question, &prompt, &report.thread),
+                    unattended: wording::unasked(&question, &prompt, &live.thread),
                     refusal: question.refusal(),
                     text: prompt.text,
                     scope: prompt.scope,

@@ -10,6 +10,7 @@ use axum::Router;
 use axum::serve::ListenerExt;
 use ctx_home::{FileError, Home};
 
+use super::diagnostics;
 use super::exchange::handle;
 use super::state::Gateway;
 use crate::address::Address;
@@ -73,6 +74,9 @@ impl Server {
     /// Serves until the process `host` has ended or, without one, until no host has used it for a while.
     pub fn run(self, host: Option<u32>) -> io::Result<()> {
         let Self { home, address, needs_hooks, listener, mut locks } = self;
+        diagnostics::start(&home);
+        let version = env!("CARGO_PKG_VERSION");
+        tracing::info!(gateway = address.name, version, port = address.port, host, "started");
         let gateway = Arc::new(Gateway::new(home, address, needs_hooks));
         // Few threads keep the allocator's memory small, and each request needs one only briefly.
         let runtime = tokio::runtime::Builder::new_multi_thread()
@@ -100,6 +104,7 @@ impl Server {
         }
         runtime.shutdown_timeout(TICK);
         gateway.tidy(true);
+        tracing::info!(gateway = gateway.address.name, "ended");
         if host.is_some() {
             // It may hold the user's keys, among the settings for that run.
             let _ = std::fs::remove_dir_all(gateway.address.folder(&gateway.home));

@@ -13,6 +13,7 @@ use super::region::Regions;
 use super::upstream::Clients;
 use crate::address::Address;
 use crate::network::{NetworkError, NetworkSettings};
+use crate::process;
 use crate::store::{Header, leave_notice};
 use crate::thread::{Live, SharedValues, Thread};
 use crate::wire::Caller;
@@ -50,11 +51,19 @@ impl Request {
     }
 }
 
+#[derive(Default)]
+pub(super) struct Inheritance {
+    pub(super) rules: ProjectRules,
+    pub(super) has_recall_tool: bool,
+}
+
 pub(super) struct Gateway {
     pub(super) home: Home,
     pub(super) address: Address,
     /// The file that it was started from, which the hooks run too.
     pub(super) program: PathBuf,
+    /// Its one host was told on its command line to keep no log.
+    pub(super) is_host_unrecorded: bool,
     pub(super) values: SharedValues,
     pub(super) regions: Regions,
     started: Instant,
@@ -86,6 +95,11 @@ impl Gateway {
         };
         Self {
             hosts: Hosts::new((!needs_hooks).then(|| home.clone())).into(),
+            is_host_unrecorded: address.host.is_some_and(|host| {
+                process::arguments_of(host)
+                    .iter()
+                    .any(|word| word == address.agent.option_for_no_log())
+            }),
             home,
             address,
             program: std::env::current_exe().unwrap_or_default(),
@@ -152,6 +166,7 @@ impl Gateway {
         let is_stale = |live: &mut Live| !live.thread.session.home().can_stand_for(thread.home);
         if let Some(mut stale) = held.take_if(is_stale) {
             stale.close();
+            *held = Some(Live::new(stale.thread.moved_to(thread.home)));
         }
         let live = held.get_or_insert_with(|| {
             let agent = self.address.agent;
@@ -165,15 +180,29 @@ impl Gateway {
         done
     }
 
-    /// Shares the secrets of a subagent's parent, and gives the rules that the parent is bound by.
-    /// The subagent must know both, also after a restart.
-    pub(super) fn inherit(&self, thread: ThreadRef) -> ProjectRules {
+    /// Does `work` on the thread called `name`, if that is in memory. This blocks.
+    pub(super) fn with_loaded<T>(
+        &self,
+        name: &str,
+        work: impl FnOnce(&mut Live) -> T,
+    ) -> Option<T> {
+        let slot = self.threads().slots.get(name).map(|(slot, _)| Arc::clone(slot))?;
+        let mut held = slot.lock();
+        held.as_mut().map(work)
+    }
+
+    /// Shares the secrets of a subagent's parent, and gives what else the subagent takes from it,
+    /// also after a restart.
+    pub(super) fn inherit(&self, thread: ThreadRef) -> Inheritance {
         if thread.main_thread == thread.name {
-            return ProjectRules::default();
+            return Inheritance::default();
         }
         self.with(ThreadRef { name: thread.main_thread, ..thread }, |parent| {
             self.values.exchange(&mut parent.thread);
-            parent.thread.stored_rules()
+            Inheritance {
+                rules: parent.thread.stored_rules(),
+                has_recall_tool: parent.thread.had_recall_tool(),
+            }
         })
     }
 
@@ -196,7 +225,9 @@ impl Gateway {
         slots.sort_by_key(|(_, (_, used))| std::cmp::Reverse(*used));
         for (rank, (name, (slot, used))) in slots.into_iter().enumerate() {
             let mut held = slot.lock();
-            let closes = all || rank >= MOST_THREADS || used.elapsed() > UNUSED;
+            // One that has no file would lose what it has cut.
+            let can_reopen = !held.as_ref().is_some_and(|live| live.thread.is_in_memory());
+            let closes = all || rank >= MOST_THREADS || (can_reopen && used.elapsed() > UNUSED);
             if let Some(live) = held.as_mut() {
                 if closes {
                     live.close()

@@ -74,6 +74,8 @@ pub(crate) struct Answer {
     pub(crate) answered_by: Option<String>,
     #[serde(flatten)]
     pub(crate) terms: Terms,
+    #[serde(default)]
+    pub(crate) had_recall_tool: bool,
     pub(crate) usage: Usage,
     /// The dollars for the passes that `usage` leaves out.
     #[serde(default)]

@@ -56,6 +56,8 @@ pub(crate) struct Journal {
     unreadable: Option<FormatError>,
     /// The line at which its file is damaged.
     damaged_line: Option<usize>,
+    /// Nothing more is written to its file, or read from it.
+    is_in_memory: bool,
 }
 
 impl Journal {
@@ -72,6 +74,7 @@ impl Journal {
             seen,
             unreadable: None,
             damaged_line: None,
+            is_in_memory: false,
         }
     }
 
@@ -140,7 +143,16 @@ impl Journal {
 
     /// Whether another process has written to its file.
     pub(crate) fn is_outdated(&self) -> bool {
-        stamp(&self.path) != self.seen
+        !self.is_in_memory && stamp(&self.path) != self.seen
+    }
+
+    pub(crate) fn is_in_memory(&self) -> bool {
+        self.is_in_memory
+    }
+
+    /// Has it leave its file alone for good.
+    pub(crate) fn keep_in_memory(&mut self) {
+        self.is_in_memory = true;
     }
 
     pub(crate) fn push(&mut self, entry: Entry) {
@@ -166,6 +178,9 @@ impl Journal {
     }
 
     fn write(&mut self, must_sync: bool) -> Result<(), StoreError> {
+        if self.is_in_memory {
+            return Ok(());
+        }
         self.check_intact()?;
         self.unreadable.clone().map_or(Ok(()), Err)?;
         let lock = self.home.data_folder(CONVERSATIONS)?.join("lock");

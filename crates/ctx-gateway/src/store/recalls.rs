@@ -1,4 +1,4 @@
-//! Which thread made each recall call. Claude Code tells the recall tool only the call's id.
+//! Which thread made each recall call, through which gateway. Claude Code tells the recall tool only the call's id.
 //!
 //! It is one file of fixed slots, written in place, so that recall works on a full disk too.
 
@@ -37,20 +37,23 @@ fn place_of(call: &str) -> (String, [SeekFrom; 2]) {
     (digest.to_string(), [0, 2].map(|at| SeekFrom::Start((slot(at) * SLOT_BYTES) as u64)))
 }
 
-pub(crate) fn note(home: &Home, call: &str, thread: &str) -> io::Result<()> {
+pub(crate) fn note(home: &Home, call: &str, thread: &str, gateway: &str) -> io::Result<()> {
     prepare(home);
     let (mut file, (key, slots)) = (open(home)?, place_of(call));
-    let line = format!("{:SLOT_BYTES$}", key + thread);
+    let line = format!("{:SLOT_BYTES$}", format!("{key}{thread} {gateway}"));
     slots
         .into_iter()
         .try_for_each(|slot| file.seek(slot).and_then(|_| file.write_all(line.as_bytes())))
 }
 
-pub(crate) fn thread_of(home: &Home, call: &str) -> Option<String> {
+/// The names of the thread and the gateway. A gateway from before an upgrade does not give its own.
+pub(crate) fn origin_of(home: &Home, call: &str) -> Option<(String, Option<String>)> {
     let (mut file, (key, slots)) = (open(home).ok()?, place_of(call));
     slots.into_iter().find_map(|slot| {
         let mut line = [0; SLOT_BYTES];
         file.seek(slot).and_then(|_| file.read_exact(&mut line)).ok()?;
-        Some(str::from_utf8(&line).ok()?.strip_prefix(&key)?.trim_end().into())
+        let mut names =
+            str::from_utf8(&line).ok()?.strip_prefix(&key)?.split_whitespace().map(String::from);
+        Some((names.next()?, names.next()))
     })
 }

@@ -101,7 +101,7 @@ impl Branch {
             }
         }
         // A reply from before ctx was there has no usage.
-        let Answer { at, model, answered_by, terms, usage, other_passes } = self.latest.clone();
+        let Answer { at, model, answered_by, terms, usage, other_passes, .. } = self.latest.clone();
         let is_unbilled = !std::mem::take(&mut self.awaits_reply);
         let usage = if is_unbilled { ctx_prune::Usage::default() } else { usage };
         let reply = Reply {

@@ -6,7 +6,7 @@ use ctx_prune::{Engine, Outgoing, Position};
 
 use super::history::History;
 use super::stored::Thread;
-use crate::wire::{Edit, Kind};
+use crate::wire::{Edit, Kind, Piece};
 
 impl Thread {
     /// One edit for each piece. `history` may be any that shares messages with the thread's own.
@@ -17,9 +17,7 @@ impl Thread {
         for (message, position) in history.messages.iter().zip(positions) {
             let sent = position.map(|at| engine.outgoing(at));
             for (index, piece) in pieces.by_ref().take(message.pieces.len()).enumerate() {
-                edits.push(
-                    sent.map_or(Edit::Keep, |sent| edit(engine, sent, piece.kind, index == 0)),
-                );
+                edits.push(sent.map_or(Edit::Keep, |sent| edit(engine, sent, piece, index == 0)));
             }
         }
         detach_late_results(history, &mut edits);
@@ -69,13 +67,16 @@ fn detach_late_results(history: &History, edits: &mut [Edit]) {
     }
 }
 
-fn edit<'a>(engine: &'a Engine, sent: Outgoing<'a>, kind: Kind, is_first: bool) -> Edit<'a> {
+fn edit<'a>(engine: &'a Engine, sent: Outgoing<'a>, piece: &Piece, is_first: bool) -> Edit<'a> {
     match (sent.fold, sent.stub) {
         (Some(fold), _) if sent.leads_fold && is_first => Edit::Digest(&fold.text),
         (Some(_), _) => Edit::LeaveOut,
         (_, Some(stub)) => Edit::Replace(stub.text.as_str().into()),
-        _ if sent.without_reasoning && kind == Kind::Reasoning => Edit::LeaveOut,
+        _ if sent.without_reasoning && piece.kind == Kind::Reasoning => Edit::LeaveOut,
         _ if sent.without_reasoning => Edit::Unlink,
+        _ if piece.is_unserved_recall => {
+            Edit::Answer(engine.conversation().content(sent.position).text())
+        }
         _ => redirected_note(engine, sent.position)
             .map_or(Edit::Keep, |text| Edit::Replace(text.into())),
     }

@@ -20,7 +20,8 @@ impl Thread {
     ) -> Result<(), Unreadable> {
         let shared = self.shared_with(history);
         let extends = shared == self.branch.line.len() && shared > 0;
-        let said = history.entries_from(if extends { shared } else { 0 })?;
+        let mut said = history.entries_from(if extends { shared } else { 0 })?;
+        self.answer_unserved_recalls(&mut said);
         let cwd = folder.unwrap_or_else(|| self.cwd().into());
         let marks_anew = !extends || history.messages[..shared].iter().all(|it| it.call.is_none());
         if extends && cwd == self.cwd() {
@@ -37,8 +38,10 @@ impl Thread {
             self.journal.replace(cwd, entries);
             self.rebuild();
         }
-        for mark in history.marks().chain([history.opening()]).filter(|_| marks_anew) {
-            note_history(self.session.home(), &mark, &self.name);
+        if marks_anew && !self.journal.is_in_memory() {
+            for mark in history.marks().chain([history.opening()]) {
+                note_history(self.session.home(), &mark, &self.name);
+            }
         }
         Ok(())
     }

@@ -11,7 +11,7 @@ use ctx_session::{Halt, Recovery, Target};
 use super::history::{History, Shapes};
 use super::not_prepared::NotPrepared;
 use super::projects::Whereabouts;
-use super::render::{Draft, Refusal, Renderer, Written};
+use super::render::{Additions, Draft, Refusal, Renderer, Written};
 use super::shared::SharedValues;
 use super::stored::{NextRequest, Thread};
 use crate::agent::Agent;
@@ -29,6 +29,10 @@ pub(crate) struct Incoming<'a> {
     pub(crate) whereabouts: &'a Whereabouts,
     /// The working folder, if its headers name one.
     pub(crate) folder: Option<&'a str>,
+    /// It is a subagent's, and the main thread of its session is offered the recall tool.
+    pub(crate) has_parent_with_recall: bool,
+    /// The host keeps no log of its conversation, so nothing of it may be stored.
+    pub(crate) is_unrecorded: bool,
     /// It asks for Anthropic's window of a million tokens.
     pub(crate) has_long_window: bool,
     /// The name of the upstream's host.
@@ -92,7 +96,12 @@ impl Live {
         let model = body.model().unwrap_or_else(|| self.thread.branch.latest.model.clone());
         let has_recall_tool = history.pieces().any(|piece| piece.offers_recall)
             || tools.is_some_and(|tools| parse(tools).is_ok_and(|tools| offers_recall(&tools)));
-        let halt = (purpose == Purpose::Turn && !has_recall_tool).then_some(Halt::RecallInactive);
+        let lends_recall = agent == Agent::Claude
+            && !has_recall_tool
+            && incoming.has_parent_with_recall
+            && tools.is_some();
+        let halt = (purpose == Purpose::Turn && !has_recall_tool && !lends_recall)
+            .then_some(Halt::RecallInactive);
         if halt.is_some() && self.thread.main_thread() == self.thread.name {
             self.notices.push(wording::NO_RECALL_TOOL.into());
         }
@@ -115,9 +124,11 @@ impl Live {
         let relaxes_binding = agent == Agent::Claude
             && self.thread.branch.was_cut
             && self.thread.session.host().request.model.binding == Binding::Drops;
+        let additions = Additions { relaxes_binding, lends_recall };
+        // A request with no body, as for the list of models, goes to no model.
+        let model_target = Some(&target).filter(|_| !body.fields.is_empty());
         let Written { json, stand_ins } =
-            // A request with no body, as for the list of models, goes to no model.
-            self.render(&body, &history, Some(&target).filter(|_| !body.fields.is_empty()), (purpose, relaxes_binding))?;
+            self.render(&body, &history, model_target, purpose, additions)?;
         if is_own_history {
             self.thread.keep_borrowed_values();
             let stored = self.thread.journal.save();
@@ -147,6 +158,9 @@ impl Live {
         history: &History,
         purpose: Purpose,
     ) -> Result<bool, NotPrepared> {
+        if purpose == Purpose::Turn || incoming.is_unrecorded {
+            self.thread.keep_in_memory(incoming.is_unrecorded);
+        }
         self.thread.refresh();
         if !self.thread.session.home().is_unmasked() {
             self.thread.journal.check_intact()?;
@@ -207,13 +221,14 @@ impl Live {
         body: &Body,
         history: &History,
         target: Option<&Target>,
-        (purpose, relaxes_binding): (Purpose, bool),
+        purpose: Purpose,
+        additions: Additions,
     ) -> Result<Written, Refusal> {
         let agent = self.thread.agent();
         loop {
             // The edits borrow from the session, which screening changes.
             let edits = self.thread.edits_for(history);
-            let draft = Draft { agent, body, history, edits: &edits, relaxes_binding };
+            let draft = Draft { agent, body, history, edits: &edits, additions };
             let keys = draft.keys();
             let new = self.renderer.new_segments(&draft, &keys)?;
             let is_all = new.len() == keys.len();
@@ -221,7 +236,7 @@ impl Live {
                 let edits = self.thread.edits_for(history);
                 let written = self
                     .renderer
-                    .write(&Draft { agent, body, history, edits: &edits, relaxes_binding }, &keys);
+                    .write(&Draft { agent, body, history, edits: &edits, additions }, &keys);
                 if purpose == Purpose::Turn || self.renderer.len() > MOST_RENDERED {
                     self.renderer.keep_only(&keys);
                 }
@@ -262,6 +277,7 @@ impl Live {
                 model,
                 answered_by: answering(self.thread.agent(), sent, report),
                 terms: Terms { has_long_cache, price_multiple: used.price_multiple, ..sent.terms },
+                had_recall_tool: sent.has_recall_tool,
                 usage: used.usage,
                 other_passes: used.other_passes,
             })

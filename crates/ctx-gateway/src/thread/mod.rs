@@ -8,6 +8,7 @@ mod live;
 mod not_prepared;
 mod projects;
 mod rebase;
+mod recall;
 mod render;
 mod shared;
 mod stored;

@@ -14,8 +14,8 @@ use serde_json::Value;
 use super::history::{History, Item};
 use crate::agent::Agent;
 use crate::wire::{
-    Body, Edit, Kind, Unreadable, drop_changed_reasoning, edited, files, parse, strings,
-    with_binding_relaxed,
+    Body, Edit, Kind, Unreadable, drop_changed_reasoning, edited, files, parse, recall_tool,
+    strings, with_binding_relaxed,
 };
 
 /// Why a request may not leave.
@@ -34,7 +34,27 @@ pub(super) struct Draft<'a> {
     pub(super) history: &'a History<'a>,
     /// One for each piece of the history.
     pub(super) edits: &'a [Edit<'a>],
+    pub(super) additions: Additions,
+}
+
+/// What is added to the fields of a request to Anthropic.
+#[derive(Clone, Copy)]
+pub(super) struct Additions {
+    /// It asks for reasoning that follows an edit to be dropped.
     pub(super) relaxes_binding: bool,
+    /// The recall tool joins its list of tools.
+    pub(super) lends_recall: bool,
+}
+
+impl Additions {
+    /// The change to the field called `name`, if there is one.
+    fn to_field(self, name: &str) -> Option<fn(Value) -> Value> {
+        match name {
+            "thinking" if self.relaxes_binding => Some(with_binding_relaxed),
+            "tools" if self.lends_recall => Some(recall_tool::added_to),
+            _ => None,
+        }
+    }
 }
 
 enum Segment<'a> {
@@ -227,7 +247,7 @@ impl Draft<'_> {
             let mut bytes = Bytes::default();
             match segment {
                 Segment::Field(name, raw) => {
-                    (name, raw, name == "thinking" && self.relaxes_binding).hash(&mut bytes)
+                    (name, raw, self.additions.to_field(name).is_some()).hash(&mut bytes)
                 }
                 Segment::Items(items, edits) => {
                     items.iter().for_each(|item| item.hash.hash(&mut bytes));
@@ -257,10 +277,10 @@ impl Hasher for Bytes {
 impl Segment<'_> {
     fn unmasked(self, key: Digest, draft: &Draft) -> Result<Unmasked, Unreadable> {
         let (name, value, is_edited) = match self {
-            Self::Field(name @ "thinking", raw) if draft.relaxes_binding => {
-                (name, with_binding_relaxed(parse(raw)?), true)
-            }
-            Self::Field(name, raw) => (name, parse(raw)?, false),
+            Self::Field(name, raw) => match draft.additions.to_field(name) {
+                Some(change) => (name, change(parse(raw)?), true),
+                None => (name, parse(raw)?, false),
+            },
             Self::Items(items, edits) => {
                 let parsed = items.iter().map(|item| parse(item.raw)).collect::<Result<_, _>>()?;
                 (

@@ -74,16 +74,45 @@ impl Thread {
         self.journal.header().parent.as_ref().unwrap_or(&self.name)
     }
 
+    /// Whether its host offered the recall tool in the latest request that was answered.
+    pub(crate) fn had_recall_tool(&self) -> bool {
+        self.branch.latest.had_recall_tool
+    }
+
+    pub(crate) fn is_in_memory(&self) -> bool {
+        self.journal.is_in_memory()
+    }
+
+    /// Stores nothing from here on or, once a host that keeps a log has resumed it, forgets all
+    /// that was not stored.
+    pub(super) fn keep_in_memory(&mut self, is_wanted: bool) {
+        if is_wanted {
+            self.refresh();
+            self.journal.keep_in_memory();
+        } else if self.is_in_memory() {
+            self.reopen();
+        }
+    }
+
+    /// The same thread, for a host with another `home`.
+    pub(crate) fn moved_to(self, home: &Home) -> Self {
+        if self.is_in_memory() {
+            return Self::of(home, &self.name, self.journal);
+        }
+        Self::open_or_new(home, &self.name, self.journal.header().clone())
+    }
+
     /// Starts again from its file, if another process has written to that.
     pub(crate) fn refresh(&mut self) {
         if self.journal.is_outdated() {
-            self.journal = Journal::open_or_new(
-                self.session.home(),
-                &self.name,
-                self.journal.header().clone(),
-            );
-            self.rebuild();
+            self.reopen();
         }
+    }
+
+    fn reopen(&mut self) {
+        let header = self.journal.header().clone();
+        self.journal = Journal::open_or_new(self.session.home(), &self.name, header);
+        self.rebuild();
     }
 
     pub(super) fn rebuild(&mut self) {

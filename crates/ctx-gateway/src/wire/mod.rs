@@ -9,6 +9,7 @@ pub(crate) mod files;
 mod folders;
 pub(crate) mod hook_check;
 mod piece;
+pub(crate) mod recall_tool;
 pub(crate) mod strings;
 
 pub(crate) use body::{Body, Earlier, Unreadable, parse};

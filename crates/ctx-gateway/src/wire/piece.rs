@@ -9,6 +9,7 @@ use ctx_prune::RECALL_TOOL;
 use serde_json::{Value, json};
 
 use super::folders::{folders_entered, working_folder};
+use super::recall_tool;
 use crate::agent::Agent;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +29,8 @@ pub(crate) struct Piece {
     pub(crate) call: Option<String>,
     /// The id of its call, if it is one of Codex's results.
     pub(crate) answers: Option<String>,
+    /// It is the host's error for a call of the recall tool that was only lent to the model.
+    pub(crate) is_unserved_recall: bool,
     /// It stands for history that the host has compacted.
     pub(crate) is_summary: bool,
     /// It declares tools, and the recall tool is among them.
@@ -54,6 +57,7 @@ impl Piece {
             },
             call: call.as_str().filter(|_| is_own).map(String::from),
             answers: call.as_str().filter(|_| !is_own).map(String::from),
+            is_unserved_recall: recall_tool::is_unserved(piece),
             is_summary: kind == "compaction" || text.starts_with("This session is being continued"),
             offers_recall: match kind {
                 "additional_tools" => offers_recall(piece),

@@ -100,3 +100,14 @@ async fn a_conversation_that_an_earlier_ctx_has_cut_goes_on_with_the_same_bytes(
         }
     }
 }
+
+#[tokio::test]
+async fn the_diagnostic_log_has_each_request_and_none_of_its_content() {
+    let mut run = Run::new(Agent::Codex).await;
+    run.talk.run("./job 1", &output(1));
+    run.send().await;
+    let logs = run.gateway.sandbox.path("ctx/gateway/logs").read_dir().unwrap();
+    let text: String = logs.map(|log| fs::read_to_string(log.unwrap().path()).unwrap()).collect();
+    assert!(text.contains("codex.first") && text.contains("status=200"), "{text}");
+    assert!(!text.contains("job") && !text.contains("ctx-"), "{text}");
+}

@@ -45,6 +45,10 @@ fn edited_block((mut block, edit): (Value, &Edit)) -> Option<Value> {
         // In this format a result always comes straight after its call, so none is detached.
         Edit::Keep | Edit::Unlink | Edit::Detach(_) => {}
         Edit::Replace(text) => block["content"] = text.as_ref().into(),
+        Edit::Answer(text) => {
+            block["content"] = (*text).into();
+            block["is_error"] = false.into();
+        }
         Edit::Digest(text) => block = json!({"type": "text", "text": text}),
         Edit::LeaveOut => return None,
     }

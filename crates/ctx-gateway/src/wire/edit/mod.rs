@@ -17,6 +17,8 @@ pub(crate) enum Edit<'a> {
     Keep,
     /// A result is sent with this text.
     Replace(Cow<'a, str>),
+    /// A result that the host gave as an error is sent as a success, with this text.
+    Answer(&'a str),
     /// This digest is sent in its place.
     Digest(&'a str),
     LeaveOut,

@@ -18,6 +18,7 @@ fn edited_item((mut item, edit): (Value, &Edit)) -> Option<Value> {
     match edit {
         Edit::Keep => {}
         Edit::Replace(text) => item["output"] = text.as_ref().into(),
+        Edit::Answer(text) => item["output"] = (*text).into(),
         Edit::Digest(text) => item = user_message(&[text_part(text)]),
         Edit::LeaveOut => return None,
         Edit::Unlink => unlink(&mut item),
