@@ -7,7 +7,7 @@ use std::ops::Range;
 use ctx_core::Classification;
 
 use crate::view::parts::Parts;
-use crate::view::{View, without_colours};
+use crate::view::{View, wide, without_colours};
 
 /// What a private value is, such as `github`, `password` or `term`.
 #[derive(
@@ -62,21 +62,24 @@ pub struct Finding {
     pub(crate) is_doubtful: bool,
     /// How many string literals it is inside, each of which has escaped it once.
     pub(crate) escapes: u8,
+    /// It may have the fillers of UTF-16 between its letters.
+    pub(crate) is_wide: bool,
 }
 
 impl Finding {
     pub(crate) fn new(kind: Kind, span: Range<usize>) -> Self {
-        Self { kind, span, name: 0..0, is_doubtful: false, escapes: 0 }
+        Self { kind, span, name: 0..0, is_doubtful: false, escapes: 0, is_wide: false }
     }
 
-    /// The value in the `text` that it was found in, without the colour codes and the escapes that
-    /// were added to it there.
+    /// The value in the `text` that it was found in, without the colour codes, escapes and fillers
+    /// that were added to it there.
     pub fn value<'a>(&self, text: &'a [u8]) -> Cow<'a, [u8]> {
         let unescape = |value: Cow<'a, [u8]>, _| View::unescaped(&value).text.into_owned().into();
-        match (0..self.escapes).fold(text[self.span.clone()].into(), unescape) {
+        let value = match (0..self.escapes).fold(text[self.span.clone()].into(), unescape) {
             Cow::Borrowed(value) => without_colours(value),
             Cow::Owned(value) => without_colours(&value).into_owned().into(),
-        }
+        };
+        self.is_wide.then(|| wide::narrowed(&value)).flatten().map_or(value, Cow::Owned)
     }
 
     /// Whether its value is to be masked wherever else it appears.
@@ -88,7 +91,8 @@ impl Finding {
     pub(crate) fn in_original(self, parts: &Parts) -> Self {
         let (span, depth) = parts.original(&self.span);
         let (name, _) = parts.original(&self.name);
-        Self { span, name, escapes: self.escapes + depth, ..self }
+        let is_wide = span.len() * 2 > self.span.len() * 3;
+        Self { span, name, is_wide, escapes: self.escapes + depth, ..self }
     }
 
     pub(crate) fn moved(self, to: impl Fn(&Range<usize>) -> Range<usize>) -> Self {

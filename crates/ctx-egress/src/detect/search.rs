@@ -169,6 +169,7 @@ fn finding(pair: Pair, verdict: Verdict) -> Finding {
         _ => Kind::NAMED,
     };
     Finding {
+        is_wide: false,
         kind,
         span: pair.value,
         name: pair.name,

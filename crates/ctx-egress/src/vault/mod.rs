@@ -18,7 +18,7 @@ use crate::detect::{Place, Reading};
 use crate::known::Known;
 use crate::scan::is_in_capitals;
 use crate::stand_in::digits_of;
-use crate::view::without_colours;
+use crate::view::{wide, without_colours};
 use crate::{Finding, Kind, Masker};
 
 /// A table of weak passwords would otherwise be looked through for every result.
@@ -176,6 +176,9 @@ impl Vault {
         let text = texts.find(|text| text.len() >= mark.end && digest_of(text) == mark.text);
         if let Some(value) = text.and_then(|text| text.as_bytes().get(mark.start..mark.end)) {
             self.masker.known.insert(Kind::ENVIRONMENT, &without_colours(value));
+            if let Some(letters) = wide::narrowed(value) {
+                self.masker.known.insert(Kind::ENVIRONMENT, &letters);
+            }
             self.marks.insert(value.into(), None);
         }
     }

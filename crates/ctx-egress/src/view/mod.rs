@@ -8,6 +8,7 @@ mod line;
 pub(crate) mod literal;
 mod output;
 pub(crate) mod parts;
+pub(crate) mod wide;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -43,9 +44,11 @@ struct Shift {
 type Edit = (Range<usize>, Option<char>);
 
 impl<'a> View<'a> {
-    /// `original` as a terminal shows it, and without the marks of `cat -A` and of word diffs.
+    /// `original` as a terminal shows it, and without the marks of `cat -A` and of word diffs, or the
+    /// fillers of UTF-16.
     pub(crate) fn of(original: &'a [u8]) -> Self {
         let mut edits: Vec<Edit> = colour_codes(original).map(|code| (code, None)).collect();
+        edits.extend(wide::fillers(original).into_iter().map(|filler| (filler, None)));
         edits.extend(lone_returns(original).map(|at| (at..at + 1, Some('\n'))));
         add_line_marks(original, &mut edits);
         add_word_marks(original, &mut edits);
@@ -134,7 +137,9 @@ fn colour_codes(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
 
 /// A carriage return by itself starts a line too: in some exports, and after a progress bar.
 fn lone_returns(text: &[u8]) -> impl Iterator<Item = usize> {
-    memchr::memchr_iter(b'\r', text).filter(|at| !matches!(text.get(at + 1), Some(b'\n' | b'\r')))
+    let ends_line =
+        |at: usize| matches!(text[at + 1..], [b'\n' | b'\r', ..] | [0 | b' ', b'\n', ..]);
+    memchr::memchr_iter(b'\r', text).filter(move |&at| !ends_line(at))
 }
 
 /// `cat -A` ends every line with `$`, and shows a carriage return as `^M` and a tab as `^I`. One

@@ -5,6 +5,7 @@ mod forms;
 mod printed;
 mod quoted;
 mod values;
+mod wide;
 
 use ctx_egress::{Key, Masker, Private, stand_ins};
 use fastrand::Rng;
