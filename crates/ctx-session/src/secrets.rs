@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use ctx_core::FormatError;
-use ctx_egress::{Author, InvalidRule, Masker, PrintedSecret, Private, Shown, Vault};
+use ctx_egress::{Author, InvalidRule, Masker, PrintedSecret, Private, Shown, Tasks, Vault};
+use ctx_egress::{secrets_in_notebook, shows_notebook};
 use ctx_home::{Home, KeyError};
 use ctx_prune::{Block, Call, Config, Event, Masking, Message, Reply, Role, Step};
-use ctx_prune::{each_string, files_shown};
+use ctx_prune::{asked_by, asked_by_line, each_string, files_shown, printed};
 
 use crate::commands::Commands;
 
@@ -32,15 +33,16 @@ pub struct Secrets {
     provider: Option<String>,
     /// For each model, the one that its provider last named as answering.
     answering: HashMap<String, String>,
-    /// The files that each call of the latest reply may show, by its id.
-    calls: HashMap<String, Shown>,
+    /// Each call of the latest reply and the files that it may show, by its id.
+    calls: HashMap<String, (Call, Shown)>,
     commands: Commands,
+    tasks: Tasks,
 }
 
 impl Secrets {
     /// It starts from what `masker` knows.
     pub fn new(masker: Masker, config: Config) -> Self {
-        let (provider, answering, calls, commands) = Default::default();
+        let (provider, answering, calls, commands, tasks) = Default::default();
         Self {
             vault: Vault::new(masker),
             fault: None,
@@ -49,6 +51,7 @@ impl Secrets {
             answering,
             calls,
             commands,
+            tasks,
         }
     }
 
@@ -109,26 +112,53 @@ impl Secrets {
         each_string(&call.arguments, &mut |text| {
             self.vault.observe_files(text.into(), Author::Model, written.clone())
         });
-        self.calls.insert(call.id.clone(), shown);
+        self.calls.insert(call.id.clone(), (call.clone(), shown));
         // Some formats send the arguments as one string of JSON.
         self.vault.observe(call.arguments.to_string(), Author::Model);
     }
 
     fn observe_result(&mut self, message: &Message, call_id: &str) {
-        let mut shown = self.calls.remove(call_id).unwrap_or_default();
+        let (call, shown) = self.calls.remove(call_id).unzip();
+        let mut shown = shown.unwrap_or_default();
         shown.files.extend(message.nested_calls.iter().flat_map(|call| self.shown_by(call).files));
-        let printed = self.commands.secrets_in_result(call_id, message);
-        self.observe_output(message, &printed, &shown);
+        let mut secrets = self.commands.secrets_in_result(call_id, message);
+        if let Some(call) = call {
+            let result = message.content.text();
+            secrets.extend(self.secrets_of_tasks(&call, result));
+            self.tasks.note(result, || asked_by(&call));
+        }
+        self.observe_output(message, secrets, &shown);
     }
 
-    fn observe_output(&mut self, message: &Message, printed: &[PrintedSecret], shown: &Shown) {
+    /// The secrets in the `result` of a call that fetches what an earlier command printed.
+    fn secrets_of_tasks(&self, call: &Call, result: &str) -> Vec<PrintedSecret> {
+        let Some(mut asked) = self.tasks.fetched_by(|| call.arguments.to_string()) else {
+            return Vec::new();
+        };
+        // One part of the call prints the task's output, and any others print lines of their own.
+        let mut own = asked_by(call);
+        own.printers.pop();
+        asked.add(own);
+        asked.secrets_in(&printed(result))
+    }
+
+    fn observe_output(
+        &mut self,
+        message: &Message,
+        mut secrets: Vec<PrintedSecret>,
+        shown: &Shown,
+    ) {
+        let whole = message.content.text();
+        if shows_notebook(whole) {
+            secrets.extend(secrets_in_notebook(&printed(whole), asked_by_line));
+        }
         for block in message.content.blocks() {
             if let Block::Text(text) = block {
-                self.vault.note_printed(printed, text);
+                self.vault.note_printed(&secrets, text);
             }
         }
         // Stubs, digests, recalls and some formats have the blocks as one text.
-        self.vault.note_printed(printed, message.content.text());
+        self.vault.note_printed(&secrets, whole);
         self.observe_blocks(message, Author::Other, shown);
     }
 
@@ -153,8 +183,8 @@ impl Masking for Secrets {
                 Role::Reply(reply) => self.observe_reply(message, reply),
                 Role::Result(result) => self.observe_result(message, &result.call_id),
                 Role::Host | Role::User => {
-                    let printed = self.commands.secrets_in_message(message);
-                    self.observe_output(message, &printed, &Shown::default());
+                    let secrets = self.commands.secrets_in_message(message);
+                    self.observe_output(message, secrets, &Shown::default());
                 }
                 _ => self.observe_blocks(message, Author::Other, &Shown::default()),
             },

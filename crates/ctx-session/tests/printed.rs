@@ -266,3 +266,161 @@ fn the_value_is_then_known_by_its_name_and_wherever_it_turns_up() {
     assert_eq!(talk.session.source_of(&stand_in).name.as_deref(), Some("API_KEY"));
     assert_eq!(talk.run("make", &format!("using {}", random())), format!("using {stand_in}"));
 }
+
+/// Starts `command` in the background as Claude Code does, and gives the file of its output.
+fn start_task(talk: &mut Talk, id: &str, command: &str) -> String {
+    let file = format!("/tmp/agent/my project/tasks/{id}.output");
+    let note = format!(
+        "Command running in background with ID: {id}. Output is being written to: {file}. You will be notified."
+    );
+    let arguments = json!({"command": command, "run_in_background": true});
+    assert_eq!(talk.call("Bash", arguments, &[&note]), note);
+    file
+}
+
+#[test]
+fn the_output_of_a_task_is_masked_however_it_is_fetched() {
+    let file = "/tmp/agent/my project/tasks/b7k2.output";
+    let report = "<retrieval_status>success</retrieval_status>\n\n<task_id>b7k2</task_id>\n\n\
+        <status>completed</status>\n\n<output>\nsunshine\n</output>";
+    for (tool, arguments, output) in [
+        ("Read", json!({"file_path": file}), "1\tsunshine\n2\t\n3\t[exited with code 0]\n4\t"),
+        (
+            "Bash",
+            json!({"command": format!("sleep 1; cat '{file}'")}),
+            "sunshine\n\n[exited with code 0]",
+        ),
+        ("Bash", json!({"command": "tail /tmp/agent/*/tasks/*.output"}), "sunshine"),
+        ("TaskOutput", json!({"task_id": "b7k2"}), report),
+    ] {
+        let mut talk = Talk::new();
+        start_task(&mut talk, "b7k2", "grep DB_PASSWORD .env | cut -d= -f2");
+        start_task(&mut talk, "b8m3", "printenv API_KEY");
+        let other = start_task(&mut talk, "b9n4", "make");
+        assert_eq!(talk.call("Read", json!({"file_path": other}), &["1\tlinking"]), "1\tlinking");
+        for _ in 0..2 {
+            let sent = talk.call(tool, arguments.clone(), &[output]);
+            assert_eq!(talk.values(&sent), ["sunshine"], "{sent}");
+        }
+    }
+}
+
+/// The values that are masked in a notebook with this cell, which are the same however it is read.
+fn masked_in_cell(source: &str, output: &str) -> Vec<String> {
+    let rendered = format!(
+        "<cell id=\"a\">1 + 1</cell id=\"a\">\n\n2\n<cell id=\"b\">{source}</cell id=\"b\">\n\n{output}\n\
+        <cell id=\"c\">city</cell id=\"c\">\n\n'Lisbon'"
+    );
+    let outputs = json!([{"data": {"text/plain": [output]}}]);
+    let stored = json!({"cells": [{"cell_type": "code", "outputs": outputs, "source": [source]}]});
+    let reported = json!({"output": format!("{stored:#}")}).to_string();
+    let [first, others @ ..] = [rendered, format!("{stored:#}"), reported].map(|text| {
+        let mut talk = Talk::new();
+        let sent = talk.call("Read", json!({"file_path": "a.ipynb"}), &[&text]);
+        talk.values(&sent)
+    });
+    assert!(others.iter().all(|other| *other == first), "{source}: {first:?} {others:?}");
+    first
+}
+
+#[test]
+fn a_cell_of_a_notebook_is_a_command() {
+    for source in [
+        "os.environ[\"DB_PASSWORD\"]",
+        "import os\nvalue = os.getenv('API_TOKEN')\nvalue",
+        "print(settings.db_password)\nrows = 3",
+        "!printenv DB_PASSWORD",
+        "%env DB_PASSWORD",
+        "%%bash\necho $DB_PASSWORD",
+    ] {
+        assert_eq!(masked_in_cell(source, "'sunshine'"), ["sunshine"], "{source}");
+    }
+    assert_eq!(masked_in_cell("config['access_token']", &random()), [random()]);
+    for (source, output) in [
+        ("tokenizer.eos_token", "'<|endoftext|>'"),
+        ("key = os.environ['API_KEY']\nclient.region", "'northwest'"),
+        ("'API_KEY' in os.environ", "True"),
+        ("len(os.environ['API_KEY'])", "40"),
+        ("connect(password=os.environ['DB_PASSWORD'])", "<Connection at 0x7f3a2c1b9d50>"),
+        ("ask(api_key=os.environ['API_KEY'])", "'Paris'"),
+        ("df.groupby('password').size()", "Series([], dtype: int64)"),
+    ] {
+        assert_eq!(masked_in_cell(source, output), [""; 0], "{source}");
+    }
+}
+
+/// Programs, and what they print of `DB_PASSWORD=sunshine`.
+const DUMPS: &[(&str, &str)] = &[
+    (
+        "xxd",
+        "00000000: 4442 5f50 4153 5357 4f52 443d 7375 6e73  DB_PASSWORD=suns\n\
+        00000010: 6869 6e65 0a                             hine.",
+    ),
+    ("xxd -p -c 20", "44425f50415353574f52443d73756e7368696e65\n0a"),
+    ("xxd -i | tail -1", "  0x73, 0x75, 0x6e, 0x73, 0x68, 0x69, 0x6e, 0x65, 0x0a"),
+    (
+        "hexdump -C",
+        "00000000  44 42 5f 50 41 53 53 57  4f 52 44 3d 73 75 6e 73  |DB_PASSWORD=suns|\n\
+        00000010  68 69 6e 65 0a                                    |hine.|\n00000015",
+    ),
+    (
+        "od -c",
+        "0000000   D   B   _   P   A   S   S   W   O   R   D   =   s   u   n   s\n\
+        0000020   h   i   n   e  \\n\n0000025",
+    ),
+    (
+        "od -An -c",
+        "   D   B   _   P   A   S   S   W   O   R   D   =   s   u   n   s\n   h   i   n   e  \\n",
+    ),
+    ("od -An -tx1", " 44 42 5f 50 41 53 53 57 4f 52 44 3d 73 75 6e 73\n 68 69 6e 65 0a"),
+    ("od -An -tu1 | tail -1", " 104 105 110 101  10"),
+    ("base32", "IRBF6UCBKNJVOT2SIQ6XG5LOONUGS3TFBI======"),
+    ("base64 -w 24", "REJfUEFTU1dPUkQ9c3Vuc2hp\nbmUK"),
+];
+
+#[test]
+fn nothing_is_left_of_a_secret_in_a_dump() {
+    for source in [
+        "grep DB_PASSWORD .env |",
+        "cat api/.env.local |",
+        "env | grep -i password |",
+        "V=$(grep TOKEN app.ini); echo \"$V\" |",
+        "< /run/secrets/db",
+    ] {
+        for (program, dump) in DUMPS {
+            let (mut talk, command) = (Talk::new(), format!("{source} {program}; make"));
+            let sent = talk.run(&command, &format!("{dump}\nNothing to be done"));
+            let stand_in = stand_ins(sent.as_bytes()).next().unwrap_or_default();
+            assert_eq!(sent.replace(&sent[stand_in], "").trim(), "Nothing to be done", "{command}");
+        }
+    }
+}
+
+#[test]
+fn a_dump_is_masked_in_a_report_and_in_the_file_of_a_task() {
+    let (_, dump) = DUMPS[0];
+    let script = json!("text(await tools.exec_command({cmd: \"xxd .env\"}))");
+    for report in [json!({"output": dump}), json!({"found": dump})] {
+        let sent = Talk::new().call("exec", script.clone(), &[SCRIPT_HEADER, &report.to_string()]);
+        assert!(!sent.contains("6e73") && !sent.contains("hine"), "{sent}");
+    }
+    let mut talk = Talk::new();
+    let file = start_task(&mut talk, "b7k2", "xxd .env");
+    let numbered = format!("1\t{}", dump.replace('\n', "\n2\t"));
+    let sent = talk.call("Read", json!({"file_path": file}), &[&numbered]);
+    assert!(!sent.contains("6e73") && !sent.contains("hine"), "{sent}");
+}
+
+#[test]
+fn a_dump_of_anything_else_stays() {
+    let dump = "00000000: 8950 4e47 0d0a 1a0a                      .PNG....";
+    for command in [
+        "xxd logo.png | head -1",
+        "xxd .env.example",
+        "grep token src/lexer.rs | xxd",
+        "source .env; od -c out.bin",
+        "curl -H \"Authorization: Bearer $TOKEN\" localhost/logo | xxd",
+    ] {
+        assert_eq!(masked(command, dump), [""; 0], "{command}");
+    }
+}

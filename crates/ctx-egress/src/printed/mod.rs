@@ -3,11 +3,18 @@
 //! The command says how likely a line of its output is to be a secret, and the less it says, the
 //! more the line's own look has to.
 
+mod encoder;
 mod naming;
+mod notebook;
+mod report;
+mod tasks;
 mod value;
 
+pub use self::encoder::Encoder;
 pub use self::naming::Printer;
 use self::naming::{Naming, Odds};
+pub use self::notebook::{secrets_in_notebook, shows_notebook};
+pub use self::tasks::Tasks;
 use crate::Kind;
 use crate::scan::whole_words;
 
@@ -16,8 +23,14 @@ const MOST_WEAK_LINES: usize = 8;
 /// Of longer output than this, only the ends can be what a request for a value printed.
 const MOST_LINES: usize = 200;
 /// How the lines begin that hosts add to a command's output.
-const HOST_NOTES: [&str; 5] =
-    ["Wall time", "Exit code", "Command exited with code", "Shell cwd was reset", "Original token"];
+const HOST_NOTES: [&str; 6] = [
+    "Wall time",
+    "Exit code",
+    "Command exited with code",
+    "Shell cwd was reset",
+    "Original token",
+    "[exited with code",
+];
 
 /// What a call asks to have printed.
 #[derive(Clone, Debug, Default)]
@@ -32,13 +45,18 @@ pub struct Asked {
 
 /// A secret in a command's output.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct PrintedSecret {
-    /// What it is.
-    pub kind: Kind,
-    /// The value, without any quotes around it.
-    pub value: String,
-    /// The name that the command asked for, if the value can be of no other.
-    pub name: Option<String>,
+pub enum PrintedSecret {
+    /// One that is printed as it is.
+    Plain {
+        /// What it is.
+        kind: Kind,
+        /// The value, without any quotes around it.
+        value: String,
+        /// The name that the command asked for, if the value can be of no other.
+        name: Option<String>,
+    },
+    /// Whatever this encoder has printed.
+    Encoded(Encoder),
 }
 
 impl Asked {
@@ -52,10 +70,17 @@ impl Asked {
     /// Whether its output may hold a secret without a name.
     pub fn names_a_secret(&self) -> bool {
         self.printers.iter().any(|printer| Naming::of(printer).is_some())
+            || !Encoder::of_secrets_in(&self.text).is_empty()
     }
 
     /// The secrets in `output`, which is what the call printed.
     pub fn secrets_in(&self, output: &str) -> Vec<PrintedSecret> {
+        let mut secrets = self.plain_secrets_in(&report::output_in(output));
+        secrets.extend(Encoder::of_secrets_in(&self.text).into_iter().map(PrintedSecret::Encoded));
+        secrets
+    }
+
+    fn plain_secrets_in(&self, output: &str) -> Vec<PrintedSecret> {
         let namings: Vec<_> = self.printers.iter().map(Naming::of).collect();
         let is_news = |line: &&str| {
             !(line.is_empty()
@@ -74,7 +99,7 @@ impl Asked {
             let name =
                 naming.variable().filter(|_| lines.len() == namings.len() && values.len() == 1);
             for value in values.into_iter().filter(|value| !self.spells(value)) {
-                secrets.push(PrintedSecret {
+                secrets.push(PrintedSecret::Plain {
                     kind: naming.kind,
                     value: value.into(),
                     name: name.clone(),
