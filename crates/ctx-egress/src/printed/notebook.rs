@@ -31,9 +31,19 @@ pub fn secrets_in_notebook(text: &str, read: impl Fn(&str) -> Asked) -> Vec<Prin
     let rendered = text.split(CELL_START).skip(1).filter_map(Cell::rendered);
     let stored = text.split(TYPE_KEY).skip(1).filter_map(Cell::stored);
     let cells = rendered.chain(stored).filter(|cell| !cell.output.trim().is_empty());
-    cells
-        .flat_map(|cell| about_credentials(read(&cell.command())).secrets_in(&cell.output))
-        .collect()
+    let (mut encoded, mut secrets) = (Vec::new(), Vec::new());
+    for cell in cells {
+        for secret in about_credentials(read(&cell.command())).secrets_in(&cell.output) {
+            // An encoder's rows are looked for in the whole text, so once is enough.
+            let is_encoded = matches!(secret, PrintedSecret::Encoded(_));
+            if !is_encoded {
+                secrets.push(secret);
+            } else if !encoded.contains(&secret) {
+                encoded.push(secret);
+            }
+        }
+    }
+    [encoded, secrets].concat()
 }
 
 /// In a notebook, `tokenizer.eos_token` is a piece of text. So such a name counts for less.
