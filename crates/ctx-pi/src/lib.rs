@@ -4,7 +4,7 @@
 //! What a sidecar would have done in a recorded session can be seen without Pi:
 //!
 //! ```
-//! let log = ctx_pi::Log::parse(ctx_pi::sample::log(100).as_bytes())?;
+//! let log = ctx_logs::Log::parse(ctx_logs::sample::log(100).as_bytes())?;
 //! let replay = ctx_prune::replay(&log.cwd, log.steps, None)?;
 //! assert!(replay.requests.len() >= 100);
 //! # Ok::<(), Box<dyn std::error::Error>>(())

@@ -1,9 +1,9 @@
 //! A model provider on loopback that says what it is told to, and bills as a real one would.
 
 mod cache;
-mod order;
 mod request;
 mod stream;
+mod validity;
 
 use std::collections::VecDeque;
 use std::io;
@@ -210,7 +210,7 @@ impl Script {
             let size = received.prompt;
             return Err((400, format!("prompt is too long: {size} tokens > {window} maximum")));
         }
-        if let Some(rule) = order::fault(api, &json) {
+        if let Some(rule) = validity::fault(api, &json, received.header("anthropic-beta")) {
             return Err((400, rule.into()));
         }
         let binds = self.rules.binds_reasoning && api == Api::Anthropic;
