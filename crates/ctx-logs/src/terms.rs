@@ -3,8 +3,6 @@
 use ctx_prune::{Access, Binding, ListPrices, Model};
 use serde::{Deserialize, Serialize};
 
-use crate::host::Host;
-
 /// What one request has settled about its model, beyond the name.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -24,15 +22,14 @@ impl Default for Terms {
 }
 
 impl Terms {
-    /// The model with these `prices`, as `host` reaches it on these terms.
-    pub fn model(self, host: Host, prices: &ListPrices) -> Model {
-        let is_claude = host == Host::Claude;
+    /// The model with these `prices`, as its maker `provider` serves it on these terms.
+    pub fn model(self, provider: &str, prices: &ListPrices) -> Model {
         let access = Access {
-            cache_expires: is_claude,
+            cache_expires: provider == "anthropic",
             has_long_cache: self.has_long_cache,
             ..Access::default()
         };
-        let mut model = prices.model(if is_claude { "anthropic" } else { "openai" }, access);
+        let mut model = prices.model(provider, access);
         model.input_price = model.input_price.map(|price| price * self.price_multiple);
         if model.binding == Binding::Rejects && self.can_drop_reasoning {
             model.binding = Binding::Drops;

@@ -85,7 +85,7 @@ impl Branch {
     /// The model that the host calls `name`.
     pub(super) fn model(&mut self, name: &str, terms: Terms) -> Model {
         let prices = self.prices.entry(name.into()).or_insert_with_key(|name| ListPrices::of(name));
-        terms.model(self.agent.host(), prices)
+        terms.model(self.agent.provider(), prices)
     }
 
     fn message(&mut self, first_call: Option<String>, pieces: Vec<Value>) -> Option<Message> {

@@ -6,7 +6,6 @@ use ctx_prune::{Content, ListPrices, Message, Reply, Role};
 use serde_json::Value;
 
 use super::content::Parts;
-use crate::host::Host;
 use crate::json::{field, text};
 use crate::terms::Terms;
 use crate::usage::Used;
@@ -72,7 +71,7 @@ impl Models {
         let prices = self.prices.entry(model).or_insert_with_key(|name| ListPrices::of(name));
         let reply = Reply {
             calls: parts.calls,
-            model: terms.model(Host::Claude, prices),
+            model: terms.model("anthropic", prices),
             answered_by: None,
             usage: used.usage,
             other_passes: used.other_passes,

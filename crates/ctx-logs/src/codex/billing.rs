@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use ctx_prune::{ListPrices, Reply, Usage};
 use serde_json::Value;
 
-use crate::host::Host;
 use crate::json::count;
 use crate::terms::Terms;
 
@@ -56,7 +55,7 @@ impl Billing {
         if usage.prompt > 0 {
             let prices =
                 self.prices.entry(self.model.clone()).or_insert_with_key(|it| ListPrices::of(it));
-            reply.model = self.terms.model(Host::Codex, prices);
+            reply.model = self.terms.model("openai", prices);
             let written = count(&counts["cache_write_input_tokens"]);
             reply.charged = prices.charge(usage, written, 0) * self.terms.price_multiple;
             (reply.usage, reply.is_unbilled) = (usage, false);

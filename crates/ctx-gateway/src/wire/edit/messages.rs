@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::Edit;
+use super::change::Edit;
 use crate::wire::piece::blocks_of;
 
 pub(super) fn edited(messages: Vec<Value>, edits: &[Edit]) -> Vec<Value> {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::Edit;
+use super::change::Edit;
 
 const LATE_OUTPUT: &str = "[ctx: more output of a tool call that has been omitted above]";
 
