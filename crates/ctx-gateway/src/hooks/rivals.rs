@@ -51,9 +51,11 @@ fn find(codex: Pid) -> Option<Vec<u32>> {
     Some(all.processes().values().filter(is_rival).map(|child| child.pid().as_u32()).collect())
 }
 
+/// `ctx run` becomes Codex, so its gateway is a child of Codex too.
 fn is_ctx_or_codex(process: &Process) -> bool {
     let names_gateway = |word: &OsString| word.to_string_lossy().contains("--gateway=");
-    process::is_codex(process.name()) || process.cmd().iter().any(names_gateway)
+    let is_gateway = process.cmd().get(1).is_some_and(|command| command == "gateway");
+    process::is_codex(process.name()) || is_gateway || process.cmd().iter().any(names_gateway)
 }
 
 fn names(process: &Process) -> BTreeSet<&str> {
