@@ -40,6 +40,30 @@ async fn main() {
         }
     }
     println!("added {added:.3}\nmemory {memory:.0}\nhook {:.1}", hook_time(&upstream));
+    long_run(&upstream).await;
+}
+
+/// 6,000 requests of one conversation, which its host compacts whenever it has about 200,000 tokens.
+async fn long_run(upstream: &str) {
+    let gateway = Gateway::start(Agent::Codex, upstream);
+    let (mut talk, mut bytes) = (Talk::new(Agent::Codex, "long"), 0);
+    let files: Vec<_> = sources().collect();
+    for (number, (command, text)) in files.iter().cycle().take(6_000).enumerate() {
+        if bytes > BYTES {
+            talk.items =
+                vec![json!({"type": "compaction", "encrypted_content": number.to_string()})];
+            bytes = 0;
+        }
+        talk.run(command, &format!("// Version {number}\n{text}"));
+        bytes += text.len();
+        talk.send(&gateway).await;
+    }
+    let start = Instant::now();
+    let found =
+        gateway.recall_live(&json!({"threadId": "long"}), &json!({"search": "Version 1234"}));
+    assert!(found.contains("Version 1234"), "{found}");
+    println!("long-recall {:.1}", start.elapsed().as_secs_f64() * 1e3);
+    println!("long-memory {:.0}", peak_megabytes(gateway.process.id()));
 }
 
 /// The median time of the hook that comes before each request, from start to exit, in milliseconds.

@@ -73,9 +73,23 @@ impl Gateway {
 
     /// What the recall tool answers, for a call of which the host says `meta`.
     pub(crate) fn recall(&self, meta: &Value, arguments: &Value) -> String {
+        self.recall_with(&[], meta, arguments)
+    }
+
+    /// The same from a server that knows this gateway, as Codex's does.
+    pub(crate) fn recall_live(&self, meta: &Value, arguments: &Value) -> String {
+        self.recall_with(&["--gateway", self.address.name()], meta, arguments)
+    }
+
+    fn recall_with(&self, options: &[&str], meta: &Value, arguments: &Value) -> String {
         let mut server = ctx(&self.sandbox);
-        let mut server =
-            server.arg("mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut server = server
+            .arg("mcp")
+            .args(options)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
         let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
         let call = json!({"name": "ctx_recall", "arguments": arguments, "_meta": meta});
         let mut input = server.stdin.take().unwrap();
