@@ -3,7 +3,7 @@
 use ctx_home::ProjectRules;
 
 use super::history::History;
-use super::rebase::{rebased, shared_calls};
+use super::rebase::{rebased, shared_calls, starts_anew};
 use super::stored::Thread;
 use crate::store::{Entry, Journal, note_history, threads_with_history};
 use crate::wire::Unreadable;
@@ -24,12 +24,15 @@ impl Thread {
         self.answer_unserved_recalls(&mut said);
         let cwd = folder.unwrap_or_else(|| self.cwd().into());
         let marks_anew = !extends || history.messages[..shared].iter().all(|it| it.call.is_none());
+        let summaries = history.messages.iter().filter(|message| message.is_summary);
+        let summaries: Vec<_> = summaries.map(|message| message.key).collect();
+        let old = self.journal.entries();
         if extends && cwd == self.cwd() {
             self.add(said);
+        } else if !extends && cwd == self.cwd() && starts_anew(old, &said, &summaries) {
+            // A compaction only adds to the journal, so its cost does not grow with the conversation.
+            self.add([Entry::Compacted].into_iter().chain(said));
         } else {
-            let old = self.journal.entries();
-            let summaries: Vec<_> =
-                history.messages.iter().filter(|it| it.is_summary).map(|it| it.key).collect();
             let entries = match () {
                 () if extends => [old, &said].concat(),
                 () if old.is_empty() => rebased(&self.parent(history, &said), said, &summaries),

@@ -14,13 +14,10 @@ use crate::store::Entry;
 /// has gone. Otherwise, or if one of the `summaries` in `said` is new, all of `old` stays for recall
 /// and for its secrets, and `said` follows a compaction.
 pub(super) fn rebased(old: &[Entry], said: Vec<Entry>, summaries: &[Digest]) -> Vec<Entry> {
-    let (earlier, window) = split(old);
-    let has = |summary: &Digest| {
-        window.iter().any(|it| matches!(it, Entry::Said { key, .. } if key == summary))
-    };
-    if !(window.is_empty() || (is_same_history(window, &said) && summaries.iter().all(has))) {
+    if starts_anew(old, &said, summaries) {
         return old.iter().cloned().chain([Entry::Compacted]).chain(said).collect();
     }
+    let (earlier, window) = split(old);
     let groups: Vec<&[Entry]> =
         window.chunk_by(|_, next| !matches!(next, Entry::Said { .. })).collect();
     let mut followers: HashMap<_, _> =
@@ -34,6 +31,15 @@ pub(super) fn rebased(old: &[Entry], said: Vec<Entry>, summaries: &[Digest]) -> 
     }
     entries.extend(window.iter().filter(|it| is_lasting(it)).cloned());
     entries
+}
+
+/// Whether the history in `said`, with these `summaries`, does not carry on the latest one in `old`.
+pub(super) fn starts_anew(old: &[Entry], said: &[Entry], summaries: &[Digest]) -> bool {
+    let (_, window) = split(old);
+    let is_known = |summary: &Digest| {
+        window.iter().any(|entry| matches!(entry, Entry::Said { key, .. } if key == summary))
+    };
+    !(window.is_empty() || (is_same_history(window, said) && summaries.iter().all(is_known)))
 }
 
 /// What the user has pinned or allowed, and what is known to be private, holds wherever the history goes.

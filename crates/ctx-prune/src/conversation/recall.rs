@@ -123,9 +123,15 @@ impl Conversation {
     pub fn search(&self, text: &str, masker: Option<&Masker>) -> Result<Vec<Found>, RecallError> {
         let pattern = RegexBuilder::new(&regex::escape(text)).case_insensitive(true).build();
         let pattern = pattern.map_err(|_| RecallError::SearchTooLong)?;
+        let may_be_stand_in = text.to_lowercase().contains("secret_")
+            || text.bytes().all(|byte| byte.is_ascii_hexdigit());
         let found = self.items().iter().enumerate().rev().filter_map(|(position, item)| {
-            let source = self.source(position, masker)?;
             let said = self.said(position);
+            // Masking is the slow part, and only a stand-in can be in the masked text alone.
+            if !may_be_stand_in && !pattern.is_match(&said) {
+                return None;
+            }
+            let source = self.source(position, masker)?;
             let original = &*masked(&said, masker);
             let mut matches = pattern.find_iter(original);
             let at = matches.next()?.start();
