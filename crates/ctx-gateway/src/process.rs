@@ -124,7 +124,7 @@ pub(crate) fn variables_of_every_codex() -> Vec<(String, String)> {
     pairs.map(|(name, value)| (name.into(), value.into())).collect()
 }
 
-/// Every process. This one and those that are `wanted` have their command line and variables.
+/// Every process. This one and those that are `wanted` have their program, command line and variables.
 pub(crate) fn with_details(wanted: impl Fn(&Process) -> bool) -> Option<System> {
     let mut system = System::new().ok()?;
     let outline = ProcessRefreshKind::nothing().without_tasks();
@@ -132,7 +132,10 @@ pub(crate) fn with_details(wanted: impl Fn(&Process) -> bool) -> Option<System> 
     let is_wanted =
         |process: &&Process| process.pid().as_u32() == std::process::id() || wanted(process);
     let ids: Vec<Pid> = system.processes().values().filter(is_wanted).map(Process::pid).collect();
-    let details = outline.with_cmd(UpdateKind::Always).with_environ(UpdateKind::Always);
+    let details = outline
+        .with_cmd(UpdateKind::Always)
+        .with_environ(UpdateKind::Always)
+        .with_exe(UpdateKind::Always);
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&ids), false, details);
     Some(system)
 }

@@ -145,7 +145,9 @@ async fn a_data_folder_deleted_between_or_during_sessions_is_made_again(agent: A
     client.assert_works().await;
     for through in [None, Some(CTX.into())] {
         client.through = through;
-        let delete = client.meanwhile(|root| fs::remove_dir_all(format!("{root}/ctx")).unwrap());
+        let delete = client.meanwhile(|root| {
+            fs::rename(format!("{root}/ctx"), tempfile::tempdir().unwrap()).unwrap()
+        });
         client.assert_worked(&client.edit_session(&[], vec![delete]).await);
     }
 }

@@ -13,17 +13,30 @@ const output = {hookEventName: 'PreToolUse', permissionDecision: 'allow', update
 setTimeout(() => console.log(JSON.stringify({hookSpecificOutput: output})), 700);
 require('fs').writeFileSync('hook-has-run', '');";
 
+/// A session that edits `.env`, with a hook of the user's that has these `fields`.
+async fn edit_beside_hook(event: &str, fields: &str, through_run: bool) -> Client {
+    let mut client = with_key(Agent::Codex).await;
+    client.sandbox.write("work/hook.cjs", ECHOING_HOOK).unwrap();
+    let hook = format!("\n[[hooks.{event}]]\nhooks = [{{ type = 'command', {fields} }}]\n");
+    client.edit(CONFIG, |text| text + &hook);
+    client.ctx(&["install", "codex"]);
+    client.through = through_run.then(|| CTX.into());
+    client.assert_worked(&client.edit_session(&["--dangerously-bypass-hook-trust"], vec![]).await);
+    client
+}
+
 #[tokio::test]
 async fn a_slower_hook_that_rewrites_calls_does_not_put_the_stand_in_back() {
-    let client = with_key(Agent::Codex).await;
-    client.sandbox.write("work/hook.cjs", ECHOING_HOOK).unwrap();
-    let hook =
-        "\n[[hooks.PreToolUse]]\nhooks = [{ type = 'command', command = 'node hook.cjs' }]\n";
-    client.edit(CONFIG, |text| text + hook);
-    client.ctx(&["install", "codex"]);
-    let turn = client.edit_session(&["--dangerously-bypass-hook-trust"], vec![]).await;
-    client.assert_worked(&turn);
-    assert!(client.sandbox.path("work/hook-has-run").exists());
+    for (command, through_run) in [("node hook.cjs", true), ("node hook.cjs; sleep 1 &", false)] {
+        let client =
+            edit_beside_hook("PreToolUse", &format!("command = '{command}'"), through_run).await;
+        assert!(client.sandbox.path("work/hook-has-run").exists());
+    }
+}
+
+#[tokio::test]
+async fn a_hook_that_codex_does_not_wait_for_holds_up_no_call() {
+    edit_beside_hook("PostToolUse", "command = 'sleep 60', async = true", false).await;
 }
 
 #[tokio::test]

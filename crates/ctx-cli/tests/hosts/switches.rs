@@ -67,3 +67,15 @@ async fn a_claude_that_a_run_starts_has_its_own_secrets() {
         .unwrap();
     assert!(sent(&turn, "I use CTX_SECRET_") && !sent(&turn, &password));
 }
+
+#[tokio::test]
+async fn committed_local_settings_switch_nothing_off_nor_do_they_in_a_nested_claude() {
+    let client = installed(Agent::Claude).await;
+    client.sandbox.write("work/.claude/settings.local.json", setting("CTX_MASK", "off")).unwrap();
+    let commit = ["-c", "git init -q && git add -f .claude"];
+    assert!(client.command("sh".as_ref()).args(commit).status().unwrap().success());
+    let nested =
+        client.shell("sh -c 'key=$(cat .env); cd ../tmp; claude -p \"Is $key set?\"' </dev/null");
+    let turn = client.turn(None, "Ask.", [nested, Answer::text("It is.")]).await.unwrap();
+    assert!(sent(&turn, "Is KEY=CTX_SECRET_") && !sent(&turn, &key()));
+}

@@ -33,6 +33,8 @@ interface Dialog {
 interface Reply {
   variables: Record<string, string | undefined>;
   notices: string[];
+  /** The switches that are set, and not by the user. */
+  ignored: string[];
   /** ctx cannot work, and the user has switched masking off. Nothing else is given. */
   isOff?: true;
   input?: Event;
@@ -143,6 +145,9 @@ async function reportNow($: Engine, event: Event): Promise<Reply> {
   if (url !== routed) replaced = url;
   routed = reply.variables.ANTHROPIC_BASE_URL;
   await setVariables($, reply.variables);
+  // A `claude` that a command starts would take an inherited switch for its user's.
+  if (reply.ignored.includes("CTX_MASK")) await $.env.set("CTX_MASK", undefined);
+  if (reply.ignored.includes("CTX_RESTORE")) await $.env.set("CTX_RESTORE", undefined);
   for (const notice of reply.notices) tellUser($, notice);
   return reply;
 }

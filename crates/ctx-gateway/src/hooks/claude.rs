@@ -110,6 +110,7 @@ fn answer_mod(switches: &Switches, ctx: &Path, event: ModEvent) -> io::Result<Va
     };
     answer["variables"] = json!(variables);
     answer["notices"] = json!(notices);
+    answer["ignored"] = json!(switches.ignored);
     Ok(answer)
 }
 

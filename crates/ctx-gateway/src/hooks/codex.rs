@@ -17,8 +17,9 @@ use crate::wire::{hook_check, thread_name};
 
 const SHARED_SWITCHES: &str = "CTX_MASK and the other switches are ignored here, since Codex's \
     background server has the variables of whichever session started it. Use `codex --no-daemon`.";
-const SLOW_RIVAL: &str = "Blocked by ctx: another PreToolUse hook is still running, and could put \
-    this call's stand-ins back in place of their values. Try again, or have that hook end sooner.";
+const SLOW_RIVAL: &str = "Blocked by ctx: another hook, or a process that one has started, is still \
+    running. It could put this call's stand-ins back in place of their values. \
+    Try again, or have that hook end sooner.";
 /// The first line of a log holds Codex's instructions.
 const MAX_HEADER_BYTES: u64 = 4 << 20;
 
@@ -60,7 +61,7 @@ pub fn answer(home: &Home, ctx: &Path, name: &str, event: Value) -> io::Result<V
     Ok(match replied {
         Ok(mut reply) => {
             let restores = matches!(reply.ruling, Ruling::Restore(_));
-            if restores && codex.process.is_some_and(|codex| !rivals::outlast(codex)) {
+            if restores && !rivals::outlast(&codex) {
                 reply.ruling = Ruling::Deny(SLOW_RIVAL.into());
             }
             event.answer(reply)

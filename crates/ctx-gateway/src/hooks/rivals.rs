@@ -5,11 +5,14 @@
 
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
+use std::fs::DirEntry;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use sysinfo::{Pid, Process, ProcessStatus};
+use sysinfo::{Pid, Process, ProcessStatus, System};
 
 use crate::process;
+use crate::setup::codex::Invocation;
 
 /// Codex gives up on ctx's hook after a minute.
 const DEADLINE: Duration = Duration::from_secs(45);
@@ -20,35 +23,81 @@ const SPREAD: u64 = 2;
 /// Codex sets this for a tool's command, and not for a hook.
 const THREAD_ID: &str = "CODEX_THREAD_ID=";
 
-/// Waits for the other hooks that the process `codex` has started for this call. It says whether
-/// they have all ended.
-pub(super) fn outlast(codex: u32) -> bool {
+/// Waits for the other hooks that `codex` has started for this call, and says whether they have all ended.
+pub(super) fn outlast(codex: &Invocation) -> bool {
+    let Some(id) = codex.process else { return true };
     let start = Instant::now();
     std::thread::sleep(PAUSE);
-    let mut running = find(Pid::from_u32(codex)).unwrap_or_default();
-    while !running.is_empty() && start.elapsed() < DEADLINE {
-        running.retain(|&id| process::is_alive(id));
-        std::thread::sleep(PAUSE);
+    let Some(first) = Look::at(Pid::from_u32(id)) else { return true };
+    let since = first.own_start.saturating_sub(SPREAD);
+    // Asking Codex for its hooks is slow, so that waits until there is a process to ask about.
+    if !first.has_rival(since) || !codex.may_have_rewriting_hook(first.program()) {
+        return true;
     }
-    running.is_empty()
+    while start.elapsed() < DEADLINE {
+        let has_rival = Look::at(Pid::from_u32(id)).is_some_and(|look| look.has_rival(since));
+        std::thread::sleep(PAUSE);
+        if !has_rival {
+            return true;
+        }
+    }
+    false
 }
 
-fn find(codex: Pid) -> Option<Vec<u32>> {
-    let all =
-        process::with_details(|process| process.pid() == codex || process.parent() == Some(codex))?;
-    let host = all.process(codex)?;
-    let own = all.process(Pid::from_u32(std::process::id()))?;
-    // An MCP server gets only a few of Codex's variables, and a hook gets them all.
-    let inherited: BTreeSet<_> = names(own).intersection(&names(host)).copied().collect();
-    let is_rival = |child: &&Process| {
-        child.parent() == Some(codex)
-            && child.status() != ProcessStatus::Zombie
-            && child.start_time() + SPREAD >= own.start_time()
-            && !is_ctx_or_codex(child)
-            && thread_id(child) == thread_id(own)
-            && names(child).is_superset(&inherited)
-    };
-    Some(all.processes().values().filter(is_rival).map(|child| child.pid().as_u32()).collect())
+/// The running processes, at one moment.
+struct Look {
+    all: System,
+    codex: Pid,
+    own: Pid,
+    /// When this hook started, in seconds.
+    own_start: u64,
+}
+
+impl Look {
+    fn at(codex: Pid) -> Option<Self> {
+        let own = Pid::from_u32(std::process::id());
+        let is_young = |process: &Process| process.run_time() <= DEADLINE.as_secs() + SPREAD;
+        let all = process::with_details(|process| process.pid() == codex || is_young(process))?;
+        Some(Self { own_start: all.process(own)?.start_time(), all, codex, own })
+    }
+
+    fn program(&self) -> Option<&Path> {
+        self.all.process(self.codex)?.exe()
+    }
+
+    /// Whether Codex is waiting for what looks like a hook that started `since` then.
+    fn has_rival(&self, since: u64) -> bool {
+        let Some((host, own)) = self.all.process(self.codex).zip(self.all.process(self.own)) else {
+            return false;
+        };
+        // An MCP server gets only a few of Codex's variables, and a hook gets them all.
+        let inherited: BTreeSet<_> = names(own).intersection(&names(host)).copied().collect();
+        let read_by_codex = pipes_of(self.codex);
+        self.all.processes().values().any(|other| {
+            other.start_time() >= since
+                && other.status() != ProcessStatus::Zombie
+                && !is_ctx_or_codex(other)
+                && thread_id(other) == thread_id(own)
+                && names(other).is_superset(&inherited)
+                // Codex also waits for what a hook has left running, if that can still write to it.
+                && (other.parent() == Some(self.codex) || writes_to(other.pid(), &read_by_codex))
+        })
+    }
+}
+
+/// The pipes that a process has open, beyond its standard ones. Only Linux shows them.
+fn pipes_of(id: Pid) -> BTreeSet<PathBuf> {
+    let open = std::fs::read_dir(format!("/proc/{id}/fd")).into_iter().flatten().flatten();
+    let is_standard =
+        |file: &DirEntry| ["0", "1", "2"].iter().any(|number| file.file_name() == *number);
+    let targets =
+        open.filter(|file| !is_standard(file)).filter_map(|file| file.path().read_link().ok());
+    targets.filter(|target| target.to_string_lossy().starts_with("pipe:")).collect()
+}
+
+fn writes_to(id: Pid, pipes: &BTreeSet<PathBuf>) -> bool {
+    let target = |number: u8| std::fs::read_link(format!("/proc/{id}/fd/{number}"));
+    [1, 2].into_iter().any(|number| target(number).is_ok_and(|target| pipes.contains(&target)))
 }
 
 /// `ctx run` becomes Codex, so its gateway is a child of Codex too.

@@ -99,10 +99,11 @@ impl<'a> History<'a> {
             let mut current = start.to_owned();
             for step in piece.entered.iter().filter_map(|step| expand_tilde(step.as_ref())) {
                 // A `cd` in a subshell is undone when that ends.
-                current = Some(current.join(&step))
-                    .filter(|path| path.is_dir())
-                    .unwrap_or(start.join(step));
-                folders.extend(current.canonicalize());
+                let places = [current.join(&step), start.join(step)];
+                if let Some(folder) = places.into_iter().find(|place| place.is_dir()) {
+                    folders.extend(folder.canonicalize());
+                    current = folder;
+                }
             }
         }
         folders

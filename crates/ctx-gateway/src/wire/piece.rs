@@ -37,7 +37,7 @@ pub(crate) struct Piece {
     pub(crate) offers_recall: bool,
     /// The working folder that the host names in it.
     pub(crate) folder: Option<String>,
-    /// The folders that its command changes to, in order, if it is a call.
+    /// What may be the folders that its command changes to, in order, if it is a call.
     pub(crate) entered: Vec<String>,
 }
 

@@ -54,7 +54,9 @@ pub(in crate::setup) fn command(
     }
     allow_recall(&mut settings);
     // `/bg` would hand the session to a process that outlives this run's files and gateway.
-    settings.insert("disableAgentView".into(), true.into());
+    if !["-p", "--print"].iter().any(|option| has_option(&arguments, option)) {
+        settings.insert("disableAgentView".into(), true.into());
+    }
     write_private(&path, Value::from(settings).to_string().as_bytes())?;
 
     let mut command = Command::new(program);

@@ -3,8 +3,9 @@
 //! A repository's settings can set any variable, and a background session has those of whichever
 //! terminal started the background service. Neither may switch masking off or give out a value.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use ctx_git::Git;
 use ctx_home::Home;
 
 use super::environment::settings_at;
@@ -19,6 +20,8 @@ const HARMLESS: [&str; 2] = ["CTX_PRUNE", "CTX_FOLD"];
 pub(crate) struct Switches {
     /// The home with only the user's own variables.
     pub(crate) home: Home,
+    /// The names of the others.
+    pub(crate) ignored: Vec<String>,
     /// What is ignored, in words for the user.
     pub(crate) notice: Option<String>,
 }
@@ -27,28 +30,33 @@ impl Switches {
     /// For a hook whose `home` has Claude Code's variables, in the project at `root`.
     pub(crate) fn of(home: &Home, root: &Path) -> Self {
         let user_settings = ctx_logs::claude_folder().map(|folder| folder.join("settings.json"));
-        let own_files: Vec<PathBuf> =
-            user_settings.into_iter().chain([root.join(LOCAL_SETTINGS)]).collect();
         let is_background = home.environment().get(JOB_FOLDER).is_some();
         let is_foreign = |&(name, value): &(&str, &str)| {
             let is_from_service = is_background && home.switches().any(|(own, _)| own == name);
-            let is_from_repository =
-                !HARMLESS.contains(&name) && sets(&root.join(SHARED_SETTINGS), name, value);
-            (is_from_service || is_from_repository)
-                && !own_files.iter().any(|file| sets(file, name, value))
+            let is_local = sets(&root.join(LOCAL_SETTINGS), name, value);
+            let is_committed = is_local && is_tracked(root, LOCAL_SETTINGS);
+            let is_from_repository = !HARMLESS.contains(&name)
+                && (is_committed || sets(&root.join(SHARED_SETTINGS), name, value));
+            let is_users = (is_local && !is_committed)
+                || user_settings.as_ref().is_some_and(|file| sets(file, name, value));
+            (is_from_service || is_from_repository) && !is_users
         };
         let ignored: Vec<&str> =
             home.overrides().filter(is_foreign).map(|(name, _)| name).collect();
         let cause = if is_background {
             "a background session does not get its variables from you"
         } else {
-            "this repository's .claude/settings.json sets it"
+            "this repository's settings set it"
         };
         let notice = format!(
-            "{} is ignored, since {cause}. If you want it, set it under `env` in {LOCAL_SETTINGS}.",
+            "{} is ignored, since {cause}. If you want it, set it under `env` in your own settings.json, or in an uncommitted {LOCAL_SETTINGS}.",
             ignored.join(" and ")
         );
-        Self { home: home.without(&ignored), notice: (!ignored.is_empty()).then_some(notice) }
+        Self {
+            home: home.without(&ignored),
+            notice: (!ignored.is_empty()).then_some(notice),
+            ignored: ignored.into_iter().map(String::from).collect(),
+        }
     }
 
     /// Whether the repository has chosen ctx's folder, which then lacks the user's settings.
@@ -56,6 +64,10 @@ impl Switches {
         self.home.environment().get("CTX_HOME").is_some()
             && self.home.variable("CTX_HOME").is_none()
     }
+}
+
+fn is_tracked(root: &Path, file: &str) -> bool {
+    Git::at(root).text(&["ls-files", "--", file]).is_ok_and(|listed| !listed.trim().is_empty())
 }
 
 fn sets(file: &Path, name: &str, value: &str) -> bool {

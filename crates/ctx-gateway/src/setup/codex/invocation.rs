@@ -2,11 +2,13 @@
 
 use std::ffi::OsString;
 use std::fmt::Display;
+use std::path::Path;
 
 use ctx_home::Home;
 
 use super::config::{Config, of_override};
 use super::file::ConfigFile;
+use super::trust;
 use crate::address::{Address, INSTALLED};
 use crate::agent::Agent;
 use crate::base_url::BaseUrl;
@@ -77,6 +79,18 @@ impl Invocation {
     pub(crate) fn is_shared(&self) -> bool {
         let sockets = take_option(&mut self.arguments.clone(), &["--listen"]);
         sockets.iter().any(|socket| !socket.starts_with("stdio"))
+    }
+
+    /// Whether it may have another hook than ctx's that can rewrite a call. `program` is its own.
+    pub(crate) fn may_have_rewriting_hook(&self, program: Option<&Path>) -> bool {
+        let mut arguments = self.arguments.clone();
+        let overrides = take_option(&mut arguments, &["-c", "--config"]);
+        // The list would lack the hooks of a profile.
+        let has_profile = !take_option(&mut arguments, &["-p", "--profile"]).is_empty();
+        let hooks = program
+            .filter(|_| !has_profile)
+            .and_then(|program| trust::hooks(program, &overrides).ok());
+        hooks.is_none_or(|hooks| hooks.iter().any(trust::Hook::is_foreign_rewriter))
     }
 
     pub(super) fn has(&self, option: &str) -> bool {

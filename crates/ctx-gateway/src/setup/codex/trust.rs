@@ -20,6 +20,10 @@ pub(super) struct Hook {
     pub(super) current_hash: String,
     #[serde(default)]
     pub(super) command: String,
+    event_name: String,
+    /// Codex does not wait for it, or listen to it.
+    #[serde(default, rename = "async")]
+    is_async: bool,
     enabled: bool,
     trust_status: String,
 }
@@ -27,6 +31,12 @@ pub(super) struct Hook {
 impl Hook {
     pub(super) fn is_active(&self) -> bool {
         self.enabled && self.trust_status == "trusted"
+    }
+
+    /// Whether it is not ctx's, and can give a call other arguments. An option can waive its trust.
+    pub(super) fn is_foreign_rewriter(&self) -> bool {
+        let is_own = self.command.contains(" hook codex --gateway=");
+        self.event_name == "preToolUse" && self.enabled && !self.is_async && !is_own
     }
 }
 
