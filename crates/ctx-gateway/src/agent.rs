@@ -50,6 +50,11 @@ impl Agent {
         }
     }
 
+    /// The id of the model that it calls `name`.
+    pub(crate) fn model_id(self, name: &str) -> String {
+        format!("{}/{name}", self.provider())
+    }
+
     /// Who serves `model` at the upstream called `host`, unless that is the maker. A server on
     /// this machine is taken for a relay to the maker if it is asked for one of the maker's models.
     pub(crate) fn other_provider(self, host: &str, model: &str) -> Option<String> {
