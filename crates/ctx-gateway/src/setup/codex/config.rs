@@ -92,7 +92,9 @@ impl Config {
         let is_defined =
             provider == OPENAI || self.text(&["model_providers", provider, "name"]).is_some();
         let why = if !is_defined || provider.contains("bedrock") {
-            format!("its provider {provider:?} has no base URL that can be set")
+            format!(
+                "its provider {provider:?} has no table with a `name` and a base URL that can be set"
+            )
         } else if lookup(&self.managed, &base_url_key(provider)).is_some() {
             format!("{MANAGED} sets its base URL")
         } else {
