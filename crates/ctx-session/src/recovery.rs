@@ -43,9 +43,20 @@ pub enum Recovery {
 pub(crate) struct Retries {
     /// The last message of the request that is being made again, and how.
     latest: Option<(Option<Position>, Recovery)>,
+    /// The last message of a request whose cut was taken back, and whose reasoning was to blame.
+    wrongly_blamed: Option<Position>,
 }
 
 impl Retries {
+    /// Lets cuts go on after such a request. This waits until it has been answered, since a cut
+    /// that came before that answer could not be taken back.
+    pub(crate) fn forgive(&mut self, engine: &Engine, outbox: &mut Outbox) {
+        let last = engine.conversation().window().last().copied();
+        if self.wrongly_blamed.take_if(|request| Some(*request) != last).is_some() {
+            outbox.record(Event::ClearRejections);
+        }
+    }
+
     pub(crate) fn recover(
         &mut self,
         engine: &Engine,
@@ -69,6 +80,7 @@ impl Retries {
             }
             None if blames_reasoning && engine.sends_reasoning_of(model) => {
                 outbox.record(Event::DropReasoning);
+                self.wrongly_blamed = last.filter(|_| was_without_cut);
                 Recovery::ReasoningDropped
             }
             None => {

@@ -218,6 +218,7 @@ impl Session {
     /// Decides what the next request leaves out. Store the records, and then send it.
     pub fn before_request(&mut self) {
         self.catch_up();
+        self.retries.forgive(&self.state.engine, &mut self.outbox);
         self.state.pruner().before_request(&mut self.outbox);
     }
 

@@ -78,11 +78,14 @@ async fn a_gateway_that_hands_over_in_mid_answer_gets_the_proof_from_its_success
 }
 
 #[tokio::test]
-async fn a_review_without_hooks_does_not_borrow_another_sessions_variables() {
+async fn a_review_or_a_fork_without_hooks_does_not_borrow_another_sessions_variables() {
     let client = installed(Agent::Codex).await;
-    client.turn(None, "Hello.", []).await.unwrap();
-    let turn = client.run(&["--disable", "hooks", "review", &key()], []).await.unwrap();
-    client.assert_refused(&turn, &["its hooks do not run in this Codex"]);
+    let first = client.turn(None, "Hello.", []).await.unwrap();
+    for command in [&["review"][..], &["--ephemeral", "fork", &first.id]] {
+        let key = key();
+        let turn = client.run(&[&["--disable", "hooks"], command, &[&key]].concat(), []).await;
+        client.assert_refused(&turn.unwrap(), &["its hooks do not run in this Codex"]);
+    }
 }
 
 #[tokio::test]

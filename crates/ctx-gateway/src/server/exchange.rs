@@ -207,8 +207,9 @@ impl Exchange {
         self.blocking(move |this| this.in_thread(|live| live.recover(&sent, &rejection))).await
     }
 
+    /// Only the last of the `recoveries` is what helped.
     fn tell_of(&self, recoveries: &[Recovery], model: &str) {
-        for notice in recoveries.iter().filter_map(|&recovery| wording::recovery(model, recovery)) {
+        if let Some(notice) = recoveries.last().and_then(|&last| wording::recovery(model, last)) {
             self.gateway.tell(&self.request.caller.main_thread, &notice);
         }
     }
@@ -254,6 +255,7 @@ impl Exchange {
             folder: caller.folder.as_deref(),
             has_parent_with_recall: parent.has_recall_tool,
             is_unrecorded: self.gateway.is_host_unrecorded
+                || parent.is_unrecorded
                 || self.gateway.hosts().is_unrecorded(caller),
             has_long_window: self
                 .head

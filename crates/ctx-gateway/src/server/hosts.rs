@@ -116,9 +116,10 @@ impl Hosts {
         // A session that is resumed in a process without hooks must not get the last one's variables.
         let is_same_process = self.starter.is_some() || caller.is_hosts_own;
         // Codex may run no hook for a subagent, but has run one for the turn that started it.
-        let is_subagent = caller.thread != caller.main_thread;
-        let by_name =
-            self.sessions.get(&caller.main_thread).filter(|_| is_same_process || is_subagent);
+        let by_name = self
+            .sessions
+            .get(&caller.main_thread)
+            .filter(|_| is_same_process || caller.is_subagent);
         if let Some(session) = self.session_in_turn_of(caller).or(by_name) {
             return Some(session.surroundings(&caller.thread));
         }

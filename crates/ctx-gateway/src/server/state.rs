@@ -55,6 +55,7 @@ impl Request {
 pub(super) struct Inheritance {
     pub(super) rules: ProjectRules,
     pub(super) has_recall_tool: bool,
+    pub(super) is_unrecorded: bool,
 }
 
 pub(super) struct Gateway {
@@ -202,6 +203,7 @@ impl Gateway {
             Inheritance {
                 rules: parent.thread.stored_rules(),
                 has_recall_tool: parent.thread.had_recall_tool(),
+                is_unrecorded: parent.thread.is_in_memory(),
             }
         })
     }

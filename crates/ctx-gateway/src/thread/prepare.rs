@@ -36,7 +36,11 @@ impl Live {
 
         let model = body.model().unwrap_or_else(|| self.thread.branch.latest.model.clone());
         let has_recall_tool = has_recall_tool(&body, &history);
-        let may_lend = agent == Agent::Claude && incoming.has_parent_with_recall;
+        let extends_thread = self.thread.is_start_of(&history);
+        // A request of a tool's own, as for a web search, has nothing to recall.
+        let may_lend = agent == Agent::Claude
+            && incoming.has_parent_with_recall
+            && (purpose != Purpose::Aside || extends_thread);
         let lends_recall = may_lend && !has_recall_tool && tools_of(&body).is_some();
         let halt = (purpose == Purpose::Turn && !has_recall_tool && !lends_recall)
             .then_some(Halt::RecallInactive);
@@ -68,7 +72,7 @@ impl Live {
             json: json.map(Bytes::from),
             relaxes_binding,
             has_recall_tool,
-            extends_thread: self.thread.is_start_of(&history),
+            extends_thread,
             terms,
             purpose,
             model,

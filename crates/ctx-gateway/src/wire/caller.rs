@@ -31,6 +31,8 @@ pub(crate) struct Caller {
     pub(crate) turns: Vec<String>,
     /// In Codex, the repository that it is in.
     pub(crate) folder: Option<String>,
+    /// Codex says that it is a subagent's. A fork can have its parent's session too, in another process.
+    pub(crate) is_subagent: bool,
     /// The host makes it by itself, as for a title or a memory, and may run no hook for it.
     pub(crate) is_hosts_own: bool,
 }
@@ -73,7 +75,8 @@ impl Caller {
             (thread_name(agent, session, own), thread_name(agent, session, None));
         let source = about["thread_source"].as_str().unwrap_or_default();
         let is_hosts_own = purpose == Purpose::Aside || source.starts_with("memory");
-        Self { thread, main_thread, purpose, turns, folder, is_hosts_own }
+        let is_subagent = header("x-openai-subagent").is_some();
+        Self { thread, main_thread, purpose, turns, folder, is_subagent, is_hosts_own }
     }
 }
 

@@ -123,8 +123,7 @@ impl Conversation {
     pub fn search(&self, text: &str, masker: Option<&Masker>) -> Result<Vec<Found>, RecallError> {
         let pattern = RegexBuilder::new(&regex::escape(text)).case_insensitive(true).build();
         let pattern = pattern.map_err(|_| RecallError::SearchTooLong)?;
-        let may_be_stand_in = text.to_lowercase().contains("secret_")
-            || text.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let may_be_stand_in = may_match_stand_in(text);
         let found = self.items().iter().enumerate().rev().filter_map(|(position, item)| {
             let said = self.said(position);
             // Masking is the slow part, and only a stand-in can be in the masked text alone.
@@ -165,6 +164,17 @@ impl Conversation {
             _ => None,
         }
     }
+}
+
+/// Whether a search for `text` looks meant for a stand-in: by its prefix, its kind or its digits.
+fn may_match_stand_in(text: &str) -> bool {
+    let is_hex = |word: &str| word.len() >= 6 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let lower = text.to_lowercase();
+    lower.contains("ctx")
+        || lower.contains("secret")
+        || text.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
+        || text.bytes().all(|byte| byte.is_ascii_hexdigit())
+        || text.split(|letter: char| !letter.is_ascii_alphanumeric()).any(is_hex)
 }
 
 /// A line to put before an original whose files have changed, or else nothing.

@@ -29,7 +29,7 @@ async fn fail_first_cut(run: &mut Run, errors: &[(u16, &str)]) -> Vec<bool> {
 }
 
 async fn after_more_jobs(run: &mut Run) -> Arc<Received> {
-    for job in 100..125 {
+    for job in 100..140 {
         run.talk.run(&format!("./job {job}"), &output(job));
         run.send().await;
     }
@@ -87,4 +87,17 @@ async fn a_request_that_cannot_have_reasoning_dropped_is_cut_only_between_tasks(
     let sent = send(&run).await;
     assert!(!sent.omissions().is_empty() && !sent.body.contains("signature"));
     assert_eq!(sent.header("anthropic-beta"), "");
+}
+
+#[tokio::test]
+async fn cuts_go_on_if_the_reasoning_was_the_cause() {
+    const UNSIGNED: (u16, &str) = (400, "Invalid signature");
+    let mut run = Run::new(Agent::Claude).await;
+    run.send().await;
+    let thought = serde_json::json!({"type": "thinking", "thinking": "Next.", "signature": "old"});
+    run.talk.say("assistant", "I begin.");
+    run.talk.items[1]["content"].as_array_mut().unwrap().insert(0, thought);
+    run.talk.say("user", "Go on.");
+    assert_eq!(fail_first_cut(&mut run, &[UNSIGNED, UNSIGNED]).await, [true, false, false]);
+    assert!(!has_job(&*after_more_jobs(&mut run).await, 1));
 }

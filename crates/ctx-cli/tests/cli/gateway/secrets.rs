@@ -157,3 +157,17 @@ async fn the_policy_sees_who_serves_a_model_and_every_kind_of_fallback() {
         assert!(denied.is_none_or(|model| text.contains(model)), "{text}");
     }
 }
+
+#[tokio::test]
+async fn a_search_finds_a_stand_in_by_any_of_its_parts_and_never_by_its_value() {
+    let mut run = Run::new(Agent::Codex).await;
+    run.talk.run("cat .env", &format!("API_KEY={}", value()));
+    let shown = run.send().await.results().pop().unwrap();
+    let line = shown.lines().next().unwrap();
+    let search =
+        |text: &str| run.gateway.recall(&json!({"threadId": "first"}), &json!({"search": text}));
+    for part in ["KEY=CTX", "secret", &line[line.len() - 12..]] {
+        assert!(search(part).contains(line), "{part}");
+    }
+    assert!(!search(&value()).contains(line));
+}
