@@ -155,11 +155,6 @@ impl Address {
         Self { host: Some(host), ..self }
     }
 
-    /// The process that it ends with, if it serves only one.
-    pub fn host(&self) -> Option<u32> {
-        self.host
-    }
-
     /// The base URL to give the host.
     pub fn url(&self) -> String {
         self.base_url(Upstream::Unnamed).to_string()

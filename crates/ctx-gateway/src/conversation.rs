@@ -8,7 +8,7 @@ use ctx_session::Session;
 use crate::agent::Agent;
 use crate::store::{Header, StoreError, threads};
 use crate::thread::Thread;
-use crate::wire::thread_name;
+use crate::wire::{id_in, thread_name};
 
 const UUID_BYTES: usize = 36;
 
@@ -92,8 +92,4 @@ impl Conversation {
     pub fn grant(&mut self, name: &str) -> Result<(), StoreError> {
         self.0.grant(name)
     }
-}
-
-fn id_in(name: &str) -> &str {
-    name.split_once('.').map_or("", |(_, id)| id)
 }

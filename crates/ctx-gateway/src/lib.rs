@@ -12,7 +12,7 @@
 //! let address = Address::new(Agent::Claude, Some("https://llm.example.com".into()))?;
 //! address.save(&home)?;
 //! println!("ANTHROPIC_BASE_URL={}", address.url());
-//! Server::bind(home, address)?.run(None)?;
+//! Server::bind(home, address)?.run()?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!

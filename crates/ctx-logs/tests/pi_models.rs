@@ -34,6 +34,7 @@ fn reasoning_is_bound_by_the_rules_that_pi_follows() {
     for (api, id, level, expected) in [
         ("anthropic-messages", "claude-opus-5-5", "high", Rejects),
         ("anthropic-messages", "~anthropic/claude-sonnet-latest", "high", Rejects),
+        ("anthropic-messages", "claude-sonnet-5", "high", None),
         ("anthropic-messages", "claude-opus-5", "high", None),
         ("openai-completions", "~openai/gpt-sol-latest", "high", Drops),
         (BEDROCK, "us.anthropic.claude-opus-5-5", "high", Drops),

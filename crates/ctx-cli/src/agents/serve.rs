@@ -44,19 +44,17 @@ pub(crate) fn sidecar() -> Result<Outcome> {
 
 /// Whoever has started it reads one line, which says whether it has its port.
 pub(crate) fn gateway(args: &GatewayArgs) -> Result<Outcome> {
-    let bind = || -> Result<(Server, Option<u32>)> {
+    let bind = || -> Result<Server> {
         let home = Home::locate()?;
         let address = Address::load(&home, &args.name)?;
-        let host = address.host();
-        Ok((Server::bind(home, address)?.needing_hooks(args.needs_hooks), host))
+        Ok(Server::bind(home, address)?.needing_hooks(args.needs_hooks))
     };
     let bound = bind();
     let line = bound
         .as_ref()
         .map_or_else(|error| output::plain(format_args!("{error:#}")), |_| READY.into());
     output::exact(format!("{line}\n").as_bytes())?;
-    let (server, host) = bound?;
-    server.run(host)?;
+    bound?.run()?;
     Ok(Outcome::Yes)
 }
 

@@ -71,9 +71,10 @@ impl Server {
         Self { needs_hooks, ..self }
     }
 
-    /// Serves until the process `host` has ended or, without one, until no host has used it for a while.
-    pub fn run(self, host: Option<u32>) -> io::Result<()> {
+    /// Serves until its address's host has ended or, without one, until no host has used it for a while.
+    pub fn run(self) -> io::Result<()> {
         let Self { home, address, needs_hooks, listener, mut locks } = self;
+        let host = address.host;
         diagnostics::start(&home);
         let version = env!("CARGO_PKG_VERSION");
         tracing::info!(gateway = address.name, version, port = address.port, host, "started");
@@ -93,7 +94,7 @@ impl Server {
             axum::serve(listener, app).with_graceful_shutdown(async { drop(stopped.await) });
         runtime.spawn(server.into_future());
         store::sweep(&gateway.home);
-        while is_needed(&gateway, host, &mut locks) {
+        while is_needed(&gateway, &mut locks) {
             std::thread::sleep(TICK);
             gateway.tidy(false);
         }
@@ -113,10 +114,10 @@ impl Server {
     }
 }
 
-fn is_needed(gateway: &Gateway, host: Option<u32>, locks: &mut Locks) -> bool {
+fn is_needed(gateway: &Gateway, locks: &mut Locks) -> bool {
     let Gateway { home, address, .. } = gateway;
     let saved = Address::load(home, &address.name);
-    match (host, saved) {
+    match (address.host, saved) {
         (Some(host), _) if !process::is_alive(host) => {
             gateway.has_served_other_program_within(IDLE)
         }

@@ -9,8 +9,8 @@ use super::request::Outgoing;
 use super::stored::Thread;
 use crate::agent::Agent;
 use crate::store::{Answer, Entry};
-use crate::wire::Purpose;
 use crate::wire::answer::Report;
+use crate::wire::{Purpose, id_in};
 
 impl Live {
     /// Looks at the `error` that the provider gave for `sent`. If there is a recovery, make it again.
@@ -25,7 +25,7 @@ impl Live {
     /// Logs a request that has left. `body` is the SHA-256 of its JSON.
     pub(crate) fn log(&mut self, sent: &Outgoing, body: &str) -> Ticket {
         let Thread { name, session, .. } = &mut self.thread;
-        let id = name.split_once('.').map_or(name.as_str(), |(_, id)| id);
+        let id = id_in(name);
         let ticket = session.log_request(id, &sent.target, body, &sent.stand_ins);
         if sent.purpose == Purpose::Turn {
             session.start_scoring(id);

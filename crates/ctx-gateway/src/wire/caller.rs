@@ -100,6 +100,11 @@ pub(crate) fn thread_name(agent: Agent, session: &str, own: Option<&str>) -> Str
     }
 }
 
+/// The host's id in a [`thread_name`].
+pub(crate) fn id_in(name: &str) -> &str {
+    name.split_once('.').map_or("", |(_, id)| id)
+}
+
 fn safe(id: &str) -> String {
     let is_plain = id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
     if is_plain && id.len() <= 80 {

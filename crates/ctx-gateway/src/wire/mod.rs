@@ -13,7 +13,9 @@ pub(crate) mod recall_tool;
 pub(crate) mod strings;
 
 pub(crate) use body::{Body, Earlier, Unreadable, parse};
-pub(crate) use caller::{Caller, Purpose, TURN_METADATA, is_from_another_program, thread_name};
+pub(crate) use caller::{
+    Caller, Purpose, TURN_METADATA, id_in, is_from_another_program, thread_name,
+};
 pub(crate) use edit::{Edit, drop_changed_reasoning, edited, with_binding_relaxed};
 pub(crate) use encoding::{Encoding, MAX_BODY_BYTES};
 pub(crate) use folders::working_folder;

@@ -39,10 +39,6 @@ impl Thread {
             "session_meta" => self.take_header(payload, line, at),
             "turn_context" => self.billing.model = take(&mut payload, "model").unwrap_or_default(),
             "response_item" => self.take_item(Item::of(payload), (line, at.unwrap_or(0)), notes),
-            "event_msg" if payload["type"] == "thread_settings_applied" => {
-                let tier = &payload["thread_settings"]["service_tier"];
-                self.billing.terms.price_multiple = multiple_of_tier(tier);
-            }
             "event_msg" => self.take_event(payload),
             "token_usage_record" => {
                 self.billing.note_recorded(&payload["usage"]);
@@ -88,6 +84,10 @@ impl Thread {
                 if let Some(counts) = self.billing.counted(field(&mut event, "info")) {
                     self.bill(&counts, self.billing.name_of_count());
                 }
+            }
+            Some("thread_settings_applied") => {
+                let tier = &event["thread_settings"]["service_tier"];
+                self.billing.terms.price_multiple = multiple_of_tier(tier);
             }
             Some("task_started") => (self.is_open, self.has_replied_in_task) = (false, false),
             Some("thread_rolled_back") => self.roll_back(count(&event["num_turns"])),

@@ -191,6 +191,7 @@ mod tests {
             assert!(is_bound(name), "{name}");
         }
         for name in [
+            "claude-opus-4-5",
             "claude-opus-5",
             "claude-sonnet-5-20260101",
             "claude-3-5-sonnet-latest",

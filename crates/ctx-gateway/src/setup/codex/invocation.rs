@@ -83,14 +83,18 @@ impl Invocation {
 
     /// Whether it may have another hook than ctx's that can rewrite a call. `program` is its own.
     pub(crate) fn may_have_rewriting_hook(&self, program: Option<&Path>) -> bool {
-        let mut arguments = self.arguments.clone();
-        let overrides = take_option(&mut arguments, &["-c", "--config"]);
+        let (overrides, profile) = self.overrides_and_profile();
         // The list would lack the hooks of a profile.
-        let has_profile = !take_option(&mut arguments, &["-p", "--profile"]).is_empty();
         let hooks = program
-            .filter(|_| !has_profile)
+            .filter(|_| profile.is_none())
             .and_then(|program| trust::hooks(program, &overrides).ok());
         hooks.is_none_or(|hooks| hooks.iter().any(trust::Hook::is_foreign_rewriter))
+    }
+
+    fn overrides_and_profile(&self) -> (Vec<String>, Option<String>) {
+        let mut arguments = self.arguments.clone();
+        let overrides = take_option(&mut arguments, &["-c", "--config"]);
+        (overrides, take_option(&mut arguments, &["-p", "--profile"]).pop())
     }
 
     pub(super) fn has(&self, option: &str) -> bool {
@@ -98,12 +102,11 @@ impl Invocation {
     }
 
     pub(super) fn config(&self) -> Result<Config, SetupError> {
-        let mut arguments = self.arguments.clone();
-        let overrides = take_option(&mut arguments, &["-c", "--config"]);
+        let (overrides, profile) = self.overrides_and_profile();
         let mut layers = Vec::new();
         if !self.has("--ignore-user-config") {
             layers.push(ConfigFile::user()?.document);
-            if let Some(name) = take_option(&mut arguments, &["-p", "--profile"]).pop() {
+            if let Some(name) = profile {
                 layers.push(ConfigFile::profile(&name)?.document);
             }
         }
