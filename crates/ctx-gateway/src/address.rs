@@ -13,7 +13,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::agent::Agent;
 use crate::base_url::{BaseUrl, TOKEN_DIGITS, TOKEN_PREFIX, Upstream};
-use crate::store::{RUNS, StoreError, is_running_in};
+use crate::folders::RUNS;
+use crate::locks::{is_running_in, lease};
 
 /// The name of the gateway that `ctx install codex` has put into Codex's settings.
 pub(crate) const INSTALLED: &str = "codex";
@@ -96,6 +97,16 @@ pub(crate) fn without_gateway(
     }
 }
 
+/// Why a saved address cannot be read.
+#[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages are the documentation")]
+pub enum AddressError {
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error(transparent)]
+    Format(#[from] ctx_core::FormatError),
+}
+
 impl Address {
     /// A new address, on a port that is free now, in front of `upstream` or of the agent's default.
     pub fn new(agent: Agent, upstream: Option<String>) -> io::Result<Self> {
@@ -116,11 +127,11 @@ impl Address {
     }
 
     /// The address that was saved under `name`.
-    pub fn load(home: &Home, name: &str) -> Result<Self, StoreError> {
+    pub fn load(home: &Home, name: &str) -> Result<Self, AddressError> {
         Self::load_from(&folder(home, name))
     }
 
-    pub(crate) fn load_from(folder: &Path) -> Result<Self, StoreError> {
+    pub(crate) fn load_from(folder: &Path) -> Result<Self, AddressError> {
         let path = folder.join(FILE_NAME);
         let bytes = fs::read(&path).map_err(FileError::to("read", &path))?;
         Ok(Self::from_stored(serde_json::from_slice(&bytes).unwrap_or_default())?)
@@ -204,7 +215,7 @@ impl Address {
 
     /// Keeps this gateway from ending, for as long as the file is held.
     pub(crate) fn lease(&self, home: &Home) -> Result<File, FileError> {
-        crate::store::lease(&self.folder(home))
+        lease(&self.folder(home))
     }
 }
 

@@ -1,8 +1,8 @@
 //! Runs ctx between Claude Code or Codex and their provider.
 //!
 //! Neither host lets an extension see its requests, so they are led through a [`Server`] on
-//! loopback. It gives each thread a [`ctx_session::Session`], applies that session's cuts, masks
-//! the body, and forwards it to one upstream. The host's [`hooks`] tell it of the host's folder
+//! loopback. It hands each body to a [`ctx_session::thread::Thread`], and forwards the bytes that
+//! come back to one upstream. The host's [`hooks`] tell it of the host's folder
 //! and environment and restore stand-ins, and [`mcp`] serves the recall tool.
 //!
 //! ```no_run
@@ -21,27 +21,31 @@
 mod address;
 mod agent;
 mod base_url;
+mod caller;
 mod calls;
 mod clock;
 mod control;
 mod conversation;
-#[cfg(feature = "fuzzing")]
-pub mod fuzzing;
+mod data;
+mod encoding;
+mod folders;
+mod hook_check;
 pub mod hooks;
+mod locks;
 pub mod mcp;
 mod network;
+mod notices;
 mod process;
+mod recall_tool;
+mod recalls;
 mod server;
 mod setup;
-mod store;
-mod thread;
-mod wire;
 mod wording;
 
-pub use address::{Address, InvalidUpstream};
+pub use address::{Address, AddressError, InvalidUpstream};
 pub use agent::Agent;
 pub use conversation::Conversation;
+pub use data::PrivateData;
 pub use process::READY;
 pub use server::{ServeError, Server};
 pub use setup::{Health, Setup, SetupError, Stage};
-pub use store::{PrivateData, StoreError};

@@ -3,15 +3,15 @@
 use ctx_core::text::counted;
 use ctx_egress::Masker;
 use ctx_session::restore::{Prompt, Question};
+use ctx_session::thread::{Thread, ThreadNotice};
 use ctx_session::{NotSent, Notice, Recovery};
 
 use crate::agent::Agent;
-use crate::thread::{NotPrepared, Refusal, Thread};
 
-pub(crate) const NO_RECALL_TOOL: &str = "nothing is cut in this conversation, since the model \
+const NO_RECALL_TOOL: &str = "nothing is cut in this conversation, since the model \
     is not offered ctx's recall tool. Masking goes on. `ctx status` says whether its server works.";
 
-pub(crate) const NO_RECORD: &str = "there is no record of this conversation so far. It is masked by \
+const NO_RECORD: &str = "there is no record of this conversation so far. It is masked by \
     today's variables and projects, and not by any that it had before.";
 
 pub(crate) const NO_HOOKS: &str = "ctx sent nothing: its hooks do not run in this Codex, so it \
@@ -33,15 +33,17 @@ pub(crate) const REDIRECTED: &str = "The provider answered with a redirect, whic
 pub(crate) const UNSEEN_INPUT: &str = "a call was stopped that would have typed a stand-in into a \
     running command, where Codex lets no hook restore it.";
 
-pub(crate) fn refusal(why: &NotPrepared) -> String {
+pub(crate) fn refusal(why: &NotSent) -> String {
     let way_on = match why {
-        NotPrepared::Damaged(_) => return format!("ctx sent nothing: {why}."),
-        NotPrepared::Refused(Refusal::NotSent(NotSent::Denied(_))) => {
+        NotSent::Store(_) => return format!("ctx sent nothing: {why}."),
+        NotSent::Denied(_) => {
             "Choose another model, or change [egress] in ctx's settings. The limits of a \
              project's .ctx.toml hold until you start a new conversation"
         }
-        NotPrepared::Refused(Refusal::NotSent(_)) => "Mend that, and send your message again",
-        NotPrepared::Refused(Refusal::Unreadable(_)) => "It could not be screened for secrets",
+        NotSent::NoVault(_) | NotSent::InvalidSettings(_) => {
+            "Mend that, and send your message again"
+        }
+        NotSent::Unreadable(_) => "It could not be screened for secrets",
     };
     format!("ctx sent nothing: {why}. {way_on}.")
 }
@@ -80,7 +82,7 @@ pub(crate) fn unasked(
         );
     }
     let names = question.stand_ins.join(" ");
-    let id = thread.name.split('.').nth(1).unwrap_or_default();
+    let id = thread.name().split('.').nth(1).unwrap_or_default();
     format!(
         "blocked giving {values} to {target}. To allow that, run `ctx allow --use {names} --session {id}`."
     )
@@ -100,7 +102,16 @@ pub(crate) fn recovery(model: &str, recovery: Recovery) -> Option<String> {
     })
 }
 
-pub(crate) fn notice(notice: &Notice, masker: &Masker) -> String {
+pub(crate) fn notice(notice: &ThreadNotice, masker: &Masker) -> String {
+    match notice {
+        ThreadNotice::Session(notice) => session_notice(notice, masker),
+        ThreadNotice::NoRecord => NO_RECORD.into(),
+        ThreadNotice::NoRecallTool => NO_RECALL_TOOL.into(),
+        ThreadNotice::NotStored(error) => format!("nothing new is cut, since {error}"),
+    }
+}
+
+fn session_notice(notice: &Notice, masker: &Masker) -> String {
     match notice {
         Notice::LateSecrets { count, kind } => format!(
             "{} ({kind}) had been sent before it showed itself to be a secret. Rotate it.",

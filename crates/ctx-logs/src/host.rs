@@ -1,16 +1,18 @@
-//! The hosts whose logs can be read, and how to tell them apart.
+//! The table of hosts, for a live run and a replay alike.
 
 use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
 
 use ctx_prune::Profile;
+use ctx_wire::json;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
 use crate::lines::Line;
-use crate::{claude, codex, json, pi};
+use crate::routed::Routed;
+use crate::{claude, codex, pi};
 
 /// A coding agent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -29,43 +31,80 @@ pub enum Host {
 #[error("the hosts are pi, claude and codex")]
 pub struct UnknownHost;
 
+/// One row of the table.
+struct Facts {
+    name: &'static str,
+    title: &'static str,
+    profile: fn() -> Profile,
+    log_folders: fn() -> Vec<PathBuf>,
+    /// Whether no other host writes such a record.
+    is_own_record: fn(&Value) -> bool,
+    routed: Option<Routed>,
+}
+
 impl Host {
     /// Every host.
     pub const ALL: [Self; 3] = [Self::Pi, Self::Claude, Self::Codex];
 
+    fn facts(self) -> Facts {
+        match self {
+            Self::Pi => Facts {
+                name: "pi",
+                title: "Pi",
+                profile: pi::profile,
+                log_folders: || pi::session_folder().into_iter().collect(),
+                is_own_record: |record| record["type"] == "session",
+                routed: None,
+            },
+            Self::Claude => Facts {
+                name: "claude",
+                title: "Claude Code",
+                profile: claude::profile,
+                log_folders: claude::log_folders,
+                is_own_record: claude::is_own,
+                routed: Some(claude::ROUTED),
+            },
+            Self::Codex => Facts {
+                name: "codex",
+                title: "Codex",
+                profile: codex::profile,
+                log_folders: codex::log_folders,
+                is_own_record: codex::is_own,
+                routed: Some(codex::ROUTED),
+            },
+        }
+    }
+
+    /// The name of its program.
+    pub fn name(self) -> &'static str {
+        self.facts().name
+    }
+
     /// What the engine needs to know of it.
     pub fn profile(self) -> Profile {
-        match self {
-            Self::Pi => pi::profile(),
-            Self::Claude => claude::profile(),
-            Self::Codex => codex::profile(),
-        }
+        (self.facts().profile)()
     }
 
     /// The folders in which it keeps this user's logs. They need not exist.
     pub fn log_folders(self) -> Vec<PathBuf> {
-        match self {
-            Self::Pi => pi::session_folder().into_iter().collect(),
-            Self::Claude => claude::log_folders(),
-            Self::Codex => codex::log_folders(),
-        }
+        (self.facts().log_folders)()
+    }
+
+    /// How it talks to its provider. Pi has many, and says with each request which it means.
+    pub fn routed(self) -> Option<Routed> {
+        self.facts().routed
     }
 
     /// The host that wrote `line`, if only one of them writes such lines.
     pub(crate) fn of_line(line: &Line) -> Option<Self> {
         let record: Value = json::parse_each(&line.text).ok()?.into_iter().next()?;
-        let is_own = [record["type"] == "session", claude::is_own(&record), codex::is_own(&record)];
-        Self::ALL.into_iter().zip(is_own).find_map(|(host, is_own)| is_own.then_some(host))
+        Self::ALL.into_iter().find(|host| (host.facts().is_own_record)(&record))
     }
 }
 
 impl fmt::Display for Host {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Pi => "Pi",
-            Self::Claude => "Claude Code",
-            Self::Codex => "Codex",
-        })
+        f.write_str(self.facts().title)
     }
 }
 

@@ -9,22 +9,21 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! A live adapter reads entries one at a time with the same code: see [`pi::Branch`].
+//! [`Host`] is the table of hosts, which live adapters go by too. Pi's reads entries one at a time
+//! with the same code: see [`pi::Branch`].
 
 mod claude;
 mod codex;
 mod error;
 mod host;
-pub mod json;
 mod lines;
 mod log;
 mod notes;
 pub mod pi;
+mod routed;
 pub mod sample;
-mod terms;
+mod time;
 mod transcript;
-mod usage;
-pub mod wire;
 
 pub use claude::config_folder as claude_folder;
 pub use codex::config_folder as codex_folder;
@@ -33,5 +32,4 @@ pub use host::{Host, UnknownHost};
 pub use lines::MAX_LOG_BYTES;
 pub use log::Log;
 pub use notes::Note;
-pub use terms::Terms;
-pub use usage::{Used, multiple_of_tier};
+pub use routed::{ModelInUse, Routed};

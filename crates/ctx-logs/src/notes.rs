@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use ctx_core::text::clip;
+use ctx_wire::json;
 use serde::de::DeserializeOwned;
 
-use crate::json;
 use crate::lines::Line;
 
 /// Something that was skipped.

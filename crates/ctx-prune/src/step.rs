@@ -51,7 +51,12 @@ pub enum Step {
 impl Conversation {
     /// The conversation after `steps`, for when no plans are wanted.
     pub fn from_steps(cwd: &str, steps: impl IntoIterator<Item = Step>) -> Self {
-        let mut conversation = Self::new(cwd, Profile::default());
+        Self::for_host(cwd, Profile::default(), steps)
+    }
+
+    /// The same, in a host with this `profile`.
+    pub fn for_host(cwd: &str, profile: Profile, steps: impl IntoIterator<Item = Step>) -> Self {
+        let mut conversation = Self::new(cwd, profile);
         for step in steps {
             match step {
                 Step::Message(message) => drop(conversation.push(message)),

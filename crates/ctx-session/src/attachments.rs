@@ -29,10 +29,10 @@ impl Attachments {
         &mut self,
         session: &mut Session,
         strings: &[(&str, Author)],
-        files: &[String],
+        files: &[impl AsRef<str>],
         target: Option<&Target>,
     ) -> Result<(Screened, Vec<Option<String>>), NotSent> {
-        let files: Vec<_> = files.iter().map(|base64| self.read(base64)).collect();
+        let files: Vec<_> = files.iter().map(|base64| self.read(base64.as_ref())).collect();
         let texts = files.iter().flat_map(|file| file.texts()).map(|text| (text, Author::Other));
         let all: Vec<_> = strings.iter().copied().chain(texts).collect();
         let mut screened = session.screen(&all, target)?;

@@ -2,6 +2,8 @@
 
 use ctx_core::{Digest, Label, Trust};
 use ctx_egress::{Allowed, Author, Chain, Denial, Destination, Egress, Policy, is_loopback};
+use ctx_store::StoreError;
+use ctx_wire::Unreadable;
 
 use crate::secrets::{NoVault, Secrets};
 
@@ -46,6 +48,11 @@ pub enum NotSent {
     InvalidSettings(String),
     #[error("a request was denied, since {0}")]
     Denied(#[from] Denial),
+    #[error(transparent)]
+    Unreadable(#[from] Unreadable),
+    /// What the conversation has shown to be private cannot be read back.
+    #[error(transparent)]
+    Store(#[from] StoreError),
 }
 
 impl Target {

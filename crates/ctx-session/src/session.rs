@@ -7,7 +7,9 @@ use ctx_classify::ClassifierReply;
 use ctx_core::Digest;
 use ctx_egress::{Allowed, Author, Kind, Vault};
 use ctx_home::{Home, ProjectRules, Settings, SettingsError, Watch};
-use ctx_prune::{Call, Config, Cut, Engine, Masking, Pin, Query, RecallError, Step, Tuning};
+use ctx_prune::{
+    Call, Config, Conversation, Cut, Engine, Masking, Pin, Query, RecallError, Step, Tuning,
+};
 
 use crate::allowing::{self, AllowError};
 use crate::classifier::{ClassifierState, Classifiers, HostedCall, Registry, Scorer, Surroundings};
@@ -267,8 +269,17 @@ impl Session {
 
     /// Answers the recall tool.
     pub fn recall(&self, query: &Query) -> Result<String, RecallError> {
+        self.recall_from(self.engine().conversation(), query)
+    }
+
+    /// The same from another branch's `conversation`, masked as this one is.
+    pub(crate) fn recall_from(
+        &self,
+        conversation: &Conversation,
+        query: &Query,
+    ) -> Result<String, RecallError> {
         let masker = (!self.state.host.is_unmasked).then(|| self.vault().masker());
-        self.engine().conversation().answer_recall(query, masker)
+        conversation.answer_recall(query, masker)
     }
 }
 

@@ -1,12 +1,14 @@
 //! Each target takes any bytes through a parser and what uses its result. None may panic.
 
+mod answers;
+mod requests;
+
 use std::fs;
 
 use ctx_core::{Signer, SigningKey, Store};
-use ctx_gateway::{Agent, fuzzing};
+use ctx_gateway::Agent;
 use ctx_proof::{Answer, Logic, syntax};
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 /// Panics if the bytes show a fault.
 pub type Target = fn(&[u8]);
@@ -17,9 +19,9 @@ pub const TARGETS: [(&str, Target); 13] = [
     ("log", log),
     ("claude-log", log),
     ("codex-log", log),
-    ("messages", |bytes| requests(Agent::Claude, bytes)),
-    ("responses", |bytes| requests(Agent::Codex, bytes)),
-    ("stream", stream),
+    ("messages", |bytes| requests::conversation(Agent::Claude, bytes)),
+    ("responses", |bytes| requests::conversation(Agent::Codex, bytes)),
+    ("stream", answers::stream),
     ("mcp", mcp),
     ("sidecar", sidecar),
     ("logic", logic),
@@ -34,22 +36,6 @@ fn log(bytes: &[u8]) {
         drop(ctx_prune::replay(&log.cwd, log.steps, None));
         drop(ctx_prune::replay(&log.cwd, uncut, None));
     }
-}
-
-/// Each line is a request of one conversation. Whatever leaves is JSON.
-fn requests(agent: Agent, bytes: &[u8]) {
-    let (folder, text) = (tempfile::tempdir().unwrap(), String::from_utf8_lossy(bytes));
-    let bodies: Vec<&str> = text.lines().collect();
-    for sent in fuzzing::forwarded(agent, &ctx_home::Home::at(folder.path()), &bodies) {
-        serde_json::from_slice::<&RawValue>(&sent).unwrap();
-    }
-}
-
-/// What reaches the host does not depend on how the network has cut it up.
-fn stream(bytes: &[u8]) {
-    let whole = fuzzing::relayed(bytes, usize::MAX);
-    assert!([1, 7].iter().all(|&size| fuzzing::relayed(bytes, size) == whole));
-    drop(fuzzing::relayed_whole(bytes));
 }
 
 /// No line gets more than one reply.

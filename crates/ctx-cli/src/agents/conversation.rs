@@ -36,7 +36,8 @@ pub(crate) struct PinArgs {
 
 /// Undo a conversation's cuts, and make none for a while
 ///
-/// It is for Claude Code and Codex. In Pi, use /ctx-reset.
+/// If the conversation's record is damaged, it drops the damaged part instead. It is for Claude Code
+/// and Codex. In Pi, use /ctx-reset.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctx reset")]
 pub(crate) struct ResetArgs {
@@ -72,8 +73,8 @@ impl Which {
             .find_map(|it| std::env::var(it).ok());
         let given = self.session.clone().or(own);
         let ids = match &given {
-            Some(start) => Conversation::ids_from(&home, start),
-            None => Conversation::latest_id(&home, working_folder()).into_iter().collect(),
+            Some(start) => Conversation::ids_from(&home, start)?,
+            None => Conversation::latest_id(&home, working_folder())?.into_iter().collect(),
         };
         ensure!(
             ids.len() < 2,
@@ -82,10 +83,10 @@ impl Which {
         );
         let found = ids.first().map_or(Ok(None), |id| Conversation::open(&home, id))?;
         let place = given.map_or("in this folder".into(), |id| format!("with the id {id}"));
-        let conversation = found.with_context(|| {
+        let mut conversation = found.with_context(|| {
             format!("no conversation of Claude Code or Codex {place} has passed through ctx; Pi has its own /ctx-… commands")
         })?;
-        output::note(format_args!("in {}, {}", conversation.agent(), conversation.id()));
+        output::note(format_args!("in {}, {}", conversation.agent(), conversation.thread().id()));
         Ok(conversation)
     }
 }
@@ -97,8 +98,9 @@ fn say(lines: &[String]) -> Result<Outcome> {
 pub(crate) fn pin(args: &PinArgs) -> Result<Outcome> {
     let mut conversation = args.which.open()?;
     if args.targets.is_empty() {
-        let pins: Vec<String> = conversation
-            .change(|it| it.engine().ledger().pins().iter().map(Pin::to_string).collect())?;
+        let pins: Vec<String> = conversation.change(|session| {
+            session.engine().ledger().pins().iter().map(Pin::to_string).collect()
+        })?;
         return if pins.is_empty() { say(&["Nothing is pinned.".into()]) } else { say(&pins) };
     }
     for typed in &args.targets {
@@ -107,9 +109,9 @@ pub(crate) fn pin(args: &PinArgs) -> Result<Outcome> {
             .and_then(|_| std::path::absolute(typed))
             .map_or(typed.clone(), |it| it.display().to_string());
         let line = if args.undo {
-            format!("Unpinned {}.", conversation.change(|it| it.unpin(&target))??)
+            format!("Unpinned {}.", conversation.change(|session| session.unpin(&target))??)
         } else {
-            match conversation.change(|it| it.pin(&target))?? {
+            match conversation.change(|session| session.pin(&target))?? {
                 Pinned { pin, results: 0, .. } => {
                     format!(
                         "Pinned {pin}, but nothing so far has read or changed it, or has it as its ref. A pin takes no wildcards; --undo undoes it."
@@ -128,7 +130,11 @@ pub(crate) fn pin(args: &PinArgs) -> Result<Outcome> {
 
 pub(crate) fn reset(args: &ResetArgs) -> Result<Outcome> {
     let hold = Tuning::default().released_hold;
-    say(&[match args.which.open()?.change(|it| it.reset(false))? {
+    let mut conversation = args.which.open()?;
+    if conversation.thread().discard_damage()? {
+        return say(&["Dropped the damaged part of its record. A secret that only that part showed is no longer masked.".into()]);
+    }
+    say(&[match conversation.change(|session| session.reset(false))? {
         Reset::Released(count) => format!(
             "Released {}. Nothing is cut for the next {hold} requests.",
             counted(count, "result")
@@ -142,11 +148,15 @@ pub(crate) fn reset(args: &ResetArgs) -> Result<Outcome> {
 
 pub(crate) fn allow(args: &AllowArgs) -> Result<Outcome> {
     let mut conversation = args.which.open()?;
-    let masked: Vec<_> = conversation.change(|it| {
-        it.vault().masked().map(|(name, _)| (name.to_owned(), it.source_of(name))).collect()
+    let masked: Vec<_> = conversation.change(|session| {
+        session
+            .vault()
+            .masked()
+            .map(|(name, _)| (name.to_owned(), session.source_of(name)))
+            .collect()
     })?;
     if args.values.is_empty() {
-        let granted = conversation.granted();
+        let granted = conversation.thread().granted();
         let line = |(name, source): &(String, ValueSource)| {
             let is_granted =
                 granted.iter().any(|it| it == name || Some(it) == source.name.as_ref());
@@ -168,15 +178,15 @@ pub(crate) fn allow(args: &AllowArgs) -> Result<Outcome> {
                 is_known,
                 "no such value is masked in this conversation; `ctx allow` lists them"
             );
-            conversation.grant(value)?;
+            conversation.thread().grant(value)?;
             format!("This conversation's calls may have the value of {value}.")
         } else if args.undo {
-            conversation.change(|it| it.disallow(value))??;
+            conversation.change(|session| session.disallow(value))??;
             "That value is masked again.".into()
         } else {
             format!(
                 "{} is sent as it is from now on, in every conversation.",
-                conversation.change(|it| it.allow(value))??
+                conversation.change(|session| session.allow(value))??
             )
         };
         say(&[line])?;

@@ -99,7 +99,7 @@ pub(crate) fn uninstall(Uninstall { target, purge }: &Uninstall) -> Result<Outco
     let (mut purged, mut remaining) = private_data(&home, target.agent)?;
     let can_purge = !purged.is_empty();
     if *purge {
-        purged.iter().try_for_each(PrivateData::remove)?;
+        purged.iter().try_for_each(|data| data.remove(&home))?;
     } else {
         remaining.splice(..0, purged.drain(..));
     }

@@ -60,7 +60,7 @@ pub(crate) fn gateway(args: &GatewayArgs) -> Result<Outcome> {
 
 pub(crate) fn hook(args: &HookArgs) -> Result<Outcome> {
     let (home, ctx) = (Home::locate()?, own_program()?);
-    let event = ctx_logs::json::parse(&crate::input::text(None, MAX_EVENT_BYTES)?.1)?;
+    let event = ctx_wire::json::parse(&crate::input::text(None, MAX_EVENT_BYTES)?.1)?;
     let answer = match args.agent {
         Routed::Claude => match hooks::claude(&home, &ctx, event)? {
             hooks::Answer::Json(answer) => answer,

@@ -165,11 +165,18 @@ async fn a_conversation_whose_record_is_gone_is_told_so(agent: Agent) {
 async fn a_damaged_key_or_conversation_is_refused_with_its_file(agent: Agent) {
     let client = installed(agent).await;
     let first = client.turn(None, "Hello.", []).await.unwrap();
-    let journal = format!("ctx/conversations/{}.{}.jsonl", agent.name(), first.id);
-    client.edit(&journal, |text| text.replace("\n{", "\n?"));
+    let store = "ctx/conversations/store.sqlite";
+    let tables = rusqlite::Connection::open(client.sandbox.path(store)).unwrap();
+    // A gateway that has the conversation in memory reads it again when its branch has moved.
+    tables.execute("UPDATE branches SET tip = zeroblob(32)", []).unwrap();
     let turn = client.edit_session(&resume(agent, &first.id), vec![]).await;
-    client.assert_refused(&turn, &[&journal, "is damaged", "delete that file"]);
+    client.assert_refused(
+        &turn,
+        &[store, "is damaged", &format!("ctx reset --session {}", first.id)],
+    );
     assert!(!turn.succeeded);
+    client.ctx(&["reset", "--session", &first.id]);
+    client.assert_worked(&client.edit_session(&resume(agent, &first.id), vec![]).await);
 
     client.sandbox.write("ctx/keys/mask.json", "{").unwrap();
     client
@@ -244,8 +251,8 @@ async fn an_uninstall_names_the_private_data_and_can_delete_it(agent: Agent) {
     let holds_key = || {
         let files = walkdir::WalkDir::new(client.sandbox.path("ctx")).into_iter().flatten();
         files
-            .filter_map(|file| fs::read_to_string(file.path()).ok())
-            .any(|text| text.contains(&key()))
+            .filter_map(|file| fs::read(file.path()).ok())
+            .any(|bytes| String::from_utf8_lossy(&bytes).contains(&key()))
     };
     let printed = client.ctx(&["uninstall", agent.name()]);
     assert!(

@@ -202,7 +202,8 @@ async fn a_conversation_that_its_host_does_not_keep_is_cut_and_leaves_no_text_on
     client.assert_worked(&turn);
     assert!(last(&turn).body.contains("step 0 printed line 170 "));
     for file in walkdir::WalkDir::new(client.sandbox.path("ctx")).into_iter().flatten() {
-        let text = std::fs::read_to_string(file.path()).unwrap_or_default();
+        let bytes = std::fs::read(file.path()).unwrap_or_default();
+        let text = String::from_utf8_lossy(&bytes);
         assert!(!text.contains("printed line") && !text.contains(&key()), "{file:?}");
     }
 }

@@ -131,5 +131,6 @@ async fn a_base_url_in_claude_codes_settings_is_the_upstream() {
     assert!(
         last(&turn).path == "/company/llm/v1/messages" && last(&turn).body.contains("ctx_recall")
     );
-    assert_eq!(client.sandbox.path("ctx/conversations").read_dir().unwrap().count(), 2);
+    let store = ctx_store::Store::at(&ctx_home::Home::at(&client.sandbox.path("ctx")));
+    assert_eq!(store.conversations().unwrap().len(), 1);
 }

@@ -3,13 +3,13 @@
 use ctx_egress::STAND_IN_PREFIX;
 use ctx_prune::{Call, STUB_PREFIX, each_string};
 use ctx_session::restore::{Decision, HostTools, Prompt, Question};
+use ctx_session::thread::Thread;
 use serde_json::Value;
 
 use super::patch;
 use super::shell_patch::ShellPatch;
 use super::tools::Tools;
 use crate::agent::Agent;
-use crate::thread::Thread;
 
 /// The command by which the user lets a value out.
 const CONSENT: &str = "ctx allow ";
@@ -48,8 +48,9 @@ pub(crate) fn judge(thread: &Thread, cwd: &str, call: &Call, granted: &[String])
     let judge = Judge { thread, tools: Tools(cwd), granted: [&thread.granted(), granted].concat() };
     let command = call.arguments["command"].as_str();
     // Only Codex has `apply_patch`. In another host, that could be any program.
-    let shell_patch =
-        command.filter(|_| thread.agent() == Agent::Codex).and_then(ShellPatch::parse);
+    let shell_patch = command
+        .filter(|_| Agent::of_thread(thread.name()) == Some(Agent::Codex))
+        .and_then(ShellPatch::parse);
     match (call.tool.as_str(), command, shell_patch) {
         ("Bash", _, Some(given)) => judge.patch(call, &given, ShellPatch::command),
         ("Bash", Some(line), None) if gives_consent(line) => {

@@ -12,8 +12,8 @@ use super::messages::{
     CHECKED_PATH, HOOK_KEY, LISTEN_PATH, Listen, RECALL_PATH, REPORT_PATH, Recall, Reply, Report,
 };
 use crate::address::Address;
+use crate::encoding::MAX_BODY_BYTES;
 use crate::process::Launch;
-use crate::wire::MAX_BODY_BYTES;
 
 /// It is shorter than either host waits for a hook, so that the hook can still say what went wrong.
 const DEADLINE: Duration = Duration::from_secs(25);

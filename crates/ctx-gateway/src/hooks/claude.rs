@@ -11,10 +11,10 @@ use serde_json::{Value, json};
 use crate::address::{Address, without_gateway};
 use crate::agent::Agent;
 use crate::base_url::BaseUrl;
+use crate::caller::thread_name;
 use crate::control::{Link, Occasion, Reply, Report, Ruling};
 use crate::process::{self, Launch};
 use crate::setup::claude::{BASE_URL, Environment, Switches};
-use crate::wire::thread_name;
 
 /// The mod puts what a run without a terminal has not been told into this variable, as it ends.
 const UNTOLD: &str = "CTX_UNTOLD";

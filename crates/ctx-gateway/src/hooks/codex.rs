@@ -10,10 +10,11 @@ use serde_json::{Value, json};
 use super::rivals;
 use crate::address::Address;
 use crate::agent::Agent;
+use crate::caller::thread_name;
 use crate::calls::has_marker;
 use crate::control::{Link, Occasion, Reply, Report, Ruling};
+use crate::hook_check;
 use crate::setup::codex::{Invocation, load_address, refusal};
-use crate::wire::{hook_check, thread_name};
 
 const SHARED_SWITCHES: &str = "CTX_MASK and the other switches are ignored here, since Codex's \
     background server has the variables of whichever session started it. Use `codex --no-daemon`.";

@@ -8,7 +8,7 @@ use ctx_prune::RECALL_TOOL;
 use serde_json::{Value, json};
 
 use super::recaller::Recaller;
-use crate::wire::recall_tool;
+use crate::recall_tool;
 
 /// The revisions of the protocol in which these methods are the same, the newest first.
 const REVISIONS: [&str; 3] = ["2025-11-25", "2025-06-18", "2024-11-05"];
@@ -54,7 +54,7 @@ fn send(output: &mut impl Write, message: &Value) -> io::Result<()> {
 
 /// A notification, a response or a blank line gets none.
 fn reply_to(recaller: &Recaller, obstacle: Option<&str>, line: &[u8]) -> Option<Value> {
-    let Ok(message) = ctx_logs::json::parse::<Value>(&String::from_utf8_lossy(line)) else {
+    let Ok(message) = ctx_wire::json::parse::<Value>(&String::from_utf8_lossy(line)) else {
         let refusal = Err((-32700, "the message is not JSON"));
         return (!line.trim_ascii().is_empty()).then(|| reply(&Value::Null, refusal));
     };

@@ -5,10 +5,10 @@ use serde_json::Value;
 
 use crate::address::Address;
 use crate::agent::Agent;
+use crate::caller::thread_name;
 use crate::control::{Link, Recall};
-use crate::store::recalls;
-use crate::thread::Thread;
-use crate::wire::{hook_check, thread_name};
+use crate::conversation::Conversation;
+use crate::{hook_check, recalls};
 
 /// Answers calls of the recall tool.
 pub struct Recaller<'a> {
@@ -33,8 +33,9 @@ impl Recaller<'_> {
         if let Some(answer) = gateway.and_then(|gateway| self.ask(&gateway, &call)) {
             return answer;
         }
-        let stored = Thread::open(self.home, &call.thread).map_err(|error| error.to_string())?;
-        stored.ok_or(UNKNOWN)?.recall(call.arguments)
+        let stored =
+            Conversation::named(self.home, &call.thread).map_err(|error| error.to_string())?;
+        stored.ok_or(UNKNOWN)?.thread().recall(call.arguments)
     }
 
     /// The names of the call's thread and of its gateway.
@@ -45,7 +46,7 @@ impl Recaller<'_> {
         }
     }
 
-    /// The gateway has the thread in memory, which is quicker than its file, and it may have no file.
+    /// The gateway has the thread in memory, which is quicker than the store, and it may not be stored.
     fn ask(&self, gateway: &str, call: &Recall) -> Option<Result<String, String>> {
         let address = Address::load(self.home, gateway).ok()?;
         Link { home: self.home, address: &address }.recall(call).ok()?

@@ -5,16 +5,16 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use ctx_prune::{Call, RECALL_TOOL};
+use ctx_wire::answer::Judge;
+use serde_json::Value;
 use tokio::task::block_in_place;
 
 use super::state::{Gateway, Request};
 use crate::address::Address;
 use crate::agent::Agent;
 use crate::control::Link;
-use crate::store::recalls;
-use crate::wire::answer::Judge;
-use crate::wire::hook_check::HookCheck;
-use crate::{calls, wording};
+use crate::hook_check::HookCheck;
+use crate::{calls, recalls, wording};
 
 /// How long the hook has to report a check. It takes milliseconds, unless the machine is very busy.
 const CHECK_DEADLINE: Duration = Duration::from_secs(5);
@@ -69,14 +69,15 @@ impl CallGuard {
 
     fn needs_hook(&self, call: &Call) -> bool {
         let is_harmless = || {
-            self.gateway
-                .with(self.request.thread(), |live| calls::needs_no_hook(&live.thread, call))
+            self.gateway.with(self.request.thread(), |thread| calls::needs_no_hook(thread, call))
         };
         calls::has_marker(&call.arguments) && !block_in_place(is_harmless)
     }
 }
 
 impl Judge for CallGuard {
+    const STOPPED: &str = "stopped_by_ctx_as_its_hook_cannot_check_or_restore_this_call";
+
     fn begins(&mut self, id: &str, tool: &str) -> bool {
         let agent = self.gateway.address.agent;
         if tool.ends_with(RECALL_TOOL) && agent == Agent::Claude {
@@ -106,14 +107,14 @@ impl Judge for CallGuard {
         is_stopped
     }
 
-    fn check_before(&mut self, call: &Call) -> Option<HookCheck> {
+    fn item_before(&mut self, call: &Call) -> Option<Value> {
         let is_worth_a_check = self.is_streamed
             && self.check.is_none()
             && self.gateway.hosts().knows_turn_of(&self.request.caller)
             && !calls::escapes_hook(call)
             && self.needs_hook(call);
         let check = is_worth_a_check.then(|| HookCheck::before(call, self.has_recall_tool))?;
-        self.check = Some(check.id.clone());
-        Some(check)
+        self.check = Some(check.id);
+        Some(check.item)
     }
 }

@@ -6,11 +6,11 @@ use std::time::Instant;
 use axum::body::{Body, Bytes};
 use axum::extract::State;
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
+use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use ctx_core::Digest;
-use ctx_egress::Author;
 use ctx_session::Recovery;
+use ctx_session::thread::{Outgoing, Purpose, Thread};
 use reqwest::{Client, Url};
 use sha2::{Digest as _, Sha256};
 use tokio::task::spawn_blocking;
@@ -20,18 +20,13 @@ use super::guard::{Route, admit};
 use super::hosts::Surroundings;
 use super::region::{self, Lookup};
 use super::relay::{Logging, Relay};
+use super::screening::{Ready, Received};
 use super::state::{Gateway, Request};
 use super::{passthrough, reports, upstream};
-use crate::agent::Agent;
-use crate::thread::{Incoming, Live, NotPrepared, Outgoing, Refusal, Whereabouts};
-use crate::wire::{
-    Caller, Encoding, MAX_BODY_BYTES, Purpose, TURN_METADATA, Unreadable, hook_check,
-    is_from_another_program,
-};
+use crate::caller::{Caller, is_from_another_program};
+use crate::encoding::MAX_BODY_BYTES;
 use crate::wording;
 
-/// It lets a request ask for reasoning that follows an edit to be dropped.
-const BINDING_BETA: &str = "thinking-binding-controls-2026-08-01";
 /// A request is repeated once as it is, once without its cut, and once without reasoning.
 const MOST_REPEATS: usize = 3;
 
@@ -42,13 +37,6 @@ struct Exchange {
     body: Bytes,
     url: Url,
     client: Client,
-}
-
-/// A request that has been screened.
-struct Ready {
-    outgoing: Arc<Outgoing>,
-    headers: HeaderMap,
-    body: Bytes,
 }
 
 pub(super) async fn handle(
@@ -142,7 +130,7 @@ impl Exchange {
         loop {
             let start = Instant::now();
             let Ready { outgoing, headers, body } = self
-                .blocking(Self::prepare)
+                .blocking(|this| this.received().screen())
                 .await?
                 .map_err(|why| Failure::Refused(wording::refusal(&why)))?;
             let (screening, sent) = (start.elapsed(), body.len());
@@ -204,7 +192,7 @@ impl Exchange {
         if sent.purpose != Purpose::Turn {
             return Ok(None);
         }
-        self.blocking(move |this| this.in_thread(|live| live.recover(&sent, &rejection))).await
+        self.blocking(move |this| this.in_thread(|thread| thread.recover(&sent, &rejection))).await
     }
 
     /// Only the last of the `recoveries` is what helped.
@@ -225,100 +213,29 @@ impl Exchange {
         spawn_blocking(move || work(&this)).await.map_err(failed)
     }
 
-    fn in_thread<T>(&self, work: impl FnOnce(&mut Live) -> T) -> T {
+    fn in_thread<T>(&self, work: impl FnOnce(&mut Thread) -> T) -> T {
         self.gateway.with(self.request.thread(), work)
     }
 
-    fn encoding(&self) -> Result<Encoding, Unreadable> {
-        let header = self.head.headers.get(header::CONTENT_ENCODING);
-        Encoding::named(&String::from_utf8_lossy(header.map_or(&[][..], HeaderValue::as_bytes)))
-    }
-
-    fn prepare(&self) -> Result<Ready, NotPrepared> {
-        let encoding = self.encoding()?;
-        let plain = encoding.unpack(&self.body)?;
-        let json = str::from_utf8(&plain).map_err(|_| Unreadable("it is not text".into()))?;
-        let json = if json.is_empty() { "{}" } else { json };
-        let Request { caller, surroundings, .. } = &*self.request;
-        let without_checks = match self.gateway.address.agent {
-            Agent::Codex => hook_check::removed_from(json)?,
-            Agent::Claude => None,
-        };
-        let parent = self.gateway.inherit(self.request.thread());
-        let incoming = Incoming {
-            json: without_checks.as_deref().unwrap_or(json),
-            purpose: caller.purpose,
-            whereabouts: &Whereabouts {
-                inherited: parent.rules,
-                ..surroundings.whereabouts.clone()
-            },
-            folder: caller.folder.as_deref(),
-            has_parent_with_recall: parent.has_recall_tool,
-            is_unrecorded: self.gateway.is_host_unrecorded
-                || parent.is_unrecorded
-                || self.gateway.hosts().is_unrecorded(caller),
-            has_long_window: self
-                .head
-                .headers
-                .get_all("anthropic-beta")
-                .iter()
-                .any(asks_for_long_window),
-            destination: self.url.host_str().unwrap_or_default(),
-        };
-        let mut headers = upstream::passed_on(&self.head.headers);
-        // The answer is read on its way, and a compressed one could not be passed on as it comes.
-        headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
-        let mut outgoing = self.in_thread(|live| {
-            let outgoing = live.prepare(&incoming, &self.gateway.values)?;
-            mask_turn_metadata(live, &mut headers)?;
-            Ok::<_, NotPrepared>(outgoing)
-        })?;
-        outgoing.json = outgoing.json.or(without_checks.map(Bytes::from));
-        if outgoing.relaxes_binding {
-            let betas = headers.get_all("anthropic-beta").iter().filter_map(|it| it.to_str().ok());
-            let betas: Vec<&str> = betas
-                .flat_map(|it| it.split(','))
-                .filter(|it| it.trim() != BINDING_BETA)
-                .chain([BINDING_BETA])
-                .collect();
-            headers.insert("anthropic-beta", header_value(betas.join(","))?);
+    fn received(&self) -> Received<'_> {
+        let Self { gateway, request, head, body, url, .. } = self;
+        Received {
+            gateway,
+            request,
+            headers: &head.headers,
+            body,
+            destination: url.host_str().unwrap_or_default(),
         }
-        let packed = outgoing.json.clone().map(|json| encoding.pack(json)).transpose();
-        let body = packed
-            .map_err(|error| Unreadable(error.to_string()))?
-            .unwrap_or_else(|| self.body.clone());
-        Ok(Ready { outgoing: outgoing.into(), headers, body })
     }
 
     /// Writes the request log while the provider is busy.
     fn log(self: &Arc<Self>, outgoing: &Arc<Outgoing>) -> Logging {
         let (this, outgoing) = (Arc::clone(self), Arc::clone(outgoing));
         spawn_blocking(move || {
-            let own = || this.encoding().and_then(|it| it.unpack(&this.body)).unwrap_or_default();
-            let json = outgoing.json.as_ref().map_or_else(own, |json| json[..].into());
+            let own = || this.received().unpacked().unwrap_or_default();
+            let json = outgoing.json.as_ref().map_or_else(own, |json| json.as_bytes().into());
             let hash = Digest::from_bytes(Sha256::digest(json).into()).to_string();
-            this.in_thread(|live| live.log(&outgoing, &hash))
+            this.in_thread(|thread| thread.log(&outgoing, &hash))
         })
     }
-}
-
-fn asks_for_long_window(betas: &HeaderValue) -> bool {
-    betas.to_str().is_ok_and(|betas| betas.contains("context-1m"))
-}
-
-fn mask_turn_metadata(live: &mut Live, headers: &mut HeaderMap) -> Result<(), Refusal> {
-    let session = &mut live.thread.session;
-    if let Some(value) = headers.get_mut(TURN_METADATA).filter(|_| !session.host().is_unmasked) {
-        let text = String::from_utf8_lossy(value.as_bytes());
-        if let Some(masked) =
-            session.screen(&[(text, Author::Other)], None)?.strings.pop().flatten()
-        {
-            *value = header_value(masked)?;
-        }
-    }
-    Ok(())
-}
-
-fn header_value(text: String) -> Result<HeaderValue, Unreadable> {
-    HeaderValue::try_from(text).map_err(|error| Unreadable(error.to_string()))
 }

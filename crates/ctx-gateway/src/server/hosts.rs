@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use ctx_home::{Environment, Home};
+use ctx_session::thread::Whereabouts;
 
+use crate::caller::Caller;
 use crate::control::{Occasion, Report};
 use crate::process::SET_ASIDE;
-use crate::thread::Whereabouts;
-use crate::wire::Caller;
 
 /// A hook reports again before each request, so a session that has been dropped loses nothing.
 const MOST_SESSIONS: usize = 256;

@@ -10,6 +10,7 @@ mod passthrough;
 mod region;
 mod relay;
 mod reports;
+mod screening;
 mod serve;
 mod state;
 mod upstream;

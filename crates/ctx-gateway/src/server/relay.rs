@@ -8,15 +8,15 @@ use axum::body::Body;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use ctx_session::requests::Ticket;
+use ctx_session::thread::{Outgoing, Purpose, Thread};
+use ctx_wire::answer::Reader;
 use tokio::task::{JoinHandle, block_in_place};
 
 use super::calls::CallGuard;
 use super::failure::Failure;
 use super::state::{Gateway, Request};
 use super::upstream::{passed_on, read_whole};
-use crate::thread::{Live, Outgoing};
-use crate::wire::answer::Reader;
-use crate::wire::{Encoding, MAX_BODY_BYTES, Purpose};
+use crate::encoding::{Encoding, MAX_BODY_BYTES};
 
 /// A request on its way into the request log.
 pub(super) type Logging = JoinHandle<Ticket>;
@@ -66,7 +66,7 @@ impl Relay {
         let (status, mut headers) = (answer.status(), passed_on(answer.headers()));
         let is_json = headers
             .get(header::CONTENT_TYPE)
-            .is_some_and(|it| it.to_str().is_ok_and(|it| it.contains("json")));
+            .is_some_and(|value| value.to_str().is_ok_and(|media| media.contains("json")));
         let encoding = headers.remove(header::CONTENT_ENCODING);
         if !is_json && encoding.is_none() {
             self.guard.is_streamed = true;
@@ -74,11 +74,12 @@ impl Relay {
             return Ok((status, headers, Body::from_stream(chunks)).into_response());
         }
         let packed = read_whole(&mut answer).await?;
-        let encoding =
-            Encoding::named(encoding.as_ref().and_then(|it| it.to_str().ok()).unwrap_or_default());
+        let encoding = Encoding::named(
+            encoding.as_ref().and_then(|value| value.to_str().ok()).unwrap_or_default(),
+        );
         let unreadable =
             |why| Failure::Refused(format!("ctx held back the provider's answer: {why}."));
-        let bytes = encoding.and_then(|it| it.unpack(&packed)).map_err(unreadable)?;
+        let bytes = encoding.and_then(|encoding| encoding.unpack(&packed)).map_err(unreadable)?;
         let passed = self.read(|reader, judge| {
             if is_json {
                 reader.read_whole(bytes.into(), judge)
@@ -124,7 +125,7 @@ impl Relay {
                 gateway.hosts().note_answer(&request.caller);
             }
             block_in_place(|| {
-                gateway.with(request.thread(), |live| live.note_answer(outgoing, report))
+                gateway.with(request.thread(), |thread| thread.note_answer(outgoing, report))
             });
         }
         passed
@@ -138,7 +139,7 @@ impl Drop for Relay {
         let (outgoing, report) = (Arc::clone(&self.outgoing), self.reader.report.clone());
         tokio::spawn(async move {
             if let Ok(ticket) = logging.await {
-                let note = |live: &mut Live| live.note_end(ticket, &outgoing, &report);
+                let note = |thread: &mut Thread| thread.note_end(ticket, &outgoing, &report);
                 block_in_place(|| gateway.with(request.thread(), note));
             }
         });

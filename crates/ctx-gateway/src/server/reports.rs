@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use axum::http::StatusCode;
 use ctx_prune::Call;
+use ctx_session::thread::Thread;
 
 use super::state::{Gateway, ThreadRef};
 use crate::agent::Agent;
@@ -12,9 +13,7 @@ use crate::control::{
     CHECKED_PATH, Dialog, LISTEN_PATH, Listen, Occasion, RECALL_PATH, REPORT_PATH, Recall, Reply,
     Report, Ruling,
 };
-use crate::store::take_notices;
-use crate::thread::Live;
-use crate::wording;
+use crate::{notices, wording};
 
 /// How long the end of a turn waits for the recall server to fetch its notices. The host may exit next.
 const LISTENER_WAIT: Duration = Duration::from_secs(2);
@@ -28,7 +27,7 @@ pub(super) fn answer(gateway: &Gateway, path: &str, body: &[u8]) -> Result<Vec<u
             serde_json::to_vec(&gateway.hosts().take_for_listener(host))
         }),
         RECALL_PATH => serde_json::from_slice(body).and_then(|Recall { thread, arguments }| {
-            serde_json::to_vec(&gateway.with_loaded(&thread, |live| live.thread.recall(arguments)))
+            serde_json::to_vec(&gateway.with_loaded(&thread, |thread| thread.recall(arguments)))
         }),
         CHECKED_PATH => serde_json::from_slice(body)
             .and_then(|id: String| serde_json::to_vec(&gateway.hosts().take_check(&id))),
@@ -47,7 +46,7 @@ fn reply_to(gateway: &Gateway, report: &Report) -> Reply {
             Ruling::Deny(format!("ctx sent nothing: {}", wording::WAS_BYPASSED))
         }
         Occasion::Prompt => {
-            for notice in take_notices(&report.home, gateway.address.agent) {
+            for notice in notices::take(&report.home, gateway.address.agent) {
                 gateway.tell(main_thread, &notice);
             }
             Ruling::Pass
@@ -63,7 +62,9 @@ fn reply_to(gateway: &Gateway, report: &Report) -> Reply {
             let call = Call { id: String::new(), tool: tool.clone(), arguments: arguments.clone() };
             rule_on(gateway, report, &call, granted)
         }
-        Occasion::NotSecret(stand_ins) => in_thread(gateway, report, |live| allow(live, stand_ins)),
+        Occasion::NotSecret(stand_ins) => {
+            in_thread(gateway, report, |thread| allow(thread, stand_ins))
+        }
         Occasion::TurnEnd => {
             gateway.tidy(false);
             Ruling::Pass
@@ -75,13 +76,17 @@ fn reply_to(gateway: &Gateway, report: &Report) -> Reply {
     Reply { notices: gateway.hosts().take_for_hook(main_thread), ruling }
 }
 
-fn in_thread(gateway: &Gateway, report: &Report, work: impl FnOnce(&mut Live) -> Ruling) -> Ruling {
+fn in_thread(
+    gateway: &Gateway,
+    report: &Report,
+    work: impl FnOnce(&mut Thread) -> Ruling,
+) -> Ruling {
     let Report { thread, main_thread, home, .. } = report;
-    gateway.with(ThreadRef { name: thread, main_thread, home }, |live| {
+    gateway.with(ThreadRef { name: thread, main_thread, home }, |thread| {
         // The user may have allowed a value from another terminal.
-        live.thread.refresh();
-        live.thread.session.reload_settings();
-        work(live)
+        thread.refresh();
+        thread.session.reload_settings();
+        work(thread)
     })
 }
 
@@ -90,23 +95,22 @@ fn rule_on(gateway: &Gateway, report: &Report, call: &Call, granted: &[String]) 
         .other_folders
         .first()
         .map_or(report.folder.as_str().into(), |shell| shell.to_string_lossy());
-    let ruling =
-        in_thread(gateway, report, |live| match judge(&live.thread, &cwd, call, granted) {
-            Verdict::Pass => Ruling::Pass,
-            Verdict::Restore(arguments) => Ruling::Restore(arguments),
-            Verdict::Deny(reason) => Ruling::Deny(reason),
-            Verdict::Ask(asked) => {
-                let (question, prompt) = *asked;
-                Ruling::Ask(Dialog {
-                    unattended: wording::unasked(&question, &prompt, &live.thread),
-                    refusal: question.refusal(),
-                    text: prompt.text,
-                    scope: prompt.scope,
-                    grants: question.grants,
-                    stand_ins: question.stand_ins,
-                })
-            }
-        });
+    let ruling = in_thread(gateway, report, |thread| match judge(thread, &cwd, call, granted) {
+        Verdict::Pass => Ruling::Pass,
+        Verdict::Restore(arguments) => Ruling::Restore(arguments),
+        Verdict::Deny(reason) => Ruling::Deny(reason),
+        Verdict::Ask(asked) => {
+            let (question, prompt) = *asked;
+            Ruling::Ask(Dialog {
+                unattended: wording::unasked(&question, &prompt, thread),
+                refusal: question.refusal(),
+                text: prompt.text,
+                scope: prompt.scope,
+                grants: question.grants,
+                stand_ins: question.stand_ins,
+            })
+        }
+    });
     // Codex has no dialog for a hook, so its user is told how to allow the call.
     if let (Ruling::Ask(dialog), Agent::Codex) = (&ruling, gateway.address.agent) {
         gateway.tell(&report.main_thread, &dialog.unattended);
@@ -114,8 +118,8 @@ fn rule_on(gateway: &Gateway, report: &Report, call: &Call, granted: &[String]) 
     ruling
 }
 
-fn allow(live: &mut Live, stand_ins: &[String]) -> Ruling {
-    match stand_ins.iter().try_for_each(|name| live.thread.session.allow(name).map(drop)) {
+fn allow(thread: &mut Thread, stand_ins: &[String]) -> Ruling {
+    match stand_ins.iter().try_for_each(|name| thread.session.allow(name).map(drop)) {
         Ok(()) => Ruling::Pass,
         Err(error) => {
             Ruling::Deny(format!("Blocked by ctx: the user's choice could not be saved: {error}."))

@@ -13,9 +13,9 @@ use ctx_home::{FileError, Home};
 use super::diagnostics;
 use super::exchange::handle;
 use super::state::Gateway;
-use crate::address::Address;
-use crate::process;
-use crate::store::{self, Leases, StoreError};
+use crate::address::{Address, AddressError};
+use crate::locks::{Leases, mark_running};
+use crate::{data, process, recalls};
 
 const TICK: Duration = Duration::from_millis(200);
 /// How long a gateway that serves any number of hosts waits for the next, after the last has
@@ -50,7 +50,7 @@ struct Locks {
 impl Locks {
     fn take(home: &Home, address: &Address) -> Result<Self, FileError> {
         let folder = address.folder(home);
-        Ok(Self { leases: Leases::open(&folder)?, _running: store::mark_running(&folder)? })
+        Ok(Self { leases: Leases::open(&folder)?, _running: mark_running(&folder)? })
     }
 }
 
@@ -60,7 +60,7 @@ impl Server {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, address.port));
         let listener = listener.map_err(|error| ServeError::Port(address.port, error))?;
         let locks = Locks::take(&home, &address)?;
-        store::recalls::prepare(&home);
+        recalls::prepare(&home);
         Ok(Self { home, address, needs_hooks: false, listener, locks })
     }
 
@@ -93,7 +93,7 @@ impl Server {
         let server =
             axum::serve(listener, app).with_graceful_shutdown(async { drop(stopped.await) });
         runtime.spawn(server.into_future());
-        store::sweep(&gateway.home);
+        data::sweep(&gateway.home);
         while is_needed(&gateway, &mut locks) {
             std::thread::sleep(TICK);
             gateway.tidy(false);
@@ -134,7 +134,7 @@ fn is_needed(gateway: &Gateway, locks: &mut Locks) -> bool {
         (None, Ok(saved)) if saved != *address || !address.is_running(home) => false,
         (None, Ok(_)) => gateway.idle_for() < IDLE || locks.leases.any(),
         // After an uninstall, a host that is still open is told why it cannot go on.
-        (None, Err(StoreError::File(_))) => locks.leases.any(),
+        (None, Err(AddressError::File(_))) => locks.leases.any(),
         (None, Err(_)) => false,
     }
 }

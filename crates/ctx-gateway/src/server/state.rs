@@ -6,17 +6,17 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use ctx_home::{Environment, Home, ProjectRules};
+use ctx_session::thread::{SharedValues, Thread};
+use ctx_store::Header;
 use reqwest::{Client, Url};
 
 use super::hosts::{Hosts, Surroundings};
 use super::region::Regions;
 use super::upstream::Clients;
 use crate::address::Address;
+use crate::caller::Caller;
 use crate::network::{NetworkError, NetworkSettings};
-use crate::process;
-use crate::store::{Header, leave_notice};
-use crate::thread::{Live, SharedValues, Thread};
-use crate::wire::Caller;
+use crate::{notices, process, wording};
 
 /// A thread is dropped from memory after this long, or when there are this many newer ones.
 const UNUSED: Duration = Duration::from_mins(30);
@@ -24,9 +24,9 @@ const MOST_THREADS: usize = 32;
 /// The longest time between a hook's report and its request.
 const HANDOVER: Duration = Duration::from_secs(10);
 
-/// A thread, from when it has been read from its file.
+/// A thread, from when it has been read from the store.
 #[derive(Default)]
-pub(super) struct Slot(Mutex<Option<Live>>);
+pub(super) struct Slot(Mutex<Option<Thread>>);
 
 /// Which thread to work on, and for whom.
 #[derive(Clone, Copy)]
@@ -99,7 +99,7 @@ impl Gateway {
             is_host_unrecorded: address.host.is_some_and(|host| {
                 process::arguments_of(host)
                     .iter()
-                    .any(|word| word == address.agent.option_for_no_log())
+                    .any(|word| word == address.agent.routed().option_for_no_log)
             }),
             home,
             address,
@@ -132,7 +132,7 @@ impl Gateway {
     /// Has the user of a session told `notice`: by its next hook or, if it has none, at the next chance.
     pub(super) fn tell(&self, main_thread: &str, notice: &str) {
         if !self.hosts().tell(main_thread, notice) {
-            leave_notice(&self.home, self.address.agent, notice);
+            notices::leave(&self.home, self.address.agent, notice);
         }
     }
 
@@ -160,24 +160,25 @@ impl Gateway {
     }
 
     /// Does `work` on a thread. This blocks.
-    pub(super) fn with<T>(&self, thread: ThreadRef, work: impl FnOnce(&mut Live) -> T) -> T {
-        let (slot, cwd) = (self.slot(thread.name), self.threads().cwd.clone());
+    pub(super) fn with<T>(&self, wanted: ThreadRef, work: impl FnOnce(&mut Thread) -> T) -> T {
+        let slot = self.slot(wanted.name);
+        let cwd = self.threads().cwd.clone();
         let mut held = slot.lock();
         // Another process has resumed it, with other secrets or switches.
-        let is_stale = |live: &mut Live| !live.thread.session.home().can_stand_for(thread.home);
+        let is_stale = |thread: &mut Thread| !thread.session.home().can_stand_for(wanted.home);
         if let Some(mut stale) = held.take_if(is_stale) {
             stale.close();
-            *held = Some(Live::new(stale.thread.moved_to(thread.home)));
+            *held = Some(stale.moved_to(wanted.home));
         }
-        let live = held.get_or_insert_with(|| {
+        let thread = held.get_or_insert_with(|| {
             let agent = self.address.agent;
-            let parent = (thread.main_thread != thread.name).then(|| thread.main_thread.into());
-            let header = Header { agent, cwd, parent, log_folders: agent.host().log_folders() };
-            Live::new(Thread::open_or_new(thread.home, thread.name, header))
+            let parent = (wanted.main_thread != wanted.name).then(|| wanted.main_thread.into());
+            let header = Header { cwd, parent, log_folders: agent.host().log_folders() };
+            Thread::open_or_new(wanted.home, agent.rules(), wanted.name, header)
         });
-        let done = work(live);
-        self.threads().cwd = live.thread.cwd().into();
-        self.pass_on_notices(live);
+        let done = work(thread);
+        self.threads().cwd = thread.cwd().into();
+        self.pass_on_notices(thread);
         done
     }
 
@@ -185,7 +186,7 @@ impl Gateway {
     pub(super) fn with_loaded<T>(
         &self,
         name: &str,
-        work: impl FnOnce(&mut Live) -> T,
+        work: impl FnOnce(&mut Thread) -> T,
     ) -> Option<T> {
         let slot = self.threads().slots.get(name).map(|(slot, _)| Arc::clone(slot))?;
         let mut held = slot.lock();
@@ -199,18 +200,19 @@ impl Gateway {
             return Inheritance::default();
         }
         self.with(ThreadRef { name: thread.main_thread, ..thread }, |parent| {
-            self.values.exchange(&mut parent.thread);
+            self.values.exchange(parent);
             Inheritance {
-                rules: parent.thread.stored_rules(),
-                has_recall_tool: parent.thread.had_recall_tool(),
-                is_unrecorded: parent.thread.is_in_memory(),
+                rules: parent.stored_rules(),
+                has_recall_tool: parent.had_recall_tool(),
+                is_unrecorded: parent.is_in_memory(),
             }
         })
     }
 
-    fn pass_on_notices(&self, live: &mut Live) {
-        for notice in std::mem::take(&mut live.notices) {
-            self.tell(live.thread.main_thread(), &notice);
+    fn pass_on_notices(&self, thread: &mut Thread) {
+        for notice in thread.take_notices() {
+            let text = wording::notice(&notice, thread.session.vault().masker());
+            self.tell(thread.main_thread(), &text);
         }
     }
 
@@ -227,16 +229,16 @@ impl Gateway {
         slots.sort_by_key(|(_, (_, used))| std::cmp::Reverse(*used));
         for (rank, (name, (slot, used))) in slots.into_iter().enumerate() {
             let mut held = slot.lock();
-            // One that has no file would lose what it has cut.
-            let can_reopen = !held.as_ref().is_some_and(|live| live.thread.is_in_memory());
+            // One that is not in the store would lose its cuts and its secrets.
+            let can_reopen = held.as_ref().is_none_or(Thread::is_saved);
             let closes = all || rank >= MOST_THREADS || (can_reopen && used.elapsed() > UNUSED);
-            if let Some(live) = held.as_mut() {
+            if let Some(thread) = held.as_mut() {
                 if closes {
-                    live.close()
+                    thread.close()
                 } else {
-                    live.catch_up()
+                    thread.catch_up()
                 }
-                self.pass_on_notices(live);
+                self.pass_on_notices(thread);
             }
             if closes {
                 // A request may have taken the slot in the meantime.
@@ -252,14 +254,14 @@ impl Gateway {
 impl Drop for Gateway {
     fn drop(&mut self) {
         for (home, notice) in self.hosts().take_untold() {
-            leave_notice(&home, self.address.agent, &notice);
+            notices::leave(&home, self.address.agent, &notice);
         }
     }
 }
 
 impl Slot {
-    /// A thread that a panic has left half changed is read from its file again.
-    fn lock(&self) -> MutexGuard<'_, Option<Live>> {
+    /// A thread that a panic has left half changed is read from the store again.
+    fn lock(&self) -> MutexGuard<'_, Option<Thread>> {
         self.0.lock().unwrap_or_else(|poisoned| {
             self.0.clear_poison();
             let mut held = poisoned.into_inner();

@@ -9,8 +9,8 @@ use super::failure::Failure;
 use super::guard::Route;
 use crate::address::{InvalidUpstream, parse_upstream};
 use crate::agent::Agent;
+use crate::encoding::MAX_BODY_BYTES;
 use crate::network::{NetworkError, NetworkSettings};
-use crate::wire::MAX_BODY_BYTES;
 
 pub(super) const CHATGPT_ACCOUNT: &str = "chatgpt-account-id";
 const MOST_CLIENTS: usize = 8;

@@ -9,8 +9,8 @@ use ctx_prune::RECALL_TOOL;
 
 use crate::address::parse_upstream;
 use crate::agent::Agent;
+use crate::folders::RUNS;
 use crate::network::NetworkSettings;
-use crate::store::{CONVERSATIONS, RUNS};
 
 /// About as much as one request adds to a conversation.
 const TRIAL_BYTES: usize = 64 << 10;
@@ -22,8 +22,11 @@ pub(super) fn storage(home: &Home) -> Option<String> {
         write_private(&path, &vec![b' '; TRIAL_BYTES])?;
         std::fs::remove_file(&path).map_err(FileError::to("remove", &path))
     };
-    if let Err(error) = [CONVERSATIONS, RUNS].into_iter().try_for_each(write_in) {
+    if let Err(error) = [ctx_store::FOLDER, RUNS].into_iter().try_for_each(write_in) {
         return Some(format!("{error}; make room on that disk, or let ctx write there"));
+    }
+    if let Err(error) = ctx_store::Store::at(home).conversations() {
+        return Some(error.to_string());
     }
     home.key("mask").err().map(|error| error.to_string())
 }

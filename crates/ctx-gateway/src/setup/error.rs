@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use ctx_home::FileError;
 use ctx_home::install::InstallError;
 
+use crate::address::AddressError;
 use crate::address::InvalidUpstream;
 use crate::agent::Agent;
-use crate::store::StoreError;
 
 /// Why a host cannot be run with ctx, or ctx cannot be installed in it.
 #[derive(Debug, thiserror::Error)]
@@ -35,5 +35,5 @@ pub enum SetupError {
     #[error(transparent)]
     Install(#[from] InstallError),
     #[error(transparent)]
-    Store(#[from] StoreError),
+    Address(#[from] AddressError),
 }

@@ -14,7 +14,7 @@ use super::error::SetupError;
 use super::rehearsal::{self, Stage};
 use super::{checks, claude, codex};
 use crate::agent::Agent;
-use crate::store::peek_notices;
+use crate::notices;
 
 /// One host on this machine.
 pub struct Setup(Context);
@@ -88,7 +88,7 @@ impl Setup {
         if let Some(problems) = &mut problems {
             problems.extend(checks::storage(&self.0.home));
         }
-        let notices = peek_notices(&self.0.home, self.0.agent);
+        let notices = notices::peek(&self.0.home, self.0.agent);
         Health { installed: problems.is_some(), problems: problems.unwrap_or_default(), notices }
     }
 }

@@ -1,27 +1,28 @@
 //! Claude Code's session format.
 
 mod branch;
-mod content;
 mod profile;
 mod record;
 mod reply;
+mod routed;
 mod steps;
 
-pub(crate) use content::Parts;
+use ctx_wire::json;
 pub use profile::config_folder;
 pub(crate) use profile::{log_folders, profile};
 pub(crate) use record::is_own;
+pub(crate) use routed::ROUTED;
 
 use self::record::Record;
-use crate::json;
 use crate::lines::Line;
 use crate::notes::Notes;
+use crate::time;
 use crate::transcript::Transcript;
 
 pub(crate) fn read(lines: impl Iterator<Item = Line>, notes: &mut Notes) -> Transcript {
     let (mut nodes, mut cwd, mut started) = (Vec::new(), None, None);
     notes.read_records(lines, |notes, line, mut record: Record| {
-        started = started.or_else(|| json::time(&record.timestamp));
+        started = started.or_else(|| time::milliseconds(&record.timestamp));
         cwd = cwd.take().or_else(|| json::string(record.cwd.take()));
         nodes.extend(record.into_node(line, notes));
     });

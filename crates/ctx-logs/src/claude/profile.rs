@@ -5,9 +5,12 @@ use std::path::PathBuf;
 use ctx_home::path_from_env;
 use ctx_prune::Profile;
 
+/// It names a plugin's tool by the plugin and the server too.
+pub(super) const RECALL_TOOL: &str = "mcp__plugin_ctx_ctx__ctx_recall";
+
 pub(crate) fn profile() -> Profile {
     Profile {
-        recall_tool: "mcp__plugin_ctx_ctx__ctx_recall".into(),
+        recall_tool: RECALL_TOOL.into(),
         shells_that_flag_failure: vec!["Bash".into()],
         edit_tools: ["Edit", "MultiEdit"].map(String::from).into(),
         // These keep its to-do list.

@@ -1,13 +1,15 @@
 //! One record of a Claude Code log.
 
 use ctx_prune::{Block, Message, Role};
+use ctx_wire::json::{field, items, string, text};
+use ctx_wire::messages::Parts;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::content::Parts;
 use super::reply::ReplyPart;
-use crate::json::{self, field, items, string, text};
+use super::routed::ROUTED;
 use crate::notes::Notes;
+use crate::time;
 
 /// The types of record that hold the conversation, or that other records name as their parent.
 const IN_TREE: [&str; 5] = ["user", "assistant", "system", "attachment", "progress"];
@@ -104,7 +106,7 @@ impl Record {
         };
         Some(Node {
             line,
-            at: json::time(&self.timestamp).unwrap_or(0),
+            at: time::milliseconds(&self.timestamp).unwrap_or(0),
             uuid,
             parent: string(self.parent_uuid.take()).or(string(self.logical_parent_uuid.take())),
             is_sidechain: self.is_sidechain == true,
@@ -136,7 +138,8 @@ impl Record {
 
     fn into_said(mut self) -> Kind {
         let parts = Parts::of(field(&mut self.message, "content"));
-        let role = if self.is_meta != true && parts.has_prompt() { Role::User } else { Role::Host };
+        let is_prompt = self.is_meta != true && parts.has_prompt(ROUTED.dialect.host_texts);
+        let role = if is_prompt { Role::User } else { Role::Host };
         let Parts { blocks, results: mut messages, .. } = parts;
         let has_blocks = !blocks.is_empty();
         let said = Message::new(role, blocks.into_iter().collect::<ctx_prune::Content>());

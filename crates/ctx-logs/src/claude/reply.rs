@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use ctx_prune::{Content, ListPrices, Message, Reply, Role};
+use ctx_wire::json::{field, text};
+use ctx_wire::messages::Parts;
+use ctx_wire::{Terms, Used};
 use serde_json::Value;
 
-use super::content::Parts;
-use crate::json::{field, text};
-use crate::terms::Terms;
-use crate::usage::Used;
+use super::routed::ROUTED;
 
 /// Anthropic's ids are longer than this. A gateway's may be mere counters, which recur.
 const UNIQUE_ID_BYTES: usize = 20;
@@ -71,7 +71,7 @@ impl Models {
         let prices = self.prices.entry(model).or_insert_with_key(|name| ListPrices::of(name));
         let reply = Reply {
             calls: parts.calls,
-            model: terms.model("anthropic", prices),
+            model: terms.model(ROUTED.provider, prices),
             answered_by: None,
             usage: used.usage,
             other_passes: used.other_passes,

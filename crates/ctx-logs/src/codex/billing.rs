@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 
 use ctx_prune::{ListPrices, Reply, Usage};
+use ctx_wire::Terms;
+use ctx_wire::json::count;
 use serde_json::Value;
 
-use crate::json::count;
-use crate::terms::Terms;
+use super::routed::ROUTED;
 
 #[derive(Default)]
 pub(super) struct Billing {
@@ -53,9 +54,11 @@ impl Billing {
     pub(super) fn bill(&mut self, reply: &mut Reply, counts: &Value) -> bool {
         let usage = usage_of(counts);
         if usage.prompt > 0 {
-            let prices =
-                self.prices.entry(self.model.clone()).or_insert_with_key(|it| ListPrices::of(it));
-            reply.model = self.terms.model("openai", prices);
+            let prices = self
+                .prices
+                .entry(self.model.clone())
+                .or_insert_with_key(|name| ListPrices::of(name));
+            reply.model = self.terms.model(ROUTED.provider, prices);
             let written = count(&counts["cache_write_input_tokens"]);
             reply.charged = prices.charge(usage, written, 0) * self.terms.price_multiple;
             (reply.usage, reply.is_unbilled) = (usage, false);

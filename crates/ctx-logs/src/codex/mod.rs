@@ -2,17 +2,17 @@
 
 mod billing;
 mod earlier;
-mod item;
 mod profile;
 mod record;
+mod routed;
 mod thread;
 
 use std::path::Path;
 
-pub(crate) use item::Item;
 pub use profile::config_folder;
 pub(crate) use profile::{log_folders, profile};
 pub(crate) use record::is_own;
+pub(crate) use routed::ROUTED;
 
 use self::earlier::HistoryBase;
 use self::record::{Record, Stored};

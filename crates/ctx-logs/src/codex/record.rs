@@ -1,9 +1,10 @@
 //! One record of a Codex log.
 
+use ctx_wire::json::string;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 
-use crate::json::{self, string};
+use crate::time;
 
 /// The types of the items that the oldest logs hold bare, with no envelope.
 const BARE_ITEMS: [&str; 6] = [
@@ -74,7 +75,7 @@ pub(crate) fn is_own(record: &Value) -> bool {
 impl Stored {
     pub(super) fn into_record(self, line: usize) -> Record {
         let mut record = self.0;
-        let (at, ordinal) = (json::time(&record["timestamp"]), record["ordinal"].as_u64());
+        let (at, ordinal) = (time::milliseconds(&record["timestamp"]), record["ordinal"].as_u64());
         let (kind, payload) = match record["type"].as_str() {
             Some(_) if record.get("payload").is_some() => {
                 (string(record["type"].take()).unwrap_or_default(), record["payload"].take())

@@ -1,15 +1,16 @@
 //! Turns the records of one thread, in order, into steps.
 
 use ctx_prune::{Block, Call, Content, Message, Position, Reply, Role, Step};
+use ctx_wire::json::{count, field, items, take, text};
+use ctx_wire::multiple_of_tier;
+use ctx_wire::responses::{Item, blocks};
 use serde_json::Value;
 
 use super::billing::Billing;
-use super::item::{Item, blocks};
 use super::record::Record;
-use crate::json::{count, field, items, take, text};
+use super::routed::ROUTED;
 use crate::notes::Notes;
 use crate::transcript::Transcript;
-use crate::usage::multiple_of_tier;
 
 #[derive(Default)]
 pub(super) struct Thread {
@@ -38,7 +39,10 @@ impl Thread {
         match kind.as_str() {
             "session_meta" => self.take_header(payload, line, at),
             "turn_context" => self.billing.model = take(&mut payload, "model").unwrap_or_default(),
-            "response_item" => self.take_item(Item::of(payload), (line, at.unwrap_or(0)), notes),
+            "response_item" => {
+                let item = Item::of(payload, ROUTED.dialect.host_texts);
+                self.take_item(item, (line, at.unwrap_or(0)), notes);
+            }
             "event_msg" => self.take_event(payload),
             "token_usage_record" => {
                 self.billing.note_recorded(&payload["usage"]);

@@ -7,11 +7,12 @@ use ctx_core::{Format, FormatError};
 use ctx_prune::{
     Block, Call, Content, Event, Message, Model, Reply, Role, Step, ToolResult, Usage, each_string,
 };
+use ctx_wire::json::{self, MAX_TOKENS, field, take, text};
 use serde_json::Value;
 
 use super::models::{Charged, model_id};
 use super::stored::{EDITS_ENTRY, EditsEntry, LEDGER_ENTRY, MARKS_ENTRY, MarksEntry};
-use crate::json::{self, MAX_TOKENS, field, take, text};
+use crate::time;
 
 #[derive(Debug)]
 pub(super) struct Entry {
@@ -78,7 +79,7 @@ impl Entry {
         let at = entry["message"]["timestamp"]
             .as_f64()
             .map(|at| at as i64)
-            .or_else(|| json::time(&entry["timestamp"]));
+            .or_else(|| time::milliseconds(&entry["timestamp"]));
         let mut kind = kind(entry, at.unwrap_or(0));
         if let Some(message) = kind.message() {
             (message.at, message.origin) = (at.unwrap_or(0), origin);

@@ -6,15 +6,16 @@ use std::sync::LazyLock;
 use ctx_core::FormatError;
 use ctx_core::text::clip;
 use ctx_prune::Step;
+use ctx_wire::json;
 use regex::Regex;
 use serde_json::Value;
 
 use super::branch::Branch;
 use super::entry::{Entry, Kind};
 use crate::error::LogError;
-use crate::json;
 use crate::lines::Line;
 use crate::notes::Notes;
+use crate::time;
 use crate::transcript::Transcript;
 
 const NEWEST_VERSION: u64 = 3;
@@ -33,7 +34,7 @@ pub(crate) fn read(
     }
     let steps = tree.active_branch()?;
     *notes = tree.notes;
-    let (cwd, started) = (json::take(&mut header, "cwd"), json::time(&header["timestamp"]));
+    let (cwd, started) = (json::take(&mut header, "cwd"), time::milliseconds(&header["timestamp"]));
     Ok(Transcript { cwd, started, steps, ..Transcript::default() })
 }
 

@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, Write};
 
 use ctx_home::Home;
-use ctx_logs::json;
+use ctx_wire::json;
 use serde_json::{Value, json};
 
 use super::adapter::Adapter;

@@ -19,6 +19,11 @@ pub(super) fn log_names(from: i64, to: i64) -> BTreeSet<String> {
     (from..to).step_by(SHORTEST_MONTH_MS).take(MOST_MONTHS).chain([to]).map(log_name).collect()
 }
 
+/// What the store calls the log at `path`.
+pub fn name_of_log(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into()
+}
+
 /// The files in `folder` whose names end in `extension`, in order.
 pub(super) fn listed(folder: &Path, extension: &str) -> Vec<PathBuf> {
     let paths = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());

@@ -6,6 +6,6 @@ mod gap_file;
 mod log;
 
 pub use event::{Gap, RequestEnd, RequestEvent, SentRequest, SoFar};
-pub use files::{files_before, latest, logs_between};
+pub use files::{files_before, latest, logs_between, name_of_log};
 pub use gap_file::unwritten;
 pub use log::{LogError, RequestLog, Ticket};

@@ -71,6 +71,13 @@ impl Gateway {
         hook.args(["hook", "claude"]).write_stdin(event.to_string()).assert().success();
     }
 
+    /// What a command prints, which must succeed.
+    pub(crate) fn ctx(&self, arguments: &[&str]) -> String {
+        let output = ctx(&self.sandbox).args(arguments).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    }
+
     /// What the recall tool answers, for a call of which the host says `meta`.
     pub(crate) fn recall(&self, meta: &Value, arguments: &Value) -> String {
         self.recall_with(&[], meta, arguments)

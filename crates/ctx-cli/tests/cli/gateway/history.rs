@@ -62,6 +62,29 @@ async fn a_rewind_takes_back_only_the_cuts_that_came_after_its_point() {
 }
 
 #[tokio::test]
+async fn two_branches_that_are_live_at_once_each_keep_their_cuts_and_refs() {
+    let mut run = Run::new(Agent::Codex).await;
+    run.talk.run("true", "");
+    run.send().await;
+    let mut other = run.talk.clone();
+    other.say("user", "Do something else.");
+    let cut = run.until_cut().await;
+    let omission = cut.omissions().swap_remove(0);
+    let reference = omission.split("ref=").nth(1).unwrap().split([']', ' ', '\n']).next().unwrap();
+    for restarts in [false, true] {
+        other.send(&run.gateway).await;
+        assert!(run.provider.take_requests()[0].omissions().is_empty());
+        if restarts {
+            run.gateway.restart();
+        }
+        let recalled =
+            run.gateway.recall_live(&json!({"threadId": "first"}), &json!({"ref": reference}));
+        assert!(recalled.contains("job 0 has finished"), "{recalled}");
+        assert_eq!(run.send().await.body, cut.body);
+    }
+}
+
+#[tokio::test]
 async fn a_request_on_the_side_gets_the_cuts_in_force_and_changes_nothing() {
     let mut run = Run::new(Agent::Claude).await;
     let cut = run.until_cut().await;

@@ -6,64 +6,140 @@ use std::path::Path;
 use ctx_gateway::Agent;
 use serde_json::json;
 
-use super::driver::{output, secret};
+use super::driver::{Talk, output, secret};
 use super::history::{Run, has_job};
 
-const JOURNAL: &str = "ctx/conversations/codex.first.jsonl";
+const STORE: &str = "ctx/conversations/store.sqlite";
+
+impl Run {
+    /// Stops the gateway, runs `sql` on its store, and starts it again.
+    fn alter_store(&mut self, sql: &str) {
+        self.gateway.kill();
+        let store = rusqlite::Connection::open(self.gateway.sandbox.path(STORE)).unwrap();
+        store.execute_batch(sql).unwrap();
+        drop(store);
+        self.gateway.restart();
+    }
+
+    /// What the host is told of a request that must not leave.
+    async fn refusal(&self) -> String {
+        let request = self.talk.head(&self.gateway).body(self.talk.body().to_string());
+        let told = request.send().await.unwrap().text().await.unwrap();
+        assert!(self.provider.requests().is_empty(), "{told}");
+        told
+    }
+
+    fn compact(&mut self) {
+        self.talk.items = vec![json!({"type": "compaction", "encrypted_content": "opaque"})];
+    }
+
+    fn search(&self, thread: &str, text: &str) -> String {
+        self.gateway.recall(&json!({"threadId": thread}), &json!({"search": text}))
+    }
+}
 
 #[tokio::test]
-async fn cuts_and_originals_outlast_a_kill_in_mid_write_and_a_compaction() {
+async fn cuts_and_originals_outlast_a_kill_and_a_compaction() {
     let mut run = Run::new(Agent::Codex).await;
     let cut = run.until_cut().await;
-    run.gateway.kill();
-    let path = run.gateway.sandbox.path(JOURNAL);
-    fs::write(&path, fs::read_to_string(&path).unwrap() + r#"{"said": {"ke"#).unwrap();
     run.gateway.restart();
     assert_eq!(run.send().await.body, cut.body);
-    run.talk.items = vec![json!({"type": "compaction", "encrypted_content": "opaque"})];
+    run.compact();
     run.talk.run("true", "");
     run.send().await;
-    let search = json!({"search": "job 1 has finished part 100 "});
-    assert!(
-        run.gateway.recall(&json!({"threadId": "first"}), &search).contains("part 100 of its work")
-    );
-    assert!(run.gateway.recall(&json!({"threadId": "other"}), &search).contains("has no record"));
+    assert!(run.search("first", "job 1 has finished part 100 ").contains("part 100 of its work"));
+    assert!(run.search("other", "job 1").contains("has no record"));
     #[cfg(unix)]
-    assert_eq!(std::os::unix::fs::MetadataExt::mode(&path.metadata().unwrap()) & 0o777, 0o600);
+    for file in run.gateway.sandbox.path("ctx/conversations").read_dir().unwrap() {
+        let mode = std::os::unix::fs::MetadataExt::mode(&file.unwrap().metadata().unwrap());
+        assert_eq!(mode & 0o777, 0o600);
+    }
 }
 
 #[tokio::test]
-async fn a_file_from_a_newer_ctx_is_left_alone_and_requests_are_still_masked() {
+async fn altered_text_is_never_recalled_and_the_next_request_mends_it() {
     let mut run = Run::new(Agent::Codex).await;
-    let newer = "{\"version\": 99}\n";
-    run.gateway.sandbox.write(JOURNAL, newer).unwrap();
-    run.talk.run("env", &format!("{}\n{}", secret(1), output(1)));
-    let sent = run.send().await;
-    assert!(has_job(&sent, 1) && !sent.body.contains(&secret(1)));
-    assert_eq!(fs::read_to_string(run.gateway.sandbox.path(JOURNAL)).unwrap(), newer);
+    let cut = run.until_cut().await;
+    run.alter_store("UPDATE messages SET pieces = replace(pieces, 'job 1 has', 'job 1 had')");
+    assert!(run.search("first", "job 1 ha").contains("cannot read all of its record"));
+    assert_eq!(run.send().await.body, cut.body);
+    assert!(run.search("first", "job 1 ha").contains("job 1 has finished"));
 }
 
 #[tokio::test]
-async fn a_damaged_file_stops_its_conversation_and_an_empty_one_is_written_anew() {
+async fn damage_that_no_request_can_mend_stops_its_conversation_until_a_reset() {
+    let password = &secret(1)[4..];
+    for damage in [
+        "UPDATE messages SET pieces = replace(pieces, 'DB_PASSWORD', 'DB_PASSWORT')",
+        "UPDATE entries SET json = '' WHERE json = '\"compacted\"'",
+    ] {
+        let mut run = Run::new(Agent::Codex).await;
+        run.talk.run("cat .env", &format!("DB_PASSWORD={password}"));
+        run.send().await;
+        run.compact();
+        run.talk.run("cat log", &format!("Logged in with {password}."));
+        assert!(!run.send().await.body.contains(password));
+        run.alter_store(damage);
+
+        let refusal = run.refusal().await;
+        assert!(
+            refusal.contains(STORE) && refusal.contains("`ctx reset --session first`"),
+            "{refusal}"
+        );
+        let mut fork = run.talk.clone();
+        fork.id = "fork".into();
+        let answer = fork.head(&run.gateway).body(fork.body().to_string()).send().await.unwrap();
+        assert!(answer.text().await.unwrap().contains("is damaged"));
+        Talk::new(Agent::Codex, "other").send(&run.gateway).await;
+
+        assert!(
+            run.gateway.ctx(&["reset", "--session", "first"]).contains("Dropped the damaged part")
+        );
+        run.send().await;
+    }
+}
+
+#[tokio::test]
+async fn with_a_store_that_cannot_be_read_only_a_new_conversation_goes_on() {
+    for (sql, cause) in
+        [("PRAGMA user_version = 99", "upgrade ctx"), ("DROP TABLE entries", "is damaged")]
+    {
+        let mut run = Run::new(Agent::Codex).await;
+        run.talk.run("true", "");
+        run.send().await;
+        run.alter_store(sql);
+        let refusal = run.refusal().await;
+        assert!(refusal.contains(STORE) && refusal.contains(cause), "{refusal}");
+
+        run.talk = Talk::new(Agent::Codex, "new");
+        run.send().await;
+        run.talk.run("env", &format!("{}\n{}", secret(1), output(1)));
+        let sent = run.send().await;
+        assert!(has_job(&sent, 1) && !sent.body.contains(&secret(1)));
+    }
+}
+
+#[tokio::test]
+async fn an_empty_store_is_written_anew() {
     let mut run = Run::new(Agent::Codex).await;
-    run.talk.run("true", "");
+    run.talk.run("./job 1", &output(1));
     run.send().await;
     run.gateway.kill();
-    let path = run.gateway.sandbox.path(JOURNAL);
-    let whole = fs::read_to_string(&path).unwrap();
-    for (damaged, line) in [(whole.replacen("\n{", "\n?", 1), 2), (format!("?{whole}"), 1)] {
-        fs::write(&path, &damaged).unwrap();
-        run.gateway.restart();
-        let request = run.talk.head(&run.gateway).body(run.talk.body().to_string());
-        let refusal = request.send().await.unwrap().text().await.unwrap();
-        assert!(refusal.contains(&format!("line {line} of {}", path.display())), "{refusal}");
-        assert!(
-            run.provider.requests().is_empty() && fs::read_to_string(&path).unwrap() == damaged
-        );
-    }
-    fs::write(&path, "").unwrap();
+    fs::write(run.gateway.sandbox.path(STORE), "").unwrap();
+    run.gateway.restart();
     run.send().await;
-    assert!(fs::read_to_string(&path).unwrap().contains("Begin first."));
+    assert!(run.search("first", "job 1 has").contains("finished"));
+}
+
+#[tokio::test]
+async fn a_damaged_file_of_an_earlier_ctx_stops_its_conversation_too() {
+    let run = Run::new(Agent::Codex).await;
+    let file = "ctx/conversations/codex.first.jsonl";
+    let header = json!({"version": 1, "agent": "codex", "cwd": "/work", "logFolders": []});
+    run.gateway.sandbox.write(file, format!("{header}\n?\n")).unwrap();
+    assert!(run.refusal().await.contains(file));
+    run.gateway.ctx(&["reset", "--session", "first"]);
+    run.send().await;
 }
 
 /// `tests/stored/v2` has what ctx 0.2.0 stored of these conversations, and the request that it sent last.
@@ -89,7 +165,7 @@ async fn a_conversation_that_an_earlier_ctx_has_cut_goes_on_with_the_same_bytes(
         for job in 0..jobs {
             run.talk.run(&format!("./job {job}"), &output(job));
         }
-        // The second gateway reads the file as the first has written it anew.
+        // The second gateway reads it from the store, where the first has put it.
         for _ in 0..2 {
             let sent = run.send().await;
             assert!(

@@ -12,9 +12,9 @@ use super::environment::{BASE_URL, Environment, Settings, parse, settings_at};
 use super::plugin::Plugin;
 use crate::address::{Address, without_gateway};
 use crate::agent::Agent;
+use crate::folders::RUNS;
 use crate::setup::context::{Context, has_option, take_option};
 use crate::setup::error::SetupError;
-use crate::store::RUNS;
 
 /// Through this variable, a `claude` that the session starts loads the plugin too.
 const PLUGIN_FOLDERS: &str = "CLAUDE_CODE_PLUGIN_DIRS";

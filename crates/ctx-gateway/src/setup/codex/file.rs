@@ -117,7 +117,7 @@ pub(super) fn write_keeping_mode(path: &Path, text: &str) -> Result<(), FileErro
 }
 
 pub(super) fn remove_if_there(path: &Path) -> Result<(), FileError> {
-    match crate::store::remove(path) {
+    match crate::data::remove(path) {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
         removed => removed.map_err(FileError::to("remove", path)),
     }

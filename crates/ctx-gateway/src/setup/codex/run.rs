@@ -13,9 +13,9 @@ use super::{env_file, routes};
 use crate::address::Address;
 use crate::agent::Agent;
 use crate::network::{LOOPBACK, loopback_exceptions};
+use crate::notices;
 use crate::setup::context::{Context, take_option};
 use crate::setup::error::SetupError;
-use crate::store::leave_notice;
 
 /// These have the work done on another machine, or by a provider that is built in.
 const ELSEWHERE: [&str; 3] = ["--remote", "--cloud", "--oss"];
@@ -42,7 +42,7 @@ pub(in crate::setup) fn command(
         Ok(hooks) => overrides.push(with_trust(&overrides, &hooks, &keys)),
         Err(error) => {
             let notice = format!("stand-ins cannot be restored, since {error}.");
-            leave_notice(&context.home, Agent::Codex, &notice);
+            notices::leave(&context.home, Agent::Codex, &notice);
         }
     }
     let mut command = Command::new(program);

@@ -1,0 +1,24 @@
+//! The recall tool, as a model is told of it.
+
+use serde_json::{Value, json};
+
+use crate::agent::Agent;
+
+/// It is in every request, so every word counts.
+pub(crate) const DESCRIPTION: &str = "Get the full text of an earlier result or step shown as [ctx omitted ...], by its ref. \
+    Or search all earlier work, also compacted. Prefer this to rerunning a command.";
+
+pub(crate) fn schema() -> Value {
+    let properties = json!({
+        "ref": {"type": "string"},
+        "search": {"type": "string", "description": "Plain text"},
+        "page": {"type": "integer"},
+    });
+    json!({"type": "object", "properties": properties})
+}
+
+/// Its declaration in a request of Claude Code's.
+pub(crate) fn as_in_claude_code() -> Value {
+    let name = Agent::Claude.host().profile().recall_tool;
+    json!({"name": name, "description": DESCRIPTION, "input_schema": schema()})
+}

@@ -1,0 +1,59 @@
+//! The one rule for damage: what the host's request can rebuild is rebuilt, and otherwise nothing is
+//! sent. What is missing may be the only record of a secret.
+
+use ctx_store::StoreError;
+use ctx_wire::History;
+
+use super::request::Purpose;
+use super::state::Thread;
+
+impl Thread {
+    /// Fails if the session lacks something that was stored.
+    pub fn check_intact(&self) -> Result<(), StoreError> {
+        let lost = (!self.lost.is_empty()).then(|| self.journal.lost_message());
+        let problem = self.journal.problem().or(self.read_error.as_ref()).cloned();
+        problem.or(lost).map_or(Ok(()), Err)
+    }
+
+    /// Goes on without the damaged part of its record, as only its user may decide. It says whether
+    /// there was any.
+    pub fn discard_damage(&mut self) -> Result<bool, StoreError> {
+        match self.check_intact() {
+            Ok(()) => return Ok(false),
+            Err(StoreError::Damaged { .. }) => {}
+            Err(other) => return Err(other),
+        }
+        self.journal.give_up_on(&self.lost);
+        self.journal.save()?;
+        self.rebuild();
+        Ok(true)
+    }
+
+    /// Reads its record again if that has failed, since the cause may be gone by now.
+    pub(super) fn retry_reading(&mut self) {
+        if self.journal.problem().is_some() && !self.is_in_memory() {
+            self.reopen();
+        } else if self.check_intact().is_err() {
+            self.rebuild();
+        }
+    }
+
+    /// A conversation that is only beginning has no record to lose. So it goes on, uncut, also
+    /// while the store cannot be read. This says whether that is so for `history`.
+    pub(super) fn begins_without_store(&mut self, history: &History, purpose: Purpose) -> bool {
+        let has_past =
+            history.has_reply() || history.messages.iter().any(|message| message.is_summary);
+        let is_unread = self
+            .journal
+            .problem()
+            .is_some_and(|problem| !matches!(problem, StoreError::Damaged { .. }));
+        if has_past || !is_unread {
+            return false;
+        }
+        // A request on the side says nothing of the conversation that it is beside.
+        if purpose == Purpose::Turn {
+            self.journal.give_up_on(&[]);
+        }
+        true
+    }
+}

@@ -1,0 +1,95 @@
+//! Carries a journal over to a history that does not simply extend it: after a rewind, a fork, a
+//! compaction, or the host's own edit of an old message.
+
+use std::collections::HashMap;
+
+use ctx_core::Digest;
+use ctx_prune::Event;
+use ctx_store::Entry;
+
+/// Tells a message from those with the same content, so that one "Go on." is not taken for another.
+#[derive(PartialEq, Eq, Hash)]
+struct Place<'a> {
+    latest_call: &'a str,
+    key: Digest,
+    /// How many messages with that key have come since that call.
+    repeats: usize,
+}
+
+/// The entries for a thread that had `old`, and whose history is now the messages in `said`.
+///
+/// If the two begin alike, each decision stays with the message that it followed, and goes if that
+/// has gone. Otherwise, or if one of the `summaries` in `said` is new, all of `old` stays for recall
+/// and for its secrets, and `said` follows a compaction.
+pub(super) fn rebased(old: &[Entry], said: Vec<Entry>, summaries: &[Digest]) -> Vec<Entry> {
+    if starts_anew(old, &said, summaries) {
+        return old.iter().cloned().chain([Entry::Compacted]).chain(said).collect();
+    }
+    let window = latest_window(old);
+    let groups = window.chunk_by(|_, next| next.message().is_none());
+    let groups = groups.filter(|group| group[0].message().is_some());
+    let mut followers: HashMap<Place, &[Entry]> =
+        places(window).into_iter().zip(groups.map(|group| &group[1..])).collect();
+
+    let mut entries = old[..old.len() - window.len()].to_vec();
+    for (place, message) in places(&said).iter().zip(&said) {
+        entries.push(message.clone());
+        let following = followers.remove(place).unwrap_or_default();
+        entries.extend(following.iter().filter(|entry| !is_lasting(entry)).cloned());
+    }
+    entries.extend(window.iter().filter(|entry| is_lasting(entry)).cloned());
+    entries
+}
+
+/// Whether the history in `said`, with these `summaries`, does not carry on the latest one in `old`.
+pub(super) fn starts_anew(old: &[Entry], said: &[Entry], summaries: &[Digest]) -> bool {
+    let window = latest_window(old);
+    let is_known = |summary: &Digest| {
+        window.iter().any(|entry| matches!(entry, Entry::Said { key, .. } if key == summary))
+    };
+    let begins_alike = calls(window).next().is_none_or(|first| calls(said).next() == Some(first));
+    !(window.is_empty() || (begins_alike && summaries.iter().all(is_known)))
+}
+
+/// What the user has pinned or allowed, and what is known to be private, holds wherever the history goes.
+pub(super) fn is_lasting(entry: &Entry) -> bool {
+    matches!(
+        entry,
+        Entry::Granted(_)
+            | Entry::Learned { .. }
+            | Entry::Rules(_)
+            | Entry::Ledger(Event::Pin { .. } | Event::Unpin { .. })
+    )
+}
+
+/// How many of the calls in `said` the latest history of `old` has too.
+pub(super) fn shared_calls(old: &[Entry], said: &[Entry]) -> usize {
+    calls(latest_window(old)).zip(calls(said)).take_while(|(old, new)| old == new).count()
+}
+
+/// The entries since the latest compaction.
+pub(super) fn latest_window(entries: &[Entry]) -> &[Entry] {
+    entries.rsplit(|entry| matches!(entry, Entry::Compacted)).next().unwrap_or_default()
+}
+
+fn calls(entries: &[Entry]) -> impl Iterator<Item = &str> {
+    entries.iter().filter_map(|entry| match entry {
+        Entry::Said { call, .. } => call.as_deref(),
+        _ => None,
+    })
+}
+
+/// The place of each message among `entries`.
+fn places(entries: &[Entry]) -> Vec<Place<'_>> {
+    let mut places = Vec::new();
+    let mut latest_call = "";
+    let mut counts = HashMap::new();
+    for entry in entries {
+        let Entry::Said { key, call, .. } = entry else { continue };
+        latest_call = call.as_deref().unwrap_or(latest_call);
+        let count = counts.entry((latest_call, key)).or_insert(0);
+        places.push(Place { latest_call, key: *key, repeats: *count });
+        *count += 1;
+    }
+    places
+}

@@ -1,0 +1,71 @@
+//! A thread's answers to the recall tool.
+
+use std::collections::HashMap;
+
+use ctx_prune::{Conversation, Query, RecallError};
+use ctx_store::{Entry, Journal};
+use serde_json::Value;
+
+use super::state::Thread;
+use super::steps::StepReader;
+
+impl Thread {
+    /// The text for a call with these `arguments`, or the reason why there is none. Both are for the model.
+    pub fn recall(&self, arguments: Value) -> Result<String, String> {
+        let query: Query = serde_json::from_value(arguments).map_err(|error| error.to_string())?;
+        if self.check_intact().is_err() {
+            return Err(
+                "ctx cannot read all of its record of this conversation. Make this call once more."
+                    .into(),
+            );
+        }
+        let answer = match self.session.recall(&query) {
+            Err(RecallError::UnknownRef) => self.recall_from_other_branches(&query),
+            answer => answer,
+        };
+        answer.map_err(|error| error.to_string())
+    }
+
+    /// Another live branch may have made a request since the one that this call comes from.
+    fn recall_from_other_branches(&self, query: &Query) -> Result<String, RecallError> {
+        let branches = self.journal.other_branches().unwrap_or_default();
+        let conversations = branches.iter().filter_map(|branch| self.conversation_of(branch));
+        let mut answers =
+            conversations.map(|conversation| self.session.recall_from(&conversation, query));
+        answers
+            .find(|answer| *answer != Err(RecallError::UnknownRef))
+            .unwrap_or(Err(RecallError::UnknownRef))
+    }
+
+    /// The messages of `branch`, if all of them can be read.
+    fn conversation_of(&self, branch: &Journal) -> Option<Conversation> {
+        let mut reader = StepReader::new(&self.host);
+        let mut steps = Vec::new();
+        for entry in branch.entries() {
+            let pieces = match entry {
+                Entry::Said { message, .. } => Some(branch.message(*message).ok()??),
+                _ => None,
+            };
+            steps.extend(reader.step(entry, pieces));
+        }
+        let conversation = Conversation::for_host(self.cwd(), self.host.profile.clone(), steps);
+        branch.problem().is_none().then_some(conversation)
+    }
+
+    /// A host answers each call of a tool that was only lent with an error. This puts the real answer
+    /// in the place of each such error among the pieces of `messages`.
+    pub(super) fn answer_unserved_recalls(&self, messages: &mut [Vec<Value>]) {
+        let mut arguments_by_call = HashMap::new();
+        for piece in messages.iter_mut().flatten() {
+            if piece["name"] == self.host.profile.recall_tool {
+                arguments_by_call.insert(piece["id"].to_string(), piece["input"].clone());
+            } else if (self.host.dialect.is_unserved_recall)(piece)
+                && let Some(arguments) = arguments_by_call.remove(&piece["tool_use_id"].to_string())
+            {
+                let (Ok(answer) | Err(answer)) = self.recall(arguments);
+                piece["content"] = answer.into();
+                piece["is_error"] = false.into();
+            }
+        }
+    }
+}

@@ -1,0 +1,286 @@
+//! A thread's state, which is a function of its journal.
+
+use std::collections::HashSet;
+
+use ctx_core::Digest;
+use ctx_egress::Kind;
+use ctx_home::Home;
+use ctx_prune::{Config, Request};
+use ctx_store::{Entry, Header, Journal, Store, StoreError};
+use ctx_wire::Terms;
+
+use super::host::HostRules;
+use super::notice::ThreadNotice;
+use super::steps::StepReader;
+use crate::host::{Halt, HostState};
+use crate::outbox::Record;
+use crate::outgoing::BodyWriter;
+use crate::requests::{RequestEnd, Ticket};
+use crate::session::Session;
+
+/// One conversation of one agent or subagent. Any number of processes may have it open.
+pub struct Thread {
+    /// Its session. What that decides takes effect with the next [commit](Self::commit).
+    pub session: Session,
+    pub(super) host: HostRules,
+    pub(super) journal: Journal,
+    pub(super) steps: StepReader,
+    pub(super) writer: BodyWriter,
+    /// The messages whose stored text is lost or altered, and which the session therefore lacks.
+    pub(super) lost: Vec<Digest>,
+    /// Why some other message could not be read.
+    pub(super) read_error: Option<StoreError>,
+    /// How many of the values that threads share the session has been told of.
+    pub(super) values_learned: usize,
+    /// Those of them that its own history has not shown yet.
+    pub(super) borrowed: HashSet<Vec<u8>>,
+    /// The ends of requests, which are logged when no request waits for that.
+    pub(super) ended: Vec<(Ticket, RequestEnd)>,
+    pub(super) notices: Vec<ThreadNotice>,
+}
+
+/// Opening and closing.
+impl Thread {
+    /// The thread called `name`, if it has been stored. A name is the host's, a dot, and an id.
+    pub fn open(home: &Home, host: HostRules, name: &str) -> Result<Option<Self>, StoreError> {
+        Ok(Journal::open(&Store::at(home), name)?.map(|journal| Self::of(home, host, journal)))
+    }
+
+    /// The same, or else a new one with this `header`.
+    pub fn open_or_new(home: &Home, host: HostRules, name: &str, header: Header) -> Self {
+        Self::of(home, host, Journal::open_or_new(&Store::at(home), name, header))
+    }
+
+    fn of(home: &Home, host: HostRules, journal: Journal) -> Self {
+        let mut thread = Self {
+            session: Session::new(home.clone(), config(&host, &journal)),
+            steps: StepReader::new(&host),
+            writer: BodyWriter::new(host.dialect),
+            host,
+            journal,
+            lost: Vec::new(),
+            read_error: None,
+            values_learned: 0,
+            borrowed: HashSet::new(),
+            ended: Vec::new(),
+            notices: Vec::new(),
+        };
+        thread.take_in_all();
+        let latest = thread.steps.latest_answer.clone();
+        thread.describe_request(&latest.model, latest.terms, None, None);
+        thread
+    }
+
+    /// The same thread, for a host with another `home`.
+    #[must_use]
+    pub fn moved_to(self, home: &Home) -> Self {
+        if self.is_in_memory() {
+            return Self::of(home, self.host, self.journal);
+        }
+        Self::open_or_new(home, self.host, self.journal.name(), self.journal.header().clone())
+    }
+
+    /// Does what no request should wait for.
+    pub fn catch_up(&mut self) {
+        for (ticket, end) in self.ended.drain(..) {
+            self.session.log_end(ticket, end);
+        }
+        if self.session.is_log_behind() {
+            self.session.flush_log();
+        }
+        self.notices.extend(self.session.take_notices().into_iter().map(ThreadNotice::Session));
+    }
+
+    /// Winds up what is still open.
+    pub fn close(&mut self) {
+        self.catch_up();
+        self.session.close();
+        let stored = self.commit();
+        self.note_storing(stored);
+    }
+
+    /// What the user has yet to hear of.
+    pub fn take_notices(&mut self) -> Vec<ThreadNotice> {
+        std::mem::take(&mut self.notices)
+    }
+}
+
+/// What it is.
+impl Thread {
+    /// Its name in the store.
+    pub fn name(&self) -> &str {
+        self.journal.name()
+    }
+
+    /// The host's id for it.
+    pub fn id(&self) -> &str {
+        self.journal.id()
+    }
+
+    /// Its working folder.
+    pub fn cwd(&self) -> &str {
+        &self.journal.header().cwd
+    }
+
+    /// The name of the main thread of its session, which is its own unless it is a subagent's.
+    pub fn main_thread(&self) -> &str {
+        self.journal.header().parent.as_deref().unwrap_or(self.name())
+    }
+
+    /// Whether its host offered the recall tool in the latest request that was answered.
+    pub fn had_recall_tool(&self) -> bool {
+        self.steps.latest_answer.had_recall_tool
+    }
+
+    /// Whether nothing of it is stored, since its host keeps no log of it.
+    pub fn is_in_memory(&self) -> bool {
+        self.journal.is_in_memory()
+    }
+
+    /// Whether it could be opened again with all that it knows.
+    pub fn is_saved(&self) -> bool {
+        self.journal.is_saved()
+    }
+
+    /// The stand-ins and variables whose values any call may have.
+    pub fn granted(&self) -> Vec<String> {
+        let listed = self.session.home().variable("CTX_RESTORE").unwrap_or_default().split(',');
+        let listed = listed.map(str::trim).filter(|name| !name.is_empty()).map(String::from);
+        let parent = self.journal.header().parent.as_ref();
+        let parent = parent.and_then(|name| Journal::open(self.journal.store(), name).ok()?);
+        let entries = parent.iter().chain([&self.journal]).flat_map(Journal::entries);
+        let granted = entries.filter_map(|entry| match entry {
+            Entry::Granted(name) => Some(name.clone()),
+            _ => None,
+        });
+        listed.chain(granted).collect()
+    }
+}
+
+/// Following its journal.
+impl Thread {
+    /// Starts again from the store, if another process has changed it there.
+    pub fn refresh(&mut self) {
+        if self.journal.is_outdated() {
+            self.reopen();
+        }
+    }
+
+    pub(super) fn reopen(&mut self) {
+        self.journal = self.journal.reopened();
+        self.rebuild();
+    }
+
+    pub(super) fn rebuild(&mut self) {
+        let host = self.session.host().clone();
+        self.session.restart(config(&self.host, &self.journal));
+        self.session.set_host(host);
+        self.steps = StepReader::new(&self.host);
+        self.values_learned = 0;
+        self.lost.clear();
+        self.read_error = None;
+        self.take_in_all();
+    }
+
+    fn take_in_all(&mut self) {
+        let rules = self.stored_rules();
+        self.session.reload_settings_with(&[], &rules);
+        self.take_in(0);
+    }
+
+    /// Gives the session the entries from the one at `first` on.
+    fn take_in(&mut self, first: usize) {
+        let Self { session, journal, steps, lost, read_error, .. } = self;
+        let entries = &journal.entries()[first..];
+        let mut pieces_of = |digest| {
+            // One read that has had to wait is enough.
+            if read_error.is_some() {
+                return None;
+            }
+            let pieces = journal.message(digest).map_err(|error| *read_error = Some(error)).ok()?;
+            if pieces.is_none() {
+                lost.push(digest);
+            }
+            pieces
+        };
+        let step = |entry: &Entry| steps.step(entry, entry.message().and_then(&mut pieces_of));
+        session.extend(entries.iter().filter_map(step));
+        for entry in entries {
+            if let Entry::Learned { kind, value } = entry {
+                session.learn(Kind::of_context(kind), value);
+            }
+        }
+    }
+
+    /// Adds entries that take effect whether or not they can be stored.
+    pub(super) fn add(&mut self, entries: impl IntoIterator<Item = Entry>) {
+        let first = self.journal.entries().len();
+        entries.into_iter().for_each(|entry| self.journal.push(entry));
+        self.take_in(first);
+    }
+
+    /// Has the session's decisions take effect, if they can be stored along with the originals.
+    pub fn commit(&mut self) -> Result<(), StoreError> {
+        let entry = |record| match record {
+            Record::Ledger(event) => Entry::Ledger(event),
+            Record::Marks(marks) => Entry::Marks(marks),
+        };
+        let entries: Vec<Entry> = self.session.take_records().into_iter().map(entry).collect();
+        if entries.is_empty() { Ok(()) } else { self.commit_entries(&entries) }
+    }
+
+    /// Lets any call have the value of a stand-in or a variable.
+    pub fn grant(&mut self, name: &str) -> Result<(), StoreError> {
+        self.commit_entries(&[Entry::Granted(name.into())])
+    }
+
+    fn commit_entries(&mut self, entries: &[Entry]) -> Result<(), StoreError> {
+        self.check_intact()?;
+        let first = self.journal.entries().len();
+        self.journal.commit(entries).map(|()| self.take_in(first))
+    }
+
+    /// Stores what has been added. A failure is a notice.
+    pub(super) fn save(&mut self) {
+        let stored = self.journal.save();
+        self.note_storing(stored);
+    }
+
+    /// A change by another process is taken in at the next request, and is no failure.
+    pub(super) fn note_storing(&mut self, stored: Result<(), StoreError>) {
+        if let Some(error) = stored.err().filter(|error| !matches!(error, StoreError::Changed)) {
+            self.notices.push(ThreadNotice::NotStored(error));
+        }
+    }
+
+    /// Tells the session of its next request. `limit` is the size at which the host compacts.
+    pub(super) fn describe_request(
+        &mut self,
+        model: &str,
+        terms: Terms,
+        limit: Option<u64>,
+        halt: Option<Halt>,
+    ) {
+        let now = jiff::Timestamp::now().as_millisecond();
+        let request =
+            Request { model: self.steps.model(model, terms), now, limit, ..Request::default() };
+        self.session.set_host(HostState {
+            name: self.host.name,
+            request,
+            window: Some(self.host.least_window),
+            is_unmasked: self.session.home().is_unmasked(),
+            halt,
+        });
+    }
+
+    /// Has a pin or a reset refused if the history would not fit after it.
+    pub fn limit_to_window(&mut self) {
+        let mut host = self.session.host().clone();
+        host.request.limit = Some(self.host.least_window / 10 * 9);
+        self.session.set_host(host);
+    }
+}
+
+fn config(host: &HostRules, journal: &Journal) -> Config {
+    Config { profile: host.profile.clone(), ..Config::new(&journal.header().cwd) }
+}

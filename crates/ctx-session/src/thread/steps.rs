@@ -1,0 +1,130 @@
+//! Turns a journal's entries into a session's steps.
+
+use std::collections::HashMap;
+
+use ctx_core::Digest;
+use ctx_prune::{Content, Event, ListPrices, Message, Model, Position, Reply, Role, Step, Usage};
+use ctx_store::{Answer, Entry};
+use ctx_wire::{Dialect, Part, Provider, Terms};
+use serde_json::Value;
+
+use super::host::HostRules;
+
+/// A message that the host still sends.
+#[derive(Clone, Copy)]
+pub(super) struct InWindow {
+    pub(super) key: Digest,
+    /// Its place in the session. One with no text for the model has none.
+    pub(super) position: Option<Position>,
+}
+
+/// Reads the entries of one journal, in order.
+pub(super) struct StepReader {
+    dialect: Dialect,
+    provider: Provider,
+    /// The messages since the latest compaction.
+    pub(super) window: Vec<InWindow>,
+    next_position: Position,
+    pub(super) latest_answer: Answer,
+    /// The reply that goes with that answer has yet to come.
+    awaits_reply: bool,
+    pub(super) largest_prompt: u64,
+    /// A cut has changed this history, even if it has been released since.
+    pub(super) was_cut: bool,
+    /// The provider has answered a request with such a cut.
+    has_accepted_cut: bool,
+    prices: HashMap<String, ListPrices>,
+}
+
+impl StepReader {
+    pub(super) fn new(host: &HostRules) -> Self {
+        Self {
+            dialect: host.dialect,
+            provider: host.provider,
+            window: Vec::new(),
+            next_position: 0,
+            latest_answer: Answer::default(),
+            awaits_reply: false,
+            largest_prompt: 0,
+            was_cut: false,
+            has_accepted_cut: false,
+            prices: HashMap::new(),
+        }
+    }
+
+    /// `pieces` are those of the entry's message, if it is one and that has not been lost.
+    pub(super) fn step(&mut self, entry: &Entry, pieces: Option<Vec<Value>>) -> Option<Step> {
+        match entry {
+            Entry::Said { key, call, .. } => {
+                let message = pieces.and_then(|pieces| self.message(call.clone(), pieces));
+                let position = message.is_some().then_some(self.next_position);
+                self.window.push(InWindow { key: *key, position });
+                self.next_position += usize::from(message.is_some());
+                message.map(Step::Message)
+            }
+            Entry::Compacted => {
+                self.window.clear();
+                self.was_cut = false;
+                self.has_accepted_cut = false;
+                self.next_position += 1;
+                Some(Step::Compaction { summary: String::new(), keep_from: None })
+            }
+            Entry::Answered(answer) => {
+                self.largest_prompt = self.largest_prompt.max(answer.usage.prompt);
+                self.latest_answer = answer.clone();
+                self.awaits_reply = true;
+                self.has_accepted_cut = self.was_cut;
+                None
+            }
+            Entry::Renewed { model, at } => {
+                Some(Step::Touch { model: self.model(model, self.latest_answer.terms).id, at: *at })
+            }
+            Entry::Ledger(event) => {
+                // A provider that has rejected a cut may have rejected what was sent along with it.
+                // An earlier cut that it has accepted still needs that.
+                self.was_cut = match event {
+                    Event::Reject { .. } => self.has_accepted_cut,
+                    _ => self.was_cut || matches!(event, Event::Cut(_)),
+                };
+                Some(Step::Ledger(event.clone()))
+            }
+            Entry::Marks(marks) => Some(Step::Marks(Ok(marks.clone()))),
+            Entry::Granted(_) | Entry::Learned { .. } | Entry::Rules(_) => None,
+        }
+    }
+
+    /// The model that the provider calls `name`.
+    pub(super) fn model(&mut self, name: &str, terms: Terms) -> Model {
+        let prices = self.prices.entry(name.into()).or_insert_with_key(|name| ListPrices::of(name));
+        terms.model(self.provider, prices)
+    }
+
+    fn message(&mut self, first_call: Option<String>, pieces: Vec<Value>) -> Option<Message> {
+        let mut content = Content::default();
+        let mut calls = Vec::new();
+        for piece in pieces {
+            match self.dialect.format.part(piece, self.dialect.host_texts) {
+                Part::Message(message) => return Some(message),
+                Part::Silent => return None,
+                Part::OfReply(blocks, more_calls) => {
+                    content.extend(blocks);
+                    calls.extend(more_calls);
+                }
+            }
+        }
+        let answer = self.latest_answer.clone();
+        // A reply from before ctx was there has no usage.
+        let is_unbilled = !std::mem::take(&mut self.awaits_reply);
+        let reply = Reply {
+            calls,
+            model: self.model(&answer.model, answer.terms),
+            answered_by: answer.answered_by,
+            usage: if is_unbilled { Usage::default() } else { answer.usage },
+            other_passes: answer.other_passes,
+            charged: 0.0,
+            is_unbilled,
+        };
+        let message = Message::new(Role::Reply(reply.into()), content);
+        Some(Message { id: first_call, at: answer.at, ..message })
+    }
+}

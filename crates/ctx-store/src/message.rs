@@ -1,0 +1,35 @@
+//! A message as it is stored: one line of JSON for each of its pieces.
+
+use ctx_core::Digest;
+use serde_json::Value;
+
+/// The keys of pictures, signatures and declarations of tools. No recall returns those.
+const NOT_STORED: [&str; 7] =
+    ["source", "data", "image_url", "file_data", "signature", "encrypted_content", "tools"];
+
+pub(crate) fn text_of(mut pieces: Vec<Value>) -> String {
+    pieces.iter_mut().for_each(slim);
+    pieces.iter().map(Value::to_string).collect::<Vec<_>>().join("\n")
+}
+
+pub(crate) fn digest_of(text: &[u8]) -> Digest {
+    Digest::of_bytes("stored-message", text)
+}
+
+/// The pieces in `text`, if that is the text which has this `digest`.
+pub(crate) fn pieces_in(text: &[u8], digest: Digest) -> Option<Vec<Value>> {
+    if digest_of(text) != digest {
+        return None;
+    }
+    serde_json::Deserializer::from_slice(text).into_iter().collect::<Result<_, _>>().ok()
+}
+
+fn slim(piece: &mut Value) {
+    let Some(fields) = piece.as_object_mut() else { return };
+    for key in NOT_STORED {
+        fields.shift_remove(key);
+    }
+    for key in ["content", "output"] {
+        fields.get_mut(key).and_then(Value::as_array_mut).into_iter().flatten().for_each(slim);
+    }
+}
