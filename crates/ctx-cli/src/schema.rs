@@ -81,7 +81,7 @@ fn schema(name: Name) -> Schema {
         Name::ReplayEdit => written::<replay::EditLine>(),
         Name::Recall => written::<Versioned<recall::Recalled>>(),
         Name::RecallSearch => written::<Versioned<recall::Search>>(),
-        Name::LedgerEntry => written::<ctx_core::Stored<ctx_logs::pi::LedgerEntry>>(),
+        Name::LedgerEntry => written::<ctx_core::Stored<ctx_prune::Event>>(),
         Name::EditsEntry => written::<ctx_core::Stored<ctx_logs::pi::EditsEntry>>(),
         Name::MarksEntry => written::<ctx_core::Stored<ctx_logs::pi::MarksEntry>>(),
         Name::Mask => written::<Versioned<mask::Report>>(),

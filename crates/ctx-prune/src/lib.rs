@@ -29,9 +29,9 @@
 //! # Ok::<(), ctx_prune::Refused>(())
 //! ```
 //!
-//! [`replay()`] runs the same engine over a recording, and [`check()`] judges any packet. For
-//! another host or other constants, give [`Engine::with`] a [`Profile`] and a [`Tuning`]. Where the
-//! profile says that the host can fold, a cut also replaces runs of old steps with [`Fold`]s.
+//! [`replay()`] runs the same engine over a recording, and [`check()`] judges any packet. With
+//! [`Engine::with`] and a [`Config`], a cut also replaces runs of old steps with [`Fold`]s, which
+//! saves far more. Its [`Profile`] describes the host, and its [`Tuning`] has the constants.
 
 mod check;
 mod config;

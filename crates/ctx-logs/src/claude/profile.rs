@@ -19,7 +19,6 @@ pub(crate) fn profile() -> Profile {
             .into(),
         // Older versions stop at 2,000 lines, and newer ones at 25,000 tokens.
         silent_read_limit: Some((2_000, 50_000)),
-        can_fold: true,
         left_by_compaction: 15_000,
     }
 }

@@ -16,7 +16,6 @@ pub(crate) fn profile() -> Profile {
         edit_tools: Vec::new(),
         guidance_tools: vec!["request_user_input".into()],
         silent_read_limit: None,
-        can_fold: true,
         left_by_compaction: 10_000,
     }
 }

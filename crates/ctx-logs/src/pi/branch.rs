@@ -43,14 +43,6 @@ impl Branch {
         self.follow(Entry::read(entry, 0), steps)
     }
 
-    /// The id of the entry that holds the message at `position`.
-    ///
-    /// # Panics
-    /// If the branch has no message there.
-    pub fn entry_id(&self, position: Position) -> &str {
-        &self.ids[position]
-    }
-
     /// The entry that the branch lacks, if the extension is to send what `engine` would.
     pub fn missing_edits(&self, engine: &Engine) -> Option<EditsEntry> {
         let (mut missing, mut folds) = (EditsEntry::default(), BTreeMap::new());

@@ -14,7 +14,6 @@ pub fn profile() -> Profile {
         edit_tools: vec!["edit".into()],
         guidance_tools: Vec::new(),
         silent_read_limit: None,
-        can_fold: true,
         left_by_compaction: KEPT_TOKENS + SUMMARY_TOKENS,
     }
 }

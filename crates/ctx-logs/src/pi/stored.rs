@@ -2,29 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ctx_core::{Format, Ref};
-use ctx_prune::Event;
+use ctx_core::Format;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(super) const LEDGER_ENTRY: &str = "ctx-ledger";
 pub(super) const EDITS_ENTRY: &str = "ctx-edits";
 pub(super) const MARKS_ENTRY: &str = "ctx-marks";
-
-/// The data of a `ctx-ledger` custom entry.
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-pub struct LedgerEntry {
-    /// The decision.
-    #[serde(flatten)]
-    pub event: Event,
-    /// The entry that each stub stands in for.
-    pub entries: BTreeMap<Ref, String>,
-}
-
-impl Format for LedgerEntry {
-    const NAME: &'static str = Event::NAME;
-    const VERSION: u64 = Event::VERSION;
-}
 
 /// The data of a `ctx-edits` custom entry: what the ledger comes to, for the extension to apply.
 ///

@@ -4,7 +4,7 @@ use ctx_core::text::clip;
 use ctx_core::{Format, FormatError};
 use ctx_egress::STAND_IN_NOTE;
 use ctx_home::Home;
-use ctx_logs::pi::{Branch, Failure, LedgerEntry, MarksEntry, usage_of};
+use ctx_logs::pi::{Branch, Failure, MarksEntry, usage_of};
 use ctx_session::requests::{RequestEnd, Ticket};
 use ctx_session::{Attachments, Author, Halt, Notice, Record, Session};
 use serde_json::{Value, json};
@@ -196,13 +196,7 @@ impl Adapter {
         for record in self.session.take_records() {
             match record {
                 Record::Marks(marks) => reply.marks = Some(json!(MarksEntry { marks }.to_stored())),
-                Record::Ledger(event) => {
-                    let conversation = self.session.engine().conversation();
-                    let entry = |r| Some((r, self.branch.entry_id(conversation.find(r)?).into()));
-                    let refs = event.stubs().iter().map(|stub| stub.omission.reference);
-                    let entries = refs.filter_map(entry).collect();
-                    reply.record.push(json!(LedgerEntry { event, entries }.to_stored()));
-                }
+                Record::Ledger(event) => reply.record.push(json!(event.to_stored())),
             }
         }
     }

@@ -18,8 +18,6 @@ pub struct Profile {
     pub guidance_tools: Vec<String>,
     /// The lines and the bytes from which its read tool may stop without saying so, if it does.
     pub silent_read_limit: Option<(usize, usize)>,
-    /// Whether its adapter can leave messages out, and send a digest in their place.
-    pub can_fold: bool,
     /// How many tokens of messages the host's compaction leaves, its summary included.
     pub left_by_compaction: u64,
 }
@@ -32,7 +30,6 @@ impl Default for Profile {
             edit_tools: vec!["edit".into()],
             guidance_tools: Vec::new(),
             silent_read_limit: None,
-            can_fold: false,
             left_by_compaction: 22_000,
         }
     }

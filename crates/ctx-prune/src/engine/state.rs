@@ -31,9 +31,13 @@ pub struct Engine {
 }
 
 impl Engine {
-    /// An engine with the default [`Config`], for a conversation whose paths start from `cwd`.
+    /// An engine for a caller that can only replace the text of results: it makes stubs and no folds.
+    /// Paths start from `cwd`.
     pub fn new(cwd: &str) -> Self {
-        Self::with(Config::new(cwd))
+        Self::with(Config {
+            tuning: Tuning { folds: false, ..Tuning::default() },
+            ..Config::new(cwd)
+        })
     }
 
     /// An engine with no steps yet.

@@ -52,7 +52,7 @@ impl Backlog {
             }
             new.messages += batch.len();
             new.tokens += tokens;
-            if tuning.folds && conversation.profile().can_fold {
+            if tuning.folds {
                 let mut known = Reminders { earlier: &self.reminders, new: &mut new.reminders };
                 let state = (conversation, view, liveness);
                 new.steps.extend(OldStep::at(batch[0], state, tuning, &mut known));

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use ctx_prune::*;
 use serde_json::json;
 
-use crate::script::{Script, prose};
+use crate::script::{Script, prose, stubs_only};
 
 /// Twenty commands that share one call id, with `change` made to each message.
 fn steps(change: impl Fn(&mut Message)) -> Vec<Step> {
@@ -50,7 +50,7 @@ fn a_message_with_an_id_has_the_same_ref_in_a_log_with_times_and_a_request_witho
 #[test]
 fn stubs_name_the_hosts_recall_tool_and_say_ok_only_where_it_flags_failures() {
     let first_stub = |profile: Profile| {
-        let mut engine = Engine::with(Config { profile, ..Config::new("/w") });
+        let mut engine = Engine::with(Config { profile, ..stubs_only() });
         engine.extend(steps(|message| {
             message.content = format!("{} {}", message.origin, message.content.text()).into();
         }));
@@ -78,7 +78,7 @@ fn a_read_that_the_host_may_have_cut_off_replaces_no_other_part() {
     for (silent_read_limit, expected) in [(None, "superseded"), (Some((300, 1 << 20)), "stale")] {
         let mut script = Script::new();
         let profile = Profile { silent_read_limit, ..Profile::default() };
-        script.engine = Engine::with(Config { profile, ..Config::new("/w") });
+        script.engine = Engine::with(Config { profile, ..stubs_only() });
         let part = script.call("read", json!({"path": "a.rs", "offset": 900}), prose("end", 2_000));
         script.talk(10);
         script.read("a.rs", prose("start", 3_000));

@@ -25,8 +25,12 @@ pub(crate) fn prose(topic: &str, tokens: usize) -> String {
     line.repeat(tokens * 4 / line.len())
 }
 
+pub(crate) fn stubs_only() -> Config {
+    Config { tuning: Engine::new("/w").tuning(), ..Config::new("/w") }
+}
+
 pub(crate) fn folding_config() -> Config {
-    Config { profile: Profile { can_fold: true, ..Profile::default() }, ..Config::new("/w") }
+    Config::new("/w")
 }
 
 pub(crate) fn with_image(text: String) -> Content {
