@@ -43,6 +43,10 @@ pub(crate) fn refusal(why: &NotSent) -> String {
         NotSent::NoVault(_) | NotSent::InvalidSettings(_) => {
             "Mend that, and send your message again"
         }
+        NotSent::Violation(_) => {
+            "That is a fault in ctx; please report it. If it comes again, go back a message or \
+             start a new conversation"
+        }
         NotSent::Unreadable(_) => "It could not be screened for secrets",
     };
     format!("ctx sent nothing: {why}. {way_on}.")
@@ -107,6 +111,9 @@ pub(crate) fn notice(notice: &ThreadNotice, masker: &Masker) -> String {
         ThreadNotice::Session(notice) => session_notice(notice, masker),
         ThreadNotice::NoRecord => NO_RECORD.into(),
         ThreadNotice::NoRecallTool => NO_RECALL_TOOL.into(),
+        ThreadNotice::CutLeftOut(fault) => format!(
+            "a request went without its cuts, since with them {fault}. That is a fault in ctx; please report it."
+        ),
         ThreadNotice::NotStored(error) => format!("nothing new is cut, since {error}"),
     }
 }

@@ -5,6 +5,7 @@ use ctx_egress::{Allowed, Author, Chain, Denial, Destination, Egress, Policy, is
 use ctx_store::StoreError;
 use ctx_wire::Unreadable;
 
+use crate::check::Violation;
 use crate::secrets::{NoVault, Secrets};
 
 /// What an agent's request is for, as `egress.purposes` sees it.
@@ -50,6 +51,8 @@ pub enum NotSent {
     Denied(#[from] Denial),
     #[error(transparent)]
     Unreadable(#[from] Unreadable),
+    #[error(transparent)]
+    Violation(#[from] Violation),
     /// What the conversation has shown to be private cannot be read back.
     #[error(transparent)]
     Store(#[from] StoreError),

@@ -30,11 +30,15 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! For a provider's request as bytes, a [`BodyWriter`] masks and checks it, and a [`thread::Thread`]
+//! also follows its history, cuts it and stores it.
+//!
 //! Around that loop: [`Session::check_call`] before a tool runs, [`Session::recall`] for the recall
 //! tool, [`Session::recover`] when a provider rejects a request, and [`Session::log_request`].
 
 mod allowing;
 mod attachments;
+mod check;
 pub mod classifier;
 mod commands;
 mod gate;
@@ -51,6 +55,7 @@ pub mod thread;
 
 pub use allowing::AllowError;
 pub use attachments::Attachments;
+pub use check::{RequestCheck, Violation};
 pub use ctx_egress::Author;
 pub use gate::{NotSent, Screened, Target};
 pub use host::{Halt, HostState};

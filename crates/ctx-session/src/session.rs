@@ -267,6 +267,13 @@ impl Session {
         self.retries.recover(&self.state.engine, model, error, &mut self.outbox)
     }
 
+    /// Takes back the edits that the next request's model has not accepted yet, and makes no more for
+    /// that model. It says whether there were any.
+    pub(crate) fn take_back_new_edits(&mut self) -> bool {
+        let rejection = self.state.engine.rejection(&self.state.host.request.model.id);
+        rejection.map(|event| self.outbox.record(event)).is_some()
+    }
+
     /// Answers the recall tool.
     pub fn recall(&self, query: &Query) -> Result<String, RecallError> {
         self.recall_from(self.engine().conversation(), query)

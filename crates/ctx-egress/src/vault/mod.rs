@@ -5,6 +5,7 @@
 //! bytes.
 
 mod attached;
+mod bare;
 mod nameless;
 mod origin;
 

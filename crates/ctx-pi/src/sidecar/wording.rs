@@ -58,7 +58,7 @@ pub(super) fn not_sent(cause: &NotSent) -> &'static str {
             "a settings file is not valid, so what it keeps private is not known. Mend the line \
              that /ctx-status names, and send your message again"
         }
-        NotSent::Unreadable(_) | NotSent::Store(_) => {
+        NotSent::Unreadable(_) | NotSent::Violation(_) | NotSent::Store(_) => {
             "it could not screen this request for secrets. /ctx-status has the cause"
         }
         NotSent::Denied(_) => {

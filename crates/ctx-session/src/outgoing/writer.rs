@@ -7,6 +7,7 @@ use ctx_wire::{Body, Dialect, Edit, History, PieceCache, Unreadable};
 use super::render::{Rendered, Replacements, Unmasked};
 use super::segment::{Additions, Draft, Segment, SegmentKey};
 use crate::attachments::Attachments;
+use crate::check::{RequestCheck, Violation};
 use crate::gate::{NotSent, Target};
 use crate::session::Session;
 
@@ -24,9 +25,10 @@ pub struct BodyWriter {
     epoch: String,
     rendered: HashMap<SegmentKey, Rendered>,
     attachments: Attachments,
+    check: RequestCheck,
 }
 
-/// A request that may leave.
+/// A request that has passed its [check](RequestCheck).
 #[derive(Clone, Debug)]
 pub struct Written {
     /// Its JSON, or `None` if the bytes that were given go as they are.
@@ -44,6 +46,7 @@ impl BodyWriter {
             epoch: String::new(),
             rendered: HashMap::new(),
             attachments: Attachments::default(),
+            check: RequestCheck::default(),
         }
     }
 
@@ -94,9 +97,26 @@ impl BodyWriter {
         loop {
             self.render_new(session, draft, segments.iter().zip(&keys), target)?;
             if keys.iter().all(|key| self.rendered.contains_key(key)) {
-                return Ok(self.assemble(draft, &segments, &keys));
+                break;
             }
         }
+        let written = self.assemble(draft, &segments, &keys);
+        // After a failure the next try starts afresh, in case what was remembered is to blame.
+        self.check(session, draft.body, &written).inspect_err(|_| self.rendered.clear())?;
+        Ok(written)
+    }
+
+    fn check(
+        &mut self,
+        session: &Session,
+        given: &Body,
+        written: &Written,
+    ) -> Result<(), Violation> {
+        let format = self.dialect.format;
+        let changed = written.json.as_deref().map(|json| Body::parse(format, json)).transpose();
+        let changed = changed.map_err(|_| Violation::NotJson)?;
+        let vault = (!session.host().is_unmasked).then(|| session.vault());
+        self.check.check(format, given, changed.as_ref().unwrap_or(given), vault)
     }
 
     /// Renders those of the `segments` that have not been. The policy is asked even if there are none.
@@ -120,6 +140,7 @@ impl BodyWriter {
         if epoch != self.epoch {
             self.epoch = epoch;
             self.rendered.clear();
+            self.check = RequestCheck::default();
         }
         let rendered = new.iter().map(|segment| segment.render(&mut replacements));
         self.rendered.extend(keys.into_iter().zip(rendered));

@@ -1,6 +1,7 @@
 //! What the user of a thread should hear of.
 
 use ctx_store::StoreError;
+use ctx_wire::Fault;
 
 use crate::outbox::Notice;
 
@@ -13,6 +14,8 @@ pub enum ThreadNotice {
     NoRecord,
     /// Nothing is cut, since the model is not offered the recall tool.
     NoRecallTool,
+    /// A request went without a cut, which would have had this fault.
+    CutLeftOut(Fault),
     /// Nothing new is cut, since it could not be stored.
     NotStored(StoreError),
 }

@@ -1,13 +1,14 @@
 //! From a request that comes in to the one that leaves.
 
 use ctx_prune::Binding;
-use ctx_wire::{Body, History, Provider, Terms, offers_recall};
+use ctx_wire::{Body, Edit, Fault, History, Provider, Terms, offers_recall};
 
 use super::follow::keys_of;
 use super::notice::ThreadNotice;
 use super::request::{Incoming, Outgoing, Purpose};
 use super::shared::SharedValues;
 use super::state::Thread;
+use crate::check::Violation;
 use crate::gate::{NotSent, Target};
 use crate::host::Halt;
 use crate::outgoing::{Additions, Draft, Written};
@@ -49,11 +50,10 @@ impl Thread {
             && self.steps.was_cut
             && self.session.host().request.model.binding == Binding::Drops;
         let additions = Additions { explains_stand_ins: true, relaxes_binding, lent_tool };
-        let draft = Draft { body, history, edits: self.edits_for(history), additions };
+        let mut draft = Draft { body, history, edits: self.edits_for(history), additions };
         // A request with no body, as for the list of models, goes to no model.
         let model_target = Some(&target).filter(|_| !body.is_empty());
-        let Written { json, stand_ins } =
-            self.writer.write(&mut self.session, &draft, model_target)?;
+        let Written { json, stand_ins } = self.write(&mut draft, model_target, purpose)?;
         if is_own_history {
             self.writer.expect_more_of(&draft);
             self.keep_borrowed_values();
@@ -72,6 +72,27 @@ impl Thread {
             stand_ins,
             at: self.session.host().request.now,
         })
+    }
+
+    /// Writes `draft`. If its edits would break one of the provider's rules, the new ones are taken
+    /// back and, if that is not enough, it goes with none.
+    fn write(
+        &mut self,
+        draft: &mut Draft,
+        target: Option<&Target>,
+        purpose: Purpose,
+    ) -> Result<Written, NotSent> {
+        let mut written = self.writer.write(&mut self.session, draft, target);
+        let Some(fault) = broken_rule(&written) else { return written };
+        if purpose == Purpose::Turn && self.session.take_back_new_edits() && self.commit().is_ok() {
+            draft.edits = self.edits_for(draft.history);
+            written = self.writer.write(&mut self.session, draft, target);
+        }
+        if broken_rule(&written).is_some() {
+            draft.edits.fill(Edit::Keep);
+            written = self.writer.write(&mut self.session, draft, target);
+        }
+        written.inspect(|_| self.notices.push(ThreadNotice::CutLeftOut(fault)))
     }
 
     /// Brings the thread and its settings up to a request, and says whether the request carries the
@@ -181,6 +202,13 @@ impl Thread {
             served_by: provider.other_server(&incoming.destination, model),
             ..Target::new(provider.name(), model, &incoming.destination)
         }
+    }
+}
+
+fn broken_rule(written: &Result<Written, NotSent>) -> Option<Fault> {
+    match written {
+        Err(NotSent::Violation(Violation::Order(fault))) => Some(fault.clone()),
+        _ => None,
     }
 }
 

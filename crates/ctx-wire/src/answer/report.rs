@@ -20,7 +20,7 @@ pub struct Report {
 
 impl Report {
     /// Takes in a message or a response, or a part of one.
-    pub(super) fn note(&mut self, about: &Value) {
+    pub fn note(&mut self, about: &Value) {
         let text = |value: &Value| value.as_str().map(String::from);
         merge_counts(&mut self.counts, &about["usage"]);
         if about["service_tier"].is_string() {

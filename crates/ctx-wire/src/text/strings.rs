@@ -123,7 +123,7 @@ fn is_opaque(parent: &str, kind: &str, key: &str, text: &str) -> bool {
             (kind == "input_file" || parent == "file") && base64_in_file_data(text).is_some()
         }
         "url" => ADDRESSES.contains(&parent) && in_data_url(text).is_some(),
-        "encrypted_index" => true,
+        "encrypted_index" | "redactedContent" => true,
         _ if ADDRESSES.contains(&key) => in_data_url(text).is_some(),
         _ => SIGNATURES.contains(&key) || is_structure(key, text),
     }
