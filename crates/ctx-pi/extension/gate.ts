@@ -1,12 +1,12 @@
 /** The gate: no request leaves until the sidecar has screened every string in it. */
 
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { Body } from "./body.ts";
 import { textOf } from "./folds.ts";
 import { logRequest, type OnAnswer } from "./journal.ts";
 import type { Link } from "./link.ts";
-import { Masks, type Screener } from "./masks.ts";
-import { fallbacksOf, withoutRecords } from "./payload.ts";
-import type { Target } from "./protocol.ts";
+import type { Screening, Series, Target } from "./protocol.ts";
+import { throughMask } from "./whole-messages.ts";
 import { type Addressee, attach, ensure, type Screen } from "./wrap.ts";
 
 const MASK_STATUS = "ctx-mask";
@@ -30,7 +30,6 @@ class Gate implements Screen {
   readonly sessionId: string;
   private readonly link: Link;
   private readonly ctx: ExtensionContext;
-  private readonly masks = new Masks();
 
   constructor(link: Link, ctx: ExtensionContext) {
     this.link = link;
@@ -38,23 +37,26 @@ class Gate implements Screen {
     this.sessionId = ctx.sessionManager.getSessionId();
   }
 
-  payload(payload: unknown, to: Addressee, isChat: boolean): Promise<unknown> {
-    const target = this.target(payload, to, isChat);
-    if (isChat && !this.link.masking) return Promise.resolve(payload);
-    if (isChat) return this.link.timed(() => this.mask(withoutRecords(payload), target, true));
+  async payload(payload: unknown, to: Addressee, series: Series): Promise<unknown> {
+    const target = this.target(to, series !== "other");
+    if (!this.link.masking) return payload;
+    if (series !== "other") {
+      const api = series === "payload" ? to.api : undefined;
+      const mask = (value: unknown): Promise<unknown> => this.mask(value, { series, api, target });
+      return this.link.timed(() => throughMask(payload, mask));
+    }
     // A classifier's state is data, whose keys say which of its values are secret.
     const { state, ...rest } = payload as { state?: unknown };
-    return this.mask([rest, JSON.stringify(state ?? null)], target, false).then((masked) => {
-      const [others, text] = masked as [object, string];
-      return state === undefined ? others : { ...others, state: JSON.parse(text) };
-    });
+    const masked = await this.mask([rest, JSON.stringify(state ?? null)], { series, target });
+    const [others, text] = masked as [object, string];
+    return state === undefined ? others : { ...others, state: JSON.parse(text) };
   }
 
   leaving(payload: unknown, to: Addressee, isChat: boolean): OnAnswer {
-    return logRequest(this.link, this.ctx, payload, this.target(payload, to, isChat));
+    return logRequest(this.link, this.ctx, payload, this.target(to, isChat));
   }
 
-  private target(payload: unknown, to: Addressee, isChat: boolean): Target {
+  private target(to: Addressee, isChat: boolean): Target {
     const { model } = this.ctx;
     return {
       provider: to.provider,
@@ -62,21 +64,24 @@ class Gate implements Screen {
       host: URL.canParse(to.baseUrl) ? new URL(to.baseUrl).hostname : "",
       requested:
         isChat && model?.api === "pi-virtual" ? `${model.provider}/${model.id}` : undefined,
-      fallbacks: fallbacksOf(payload),
     };
   }
 
   /** `value` with its strings masked. */
-  mask(value: unknown, target?: Target, explains?: boolean): Promise<unknown> {
-    if (!this.link.masking) return Promise.resolve(value);
-    const screen: Screener = async (strings, files) => {
-      const action = await this.link.ask(this.ctx, { type: "screen", strings, files, target });
-      if (action?.type === "masked") return action;
+  async mask(value: unknown, screening: Omit<Screening, "type">): Promise<unknown> {
+    if (!this.link.masking) return value;
+    try {
+      const body = new Body(value);
+      const action = await this.link.ask(this.ctx, {
+        type: "screen",
+        ...screening,
+        json: body.json,
+      });
+      if (action?.type === "masked") return body.with(action);
       throw new Refused(action?.type === "refuse" ? action.text : UNSCREENED);
-    };
-    return this.masks.mask(value, screen, explains === true).catch((error: Error) => {
+    } catch (error) {
       throw refusal(error instanceof Refused ? error.message : UNSCREENED);
-    });
+    }
   }
 }
 
@@ -137,7 +142,7 @@ export function gate(pi: ExtensionAPI, link: Link): void {
         const texts = messages.map((message) =>
           message.role === "toolResult" ? textOf(message) : "",
         );
-        const masked = (await current.gate.mask(texts)) as string[];
+        const masked = (await current.gate.mask(texts, { series: "other" })) as string[];
         masked.forEach((text, at) => {
           const message = messages[at];
           if (text === texts[at] || message?.role !== "toolResult") return;

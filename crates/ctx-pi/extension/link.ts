@@ -5,11 +5,13 @@ import type {
   ExtensionAPI,
   ExtensionContext,
 } from "@earendil-works/pi-coding-agent";
+import { Handover } from "./body.ts";
 import { Branch, Cursor, slim } from "./branch.ts";
 import { classify, listClassifiers } from "./classify.ts";
 import { describeHost, IS_SUPPORTED } from "./host.ts";
 import {
   type Action,
+  type Call,
   EDITS_ENTRY,
   type HostEvent,
   LEDGER_ENTRY,
@@ -33,7 +35,7 @@ export class Link {
   lastError?: string;
   masking: boolean = !/^(off|0|false|no)$/i.test(process.env.CTX_MASK?.trim() ?? "");
   private readonly pi: ExtensionAPI;
-  private running?: { sidecar: Sidecar; cursor: Cursor };
+  private running?: { sidecar: Sidecar; cursor: Cursor; handover: Handover };
   private queue: Promise<unknown> = Promise.resolve();
   private unfinished: Promise<void> = Promise.resolve();
   private readonly closing = new AbortController();
@@ -159,8 +161,8 @@ export class Link {
     if (IS_SUPPORTED && ABOUT_CLASSIFIERS.includes(event.type)) {
       host.classifiers = listClassifiers(ctx.modelRegistry);
     }
-    this.running ??= { sidecar: new Sidecar(), cursor: new Cursor() };
-    const { sidecar, cursor } = this.running;
+    this.running ??= { sidecar: new Sidecar(), cursor: new Cursor(), handover: new Handover() };
+    const { sidecar, cursor, handover } = this.running;
     try {
       let { reset, entries } = cursor.advance(ctx.sessionManager);
       for (; entries.length > ENTRIES_PER_CALL; reset = false) {
@@ -173,7 +175,7 @@ export class Link {
         reset,
         entries: entries.map(slim),
         host,
-        event,
+        event: handedOver(event, handover),
         unlogged,
       });
       this.unlogged.splice(0, requests);
@@ -214,6 +216,13 @@ export class Link {
     if (text !== this.statuses.get(key)) ctx.ui.setStatus(key, text);
     this.statuses.set(key, text);
   }
+}
+
+/** `event` as the sidecar gets it. Of a payload, that is only what is new. */
+function handedOver(event: HostEvent, handover: Handover): Call["event"] {
+  if (event.type !== "screen") return event;
+  const { json, ...screening } = event;
+  return { ...screening, ...handover.next(event.series, json) };
 }
 
 /** Without a UI nobody sees a notice, so what stops the work is said on standard error. */

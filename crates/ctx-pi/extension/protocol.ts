@@ -1,6 +1,6 @@
 /** What the extension and `ctx sidecar` say to each other. `docs/protocol.md` is the contract. */
 
-export const PROTOCOL: number = 1;
+export const PROTOCOL: number = 2;
 export const REVISION: number = 3;
 
 export interface Host {
@@ -57,7 +57,6 @@ export interface Target {
   model: string;
   host: string;
   requested?: string;
-  fallbacks: string[];
 }
 
 export interface Consent {
@@ -70,18 +69,29 @@ export interface Consent {
   unattended: string;
 }
 
+/** What a payload is: the body of a chat, what a custom provider makes that from, or anything else. */
+export type Series = "payload" | "context" | "other";
+
+/** A payload to screen. A call has only what is new in its JSON. */
+export interface Screening {
+  type: "screen";
+  series: Series;
+  api?: string;
+  target?: Target;
+}
+
 export interface Masked {
   type: "masked";
-  strings: (string | null)[];
-  files?: (string | null)[];
-  epoch: string;
-  note: string;
+  /** The JSON of each field that has changed. */
+  fields: Record<string, string>;
+  /** The history, if that has changed. Each item is its JSON, or its index if it stays as it is. */
+  history?: { field: string; items: (number | string)[] };
 }
 
 export type HostEvent =
   | { type: "part" | "sync" | "request" | "boundary" | "failed" | "capabilities" | "closing" }
   | { type: "threshold"; tokens: number }
-  | { type: "screen"; strings: [string, boolean][]; files: string[]; target?: Target }
+  | (Screening & { json: string })
   | { type: "leaving"; session: string; body: string; target: Target; standIns: string[] }
   | { type: "answered"; ticket: unknown; message: unknown }
   | { type: "recall"; query: unknown }
@@ -93,7 +103,7 @@ export interface Call {
   reset: boolean;
   entries: unknown[];
   host: Host;
-  event: HostEvent;
+  event: Exclude<HostEvent, Screening> | (Screening & { kept: number; added: string });
   unlogged?: Gap;
 }
 

@@ -3,9 +3,10 @@
 import { type Api, lazyStream, type Model, type Provider } from "@earendil-works/pi-ai";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { OnAnswer } from "./journal.ts";
+import type { Series } from "./protocol.ts";
 
 type Registry = ExtensionContext["modelRegistry"];
-export type Addressee = Pick<Model<Api>, "provider" | "id" | "baseUrl">;
+export type Addressee = Pick<Model<Api>, "provider" | "id" | "baseUrl"> & { api?: string };
 type OnPayload = (payload: unknown, model: Model<Api>) => unknown;
 type Options = { onPayload?: OnPayload; sessionId?: string };
 
@@ -14,7 +15,7 @@ export interface Screen {
   sessionId: string;
   /** How many payloads are passing the other extensions' hooks on their way to this screen. */
   approaching: number;
-  payload(payload: unknown, to: Addressee, isChat: boolean): Promise<unknown>;
+  payload(payload: unknown, to: Addressee, series: Series): Promise<unknown>;
   /** Logs a payload that is about to be sent as it is. */
   leaving(payload: unknown, to: Addressee, isChat: boolean): OnAnswer;
 }
@@ -111,7 +112,7 @@ function wrap(inner: Provider, wrapping: Wrapping, isCustom: boolean): Provider 
       const screened = { ...options, onPayload } as never;
       const stream = isCustom
         ? lazyStream(model, async () => {
-            given = await screen.payload(context, model, true);
+            given = await screen.payload(context, model, "context");
             return inner[name](model, given as typeof context, screened);
           })
         : inner[name](model, context, screened);
@@ -133,7 +134,7 @@ function wrap(inner: Provider, wrapping: Wrapping, isCustom: boolean): Provider 
       call &&
       (async (model: Addressee, context: unknown, options?: Options) => {
         const screen = screenFor();
-        const masked = (await screen?.payload(context, model, false)) ?? context;
+        const masked = (await screen?.payload(context, model, "other")) ?? context;
         const onAnswer = screen?.leaving(masked, model, false);
         const answer = await call(model, masked, options);
         onAnswer?.(answer);
@@ -166,6 +167,6 @@ function screening(screen: Screen, hooks?: OnPayload): OnPayload {
     } finally {
       screen.approaching--;
     }
-    return screen.payload(payload, model, true);
+    return screen.payload(payload, model, "payload");
   };
 }

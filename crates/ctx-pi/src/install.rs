@@ -14,25 +14,24 @@ macro_rules! embed {
 
 /// The extension's files. `index.ts` is last, so that Pi never loads a part of them.
 pub const FILES: &[(&str, &str)] = embed![
+    "body.ts",
     "branch.ts",
     "capability.ts",
     "classify.ts",
     "commands.ts",
     "edits.ts",
-    "files.ts",
     "folds.ts",
     "gate.ts",
     "host.ts",
     "journal.ts",
     "link.ts",
-    "masks.ts",
-    "payload.ts",
     "protocol.ts",
     "prune.ts",
     "recall.ts",
     "sidecar.ts",
     "tools.ts",
     "verify.ts",
+    "whole-messages.ts",
     "wrap.ts",
     "index.ts",
 ];

@@ -27,17 +27,39 @@ fn each_branch_comes_to_the_edits_that_the_extension_is_told() {
     }
 }
 
-#[test]
-fn the_strings_that_the_extension_finds_get_the_results_that_it_applies() {
-    for case in cases(include_str!("fixtures/requests.json")) {
-        let rows = case["strings"].as_array().unwrap();
-        let strings: Vec<Value> = rows.iter().map(|row| json!([row[0], row[1]])).collect();
-        let action = &reply(&json!([]), &json!({"type": "screen", "strings": strings}))["action"];
-        // Each home has a key of its own, so the fixtures hold a placeholder for the stand-in.
-        let masked = action["strings"].to_string();
-        let first = stand_ins(masked.as_bytes()).next().map_or("$STAND_IN", |span| &masked[span]);
-        let expected: Value = rows.iter().map(|row| row[2].clone()).collect();
-        assert_eq!(masked.replace(first, "$STAND_IN"), expected.to_string(), "{}", case["name"]);
-        assert_eq!(action["note"], STAND_IN_NOTE);
+/// `payload` with the changes that a `masked` action has for it.
+fn changed(payload: &Value, action: &Value) -> Value {
+    let parsed = |json: &Value| json.as_str().unwrap().parse::<Value>().unwrap();
+    let mut sent = payload.clone();
+    for (name, json) in action["fields"].as_object().unwrap() {
+        sent[name] = parsed(json);
     }
+    if let Some(field) = action["history"]["field"].as_str() {
+        let item = |item: &Value| {
+            item.as_u64()
+                .map_or_else(|| parsed(item), |index| payload[field][index as usize].clone())
+        };
+        sent[field] = action["history"]["items"].as_array().unwrap().iter().map(item).collect();
+    }
+    sent
+}
+
+#[test]
+fn each_payload_is_masked_within_its_formats_rules() {
+    for case in cases(include_str!("fixtures/requests.json")) {
+        let payload = &case["payload"];
+        let event = json!({"type": "screen", "series": "payload", "api": case["api"], "kept": 0, "added": payload.to_string()});
+        let sent = changed(payload, &reply(&json!([]), &event)["action"]).to_string();
+        // Each home has a key of its own, so the fixtures hold a placeholder for the stand-in.
+        let note = json!(STAND_IN_NOTE).to_string();
+        let sent = sent.replace(note.trim_matches('"'), "$NOTE");
+        let first = stand_ins(sent.as_bytes()).next().map_or("$STAND_IN", |span| &sent[span]);
+        assert_eq!(sent.replace(first, "$STAND_IN"), case["sent"].to_string(), "{}", case["name"]);
+    }
+}
+
+#[test]
+fn a_payload_that_goes_on_from_one_which_the_sidecar_lacks_is_refused() {
+    let event = json!({"type": "screen", "series": "payload", "kept": 5, "added": "{}"});
+    assert_eq!(reply(&json!([]), &event)["action"]["type"], "refuse");
 }

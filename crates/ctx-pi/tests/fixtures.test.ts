@@ -3,10 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Branch } from "../extension/branch.ts";
-import { Masks } from "../extension/masks.ts";
-import { fallbacksOf, withoutRecords } from "../extension/payload.ts";
 import branches from "./fixtures/branches.json" with { type: "json" };
-import requests from "./fixtures/requests.json" with { type: "json" };
 
 /** Pi's session manager, with its leaf at the last of `entries`. */
 function session(entries) {
@@ -63,50 +60,4 @@ test("the host's own edit wins before any sidecar has said so", () => {
   const [branch, { entries }] = [new Branch(), branches[4]];
   branch.follow(session(entries));
   assert.equal(sent(branch, context(entries))[1], "redacted");
-});
-
-/** A sidecar that gives the results in `rows`, and keeps what it is asked. */
-function sidecar(rows) {
-  const state = { epoch: "first", asked: [] };
-  const screen = async (strings) => {
-    state.asked.push(strings);
-    const result = ([text, own]) => rows.find((row) => row[0] === text && row[1] === own)[2];
-    return { strings: strings.map(result), epoch: state.epoch, note: "$NOTE" };
-  };
-  return { state, screen };
-}
-
-for (const { name, payload, strings, sent: expected } of requests) {
-  test(name, async () => {
-    const [{ state, screen }, before] = [sidecar(strings), structuredClone(payload)];
-    const masked = await new Masks().mask(payload, screen, true);
-    assert.deepEqual(state.asked, [strings.map((row) => row.slice(0, 2))]);
-    assert.deepEqual(JSON.parse(JSON.stringify(masked)), expected);
-    assert.deepEqual(payload, before);
-  });
-}
-
-test("a string is screened once in an epoch, and again in the next", async () => {
-  const [masks, { payload, strings }] = [new Masks(), requests[0]];
-  const { state, screen } = sidecar(strings);
-  for (const epoch of ["first", "first", "second"]) {
-    state.epoch = epoch;
-    await masks.mask(payload, screen, true);
-  }
-  const counts = state.asked.map((asked) => asked.length);
-  assert.deepEqual(counts, [strings.length, 0, 0, strings.length]);
-});
-
-test("an answer that lacks a result lets nothing out", async () => {
-  const screen = async () => ({ strings: [], epoch: "first", note: "" });
-  await assert.rejects(new Masks().mask(requests[0].payload, screen, true));
-});
-
-test("fallback models are found, and what Pi only records is left out", () => {
-  const gateway = { models: ["c"] };
-  const routed = { fallbacks: [{ model: "a" }], models: ["b"], providerOptions: { gateway } };
-  assert.deepEqual(fallbacksOf(routed), ["a", "b", "c"]);
-  const messages = [{ role: "toolResult", content: "ok", details: "diff", nestedCalls: {} }];
-  const { context } = withoutRecords({ context: { messages } });
-  assert.deepEqual(context.messages, [{ role: "toolResult", content: "ok" }]);
 });

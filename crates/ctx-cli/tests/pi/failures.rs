@@ -57,7 +57,7 @@ on_each_host! {
         let log = session_file(&mut pi).await;
         for (script, cause) in [
             (r#"echo '{"id":0,"protocol":99}'; cat"#, "(protocol 99) do not match"),
-            (r#"echo '{"id":0,"protocol":1}'; cat"#, "is older than the extension"),
+            (r#"echo '{"id":0,"protocol":2}'; cat"#, "is older than the extension"),
             ("echo 'no such command' >&2; exit 2", "ended (no such command)"),
         ] {
             let mut pi = with_binary(&rig, script, &["--session", &log]);

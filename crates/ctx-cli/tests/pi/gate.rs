@@ -20,7 +20,7 @@ async fn assert_refused(rig: &Rig, pi: &mut Pi, why: &str) {
 
 on_each_host! {
     async fn with_a_dead_or_hanging_child_nothing_is_sent_until_masking_is_switched_off(host, and BUN) {
-        for script in ["echo 'timeout 500' >&2; exit 1", r#"echo '{"protocol":1,"revision":2}'; exec sleep 60"#] {
+        for script in ["echo 'timeout 500' >&2; exit 1", r#"echo '{"protocol":2,"revision":2}'; exec sleep 60"#] {
             let rig = Rig::new(host).await;
             let mut pi = with_binary(&rig, script, &[]);
             assert_refused(&rig, &mut pi, "could not screen").await;

@@ -2,16 +2,14 @@
 
 use ctx_core::text::clip;
 use ctx_core::{Format, FormatError};
-use ctx_egress::STAND_IN_NOTE;
 use ctx_home::Home;
 use ctx_logs::pi::{Branch, Failure, MarksEntry, usage_of};
 use ctx_session::requests::{RequestEnd, Ticket};
-use ctx_session::{Attachments, Author, Halt, Notice, Record, Session};
+use ctx_session::{Halt, Notice, Record, Session};
 use serde_json::{Value, json};
 
-use super::protocol::{
-    Action, ExtensionCall, Host, HostEvent, Leaving, Screen, SidecarReply, Target,
-};
+use super::payloads::Payloads;
+use super::protocol::{Action, ExtensionCall, Host, HostEvent, Leaving, Screen, SidecarReply};
 use super::registry::{self, HostedCalls};
 use super::{commands, status, tools, values, wording};
 
@@ -19,7 +17,7 @@ pub(super) struct Adapter {
     session: Session,
     branch: Branch,
     hosted: HostedCalls,
-    attachments: Attachments,
+    payloads: Payloads,
     /// The branch has a ledger entry from a newer ctx.
     newer_ledger: Option<FormatError>,
     last_error: Option<String>,
@@ -38,7 +36,7 @@ impl Adapter {
             session,
             branch,
             hosted,
-            attachments: Attachments::default(),
+            payloads: Payloads::default(),
             newer_ledger,
             last_error,
             announced,
@@ -167,27 +165,16 @@ impl Adapter {
     }
 
     fn screen(&mut self, screen: Screen, reply: &mut SidecarReply) -> Action {
-        let author = |own| if own { Author::Model } else { Author::Other };
-        let strings: Vec<_> =
-            screen.strings.iter().map(|(text, own)| (text.as_str(), author(*own))).collect();
-        let target = screen.target.map(Target::into_session);
-        match self.attachments.screen(&mut self.session, &strings, &screen.files, target.as_ref()) {
-            Ok((screened, files)) => {
-                // The extension outlives a sidecar, so no two sidecars may share an epoch.
-                let epoch = format!("{}.{}", std::process::id(), screened.epoch);
-                Action::Masked { strings: screened.strings, files, epoch, note: STAND_IN_NOTE }
-            }
-            Err(cause) => {
-                reply.alarm(format!("ctx: nothing was sent: {cause}"));
-                self.last_error = Some(cause.to_string());
-                Action::Refuse { text: wording::not_sent(&cause).into() }
-            }
-        }
+        self.payloads.screen(&mut self.session, screen).unwrap_or_else(|cause| {
+            reply.alarm(format!("ctx: nothing was sent: {cause}"));
+            self.last_error = Some(cause.to_string());
+            Action::Refuse { text: wording::not_sent(&cause).into() }
+        })
     }
 
     fn log_request(&mut self, leaving: Leaving, reply: &mut SidecarReply) -> Action {
         let Leaving { session: id, body, target, stand_ins } = leaving;
-        let ticket = self.session.log_request(&id, &target.into_session(), &body, &stand_ins);
+        let ticket = self.session.log_request(&id, &target.into_session(&[]), &body, &stand_ins);
         reply.classify = self.session.start_scoring(&id).map(|call| self.hosted.order(call));
         Action::Logged { ticket }
     }

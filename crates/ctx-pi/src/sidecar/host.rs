@@ -15,9 +15,10 @@ const OTHER_PRUNERS: &[&str] =
     &["s1-compact", "nimble-compact", "nimble-status", "nimble_read", "dcp", "context-prune"];
 
 impl Target {
-    pub(super) fn into_session(self) -> ctx_session::Target {
+    /// `fallbacks` are the provider's other models that the request lets it answer with.
+    pub(super) fn into_session(self, fallbacks: &[String]) -> ctx_session::Target {
         let id = |model: &String| format!("{}/{model}", self.provider);
-        let fallbacks = self.fallbacks.iter().map(id).collect();
+        let fallbacks = fallbacks.iter().map(id).collect();
         let direct = ctx_session::Target::new(&self.provider, &self.model, &self.host);
         ctx_session::Target { requested: self.requested, fallbacks, ..direct }
     }
@@ -42,7 +43,7 @@ impl Host {
             branch.has_checkpoint().then_some(Halt::Checkpoint),
         ];
         HostState {
-            name: "pi",
+            name: ctx_logs::Host::Pi.name(),
             request: self.request(branch.models.select(self.selected())),
             window: self.window(),
             is_unmasked: !self.masking,

@@ -5,6 +5,7 @@ mod adapter;
 mod commands;
 mod dialog;
 mod host;
+mod payloads;
 mod protocol;
 mod registry;
 mod serve;

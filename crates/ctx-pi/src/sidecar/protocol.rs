@@ -1,5 +1,7 @@
 //! What the extension and the sidecar say to each other. `docs/protocol.md` is the contract.
 
+use std::collections::BTreeMap;
+
 use ctx_home::{Settings, SettingsError};
 use ctx_prune::Query;
 use ctx_session::classifier::Hosted;
@@ -11,7 +13,7 @@ use serde_json::Value;
 use super::registry::{Order, Outcome};
 
 /// Raised with any change that the other side would misread.
-pub const PROTOCOL: u32 = 1;
+pub const PROTOCOL: u32 = 2;
 /// Raised with any addition that the extension cannot do without.
 pub(super) const REVISION: u32 = 3;
 
@@ -90,7 +92,7 @@ pub(super) enum HostEvent {
     Capabilities,
     /// The model has called a tool, with arguments that hold one of ctx's markers.
     Tool(ToolCall),
-    /// Text is about to leave.
+    /// A payload is about to leave.
     Screen(Screen),
     /// A request is leaving, as it now is.
     Leaving(Leaving),
@@ -119,14 +121,28 @@ pub(super) struct ToolCall {
     pub(super) granted: Vec<String>,
 }
 
+/// What a payload is. Each is mostly the same as the last one of its kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Series {
+    /// The body of a chat request.
+    Payload,
+    /// What an extension's provider makes such a body from.
+    Context,
+    /// Anything else, such as a classifier's input.
+    Other,
+}
+
 #[derive(Debug, Deserialize, JsonSchema)]
 pub(super) struct Screen {
-    /// The strings that the extension has no result for, each with whether the model wrote it.
-    pub(super) strings: Vec<(String, bool)>,
-    /// The attached files that it has no result for, in base64.
+    pub(super) series: Series,
+    /// Pi's name for its format.
     #[serde(default)]
-    pub(super) files: Vec<String>,
-    /// Where they are going. Without it they are only masked, and no policy is asked.
+    pub(super) api: String,
+    /// Its JSON is this many bytes of the last one in its series, and then `added`.
+    pub(super) kept: usize,
+    pub(super) added: String,
+    /// Where it is going. Without that it is only masked, and no policy is asked.
     pub(super) target: Option<Target>,
 }
 
@@ -149,9 +165,6 @@ pub(super) struct Target {
     pub(super) host: String,
     /// The virtual model that routed it there, as `provider/model`.
     pub(super) requested: Option<String>,
-    /// The provider's other models that the request lets it answer with.
-    #[serde(default)]
-    pub(super) fallbacks: Vec<String>,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -216,13 +229,12 @@ pub(super) enum Action {
     Retry { entry: String },
     /// The tool's result.
     Answer { text: String },
-    /// Each string masked, or null where it stays as it is. Results hold while `epoch` does.
+    /// Send the payload with these changes.
     Masked {
-        strings: Vec<Option<String>>,
-        /// The text to send in place of each file, or null where it goes as it is.
-        files: Vec<Option<String>>,
-        epoch: String,
-        note: &'static str,
+        /// The JSON of each field that has changed.
+        fields: BTreeMap<String, String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        history: Option<ChangedHistory>,
     },
     /// The request is in the log, or is waiting for it.
     Logged { ticket: Ticket },
@@ -243,6 +255,22 @@ pub(super) enum Action {
     Refuse { text: String },
     /// Let the user choose, and run the command again with the choice's `args`.
     Ask { title: String, choices: Vec<Choice> },
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub(super) struct ChangedHistory {
+    /// The name of its field.
+    pub(super) field: String,
+    pub(super) items: Vec<HistoryItem>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(untagged)]
+pub(super) enum HistoryItem {
+    /// The index of an item that stays as it is.
+    Own(usize),
+    /// The JSON of any other.
+    Changed(String),
 }
 
 /// The label of each answer to a question of consent.
