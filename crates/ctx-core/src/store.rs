@@ -204,18 +204,39 @@ impl Store {
         &self,
         key: Option<PublicKey>,
     ) -> Result<Contents<E>, StoreError> {
-        let file = File::open(&self.0)?;
+        self.read_part(0, key).map(|(contents, _)| contents)
+    }
+
+    /// The readable events from the byte `start` on, with nothing checked, and where the next begins.
+    pub fn events_from<E: DeserializeOwned>(
+        &self,
+        start: u64,
+    ) -> Result<(Vec<(u64, E)>, u64), StoreError> {
+        self.read_part(start, None).map(|(contents, end)| (contents.events, end))
+    }
+
+    /// It also gives the end of the last whole line.
+    fn read_part<E: DeserializeOwned>(
+        &self,
+        start: u64,
+        key: Option<PublicKey>,
+    ) -> Result<(Contents<E>, u64), StoreError> {
+        let mut file = File::open(&self.0)?;
         // Under the lock, the length and the checkpoint belong together. Writers then go on.
         lock_to_read(&file)?;
         let (length, checkpoint) = (file.metadata()?.len(), key.map(|key| self.checkpoint(key)));
         file.unlock()?;
-        let mut reader = BufReader::new(file.take(length));
+        let mut end = file.seek(SeekFrom::Start(start))?;
+        let mut reader = BufReader::new(file.take(length.saturating_sub(start)));
         let mut contents = Contents { events: Vec::new(), damage: Vec::new(), is_torn: false };
         let mut head = Head::start();
         let mut is_reached = checkpoint == Some(Some(head));
         for number in 1.. {
             let mut text = Vec::new();
-            match reader.by_ref().take(MAX_EVENT_BYTES + 1).read_until(b'\n', &mut text)? as u64 {
+            let count =
+                reader.by_ref().take(MAX_EVENT_BYTES + 1).read_until(b'\n', &mut text)? as u64;
+            end += if text.ends_with(b"\n") { count } else { 0 };
+            match count {
                 0 => break,
                 count if count > MAX_EVENT_BYTES => return Err(StoreError::TooLarge),
                 _ if text.trim_ascii().is_empty() => continue,
@@ -256,7 +277,7 @@ impl Store {
             }
             _ => {}
         }
-        Ok(contents)
+        Ok((contents, end))
     }
 }
 

@@ -58,7 +58,7 @@ fn send(log: &mut RequestLog, at: i64) -> (Ticket, Result<(), LogError>) {
         omitted_tokens,
         stand_ins,
         policy_evidence,
-        so_far: None,
+        so_far: Some(Box::default()),
     })
 }
 
@@ -123,4 +123,26 @@ fn a_gap_that_crosses_into_another_month_is_in_both() {
     log.flush().unwrap();
     assert_eq!(machine.events(), [format!("2 lost, 5 to {to}")]);
     assert_eq!(Store::at(&february).read::<RequestEvent>(None).unwrap().events.len(), 1);
+}
+
+#[test]
+fn usage_follows_a_log_that_grows_or_begins_anew_and_needs_no_store() {
+    let machine = Machine::new();
+    let used = || -> Vec<_> {
+        let requests = used_between(&Home::at(machine.0.path()), 0, 100).unwrap();
+        requests.iter().map(|request| (request.at, request.usage.prompt)).collect()
+    };
+    let mut log = machine.writer();
+    let first = send(&mut log, 5).0;
+    assert_eq!(used(), [(5, 0)]);
+    end(&mut log, first);
+    send(&mut log, 6).1.unwrap();
+    assert_eq!(used(), [(5, 1), (6, 0)]);
+
+    std::fs::remove_dir_all(machine.0.path().join("requests")).unwrap();
+    (7..11).for_each(|at| send(&mut log, at).1.unwrap());
+    let anew = [(7, 0), (8, 0), (9, 0), (10, 0)];
+    assert_eq!(used(), anew);
+    std::fs::write(machine.0.path().join("conversations/store.sqlite"), "damaged").unwrap();
+    assert_eq!(used(), anew);
 }

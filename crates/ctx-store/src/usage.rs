@@ -50,7 +50,7 @@ pub enum UsageEvent {
 
 impl Store {
     /// How many bytes of the log called `log` have been copied. `start` is a digest of its first
-    /// line, by which a log that has been begun anew is known.
+    /// bytes, by which a log that has been begun anew is known.
     pub fn copied_of_log(&self, log: &str, start: Digest) -> Result<u64, StoreError> {
         let query = "SELECT bytes FROM usage_logs WHERE log = ? AND start = ?";
         let bytes = self.read(|tables| {

@@ -22,13 +22,15 @@ pub(crate) fn conversation(agent: Agent, bytes: &[u8]) {
     let format = host.dialect.format;
     let mut thread = Thread::open_or_new(&home, host, "fuzz.1", Header::default());
     let shared = SharedValues::default();
+    // A window that is nearly full has a cut made at once.
+    let incoming = Incoming { compaction_limit: Some(30_000), ..Incoming::default() };
     let filler = "one more line of output\\n".repeat(1_000);
     for line in String::from_utf8_lossy(bytes).lines() {
         let json = line.replacen(FILLER, &filler, MOST_FILLERS);
         let Ok(given) = Body::parse(format, &json) else { continue };
         let is_valid =
             RequestCheck::default().faults(format, &given).is_ok_and(|faults| faults.is_empty());
-        let outgoing = match thread.prepare(&given, &Incoming::default(), &shared) {
+        let outgoing = match thread.prepare(&given, &incoming, &shared) {
             Ok(outgoing) => outgoing,
             Err(NotSent::Violation(Violation::Order(_))) if !is_valid => continue,
             Err(NotSent::Unreadable(_)) => continue,
@@ -48,8 +50,5 @@ pub(crate) fn conversation(agent: Agent, bytes: &[u8]) {
         let mut answer = Report::default();
         answer.note(&json!({"usage": {"input_tokens": sent.len() / 4}}));
         thread.note_answer(&outgoing, &answer);
-        if thread.session.cut_now().is_ok() {
-            thread.commit().unwrap();
-        }
     }
 }

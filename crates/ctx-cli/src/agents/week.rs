@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use anyhow::Result;
 use ctx_home::Home;
-use ctx_session::requests::{self, RequestEvent, SentRequest, SoFar};
+use ctx_session::requests;
+use ctx_store::{Totals, UsedRequest};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -33,7 +34,7 @@ pub(super) struct Week {
 
 impl Week {
     /// Adds what a conversation has come to since its request `before`.
-    fn add(&mut self, before: &SoFar, now: &SoFar) {
+    fn add(&mut self, before: &Totals, now: &Totals) {
         // After a rewind the figures are those of an earlier point, and count from there.
         if now.unpruned_bill >= before.unpruned_bill {
             self.dollars += now.bill.saturating_sub(before.bill) as f64 / 1e6;
@@ -47,36 +48,26 @@ impl Week {
 /// By the agent's name.
 pub(super) fn of_each_agent(home: &Home) -> Result<BTreeMap<String, Week>> {
     let now = jiff::Timestamp::now().as_millisecond();
-    let (mut weeks, mut latest) =
-        (BTreeMap::<String, Week>::new(), HashMap::<String, SoFar>::new());
+    let mut weeks = BTreeMap::<String, Week>::new();
+    let mut latest = HashMap::<String, Totals>::new();
     let mut most_masked = HashMap::<String, u64>::new();
-    for path in requests::logs_between(home, now - WEEK, now) {
-        let mut agents = HashMap::new();
-        for (number, event) in crate::log::read::<RequestEvent>(&path, None)?.events {
-            match event {
-                RequestEvent::Sent(SentRequest { at, session, so_far: Some(so_far), .. }) => {
-                    let before = latest.insert(session.clone(), (*so_far).clone());
-                    if at >= now - WEEK {
-                        let week = weeks.entry(so_far.agent.clone()).or_default();
-                        let most = most_masked.entry(session).or_default();
-                        week.requests += 1;
-                        week.masked += so_far
-                            .masked
-                            .saturating_sub(std::mem::replace(most, so_far.masked.max(*most)));
-                        before.inspect(|before| week.add(before, &so_far));
-                        agents.insert(number, so_far.agent);
-                    }
-                }
-                RequestEvent::Answered { request, answered } => {
-                    if let Some(week) = agents.get(&request).and_then(|agent| weeks.get_mut(agent))
-                    {
-                        week.prompt += answered.prompt;
-                        week.cached += answered.cached;
-                        week.output += answered.output;
-                    }
-                }
-                _ => {}
-            }
+    for UsedRequest { at, host, session, totals, usage } in
+        requests::used_between(home, now - WEEK, now)?
+    {
+        let before = latest.insert(session.clone(), totals);
+        if at < now - WEEK {
+            continue;
+        }
+        let week = weeks.entry(host).or_default();
+        week.requests += 1;
+        week.prompt += usage.prompt;
+        week.cached += usage.cached;
+        week.output += usage.output;
+        let most = most_masked.entry(session).or_default();
+        week.masked += totals.masked.saturating_sub(*most);
+        *most = totals.masked.max(*most);
+        if let Some(before) = before {
+            week.add(&before, &totals);
         }
     }
     Ok(weeks)

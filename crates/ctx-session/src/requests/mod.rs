@@ -4,8 +4,10 @@ mod event;
 mod files;
 mod gap_file;
 mod log;
+mod usage;
 
 pub use event::{Gap, RequestEnd, RequestEvent, SentRequest, SoFar};
 pub use files::{files_before, latest, logs_between, name_of_log};
 pub use gap_file::unwritten;
 pub use log::{LogError, RequestLog, Ticket};
+pub use usage::{UsageError, used_between};
