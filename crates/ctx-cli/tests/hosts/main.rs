@@ -1,5 +1,7 @@
 //! ctx with the real Claude Code and Codex, against a scripted provider. Run `cargo xtask hosts`.
 
+#[path = "../world/parity.rs"]
+mod alike;
 mod carried;
 mod faults;
 mod faults_claude;
@@ -8,6 +10,7 @@ mod install;
 mod installed;
 mod network;
 mod own_hooks;
+mod parity;
 mod projects;
 mod pruning;
 mod replay;

@@ -77,6 +77,7 @@ impl Models {
             other_passes: used.other_passes,
             charged: used.charge(prices),
             is_unbilled: used.usage.prompt == 0,
+            is_named_by_call: true,
         };
         let id = Some(if is_id_unique { id } else { format!("{id} {at}") });
         Message { id, ..Message::new(Role::Reply(reply.into()), Content::from_iter(parts.blocks)) }

@@ -122,7 +122,8 @@ impl Thread {
         if !(self.is_open && self.unbilled.is_some()) {
             (self.unbilled, self.is_open) = (Some(self.transcript.steps.len()), true);
             self.has_replied_in_task = true;
-            let role = Role::Reply(Reply { is_unbilled: true, ..Reply::default() }.into());
+            let reply = Reply { is_unbilled: true, is_named_by_call: true, ..Reply::default() };
+            let role = Role::Reply(reply.into());
             self.push(Message { at, origin, ..Message::new(role, Content::default()) });
         }
         if let Some(Step::Message(Message { role: Role::Reply(reply), content, .. })) =

@@ -23,8 +23,8 @@ pub struct Conversation {
     summary: Option<Position>,
     kept_from: Position,
     by_ref: HashMap<Ref, Position>,
-    /// A request does not show the id that a log has for a reply, so a gateway names it by its first call.
-    by_first_call: HashMap<Ref, Position>,
+    /// A reply that is named by its call is also found by the ref that its id gives.
+    by_id: HashMap<Ref, Position>,
     /// The latest reply's calls that have no result yet, by id.
     unanswered: HashMap<String, VecDeque<usize>>,
     last_reply: Option<Position>,
@@ -85,7 +85,7 @@ impl Conversation {
 
     /// The message that `reference` names, anywhere on the branch.
     pub fn find(&self, reference: Ref) -> Option<Position> {
-        self.by_ref.get(&reference).or(self.by_first_call.get(&reference)).copied()
+        self.by_ref.get(&reference).or(self.by_id.get(&reference)).copied()
     }
 
     /// The ref of the message at `position`. The same steps always give the same refs.
@@ -136,9 +136,8 @@ impl Conversation {
             self.replies += 1;
             self.last_reply = Some(position);
             self.unanswered.clear();
-            if let Some(call) = reply.calls.first() {
-                let reference = Ref::derive_for_message(call.id.as_bytes());
-                self.by_first_call.entry(reference).or_insert(position);
+            if let Some(id) = message.id.as_ref().filter(|_| reply.is_named_by_call) {
+                self.by_id.entry(Ref::derive_for_message(id.as_bytes())).or_insert(position);
             }
             for (index, call) in reply.calls.iter().enumerate() {
                 self.callers.insert(key(&call.id), position);
@@ -169,7 +168,9 @@ impl Conversation {
     /// Stored ledgers name results by these refs, so how a result's is derived must never change.
     fn new_reference(&self, message: &Message) -> Ref {
         let derive = if message.result().is_some() { Ref::derive } else { Ref::derive_for_message };
-        let mut identity = match (&message.id, message.result()) {
+        let named_by_call = message.reply().filter(|reply| reply.is_named_by_call);
+        let first_call = named_by_call.and_then(|reply| reply.calls.first()).map(|call| &call.id);
+        let mut identity = match (first_call.or(message.id.as_ref()), message.result()) {
             (Some(id), _) => id.clone(),
             (None, Some(result)) => format!("{} {}", result.call_id, message.at),
             (None, None) => {

@@ -64,6 +64,9 @@ pub struct Reply {
     pub charged: f64,
     /// It is only history: its request was cut off or is on no record, so nothing is billed for it.
     pub is_unbilled: bool,
+    /// Its ref comes from its first call, if it has one. A request shows that call, and not the
+    /// [id](Message::id) that a log has for the reply, so this gives the same ref in both.
+    pub is_named_by_call: bool,
 }
 
 /// The tokens of one request, as its provider reported them.

@@ -55,8 +55,8 @@ impl StepReader {
     /// `pieces` are those of the entry's message, if it is one and that has not been lost.
     pub(super) fn step(&mut self, entry: &Entry, pieces: Option<Vec<Value>>) -> Option<Step> {
         match entry {
-            Entry::Said { key, call, .. } => {
-                let message = pieces.and_then(|pieces| self.message(call.clone(), pieces));
+            Entry::Said { key, .. } => {
+                let message = pieces.and_then(|pieces| self.message(pieces));
                 let position = message.is_some().then_some(self.next_position);
                 self.window.push(InWindow { key: *key, position });
                 self.next_position += usize::from(message.is_some());
@@ -99,7 +99,7 @@ impl StepReader {
         terms.model(self.provider, prices)
     }
 
-    fn message(&mut self, first_call: Option<String>, pieces: Vec<Value>) -> Option<Message> {
+    fn message(&mut self, pieces: Vec<Value>) -> Option<Message> {
         let mut content = Content::default();
         let mut calls = Vec::new();
         for piece in pieces {
@@ -123,8 +123,9 @@ impl StepReader {
             other_passes: answer.other_passes,
             charged: 0.0,
             is_unbilled,
+            is_named_by_call: true,
         };
         let message = Message::new(Role::Reply(reply.into()), content);
-        Some(Message { id: first_call, at: answer.at, ..message })
+        Some(Message { at: answer.at, ..message })
     }
 }
