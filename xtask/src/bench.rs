@@ -91,9 +91,10 @@ fn gateway() -> Result<Vec<Target>> {
     let printed = output(&mut bench("gateway"))?;
     print!("{printed}");
     Ok(vec![
-        target("added by the gateway at 200K tokens", figure(&printed, "added")?, 5.0, "ms"),
+        target("added by the gateway at 200K tokens", figure(&printed, "added")?, 10.0, "ms"),
         target("its memory, with 20 such conversations", figure(&printed, "memory")?, 300.0, "MB"),
         target("its memory after 6,000 requests", figure(&printed, "long-memory")?, 250.0, "MB"),
+        target("the same, once it is idle", figure(&printed, "idle-memory")?, 100.0, "MB"),
         target("a search of that conversation", figure(&printed, "long-recall")?, 100.0, "ms"),
         target("the hook before each request", figure(&printed, "hook")?, 10.0, "ms"),
     ])

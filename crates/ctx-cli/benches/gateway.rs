@@ -32,7 +32,7 @@ async fn main() {
                     .map(|number| keep_talking(&gateway, long_talk(agent, &format!("t{number}")))),
             )
             .await;
-            let peak = peak_megabytes(gateway.process.id());
+            let peak = megabytes("VmHWM", gateway.process.id());
             println!(
                 "{agent}, pruning {prunes}: {time:.2} ms added, and {peak:.0} MB with 21 conversations"
             );
@@ -63,7 +63,13 @@ async fn long_run(upstream: &str) {
         gateway.recall_live(&json!({"threadId": "long"}), &json!({"search": "Version 1234"}));
     assert!(found.contains("Version 1234"), "{found}");
     println!("long-recall {:.1}", start.elapsed().as_secs_f64() * 1e3);
-    println!("long-memory {:.0}", peak_megabytes(gateway.process.id()));
+    println!("long-memory {:.0}", megabytes("VmHWM", gateway.process.id()));
+    // These crowd it out, which closes it just as five minutes without a request would.
+    for number in 0..40 {
+        Talk::new(Agent::Codex, &format!("short{number}")).send(&gateway).await;
+    }
+    tokio::time::sleep(Duration::from_secs(20)).await;
+    println!("idle-memory {:.0}", megabytes("VmRSS", gateway.process.id()));
 }
 
 /// The median time of the hook that comes before each request, from start to exit, in milliseconds.
@@ -152,8 +158,9 @@ async fn keep_talking(gateway: &Gateway, mut talk: Talk) {
     }
 }
 
-fn peak_megabytes(process: u32) -> f64 {
+/// One of the figures in a process's status.
+fn megabytes(figure: &str, process: u32) -> f64 {
     let status = std::fs::read_to_string(format!("/proc/{process}/status")).unwrap();
-    let line = status.lines().find(|line| line.starts_with("VmHWM:")).unwrap();
+    let line = status.lines().find(|line| line.starts_with(figure)).unwrap();
     line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() * 1024.0 / 1e6
 }

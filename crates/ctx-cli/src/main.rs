@@ -34,6 +34,10 @@ use clap::FromArgMatches;
 use crate::cli::{Cli, Command};
 use crate::output::Outcome;
 
+/// The system's allocator keeps much of what a gateway has freed, and maps each large body anew.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let parsed = Cli::from_arg_matches(&cli::command().get_matches());
     let outcome = match parsed.unwrap_or_else(|error| error.exit()).command {

@@ -1,12 +1,12 @@
 //! Judges the bytes that are about to leave, from those and the host's own alone.
 
+use std::collections::BTreeSet;
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeSet, HashMap, HashSet};
 
-use ctx_core::Digest;
 use ctx_egress::Vault;
 use ctx_wire::text::each_text;
-use ctx_wire::{Body, Fault, Format, Outline, json};
+use ctx_wire::{Body, Fault, Fingerprint, Format, Outline, json};
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 /// What is remembered is dropped when it has more parts than this.
@@ -29,9 +29,9 @@ pub enum Violation {
 /// It reads each distinct field and item only once. Use a new one for another vault.
 #[derive(Default)]
 pub struct RequestCheck {
-    outlines: HashMap<Digest, Outline>,
+    outlines: HashMap<Fingerprint, Outline>,
     /// The fields and items that hold no known secret, and the vault's epoch in which that was so.
-    clean: HashSet<Digest>,
+    clean: HashSet<Fingerprint>,
     epoch: usize,
 }
 
@@ -67,12 +67,12 @@ impl RequestCheck {
         body: &Body,
     ) -> Result<BTreeSet<Fault>, Violation> {
         for item in body.items() {
-            if let Entry::Vacant(unknown) = self.outlines.entry(item.digest) {
+            if let Entry::Vacant(unknown) = self.outlines.entry(item.fingerprint) {
                 unknown.insert(Outline::of(&parse(item.json)?));
             }
         }
         let outlines: Vec<&Outline> =
-            body.items().iter().map(|item| &self.outlines[&item.digest]).collect();
+            body.items().iter().map(|item| &self.outlines[&item.fingerprint]).collect();
         Ok(format.faults(&outlines))
     }
 
@@ -81,11 +81,10 @@ impl RequestCheck {
             self.epoch = vault.epoch();
             self.clean.clear();
         }
-        let fields =
-            body.fields().map(|(name, json)| (name, json, Digest::of_bytes(name, json.as_bytes())));
-        let items = body.items().iter().map(|item| ("", item.json, item.digest));
-        for (name, json, digest) in fields.chain(items) {
-            if self.clean.contains(&digest) {
+        let fields = body.fields().map(|(name, json)| (name, json, Fingerprint::of(name, json)));
+        let items = body.items().iter().map(|item| ("", item.json, item.fingerprint));
+        for (name, json, fingerprint) in fields.chain(items) {
+            if self.clean.contains(&fingerprint) {
                 continue;
             }
             let mut found = None;
@@ -95,7 +94,7 @@ impl RequestCheck {
             if let Some(stand_in) = found {
                 return Err(Violation::KnownSecret(stand_in));
             }
-            self.clean.insert(digest);
+            self.clean.insert(fingerprint);
         }
         Ok(())
     }

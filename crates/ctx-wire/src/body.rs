@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use ctx_core::Digest;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use crate::fingerprint::Fingerprint;
 use crate::format::Format;
 use crate::json;
 
@@ -26,8 +26,8 @@ impl From<serde_json::Error> for Unreadable {
 pub struct RawItem<'a> {
     /// Its bytes.
     pub json: &'a str,
-    /// The digest of those bytes.
-    pub digest: Digest,
+    /// What those bytes are known by.
+    pub fingerprint: Fingerprint,
 }
 
 /// The body of a request.
@@ -165,7 +165,7 @@ impl<'de> Visitor<'de> for BodyVisitor {
 }
 
 fn raw_item(raw: &RawValue) -> RawItem<'_> {
-    RawItem { json: raw.get(), digest: Digest::of_bytes("item", raw.get().as_bytes()) }
+    RawItem { json: raw.get(), fingerprint: Fingerprint::of("", raw.get()) }
 }
 
 #[cfg(test)]

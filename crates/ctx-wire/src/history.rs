@@ -1,14 +1,15 @@
 //! The history of one request, grouped into the messages that a session knows.
 
-use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use ctx_core::Digest;
+use foldhash::HashMap;
 use serde_json::Value;
 
 use crate::body::{Body, RawItem, Unreadable};
 use crate::dialect::Dialect;
+use crate::fingerprint::Fingerprint;
 use crate::format::Format;
 use crate::json;
 use crate::piece::Piece;
@@ -42,9 +43,9 @@ pub struct MessageSpan {
     pub pieces: Range<usize>,
 }
 
-/// The pieces of the items of an earlier request, by the digest of each item's bytes.
+/// The pieces of the items of an earlier request.
 #[derive(Default)]
-pub struct PieceCache(HashMap<Digest, Arc<[Piece]>>);
+pub struct PieceCache(HashMap<Fingerprint, Arc<[Piece]>>);
 
 /// The history of one request.
 pub struct History<'a> {
@@ -66,7 +67,7 @@ impl<'a> History<'a> {
         let mut items = Vec::with_capacity(body.items().len());
         let mut first_piece = 0;
         for &raw in body.items() {
-            let pieces = if let Some(pieces) = cache.0.get(&raw.digest) {
+            let pieces = if let Some(pieces) = cache.0.get(&raw.fingerprint) {
                 Arc::clone(pieces)
             } else {
                 let pieces = dialect.format.pieces(json::parse(raw.json)?);
@@ -81,7 +82,7 @@ impl<'a> History<'a> {
 
     /// What the next request need not parse again.
     pub fn to_cache(&self) -> PieceCache {
-        let cached = |item: &HistoryItem| (item.raw.digest, Arc::clone(&item.pieces));
+        let cached = |item: &HistoryItem| (item.raw.fingerprint, Arc::clone(&item.pieces));
         PieceCache(self.items.iter().map(cached).collect())
     }
 

@@ -47,7 +47,9 @@ pub(crate) fn gateway(args: &GatewayArgs) -> Result<Outcome> {
     let bind = || -> Result<Server> {
         let home = Home::locate()?;
         let address = Address::load(&home, &args.name)?;
-        Ok(Server::bind(home, address)?.needing_hooks(args.needs_hooks))
+        Ok(Server::bind(home, address)?
+            .when_idle(|| mimalloc::collect(true))
+            .needing_hooks(args.needs_hooks))
     };
     let bound = bind();
     let line = bound

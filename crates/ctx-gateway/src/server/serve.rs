@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use axum::Router;
 use axum::serve::ListenerExt;
@@ -18,6 +18,8 @@ use crate::locks::{Leases, mark_running};
 use crate::{data, process, recalls};
 
 const TICK: Duration = Duration::from_millis(200);
+/// After this long without a request, a gateway counts as idle.
+const PAUSE: Duration = Duration::from_secs(5);
 /// How long a gateway that serves any number of hosts waits for the next, after the last has
 /// ended. One whose host has ended waits as long for the next request of a script.
 const IDLE: Duration = Duration::from_mins(10);
@@ -37,6 +39,7 @@ pub struct Server {
     home: Home,
     address: Address,
     needs_hooks: bool,
+    when_idle: fn(),
     listener: TcpListener,
     locks: Locks,
 }
@@ -61,7 +64,7 @@ impl Server {
         let listener = listener.map_err(|error| ServeError::Port(address.port, error))?;
         let locks = Locks::take(&home, &address)?;
         recalls::prepare(&home);
-        Ok(Self { home, address, needs_hooks: false, listener, locks })
+        Ok(Self { home, address, needs_hooks: false, when_idle: || {}, listener, locks })
     }
 
     /// Has it serve a conversation only once a hook has reported that conversation's environment.
@@ -71,9 +74,16 @@ impl Server {
         Self { needs_hooks, ..self }
     }
 
+    /// Has it call `work` every few seconds while no request comes. Most allocators need such a call
+    /// before they give back the memory of the conversations that it has closed.
+    #[must_use]
+    pub fn when_idle(self, work: fn()) -> Self {
+        Self { when_idle: work, ..self }
+    }
+
     /// Serves until its address's host has ended or, without one, until no host has used it for a while.
     pub fn run(self) -> io::Result<()> {
-        let Self { home, address, needs_hooks, listener, mut locks } = self;
+        let Self { home, address, needs_hooks, when_idle, listener, mut locks } = self;
         let host = address.host;
         diagnostics::start(&home);
         let version = env!("CARGO_PKG_VERSION");
@@ -94,9 +104,14 @@ impl Server {
             axum::serve(listener, app).with_graceful_shutdown(async { drop(stopped.await) });
         runtime.spawn(server.into_future());
         data::sweep(&gateway.home);
+        let mut last_idle_work = Instant::now();
         while is_needed(&gateway, &mut locks) {
             std::thread::sleep(TICK);
             gateway.tidy(false);
+            if gateway.idle_for().min(last_idle_work.elapsed()) > PAUSE {
+                when_idle();
+                last_idle_work = Instant::now();
+            }
         }
         // The port is freed at once for a successor, and the answers under way still get to their end.
         drop((stop, locks));

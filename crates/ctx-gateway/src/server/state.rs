@@ -19,7 +19,7 @@ use crate::network::{NetworkError, NetworkSettings};
 use crate::{notices, process, wording};
 
 /// A thread is dropped from memory after this long, or when there are this many newer ones.
-const UNUSED: Duration = Duration::from_mins(30);
+const UNUSED: Duration = Duration::from_mins(5);
 const MOST_THREADS: usize = 32;
 /// The longest time between a hook's report and its request.
 const HANDOVER: Duration = Duration::from_secs(10);

@@ -57,8 +57,9 @@ fn changes(given: &Body, sent: &Body) -> Action {
     let fields = sent.fields().zip(given.fields()).filter(|(sent, given)| sent != given);
     let fields = fields.map(|((name, json), _)| (name.into(), json.into())).collect();
 
-    let indexes: HashMap<_, _> = given.items().iter().map(|item| item.digest).zip(0..).collect();
-    let items = sent.items().iter().map(|item| match indexes.get(&item.digest) {
+    let indexes: HashMap<_, _> =
+        given.items().iter().map(|item| item.fingerprint).zip(0..).collect();
+    let items = sent.items().iter().map(|item| match indexes.get(&item.fingerprint) {
         Some(&index) => HistoryItem::Own(index),
         None => HistoryItem::Changed(item.json.into()),
     });

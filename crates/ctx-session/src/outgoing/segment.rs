@@ -1,8 +1,7 @@
 //! A request, cut into segments that can each be edited and masked by themselves.
 
-use ctx_core::Digest;
 use ctx_wire::messages::with_binding_relaxed;
-use ctx_wire::{Body, Edit, History, HistoryItem, Piece, Unreadable, json};
+use ctx_wire::{Body, Edit, Fingerprint, History, HistoryItem, Piece, Unreadable, json};
 use serde_json::Value;
 
 /// What one request is made of.
@@ -35,8 +34,8 @@ pub(super) enum Segment<'a> {
 /// All that decides what a segment comes to, for as long as the same values are secret.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum SegmentKey {
-    Field { name: String, json: Digest, has_addition: bool },
-    Items(Vec<Digest>, Vec<Edit>),
+    Field { json: Fingerprint, has_addition: bool },
+    Items(Vec<Fingerprint>, Vec<Edit>),
 }
 
 impl Draft<'_> {
@@ -66,13 +65,13 @@ impl Draft<'_> {
     pub(super) fn key_of(&self, segment: &Segment) -> SegmentKey {
         match *segment {
             Segment::Field(name, json) => SegmentKey::Field {
-                name: name.into(),
-                json: Digest::of_bytes("field", json.as_bytes()),
+                json: Fingerprint::of(name, json),
                 has_addition: self.additions.change(name),
             },
-            Segment::Items(items, edits) => {
-                SegmentKey::Items(items.iter().map(|item| item.raw.digest).collect(), edits.into())
-            }
+            Segment::Items(items, edits) => SegmentKey::Items(
+                items.iter().map(|item| item.raw.fingerprint).collect(),
+                edits.into(),
+            ),
         }
     }
 

@@ -1,8 +1,9 @@
 //! Writes the body that leaves: the host's own bytes, but for the edits and the masked strings.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use ctx_wire::{Body, Dialect, Edit, History, PieceCache, Unreadable};
+use foldhash::HashMap;
 
 use super::render::{Rendered, Replacements, Unmasked};
 use super::segment::{Additions, Draft, Segment, SegmentKey};
@@ -44,7 +45,7 @@ impl BodyWriter {
             dialect,
             pieces: PieceCache::default(),
             epoch: String::new(),
-            rendered: HashMap::new(),
+            rendered: HashMap::default(),
             attachments: Attachments::default(),
             check: RequestCheck::default(),
         }
