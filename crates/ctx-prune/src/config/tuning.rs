@@ -6,7 +6,7 @@
 pub struct Tuning {
     /// The newest text that is never cut. The checker refuses a fold within the newest 12,000.
     pub tail_tokens: u64,
-    /// Whether old steps are folded, where the host can do that. Otherwise there are only stubs.
+    /// Whether old steps are folded. Otherwise there are only stubs.
     pub folds: bool,
     /// Up to this size of prompt, what was read stays whole until it has been used.
     pub room_for_reading: u64,
