@@ -28,7 +28,8 @@ pub struct Masker {
     pub(crate) variables: BTreeMap<Vec<u8>, String>,
     /// What each text is, by a hash of it. So a file is masked alike wherever its text turns up.
     places: HashMap<u64, Place>,
-    /// The secrets that a text is known to show, though nothing in it says so, by the same hash.
+    /// The secrets that a text is known to show, though nothing in it says so. Both the hash and
+    /// their places are those of its [`core`].
     noted: HashMap<u64, Vec<Finding>>,
 }
 
@@ -103,7 +104,13 @@ impl Masker {
         if found.is_empty() {
             return false;
         }
-        let noted = self.noted.entry(fingerprint(text)).or_default();
+        let reading = Reading::of(text);
+        let (start, core) = core(reading.text(), 0);
+        let in_core = |at: usize| at.saturating_sub(start).min(core.len());
+        for finding in &mut found {
+            finding.span = in_core(finding.span.start)..in_core(finding.span.end);
+        }
+        let noted = self.noted.entry(fingerprint(core)).or_default();
         let present: BTreeSet<_> = noted.iter().map(|old| (old.span.start, old.span.end)).collect();
         found.retain(|new| !present.contains(&(new.span.start, new.span.end)));
         let is_new = !found.is_empty();
@@ -113,12 +120,27 @@ impl Masker {
 
     /// `text`, ready to be searched, with what the built-in rules find in it.
     pub(crate) fn read<'a>(&self, text: &'a [u8]) -> (Reading<'a>, Vec<Finding>) {
-        let hash = (!self.places.is_empty() || !self.noted.is_empty()).then(|| fingerprint(text));
+        let hash = (!self.places.is_empty()).then(|| fingerprint(text));
         let place = hash.and_then(|hash| self.places.get(&hash));
         let reading = Reading::of(text);
         let mut secrets = reading.secrets(place.copied().unwrap_or(Place::Unknown));
-        secrets.extend(hash.and_then(|hash| self.noted.get(&hash)).into_iter().flatten().cloned());
+        if !self.noted.is_empty() {
+            secrets.extend(self.noted_in(reading.text()));
+        }
         (reading, secrets)
+    }
+
+    /// What has been noted of `text`, or of the output that it quotes between fences.
+    fn noted_in(&self, text: &[u8]) -> Vec<Finding> {
+        let mut found = Vec::new();
+        for (start, core) in [core(text, 0)].into_iter().chain(fenced_core(text)) {
+            let moved = |noted: &Finding| Finding {
+                span: start + noted.span.start..start + noted.span.end,
+                ..noted.clone()
+            };
+            found.extend(self.noted.get(&fingerprint(core)).into_iter().flatten().map(moved));
+        }
+        found
     }
 
     /// The secrets in `text` that are worth [learning](Self::learn): those beyond doubt.
@@ -238,6 +260,20 @@ impl Masker {
         let masked = self.replace(text.as_bytes(), &findings);
         Masked { text: String::from_utf8_lossy(&masked).into_owned().into(), findings }
     }
+}
+
+/// `text` without the white space around it, which some providers' formats take off, and where that
+/// starts if `text` itself starts at `offset`.
+fn core(text: &[u8], offset: usize) -> (usize, &[u8]) {
+    (offset + text.len() - text.trim_ascii_start().len(), text.trim_ascii())
+}
+
+/// The [`core`] of all that stands between fences, as Pi sends the output of the user's own command.
+fn fenced_core(text: &[u8]) -> Option<(usize, &[u8])> {
+    const OPENING: &[u8] = b"`\n```\n";
+    let start = memchr::memmem::find(text, OPENING)? + OPENING.len();
+    let length = memchr::memmem::rfind(&text[start..], b"\n```")?;
+    Some(core(&text[start..start + length], start))
 }
 
 fn fingerprint(text: &[u8]) -> u64 {

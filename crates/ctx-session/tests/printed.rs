@@ -424,3 +424,15 @@ fn a_dump_of_anything_else_stays() {
         assert_eq!(masked(command, dump), [""; 0], "{command}");
     }
 }
+
+#[test]
+fn a_plain_word_stays_masked_when_the_host_trims_or_fences_the_output() {
+    let command = "printenv DB_PASSWORD";
+    let mut talk = Talk::new();
+    talk.say(Role::Host, &[command, "\n sunshine\n"]);
+    let fenced = format!("Ran `{command}`\n```\n\n sunshine\n\n```\n\nCommand exited with code 1");
+    for text in ["sunshine", &fenced] {
+        let masked = talk.session.screen(&[(text, Author::Other)], None).unwrap().strings;
+        assert_eq!(talk.values(masked[0].as_deref().unwrap_or(text)), ["sunshine"], "{text}");
+    }
+}

@@ -117,7 +117,6 @@ fn masked_reasoning_goes_and_a_masked_call_or_answer_loses_its_signature() {
             json!([{"role": "assistant", "content": [thinking, {"type": "text", "text": "a"}]}]),
             json!([{"role": "assistant", "content": [{"type": "text", "text": "a"}]}]),
         ),
-        (json!([{"role": "assistant", "content": [thinking]}]), json!([])),
         (
             json!([{"role": "assistant", "content": [bedrock, {"text": "a"}]}]),
             json!([{"role": "assistant", "content": [{"text": "a"}]}]),
@@ -153,4 +152,21 @@ fn masked_reasoning_goes_and_a_masked_call_or_answer_loses_its_signature() {
     ] {
         assert_eq!(masked(&original), expected);
     }
+}
+
+#[test]
+fn no_key_hides_a_value_where_keys_are_free() {
+    let free = json!({"provider": "a", "inner": [{"signature": "b"}]});
+    let schema = json!({"type": "object", "properties": {"default": {"default": free}}});
+    assert_eq!(screened(schema), ["a", "b"]);
+    let mut texts = Vec::new();
+    each_text("metadata", &mut free.clone(), |found| texts.push(found.text.clone()));
+    assert_eq!(texts, ["a", "b"]);
+}
+
+#[test]
+fn a_reply_of_nothing_but_masked_reasoning_keeps_its_place() {
+    let thinking = json!({"type": "thinking", "thinking": "a secret", "signature": "s"});
+    let reply = masked(&json!([{"role": "assistant", "content": [thinking]}]));
+    assert_eq!(reply[0]["content"], json!([{"type": "text", "text": "(reasoning left out)"}]));
 }

@@ -7,6 +7,8 @@ use super::keys::{Fields, SIGNATURES, holds_tool_data, is_by_model, text_at};
 
 /// Google's own marker for a call that has no signature.
 const UNSIGNED: &str = "skip_thought_signature_validator";
+/// All that is left of a reply that had nothing but reasoning.
+const NO_REASONING: &str = "(reasoning left out)";
 
 /// Takes out of the field called `name` what masking has made invalid. `masked` is `original`
 /// with some of its strings and files replaced.
@@ -65,6 +67,11 @@ fn leads_to_call(later: &[Value]) -> bool {
 fn mend_fields(parent: &str, original: &Fields, masked: &mut Fields, is_in_reply: bool) -> bool {
     for (key, before) in original.iter().filter(|(key, _)| !holds_tool_data(parent, key)) {
         if masked.get_mut(key).is_none_or(|value| mend(key, before, value, is_in_reply)) {
+            continue;
+        }
+        // Without the reply, a system message could come to stand before the user's, which is refused.
+        if key == "content" && before[0]["type"] == "thinking" {
+            masked.insert(key.clone(), json!([{"type": "text", "text": NO_REASONING}]));
             continue;
         }
         if !before.is_array() || key == "content" || key == "parts" {

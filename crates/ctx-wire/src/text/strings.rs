@@ -44,6 +44,9 @@ const PROSE: [&str; 9] = [
 /// Where Google's format has a tool's text among that tool's data.
 const PROSE_IN_DATA: [&str; 2] = ["output", "error"];
 
+/// The keys of what a user or a tool's author fills freely. No key in there makes a value structure.
+const FREE_FORM: [&str; 5] = ["metadata", "client_metadata", "default", "examples", "const"];
+
 /// One string of a request.
 pub struct Text<'a> {
     /// The string, which may be changed.
@@ -56,7 +59,9 @@ pub struct Text<'a> {
 
 /// Visits the strings of the field called `name`, in order. The keys of a tool's data are among them.
 pub fn each_text(name: &str, value: &mut Value, mut visit: impl FnMut(Text)) {
-    if !value.as_str().is_some_and(|text| is_structure(name, text)) {
+    if FREE_FORM.contains(&name) {
+        walk_values(value, Author::Other, &mut visit);
+    } else if !value.as_str().is_some_and(|text| is_structure(name, text)) {
         walk(name, value, Author::Other, &mut visit);
     }
 }
@@ -81,10 +86,24 @@ fn walk_block(parent: &str, fields: &mut Fields, outer: Author, visit: &mut impl
         }
         if holds_tool_data(parent, key) {
             walk_data(key, value, author, visit);
+        } else if FREE_FORM.contains(&key.as_str()) && !["properties", "sections"].contains(&parent)
+        {
+            walk_values(value, author, visit);
         } else {
             // The sections of a system prompt are prose, whatever they are called.
             walk(if parent == "sections" { "text" } else { key }, value, author, visit);
         }
+    }
+}
+
+fn walk_values(value: &mut Value, author: Author, visit: &mut impl FnMut(Text)) {
+    match value {
+        Value::String(text) => visit(Text { text, author, is_prose: false }),
+        Value::Array(items) => items.iter_mut().for_each(|item| walk_values(item, author, visit)),
+        Value::Object(fields) => {
+            fields.values_mut().for_each(|field| walk_values(field, author, visit));
+        }
+        _ => {}
     }
 }
 
