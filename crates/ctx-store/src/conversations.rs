@@ -53,6 +53,15 @@ impl Store {
         Ok(all)
     }
 
+    /// Reads every page of its file, and fails if one is damaged.
+    pub fn check(&self) -> Result<(), StoreError> {
+        let query = "SELECT quick_check != 'ok' FROM pragma_quick_check(1)";
+        if self.read(|tables| tables.query_row(query, [], |row| row.get(0)))? {
+            return Err(StoreError::Corrupt { path: self.path().into() });
+        }
+        self.conversations().map(drop)
+    }
+
     /// The bytes of the messages and entries of the conversations with these `names`.
     pub fn size_of(&self, names: &[String]) -> Result<u64, StoreError> {
         let query = "

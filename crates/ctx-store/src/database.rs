@@ -102,7 +102,7 @@ impl Store {
         let file = self.file_id()?;
         let mut open = match held.take().filter(|open| open.file == file) {
             Some(open) => open,
-            None => Open { connection: self.connect()?, file: self.file_id()? },
+            None => Open { connection: self.connect_or_start_again()?, file: self.file_id()? },
         };
         let done = work(&mut open.connection).map_err(|error| StoreError::of(self.path(), &error));
         // The user may mend a corrupt file in place, and a connection would keep its old pages.
@@ -122,6 +122,21 @@ impl Store {
         }
     }
 
+    /// Connections to a file that has been emptied keep their locks, so nobody can set it up again.
+    /// Once it is deleted, they all go over to a new one.
+    fn connect_or_start_again(&self) -> Result<Connection, StoreError> {
+        let connected = self.connect();
+        let is_empty = || fs::metadata(self.path()).is_ok_and(|file| file.len() == 0);
+        if !(matches!(connected, Err(StoreError::Unavailable { .. })) && is_empty()) {
+            return connected;
+        }
+        for ending in ["sqlite-wal", "sqlite-shm", "sqlite"] {
+            // What cannot be deleted shows in the error of the next try.
+            let _ = fs::remove_file(self.path().with_extension(ending));
+        }
+        self.connect()
+    }
+
     fn connect(&self) -> Result<Connection, StoreError> {
         let failed = |error| StoreError::of(self.path(), &error);
         if self.0.is_temporary {
@@ -133,7 +148,7 @@ impl Store {
         // SQLite gives its other files the permissions of this one, which is still empty if it is new.
         #[cfg(unix)]
         fs::set_permissions(self.path(), std::os::unix::fs::PermissionsExt::from_mode(0o600))
-            .map_err(FileError::to("protect", self.path()))?;
+            .map_err(FileError::to("write to", self.path()))?;
         if set_up_when_free(&mut connection).map_err(failed)? > VERSION {
             return Err(StoreError::Newer { path: self.path().into() });
         }

@@ -88,6 +88,18 @@ pub struct Answer {
 }
 
 impl Entry {
+    /// What the user has pinned or allowed, and what is known to be private, holds wherever the
+    /// history goes.
+    pub fn is_lasting(&self) -> bool {
+        matches!(
+            self,
+            Self::Granted(_)
+                | Self::Learned { .. }
+                | Self::Rules(_)
+                | Self::Ledger(Event::Pin { .. } | Event::Unpin { .. })
+        )
+    }
+
     /// The digest of its message, if it is one.
     pub fn message(&self) -> Option<Digest> {
         match self {

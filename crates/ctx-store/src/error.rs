@@ -20,7 +20,8 @@ pub enum StoreError {
     Changed,
     #[error(
         "{} is damaged, so what earlier conversations keep private is not known. \
-         Delete the folder that it is in, to go on without their records",
+         Delete the folder that it is in, to go on without their records. \
+         A secret that only those knew of is then no longer masked",
         path.display()
     )]
     Corrupt { path: PathBuf },

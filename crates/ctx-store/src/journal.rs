@@ -13,8 +13,8 @@ use crate::error::StoreError;
 use crate::tree::{self, Branch, Tip};
 use crate::{legacy, message};
 
-/// How many of a conversation's branches are looked at, starting from the latest to be used.
-const MOST_BRANCHES: u32 = 8;
+/// How many of a conversation's branches are read whole to look for a message in them.
+const RECENT_BRANCHES: usize = 8;
 
 /// The entries of one branch. It holds the text of a message only until that has been stored.
 ///
@@ -43,16 +43,32 @@ pub struct Journal {
 impl Journal {
     /// The latest branch of the conversation called `name`, if that has been stored.
     pub fn open(store: &Store, name: &str) -> Result<Option<Self>, StoreError> {
+        let stored = Self::read(store, name, |tables| tree::tips(tables, name, 1))?.pop();
         // Such a file is newer than any branch, since saving one removes it.
-        if let Some(file) = legacy::read_journal(store.home(), name)? {
-            let mut journal = Self::new(store, name, file.header);
-            journal.entries = file.entries;
-            journal.unsaved_messages = file.messages;
-            journal.problem = file.is_damaged.then(|| journal.damage_in(&file.path));
-            journal.legacy_file = Some(file.path);
-            return Ok(Some(journal));
+        let Some(file) = legacy::read_journal(store.home(), name)? else { return Ok(stored) };
+        let mut journal = Self::new(store, name, file.header);
+        journal.entries = file.entries;
+        journal.unsaved_messages = file.messages;
+        journal.problem = file.is_damaged.then(|| journal.damage_in(&file.path));
+        journal.legacy_file = Some(file.path);
+        if let Some(stored) = stored {
+            journal.begin_with_the_rest_of(stored);
         }
-        Ok(Self::read(store, name, |tables| tree::tips(tables, name, 1))?.pop())
+        Ok(Some(journal))
+    }
+
+    /// An earlier ctx that has served the conversation again knew nothing of the `stored` branch.
+    /// What only that has is put first, as compacted history, so that its secrets stay known.
+    fn begin_with_the_rest_of(&mut self, stored: Self) {
+        let own: HashSet<Digest> = self.entries.iter().filter_map(Entry::message).collect();
+        let is_lacking = |entry: &Entry| {
+            entry.is_lasting() || entry.message().is_some_and(|message| !own.contains(&message))
+        };
+        let lacking: Vec<Entry> = stored.entries.into_iter().filter(is_lacking).collect();
+        if !lacking.is_empty() {
+            self.entries.splice(..0, lacking.into_iter().chain([Entry::Compacted]));
+        }
+        self.problem = self.problem.take().or(stored.problem);
     }
 
     /// The same, or else a new one with this `header`. If the store cannot be read, the new one has
@@ -79,12 +95,39 @@ impl Journal {
 
     /// The conversation's other branches that were used last, the latest first.
     pub fn other_branches(&self) -> Result<Vec<Self>, StoreError> {
+        self.other_branches_for(&[])
+    }
+
+    /// The same, and each older one that ends in a message with one of these `keys`.
+    pub fn other_branches_for(&self, keys: &[Digest]) -> Result<Vec<Self>, StoreError> {
         let own = self.stored.map(|tip| tip.branch);
         Self::read(&self.store, &self.name, |tables| {
-            let mut tips = tree::tips(tables, &self.name, MOST_BRANCHES)?;
-            tips.retain(|tip| Some(tip.branch) != own);
-            Ok(tips)
+            let mut wanted = Vec::new();
+            for (rank, tip) in tree::tips(tables, &self.name, u32::MAX)?.into_iter().enumerate() {
+                let is_wanted = rank < RECENT_BRANCHES
+                    || tree::last_key(tables, tip)?.is_some_and(|key| keys.contains(&key));
+                if is_wanted && Some(tip.branch) != own {
+                    wanted.push(tip);
+                }
+            }
+            Ok(wanted)
         })
+    }
+
+    /// Has every other branch go on without its damaged entries, and says whether one had any.
+    pub fn give_up_on_damage_in_other_branches(&self) -> Result<bool, StoreError> {
+        let own = self.stored.map(|tip| tip.branch);
+        let tips = self.store.read(|tables| tree::tips(tables, &self.name, u32::MAX))?;
+        let mut had_damage = false;
+        for tip in tips.into_iter().filter(|tip| Some(tip.branch) != own) {
+            let branch = Self::read(&self.store, &self.name, |_| Ok(vec![tip]))?.pop();
+            if let Some(mut damaged) = branch.filter(|branch| branch.problem.is_some()) {
+                damaged.give_up_on(&[]);
+                damaged.save()?;
+                had_damage = true;
+            }
+        }
+        Ok(had_damage)
     }
 
     fn new(store: &Store, name: &str, header: Header) -> Self {

@@ -1,6 +1,7 @@
 //! The tables of messages, entries and branches.
 
 use std::collections::HashSet;
+use std::ops::ControlFlow;
 
 use ctx_core::Digest;
 use rusqlite::{Connection, OptionalExtension, Result, Row, params};
@@ -64,6 +65,29 @@ pub(crate) fn read_branch(tables: &Connection, tip: Tip) -> Result<Branch> {
     let mut branch =
         Branch { tip, header: header.unwrap_or_default(), entries: Vec::new(), is_damaged };
 
+    walk_back(tables, tip, |entry| {
+        branch.is_damaged |= entry.is_none();
+        branch.entries.extend(entry);
+        ControlFlow::<()>::Continue(())
+    })?;
+    branch.entries.reverse();
+    Ok(branch)
+}
+
+/// The key of the last message of a branch that can be read.
+pub(crate) fn last_key(tables: &Connection, tip: Tip) -> Result<Option<Digest>> {
+    walk_back(tables, tip, |entry| match entry {
+        Some(Entry::Said { key, .. }) => ControlFlow::Break(key),
+        _ => ControlFlow::Continue(()),
+    })
+}
+
+/// Visits the entries of a branch from its tip back, with `None` for one that is damaged.
+fn walk_back<T>(
+    tables: &Connection,
+    tip: Tip,
+    mut visit: impl FnMut(Option<Entry>) -> ControlFlow<T>,
+) -> Result<Option<T>> {
     let mut find = tables.prepare_cached("SELECT parent, json FROM entries WHERE id = ?")?;
     let mut visited = HashSet::new();
     let mut next = tip.entry;
@@ -71,14 +95,13 @@ pub(crate) fn read_branch(tables: &Connection, tip: Tip) -> Result<Branch> {
         let row =
             find.query_row([id.as_bytes()], |row| Ok((digest_in(row, 0)?, bytes_in(row, 1)?)));
         let (parent, json) = row.optional()?.unwrap_or_default();
-        match serde_json::from_slice(&json) {
-            Ok(entry) if entry_id(parent, &json) == id => branch.entries.push(entry),
-            _ => branch.is_damaged = true,
+        let entry = serde_json::from_slice(&json).ok().filter(|_| entry_id(parent, &json) == id);
+        if let ControlFlow::Break(found) = visit(entry) {
+            return Ok(Some(found));
         }
         next = parent;
     }
-    branch.entries.reverse();
-    Ok(branch)
+    Ok(None)
 }
 
 pub(crate) fn read_message(tables: &Connection, digest: Digest) -> Result<Option<Vec<u8>>> {

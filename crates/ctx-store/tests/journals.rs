@@ -182,3 +182,18 @@ fn the_files_of_an_earlier_ctx_are_read_and_move_in_at_the_first_change() {
     say(&mut journal, "two");
     assert!(texts(&journal.reopened()) == ["one", "two"] && !file.exists());
 }
+
+#[test]
+fn a_check_finds_a_bad_page_that_a_listing_does_not_read() {
+    let (folder, store) = new_store();
+    drop(with(&store, "host.a", &[&"long ".repeat(100_000)]));
+    store.check().unwrap();
+    let path = store.path().to_owned();
+    drop(store);
+    let mut bytes = fs::read(&path).unwrap();
+    bytes[60 * 4096..61 * 4096].fill(0xff);
+    fs::write(&path, bytes).unwrap();
+    let store = Store::at(&Home::at(folder.path()));
+    assert!(store.conversations().is_ok());
+    assert!(matches!(store.check(), Err(StoreError::Corrupt { .. })));
+}

@@ -63,9 +63,14 @@ impl PrivateData {
                 && is_here != header.is_some_and(|header| is_elsewhere(&header.log_folders))
         };
         let store = Store::at(home);
-        let Ok(all) = store.conversations() else {
-            let what = "the store of conversations, which cannot be read";
-            return Self::folder(home, ctx_store::FOLDER, what).filter(|_| !is_here);
+        let all = match store.check().and_then(|()| store.conversations()) {
+            Ok(all) => all,
+            // That is no agent's own any more, and goes with what they share.
+            Err(StoreError::Corrupt { .. }) => return None,
+            Err(_) => {
+                let what = "the store of conversations, which this ctx cannot read; delete its folder to be rid of it";
+                return Self::folder(home, ctx_store::FOLDER, what).filter(|_| !is_here);
+            }
         };
         let names: Vec<String> =
             all.into_iter().filter(is_wanted).map(|conversation| conversation.name).collect();
@@ -82,7 +87,10 @@ impl PrivateData {
     pub fn shared(home: &Home) -> Vec<Self> {
         let requests =
             Self::folder(home, "requests", "the request log, which has figures and no text");
+        let is_damaged = matches!(Store::at(home).check(), Err(StoreError::Corrupt { .. }));
         let kinds = [
+            Self::folder(home, ctx_store::FOLDER, "the damaged store of conversations")
+                .filter(|_| is_damaged),
             requests.map(|folder| Self { content: Content::RequestLogs, ..folder }),
             Self::folder(home, "last-valid", "copies of your settings, with their private terms"),
             Self::folder(home, GATEWAY, "the gateways' working files"),

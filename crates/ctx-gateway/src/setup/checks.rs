@@ -25,7 +25,7 @@ pub(super) fn storage(home: &Home) -> Option<String> {
     if let Err(error) = [ctx_store::FOLDER, RUNS].into_iter().try_for_each(write_in) {
         return Some(format!("{error}; make room on that disk, or let ctx write there"));
     }
-    if let Err(error) = ctx_store::Store::at(home).conversations() {
+    if let Err(error) = ctx_store::Store::at(home).check() {
         return Some(error.to_string());
     }
     home.key("mask").err().map(|error| error.to_string())

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use ctx_core::Digest;
 use ctx_store::{Entry, Journal, StoreError};
 
-use super::rebase::{is_lasting, latest_window};
+use super::rebase::latest_window;
 use super::state::Thread;
 
 impl Thread {
@@ -19,11 +19,15 @@ impl Thread {
             return Ok(false);
         }
         let own = self.shared_with(keys);
-        let others = self.journal.other_branches()?.into_iter().rev();
+        let others = self.journal.other_branches_for(keys)?.into_iter().rev();
         let closest = others.max_by_key(|other| shared_messages(other, keys));
         let Some(mut closer) = closest.filter(|other| shared_messages(other, keys) > own) else {
             return Ok(false);
         };
+        // Only the requests of that branch are refused.
+        if let Some(problem) = closer.problem() {
+            return Err(problem.clone());
+        }
         for entry in lasting_only_in(&self.journal, &closer) {
             closer.push(entry);
         }
@@ -53,7 +57,7 @@ fn shared_messages(journal: &Journal, keys: &[Digest]) -> usize {
 fn lasting_only_in(journal: &Journal, other: &Journal) -> Vec<Entry> {
     // A path can be pinned a second time, so entries that are alike are counted.
     let mut counts = HashMap::<String, isize>::new();
-    for entry in other.entries().iter().filter(|entry| is_lasting(entry)) {
+    for entry in other.entries().iter().filter(|entry| entry.is_lasting()) {
         *counts.entry(entry.to_json()).or_default() += 1;
     }
     let is_lacking = |entry: &&Entry| {
@@ -61,5 +65,11 @@ fn lasting_only_in(journal: &Journal, other: &Journal) -> Vec<Entry> {
         *count -= 1;
         *count < 0
     };
-    journal.entries().iter().filter(|entry| is_lasting(entry)).filter(is_lacking).cloned().collect()
+    journal
+        .entries()
+        .iter()
+        .filter(|entry| entry.is_lasting())
+        .filter(is_lacking)
+        .cloned()
+        .collect()
 }

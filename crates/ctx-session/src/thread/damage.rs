@@ -18,8 +18,9 @@ impl Thread {
     /// Goes on without the damaged part of its record, as only its user may decide. It says whether
     /// there was any.
     pub fn discard_damage(&mut self) -> Result<bool, StoreError> {
+        let was_in_other_branches = self.journal.give_up_on_damage_in_other_branches()?;
         match self.check_intact() {
-            Ok(()) => return Ok(false),
+            Ok(()) => return Ok(was_in_other_branches),
             Err(StoreError::Damaged { .. }) => {}
             Err(other) => return Err(other),
         }
@@ -40,7 +41,7 @@ impl Thread {
 
     /// A conversation that is only beginning has no record to lose. So it goes on, uncut, also
     /// while the store cannot be read. This says whether that is so for `history`.
-    pub(super) fn begins_without_store(&mut self, history: &History, purpose: Purpose) -> bool {
+    pub(super) fn begin_without_store(&mut self, history: &History, purpose: Purpose) -> bool {
         let has_past =
             history.has_reply() || history.messages.iter().any(|message| message.is_summary);
         let is_unread = self

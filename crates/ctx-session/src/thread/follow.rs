@@ -4,7 +4,7 @@ use ctx_core::Digest;
 use ctx_store::Entry;
 use ctx_wire::{History, Unreadable};
 
-use super::rebase::{latest_window, rebased, starts_anew};
+use super::rebase::{before_compaction, latest_window, rebased, starts_anew};
 use super::state::Thread;
 use crate::gate::NotSent;
 
@@ -25,10 +25,15 @@ impl Thread {
         let summaries = history.messages.iter().filter(|message| message.is_summary);
         let summaries: Vec<Digest> = summaries.map(|message| message.key).collect();
         let is_as_it_was = cwd == self.cwd() && !has_left_branch && self.lost.is_empty();
+        let is_anew = !extends && starts_anew(self.journal.entries(), &said, &summaries);
+        let earlier = is_anew.then(|| before_compaction(self.journal.entries(), &said, &summaries));
 
         if is_as_it_was && extends {
             self.add(said);
-        } else if is_as_it_was && starts_anew(self.journal.entries(), &said, &summaries) {
+        } else if let Some(earlier) = earlier.flatten() {
+            self.journal.replace(cwd, rebased(&earlier, said, &summaries));
+            self.rebuild();
+        } else if is_as_it_was && is_anew {
             // A compaction only adds to the journal, so its cost does not grow with the conversation.
             self.add([Entry::Compacted].into_iter().chain(said));
         } else {

@@ -110,8 +110,8 @@ impl Thread {
         let named = self.folders_named(body, history, &incoming.whereabouts);
         let folder = incoming.whereabouts.folder.clone().or_else(|| named.last().cloned());
 
-        let needs_no_record =
-            self.session.home().is_unmasked() | self.begins_without_store(history, purpose);
+        let begins_without_store = self.begin_without_store(history, purpose);
+        let needs_no_record = begins_without_store || self.session.home().is_unmasked();
         let followed = self.follow_if_own(history, purpose, folder.clone());
         let is_own_history = match followed {
             Err(NotSent::Store(_)) if needs_no_record => false,
@@ -121,8 +121,11 @@ impl Thread {
             self.begin_in(folder);
         }
         if let Some(damage) = self.check_intact().err().filter(|_| !needs_no_record) {
-            // This stores what the request has mended, and a new fork, which its user can then reset.
-            let _ = is_own_history.then(|| self.journal.save());
+            if is_own_history {
+                // This stores what the request has mended, and a new fork, which its user can then
+                // reset. If it fails, the damage is still the thing to report.
+                let _ = self.journal.save();
+            }
             return Err(damage.into());
         }
         self.load_project_rules(history, known, &named, &incoming.whereabouts)?;

@@ -4,7 +4,6 @@
 use std::collections::HashMap;
 
 use ctx_core::Digest;
-use ctx_prune::Event;
 use ctx_store::Entry;
 
 /// Tells a message from those with the same content, so that one "Go on." is not taken for another.
@@ -35,9 +34,9 @@ pub(super) fn rebased(old: &[Entry], said: Vec<Entry>, summaries: &[Digest]) -> 
     for (place, message) in places(&said).iter().zip(&said) {
         entries.push(message.clone());
         let following = followers.remove(place).unwrap_or_default();
-        entries.extend(following.iter().filter(|entry| !is_lasting(entry)).cloned());
+        entries.extend(following.iter().filter(|entry| !entry.is_lasting()).cloned());
     }
-    entries.extend(window.iter().filter(|entry| is_lasting(entry)).cloned());
+    entries.extend(window.iter().filter(|entry| entry.is_lasting()).cloned());
     entries
 }
 
@@ -51,15 +50,19 @@ pub(super) fn starts_anew(old: &[Entry], said: &[Entry], summaries: &[Digest]) -
     !(window.is_empty() || (begins_alike && summaries.iter().all(is_known)))
 }
 
-/// What the user has pinned or allowed, and what is known to be private, holds wherever the history goes.
-pub(super) fn is_lasting(entry: &Entry) -> bool {
-    matches!(
-        entry,
-        Entry::Granted(_)
-            | Entry::Learned { .. }
-            | Entry::Rules(_)
-            | Entry::Ledger(Event::Pin { .. } | Event::Unpin { .. })
-    )
+/// The entries of `old` as they were before a compaction, if the history in `said` carries on from
+/// there. A second terminal does so when the first has compacted.
+pub(super) fn before_compaction(
+    old: &[Entry],
+    said: &[Entry],
+    summaries: &[Digest],
+) -> Option<Vec<Entry>> {
+    let carries_on = |earlier: &[Entry]| {
+        shared_calls(earlier, said) > 0 && !starts_anew(earlier, said, summaries)
+    };
+    let mut compactions = (0..old.len()).rev().filter(|&at| matches!(old[at], Entry::Compacted));
+    let (earlier, later) = old.split_at(compactions.find(|&at| carries_on(&old[..at]))?);
+    Some(earlier.iter().chain(later.iter().filter(|entry| entry.is_lasting())).cloned().collect())
 }
 
 /// How many of the calls in `said` the latest history of `old` has too.

@@ -177,8 +177,6 @@ async fn a_call_with_a_stand_in_is_stopped_in_an_answer_that_is_not_streamed() {
 async fn a_body_or_an_event_past_the_limit_is_refused_in_bounded_memory() {
     let (url, requests) = raw_upstream();
     let gateway = Gateway::start(Agent::Claude, &url);
-    let cap = ["--data=800000000".into(), format!("--pid={}", gateway.process.id())];
-    assert!(std::process::Command::new("prlimit").args(cap).status().unwrap().success());
     let mebibyte = vec![b' '; 1 << 20];
     let packed = zstd::encode_all(&mebibyte[..], 1).unwrap().repeat(3_000);
     let answer =
@@ -197,4 +195,7 @@ async fn a_body_or_an_event_past_the_limit_is_refused_in_bounded_memory() {
         gateway.client.post(format!("{}0", gateway.address.url())).send().await.unwrap().status(),
         404
     );
+    let status = std::fs::read_to_string(format!("/proc/{}/status", gateway.process.id())).unwrap();
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
+    assert!(peak.unwrap().trim().parse::<u64>().unwrap() < 780_000, "{status}");
 }

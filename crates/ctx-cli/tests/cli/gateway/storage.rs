@@ -132,6 +132,88 @@ async fn an_empty_store_is_written_anew() {
 }
 
 #[tokio::test]
+async fn a_store_that_is_emptied_under_a_running_gateway_is_written_anew() {
+    let mut run = Run::new(Agent::Codex).await;
+    run.talk.run("./job 1", &output(1));
+    run.send().await;
+    fs::write(run.gateway.sandbox.path(STORE), "").unwrap();
+    run.talk.id = "second".into();
+    run.send().await;
+    assert!(run.search("second", "job 1 has").contains("finished"));
+}
+
+#[tokio::test]
+async fn a_damaged_branch_stops_only_its_own_terminal_until_a_reset() {
+    let mut run = Run::new(Agent::Codex).await;
+    run.talk.run("true", "");
+    let mut other = run.talk.clone();
+    other.say("user", "Do something else.");
+    for job in 1..3 {
+        run.talk.run("./job", &output(job));
+    }
+    run.send().await;
+    other.send(&run.gateway).await;
+    run.provider.take_requests();
+    run.alter_store(
+        "UPDATE entries SET json = '' WHERE id = (SELECT tip FROM branches ORDER BY rank LIMIT 1)",
+    );
+
+    assert!(run.refusal().await.contains("is damaged"));
+    other.send(&run.gateway).await;
+    assert_eq!(run.provider.take_requests().len(), 1);
+    assert!(run.gateway.ctx(&["reset", "--session", "first"]).contains("Dropped the damaged part"));
+    assert!(has_job(&*run.send().await, 2));
+}
+
+#[tokio::test]
+async fn a_terminal_keeps_its_cuts_while_another_compacts_and_rewinds() {
+    let mut run = Run::new(Agent::Codex).await;
+    let cut = run.until_cut().await;
+    let mut other = run.talk.clone();
+    other.items = vec![json!({"type": "compaction", "encrypted_content": "opaque"})];
+    other.run("true", "");
+    for rewinds in [1, 1, 10] {
+        for attempt in 0..rewinds {
+            let mut rewound = other.clone();
+            rewound.say("user", &format!("Try way {attempt}."));
+            rewound.send(&run.gateway).await;
+        }
+        run.provider.take_requests();
+        assert_eq!(run.send().await.body, cut.body, "after {rewinds}");
+    }
+}
+
+#[tokio::test]
+async fn a_later_file_of_an_earlier_ctx_does_not_hide_what_is_stored() {
+    let password = &secret(1)[4..];
+    let mut run = Run::new(Agent::Codex).await;
+    run.talk.run("cat .env", &format!("DB_PASSWORD={password}"));
+    run.send().await;
+    run.gateway.kill();
+    let header = json!({"version": 1, "agent": "codex", "cwd": "/work", "logFolders": []});
+    run.gateway
+        .sandbox
+        .write("ctx/conversations/codex.first.jsonl", format!("{header}\n"))
+        .unwrap();
+    run.gateway.restart();
+    run.compact();
+    run.talk.run("cat log", &format!("Logged in with {password}."));
+    assert!(!run.send().await.body.contains(password));
+}
+
+#[tokio::test]
+async fn a_damaged_store_goes_with_a_purge() {
+    let mut run = Run::new(Agent::Codex).await;
+    run.send().await;
+    run.gateway.kill();
+    let store = run.gateway.sandbox.path(STORE);
+    fs::remove_dir_all(store.parent().unwrap()).unwrap();
+    run.gateway.sandbox.write(STORE, "not a database, and long enough to be read as one").unwrap();
+    let said = run.gateway.ctx(&["uninstall", "codex", "--purge"]);
+    assert!(!store.exists(), "{said}");
+}
+
+#[tokio::test]
 async fn a_damaged_file_of_an_earlier_ctx_stops_its_conversation_too() {
     let run = Run::new(Agent::Codex).await;
     let file = "ctx/conversations/codex.first.jsonl";
