@@ -26,7 +26,7 @@ use crate::output::{self, BOLD, DIM, Outcome, plain};
     ctx recall r4k9x2m --packet packet")]
 #[command(group = clap::ArgGroup::new("source").required(true))]
 pub(crate) struct Args {
-    /// The ref that a stub, a digest or `ctx explain` shows, or the path of a packet's file
+    /// The ref that a stub, a digest or `ctx explain` shows, or the path of a file
     #[arg(value_name = "REF", required_unless_present = "search")]
     reference: Option<String>,
     /// The session log, of Pi, Claude Code or Codex
@@ -35,7 +35,7 @@ pub(crate) struct Args {
     /// The folder of the packet that omitted it
     #[arg(long, value_name = "DIR", group = "source", conflicts_with = "search")]
     packet: Option<PathBuf>,
-    /// List the results, calls and prose that hold this text, in any letter case, newest first
+    /// List the results, calls and prose that hold this text, or else all its words, in any letter case, newest first
     #[arg(long, value_name = "TEXT", conflicts_with_all = ["reference", "grep"])]
     #[arg(value_parser = NonEmptyStringValueParser::new(), allow_hyphen_values = true)]
     search: Option<String>,
@@ -86,10 +86,12 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
     };
     let original = match (&args.session, &args.packet) {
         (Some(log), _) => {
-            let reference = typed.parse()?;
-            from_log(&open(log)?, reference).map(|text| (reference, text)).ok_or_else(|| {
+            if !typed.contains(['.', '/']) {
+                typed.parse::<AnyRef>()?;
+            }
+            from_log(&open(log)?, typed).ok_or_else(|| {
                 format!(
-                    "nothing on the active branch of {} has the ref {reference}. Originals never \
+                    "nothing on the active branch of {} has the ref or the path {typed}. Originals never \
                      expire, so check the ref and the log, or use --search",
                     log.display()
                 )
@@ -108,13 +110,16 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
     }
 }
 
-fn from_log(conversations: &[Conversation], reference: AnyRef) -> Option<String> {
-    let original = conversations.iter().find_map(|it| it.original(reference))?;
+fn from_log(conversations: &[Conversation], typed: &str) -> Option<(AnyRef, String)> {
+    let (reference, original) = conversations.iter().find_map(|conversation| {
+        let reference = conversation.reference_for(typed).ok()?;
+        Some((reference, conversation.original(reference)?))
+    })?;
     if !original.changed_files.is_empty() {
         let files: Vec<&str> = original.changed_files.into_iter().collect();
         output::note(format_args!("changed later in the session: {}", files.join(", ")));
     }
-    Some(original.text.into())
+    Some((reference, original.text.into()))
 }
 
 /// The masked text of a fragment of the packet in `folder`, or why it cannot be given.

@@ -5,13 +5,14 @@ use serde_json::{Value, json};
 use crate::agent::Agent;
 
 /// It is in every request, so every word counts.
-pub(crate) const DESCRIPTION: &str = "Get the full text of an earlier result or step shown as [ctx omitted ...], by its ref. \
-    Or search all earlier work, also compacted. Prefer this to rerunning a command.";
+pub(crate) const DESCRIPTION: &str = "Get the full text of an earlier result or step shown as [ctx omitted ...], by its ref, \
+    or a file as it was, by its path. Or search all earlier work, also compacted. Prefer this to rerunning a command.";
 
 pub(crate) fn schema() -> Value {
     let properties = json!({
         "ref": {"type": "string"},
-        "search": {"type": "string", "description": "Plain text"},
+        "path": {"type": "string"},
+        "search": {"type": "string", "description": "Text or words"},
         "page": {"type": "integer"},
     });
     json!({"type": "object", "properties": properties})

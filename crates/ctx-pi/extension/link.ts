@@ -71,7 +71,8 @@ export class Link {
   async answer(ctx: ExtensionContext, event: HostEvent): Promise<AgentToolResult<undefined>> {
     const action = await this.ask(ctx, event);
     if (action?.type === "answer") {
-      return { content: [{ type: "text", text: action.text }], details: undefined };
+      const pictures = picturesOf(ctx, action.picturesOf);
+      return { content: [{ type: "text", text: action.text }, ...pictures], details: undefined };
     }
     throw new Error(action?.type === "refuse" ? action.text : "ctx gave no answer");
   }
@@ -233,4 +234,15 @@ export function reportUnattended(ctx: ExtensionContext, text: string): void {
 /** Has Pi compact, and waits until it has, or has failed to. */
 export function compact(ctx: ExtensionContext): Promise<void> {
   return new Promise((done) => ctx.compact({ onComplete: () => done(), onError: () => done() }));
+}
+
+/** The pictures in the tool results with these ids. */
+function picturesOf(ctx: ExtensionContext, ids: string[]): AgentToolResult<undefined>["content"] {
+  if (ids.length === 0) return [];
+  return ctx.sessionManager.getBranch().flatMap((entry) => {
+    if (entry.type !== "message" || entry.message.role !== "toolResult") return [];
+    const { toolCallId, timestamp, content } = entry.message;
+    const isWanted = ids.includes(`${toolCallId} ${timestamp}`);
+    return isWanted ? content.filter((block) => block.type === "image") : [];
+  });
 }

@@ -116,7 +116,8 @@ export interface Gap {
 export type Action =
   | { type: "compact" | "cancel" }
   | { type: "retry"; entry: string }
-  | { type: "answer" | "refuse"; text: string }
+  | { type: "answer"; text: string; picturesOf: string[] }
+  | { type: "refuse"; text: string }
   | Masked
   | { type: "logged"; ticket: unknown }
   | { type: "restore"; input: object }

@@ -5,14 +5,15 @@ import type { Link } from "./link.ts";
 import { RECALL_TOOL } from "./protocol.ts";
 
 export const DESCRIPTION: string =
-  "Get the full text of an earlier result or step shown as [ctx omitted ...], by its ref. " +
-  "Or search all earlier work, also compacted. Prefer this to rerunning a command.";
+  "Get the full text of an earlier result or step shown as [ctx omitted ...], by its ref, " +
+  "or a file as it was, by its path. Or search all earlier work, also compacted. Prefer this to rerunning a command.";
 
 const PARAMETERS = {
   type: "object",
   properties: {
     ref: { type: "string" },
-    search: { type: "string", description: "Plain text" },
+    path: { type: "string" },
+    search: { type: "string", description: "Text or words" },
     page: { type: "integer" },
   },
 };

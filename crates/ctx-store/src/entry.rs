@@ -70,6 +70,9 @@ pub enum Entry {
 pub struct Answer {
     /// When the request left, in Unix milliseconds.
     pub at: i64,
+    /// The working folder that its calls start in.
+    #[serde(default)]
+    pub folder: Option<String>,
     /// The model that was asked.
     pub model: String,
     /// The model that the provider named, if that is another.

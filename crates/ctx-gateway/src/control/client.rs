@@ -52,7 +52,10 @@ impl Link<'_> {
         self.post(CHECKED_PATH, &id)
     }
 
-    pub(crate) fn recall(&self, call: &Recall) -> io::Result<Option<Result<String, String>>> {
+    pub(crate) fn recall(
+        &self,
+        call: &Recall,
+    ) -> io::Result<Option<Result<ctx_session::thread::Recalled, String>>> {
         self.post(RECALL_PATH, call)
     }
 

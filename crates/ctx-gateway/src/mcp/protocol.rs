@@ -5,6 +5,8 @@
 use std::io::{self, BufRead, Read, Write};
 
 use ctx_prune::RECALL_TOOL;
+use ctx_session::thread::Recalled;
+use ctx_wire::text::Media;
 use serde_json::{Value, json};
 
 use super::recaller::Recaller;
@@ -95,12 +97,24 @@ fn result(recaller: &Recaller, method: &str, params: &Value) -> Result<Value, Re
         "tools/call" if params["name"] == RECALL_TOOL => {
             let arguments = params.get("arguments").cloned().unwrap_or_else(|| json!({}));
             let answer = recaller.answer(&params["_meta"], arguments);
-            let (Ok(text) | Err(text)) = &answer;
-            Ok(json!({"content": [{"type": "text", "text": text}], "isError": answer.is_err()}))
+            let is_error = answer.is_err();
+            let Recalled { text, media } =
+                answer.unwrap_or_else(|text| Recalled { text, media: Vec::new() });
+            let text = json!({"type": "text", "text": text});
+            let content: Value = [text].into_iter().chain(media.iter().map(as_content)).collect();
+            Ok(json!({"content": content, "isError": is_error}))
         }
         "tools/call" => Err((-32602, "there is no such tool")),
         _ => Err((-32601, "there is no such method")),
     }
+}
+
+fn as_content(Media { media_type, base64 }: &Media) -> Value {
+    if media_type.starts_with("image/") {
+        return json!({"type": "image", "mimeType": media_type, "data": base64});
+    }
+    let resource = json!({"uri": "ctx:document", "mimeType": media_type, "blob": base64});
+    json!({"type": "resource", "resource": resource})
 }
 
 fn tool() -> Value {

@@ -1,6 +1,7 @@
 //! Finds the conversation that a recall is for.
 
 use ctx_home::Home;
+use ctx_session::thread::Recalled;
 use serde_json::Value;
 
 use crate::address::Address;
@@ -20,13 +21,12 @@ pub struct Recaller<'a> {
 
 impl Recaller<'_> {
     /// `meta` is what the host says of the call. Nothing that the model writes picks the conversation.
-    pub(super) fn answer(&self, meta: &Value, arguments: Value) -> Result<String, String> {
+    pub(super) fn answer(&self, meta: &Value, arguments: Value) -> Result<Recalled, String> {
         const UNKNOWN: &str =
             "ctx has no record of this conversation, which may not have passed through it.";
         if hook_check::id_in(&arguments).is_some() {
-            return Ok(
-                "ctx was checking that its hook runs. The model is not sent this call.".into()
-            );
+            let text = "ctx was checking that its hook runs. The model is not sent this call.";
+            return Ok(Recalled { text: text.into(), media: Vec::new() });
         }
         let (thread, gateway) = self.origin_of(meta).ok_or(UNKNOWN)?;
         let call = Recall { thread, arguments };
@@ -47,7 +47,7 @@ impl Recaller<'_> {
     }
 
     /// The gateway has the thread in memory, which is quicker than the store, and it may not be stored.
-    fn ask(&self, gateway: &str, call: &Recall) -> Option<Result<String, String>> {
+    fn ask(&self, gateway: &str, call: &Recall) -> Option<Result<Recalled, String>> {
         let address = Address::load(self.home, gateway).ok()?;
         Link { home: self.home, address: &address }.recall(call).ok()?
     }

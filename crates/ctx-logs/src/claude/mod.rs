@@ -21,9 +21,9 @@ use crate::transcript::Transcript;
 
 pub(crate) fn read(lines: impl Iterator<Item = Line>, notes: &mut Notes) -> Transcript {
     let (mut nodes, mut cwd, mut started) = (Vec::new(), None, None);
-    notes.read_records(lines, |notes, line, mut record: Record| {
+    notes.read_records(lines, |notes, line, record: Record| {
         started = started.or_else(|| time::milliseconds(&record.timestamp));
-        cwd = cwd.take().or_else(|| json::string(record.cwd.take()));
+        cwd = cwd.take().or_else(|| json::string(record.cwd.clone()));
         nodes.extend(record.into_node(line, notes));
     });
     let all = branch::requests(&nodes);

@@ -119,7 +119,9 @@ impl Record {
             "user" => self.into_said(),
             // This stands for an error or an interruption. It was never asked for, and is never sent.
             "assistant" if self.message["model"] == "<synthetic>" => Kind::Said(Vec::new()),
-            "assistant" => Kind::Reply(ReplyPart::of(self.message, &self.request_id).into()),
+            "assistant" => {
+                Kind::Reply(ReplyPart::of(self.message, &self.request_id, string(self.cwd)).into())
+            }
             "system" if self.subtype == "compact_boundary" => {
                 let kept =
                     field(&mut field(&mut self.compact_metadata, "preservedMessages"), "uuids");

@@ -19,12 +19,13 @@ pub(super) struct ReplyPart {
     pub(super) id: String,
     is_id_unique: bool,
     model: String,
+    folder: Option<String>,
     pub(super) parts: Parts,
     used: Used,
 }
 
 impl ReplyPart {
-    pub(super) fn of(mut message: Value, request_id: &Value) -> Self {
+    pub(super) fn of(mut message: Value, request_id: &Value, folder: Option<String>) -> Self {
         let model = text(&mut message, "model");
         let used = Used::of(&message["usage"], &model);
         let id = text(&mut message, "id");
@@ -32,6 +33,7 @@ impl ReplyPart {
             is_id_unique: id.len() >= UNIQUE_ID_BYTES,
             id: if id.is_empty() { request_id.as_str().unwrap_or_default().into() } else { id },
             model,
+            folder,
             parts: Parts::of(field(&mut message, "content")),
             used,
         }
@@ -61,7 +63,7 @@ pub(super) struct Models {
 impl Models {
     /// The message for a whole reply that was begun at the time `at`.
     pub(super) fn message(&mut self, whole: ReplyPart, at: i64) -> Message {
-        let ReplyPart { id, is_id_unique, model, parts, used } = whole;
+        let ReplyPart { id, is_id_unique, model, folder, parts, used } = whole;
         self.has_long_cache = used.has_long_cache().unwrap_or(self.has_long_cache);
         let terms = Terms {
             has_long_cache: self.has_long_cache,
@@ -71,6 +73,7 @@ impl Models {
         let prices = self.prices.entry(model).or_insert_with_key(|name| ListPrices::of(name));
         let reply = Reply {
             calls: parts.calls,
+            folder,
             model: terms.model(ROUTED.provider, prices),
             answered_by: None,
             usage: used.usage,

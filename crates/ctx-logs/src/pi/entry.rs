@@ -179,6 +179,7 @@ fn reply(message: &Value, mut blocks: Value) -> Kind {
     let (usage, named) = (&message["usage"], &message["responseModel"]);
     let calls = blocks.as_array_mut().into_iter().flatten();
     let reply = Reply {
+        folder: None,
         // Pi's extension sees the same entries as a replay does.
         is_named_by_call: false,
         calls: calls.filter(|block| block["type"] == "toolCall").map(call).collect(),

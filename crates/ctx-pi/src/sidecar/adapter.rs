@@ -119,7 +119,10 @@ impl Adapter {
             HostEvent::Failed => return self.recover(reply),
             HostEvent::Recall { query } => {
                 return Some(match session.recall(&query) {
-                    Ok(text) => Action::Answer { text },
+                    Ok(text) => Action::Answer {
+                        text,
+                        pictures_of: tools::results_with_pictures(session, &query),
+                    },
                     Err(error) => Action::Refuse { text: error.to_string() },
                 });
             }

@@ -228,7 +228,12 @@ pub(super) enum Action {
     /// Leave this failed reply out, and make the request again.
     Retry { entry: String },
     /// The tool's result.
-    Answer { text: String },
+    Answer {
+        /// Its text.
+        text: String,
+        /// The results whose pictures go with it, each by its call's id, a space and its time.
+        pictures_of: Vec<String>,
+    },
     /// Send the payload with these changes.
     Masked {
         /// The JSON of each field that has changed.

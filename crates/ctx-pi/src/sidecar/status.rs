@@ -55,7 +55,7 @@ pub(super) fn capabilities(host: &Host) -> Action {
     status["works"] = json!(matrix.works());
     status["missing"] = json!(matrix.missing());
     status["model"] = json!({"id": short(&host.model_id()), "identity": "observed, not attested"});
-    Action::Answer { text: status.to_string() }
+    Action::Answer { text: status.to_string(), pictures_of: Vec::new() }
 }
 
 /// The text of `/ctx-status`.

@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use ctx_prune::{Call, RECALL_TOOL};
+use ctx_prune::{Call, Query, RECALL_TOOL};
 use ctx_session::Session;
 use ctx_session::restore::{Decision, Effect, HostTools, NewText};
 use percent_encoding::percent_decode_str;
@@ -97,4 +97,11 @@ mod tests {
             assert_eq!(resolve(typed, &host), Path::new(expected), "{typed}");
         }
     }
+}
+
+/// The ids of the results whose pictures go with the answer to `query`. Pi's own session has those.
+pub(super) fn results_with_pictures(session: &Session, query: &Query) -> Vec<String> {
+    let conversation = session.engine().conversation();
+    let results = conversation.media_for(query).into_iter();
+    results.filter_map(|position| conversation.message(position).id.clone()).collect()
 }

@@ -85,7 +85,7 @@ impl NewFold<'_> {
         let role = |at: Position| &conversation.message(at).role;
         let fresh = self.newly_folded();
         let any = |is: &dyn Fn(Position) -> bool| fresh.iter().any(|&at| is(at));
-        let is_plain = |block| matches!(block, Block::Text(_) | Block::Reasoning(_));
+        let can_be_recalled = |block| block != Block::Opaque;
         let is_refusal = |at: Position| {
             matches!(role(at), Role::Result(result) if result.is_error)
                 && conversation.content(at).text().starts_with("The user ")
@@ -112,7 +112,10 @@ impl NewFold<'_> {
                 any(&|at| matches!(role(at), Role::Result(_)) && conversation.call(at).is_none()),
             ),
             (Rule::InTail, ends_anew && !sums.any(|sum| sum >= TAIL_TOKENS)),
-            (Rule::Image, any(&|at| !conversation.message(at).content.blocks().all(is_plain))),
+            (
+                Rule::Image,
+                any(&|at| !conversation.message(at).content.blocks().all(can_be_recalled)),
+            ),
             (Rule::Guidance, any(&|at| conversation.call(at).is_some_and(is_guidance))),
             (
                 Rule::Pinned,

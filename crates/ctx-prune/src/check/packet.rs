@@ -27,7 +27,8 @@ pub fn check(conversation: &Conversation, ledger: &Ledger, packet: &[Outgoing]) 
             let recorded = ledger.stub(stub.omission.reference);
             let is_own = conversation.reference(position) == stub.omission.reference;
             if !(is_own && recorded.is_some_and(|it| std::ptr::eq(it, stub) || it == stub)) {
-                broken = broken_by_new_stub(conversation, ledger, position, stub, after_batch);
+                broken =
+                    broken_by_new_stub(conversation, ledger, packet, position, stub, after_batch);
             }
             let winner = stub.omission.reason.winner().map(|winner| conversation.find(winner));
             if winner.is_some_and(|found| !found.is_some_and(|at| is_whole[at])) {
@@ -72,6 +73,7 @@ fn reasoning_gaps(conversation: &Conversation, packet: &[Outgoing]) -> Vec<Viola
 fn broken_by_new_stub(
     conversation: &Conversation,
     ledger: &Ledger,
+    packet: &[Outgoing],
     position: Position,
     stub: &Stub,
     after_batch: Option<u64>,
@@ -88,6 +90,15 @@ fn broken_by_new_stub(
     let is_repair = earlier.is_some_and(|stub| stub.omission.reason.winner().is_some());
     let is_pinned = ledger.pins().iter().any(|pin| is_pinned(conversation, position, pin));
     let call = conversation.call(position);
+    let is_held_earlier = |reminder: &str| {
+        let mut earlier = packet
+            .iter()
+            .take_while(|sent| sent.position != position)
+            .filter(|sent| sent.fold.is_none());
+        earlier.any(|sent| {
+            reminders(conversation.content(sent.position).text()).any(|held| held == reminder)
+        })
+    };
     let rules = [
         (Rule::Unpaired, call.is_none()),
         (Rule::Unseen, is_first_cut && after_batch.is_none()),
@@ -99,7 +110,7 @@ fn broken_by_new_stub(
         (Rule::HostEdited, conversation.is_host_edited(position)),
         (
             Rule::ReminderLost,
-            reminders(original).next().is_some() && reminders(&stub.text).next().is_none(),
+            reminders(&stub.text).next().is_none() && !reminders(original).all(is_held_earlier),
         ),
         (Rule::Unrecallable, !leads_back),
         (Rule::RefNotShown, !stub.text.contains(&omission.reference.to_string())),

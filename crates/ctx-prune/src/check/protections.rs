@@ -19,7 +19,7 @@ pub(super) fn size_in_tail(conversation: &Conversation, position: Position) -> u
     size(conversation, position).max(output)
 }
 
-/// The tokens of text that the host sends for the message at `position`.
+/// The tokens that the host sends for the message at `position`: its text, and a result's pictures.
 pub(super) fn size(conversation: &Conversation, position: Position) -> u64 {
     let content = conversation.content(position);
     let mut bytes = content.text().len() + content.reasoning().map_or(0, str::len);
@@ -29,7 +29,8 @@ pub(super) fn size(conversation: &Conversation, position: Position) -> u64 {
             each_string(&call.arguments, &mut |text| bytes += text.len());
         }
     }
-    tokens(bytes)
+    let is_result = conversation.message(position).result().is_some();
+    tokens(bytes) + if is_result { content.attachment_tokens() } else { 0 }
 }
 
 /// Whether `call` loads a skill, memory or a plan, or reads or names a file of instructions.

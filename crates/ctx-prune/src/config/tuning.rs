@@ -33,7 +33,7 @@ pub struct Tuning {
     pub longest_remark: u64,
     /// The most steps that one full digest tells.
     pub steps_per_digest: u32,
-    /// The share of the folded text that a digest may spend on names.
+    /// The share of a digest or a stub that its list of names may take.
     pub name_share: f64,
     /// The most that a digest quotes of the lines that one edit added, in bytes.
     pub edit_bytes: usize,

@@ -49,7 +49,7 @@ impl Bulk {
             Role::System => Self { system: all, ..empty },
             Role::Host | Role::Summary => Self { host: all, ..empty },
             Role::User => Self { talk: all, work: all, ..empty },
-            Role::Result(_) => Self { results: all, work: all, ..empty },
+            Role::Result(_) => Self { results: all, work: all + empty.attachments, ..empty },
             Role::Reply(_) => {
                 let (calls, reasoning) = (tokens(call_bytes), tokens(reasoning));
                 Self {
@@ -66,6 +66,10 @@ impl Bulk {
 
     pub(crate) fn text(self) -> u64 {
         self.system + self.host + self.talk + self.results + self.calls + self.reasoning
+    }
+
+    pub(crate) fn with_attachments(self) -> u64 {
+        self.text() + self.attachments
     }
 
     /// What goes when a reply is sent without its reasoning.

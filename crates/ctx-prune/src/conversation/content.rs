@@ -29,7 +29,9 @@ pub enum Block<T = String> {
     Reasoning(T),
     /// An image.
     Image,
-    /// Anything else. It could not be recalled as text, so it is protected as an image is.
+    /// A file such as a PDF.
+    Document,
+    /// Anything else. It could not be recalled, so it is never cut.
     Opaque,
 }
 
@@ -60,14 +62,22 @@ impl Content {
             Block::Text(span) => Block::Text(&self.text()[span]),
             Block::Reasoning(span) => Block::Reasoning(&reasoning[span]),
             Block::Image => Block::Image,
+            Block::Document => Block::Document,
             Block::Opaque => Block::Opaque,
         })
     }
 
     /// How many of its blocks are not text of any kind.
     pub(crate) fn attachments(&self) -> u64 {
-        self.blocks.iter().filter(|block| matches!(block, Block::Image | Block::Opaque)).count()
-            as u64
+        self.blocks
+            .iter()
+            .filter(|block| !matches!(block, Block::Text(_) | Block::Reasoning(_)))
+            .count() as u64
+    }
+
+    /// Whether it has a picture or a document, which a recall must return beside its text.
+    pub fn has_media(&self) -> bool {
+        self.blocks.iter().any(|block| matches!(block, Block::Image | Block::Document))
     }
 
     pub(crate) fn attachment_tokens(&self) -> u64 {
@@ -87,6 +97,7 @@ impl Extend<Block> for Content {
             Block::Text(part) => Block::Text(append(&mut self.text, part)),
             Block::Reasoning(part) => Block::Reasoning(append(&mut self.reasoning, part)),
             Block::Image => Block::Image,
+            Block::Document => Block::Document,
             Block::Opaque => Block::Opaque,
         }));
     }

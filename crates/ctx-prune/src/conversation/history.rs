@@ -8,15 +8,19 @@ use foldhash::HashMap;
 use super::action::Action;
 use super::content::Content;
 use super::item::{Item, ResultInfo};
-use super::message::{Call, Message, Position, Role};
+use super::message::{Call, Message, Position, Role, ToolResult};
 use super::names::{Key, key};
+use super::task::TaskSources;
 use crate::config::Profile;
 
 /// A branch. Nothing is ever taken out of it: compactions and edits only change its window.
 #[derive(Debug, Default)]
 pub struct Conversation {
     cwd: String,
+    /// The folder that its first call ran in, if the host said so.
+    first_folder: Option<String>,
     profile: Profile,
+    task: TaskSources,
     items: Vec<Item>,
     window: Vec<Position>,
     /// The latest compaction's summary, which heads the window, and the first message it kept.
@@ -46,6 +50,17 @@ impl Conversation {
     /// The folder that relative paths start from.
     pub fn cwd(&self) -> &str {
         &self.cwd
+    }
+
+    /// The folder that it began in. Digests give paths from there.
+    pub(crate) fn root(&self) -> &str {
+        self.first_folder.as_deref().unwrap_or(&self.cwd)
+    }
+
+    /// The folder that the calls of the reply at `position` start in.
+    pub(crate) fn folder_at(&self, position: Position) -> &str {
+        let own = self.message(position).reply().and_then(|reply| reply.folder.as_deref());
+        own.unwrap_or(&self.cwd)
     }
 
     /// The messages that the next request carries, in order.
@@ -134,6 +149,7 @@ impl Conversation {
         let position = self.items.len();
         if let Some(reply) = message.reply() {
             self.replies += 1;
+            self.first_folder = self.first_folder.take().or_else(|| reply.folder.clone());
             self.last_reply = Some(position);
             self.unanswered.clear();
             if let Some(id) = message.id.as_ref().filter(|_| reply.is_named_by_call) {
@@ -145,24 +161,30 @@ impl Conversation {
             }
         }
         let reference = self.new_reference(&message);
-        let result = message.result().map(|result| self.pair_with_call(&result.call_id));
+        let result = message.result().map(|result| self.pair_with_call(result, &message.content));
+        if matches!(message.role, Role::User) {
+            self.task.note_prompt(message.content.text());
+        }
         self.by_ref.insert(reference, position);
         self.items.push(Item::new(message, reference, self.replies, result));
         self.window.push(position);
         position
     }
 
-    fn pair_with_call(&mut self, call_id: &str) -> ResultInfo {
-        let index = self.unanswered.get_mut(call_id).and_then(VecDeque::pop_front);
-        let call = self.last_reply.zip(index);
-        if let Some(&caller) = self.callers.get(&key(call_id)).filter(|_| call.is_none()) {
-            self.items[caller].has_late_result = true;
-        }
-        let action = call.and_then(|(reply, index)| {
-            let call = &self.items[reply].message.reply()?.calls[index];
-            Some(Action::of(call, &self.cwd, &self.profile))
-        });
-        ResultInfo { call, action: action.unwrap_or_default() }
+    fn pair_with_call(&mut self, result: &ToolResult, content: &Content) -> ResultInfo {
+        let index = self.unanswered.get_mut(&result.call_id).and_then(VecDeque::pop_front);
+        let place = self.last_reply.zip(index);
+        let Some((reply, call)) = place
+            .and_then(|(at, index)| Some((at, self.items[at].message.reply()?.calls.get(index)?)))
+        else {
+            if let Some(&caller) = self.callers.get(&key(&result.call_id)) {
+                self.items[caller].has_late_result = true;
+            }
+            return ResultInfo::default();
+        };
+        let action = Action::of(call, self.folder_at(reply), &self.profile);
+        let states_task = self.task.is_stated_by(call, &action, content, result.is_error);
+        ResultInfo { call: place, action, states_task }
     }
 
     /// Stored ledgers name results by these refs, so how a result's is derived must never change.

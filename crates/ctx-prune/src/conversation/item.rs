@@ -7,6 +7,8 @@ use super::bulk::Bulk;
 use super::content::Content;
 use super::message::{Message, Position, each_string};
 use super::names::{Key, distinct, key, names};
+use super::output::QUOTED_BYTES;
+use super::running::Running;
 
 #[derive(Debug)]
 pub(crate) struct Item {
@@ -32,11 +34,13 @@ enum HostEdit {
 }
 
 /// What is known of a tool result.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct ResultInfo {
     /// The reply that asked for it and the index of the call, unless the host lost those.
     pub(crate) call: Option<(Position, usize)>,
     pub(crate) action: Action,
+    /// It shows a document, a ticket or a page that the user's prompt points to.
+    pub(crate) states_task: bool,
 }
 
 impl Item {
@@ -79,6 +83,19 @@ impl Item {
 
     pub(crate) fn is_recall(&self) -> bool {
         self.result.as_ref().is_some_and(|result| result.action.recall)
+    }
+
+    /// Whether it stays as an answer does: it states the task, or is a subagent's report.
+    pub(crate) fn is_lasting(&self) -> bool {
+        let text = self.content().text();
+        let is_report = |info: &ResultInfo| {
+            let has_failed = self.message.result().is_some_and(|result| result.is_error);
+            info.action.is_report
+                && !has_failed
+                && text.len() > QUOTED_BYTES
+                && Running::of(text).is_none()
+        };
+        self.result.as_ref().is_some_and(|info| info.states_task || is_report(info))
     }
 
     /// The files whose text it shows.

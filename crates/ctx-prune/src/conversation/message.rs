@@ -52,6 +52,8 @@ pub enum Role {
 pub struct Reply {
     /// The tool calls, which run as one batch.
     pub calls: Vec<Call>,
+    /// The folder that they run in, if the host says so. Otherwise it is the conversation's.
+    pub folder: Option<String>,
     /// The model that was asked.
     pub model: Model,
     /// The id of the model that the provider named as answering, if it named one.

@@ -11,10 +11,16 @@ mod names;
 mod original;
 mod output;
 mod recall;
+mod running;
+mod search;
 mod steps;
+mod task;
 
 pub(crate) use action::{Action, Use, each_patched_line, each_replaced, file_name, resolve};
-pub(crate) use action::{EditedLines, command_of, subject};
+pub(crate) use action::{
+    Command, EditedLines, Effect, calls_in, command_of, folder_of, patch_of, patched, split,
+    subject,
+};
 pub use action::{asked_by, asked_by_line, files_shown, only_looks, polls};
 pub(crate) use bulk::{Bulk, Change};
 pub(crate) use content::{BYTES_PER_TOKEN, digest};
@@ -25,8 +31,12 @@ pub(crate) use item::{Item, ResultInfo};
 pub use message::{Call, Message, Position, Reply, Role, ToolResult, Usage, each_string};
 pub(crate) use names::{Key, NameCounts, key, name_keys, names};
 pub use original::Original;
-pub(crate) use output::{body, is_partial, is_refusal, reminders, says_unchanged};
+pub(crate) use output::{
+    QUOTED_BYTES, body, is_partial, is_refusal, reminders, says_unchanged, split_number,
+};
 pub use output::{is_running, printed, reports_failure};
 pub(crate) use recall::RECALL_PAGE_TOKENS;
-pub use recall::{Found, Query, RecallError};
+pub use recall::{Query, RecallError};
+pub(crate) use running::Running;
+pub use search::Found;
 pub use steps::{AnyRef, FoldRef};

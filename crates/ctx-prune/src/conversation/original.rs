@@ -23,13 +23,7 @@ pub struct Original<'a> {
 impl Conversation {
     /// What `reference` names, anywhere on the branch.
     pub fn original(&self, reference: AnyRef) -> Option<Original<'_>> {
-        let positions = match reference {
-            AnyRef::Fold(fold) => self.members(fold)?,
-            AnyRef::Message(reference) => {
-                let at = self.find(reference)?;
-                if self.message(at).reply().is_some() { self.step(at) } else { vec![at] }
-            }
-        };
+        let positions = self.positions_of(reference)?;
         let text = match positions[..] {
             [only] if self.message(only).reply().is_none() => {
                 self.message(only).content.text().into()
@@ -37,6 +31,17 @@ impl Conversation {
             _ => positions.iter().map(|&at| self.transcript(at)).collect::<String>().into(),
         };
         Some(Original { text, changed_files: self.changed_after(&positions) })
+    }
+
+    /// The messages that `reference` names. A reply's ref names its whole step.
+    pub(super) fn positions_of(&self, reference: AnyRef) -> Option<Vec<Position>> {
+        match reference {
+            AnyRef::Fold(fold) => self.members(fold),
+            AnyRef::Message(reference) => {
+                let at = self.find(reference)?;
+                Some(if self.message(at).reply().is_some() { self.step(at) } else { vec![at] })
+            }
+        }
     }
 
     /// The read that the result at `position` points to, if that only says that a file is unchanged.
@@ -54,7 +59,8 @@ impl Conversation {
         };
         let tool = self.call(position).map_or("a tool", |call| &call.tool);
         let kind = if result.is_error { "error" } else { "result" };
-        format!("--- {kind} {reference} of {tool}\n{}\n", message.content.text())
+        let media = if message.content.has_media() { ", with a picture or a document" } else { "" };
+        format!("--- {kind} {reference} of {tool}{media}\n{}\n", message.content.text())
     }
 
     /// All the text of a message, a reply's reasoning and calls included.

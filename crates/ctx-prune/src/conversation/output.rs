@@ -6,6 +6,8 @@ use serde_json::Value;
 
 use super::message::each_string;
 
+/// Output up to this size is quoted whole by a digest.
+pub(crate) const QUOTED_BYTES: usize = 300;
 /// How the header begins that some hosts put before a command's output.
 const HEADERS: [&str; 5] = ["Chunk ID: ", "Wall time", "Exit code: ", "Script ", "Command: "];
 const HEADER_END: &str = "\nOutput:\n";
@@ -129,6 +131,17 @@ pub fn is_running(text: &str) -> bool {
     let (header, rest) = split_header(text);
     let prints_session = header.starts_with("Script ") && rest.contains("\"session_id\":");
     prints_session || ["Process running", "Script running"].iter().any(|it| header.contains(it))
+}
+
+/// Takes off the line number that `nl`, `cat -n` and some read tools put in front.
+pub(crate) fn split_number(line: &str) -> (Option<usize>, &str) {
+    let trimmed = line.trim_start();
+    let rest = trimmed.trim_start_matches(|c: char| c.is_ascii_digit());
+    let number = trimmed[..trimmed.len() - rest.len()].parse().ok();
+    match rest.strip_prefix(['\t', ':', '|', '→']) {
+        Some(rest) if number.is_some() => (number, rest),
+        _ => (None, line),
+    }
 }
 
 /// Some read tools answer with a note in place of a file that they have shown before.

@@ -1,44 +1,29 @@
-//! The way back: anything on the branch, by its ref or by its text.
+//! The way back: anything on the branch, by its ref, by its file's path or by its text.
 
 use ctx_core::Ref;
-use ctx_core::text::{clip, counted};
+use ctx_core::text::counted;
 use ctx_egress::Masker;
-use regex::RegexBuilder;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
+use super::action::{Use, resolve};
 use super::content::BYTES_PER_TOKEN;
-use super::describe::{describe, masked};
+use super::describe::masked;
 use super::history::Conversation;
-use super::message::{Call, Position, Role};
+use super::message::Position;
 use super::original::Original;
+use super::output::says_unchanged;
+use super::search::Found;
+use super::steps::AnyRef;
 
 /// The most that one recall returns.
 pub(crate) const RECALL_PAGE_TOKENS: u64 = 8_000;
-/// How much of a matching line a search shows.
-const SNIPPET_BYTES: usize = 160;
 
 const PAGE_BYTES: usize = (RECALL_PAGE_TOKENS * BYTES_PER_TOKEN) as usize;
+const LISTING_BYTES: usize = PAGE_BYTES / 5;
+/// The most results whose pictures one recall returns.
+const MOST_WITH_MEDIA: usize = 4;
 const NOT_FOUND: &str = "Nothing holds that text.";
-
-/// A message that holds some text.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct Found {
-    /// Its ref.
-    #[serde(rename = "ref")]
-    pub reference: Ref,
-    /// Its place on the branch.
-    #[serde(skip)]
-    pub position: Position,
-    /// The call, in a few words.
-    pub source: String,
-    /// The number of its first matching line, from 1.
-    pub line: usize,
-    /// That line, or the part of it around the match.
-    pub snippet: String,
-    /// How many matches it holds.
-    pub matches: usize,
-}
 
 /// The arguments of the recall tool. Models fill in the ones they don't need with empty values.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -47,7 +32,9 @@ pub struct Query {
     /// What to return or, with `search`, to look in.
     #[serde(rename = "ref")]
     pub reference: Option<String>,
-    /// Text to look for.
+    /// A file, in place of a ref: its newest copy or, with `search`, all that shows or changes it.
+    pub path: Option<String>,
+    /// Text or words to look for.
     pub search: Option<String>,
     /// Which page of a long answer, from 1.
     pub page: Option<f64>,
@@ -57,16 +44,31 @@ pub struct Query {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages are the documentation")]
 pub enum RecallError {
-    #[error("Give a ref from a stub or a digest, or text to search for.")]
+    #[error("Give a ref from a stub or a digest, a file's path, or text to search for.")]
     EmptyQuery,
     #[error(
         "Nothing on this branch has that ref. This is final: do not retry it, search for the text instead."
     )]
     UnknownRef,
+    #[error("No earlier step has read or changed that file. Read the file itself.")]
+    UnknownPath,
     #[error("That text is too long to search for.")]
     SearchTooLong,
     #[error("There is no page {asked}: this has {}.", counted(*pages, "page"))]
     NoSuchPage { asked: usize, pages: usize },
+}
+
+impl Query {
+    /// What it names: a ref, or else a path. Models put either into either field.
+    fn target(&self) -> Option<&str> {
+        given(self.reference.as_deref())
+            .or(given(self.path.as_deref()))
+            .map(|text| text.trim().trim_start_matches("ref="))
+    }
+}
+
+fn given(text: Option<&str>) -> Option<&str> {
+    text.filter(|text| !text.trim().is_empty())
 }
 
 impl Conversation {
@@ -77,35 +79,114 @@ impl Conversation {
         query: &Query,
         masker: Option<&Masker>,
     ) -> Result<String, RecallError> {
-        let given = |text: &Option<String>| text.clone().filter(|text| !text.trim().is_empty());
-        let mut note = String::new();
-        let (text, page_bytes) = match (given(&query.reference), given(&query.search)) {
-            (None, None) => return Err(RecallError::EmptyQuery),
-            (None, Some(text)) => (self.listing(&text, masker)?, PAGE_BYTES / 8),
-            (Some(reference), search) => {
-                let typed = reference.trim().trim_start_matches("ref=");
-                let original = typed.parse().ok().and_then(|r| self.original(r));
-                let original = original.ok_or(RecallError::UnknownRef)?;
-                note = masked(&change_note(&original), masker).into();
-                let original = masked(&original.text, masker);
-                (search.map(|text| grep(&original, &text)).unwrap_or(original.into()), PAGE_BYTES)
-            }
-        };
         let number = query.page.map_or(1, |page| page.max(1.0) as usize);
-        Ok(note + &page(&text, page_bytes, number, &self.profile().recall_tool)?)
+        let page = |text: &str, bytes| page(text, bytes, number);
+        match (query.target(), given(query.search.as_deref())) {
+            (None, None) => Err(RecallError::EmptyQuery),
+            (None, Some(text)) => page(&listing(&self.search(text, masker)?), LISTING_BYTES),
+            (Some(target), Some(text)) => {
+                let reference = self.reference_for(target)?;
+                let mut note = String::new();
+                let positions = if target.parse() == Ok(reference) {
+                    note = self.original(reference).as_ref().map(change_note).unwrap_or_default();
+                    self.positions_of(reference).unwrap_or_default()
+                } else {
+                    self.uses_of(target).into_iter().rev().map(|(_, at)| at).collect()
+                };
+                let found = self.search_among(&positions, text, true, masker)?;
+                Ok(masked(&note, masker).into_owned() + &page(&listing(&found), PAGE_BYTES)?)
+            }
+            (Some(target), None) => {
+                let reference = self.reference_for(target)?;
+                let original = self.original(reference).ok_or(RecallError::UnknownRef)?;
+                let mut note = change_note(&original);
+                if target.parse() != Ok(reference) {
+                    note = self.note_on_uses(target, reference) + &note;
+                }
+                Ok(masked(&note, masker).into_owned()
+                    + &page(&masked(&original.text, masker), PAGE_BYTES)?)
+            }
+        }
     }
 
-    fn listing(&self, text: &str, masker: Option<&Masker>) -> Result<String, RecallError> {
-        let found = self.search(text, masker)?;
-        let line = |found: &Found| {
-            let Found { reference, source, line, snippet, matches, .. } = found;
-            format!(
-                "ref={reference} {source}, {}; line {line}: {snippet}",
-                counted(*matches, "hit")
-            )
+    /// The results whose pictures and documents go with the answer to `query`.
+    pub fn media_for(&self, query: &Query) -> Vec<Position> {
+        let is_first_page = query.page.is_none_or(|page| page < 2.0);
+        let target =
+            query.target().filter(|_| is_first_page && given(query.search.as_deref()).is_none());
+        let positions =
+            target.and_then(|target| self.positions_of(self.reference_for(target).ok()?));
+        let mut positions = positions.unwrap_or_default();
+        positions.retain(|&at| {
+            self.message(at).result().is_some() && self.message(at).content.has_media()
+        });
+        positions.split_off(positions.len().saturating_sub(MOST_WITH_MEDIA))
+    }
+
+    /// The ref that `target` is or, if it is a file's path, that of the file's newest copy. Where no
+    /// step has shown the file, it is that of the last change.
+    pub fn reference_for(&self, target: &str) -> Result<AnyRef, RecallError> {
+        let typed = target.parse::<AnyRef>().ok();
+        if let Some(known) = typed.filter(|&typed| self.positions_of(typed).is_some()) {
+            return Ok(known);
+        }
+        let uses = self.uses_of(target);
+        let newest = |is: fn(Use) -> bool| uses.iter().rfind(|(used, _)| is(*used));
+        let copy = newest(|used| matches!(used, Use::ReadWhole | Use::WriteWhole))
+            .or(newest(Use::is_read));
+        match copy.or(uses.last()) {
+            Some(&(_, at)) => Ok(AnyRef::Message(self.reference(at))),
+            None if typed.is_none() && target.contains(['/', '.']) => Err(RecallError::UnknownPath),
+            None => Err(RecallError::UnknownRef),
+        }
+    }
+
+    /// The messages that show the file at `path`, oldest first: a read's result, and a change's call.
+    /// A path that is not from the working folder may be the end of the file's own.
+    fn uses_of(&self, path: &str) -> Vec<(Use, Position)> {
+        let mut uses = Vec::new();
+        for (at, item) in self.items().iter().enumerate() {
+            let has_worked = item.message.result().is_some_and(|result| !result.is_error);
+            let Some(info) = item.result.as_ref().filter(|_| has_worked) else { continue };
+            for (used, file) in &info.action.files {
+                let is_shown = used.is_read() && !says_unchanged(item.message.content.text());
+                let holder = if used.is_change() {
+                    info.call.map(|(reply, _)| reply)
+                } else {
+                    is_shown.then_some(at)
+                };
+                uses.extend(holder.map(|holder| (file.as_str(), *used, holder)));
+            }
+        }
+        let files = || uses.iter().rev().map(|(file, ..)| *file);
+        let ending = resolve("/", path);
+        let exact = [self.cwd(), self.root()].map(|folder| resolve(folder, path));
+        let file = exact.iter().find_map(|exact| files().find(|file| file == exact));
+        let file = file.or_else(|| files().find(|file| file.ends_with(&ending)));
+        let mut own: Vec<_> = uses
+            .iter()
+            .filter(|entry| Some(entry.0) == file)
+            .map(|&(_, used, at)| (used, at))
+            .collect();
+        own.dedup_by_key(|(_, at)| *at);
+        own
+    }
+
+    /// A line that says which copy of a file follows, and where its other parts and its changes are.
+    fn note_on_uses(&self, path: &str, shown: AnyRef) -> String {
+        const MOST_NAMED: usize = 12;
+        let uses = self.uses_of(path);
+        let others = uses.iter().filter(|&&(_, at)| self.reference(at) != shown.first());
+        let told = |&(used, at): &(Use, Position)| {
+            format!("{} {}", if used.is_change() { "change" } else { "read" }, self.reference(at))
         };
-        let lines: Vec<String> = found.iter().map(line).collect();
-        Ok(if lines.is_empty() { NOT_FOUND.into() } else { lines.join("\n") })
+        let others: Vec<String> = others.rev().take(MOST_NAMED).map(told).collect();
+        let more = if others.is_empty() {
+            String::new()
+        } else {
+            format!(" Others, newest first: {}.", others.join(", "))
+        };
+        format!("[ctx: this is ref={shown}.{more}]\n")
     }
 
     /// How many recalls the branch has had.
@@ -117,64 +198,14 @@ impl Conversation {
     pub fn recall(&self, reference: Ref) -> Option<&str> {
         Some(self.message(self.find(reference)?).content.text())
     }
-
-    /// The prompts, replies and results that hold `text` in any letter case, newest first. Recalls
-    /// are left out, since they only repeat other messages.
-    pub fn search(&self, text: &str, masker: Option<&Masker>) -> Result<Vec<Found>, RecallError> {
-        let pattern = RegexBuilder::new(&regex::escape(text)).case_insensitive(true).build();
-        let pattern = pattern.map_err(|_| RecallError::SearchTooLong)?;
-        let may_be_stand_in = may_match_stand_in(text);
-        let found = self.items().iter().enumerate().rev().filter_map(|(position, item)| {
-            let said = self.said(position);
-            // Masking is the slow part, and only a stand-in can be in the masked text alone.
-            if !may_be_stand_in && !pattern.is_match(&said) {
-                return None;
-            }
-            let source = self.source(position, masker)?;
-            let original = &*masked(&said, masker);
-            let mut matches = pattern.find_iter(original);
-            let at = matches.next()?.start();
-            let line_start = original[..at].rfind('\n').map_or(0, |newline| newline + 1);
-            let from = original.ceil_char_boundary(at.saturating_sub(SNIPPET_BYTES / 2));
-            let snippet = original[from.max(line_start)..].lines().next().unwrap_or_default();
-            Some(Found {
-                reference: item.reference,
-                position,
-                source,
-                line: original[..at].matches('\n').count() + 1,
-                snippet: clip(snippet.trim(), SNIPPET_BYTES).into(),
-                matches: matches.count() + 1,
-            })
-        });
-        Ok(found.collect())
-    }
-
-    /// What a message is, in a few words, unless a search passes over it.
-    fn source(&self, position: Position, masker: Option<&Masker>) -> Option<String> {
-        let is_recall = |call: &Call| call.tool == self.profile().recall_tool;
-        match (&self.message(position).role, self.call(position)) {
-            (_, Some(call)) => (!is_recall(call)).then(|| describe(call, masker)),
-            (Role::Reply(reply), _) => match reply.calls.first() {
-                None => Some("an answer".into()),
-                Some(_) if reply.calls.iter().all(is_recall) => None,
-                Some(call) => Some(format!("the call {}", describe(call, masker))),
-            },
-            (Role::Result(_), _) => Some("a tool".into()),
-            (Role::User, _) => Some("a prompt".into()),
-            _ => None,
-        }
-    }
 }
 
-/// Whether a search for `text` looks meant for a stand-in: by its prefix, its kind or its digits.
-fn may_match_stand_in(text: &str) -> bool {
-    let is_hex = |word: &str| word.len() >= 6 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
-    let lower = text.to_lowercase();
-    lower.contains("ctx")
-        || lower.contains("secret")
-        || text.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
-        || text.bytes().all(|byte| byte.is_ascii_hexdigit())
-        || text.split(|letter: char| !letter.is_ascii_alphanumeric()).any(is_hex)
+fn listing(found: &[Found]) -> String {
+    if found.is_empty() {
+        NOT_FOUND.into()
+    } else {
+        found.iter().map(Found::listed).collect::<Vec<_>>().join("\n")
+    }
 }
 
 /// A line to put before an original whose files have changed, or else nothing.
@@ -188,15 +219,8 @@ fn change_note(original: &Original) -> String {
     }
 }
 
-fn grep(original: &str, text: &str) -> String {
-    let text = text.to_lowercase();
-    let lines = original.lines().zip(1..).filter(|(line, _)| line.to_lowercase().contains(&text));
-    let lines: Vec<String> = lines.map(|(line, number)| format!("{number}: {line}")).collect();
-    if lines.is_empty() { NOT_FOUND.into() } else { lines.join("\n") }
-}
-
 /// One page of `text`, ending at a line where it can. A text of one page comes back as it is.
-fn page(text: &str, page_bytes: usize, number: usize, tool: &str) -> Result<String, RecallError> {
+fn page(text: &str, page_bytes: usize, number: usize) -> Result<String, RecallError> {
     let (mut pages, mut rest) = (Vec::new(), text);
     while rest.len() > page_bytes {
         let most = rest.floor_char_boundary(page_bytes);
@@ -210,9 +234,8 @@ fn page(text: &str, page_bytes: usize, number: usize, tool: &str) -> Result<Stri
     match pages.get(number - 1) {
         None => Err(RecallError::NoSuchPage { asked: number, pages: count }),
         Some(page) if number == count => Ok((*page).into()),
-        Some(page) => Ok(format!(
-            "{page}\n[Page {number} of {count}. Call {tool} again with page={}.]",
-            number + 1
-        )),
+        Some(page) => {
+            Ok(format!("{page}\n[Page {number} of {count}. Ask again with page={}.]", number + 1))
+        }
     }
 }

@@ -11,32 +11,29 @@ use ctx_core::{Reason, Ref};
 use foldhash::HashSet;
 
 use super::event::Form;
-use super::{lines, rare_names};
-use crate::conversation::{
-    Action, BYTES_PER_TOKEN, Item, Key, NameCounts, body, key, names, reminders, tokens,
-};
+use super::lines;
+use super::outline::outline;
+use super::project_names::{self, ProjectNames};
+use crate::conversation::{Action, BYTES_PER_TOKEN, Item, Key, Running, body, key, names, tokens};
 
-/// How every stub and digest begins.
 /// How every stub and digest begins.
 pub const STUB_PREFIX: &str = "[ctx omitted ";
 
 /// The first and last lines of an excerpt, together.
 pub(crate) const EXCERPT_TOKENS: u64 = 400;
-const HEADER_TOKENS: u64 = 28;
+const HEADER_TOKENS: u64 = 24;
 
-/// The bytes that a stub may spend on an outline or key lines, and on those and names together.
-fn budgets(original_bytes: usize) -> (usize, usize) {
-    ((original_bytes / 40).min(1_200), (original_bytes * 3 / 10).min(8_000))
+/// The bytes that a stub may spend on an outline or on key lines.
+fn budget(original_bytes: usize) -> usize {
+    (original_bytes / 25).min(1_200)
 }
 
 /// About how many tokens a summary of `item` would take, without writing it.
-pub(crate) fn estimate(item: &Item, holders: &NameCounts) -> u64 {
-    let (lines, total) = budgets(item.content().text().len());
+pub(crate) fn estimate(item: &Item) -> u64 {
+    let text = item.content().text();
     let is_run = item.result.as_ref().is_some_and(|result| result.action.is_run);
-    let ending = if is_run { lines::ending(item.content().text()).concat().len() } else { 0 };
-    let reminders: usize = reminders(item.content().text()).map(str::len).sum();
-    HEADER_TOKENS
-        + tokens(reminders + ending + (lines / 3 + rare_names::estimate(item, holders)).min(total))
+    let ending = if is_run { lines::ending(text).concat().len() } else { 0 };
+    HEADER_TOKENS + tokens(ending + budget(text.len()) * 2 / 3)
 }
 
 /// What a stub is written from.
@@ -44,12 +41,16 @@ pub(crate) struct Draft<'a> {
     pub(crate) original: &'a str,
     pub(crate) source: &'a str,
     pub(crate) action: &'a Action,
-    pub(crate) recall_tool: &'a str,
+    /// The project's folder.
+    pub(crate) root: &'a str,
     pub(crate) reference: Ref,
     pub(crate) reason: Reason,
     pub(crate) form: Form,
     /// A file that it shows has been changed since.
     pub(crate) is_outdated: bool,
+    /// The host's reminders in it that no earlier message holds.
+    pub(crate) reminders: &'a [&'a str],
+    pub(crate) name_share: f64,
 }
 
 impl Draft<'_> {
@@ -57,28 +58,23 @@ impl Draft<'_> {
     pub(crate) fn write(&self, is_elsewhere: impl Fn(Key) -> bool) -> String {
         let body = body(self.original);
         let mut text = self.header(&body);
-        let (for_lines, mut total) = budgets(self.original.len());
-        total += text.len();
+        let budget = budget(self.original.len());
         if self.form == Form::Excerpt {
             let bytes = (EXCERPT_TOKENS * BYTES_PER_TOKEN) as usize;
-            total += bytes;
-            section(&mut text, "Excerpt", &lines::excerpt(&body, bytes, for_lines));
+            section(&mut text, "Excerpt", &lines::excerpt(&body, bytes, budget));
         } else {
-            self.summarize(&body, &mut text, for_lines);
+            self.summarize(&body, &mut text, budget);
         }
         let shown: HashSet<Key> = names(&text).map(key).collect();
-        let budget = total.saturating_sub(text.len());
-        let (kept, more) = rare_names::choose([(&*body, 1)], budget, |name| {
-            shown.contains(&name) || is_elsewhere(name)
-        });
+        let mut own = ProjectNames::under(self.root);
+        own.read(&body, 1);
+        let room = project_names::room(text.len(), self.name_share);
+        let kept = own.choose(room, |name| shown.contains(&name) || is_elsewhere(name));
         if !kept.is_empty() {
             let _ = write!(text, "\nNames: {}", kept.join(" "));
-            if more > 0 {
-                let _ = write!(text, " (+{more})");
-            }
         }
         // The host speaks to the model in these, so they stay word for word.
-        text.extend(reminders(self.original).flat_map(|reminder| ["\n", reminder]));
+        text.extend(self.reminders.iter().flat_map(|reminder| ["\n", reminder]));
         text
     }
 
@@ -86,7 +82,7 @@ impl Draft<'_> {
         let is_file = self.action.reads().next().is_some();
         let is_old = self.reason == Reason::Stale;
         let outline =
-            if is_file && is_old { lines::outline(body, self.action, budget) } else { Vec::new() };
+            if is_file && is_old { outline(body, self.action, budget) } else { Vec::new() };
         // A file with no outline may be a command's log.
         let has_ending = self.action.is_run || (is_old && outline.is_empty());
         let ending = if has_ending { lines::ending(body) } else { Vec::new() };
@@ -107,22 +103,17 @@ impl Draft<'_> {
             _ if self.is_outdated => "changed since",
             _ => "old",
         };
-        let Action { is_run, is_reading, only_looks, reports_failure, .. } = *self.action;
-        // A search or a printed file can mention failures without the command having failed.
-        let is_judged = is_run && !only_looks && !(is_reading && reports_failure);
-        let outcome = match (is_judged && lines::shows_failure(body), is_run && reports_failure) {
-            (true, true) => "exit 0, ",
-            (true, false) => "shows failures, ",
-            (false, true) => "ok, ",
-            (false, false) => "",
+        let shows_failure = lines::is_judged(self.action, body) && lines::shows_failure(body);
+        let is_ok = self.action.is_run && self.action.reports_failure;
+        let outcome = match (Running::of(self.original), shows_failure, is_ok) {
+            (Some(running), ..) => format!("{running}, "),
+            (None, true, true) => "exit 0, ".into(),
+            (None, true, false) => "shows failures, ".into(),
+            (None, false, true) => "ok, ".into(),
+            (None, false, false) => String::new(),
         };
-        format!(
-            "{STUB_PREFIX}{}: {outcome}{}, {why}. {} ref={}]",
-            self.source,
-            counted(self.original.lines().count(), "line"),
-            self.recall_tool,
-            self.reference,
-        )
+        let size = counted(self.original.lines().count(), "line");
+        format!("{STUB_PREFIX}{}: {outcome}{size}, {why}. ref={}]", self.source, self.reference)
     }
 }
 

@@ -60,7 +60,7 @@ impl Backlog {
             for &position in batch {
                 let item = item(&position);
                 if can_shrink(view, position) && can_have_stub(item, conversation, view) {
-                    let summary_tokens = estimate(item, view.name_counts());
+                    let summary_tokens = estimate(item);
                     if item.text_tokens >= summary_tokens + tuning.min_gain {
                         let files = liveness.files_read(item);
                         new.candidates.push(Candidate { position, files, summary_tokens });
@@ -93,5 +93,6 @@ fn can_shrink(view: &View, position: Position) -> bool {
 fn can_have_stub(item: &Item, conversation: &Conversation, view: &View) -> bool {
     item.message.result().is_some_and(|result| !result.is_error)
         && item.reasoning().is_none()
+        && item.content().attachments() == 0
         && !is_protected(item, conversation, view)
 }

@@ -135,21 +135,46 @@ impl Folder<'_> {
         holders: &mut Holders,
         masker: &Masker,
     ) -> Vec<Fold> {
+        let mut folds = Vec::new();
+        let mut rest = stretches;
+        // The first digest explains the others. One that is dropped hands that on.
+        while let [first, later @ ..] = rest
+            && folds.is_empty()
+            && !self.is_explained_before(first.members[0])
+        {
+            folds.extend(self.fold(first, true, holders, masker));
+            rest = later;
+        }
         // Newest first, so that a shared name stays in the digest that is shortened last.
-        let mut folds: Vec<Fold> = stretches
-            .iter()
-            .rev()
-            .filter_map(|stretch| self.fold(stretch, holders, masker))
-            .collect();
-        folds.reverse();
+        let others =
+            rest.iter().rev().filter_map(|stretch| self.fold(stretch, false, holders, masker));
+        folds.extend(others.collect::<Vec<_>>().into_iter().rev());
         folds
     }
 
-    fn fold(&self, stretch: &Stretch, holders: &mut Holders, masker: &Masker) -> Option<Fold> {
+    /// Whether a digest that is sent before `position` says what digests are.
+    fn is_explained_before(&self, position: Position) -> bool {
+        let earlier = self.conversation.window().iter().filter(|&&at| at < position);
+        let mut folds = earlier
+            .filter_map(|&at| self.view.folded(at))
+            .filter(|folded| !folded.members.contains(&position));
+        folds.any(|folded| {
+            folded.fold.text.lines().next().is_some_and(|line| line.contains(recap::EXPLANATION))
+        })
+    }
+
+    fn fold(
+        &self,
+        stretch: &Stretch,
+        explains: bool,
+        holders: &mut Holders,
+        masker: &Masker,
+    ) -> Option<Fold> {
         let (conversation, members, ledger) =
             (self.conversation, &stretch.members[..], self.view.ledger());
         let reference = FoldRef { first: conversation.reference(members[0]), steps: stretch.steps };
-        let recap = Recap { conversation, masker, reference, members, tuning: self.tuning };
+        let recap =
+            Recap { conversation, masker, reference, members, tuning: self.tuning, explains };
         let (text, label) = recap.write(stretch.detail, |name| holders.has(name));
         let refs = members.iter().map(|&at| conversation.reference(at));
         let has_edit = |&it: &_| ledger.stub(it).is_some() || ledger.fold_from(it).is_some();
@@ -161,7 +186,8 @@ impl Folder<'_> {
             detail: stretch.detail,
             text,
         };
-        let whole: u64 = members.iter().map(|&at| conversation.items()[at].text_tokens).sum();
+        let whole: u64 =
+            members.iter().map(|&at| conversation.items()[at].bulk.with_attachments()).sum();
         (fold.tokens() < whole).then(|| {
             holders.add(&fold.text);
             fold

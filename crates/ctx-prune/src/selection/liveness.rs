@@ -152,6 +152,9 @@ impl Liveness {
                 file.newest_read = Some(position);
             }
         }
+        // A later copy that will be cut cannot stand in for one that must stay.
+        let is_lasting = |at: Position| conversation.items()[at].is_lasting();
+        replaced.retain(|&old| !is_lasting(old) || is_lasting(position));
         self.successors.extend(replaced.into_iter().map(|old| (old, position)));
     }
 
@@ -229,6 +232,8 @@ impl Liveness {
         let is_in_use = |&id: &FileId| self.is_in_use(&self.files[id], item, position, turn);
         if self.successors.contains_key(&position) {
             Some(Form::Summary)
+        } else if item.is_lasting() {
+            None
         } else if (item.is_recall() && age < self.tuning.recalled_hold) || (is_unused && has_room) {
             None
         } else if let Some(score) = score.filter(|&score| self.heeds(score, files, turn)) {

@@ -62,7 +62,7 @@ impl OldStep {
             writes_whole: items()
                 .filter_map(|item| item.result.as_ref())
                 .any(|info| info.action.files.iter().any(|file| file.0 == Use::WriteWhole)),
-            digest_tokens: recap::estimate(conversation, &members, view.name_counts(), tuning),
+            digest_tokens: recap::estimate(conversation, &members, tuning),
             members,
         })
     }

@@ -46,7 +46,8 @@ impl Runs<'_> {
                 self.add(&mut runs, step);
             }
         }
-        let pays = |Change { removed, added }| removed.text() >= added + self.tuning.min_gain;
+        let pays =
+            |Change { removed, added }| removed.with_attachments() >= added + self.tuning.min_gain;
         runs.retain(|run| pays(run.change));
         runs
     }

@@ -216,7 +216,8 @@ impl Selection<'_> {
         let is_unsure = |&position: &Position| {
             let item = &self.conversation.items()[position];
             let is_open = self.view.stub(position).is_none() && !scores.contains_key(&position);
-            let is_sure = item.is_recall() || liveness.successor(position).is_some();
+            let is_sure =
+                item.is_recall() || item.is_lasting() || liveness.successor(position).is_some();
             is_open && !is_sure && item.text_tokens >= tuning.min_scored_tokens
         };
         self.candidates().map(|candidate| candidate.position).filter(is_unsure).collect()

@@ -1,5 +1,6 @@
 //! Turns the stale results into the stubs of one cut.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use ctx_core::{Label, Omission};
@@ -8,7 +9,7 @@ use foldhash::HashMap;
 
 use super::holders::Holders;
 use super::liveness::Liveness;
-use crate::conversation::{Conversation, Position, describe, digest};
+use crate::conversation::{Conversation, Position, describe, digest, reminders};
 use crate::edits::{Draft, Form, Stub, View};
 
 /// A stub in each of these `forms`. `goes` says which messages are folded by the same cut.
@@ -21,6 +22,8 @@ pub(super) fn write(
 ) -> BTreeMap<Position, Stub> {
     // Newest first, so that a shared name stays in the stub that outlives a compaction.
     let mut stubs = BTreeMap::new();
+    let first_holders =
+        LazyCell::new(|| first_holders(conversation, |at| view.folded(at).is_some() || goes(at)));
     let mut winners: HashMap<Position, Position> = HashMap::default();
     for (&position, &form) in forms.iter().rev() {
         let is_whole = |at: &Position| !forms.contains_key(at) && view.is_whole(*at) && !goes(*at);
@@ -39,15 +42,22 @@ pub(super) fn write(
         // Masked before it is shortened, so that no cut splits a secret or parts it from its name.
         let masked = masker.mask(original);
         let source = describe(call, Some(masker));
+        let both = reminders(original).zip(reminders(&masked.text));
+        let is_first =
+            |reminder: &str| first_holders.get(reminder).is_none_or(|&at| at == position);
+        let new_reminders: Vec<&str> =
+            both.filter(|(own, _)| is_first(own)).map(|(_, masked)| masked).collect();
         let draft = Draft {
             original: &masked.text,
             source: &source,
             action: &info.action,
-            recall_tool: &conversation.profile().recall_tool,
+            root: conversation.root(),
             reference,
             reason,
             form,
             is_outdated: liveness.has_changed_since(item),
+            reminders: &new_reminders,
+            name_share: liveness.tuning.name_share,
         };
         let text = draft.write(|name| holders.has(name));
         if text.len() >= original.len() {
@@ -60,6 +70,20 @@ pub(super) fn write(
         stubs.insert(position, Stub { omission, form, text });
     }
     stubs
+}
+
+/// For each of the host's reminders, the first message that stays and holds it.
+fn first_holders(
+    conversation: &Conversation,
+    is_folded: impl Fn(Position) -> bool,
+) -> HashMap<&str, Position> {
+    let staying = conversation.window().iter().rev().copied().filter(|&at| !is_folded(at));
+    let by_host = staying.filter(|&at| conversation.message(at).reply().is_none());
+    by_host
+        .flat_map(|at| {
+            reminders(conversation.content(at).text()).map(move |reminder| (reminder, at))
+        })
+        .collect()
 }
 
 /// The stubs that point to a copy which is gone, or is about to go.

@@ -29,7 +29,7 @@ fn after<T>(work: impl FnOnce(&mut Script) -> T) -> (Script, T) {
 
 fn recall(script: &Script, reference: &str, search: &str) -> String {
     let query =
-        Query { reference: Some(reference.into()), search: Some(search.into()), page: None };
+        Query { reference: Some(reference.into()), search: Some(search.into()), ..Query::default() };
     script.engine.conversation().answer_recall(&query, None).unwrap()
 }
 

@@ -49,6 +49,7 @@ mod steps;
 
 pub use host::HostRules;
 pub use notice::ThreadNotice;
+pub use recall::Recalled;
 pub use request::{Incoming, Outgoing, Purpose, Whereabouts};
 pub use shared::SharedValues;
 pub use state::Thread;

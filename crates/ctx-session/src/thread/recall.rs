@@ -3,15 +3,26 @@
 use std::collections::HashMap;
 
 use ctx_prune::{Conversation, Query, RecallError};
-use ctx_store::{Entry, Journal};
+use ctx_store::{Entry, Journal, StoreError};
+use ctx_wire::text::{Media, media_in};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::state::Thread;
 use super::steps::StepReader;
 
+/// An answer of the recall tool.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Recalled {
+    /// One page of text, masked.
+    pub text: String,
+    /// The pictures and documents that go with it. They are screened when a request carries them.
+    pub media: Vec<Media>,
+}
+
 impl Thread {
-    /// The text for a call with these `arguments`, or the reason why there is none. Both are for the model.
-    pub fn recall(&self, arguments: Value) -> Result<String, String> {
+    /// The answer to a call with these `arguments`, or the reason why there is none. Both are for the model.
+    pub fn recall(&self, arguments: Value) -> Result<Recalled, String> {
         let query: Query = serde_json::from_value(arguments).map_err(|error| error.to_string())?;
         if self.check_intact().is_err() {
             return Err(
@@ -23,7 +34,19 @@ impl Thread {
             Err(RecallError::UnknownRef) => self.recall_from_other_branches(&query),
             answer => answer,
         };
-        answer.map_err(|error| error.to_string())
+        let text = answer.map_err(|error| error.to_string())?;
+        Ok(Recalled { text, media: self.media_for(&query).map_err(|error| error.to_string())? })
+    }
+
+    fn media_for(&self, query: &Query) -> Result<Vec<Media>, StoreError> {
+        let positions = self.session.engine().conversation().media_for(query);
+        let mut media = Vec::new();
+        for digest in positions.iter().filter_map(|position| self.steps.with_media.get(position)) {
+            let pieces =
+                self.journal.message(*digest)?.ok_or_else(|| self.journal.lost_message())?;
+            media.extend(pieces.iter().flat_map(media_in));
+        }
+        Ok(media)
     }
 
     /// Another live branch may have made a request since the one that this call comes from.
@@ -62,10 +85,15 @@ impl Thread {
             } else if (self.host.dialect.is_unserved_recall)(piece)
                 && let Some(arguments) = arguments_by_call.remove(&piece["tool_use_id"].to_string())
             {
-                let (Ok(answer) | Err(answer)) = self.recall(arguments);
-                piece["content"] = answer.into();
+                piece["content"] = self.recall(arguments).map_or_else(|why| why, text_alone).into();
                 piece["is_error"] = false.into();
             }
         }
     }
+}
+
+/// An answer in the place of an error can only be text.
+fn text_alone(recalled: Recalled) -> String {
+    let note = "\n[ctx cannot return a picture or a document to this agent. Make the original call again.]";
+    recalled.text + if recalled.media.is_empty() { "" } else { note }
 }

@@ -25,6 +25,8 @@ pub(super) struct StepReader {
     /// The messages since the latest compaction.
     pub(super) window: Vec<InWindow>,
     next_position: Position,
+    /// The digests of the messages with pictures or documents, which the session does not hold.
+    pub(super) with_media: HashMap<Position, Digest>,
     pub(super) latest_answer: Answer,
     /// The reply that goes with that answer has yet to come.
     awaits_reply: bool,
@@ -43,6 +45,7 @@ impl StepReader {
             provider: host.provider,
             window: Vec::new(),
             next_position: 0,
+            with_media: HashMap::new(),
             latest_answer: Answer::default(),
             awaits_reply: false,
             largest_prompt: 0,
@@ -55,9 +58,12 @@ impl StepReader {
     /// `pieces` are those of the entry's message, if it is one and that has not been lost.
     pub(super) fn step(&mut self, entry: &Entry, pieces: Option<Vec<Value>>) -> Option<Step> {
         match entry {
-            Entry::Said { key, .. } => {
+            Entry::Said { key, message: digest, .. } => {
                 let message = pieces.and_then(|pieces| self.message(pieces));
                 let position = message.is_some().then_some(self.next_position);
+                if message.as_ref().is_some_and(|message| message.content.has_media()) {
+                    self.with_media.insert(self.next_position, *digest);
+                }
                 self.window.push(InWindow { key: *key, position });
                 self.next_position += usize::from(message.is_some());
                 message.map(Step::Message)
@@ -117,6 +123,7 @@ impl StepReader {
         let is_unbilled = !std::mem::take(&mut self.awaits_reply);
         let reply = Reply {
             calls,
+            folder: answer.folder,
             model: self.model(&answer.model, answer.terms),
             answered_by: answer.answered_by,
             usage: if is_unbilled { Usage::default() } else { answer.usage },

@@ -34,6 +34,7 @@ impl Parts {
                 self.blocks.push(Block::Reasoning(text(&mut block, "thinking")));
             }
             "image" => self.blocks.push(Block::Image),
+            "document" if block["source"]["type"] == "base64" => self.blocks.push(Block::Document),
             "tool_use" => self.calls.push(Call {
                 id: text(&mut block, "id"),
                 tool: text(&mut block, "name"),

@@ -2,6 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use ctx_egress::{STAND_IN_NOTE, STAND_IN_PREFIX};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::keys::{ADDRESSES, Fields, holds_tool_data, text_at};
@@ -18,6 +19,28 @@ pub fn files_in<'a>(name: &str, value: &'a Value) -> Vec<&'a str> {
             blocks.flat_map(|(key, inner)| files_in(key, inner)).collect()
         }
         _ => Vec::new(),
+    }
+}
+
+/// A picture or a document.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Media {
+    /// Such as `image/png`.
+    pub media_type: String,
+    /// Its bytes.
+    pub base64: String,
+}
+
+/// The pictures and documents in a piece of a message, in Anthropic's or OpenAI's format.
+pub fn media_in(value: &Value) -> Vec<Media> {
+    let source = value["source"]["media_type"].as_str().zip(value["source"]["data"].as_str());
+    match (source.or_else(|| in_data_url(value["image_url"].as_str()?)), value) {
+        (Some((media_type, base64)), _) => {
+            vec![Media { media_type: media_type.into(), base64: base64.into() }]
+        }
+        (None, Value::Array(items)) => items.iter().flat_map(media_in).collect(),
+        (None, Value::Object(fields)) => fields.values().flat_map(media_in).collect(),
+        (None, _) => Vec::new(),
     }
 }
 

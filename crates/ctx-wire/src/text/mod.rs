@@ -7,7 +7,7 @@ mod keys;
 mod signed;
 mod strings;
 
-pub use files::{files_in, replace_files};
+pub use files::{Media, files_in, media_in, replace_files};
 pub(crate) use keys::is_by_model;
 pub use signed::drop_broken_signatures;
 pub(crate) use signed::unlink;

@@ -3,9 +3,7 @@
 use foldhash::HashSet;
 use serde_json::Value;
 
-use super::arguments::{CONTENT_KEYS, PATCH_START, each_replaced, text};
-use super::literals;
-use crate::conversation::message::each_string;
+use super::arguments::{CONTENT_KEYS, each_replaced, text};
 
 const NEW_KEYS: &[&str] = &["newText", "new_string", "new_str"];
 
@@ -19,30 +17,36 @@ pub(crate) struct EditedLines {
 }
 
 impl EditedLines {
-    /// Those of a call with these `arguments`. Each text passes through `mask` while it is whole.
-    pub(crate) fn of(arguments: &Value, mask: impl Fn(&str) -> String) -> Self {
-        let (mut old, mut new, mut edited) = (Vec::new(), Vec::new(), Self::default());
-        each_replaced(arguments, &mut |text| old.push(mask(text)));
-        each_new_text(arguments, &mut |text| new.push(mask(text)));
-        let [old_lines, new_lines] = [&old, &new]
-            .map(|texts| texts.iter().flat_map(|it| it.lines()).collect::<HashSet<_>>());
-        edited.removed = old_lines.difference(&new_lines).count();
+    /// Those of an edit or a write with these `arguments`.
+    pub(crate) fn of(arguments: &Value) -> Self {
+        let (mut old, mut new) = (Vec::<String>::new(), Vec::<String>::new());
+        each_replaced(arguments, &mut |text| old.push(text.into()));
+        each_new_text(arguments, &mut |text| new.push(text.into()));
+        let old_lines: HashSet<&str> = old.iter().flat_map(|text| text.lines()).collect();
+        let new_lines: HashSet<&str> = new.iter().flat_map(|text| text.lines()).collect();
+        let mut edited =
+            Self { runs: Vec::new(), removed: old_lines.difference(&new_lines).count() };
         for text in &new {
             // A closing bracket is in the old text too, and leaving it out would only make a gap.
             let is_new = |line: &str| !old_lines.contains(line) || line.trim().len() <= 3;
             edited.add(text.lines().map(|line| is_new(line).then_some(line)));
         }
-        each_string(arguments, &mut |text| {
-            if let Some((_, patch)) = text.split_once(PATCH_START) {
-                let is_literal = patch.starts_with('\\');
-                let patch =
-                    mask(&if is_literal { literals::unescaped(patch) } else { patch.into() });
-                let (removed, kept): (Vec<_>, Vec<_>) =
-                    patch.lines().partition(|it| it.starts_with('-'));
-                edited.removed += removed.len();
-                edited.add(kept.into_iter().map(|line| line.strip_prefix('+')));
-            }
-        });
+        edited
+    }
+
+    /// Those of one file's `lines` in a patch.
+    pub(crate) fn of_patch(lines: &[&str]) -> Self {
+        let (removed, kept): (Vec<&str>, Vec<&str>) =
+            lines.iter().partition(|line| line.starts_with('-'));
+        let mut edited = Self { runs: Vec::new(), removed: removed.len() };
+        edited.add(kept.into_iter().map(|line| line.strip_prefix('+')));
+        edited
+    }
+
+    /// Those of a file that has nothing but `text`.
+    pub(crate) fn of_text(text: &str) -> Self {
+        let mut edited = Self::default();
+        edited.add(text.lines().map(Some));
         edited
     }
 

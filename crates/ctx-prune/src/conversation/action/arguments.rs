@@ -4,7 +4,9 @@ use std::borrow::Cow;
 
 use serde_json::{Map, Value};
 
+use super::code_mode::calls_in;
 use super::literals;
+use super::patch::patched;
 use super::verbs::{SHELL_WORDS, has, words};
 use crate::conversation::message::Call;
 
@@ -33,39 +35,62 @@ pub(super) const COMMENT_KEYS: &[&str] = &[
     "prefix_rule",
     "sandbox_permissions",
 ];
+/// What a call says of itself, where it has no path or command.
+const TITLE_KEYS: &[&str] = &["description", "task_name", "title", "subject"];
 pub(super) const CONTENT_KEYS: &[&str] = &["content", "contents", "file_text", "text"];
 pub(super) const PATCH_START: &str = "*** Begin Patch";
 pub(super) const SCRIPT_KEYS: &[&str] = &["code", "script", "source"];
 
 /// The path, command or query that says best what a call was about.
 pub(crate) fn subject(call: &Call) -> Option<Cow<'_, str>> {
+    let inner = calls_in(call);
+    if !inner.is_empty() {
+        let subjects: Vec<_> =
+            inner.iter().map(|inner| subject(inner).unwrap_or((&inner.tool).into())).collect();
+        return Some(subjects.join("; ").into());
+    }
+    if let Some(patch) = patch_of(call) {
+        return Some(
+            patched(patch).iter().map(|file| file.path).collect::<Vec<_>>().join(" ").into(),
+        );
+    }
     let Some(arguments) = call.arguments.as_object() else {
-        let script = call.arguments.as_str()?;
-        let files = patched(&literals::unescaped(script)).collect::<Vec<_>>().join(" ");
-        return Some(files)
-            .filter(|it| !it.is_empty())
-            .map(Cow::from)
-            .or_else(|| command_of(call))
-            .or(Some(script.into()));
+        return call.arguments.as_str().map(Cow::from);
     };
     text(arguments, &["pattern", "query", "url"])
         .or_else(|| text(arguments, PATH_KEYS))
         .map(Cow::from)
         .or_else(|| command(arguments))
-        .or_else(|| arguments.values().find_map(Value::as_str).map(Cow::from))
+        .or_else(|| text(arguments, TITLE_KEYS).map(Cow::from))
+        .or_else(|| plain_values(arguments).map(Cow::from))
 }
 
-/// The command lines that a call runs, if it spells any out.
+/// Its strings and numbers, but for those that only explain it.
+fn plain_values(arguments: &Map<String, Value>) -> Option<String> {
+    let settings = arguments.iter().filter(|(key, _)| !COMMENT_KEYS.contains(&key.as_str()));
+    let values = settings.filter_map(|(_, value)| match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(number) => Some(number.to_string()),
+        _ => None,
+    });
+    Some(values.collect::<Vec<_>>().join(" ")).filter(|values| !values.is_empty())
+}
+
+/// The command line that a call of a shell tool runs.
 pub(crate) fn command_of(call: &Call) -> Option<Cow<'_, str>> {
-    let arguments = call.arguments.as_object();
-    if has(&words(&call.tool), SHELL_WORDS)
-        && let Some(line) = arguments.and_then(command)
-    {
-        return Some(line);
-    }
-    let script = arguments.and_then(|it| text(it, SCRIPT_KEYS)).or(call.arguments.as_str())?;
-    let lines: Vec<String> = literals::commands(script).into_iter().map(|(line, _)| line).collect();
-    (!lines.is_empty()).then(|| lines.join("; ").into())
+    command(call.arguments.as_object()?).filter(|_| has(&words(&call.tool), SHELL_WORDS))
+}
+
+/// The folder that a call says it runs in.
+pub(crate) fn folder_of(call: &Call) -> Option<&str> {
+    text(call.arguments.as_object()?, &["cwd", "workdir"])
+}
+
+/// The patch that is all of one of a call's arguments.
+pub(crate) fn patch_of(call: &Call) -> Option<&str> {
+    let fields = call.arguments.as_object().into_iter().flat_map(Map::values);
+    let mut texts = fields.chain([&call.arguments]).filter_map(Value::as_str);
+    texts.find(|text| text.trim_start().starts_with(PATCH_START))
 }
 
 /// Visits the texts that an edit takes out of its file.
@@ -128,11 +153,4 @@ pub(super) fn question(call: &Call, arguments: &Map<String, Value>) -> String {
     let mut parts: Vec<_> = settings.map(|(key, value)| format!("{key}={value}")).collect();
     parts.sort_unstable();
     format!("{} {}", call.tool, parts.join(" "))
-}
-
-/// The files that a patch changes, in the `apply_patch` or the unified format.
-pub(super) fn patched(patch: &str) -> impl Iterator<Item = &str> {
-    const HEADERS: [&str; 5] =
-        ["*** Update File: ", "*** Add File: ", "*** Delete File: ", "*** Move to: ", "+++ b/"];
-    patch.lines().filter_map(|line| HEADERS.iter().find_map(|header| line.strip_prefix(header)))
 }

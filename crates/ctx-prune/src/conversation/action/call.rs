@@ -8,13 +8,14 @@ use ctx_egress::Shown;
 use serde_json::{Map, Value};
 
 use super::arguments::{
-    COMMENT_KEYS, CONTENT_KEYS, PATCH_START, SCRIPT_KEYS, command, patched, paths, question, text,
+    COMMENT_KEYS, CONTENT_KEYS, PATCH_START, command, folder_of, patch_of, paths, question, text,
 };
 use super::facts::{Action, Use};
+use super::patch::patched;
 use super::path::{self, is_guidance, resolve};
 use super::verbs::{
-    EDIT_VERBS, GUIDANCE_WORDS, READ_VERBS, SEARCH_VERBS, SHELL_WORDS, STORE_VERBS, WRITE_VERBS,
-    has, words,
+    EDIT_VERBS, GUIDANCE_WORDS, READ_VERBS, SEARCH_VERBS, SHELL_WORDS, STORE_VERBS, SUBAGENT_WORDS,
+    WRITE_VERBS, has, words,
 };
 use super::{code_mode, shell};
 use crate::config::Profile;
@@ -30,12 +31,11 @@ impl Action {
         let words = words(&call.tool);
         let mut action = match command(arguments).as_deref() {
             Some(command) if has(&words, SHELL_WORDS) => {
-                let folder = text(arguments, &["cwd", "workdir"]);
-                let cwd = folder.map_or_else(|| cwd.into(), |folder| resolve(cwd, folder));
+                let cwd = folder_of(call).map_or_else(|| cwd.into(), |folder| resolve(cwd, folder));
                 let question = Some(question(call, arguments));
                 let mut action = shell::action(command, &cwd);
                 if command.contains(PATCH_START) {
-                    action.files.extend(patched(command).map(|it| (Use::Edit, resolve(&cwd, it))));
+                    action.files.extend(files_of_patch(command, &cwd));
                 }
                 let reports_failure = action.reports_failure && profile.flags_failure(&call.tool);
                 Self { question, reports_failure, ..action }
@@ -44,13 +44,13 @@ impl Action {
             Some(verb) if !verb.contains(' ') => {
                 Self::of_tool(call, arguments, &self::words(verb), cwd)
             }
-            _ => match text(arguments, SCRIPT_KEYS).or(call.arguments.as_str()) {
-                Some(patch) if patch.trim_start().starts_with(PATCH_START) => Self {
-                    files: patched(patch).map(|file| (Use::Edit, resolve(cwd, file))).collect(),
-                    ..Self::default()
-                },
-                Some(script) if paths(arguments).is_empty() => code_mode::action(script, cwd),
-                _ => Self::of_tool(call, arguments, &words, cwd),
+            _ => match (
+                patch_of(call).filter(|_| paths(arguments).is_empty()),
+                code_mode::script_of(call),
+            ) {
+                (Some(patch), _) => Self { files: files_of_patch(patch, cwd), ..Self::default() },
+                (None, Some(script)) => code_mode::action(call, script, cwd, profile),
+                (None, None) => Self::of_tool(call, arguments, &words, cwd),
             },
         };
         let is_reading = action.reads().next().is_some();
@@ -61,6 +61,8 @@ impl Action {
         let is_work = |path: &str| !is_scratch(path) && !is_log(path);
         action.is_change |=
             action.files.iter().any(|(used, path)| used.is_change() && is_work(path));
+        action.is_report =
+            has(&words, SUBAGENT_WORDS) || matches!(call.tool.as_str(), "Task" | "task");
         let helper = text(arguments, &["subagent_type"]).map(self::words).unwrap_or_default();
         action.guidance |= has(&helper, GUIDANCE_WORDS)
             || has(&words, GUIDANCE_WORDS)
@@ -98,7 +100,7 @@ impl Action {
         }
         if used == Use::Edit {
             let patches = arguments.values().filter_map(Value::as_str);
-            files.extend(patches.flat_map(patched).map(|file| (Use::Edit, resolve(cwd, file))));
+            files.extend(patches.flat_map(|patch| files_of_patch(patch, cwd)));
         }
         let repeatable = (used.is_read() && !files.is_empty()) || has(words, SEARCH_VERBS);
         Self {
@@ -110,6 +112,10 @@ impl Action {
             ..Self::default()
         }
     }
+}
+
+fn files_of_patch(patch: &str, cwd: &str) -> Vec<(Use, String)> {
+    patched(patch).iter().map(|file| (file.used(), resolve(cwd, file.path))).collect()
 }
 
 /// The files that the result of `call` may show, as far as the call says.

@@ -44,6 +44,8 @@ pub(crate) struct Action {
     pub(crate) only_looks: bool,
     /// Its result is instructions, a skill, memory or a plan.
     pub(crate) guidance: bool,
+    /// Its result is what another agent reports.
+    pub(crate) is_report: bool,
     /// Its result is something that was omitted and then asked for.
     pub(crate) recall: bool,
 }

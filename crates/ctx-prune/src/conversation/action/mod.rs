@@ -6,6 +6,7 @@ mod call;
 mod code_mode;
 mod facts;
 mod literals;
+mod patch;
 mod path;
 mod printing;
 mod script;
@@ -14,8 +15,14 @@ mod split;
 mod verbs;
 
 pub(crate) use added::EditedLines;
-pub(crate) use arguments::{command_of, each_patched_line, each_replaced, subject};
+pub(crate) use arguments::{
+    command_of, each_patched_line, each_replaced, folder_of, patch_of, subject,
+};
 pub use call::{files_shown, only_looks};
+pub(crate) use code_mode::calls_in;
 pub(crate) use facts::{Action, Use};
+pub(crate) use patch::{Effect, patched};
 pub(crate) use path::{file_name, resolve};
 pub use printing::{asked_by, asked_by_line, polls};
+pub(crate) use split::{Command, split};
+pub(crate) use verbs::{has, words};

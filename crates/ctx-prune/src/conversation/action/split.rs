@@ -5,21 +5,21 @@ use std::str::Chars;
 
 /// One program with its arguments.
 #[derive(Default)]
-pub(super) struct Command {
-    pub(super) words: Vec<String>,
+pub(crate) struct Command {
+    pub(crate) words: Vec<String>,
     /// The targets of `>` and `>>`.
-    pub(super) outputs: Vec<String>,
-    pub(super) appends: bool,
+    pub(crate) outputs: Vec<String>,
+    pub(crate) appends: bool,
     /// It follows a bracket, so the folder that it runs in may not be the one that was tracked.
-    pub(super) after_subshell: bool,
+    pub(crate) after_subshell: bool,
     /// The lines that it is given with `<<`.
-    pub(super) heredoc: Option<String>,
+    pub(crate) heredoc: Option<String>,
     /// What it prints goes to the next command.
-    pub(super) is_piped: bool,
+    pub(crate) is_piped: bool,
 }
 
 /// Splits a line into commands at `;`, `|`, `&`, brackets and newlines, honouring quotes.
-pub(super) fn split(line: &str) -> Vec<Command> {
+pub(crate) fn split(line: &str) -> Vec<Command> {
     let mut chars = line.chars().peekable();
     let mut commands = Vec::new();
     let mut current = Command::default();

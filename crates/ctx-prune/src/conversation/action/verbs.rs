@@ -10,6 +10,8 @@ pub(super) const STORE_VERBS: &[&str] =
 pub(super) const SEARCH_VERBS: &[&str] = &["grep", "find", "glob", "ls", "list", "search"];
 pub(super) const SHELL_WORDS: &[&str] =
     &["bash", "sh", "shell", "powershell", "exec", "terminal", "run"];
+/// Tools that hand work to another agent, or fetch its report.
+pub(super) const SUBAGENT_WORDS: &[&str] = &["agent", "subagent", "delegate"];
 /// Tools that load guidance, keep a plan, or bring back the person's own answer.
 pub(super) const GUIDANCE_WORDS: &[&str] = &[
     "skill",
@@ -33,7 +35,7 @@ pub(super) const GUIDANCE_WORDS: &[&str] = &[
 ];
 
 /// The lower-case words of `readFile`, `read_file` or `mcp__fs__read`.
-pub(super) fn words(name: &str) -> Vec<String> {
+pub(crate) fn words(name: &str) -> Vec<String> {
     let mut spaced = String::new();
     let mut after_lower = false;
     for c in name.chars() {
@@ -46,6 +48,6 @@ pub(super) fn words(name: &str) -> Vec<String> {
     spaced.split_whitespace().map(String::from).collect()
 }
 
-pub(super) fn has(words: &[String], any: &[&str]) -> bool {
+pub(crate) fn has(words: &[String], any: &[&str]) -> bool {
     words.iter().any(|word| any.contains(&word.as_str()))
 }

@@ -1,8 +1,8 @@
 //! One call and what came of it, as a digest tells it.
 
-use std::borrow::Cow;
 use std::fmt;
 
+use super::act::Act;
 use super::new_lines::NewLines;
 use super::outcome::Outcome;
 use super::quoting::one_line;
@@ -10,44 +10,37 @@ use crate::conversation::Key;
 
 #[derive(Debug, PartialEq)]
 pub(super) struct Deed {
-    verb: Cow<'static, str>,
-    /// Files, or one command or query.
-    subjects: Vec<String>,
-    /// Its subjects are files, so more of them can join it.
-    pub(super) is_list: bool,
+    pub(super) acts: Vec<Act>,
     pub(super) outcome: Outcome,
-    pub(super) added: NewLines,
     /// Equal for calls that ask the very same thing. What is shown of them is only a part.
     pub(super) identity: Key,
-    times: usize,
+    /// The id of the running command that it only asks for more output of.
+    pub(super) waits_for: Option<String>,
+    pub(super) times: usize,
 }
 
 impl Deed {
-    pub(super) fn new(verb: impl Into<Cow<'static, str>>, subject: Option<String>) -> Self {
-        let (verb, subjects) = (verb.into(), subject.into_iter().collect());
-        let (outcome, added) = Default::default();
-        Self { verb, subjects, is_list: false, outcome, added, identity: 0, times: 1 }
-    }
-
-    pub(super) fn on_files(verb: &'static str, files: Vec<String>) -> Self {
-        Self { subjects: files, is_list: true, ..Self::new(verb, None) }
-    }
-
     /// Takes in the `next` deed if that is more of the same, and says whether it was.
     pub(super) fn absorb(&mut self, next: &Self) -> bool {
-        let is_alike = (&self.verb, &self.outcome) == (&next.verb, &next.outcome);
-        if !(self.added.is_empty() && next.added.is_empty()) {
-            return is_alike && self.subjects == next.subjects && self.added.append(&next.added);
+        let running = self.outcome.running.as_ref().and_then(|running| running.id.as_ref());
+        if running.is_some() && running == next.waits_for.as_ref() && !self.outcome.is_failure {
+            let earlier = std::mem::replace(&mut self.outcome, next.outcome.clone());
+            if self.outcome.quotes.is_empty() {
+                self.outcome.quotes = earlier.quotes;
+            }
+            return true;
         }
-        if is_alike && self.is_list && next.is_list {
-            let new = next.subjects.iter().filter(|file| !self.subjects.contains(file));
-            self.subjects.extend(new.cloned().collect::<Vec<_>>());
+        let is_alike = self.outcome == next.outcome;
+        if let ([own], [other], true) = (&mut self.acts[..], &next.acts[..], is_alike)
+            && own.absorb(other)
+        {
             return true;
         }
         // Of a command that is run again and again, such as a poll, the last output counts. A
-        // failure is never merged with a success.
-        let is_repeat = self.identity == next.identity
-            && (is_alike || !(self.outcome.is_failure || next.outcome.is_failure));
+        // failure is never merged with a success, and nothing is merged over a running command.
+        let may_replace = !(self.outcome.is_failure || next.outcome.is_failure)
+            && (self.outcome.running.is_none() || self.waits_for.is_some());
+        let is_repeat = self.identity == next.identity && (is_alike || may_replace);
         if is_repeat {
             self.times += 1;
             self.outcome = next.outcome.clone();
@@ -57,7 +50,10 @@ impl Deed {
 
     pub(super) fn briefly(mut self) -> Self {
         const BYTES: usize = 90;
-        for texts in [&mut self.subjects, &mut self.outcome.quotes] {
+        self.acts.truncate(1);
+        self.acts.iter_mut().for_each(|act| act.added = NewLines::default());
+        let subjects = self.acts.iter_mut().map(|act| &mut act.subjects);
+        for texts in subjects.chain([&mut self.outcome.quotes]) {
             *texts = texts.iter().take(1).map(|text| one_line(text, BYTES)).collect();
         }
         self
@@ -66,14 +62,18 @@ impl Deed {
 
 impl fmt::Display for Deed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.subjects.join(", "), self.is_list) {
-            (none, _) if none.is_empty() => write!(f, "{}", self.verb)?,
-            (files, true) => write!(f, "{} {files}", self.verb)?,
-            (subject, false) => write!(f, "{} `{subject}`", self.verb)?,
+        let mut separator = "";
+        for act in &self.acts {
+            write!(f, "{separator}{act}")?;
+            separator = if act.added.is_empty() { "; " } else { "\n- " };
+        }
+        let has_more = self.times > 1 || self.outcome != Outcome::default();
+        if has_more && separator.starts_with('\n') {
+            write!(f, "{separator}result")?;
         }
         if self.times > 1 {
             write!(f, " {} times", self.times)?;
         }
-        write!(f, "{}{}", self.added, self.outcome)
+        write!(f, "{}", self.outcome)
     }
 }

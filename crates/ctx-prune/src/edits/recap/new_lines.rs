@@ -2,16 +2,20 @@
 
 use std::fmt;
 
-use ctx_core::text::counted;
+use ctx_core::text::{clip, counted};
 
 use super::quoting::plain_line;
 use crate::conversation::EditedLines;
-use crate::edits::lines;
+use crate::edits::outline::{declares, setting};
 
 /// A whole file up to this size is shown as an edit is.
 const SMALL_FILE_BYTES: usize = 400;
+const LINE_BYTES: usize = 240;
 /// It stands between lines that are not adjacent in the file.
 const GAP: &str = "…";
+/// Files that are all settings.
+const SETTINGS_ENDINGS: [&str; 9] =
+    ["json", "toml", "yaml", "yml", "ini", "env", "conf", "cfg", "properties"];
 
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct NewLines {
@@ -24,28 +28,40 @@ pub(super) struct NewLines {
 }
 
 impl NewLines {
-    /// At most `room` bytes of `edited`. A new file starts with imports and a licence, so what it
-    /// declares says more.
-    pub(super) fn of(edited: &EditedLines, is_whole_file: bool, mut room: usize) -> Self {
-        let all = || edited.runs.iter().flatten();
-        let is_outline = is_whole_file && all().map(String::len).sum::<usize>() > SMALL_FILE_BYTES;
-        let wanted: Vec<&str> = if is_outline {
-            all().filter(|line| lines::declares(line)).map(String::as_str).collect()
-        } else {
-            let runs = edited.runs.iter().map(|run| run.iter().map(String::as_str));
-            runs.flat_map(|run| [GAP].into_iter().chain(run)).skip(1).collect()
-        };
-        let fits =
-            |line: &&&str| room.checked_sub(line.len() + 3).inspect(|&rest| room = rest).is_some();
-        let shown: Vec<String> = wanted.iter().take_while(fits).map(|it| plain_line(it)).collect();
-        let left_out = wanted[shown.len()..].iter().filter(|&&line| line != GAP).count();
-        Self {
-            shown,
-            left_out,
-            removed: edited.removed,
-            is_whole_file,
-            outlines: is_outline.then(|| all().count()),
+    /// At most `room` bytes of what was `edited` in the file at `path`. A new file starts with imports
+    /// and a licence, so what it declares and sets says more.
+    pub(super) fn of(edited: &EditedLines, path: &str, is_whole_file: bool, room: usize) -> Self {
+        let all = || edited.runs.iter().flatten().map(String::as_str);
+        let is_key_line = |line: &&str| declares(line) || setting(line).is_some();
+        let is_settings =
+            path.rsplit('.').next().is_some_and(|ending| SETTINGS_ENDINGS.contains(&ending));
+        let bytes: usize = all().map(|line| line.trim().len() + 3).sum();
+        let is_outline = is_whole_file
+            && !is_settings
+            && bytes > SMALL_FILE_BYTES
+            && all().any(|line| is_key_line(&line));
+        let runs = edited.runs.iter().map(|run| run.iter().map(String::as_str));
+        let lines = runs
+            .flat_map(|run| [GAP].into_iter().chain(run))
+            .skip(1)
+            .filter(|line| says_something(line));
+        let wanted: Vec<&str> =
+            if is_outline { all().filter(is_key_line).collect() } else { lines.collect() };
+
+        // An edit that does not fit keeps its start, and what the rest of it declares.
+        let mut start_room =
+            if is_outline || is_settings || bytes <= room { room } else { room * 2 / 3 };
+        let mut shown = fitting(wanted.iter().copied(), &mut start_room);
+        let rest = &wanted[shown.len()..];
+        let mut room = room.saturating_sub(shown.iter().map(|line| line.len() + 3).sum());
+        let later = fitting(rest.iter().copied().filter(is_key_line), &mut room);
+        let left_out = rest.iter().filter(|&&line| line != GAP).count() - later.len();
+        if !later.is_empty() {
+            shown.extend([GAP.into()].into_iter().chain(later));
         }
+        shown.dedup();
+        let outlines = is_outline.then(|| all().count());
+        Self { shown, left_out, removed: edited.removed, is_whole_file, outlines }
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -64,19 +80,33 @@ impl NewLines {
     }
 }
 
+/// A line of nothing but brackets does not.
+fn says_something(line: &str) -> bool {
+    line == GAP || line.chars().any(char::is_alphanumeric)
+}
+
+/// The first of `lines` that fit into `room`, without their indentation.
+fn fitting<'a>(lines: impl Iterator<Item = &'a str>, room: &mut usize) -> Vec<String> {
+    let lines = lines.map(|line| plain_line(&clip(line.trim_start(), LINE_BYTES)));
+    lines
+        .take_while(|line| room.checked_sub(line.len() + 3).map(|rest| *room = rest).is_some())
+        .collect()
+}
+
 impl fmt::Display for NewLines {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.removed > 0 {
-            write!(f, ", taking out {}", counted(self.removed, "line"))?;
+            write!(f, ", removing {}", counted(self.removed, "line"))?;
         }
         match self.outlines {
             _ if self.shown.is_empty() => return Ok(()),
             Some(lines) => write!(f, ", {} in outline:", counted(lines, "line"))?,
-            None => write!(f, ", with these new lines:")?,
+            None if self.is_whole_file => write!(f, ":")?,
+            None => write!(f, ", adding:")?,
         }
         self.shown.iter().try_for_each(|line| write!(f, "\n  {line}"))?;
         if self.left_out > 0 {
-            write!(f, "\n- and {} more", self.left_out)?;
+            write!(f, "\n  (and {} more)", self.left_out)?;
         }
         Ok(())
     }

@@ -5,25 +5,32 @@ use std::fmt;
 use ctx_core::text::counted;
 
 use super::quoting::one_line;
-use crate::conversation::{Action, Item, body, is_running};
+use super::telling::Sieve;
+use crate::conversation::{Action, Item, QUOTED_BYTES, Running, body};
 use crate::edits::lines;
 
-const LINE_BYTES: usize = 160;
-/// Output up to this size is quoted whole.
-const SHORT_BYTES: usize = 300;
-/// The most that is quoted of a report, such as a subagent's.
-const REPORT_BYTES: usize = 1_200;
-const OUTLINE_BYTES: usize = 300;
+/// The most that is quoted of what a tool other than a shell gave.
+const BEGINNING_BYTES: usize = 800;
 
 /// About how many bytes a digest takes to tell of the call that `item` answers.
 pub(super) fn estimate(item: &Item) -> usize {
     let (Some(result), Some(info)) = (item.message.result(), &item.result) else { return 0 };
     let bytes = item.content().text().len();
-    match () {
-        () if result.is_error => 150 + bytes.min(400),
-        () if info.action.is_run && !info.action.only_looks => 150 + bytes.min(SHORT_BYTES),
-        () => 100,
+    if result.is_error {
+        130 + bytes.min(450)
+    } else if info.action.is_run && !info.action.only_looks {
+        130 + bytes.min(QUOTED_BYTES * 2 / 3)
+    } else {
+        70
     }
+}
+
+/// A result, masked, with what is known of its call.
+pub(super) struct Ended<'a> {
+    pub(super) result: &'a str,
+    pub(super) action: &'a Action,
+    pub(super) is_error: bool,
+    pub(super) is_command: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -31,52 +38,63 @@ pub(super) struct Outcome {
     /// How it ended, and how much of its output the quotes are.
     summary: String,
     pub(super) is_failure: bool,
+    pub(super) running: Option<Running>,
     pub(super) quotes: Vec<String>,
 }
 
 impl Outcome {
-    /// `result` must be masked already.
-    pub(super) fn of(result: &str, action: &Action, is_error: bool, is_command: bool) -> Self {
+    pub(super) fn of(ended: &Ended, sieve: &Sieve) -> Self {
+        let Ended { result, action, is_error, is_command } = *ended;
         let output = body(result);
-        let all = || output.lines().filter(|line| says_something(line));
-        let is_judged =
-            action.is_run && !action.only_looks && !(action.is_reading && action.reports_failure);
-        // The errors in a diff are words in the code.
-        let is_diff = action.is_reading && output.contains("\n@@ ");
-        let shows_failure = is_command && is_judged && !is_diff && lines::shows_failure(&output);
-        let verdict = match (is_error, shows_failure, action.is_run && action.reports_failure) {
-            (true, ..) => "failed",
-            _ if is_running(result) => "still running",
-            (_, true, true) => "exit 0, shows failures",
-            (_, true, false) => "shows failures",
-            (_, false, true) => "ok",
-            (_, false, false) => "",
+        let is_judged = lines::is_judged(action, &output);
+        let is_failure = is_error || (is_judged && lines::shows_failure(&output));
+        let running = Running::of(result).filter(|_| !is_error);
+        let verdict = match (&running, is_failure, action.is_run && action.reports_failure) {
+            _ if is_error => "failed".into(),
+            (Some(running), ..) => one_line(&running.to_string(), 2 * QUOTED_BYTES),
+            (None, true, true) => "exit 0, shows failures".into(),
+            (None, true, false) => "shows failures".into(),
+            (None, false, true) => "ok".into(),
+            (None, false, false) => String::new(),
         };
-        let is_short = output.len() <= SHORT_BYTES;
-        let (quotes, part) = match () {
-            () if is_short => (all().map(String::from).collect(), ""),
-            () if is_error || shows_failure => (failure(&output), "among them"),
-            () if action.shows_one_file => (outline(&output, action), "in outline"),
-            // What a printed file or diff ends in says nothing.
-            () if !is_judged || (is_command && action.is_reading) => (Vec::new(), ""),
-            () if is_command => (ending(&output), "among them"),
-            () => {
-                let room = (output.len() / 8).clamp(SHORT_BYTES, REPORT_BYTES);
-                (vec![one_line(&output, room)], "beginning")
-            }
+        let is_short = output.len() <= 4 * QUOTED_BYTES
+            && Sieve::all(&output).map(|line| line.len() + 1).sum::<usize>() <= QUOTED_BYTES;
+        let quotes = if running.is_some() && Running::is_only_announced(result) {
+            Vec::new()
+        } else if is_short {
+            Sieve::all(&output).map(String::from).collect()
+        } else if is_failure {
+            sieve.of_failure(&output)
+        } else if !is_judged || (is_command && action.is_reading) {
+            // What a printed file or diff begins and ends in says nothing.
+            Vec::new()
+        } else if is_command {
+            sieve.of_success(&output)
+        } else {
+            vec![one_line(&output, (output.len() / 8).clamp(QUOTED_BYTES, BEGINNING_BYTES))]
         };
-        let size = match counted(output.lines().count(), "line") {
-            _ if is_short && quotes.is_empty() && verdict.is_empty() => "no output".into(),
-            _ if is_short => String::new(),
-            lines if quotes.is_empty() => lines,
-            lines => format!("{lines}, {part}:"),
+        let size = match (is_short || running.is_some(), quotes.is_empty() && verdict.is_empty()) {
+            (true, true) => "no output".into(),
+            (true, false) => String::new(),
+            (false, _) => counted(output.lines().count(), "line"),
         };
-        let summary: Vec<&str> = [verdict, &size].into_iter().filter(|it| !it.is_empty()).collect();
-        Self {
-            summary: summary.join(", "),
-            is_failure: is_error || shows_failure,
-            quotes: quotes.iter().map(|quote| one_line(quote, REPORT_BYTES)).collect(),
-        }
+        let parts: Vec<String> =
+            [verdict, size].into_iter().filter(|part| !part.is_empty()).collect();
+        let quotes = quotes.iter().map(|quote| one_line(quote, BEGINNING_BYTES)).collect();
+        Self { summary: parts.join(", "), is_failure, running, quotes }
+    }
+
+    /// Whether it has nothing to tell but the size of the output.
+    pub(super) fn is_bare(&self) -> bool {
+        !self.is_failure && self.running.is_none() && self.quotes.is_empty()
+    }
+
+    /// The outcome of a call that gave this many pictures or documents.
+    pub(super) fn with_attachments(mut self, count: usize) -> Self {
+        let told = format!("{} (recall shows)", counted(count, "attachment"));
+        self.summary = if self.is_bare() { told } else { format!("{}, {told}", self.summary) };
+        self.summary = self.summary.trim_start_matches(", ").into();
+        self
     }
 }
 
@@ -87,35 +105,4 @@ impl fmt::Display for Outcome {
         }
         self.quotes.iter().try_for_each(|quote| write!(f, "\n> {quote}"))
     }
-}
-
-fn says_something(line: &str) -> bool {
-    line.chars().any(char::is_alphanumeric) && !line.starts_with("Wall time")
-}
-
-fn outline(file: &str, action: &Action) -> Vec<String> {
-    let entries = lines::outline(file, action, OUTLINE_BYTES);
-    if entries.is_empty() { entries } else { vec![entries.join("; ")] }
-}
-
-/// How a command that went well ends, with its last verdict if that came earlier.
-fn ending(output: &str) -> Vec<String> {
-    let mut ending = lines::ending(output);
-    ending.retain(|line| says_something(line));
-    ending.drain(..ending.len().saturating_sub(2));
-    let verdicts = lines::key_lines(output, LINE_BYTES).into_iter();
-    verdicts.filter(|line| !ending.contains(line)).chain(ending.clone()).collect()
-}
-
-/// The lines that say what went wrong, and how the output ends.
-fn failure(output: &str) -> Vec<String> {
-    let (mut lines, ending) = (lines::key_lines(output, 2 * LINE_BYTES), lines::ending(output));
-    lines.retain(|line| !ending.contains(line));
-    if lines.is_empty() {
-        let first = output.lines().find(|line| says_something(line));
-        lines
-            .extend(first.map(|line| one_line(line, LINE_BYTES)).filter(|it| !ending.contains(it)));
-    }
-    lines.extend(ending.into_iter().filter(|line| says_something(line)));
-    lines
 }

@@ -11,7 +11,7 @@ static HOST_TAG: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"(?i-u)<(\||/?(?:{names})[ >])")).expect("the pattern is valid")
 });
 
-/// One line of a file, with its indentation.
+/// One line of a file.
 pub(super) fn plain_line(line: &str) -> String {
     let line = line
         .trim_end()

@@ -1,0 +1,84 @@
+//! Work that a host has left running, and how to get back to it.
+
+use std::fmt;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::output::is_running;
+
+/// How a result begins that only says that something has been started.
+static STARTED: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = concat!(
+        r"(?i-u)\A(Async agent launched|Monitor started|Started [!-~]+: ready",
+        r"|(Command|Workflow|Task|Job|Process)[ -~]{0,120} (in|to) (the )?background|Backgrounded)",
+    );
+    Regex::new(pattern).expect("the pattern is valid")
+});
+static ID: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r#"(?-u)(?:\bID:?|agentId:|"session_id":|\(task|\bpid=|\bjob) ?([\w-]+)"#;
+    Regex::new(pattern).expect("the pattern is valid")
+});
+static OUTPUT_FILE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?:written to|output_file|Transcript dir): ([^\n]+?)(?:\. |\.?\n|\.?$)")
+        .expect("the pattern is valid")
+});
+
+/// A command or an agent that had not ended when its result was given.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Running {
+    pub(crate) id: Option<String>,
+    output_file: Option<String>,
+}
+
+impl Running {
+    pub(crate) fn of(result: &str) -> Option<Self> {
+        let has_started = STARTED.is_match(result);
+        if !has_started && !is_running(result) {
+            return None;
+        }
+        // Codex begins with the id of a chunk of output, which leads nowhere.
+        let rest = result.strip_prefix("Chunk ID").unwrap_or(result);
+        let found = |pattern: &Regex| Some(pattern.captures(rest)?[1].to_owned());
+        let output_file = found(&OUTPUT_FILE).filter(|_| has_started);
+        Some(Self { id: found(&ID), output_file })
+    }
+
+    /// Whether `result` is the host's own announcement, and has none of the work's output.
+    pub(crate) fn is_only_announced(result: &str) -> bool {
+        STARTED.is_match(result)
+    }
+}
+
+impl fmt::Display for Running {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "still running")?;
+        self.id.iter().try_for_each(|id| write!(f, " with id {id}"))?;
+        self.output_file.iter().try_for_each(|file| write!(f, ", output in {file}"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_host_says_it_in_its_own_way() {
+        for (result, told) in [
+            (
+                "Command running in background with ID: b7. Output is being written to: /t/b7.output. You will be told.",
+                " with id b7, output in /t/b7.output",
+            ),
+            (
+                "Async agent launched.\nagentId: a1 (internal)\noutput_file: /t/a1\nWait.",
+                " with id a1, output in /t/a1",
+            ),
+            ("Chunk ID: 1f\nProcess running with session ID 42\nOutput:\n", " with id 42"),
+            ("Script running with cell ID 3\nWall time 1 seconds\nOutput:\n", " with id 3"),
+            ("Script completed\nOutput:\n{\"session_id\":9,\"output\":\"\"}", " with id 9"),
+        ] {
+            assert_eq!(Running::of(result).unwrap().to_string(), format!("still running{told}"));
+        }
+        assert_eq!(Running::of("12: Command running in background"), None);
+    }
+}

@@ -1,0 +1,138 @@
+//! Which lines of a command's output tell something.
+
+use std::sync::LazyLock;
+
+use ctx_core::text::clip;
+use foldhash::{HashMap, HashSet};
+use regex::Regex;
+
+use crate::conversation::{Conversation, Key, Position, key};
+use crate::edits::lines::{self, fit};
+
+const LINE_BYTES: usize = 200;
+/// The room for the quotes of something that failed, and of something that went well.
+const FAILURE_BYTES: usize = 640;
+const SUCCESS_BYTES: usize = 240;
+/// How many results before a digest's end are looked at for lines that recur.
+const RECENT_RESULTS: usize = 100;
+/// A line that this many different calls have printed says nothing of any of them.
+const MANY_CALLS: usize = 4;
+/// Banners and footers are among this many lines at either end.
+const EDGE_LINES: usize = 4;
+
+/// What hosts and build tools print whatever happens.
+static NOISE: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = concat!(
+        r"(?-u)^(Wall time|Shell cwd was reset|\((Bash completed with )?no output\)|(Command|Process) exited with code",
+        r"|Exit code:? \d+$|Total output lines|Original token count|Warning: truncated output|total \d+$|FAIL$|=== RUN",
+        r"|> [@\w/.-]+@[\d.]+ |npm (error|ERR!) (code|path|workspace|location|command|Lifecycle|A complete log)",
+        r"|(Compiling|Checking|Downloading|Downloaded|Fresh|Blocking) \w[\w-]* |go: downloading|note: run with",
+        r"|(real|user|sys)\s+\d|(Duration|Start at|Time:|Done in|Finished in|Elapsed)\s+\d|at [ -~]*\(?node:|\?\s+[ -~]+\[no test files)",
+    );
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
+/// Lines that say why something failed.
+static CAUSE: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = concat!(
+        r"(?i-u)\w\.\w+[:(]\d+([:,]\d+)?\)?: \w|^E  |^(left|right|caused by|-->)|\b(assert\w*|expected|received)\b|\b(got|want):? ",
+        r"|\b(denied|refused|rejected|not found|cannot|could not|unable to|timed out|no such|invalid|conflicts?|missing)\b",
+    );
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
+/// Tells the lines that add something from those that do not.
+#[derive(Default)]
+pub(super) struct Sieve {
+    recurring: HashSet<Key>,
+}
+
+impl Sieve {
+    /// It knows the lines that recur in the results up to the one at `last`.
+    pub(super) fn up_to(conversation: &Conversation, last: Position) -> Self {
+        let mut callers: HashMap<Key, HashSet<Key>> = HashMap::default();
+        let runs = conversation.items()[..=last].iter().rev().filter_map(|item| {
+            let action = &item.result.as_ref()?.action;
+            Some((key(action.question.as_ref().filter(|_| action.is_run)?), item.content().text()))
+        });
+        for (call, text) in runs.take(RECENT_RESULTS) {
+            // Codex's header comes before the output's own first lines.
+            let edges =
+                text.lines().take(2 * EDGE_LINES).chain(text.lines().rev().take(EDGE_LINES));
+            for line in edges {
+                callers.entry(key(line.trim())).or_default().insert(call);
+            }
+        }
+        callers.retain(|_, calls| calls.len() >= MANY_CALLS);
+        Self { recurring: callers.into_keys().collect() }
+    }
+
+    /// The lines of `output` that are no noise, each once.
+    pub(super) fn all(output: &str) -> impl Iterator<Item = &str> {
+        let mut seen = HashSet::default();
+        let says_something =
+            |line: &&str| line.chars().any(char::is_alphanumeric) && !NOISE.is_match(line);
+        output.lines().map(str::trim).filter(says_something).filter(move |line| seen.insert(*line))
+    }
+
+    fn adding<'a>(&self, output: &'a str) -> Vec<&'a str> {
+        let adds = |line: &&str| {
+            !self.recurring.contains(&key(line))
+                || lines::is_verdict(line)
+                || lines::shows_failure(line)
+        };
+        Self::all(output).filter(adds).collect()
+    }
+
+    /// The verdicts of a command that went well, and how its output begins and ends.
+    pub(super) fn of_success(&self, output: &str) -> Vec<String> {
+        let lines = self.adding(output);
+        let is_verdict: Vec<bool> = lines.iter().map(|line| lines::is_verdict(line)).collect();
+        let has_verdict = is_verdict.contains(&true);
+        let rank = |at: usize| {
+            let from_end = lines.len() - 1 - at;
+            match (is_verdict[at], at, from_end) {
+                (true, ..) => Some(from_end.min(99)),
+                (false, _, 0) => Some(101),
+                (false, 0..=3, _) if !has_verdict => Some(100 + 2 * at),
+                _ => None,
+            }
+        };
+        quoted(&lines, rank, SUCCESS_BYTES)
+    }
+
+    /// The first failures with what they say of their cause, and how the output ends.
+    pub(super) fn of_failure(&self, output: &str) -> Vec<String> {
+        let lines = self.adding(output);
+        let fails: Vec<bool> = lines.iter().map(|line| lines::shows_failure(line)).collect();
+        let has_failure = fails.contains(&true);
+        let rank = |at: usize| {
+            let is_near_failure =
+                fails[at.saturating_sub(4)..lines.len().min(at + 3)].contains(&true);
+            let goes_on_from_failure = at > 0 && fails[at - 1] && lines[at - 1].ends_with(':');
+            let class = if at + 1 == lines.len() {
+                0
+            } else if fails[at]
+                || goes_on_from_failure
+                || (is_near_failure && CAUSE.is_match(lines[at]))
+            {
+                1
+            } else if CAUSE.is_match(lines[at]) || lines::is_verdict(lines[at]) {
+                2
+            } else if !has_failure && (at == 0 || at + 3 >= lines.len()) {
+                3
+            } else {
+                return None;
+            };
+            Some(class * lines.len() + at)
+        };
+        quoted(&lines, rank, FAILURE_BYTES)
+    }
+}
+
+/// The `lines` with the lowest ranks that fit into `room`, in their order.
+fn quoted(lines: &[&str], rank: impl Fn(usize) -> Option<usize>, room: usize) -> Vec<String> {
+    let ranked =
+        (0..lines.len()).filter_map(|at| Some((rank(at)?, at, clip(lines[at], LINE_BYTES).into())));
+    fit(ranked.collect(), room)
+}
