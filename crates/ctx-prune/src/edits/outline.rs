@@ -72,6 +72,12 @@ static SETTING: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("the pattern is valid")
 });
 
+/// A field of a type, in the languages with a colon after its name and in Go.
+static FIELD: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?-u)^\s+(?:(?:(?:pub\S*|private|readonly) )*(\w+)\??: \S|([A-Z]\w+) +[\w*\[])";
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
 /// The declarations or headings of a file, outermost first as far as `budget` bytes go.
 pub(super) fn outline(text: &str, action: &Action, budget: usize) -> Vec<String> {
     let is_prose = action.reads().all(|path| path.to_lowercase().contains(".md"));
@@ -139,14 +145,20 @@ fn is_method(code: &str, first: &str, may_have_type: bool) -> bool {
 
 /// The name that `line` gives a value to, if it is a constant or a setting.
 pub(super) fn setting(line: &str) -> Option<&str> {
-    let name = SETTING.captures(line.as_bytes())?.iter().skip(1).flatten().next()?;
+    name_in(&SETTING, line)
+}
+
+fn name_in<'a>(pattern: &Regex, line: &'a str) -> Option<&'a str> {
+    let name = pattern.captures(line.as_bytes())?.iter().skip(1).flatten().next()?;
     line.get(name.range())
 }
 
 /// The name that `line` declares or sets.
 pub(super) fn defined_name(line: &str) -> Option<&str> {
     let code = line.trim_start();
-    let Some(declared) = declaration(code, code.len() == line.len()) else { return setting(line) };
+    let Some(declared) = declaration(code, code.len() == line.len()) else {
+        return setting(line).or_else(|| name_in(&FIELD, line));
+    };
     let is_in_name = |letter: char| letter.is_alphanumeric() || letter == '_';
     let after_receiver = declared.rsplit(')').next().unwrap_or(declared);
     let mut words =

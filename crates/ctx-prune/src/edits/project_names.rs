@@ -61,14 +61,16 @@ impl<'a> ProjectNames<'a> {
         if let Some(own) = name.strip_prefix(&self.root) {
             return Some(own);
         }
-        let is_elsewhere = before.ends_with('/') && !before.ends_with("./");
+        let is_in_address = before.ends_with("//");
         // In quotes it is an import or a test's data, which need not be a file.
         let is_code =
             before.trim_end_matches(['.', '/']).ends_with(['"', '\'']) || after.starts_with('(');
         let is_listed = name.contains('/') || after.is_empty() || after.starts_with(':');
         let of_git = ["a/", "b/"].iter().find_map(|side| name.strip_prefix(side));
-        let with_dot = &line[start - usize::from(before.ends_with('.'))..start + name.len()];
-        (is_listed && !is_elsewhere && !is_code).then(|| of_git.unwrap_or(with_dot))
+        let lead =
+            ["/.", "/", "."].iter().find(|lead| before.ends_with(*lead) && !before.ends_with("./"));
+        let whole = &line[start - lead.map_or(0, |lead| lead.len())..start + name.len()];
+        (is_listed && !is_in_address && !is_code).then(|| of_git.unwrap_or(whole))
     }
 
     /// Those that are not known, in their order and within `budget` bytes. Short names that are used
@@ -79,8 +81,9 @@ impl<'a> ProjectNames<'a> {
         is_known: impl Fn(Key) -> bool,
     ) -> Vec<&'a str> {
         let mut seen = foldhash::HashSet::default();
-        self.found
-            .retain(|name| seen.insert(*name) && !is_known(key(name.trim_start_matches('.'))));
+        self.found.retain(|name| {
+            seen.insert(*name) && !is_known(key(name.trim_start_matches(['.', '/'])))
+        });
         let mut ranked: Vec<usize> = (0..self.found.len()).collect();
         ranked.sort_by_key(|&at| {
             let name = self.found[at];

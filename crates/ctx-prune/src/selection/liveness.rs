@@ -25,6 +25,7 @@ pub(crate) struct Liveness {
     successors: HashMap<Position, Position>,
     /// The turn of the latest answer or change to a file. What was read since has not been used.
     last_use: u32,
+    last_prompt: u32,
     /// By the key of a file's path. These outlast the window.
     fates: HashMap<Key, Fate>,
 }
@@ -80,7 +81,10 @@ impl Liveness {
                 self.note_mentions(item);
                 self.last_use = if reply.calls.is_empty() { item.turn } else { self.last_use };
             }
-            (Role::User | Role::Summary, _) => self.note_mentions(item),
+            (Role::User | Role::Summary, _) => {
+                self.note_mentions(item);
+                self.last_prompt = item.turn;
+            }
             (Role::Result(result), Some(info)) => {
                 let succeeded = !result.is_error && !item.is_host_edited();
                 for (used, path) in &info.action.files {
@@ -230,9 +234,13 @@ impl Liveness {
         let is_unused = is_reading && item.turn >= self.last_use;
         let age = turn - item.turn;
         let is_in_use = |&id: &FileId| self.is_in_use(&self.files[id], item, position, turn);
+        // A document that the model has worked on, in a turn that is over, no longer says what to do.
+        let is_rewritten = |&id: &FileId| {
+            self.files[id].changed.is_some_and(|at| (item.turn..self.last_prompt).contains(&at))
+        };
         if self.successors.contains_key(&position) {
             Some(Form::Summary)
-        } else if item.is_lasting() {
+        } else if item.is_lasting() && !files.iter().any(is_rewritten) {
             None
         } else if (item.is_recall() && age < self.tuning.recalled_hold) || (is_unused && has_room) {
             None

@@ -28,8 +28,11 @@ fn after<T>(work: impl FnOnce(&mut Script) -> T) -> (Script, T) {
 }
 
 fn recall(script: &Script, reference: &str, search: &str) -> String {
-    let query =
-        Query { reference: Some(reference.into()), search: Some(search.into()), ..Query::default() };
+    let query = Query {
+        reference: Some(reference.into()),
+        search: Some(search.into()),
+        ..Query::default()
+    };
     script.engine.conversation().answer_recall(&query, None).unwrap()
 }
 

@@ -89,7 +89,12 @@ fn recall_pages_add_up_to_the_original() {
     let position = script.bash("make", &original);
     let ask = |page: f64| {
         let reference = Some(script.reference(position).to_string());
-        let query = ctx_prune::Query { reference, path: None, search: Some(String::new()), page: Some(page) };
+        let query = ctx_prune::Query {
+            reference,
+            path: None,
+            search: Some(String::new()),
+            page: Some(page),
+        };
         script.engine.conversation().answer_recall(&query, None)
     };
     let pages = [1.0, 2.0, 3.0, 4.0].map(|page| ask(page).unwrap());

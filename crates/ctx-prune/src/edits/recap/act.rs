@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use foldhash::HashSet;
+
 use super::new_lines::NewLines;
 
 #[derive(Debug, PartialEq)]
@@ -29,7 +31,9 @@ impl Act {
         }
     }
 
-    pub(super) fn on_files(verb: &'static str, files: Vec<String>) -> Self {
+    pub(super) fn on_files(verb: &'static str, mut files: Vec<String>) -> Self {
+        let mut seen = HashSet::default();
+        files.retain(|file| seen.insert(file.clone()));
         Self { subjects: files, is_list: true, ..Self::new(verb, None) }
     }
 

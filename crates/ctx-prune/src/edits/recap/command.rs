@@ -62,11 +62,14 @@ pub(super) fn shortened(line: &str) -> String {
 /// Whether `command` only looks, and its text.
 fn tell(command: &Command) -> (bool, String) {
     let quoted = |word: &String| {
-        if word.contains(char::is_whitespace) { format!("\"{word}\"") } else { word.clone() }
+        if word.contains(|letter: char| letter.is_whitespace() || "|;&()<>".contains(letter)) {
+            format!("\"{word}\"")
+        } else {
+            word.clone()
+        }
     };
     let mut text = command.words.iter().map(quoted).collect::<Vec<_>>().join(" ");
-    // What goes into a file is shown as that file's new lines.
-    if let Some(input) = command.heredoc.as_ref().filter(|_| command.outputs.is_empty()) {
+    if let Some(input) = &command.heredoc {
         text = format!("{text} << {}", changing_lines(input));
     }
     let looks = only_looks(command);
@@ -98,7 +101,10 @@ fn program(command: &Command) -> &str {
 }
 
 fn is_filler(command: &Command) -> bool {
-    command.outputs.is_empty() && FILLERS.contains(&program(command))
+    // A file that is written out is told apart, with its lines.
+    let is_told = command.heredoc.is_some()
+        && matches!((program(command), command.outputs.len()), ("cat", 1) | ("apply_patch", 0));
+    is_told || (command.outputs.is_empty() && FILLERS.contains(&program(command)))
 }
 
 fn only_looks(command: &Command) -> bool {

@@ -20,16 +20,18 @@ pub(super) struct Deed {
 }
 
 impl Deed {
+    /// Takes in the outcome of a `later` deed that waited for this one, and says whether it did.
+    pub(super) fn absorb_wait(&mut self, later: &Self) -> bool {
+        let running = self.outcome.running.as_ref().and_then(|running| running.id.as_ref());
+        if running.is_none() || running != later.waits_for.as_ref() {
+            return false;
+        }
+        self.outcome = std::mem::take(&mut self.outcome).followed_by(later.outcome.clone());
+        true
+    }
+
     /// Takes in the `next` deed if that is more of the same, and says whether it was.
     pub(super) fn absorb(&mut self, next: &Self) -> bool {
-        let running = self.outcome.running.as_ref().and_then(|running| running.id.as_ref());
-        if running.is_some() && running == next.waits_for.as_ref() && !self.outcome.is_failure {
-            let earlier = std::mem::replace(&mut self.outcome, next.outcome.clone());
-            if self.outcome.quotes.is_empty() {
-                self.outcome.quotes = earlier.quotes;
-            }
-            return true;
-        }
         let is_alike = self.outcome == next.outcome;
         if let ([own], [other], true) = (&mut self.acts[..], &next.acts[..], is_alike)
             && own.absorb(other)

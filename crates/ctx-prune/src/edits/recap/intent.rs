@@ -59,11 +59,17 @@ impl Teller<'_> {
         one_line(&self.relative(text), SUBJECT_BYTES)
     }
 
+    /// The path of a changed file. The model will type it again, so one from the top stays as `typed`.
+    fn changed(&self, typed: &str, folder: &str) -> String {
+        let path = resolve(folder, typed);
+        if path == typed { one_line(typed, SUBJECT_BYTES) } else { self.shown(&path) }
+    }
+
     fn acts_of_one(&self, call: &Call) -> Vec<Act> {
         let folder =
             folder_of(call).map_or_else(|| self.folder.into(), |own| resolve(self.folder, own));
-        if waited_for(call).is_some() {
-            return vec![Act::new("waited for a running command", None)];
+        if let Some(id) = waited_for(call) {
+            return vec![Act::new("waited for the command with id", Some(self.shown(&id)))];
         }
         if let Some(patch) = patch_of(call) {
             return self.patch(patch, &folder);
@@ -85,9 +91,15 @@ impl Teller<'_> {
             Some(line) => return self.command(line, &folder),
             None if is_all(Use::is_change) => {
                 let is_whole = is_all(|used| used == Use::WriteWhole);
+                let changed = match (subject(call), &action.files[..]) {
+                    (Some(typed), [(_, path)]) if resolve(&folder, &typed) == *path => {
+                        vec![self.changed(&typed, &folder)]
+                    }
+                    _ => files(),
+                };
                 let added =
                     self.new_lines(&EditedLines::of(&call.arguments), &action.files[0].1, is_whole);
-                Act { added, ..Act::on_files(if is_whole { "wrote" } else { "edited" }, files()) }
+                Act { added, ..Act::on_files(if is_whole { "wrote" } else { "edited" }, changed) }
             }
             None => {
                 // An MCP tool's name begins with its server's.
@@ -121,7 +133,7 @@ impl Teller<'_> {
                 file.path,
                 file.effect == Effect::Adds,
             );
-            Act { added, ..Act::on_files(verb, vec![self.shown(&resolve(folder, file.path))]) }
+            Act { added, ..Act::on_files(verb, vec![self.changed(file.path, folder)]) }
         });
         acts.collect()
     }
@@ -136,10 +148,13 @@ impl Teller<'_> {
                 ("apply_patch", Some(patch), []) => acts.extend(self.patch(patch, &folder)),
                 ("cat", Some(text), [file]) => {
                     let added = self.new_lines(&EditedLines::of_text(text), file, !command.appends);
-                    let path =
-                        if file.contains('$') { file.clone() } else { resolve(&folder, file) };
+                    let path = if file.contains('$') {
+                        self.shown(file)
+                    } else {
+                        self.changed(file, &folder)
+                    };
                     let verb = if command.appends { "edited" } else { "wrote" };
-                    acts.push(Act { added, ..Act::on_files(verb, vec![self.shown(&path)]) });
+                    acts.push(Act { added, ..Act::on_files(verb, vec![path]) });
                 }
                 _ => {}
             }

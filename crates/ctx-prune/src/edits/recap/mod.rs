@@ -121,6 +121,12 @@ impl<'a> Recap<'a> {
                 continue;
             }
             let Some(deed) = reader.deed(position) else { continue };
+            let mut earlier =
+                entries.iter_mut().rev().flat_map(|entry| entry.deeds.iter_mut().rev());
+            if deed.waits_for.is_some() && earlier.any(|started| started.absorb_wait(&deed)) {
+                entries.extend(step.take_if(|step| !step.remark.is_empty()));
+                continue;
+            }
             // A step that says nothing, and does more of the same, needs no line of its own.
             let is_silent = step.as_ref().is_none_or(|step| step.remark.is_empty());
             let last = entries.last_mut().and_then(|entry| entry.deeds.last_mut());
@@ -135,7 +141,13 @@ impl<'a> Recap<'a> {
     }
 
     fn write_entry(&self, text: &mut String, entry: &Entry) {
-        let mut lead = self.conversation.reference(entry.reply).to_string();
+        // The digest's own ref recalls a step that is all of it.
+        let is_alone = self.reference.steps == 1;
+        let mut lead = if is_alone {
+            "-".into()
+        } else {
+            self.conversation.reference(entry.reply).to_string()
+        };
         if !entry.remark.is_empty() {
             let _ = write!(text, "\n{lead} you said: {}", entry.remark);
             lead = "-".into();

@@ -1,5 +1,6 @@
 //! What a digest shows of the text that the model put into a file.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use ctx_core::text::{clip, counted};
@@ -35,7 +36,7 @@ impl NewLines {
         let is_key_line = |line: &&str| declares(line) || setting(line).is_some();
         let is_settings =
             path.rsplit('.').next().is_some_and(|ending| SETTINGS_ENDINGS.contains(&ending));
-        let bytes: usize = all().map(|line| line.trim().len() + 3).sum();
+        let bytes: usize = all().map(size).sum();
         let is_outline = is_whole_file
             && !is_settings
             && bytes > SMALL_FILE_BYTES
@@ -53,13 +54,14 @@ impl NewLines {
             if is_outline || is_settings || bytes <= room { room } else { room * 2 / 3 };
         let mut shown = fitting(wanted.iter().copied(), &mut start_room);
         let rest = &wanted[shown.len()..];
-        let mut room = room.saturating_sub(shown.iter().map(|line| line.len() + 3).sum());
+        let mut room = room.saturating_sub(shown.iter().copied().map(size).sum());
         let later = fitting(rest.iter().copied().filter(is_key_line), &mut room);
         let left_out = rest.iter().filter(|&&line| line != GAP).count() - later.len();
         if !later.is_empty() {
-            shown.extend([GAP.into()].into_iter().chain(later));
+            shown.extend([GAP].into_iter().chain(later));
         }
-        shown.dedup();
+        shown.dedup_by(|line, last| [*line, *last] == [GAP; 2]);
+        let shown = reindented(&shown);
         let outlines = is_outline.then(|| all().count());
         Self { shown, left_out, removed: edited.removed, is_whole_file, outlines }
     }
@@ -85,12 +87,28 @@ fn says_something(line: &str) -> bool {
     line == GAP || line.chars().any(char::is_alphanumeric)
 }
 
-/// The first of `lines` that fit into `room`, without their indentation.
-fn fitting<'a>(lines: impl Iterator<Item = &'a str>, room: &mut usize) -> Vec<String> {
-    let lines = lines.map(|line| plain_line(&clip(line.trim_start(), LINE_BYTES)));
+/// The first of `lines` that fit into `room`.
+fn fitting<'a>(lines: impl Iterator<Item = &'a str>, room: &mut usize) -> Vec<&'a str> {
     lines
-        .take_while(|line| room.checked_sub(line.len() + 3).map(|rest| *room = rest).is_some())
+        .take_while(|line| room.checked_sub(size(line)).map(|rest| *room = rest).is_some())
         .collect()
+}
+
+/// About the bytes that `line` takes in a digest.
+fn size(line: &str) -> usize {
+    line.trim().len().min(LINE_BYTES) + 4
+}
+
+/// `lines` with one space for each level of their indentation.
+fn reindented(lines: &[&str]) -> Vec<String> {
+    let depth = |line: &str| line.len() - line.trim_start().len();
+    let depths: BTreeSet<usize> =
+        lines.iter().filter(|&&line| line != GAP).map(|line| depth(line)).collect();
+    let indented = |line: &&str| {
+        let level = depths.range(..depth(line)).count();
+        " ".repeat(level) + &plain_line(&clip(line.trim_start(), LINE_BYTES))
+    };
+    lines.iter().map(indented).collect()
 }
 
 impl fmt::Display for NewLines {

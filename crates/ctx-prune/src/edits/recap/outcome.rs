@@ -11,6 +11,7 @@ use crate::edits::lines;
 
 /// The most that is quoted of what a tool other than a shell gave.
 const BEGINNING_BYTES: usize = 800;
+const NO_OUTPUT: &str = "no output";
 
 /// About how many bytes a digest takes to tell of the call that `item` answers.
 pub(super) fn estimate(item: &Item) -> usize {
@@ -74,7 +75,7 @@ impl Outcome {
             vec![one_line(&output, (output.len() / 8).clamp(QUOTED_BYTES, BEGINNING_BYTES))]
         };
         let size = match (is_short || running.is_some(), quotes.is_empty() && verdict.is_empty()) {
-            (true, true) => "no output".into(),
+            (true, true) => NO_OUTPUT.into(),
             (true, false) => String::new(),
             (false, _) => counted(output.lines().count(), "line"),
         };
@@ -82,6 +83,23 @@ impl Outcome {
             [verdict, size].into_iter().filter(|part| !part.is_empty()).collect();
         let quotes = quotes.iter().map(|quote| one_line(quote, BEGINNING_BYTES)).collect();
         Self { summary: parts.join(", "), is_failure, running, quotes }
+    }
+
+    /// The outcome of a command whose `later` output has come with another call.
+    pub(super) fn followed_by(self, mut later: Self) -> Self {
+        if self.is_failure || later.quotes.is_empty() {
+            later.quotes.splice(..0, self.quotes);
+        }
+        if self.is_failure && !later.is_failure {
+            later.summary = format!(
+                "shows failures, then {}",
+                if later.running.is_some() { &later.summary } else { "ended" }
+            );
+            later.is_failure = true;
+        } else if later.summary == NO_OUTPUT {
+            later.summary = "ended".into();
+        }
+        later
     }
 
     /// Whether it has nothing to tell but the size of the output.
