@@ -1,5 +1,7 @@
 //! A message in a conversation, with what is worked out from it once.
 
+use std::sync::OnceLock;
+
 use ctx_core::Ref;
 
 use super::action::Action;
@@ -21,6 +23,8 @@ pub(crate) struct Item {
     pub(crate) text_tokens: u64,
     pub(crate) bulk: Bulk,
     pub(crate) names: Box<[Key]>,
+    /// The names that its text defines. They are worked out when a cut first needs them.
+    pub(crate) defined_names: OnceLock<Box<[Key]>>,
     pub(crate) result: Option<Box<ResultInfo>>,
     /// It is a reply, and a call of its has had a result outside its own step.
     pub(crate) has_late_result: bool,
@@ -60,6 +64,7 @@ impl Item {
             text_tokens,
             bulk,
             names,
+            defined_names: OnceLock::new(),
             result,
             has_late_result,
         };
@@ -145,6 +150,7 @@ impl Item {
         let mut keys = Vec::new();
         self.each_text(&mut |text| keys.extend(names(text).map(key)));
         self.names = distinct(keys);
+        self.defined_names.take();
         self.bulk = match &self.host_edit {
             HostEdit::None => Bulk::of(&self.message),
             _ => Bulk::of_content(&self.message.role, self.content(), 0),

@@ -13,7 +13,7 @@ use foldhash::HashSet;
 use super::event::Form;
 use super::lines;
 use super::outline::outline;
-use super::project_names::{self, ProjectNames};
+use super::project_names::{self, Project, ProjectNames};
 use crate::conversation::{Action, BYTES_PER_TOKEN, Item, Key, Running, body, key, names, tokens};
 
 /// How every stub and digest begins.
@@ -41,8 +41,7 @@ pub(crate) struct Draft<'a> {
     pub(crate) original: &'a str,
     pub(crate) source: &'a str,
     pub(crate) action: &'a Action,
-    /// The project's folder.
-    pub(crate) root: &'a str,
+    pub(crate) project: &'a Project,
     pub(crate) reference: Ref,
     pub(crate) reason: Reason,
     pub(crate) form: Form,
@@ -66,7 +65,7 @@ impl Draft<'_> {
             self.summarize(&body, &mut text, budget);
         }
         let shown: HashSet<Key> = names(&text).map(key).collect();
-        let mut own = ProjectNames::under(self.root);
+        let mut own = ProjectNames::of(self.project);
         own.read(&body, 1);
         let room = project_names::room(text.len(), self.name_share);
         let kept = own.choose(room, |name| shown.contains(&name) || is_elsewhere(name));

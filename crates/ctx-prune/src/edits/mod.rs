@@ -22,5 +22,6 @@ pub use guard::Marker;
 pub use ledger::Ledger;
 pub use outgoing::Outgoing;
 pub use pin::Pin;
+pub(crate) use project_names::Project;
 pub(crate) use undo::Undo;
 pub(crate) use view::View;

@@ -4,10 +4,10 @@
 
 use std::cmp::Reverse;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::outline::defined_name;
-use crate::conversation::{Key, key, names, split_number};
+use crate::conversation::{Conversation, Item, Key, key, names, split_number};
 
 /// The endings by which a name in a tool's output is taken for a file's.
 const ENDINGS: [&str; 40] = [
@@ -18,58 +18,92 @@ const ENDINGS: [&str; 40] = [
 /// The folders of other people's code.
 const FOREIGN: [&str; 5] = ["node_modules/", "site-packages/", "vendor/", "registry/", "pkg/mod/"];
 
-/// Collects names, and counts how often each is used.
-pub(super) struct ProjectNames<'a> {
-    /// The project's folder, as a name in a text would begin with it.
+/// What the steps of a window show the project to have: the names that it defines, and its folders.
+pub(crate) struct Project {
+    /// Its folder, as a name in a text would begin with it.
     root: String,
+    own: HashSet<Key>,
+}
+
+impl Project {
+    pub(crate) fn of(conversation: &Conversation) -> Self {
+        let root = format!("{}/", conversation.root().trim_start_matches('/'));
+        let mut own = HashSet::default();
+        for item in conversation.window().iter().map(|&at| &conversation.items()[at]) {
+            if item.result.is_some() || item.message.reply().is_some() {
+                own.extend(item.defined_names.get_or_init(|| defined_in(item)));
+            }
+            let has_worked = item.message.result().is_some_and(|result| !result.is_error);
+            for (_, path) in
+                item.result.iter().filter(|_| has_worked).flat_map(|info| &info.action.files)
+            {
+                let path = path.trim_start_matches('/');
+                let path = path.strip_prefix(&root).unwrap_or(path);
+                let folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+                own.extend(folders.chain([path]).map(key));
+            }
+        }
+        Self { root, own }
+    }
+}
+
+fn defined_in(item: &Item) -> Box<[Key]> {
+    let mut keys = Vec::new();
+    item.each_text(&mut |text| {
+        let lines = text.lines().filter(|line| names(line).next().is_some());
+        keys.extend(lines.filter_map(|line| defined_name(code_in(line))).map(key));
+    });
+    keys.into()
+}
+
+/// Collects a project's names from some texts, and counts how often each is used.
+pub(super) struct ProjectNames<'a> {
+    project: &'a Project,
     found: Vec<&'a str>,
-    uses: HashMap<Key, usize>,
+    uses: HashMap<&'a str, usize>,
 }
 
 impl<'a> ProjectNames<'a> {
-    pub(super) fn under(root: &str) -> Self {
-        let root = format!("{}/", root.trim_start_matches('/'));
-        Self { root, found: Vec::new(), uses: HashMap::default() }
+    pub(super) fn of(project: &'a Project) -> Self {
+        Self { project, found: Vec::new(), uses: HashMap::default() }
     }
 
     /// Each use of a name in `text` counts `weight` times.
     pub(super) fn read(&mut self, text: &'a str, weight: usize) {
-        for line in text.lines() {
-            let mut has_names = false;
-            for name in names(line) {
-                has_names = true;
-                // A name is used in `self.name` and `module.name` too.
-                *self
-                    .uses
-                    .entry(key(name.rsplit(['.', '/']).next().unwrap_or(name)))
-                    .or_default() += weight;
-                self.found.extend(self.as_path(line, name));
+        for name in names(text) {
+            // A name is used in `self.name` and `module.name` too.
+            let last_part = names(name.rsplit('.').next().unwrap_or(name)).next();
+            let is_own = |name: &&str| self.project.own.contains(&key(name));
+            let own =
+                self.as_path(text, name).or(Some(name).filter(is_own)).or(last_part.filter(is_own));
+            if let Some(own) = own {
+                let uses = self.uses.entry(own).or_default();
+                self.found.extend((*uses == 0).then_some(own));
+                *uses += weight;
             }
-            let defined = has_names.then(|| defined_name(code_in(line))).flatten();
-            self.found.extend(defined.filter(|name| names(name).next() == Some(name)));
         }
     }
 
-    /// `name`, which is a part of `line`, if it is the path of one of the project's files.
-    fn as_path(&self, line: &'a str, name: &'a str) -> Option<&'a str> {
+    /// `name`, which is a part of `text`, if it is the path of one of the project's files.
+    fn as_path(&self, text: &'a str, name: &'a str) -> Option<&'a str> {
         let (_, ending) = name.rsplit_once('.')?;
         if !ENDINGS.contains(&ending) || FOREIGN.iter().any(|folder| name.contains(folder)) {
             return None;
         }
-        let start = name.as_ptr().addr() - line.as_ptr().addr();
-        let (before, after) = (&line[..start], &line[start + name.len()..]);
-        if let Some(own) = name.strip_prefix(&self.root) {
+        let start = name.as_ptr().addr() - text.as_ptr().addr();
+        let (before, after) = (&text[..start], &text[start + name.len()..]);
+        if let Some(own) = name.strip_prefix(&self.project.root) {
             return Some(own);
         }
         let is_in_address = before.ends_with("//");
         // In quotes it is an import or a test's data, which need not be a file.
         let is_code =
             before.trim_end_matches(['.', '/']).ends_with(['"', '\'']) || after.starts_with('(');
-        let is_listed = name.contains('/') || after.is_empty() || after.starts_with(':');
+        let is_listed = name.contains('/') || after.is_empty() || after.starts_with([':', '\n']);
         let of_git = ["a/", "b/"].iter().find_map(|side| name.strip_prefix(side));
         let lead =
             ["/.", "/", "."].iter().find(|lead| before.ends_with(*lead) && !before.ends_with("./"));
-        let whole = &line[start - lead.map_or(0, |lead| lead.len())..start + name.len()];
+        let whole = &text[start - lead.map_or(0, |lead| lead.len())..start + name.len()];
         (is_listed && !is_in_address && !is_code).then(|| of_git.unwrap_or(whole))
     }
 
@@ -80,14 +114,11 @@ impl<'a> ProjectNames<'a> {
         mut budget: usize,
         is_known: impl Fn(Key) -> bool,
     ) -> Vec<&'a str> {
-        let mut seen = foldhash::HashSet::default();
-        self.found.retain(|name| {
-            seen.insert(*name) && !is_known(key(name.trim_start_matches(['.', '/'])))
-        });
+        self.found.retain(|name| !is_known(key(name.trim_start_matches(['.', '/']))));
         let mut ranked: Vec<usize> = (0..self.found.len()).collect();
         ranked.sort_by_key(|&at| {
             let name = self.found[at];
-            let uses = self.uses.get(&key(name)).copied().unwrap_or(2);
+            let uses = self.uses[name];
             Reverse(1_000 * uses.min(8) / name.len().max(1))
         });
         ranked.retain(|&at| {

@@ -173,8 +173,15 @@ impl Folder<'_> {
         let (conversation, members, ledger) =
             (self.conversation, &stretch.members[..], self.view.ledger());
         let reference = FoldRef { first: conversation.reference(members[0]), steps: stretch.steps };
-        let recap =
-            Recap { conversation, masker, reference, members, tuning: self.tuning, explains };
+        let recap = Recap {
+            conversation,
+            masker,
+            project: &holders.project,
+            reference,
+            members,
+            tuning: self.tuning,
+            explains,
+        };
         let (text, label) = recap.write(stretch.detail, |name| holders.has(name));
         let refs = members.iter().map(|&at| conversation.reference(at));
         let has_edit = |&it: &_| ledger.stub(it).is_some() || ledger.fold_from(it).is_some();

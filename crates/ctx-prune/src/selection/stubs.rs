@@ -51,7 +51,7 @@ pub(super) fn write(
             original: &masked.text,
             source: &source,
             action: &info.action,
-            root: conversation.root(),
+            project: &holders.project,
             reference,
             reason,
             form,

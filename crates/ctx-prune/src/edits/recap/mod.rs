@@ -28,7 +28,7 @@ use self::reader::Reader;
 use self::telling::Sieve;
 use super::draft::STUB_PREFIX;
 use super::fold::Detail;
-use super::project_names::{self, ProjectNames};
+use super::project_names::{self, Project, ProjectNames};
 use crate::config::Tuning;
 use crate::conversation::{Conversation, FoldRef, Key, Position, Running, Use, key, names, tokens};
 
@@ -64,6 +64,7 @@ pub(crate) fn estimate(conversation: &Conversation, members: &[Position], tuning
 pub(crate) struct Recap<'a> {
     pub(crate) conversation: &'a Conversation,
     pub(crate) masker: &'a Masker,
+    pub(crate) project: &'a Project,
     pub(crate) reference: FoldRef,
     pub(crate) members: &'a [Position],
     pub(crate) tuning: &'a Tuning,
@@ -173,7 +174,7 @@ impl<'a> Recap<'a> {
                 item.each_text(&mut |text| texts.push((reader.masked(text), weight)));
             }
         }
-        let mut own = ProjectNames::under(self.conversation.root());
+        let mut own = ProjectNames::of(self.project);
         texts.iter().for_each(|(text, weight)| own.read(text, *weight));
         let room = project_names::room(text.len(), self.tuning.name_share);
         let kept = own.choose(room.saturating_sub(NAMES_TITLE.len()), is_known);
