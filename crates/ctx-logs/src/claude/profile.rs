@@ -17,6 +17,13 @@ pub(crate) fn profile() -> Profile {
         guidance_tools: ["TaskCreate", "TaskUpdate", "TaskList", "TaskGet"]
             .map(String::from)
             .into(),
+        replaceable_notes: [
+            "The task tools haven't been used recently",
+            "The TodoWrite tool hasn't been used recently",
+            "Plan mode still active",
+        ]
+        .map(String::from)
+        .into(),
         // Older versions stop at 2,000 lines, and newer ones at 25,000 tokens.
         silent_read_limit: Some((2_000, 50_000)),
         left_by_compaction: 15_000,

@@ -15,6 +15,9 @@ pub(crate) fn profile() -> Profile {
         // A patch brings the lines that it needs.
         edit_tools: Vec::new(),
         guidance_tools: vec!["request_user_input".into()],
+        replaceable_notes: ["<collaboration_mode>", "<permissions instructions>"]
+            .map(String::from)
+            .into(),
         silent_read_limit: None,
         left_by_compaction: 10_000,
     }

@@ -46,7 +46,8 @@ impl Branch {
     /// The entry that the branch lacks, if the extension is to send what `engine` would.
     pub fn missing_edits(&self, engine: &Engine) -> Option<EditsEntry> {
         let (mut missing, mut folds) = (EditsEntry::default(), BTreeMap::new());
-        for Outgoing { position, stub, fold, leads_fold, without_reasoning } in engine.packet() {
+        for Outgoing { position, stub, fold, leads_fold, without_reasoning, .. } in engine.packet()
+        {
             let (id, text) = (&self.ids[position], stub.map(|stub| &stub.text));
             if self.applied.texts.get(id).and_then(Option::as_ref) != text {
                 missing.texts.insert(id.clone(), text.cloned());

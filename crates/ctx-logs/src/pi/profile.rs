@@ -13,6 +13,7 @@ pub fn profile() -> Profile {
         shells_that_flag_failure: vec!["bash".into()],
         edit_tools: vec!["edit".into()],
         guidance_tools: Vec::new(),
+        replaceable_notes: Vec::new(),
         silent_read_limit: None,
         left_by_compaction: KEPT_TOKENS + SUMMARY_TOKENS,
     }

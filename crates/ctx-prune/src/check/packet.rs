@@ -1,11 +1,13 @@
 //! Holds each message of a packet to the rules.
 
+use std::collections::HashSet;
+
 use ctx_core::Digest;
 
 use super::folds;
 use super::protections::{is_guidance, is_pinned, reminders, size_in_tail};
 use super::rule::{Rule, Violation};
-use crate::conversation::{Block, Conversation, Position};
+use crate::conversation::{Block, Conversation, Position, Role};
 use crate::edits::{Ledger, Outgoing, Stub};
 
 /// The newest text that no packet may give a stub.
@@ -48,7 +50,37 @@ pub fn check(conversation: &Conversation, ledger: &Ledger, packet: &[Outgoing]) 
     violations.reverse();
     violations.extend(folds::check(conversation, ledger, packet));
     violations.extend(reasoning_gaps(conversation, packet));
+    violations.extend(lost_notes(conversation, ledger, packet));
     violations
+}
+
+/// The notes that new folds leave out, and that no later one stands in for.
+fn lost_notes(conversation: &Conversation, ledger: &Ledger, packet: &[Outgoing]) -> Vec<Violation> {
+    /// Notes of one kind have at least this much in common.
+    const START_BYTES: usize = 20;
+    let start = |sent: &Outgoing| {
+        let is_note = matches!(conversation.message(sent.position).role, Role::Host | Role::System);
+        conversation
+            .content(sent.position)
+            .text()
+            .trim()
+            .as_bytes()
+            .get(..START_BYTES)
+            .filter(|_| is_note)
+    };
+    let is_replaced = |index: usize| {
+        let own = start(&packet[index]);
+        own.is_some()
+            && packet[index + 1..].iter().any(|later| later.is_whole() && start(later) == own)
+    };
+    let folds = packet.iter().filter(|sent| sent.leads_fold).filter_map(|sent| sent.fold);
+    let recorded = folds.filter_map(|fold| ledger.fold_from(fold.reference.first));
+    let judged: HashSet<_> = recorded.flat_map(|fold| &fold.notes).collect();
+    let is_new = |sent: &Outgoing| {
+        sent.is_replaced_note && !judged.contains(&conversation.reference(sent.position))
+    };
+    let lost = (0..packet.len()).filter(|&index| is_new(&packet[index]) && !is_replaced(index));
+    lost.map(|index| Violation { position: packet[index].position, rule: Rule::NoteLost }).collect()
 }
 
 fn first_misplaced(window: &[Position], packet: &[Outgoing]) -> Option<Position> {

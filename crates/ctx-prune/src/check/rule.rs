@@ -38,7 +38,7 @@ pub enum Rule {
     InTail,
     #[error("is cut, and is an error")]
     Error,
-    #[error("is cut, and holds an image")]
+    #[error("is cut, and holds a picture or a block that its edit would lose")]
     Image,
     #[error("is cut, and holds instructions, a skill, memory or a plan")]
     Guidance,
@@ -56,6 +56,8 @@ pub enum Rule {
     NoSmaller,
     #[error("has a stub that points to a copy which is not sent whole after it")]
     WinnerMissing,
+    #[error("is left out as a replaced note, and no later note that begins alike is sent")]
+    NoteLost,
     #[error("is sent without its reasoning, and an earlier reply keeps its own")]
     ReasoningGap,
 }

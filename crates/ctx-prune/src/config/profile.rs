@@ -7,7 +7,7 @@ pub const RECALL_TOOL: &str = "ctx_recall";
 /// in their names and by their arguments.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Profile {
-    /// The name by which the model calls the recall tool. Stubs show it.
+    /// The name by which the model calls the recall tool. The first digest shows it.
     pub recall_tool: String,
     /// The shell tools whose result is flagged as an error when the command fails. Other shell
     /// tools put the exit code into their text.
@@ -16,6 +16,8 @@ pub struct Profile {
     pub edit_tools: Vec<String>,
     /// The tools whose results must stay, beyond those that their names give away.
     pub guidance_tools: Vec<String>,
+    /// How each kind of its notes begins of which only the newest holds.
+    pub replaceable_notes: Vec<String>,
     /// The lines and the bytes from which its read tool may stop without saying so, if it does.
     pub silent_read_limit: Option<(usize, usize)>,
     /// How many tokens of messages the host's compaction leaves, its summary included.
@@ -29,6 +31,7 @@ impl Default for Profile {
             shells_that_flag_failure: vec!["bash".into()],
             edit_tools: vec!["edit".into()],
             guidance_tools: Vec::new(),
+            replaceable_notes: Vec::new(),
             silent_read_limit: None,
             left_by_compaction: 22_000,
         }

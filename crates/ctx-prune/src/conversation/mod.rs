@@ -8,6 +8,7 @@ mod history;
 mod item;
 mod message;
 mod names;
+mod notes;
 mod original;
 mod output;
 mod recall;

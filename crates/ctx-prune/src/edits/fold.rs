@@ -21,6 +21,9 @@ pub struct Fold {
     /// The stubs and folds that it replaces, by their result or their first reply.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub takes_in: Vec<Ref>,
+    /// The host's notes that are left out while it is in force, since later ones have replaced them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<Ref>,
     /// How much its digest tells.
     pub detail: Detail,
     /// The exact text of its digest.
@@ -49,6 +52,15 @@ impl Fold {
             format!("{} {size}\n", conversation.reference(at))
         };
         Digest::of_bytes("fold", members.iter().map(entry).collect::<String>().as_bytes())
+    }
+
+    /// The positions of its [`Self::notes`], as far as those are still such notes.
+    pub(crate) fn notes_in<'a>(
+        &'a self,
+        conversation: &'a Conversation,
+    ) -> impl Iterator<Item = Position> {
+        let found = self.notes.iter().filter_map(|&note| conversation.find(note));
+        found.filter(|&at| conversation.kind_of_note(at).is_some())
     }
 
     pub(crate) fn tokens(&self) -> u64 {

@@ -15,6 +15,8 @@ pub struct Outgoing<'a> {
     pub fold: Option<&'a Fold>,
     /// It is the first of that fold's messages in the window, and the digest is sent in its place.
     pub leads_fold: bool,
+    /// It is a note of the host's that a later one has replaced, and is not sent.
+    pub is_replaced_note: bool,
     /// It is a reply with reasoning, and that reasoning is left out.
     pub without_reasoning: bool,
 }
@@ -22,7 +24,7 @@ pub struct Outgoing<'a> {
 impl<'a> Outgoing<'a> {
     /// Whether all its text and calls are sent.
     pub fn is_whole(&self) -> bool {
-        self.stub.is_none() && self.fold.is_none()
+        self.stub.is_none() && self.fold.is_none() && !self.is_replaced_note
     }
 
     /// What ctx sends in its place, if that is anything.

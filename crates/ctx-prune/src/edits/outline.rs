@@ -80,7 +80,7 @@ static FIELD: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The declarations or headings of a file, outermost first as far as `budget` bytes go.
 pub(super) fn outline(text: &str, action: &Action, budget: usize) -> Vec<String> {
-    let is_prose = action.reads().all(|path| path.to_lowercase().contains(".md"));
+    let is_prose = action.reads().all(is_prose);
     // Counting lines gives their numbers only when the text starts at the top of the file.
     let from_top = matches!(action.files[..], [(Use::ReadWhole, _)]);
     let mut found = Vec::new();
@@ -102,11 +102,17 @@ pub(super) fn outline(text: &str, action: &Action, budget: usize) -> Vec<String>
     fit(found, budget)
 }
 
-/// Whether `line` is a declaration, or a heading below a title.
-pub(super) fn declares(line: &str) -> bool {
+/// Whether `line` is a declaration or a setting of the file at `path`, or one of its headings.
+pub(super) fn is_key_line(line: &str, path: &str) -> bool {
+    if is_prose(path) {
+        return heading(line).is_some();
+    }
     let code = line.trim_start();
-    declaration(code, code.len() == line.len()).is_some()
-        || heading(line).is_some_and(|heading| heading.starts_with("##"))
+    declaration(code, code.len() == line.len()).is_some() || setting(line).is_some()
+}
+
+fn is_prose(path: &str) -> bool {
+    path.to_lowercase().contains(".md")
 }
 
 fn heading(line: &str) -> Option<&str> {
@@ -144,7 +150,7 @@ fn is_method(code: &str, first: &str, may_have_type: bool) -> bool {
 }
 
 /// The name that `line` gives a value to, if it is a constant or a setting.
-pub(super) fn setting(line: &str) -> Option<&str> {
+fn setting(line: &str) -> Option<&str> {
     name_in(&SETTING, line)
 }
 

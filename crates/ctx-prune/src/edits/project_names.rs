@@ -101,8 +101,9 @@ impl<'a> ProjectNames<'a> {
             before.trim_end_matches(['.', '/']).ends_with(['"', '\'']) || after.starts_with('(');
         let is_listed = name.contains('/') || after.is_empty() || after.starts_with([':', '\n']);
         let of_git = ["a/", "b/"].iter().find_map(|side| name.strip_prefix(side));
-        let lead =
-            ["/.", "/", "."].iter().find(|lead| before.ends_with(*lead) && !before.ends_with("./"));
+        let lead = ["~/.", "~/", "/.", "/", "."]
+            .iter()
+            .find(|lead| before.ends_with(*lead) && !before.ends_with("./"));
         let whole = &text[start - lead.map_or(0, |lead| lead.len())..start + name.len()];
         (is_listed && !is_in_address && !is_code).then(|| of_git.unwrap_or(whole))
     }
@@ -114,7 +115,7 @@ impl<'a> ProjectNames<'a> {
         mut budget: usize,
         is_known: impl Fn(Key) -> bool,
     ) -> Vec<&'a str> {
-        self.found.retain(|name| !is_known(key(name.trim_start_matches(['.', '/']))));
+        self.found.retain(|name| !is_known(key(name.trim_start_matches(['~', '.', '/']))));
         let mut ranked: Vec<usize> = (0..self.found.len()).collect();
         ranked.sort_by_key(|&at| {
             let name = self.found[at];

@@ -21,6 +21,8 @@ pub(crate) struct View {
     fitted: Vec<Option<Arc<Stub>>>,
     /// The same for folds, at each of their messages.
     folded: Vec<Option<Arc<Folded>>>,
+    /// The host's notes that those folds leave out.
+    replaced_notes: BTreeSet<Position>,
     /// The replies before this position are sent without their reasoning.
     reasoning_from: Position,
     totals: Totals,
@@ -31,6 +33,7 @@ pub(crate) struct View {
 pub(crate) struct Folded {
     pub(crate) fold: Arc<Fold>,
     pub(crate) members: Vec<Position>,
+    pub(crate) notes: Vec<Position>,
 }
 
 /// Sums over the window.
@@ -75,6 +78,7 @@ impl View {
             stub: self.stub(position).filter(|_| folded.is_none() && !item.is_host_edited()),
             fold: folded.map(|folded| &*folded.fold),
             leads_fold: folded.is_some_and(leads),
+            is_replaced_note: self.replaced_notes.contains(&position),
             without_reasoning: position < self.reasoning_from && item.reasoning().is_some(),
         }
     }
@@ -145,6 +149,7 @@ impl View {
     pub(crate) fn unfold(&mut self, target: Position) {
         if let Some(folded) = self.folded.get_mut(target).and_then(Option::take) {
             folded.members.iter().for_each(|&member| self.folded[member] = None);
+            self.replaced_notes.retain(|note| !folded.notes.contains(note));
         }
     }
 
@@ -154,8 +159,17 @@ impl View {
             event.refs().filter_map(|it| conversation.find(it)).collect();
         let old = named.iter().filter_map(|&at| self.folded(at)).flat_map(|it| it.members.clone());
         let new = event.folds().iter().filter_map(|fold| conversation.members(fold.reference));
-        let touched: BTreeSet<Position> =
-            named.iter().copied().chain(old).chain(new.flatten()).collect();
+        let old_notes =
+            named.iter().filter_map(|&at| self.folded(at)).flat_map(|folded| folded.notes.clone());
+        let new_notes = event.folds().iter().flat_map(|fold| fold.notes_in(conversation));
+        let touched: BTreeSet<Position> = named
+            .iter()
+            .copied()
+            .chain(old)
+            .chain(new.flatten())
+            .chain(old_notes)
+            .chain(new_notes)
+            .collect();
         let sent: Vec<Position> =
             touched.into_iter().filter(|&at| conversation.is_sent(at)).collect();
 
@@ -183,6 +197,7 @@ impl View {
             self.fitted[position] = self.fitting_stub(conversation, position);
             if let Some(folded) = self.fitting_fold(conversation, conversation.reference(position))
             {
+                self.replaced_notes.extend(&folded.notes);
                 let folded = Arc::new(folded);
                 folded.members.iter().for_each(|&at| self.folded[at] = Some(Arc::clone(&folded)));
             }
@@ -205,7 +220,11 @@ impl View {
             |&at: &Position| !conversation.is_host_edited(at) && self.folded(at).is_none();
         let fits = members.iter().all(is_free)
             && fold.fingerprint == Fold::fingerprint_of(conversation, &members);
-        fits.then(|| Folded { fold: Arc::clone(fold), members })
+        fits.then(|| Folded {
+            fold: Arc::clone(fold),
+            members,
+            notes: fold.notes_in(conversation).collect(),
+        })
     }
 
     fn drop_reasoning(&mut self, conversation: &Conversation) {

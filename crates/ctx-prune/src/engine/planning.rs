@@ -182,6 +182,9 @@ impl Engine {
                 let (fold, leads_fold) = (Some(fold), count == 0);
                 packet[index] = Outgoing { stub: None, fold, leads_fold, ..packet[index] };
             }
+            for index in fold.notes.iter().filter_map(|&note| index(conversation.find(note)?)) {
+                packet[index].is_replaced_note = true;
+            }
         }
         let violations = check(conversation, self.ledger(), &packet);
         if violations.is_empty() { Ok(cut) } else { Err(Refused(violations)) }

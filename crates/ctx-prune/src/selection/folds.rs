@@ -152,6 +152,26 @@ impl Folder<'_> {
         folds
     }
 
+    /// Has each replaced note go with the first of the new `folds` that ends after it, unless it
+    /// goes with a fold that stays.
+    pub(super) fn add_replaced_notes(&self, folds: &mut [Fold]) {
+        let (conversation, view) = (self.conversation, self.view);
+        let taken_in = folds.iter().flat_map(|fold| &fold.takes_in);
+        let ending = taken_in.filter_map(|&first| view.folded(conversation.find(first)?));
+        let freed: Vec<Position> = ending.flat_map(|folded| folded.notes.clone()).collect();
+        let mut notes = conversation.replaced_notes();
+        notes.retain(|note| {
+            freed.contains(note) || !view.outgoing(conversation, *note).is_replaced_note
+        });
+        for fold in folds {
+            let end =
+                conversation.members(fold.reference).and_then(|members| members.last().copied());
+            while let Some(note) = notes.pop_if(|note| Some(*note) < end) {
+                fold.notes.push(conversation.reference(note));
+            }
+        }
+    }
+
     /// Whether a digest that is sent before `position` says what digests are.
     fn is_explained_before(&self, position: Position) -> bool {
         let earlier = self.conversation.window().iter().filter(|&&at| at < position);
@@ -190,6 +210,7 @@ impl Folder<'_> {
             fingerprint: Fold::fingerprint_of(conversation, members),
             label,
             takes_in: refs.filter(has_edit).collect(),
+            notes: Vec::new(),
             detail: stretch.detail,
             text,
         };

@@ -176,7 +176,8 @@ impl Selection<'_> {
         let stretches = self.folder().stretches(&runs);
         let stretched = stretches.iter().flat_map(|stretch| &stretch.members);
         stretched.chain(forms.keys()).for_each(|&position| holders.remove(position));
-        let folds = self.folder().write(&stretches, &mut holders, masker);
+        let mut folds = self.folder().write(&stretches, &mut holders, masker);
+        self.folder().add_replaced_notes(&mut folds);
 
         let members = folds.iter().filter_map(|fold| conversation.members(fold.reference));
         let folded: BTreeSet<Position> = members.flatten().collect();

@@ -19,6 +19,7 @@ fn broken(
         fingerprint: Fold::fingerprint_of(conversation, &members),
         label: Label::default(),
         takes_in: Vec::new(),
+        notes: Vec::new(),
         detail: Detail::Full,
         text: reference.to_string(),
     };
@@ -45,12 +46,13 @@ fn old(play: impl FnOnce(&mut Script) -> Position) -> Script {
 #[test]
 fn what_a_fold_may_not_hold() {
     type Play = fn(&mut Script) -> Position;
-    let cases: [(Play, &[Rule]); 9] = [
+    let cases: [(Play, &[Rule]); 10] = [
         (|script| script.say(Role::Host, "note"), &[]),
         (|script| script.say(Role::User, "prompt"), &[Rule::SpansPrompt]),
         (|script| script.reply("answer", &[]), &[Rule::Answer]),
         (|script| script.result(7, "stray", false), &[Rule::Unpaired]),
-        (|script| script.read("a", with_image("a".into())), &[Rule::Image]),
+        (|script| script.read("a", with_image("a".into())), &[]),
+        (|script| script.read("a", Content::from_iter([Block::Opaque])), &[Rule::Image]),
         (|script| script.read("CLAUDE.md", "rules"), &[Rule::Guidance]),
         (|script| script.bash("ls", "<system-reminder>a</system-reminder>"), &[Rule::ReminderLost]),
         (
@@ -96,5 +98,26 @@ fn the_tail_is_not_folded() {
         script.bash("make", prose("result", 100));
         script.reply(&prose("answer", tokens), &[]);
         assert_eq!(broken(&script, 1, |_, _| {}), expected);
+    }
+}
+
+#[test]
+fn only_a_note_with_a_later_one_like_it_may_be_left_out() {
+    let mut script = Script::folding();
+    let notes = [
+        "The mode of this run is: plan",
+        "The mode of this run is: work",
+        "Something else is the case.",
+    ];
+    let positions = notes.map(|note| script.say(Role::Host, note));
+    for (left_out, expected) in
+        positions.into_iter().zip([&[][..], &[Rule::NoteLost], &[Rule::NoteLost]])
+    {
+        let packet = script.engine.packet();
+        let packet: Vec<_> = packet
+            .map(|sent| Outgoing { is_replaced_note: sent.position == left_out, ..sent })
+            .collect();
+        let violations = check(script.engine.conversation(), script.engine.ledger(), &packet);
+        assert!(violations.iter().map(|violation| &violation.rule).eq(expected), "{left_out}");
     }
 }

@@ -48,7 +48,7 @@ fn a_message_with_an_id_has_the_same_ref_in_a_log_with_times_and_a_request_witho
 }
 
 #[test]
-fn stubs_name_the_hosts_recall_tool_and_say_ok_only_where_it_flags_failures() {
+fn stubs_say_ok_only_where_the_host_flags_failures() {
     let first_stub = |profile: Profile| {
         let mut engine = Engine::with(Config { profile, ..stubs_only() });
         engine.extend(steps(|message| {
@@ -57,10 +57,9 @@ fn stubs_name_the_hosts_recall_tool_and_say_ok_only_where_it_flags_failures() {
         let Ok(Plan::Cut(cut)) = engine.plan(&Request::default()) else { panic!("no cut") };
         cut.stubs[0].text.clone()
     };
-    assert!(first_stub(Profile::default()).contains(": ok, 333 lines, old. ctx_recall ref="));
-    let (recall_tool, shells_that_flag_failure) = ("mcp__ctx__recall".into(), Vec::new());
-    let other = Profile { recall_tool, shells_that_flag_failure, ..Profile::default() };
-    assert!(first_stub(other).contains("`: 333 lines, old. mcp__ctx__recall ref="));
+    assert!(first_stub(Profile::default()).contains(": ok, 333 lines, old. ref="));
+    let other = Profile { shells_that_flag_failure: Vec::new(), ..Profile::default() };
+    assert!(first_stub(other).contains("`: 333 lines, old. ref="));
 }
 
 #[test]

@@ -98,7 +98,7 @@ fn recall_pages_add_up_to_the_original() {
         script.engine.conversation().answer_recall(&query, None)
     };
     let pages = [1.0, 2.0, 3.0, 4.0].map(|page| ask(page).unwrap());
-    assert!(pages[0].ends_with("[Page 1 of 4. Call ctx_recall again with page=2.]"));
+    assert!(pages[0].ends_with("[Page 1 of 4. Ask again with page=2.]"));
     assert_eq!(
         pages.each_ref().map(|page| page.split("\n[Page").next().unwrap()).concat(),
         original

@@ -1,6 +1,7 @@
 //! The engine, through its public interface.
 
 mod checker;
+mod digests;
 mod economics;
 mod fold_rules;
 mod folds;
@@ -8,6 +9,8 @@ mod hosts;
 mod ledger;
 mod liveness;
 mod properties;
+mod recall;
 mod scores;
 mod script;
 mod stubs;
+mod task;

@@ -15,7 +15,7 @@ fn stub_of(play: impl FnOnce(&mut Script) -> usize) -> String {
 fn a_source_file_leaves_its_outline_and_the_names_that_are_nowhere_else() {
     let body = prose("body", 1_000);
     let source = format!(
-        "pub struct Cart {{\n{body}}}\npub fn total(cart: &Cart) {{\n{body}    apply_coupon(tax_for_region);\n}}\n"
+        "pub struct Cart {{\n{body}}}\npub fn total(cart: &Cart) {{\n{body}    apply_coupon(json.to_string(a1b2c3d4e5));\n    tax_for_region: 1,\n}}\n"
     );
     let stub = stub_of(|script| {
         script.reply("I know about apply_coupon already.", &[]);
@@ -23,7 +23,7 @@ fn a_source_file_leaves_its_outline_and_the_names_that_are_nowhere_else() {
     });
     assert_eq!(
         stub,
-        "[ctx omitted read `src/cart.rs`: 367 lines, old. ctx_recall ref=REF]\n\
+        "[ctx omitted read `src/cart.rs`: 368 lines, old. ref=REF]\n\
          Outline:\n1: struct Cart\n184: fn total\nNames: tax_for_region"
     );
 }
@@ -33,7 +33,7 @@ fn a_log_leaves_its_verdict() {
     let log = format!("{}test result: FAILED. 211 passed; 1 failed\n", prose("tests", 2_000));
     assert_eq!(
         stub_of(|script| script.bash("cd /w &&\n  cargo test || true", log)),
-        "[ctx omitted bash `cargo test || true`: shows failures, 348 lines, old. ctx_recall ref=REF]\n\
+        "[ctx omitted bash `cargo test || true`: shows failures, 348 lines, old. ref=REF]\n\
          Last lines:\nsome words about tests\ntest result: FAILED. 211 passed; 1 failed"
     );
 }
@@ -76,13 +76,24 @@ fn a_read_says_whether_its_file_has_changed() {
 }
 
 #[test]
-fn a_stub_stays_small_and_says_how_many_names_it_lacks() {
+fn names_take_at_most_a_fifth_of_a_stub() {
     let listing: Vec<String> = (0..900).map(|n| format!("src/generated/module_{n}.rs")).collect();
-    let listing = listing.join("\n");
-    let stub = stub_of(|script| script.bash("find src", &listing));
-    assert!(stub.len() < listing.len() / 3);
-    let kept = stub.matches("module_").count();
-    assert!(stub.ends_with(&format!("(+{})", 900 - kept)), "{stub}");
+    let stub = stub_of(|script| script.bash("find src", listing.join("\n")));
+    let (_, names) = stub.split_once("\nNames: ").unwrap();
+    assert!(names.starts_with("src/generated/") && 5 * names.len() <= stub.len(), "{stub}");
+}
+
+#[test]
+fn only_the_first_stub_repeats_a_reminder() {
+    let reminder = "<system-reminder>Take care.</system-reminder>";
+    let mut script = Script::new();
+    let reads = ["a", "b"].map(|file| script.read(file, prose(file, 3_000) + reminder));
+    script.talk(20);
+    script.cut();
+    assert_eq!(
+        reads.map(|read| script.engine.stub(read).unwrap().text.contains(reminder)),
+        [true, false]
+    );
 }
 
 #[test]

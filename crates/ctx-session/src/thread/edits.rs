@@ -74,6 +74,7 @@ fn edit(engine: &Engine, sent: Outgoing, piece: &Piece, is_first_piece: bool) ->
     match (sent.fold, sent.stub) {
         (Some(fold), _) if sent.leads_fold && is_first_piece => Edit::Digest(fold.text.clone()),
         (Some(_), _) => Edit::LeaveOut,
+        _ if sent.is_replaced_note => Edit::LeaveOut,
         (_, Some(stub)) => Edit::Replace(stub.text.clone()),
         _ if sent.without_reasoning && piece.kind == PieceKind::Reasoning => Edit::LeaveOut,
         _ if sent.without_reasoning => Edit::Unlink,

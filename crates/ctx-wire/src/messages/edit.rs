@@ -41,7 +41,8 @@ fn edited_message(mut message: Value, edits: &[Edit]) -> Option<Value> {
     }
     let blocks: Vec<Value> =
         take_blocks(&mut message).into_iter().zip(edits).filter_map(edited_block).collect();
-    if blocks.is_empty() {
+    // A system message can carry a setting as well as its text.
+    if blocks.is_empty() && message.get("output_config").is_none() {
         return None;
     }
     message["content"] = blocks.into();

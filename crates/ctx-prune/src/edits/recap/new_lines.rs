@@ -7,7 +7,7 @@ use ctx_core::text::{clip, counted};
 
 use super::quoting::plain_line;
 use crate::conversation::EditedLines;
-use crate::edits::outline::{declares, setting};
+use crate::edits::outline::is_key_line;
 
 /// A whole file up to this size is shown as an edit is.
 const SMALL_FILE_BYTES: usize = 400;
@@ -33,29 +33,33 @@ impl NewLines {
     /// and a licence, so what it declares and sets says more.
     pub(super) fn of(edited: &EditedLines, path: &str, is_whole_file: bool, room: usize) -> Self {
         let all = || edited.runs.iter().flatten().map(String::as_str);
-        let is_key_line = |line: &&str| declares(line) || setting(line).is_some();
+        let is_key = |line: &&str| is_key_line(line, path);
         let is_settings =
             path.rsplit('.').next().is_some_and(|ending| SETTINGS_ENDINGS.contains(&ending));
         let bytes: usize = all().map(size).sum();
         let is_outline = is_whole_file
             && !is_settings
             && bytes > SMALL_FILE_BYTES
-            && all().any(|line| is_key_line(&line));
+            && all().any(|line| is_key(&line));
         let runs = edited.runs.iter().map(|run| run.iter().map(String::as_str));
         let lines = runs
             .flat_map(|run| [GAP].into_iter().chain(run))
             .skip(1)
             .filter(|line| says_something(line));
-        let wanted: Vec<&str> =
-            if is_outline { all().filter(is_key_line).collect() } else { lines.collect() };
+        let mut wanted: Vec<&str> =
+            if is_outline { all().filter(is_key).collect() } else { lines.collect() };
 
+        if bytes > room {
+            // Code goes before all but the first line of a comment.
+            wanted.dedup_by(|line, last| is_comment(line) && is_comment(last));
+        }
         // An edit that does not fit keeps its start, and what the rest of it declares.
         let mut start_room =
             if is_outline || is_settings || bytes <= room { room } else { room * 2 / 3 };
         let mut shown = fitting(wanted.iter().copied(), &mut start_room);
         let rest = &wanted[shown.len()..];
         let mut room = room.saturating_sub(shown.iter().copied().map(size).sum());
-        let later = fitting(rest.iter().copied().filter(is_key_line), &mut room);
+        let later = fitting(rest.iter().copied().filter(is_key), &mut room);
         let left_out = rest.iter().filter(|&&line| line != GAP).count() - later.len();
         if !later.is_empty() {
             shown.extend([GAP].into_iter().chain(later));
@@ -80,6 +84,10 @@ impl NewLines {
         }
         goes_on
     }
+}
+
+fn is_comment(line: &str) -> bool {
+    line.trim_start().starts_with("//")
 }
 
 /// A line of nothing but brackets does not.

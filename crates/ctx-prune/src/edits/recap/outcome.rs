@@ -47,6 +47,10 @@ impl Outcome {
     pub(super) fn of(ended: &Ended, sieve: &Sieve) -> Self {
         let Ended { result, action, is_error, is_command } = *ended;
         let output = body(result);
+        // A search fails in silence when it finds nothing.
+        if is_error && action.only_looks && Sieve::all(&output).next().is_none() {
+            return Self { summary: "no match".into(), ..Self::default() };
+        }
         let is_judged = lines::is_judged(action, &output);
         let is_failure = is_error || (is_judged && lines::shows_failure(&output));
         let running = Running::of(result).filter(|_| !is_error);
@@ -60,10 +64,10 @@ impl Outcome {
         };
         let is_short = output.len() <= 4 * QUOTED_BYTES
             && Sieve::all(&output).map(|line| line.len() + 1).sum::<usize>() <= QUOTED_BYTES;
-        let quotes = if running.is_some() && Running::is_only_announced(result) {
+        let mut quotes = if running.is_some() && Running::is_only_announced(result) {
             Vec::new()
         } else if is_short {
-            Sieve::all(&output).map(String::from).collect()
+            sieve.of_short(&output)
         } else if is_failure {
             sieve.of_failure(&output)
         } else if !is_judged || (is_command && action.is_reading) {
@@ -74,6 +78,10 @@ impl Outcome {
         } else {
             vec![one_line(&output, (output.len() / 8).clamp(QUOTED_BYTES, BEGINNING_BYTES))]
         };
+        if is_failure && quotes.is_empty() {
+            // What would be noise beside a cause is all that there is.
+            quotes.extend(output.lines().find(|line| lines::shows_failure(line)).map(String::from));
+        }
         let size = match (is_short || running.is_some(), quotes.is_empty() && verdict.is_empty()) {
             (true, true) => NO_OUTPUT.into(),
             (true, false) => String::new(),

@@ -27,6 +27,7 @@ static NOISE: LazyLock<Regex> = LazyLock::new(|| {
         r"|Exit code:? \d+$|Total output lines|Original token count|Warning: truncated output|total \d+$|FAIL$|=== RUN",
         r"|> [@\w/.-]+@[\d.]+ |npm (error|ERR!) (code|path|workspace|location|command|Lifecycle|A complete log)",
         r"|(Compiling|Checking|Downloading|Downloaded|Fresh|Blocking) \w[\w-]* |go: downloading|note: run with",
+        r"|d[rwx-]{9}[ -~]* \.\.?$|Waiting for the debugger|Debugger (attached|listening)",
         r"|(real|user|sys)\s+\d|(Duration|Start at|Time:|Done in|Finished in|Elapsed)\s+\d|at [ -~]*\(?node:|\?\s+[ -~]+\[no test files)",
     );
     Regex::new(pattern).expect("the pattern is valid")
@@ -75,13 +76,23 @@ impl Sieve {
         output.lines().map(str::trim).filter(says_something).filter(move |line| seen.insert(*line))
     }
 
+    fn adds(&self, line: &str) -> bool {
+        !self.recurring.contains(&key(line))
+            || lines::is_verdict(line)
+            || lines::shows_failure(line)
+    }
+
     fn adding<'a>(&self, output: &'a str) -> Vec<&'a str> {
-        let adds = |line: &&str| {
-            !self.recurring.contains(&key(line))
-                || lines::is_verdict(line)
-                || lines::shows_failure(line)
-        };
-        Self::all(output).filter(adds).collect()
+        Self::all(output).filter(|line| self.adds(line)).collect()
+    }
+
+    /// All of a short `output`, but for its banners. A word or two may recur and still be the answer.
+    pub(super) fn of_short(&self, output: &str) -> Vec<String> {
+        const ANSWER_BYTES: usize = 32;
+        Self::all(output)
+            .filter(|line| line.len() <= ANSWER_BYTES || self.adds(line))
+            .map(String::from)
+            .collect()
     }
 
     /// The verdicts of a command that went well, and how its output begins and ends.

@@ -1,0 +1,44 @@
+//! The host's notes of which only the newest holds, such as its mode or its list of tasks.
+
+use foldhash::HashSet;
+
+use super::history::Conversation;
+use super::message::{Position, Role};
+
+const REMINDER_TAG: &str = "<system-reminder>";
+
+impl Conversation {
+    /// What a later note must share with the message at `position` to replace it, if that is such a
+    /// note and nothing else.
+    pub(crate) fn kind_of_note(&self, position: Position) -> Option<&str> {
+        let content = self.content(position);
+        let is_note = matches!(self.message(position).role, Role::Host | Role::System);
+        let text =
+            Some(content.text().trim()).filter(|_| is_note && content.blocks().count() == 1)?;
+        let said = text.strip_prefix(REMINDER_TAG).unwrap_or(text).trim_start();
+        let start =
+            self.profile().replaceable_notes.iter().find(|start| said.starts_with(*start))?;
+        // Without one pair of tags around it all, more may have been joined to it. Then only its like replaces it.
+        let tag = text.strip_prefix('<').and_then(|rest| rest.split_once('>'));
+        let is_alone = tag.is_some_and(|(name, rest)| {
+            rest.split_once(&format!("</{name}>")).is_some_and(|(_, after)| after.is_empty())
+        });
+        Some(if is_alone { start } else { text })
+    }
+
+    /// The notes in the window that a later one has replaced, newest first.
+    pub(crate) fn replaced_notes(&self) -> Vec<Position> {
+        let mut later = HashSet::default();
+        let notes = self.window().iter().rev().filter_map(|&at| Some((at, self.kind_of_note(at)?)));
+        let replaced = notes.filter(|(_, kind)| !later.insert(*kind)).map(|(at, _)| at);
+        replaced.filter(|&at| !self.parts_replies(at)).collect()
+    }
+
+    /// Whether only notes stand between two replies at `position`. They cannot go, or the replies would meet.
+    fn parts_replies(&self, position: Position) -> bool {
+        let is_note = |at: &Position| matches!(self.message(*at).role, Role::Host | Role::System);
+        let before = (0..position).rfind(|at| !is_note(at));
+        let after = (position..self.items().len()).find(|at| !is_note(at));
+        [before, after].into_iter().all(|at| at.is_none_or(|at| self.message(at).reply().is_some()))
+    }
+}
