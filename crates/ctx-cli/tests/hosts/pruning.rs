@@ -12,6 +12,7 @@ in_both!(
     a_run_of_110_requests_bills_at_most_three_quarters,
     cuts_and_recall_outlast_a_restart_and_a_fork,
     a_rejected_cut_is_taken_back_before_the_host_hears_of_it,
+    an_old_picture_is_cut_and_a_recall_brings_it_back,
     reset_and_pin_work_from_the_shell,
     a_conversation_that_began_without_ctx_is_cut,
     the_ref_of_a_live_fold_is_known_to_the_hosts_log,
@@ -106,6 +107,30 @@ async fn cuts_and_recall_outlast_a_restart_and_a_fork(agent: Agent) {
     }
     let other = client.turn(None, "What was done elsewhere?", recall()).await.unwrap();
     assert!(!last(&other).body.contains("printed line"));
+}
+
+async fn an_old_picture_is_cut_and_a_recall_brings_it_back(agent: Agent) {
+    let client = through_ctx(agent).await;
+    client.sandbox.write("work/shot.png", include_bytes!("../world/square.png")).unwrap();
+    let path = client.sandbox.path("work/shot.png");
+    let look = match agent {
+        Agent::Claude => Answer::call("Read", json!({"file_path": path})),
+        Agent::Codex => {
+            let script =
+                format!("image((await tools.view_image({})).image_url)", json!({"path": path}));
+            Answer::call("exec", script.into())
+        }
+    };
+    let first = client.turn(None, "Look at it.", [look]).await.unwrap();
+    let has_picture = |request: &Received| request.body.contains("image/png");
+    assert!(has_picture(last(&first)), "{:?}", last(&first).results());
+
+    let work = client.until_cut((0..100).map(printing));
+    let cut = client.turn(Some(&first.id), "Print it all.", work).await.unwrap();
+    assert!(!has_picture(last(&cut)));
+    let recall = [client.recall(json!({"path": "shot.png"}))];
+    let recalled = client.turn(Some(&first.id), "Look again.", recall).await.unwrap();
+    assert!(has_picture(last(&recalled)), "{:?}", last(&recalled).results().pop());
 }
 
 async fn a_replay_does_not_count_a_saving_that_was_made_live(agent: Agent) {

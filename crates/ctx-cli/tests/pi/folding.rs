@@ -72,6 +72,16 @@ on_each_host! {
         assert_has(found, &format!("ref={step}"));
     }
 
+    async fn an_old_picture_is_cut_and_a_recall_brings_it_back(host) {
+        let rig = Rig::new(host).await;
+        rig.write("work/shot.png", include_bytes!("../world/square.png"));
+        let mut pi = rig.start(&[]);
+        let has_picture = |mut requests: Vec<std::sync::Arc<Received>>| requests.pop().unwrap().body.contains("image/png");
+        assert!(has_picture(rig.turn(&mut pi, [Answer::call("read", json!({"path": "shot.png"}))]).await));
+        assert!(!has_picture(work(&rig, &mut pi, 0..5).await));
+        assert!(has_picture(rig.turn(&mut pi, [Answer::call("ctx_recall", json!({"path": "shot.png"}))]).await));
+    }
+
     async fn a_pin_opens_one_step_and_a_reset_opens_them_all(host) {
         let rig = Rig::new(host).await;
         let (mut pi, _) = folded(&rig, &[]).await;
