@@ -56,17 +56,14 @@ pub fn check(conversation: &Conversation, ledger: &Ledger, packet: &[Outgoing]) 
 
 /// The notes that new folds leave out, and that no later one stands in for.
 fn lost_notes(conversation: &Conversation, ledger: &Ledger, packet: &[Outgoing]) -> Vec<Violation> {
-    /// Notes of one kind have at least this much in common.
-    const START_BYTES: usize = 20;
     let start = |sent: &Outgoing| {
         let is_note = matches!(conversation.message(sent.position).role, Role::Host | Role::System);
+        let text = conversation.content(sent.position).text();
         conversation
-            .content(sent.position)
-            .text()
-            .trim()
-            .as_bytes()
-            .get(..START_BYTES)
-            .filter(|_| is_note)
+            .profile()
+            .replaceable_notes
+            .iter()
+            .find(|start| is_note && text.contains(*start))
     };
     let is_replaced = |index: usize| {
         let own = start(&packet[index]);

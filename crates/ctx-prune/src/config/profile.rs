@@ -16,7 +16,7 @@ pub struct Profile {
     pub edit_tools: Vec<String>,
     /// The tools whose results must stay, beyond those that their names give away.
     pub guidance_tools: Vec<String>,
-    /// How each kind of its notes begins of which only the newest holds.
+    /// The first words of the notes that it sends again and again. Only the newest of each kind is needed.
     pub replaceable_notes: Vec<String>,
     /// The lines and the bytes from which its read tool may stop without saying so, if it does.
     pub silent_read_limit: Option<(usize, usize)>,

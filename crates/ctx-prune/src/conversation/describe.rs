@@ -13,6 +13,7 @@ const SUBJECT_BYTES: usize = 48;
 /// A call in a few words on one line: its tool, and its path or command.
 pub fn describe(call: &Call, masker: Option<&Masker>) -> String {
     let tool = clip(&call.tool, SUBJECT_BYTES);
+    let call = &call.with_strings(&|text| masked(text, masker).into());
     let Some(subject) = action::subject(call) else { return tool.into() };
     // `cd somewhere &&` is the least telling part of a command.
     let subject = masked(&subject, masker);

@@ -93,6 +93,28 @@ pub struct Call {
     pub arguments: Value,
 }
 
+impl Call {
+    /// The same call, with each string of its arguments as `change` gives it.
+    pub(crate) fn with_strings(&self, change: &dyn Fn(&str) -> String) -> Self {
+        Self {
+            id: self.id.clone(),
+            tool: self.tool.clone(),
+            arguments: changed(&self.arguments, change),
+        }
+    }
+}
+
+fn changed(value: &Value, change: &dyn Fn(&str) -> String) -> Value {
+    match value {
+        Value::String(text) => change(text).into(),
+        Value::Array(items) => items.iter().map(|item| changed(item, change)).collect(),
+        Value::Object(fields) => {
+            fields.iter().map(|(name, field)| (name.clone(), changed(field, change))).collect()
+        }
+        other => other.clone(),
+    }
+}
+
 /// What ties a result to its call.
 #[derive(Clone, Debug)]
 pub struct ToolResult {

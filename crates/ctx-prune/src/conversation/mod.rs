@@ -19,8 +19,8 @@ mod task;
 
 pub(crate) use action::{Action, Use, each_patched_line, each_replaced, file_name, resolve};
 pub(crate) use action::{
-    Command, EditedLines, Effect, calls_in, command_of, folder_of, patch_of, patched, split,
-    subject,
+    Command, EditedLines, Effect, ON_A_BRANCH, calls_in, command_of, folder_of, patch_of, patched,
+    split, subject,
 };
 pub use action::{asked_by, asked_by_line, files_shown, only_looks, polls};
 pub(crate) use bulk::{Bulk, Change};

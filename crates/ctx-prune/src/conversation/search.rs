@@ -86,8 +86,10 @@ impl Terms {
         let around =
             |&at: &usize| at.saturating_sub(CONTEXT_LINES)..lines.len().min(at + CONTEXT_LINES + 1);
         let shown: BTreeSet<usize> = places.iter().flat_map(around).collect();
-        let is_numbered =
-            2 * lines.iter().filter(|line| split_number(line).0.is_some()).count() > lines.len();
+        // A time at the start of a log's lines looks like a number too, but does not rise with each.
+        let numbers: Vec<usize> = lines.iter().filter_map(|line| split_number(line).0).collect();
+        let rising = numbers.windows(2).filter(|pair| pair[0] < pair[1]).count();
+        let is_numbered = !numbers.is_empty() && 2 * (rising + 1) > lines.len();
         let mut text = String::new();
         for &at in &shown {
             if !text.is_empty() && !shown.contains(&(at - 1)) {

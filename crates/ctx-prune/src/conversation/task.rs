@@ -3,6 +3,7 @@
 //! Source code that a prompt names is what is worked on, and is no statement of the task. Nor is a
 //! document that the model has written itself.
 
+use std::collections::VecDeque;
 use std::sync::LazyLock;
 
 use foldhash::HashSet;
@@ -15,7 +16,9 @@ use super::names::{Key, key};
 use super::output::QUOTED_BYTES;
 
 /// The most that the results for one prompt may hold. A prompt can name a whole manual.
-const ROOM_TOKENS: u64 = 8_000;
+const ROOM_TOKENS: u64 = 16_000;
+/// How many prompts are remembered. The work may begin only after a question and a "yes".
+const PROMPTS: usize = 3;
 const DOCUMENT_ENDINGS: [&str; 8] =
     ["md", "mdx", "markdown", "txt", "rst", "adoc", "pdf", "feature"];
 const TICKET_WORDS: &[&str] =
@@ -29,12 +32,12 @@ static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
 
 #[derive(Debug, Default)]
 pub(super) struct TaskSources {
-    /// The words, file names, numbers and addresses of the latest prompts, in lower case.
-    named: HashSet<Key>,
+    /// The words, file names, numbers and addresses of each of the latest prompts, in lower case.
+    named: VecDeque<HashSet<Key>>,
     /// They speak of a ticket, and none has been fetched since.
     awaits_ticket: bool,
     room: u64,
-    /// A tool has run since the latest prompt, so the next prompt starts afresh.
+    /// A tool has run since the latest prompt, so the next one may be about something else.
     has_work_begun: bool,
     changed_files: HashSet<Key>,
 }
@@ -42,12 +45,12 @@ pub(super) struct TaskSources {
 impl TaskSources {
     pub(super) fn note_prompt(&mut self, prompt: &str) {
         if std::mem::take(&mut self.has_work_begun) {
-            self.named.clear();
             self.awaits_ticket = false;
         }
         let prompt = prompt.to_lowercase();
         self.awaits_ticket |= terms(&prompt).any(|term| TICKET_WORDS.contains(&term));
-        self.named.extend(terms(&prompt).chain(addresses(&prompt)).map(key));
+        self.named.truncate(PROMPTS - 1);
+        self.named.push_front(terms(&prompt).chain(addresses(&prompt)).map(key).collect());
         self.room = ROOM_TOKENS;
     }
 
@@ -77,7 +80,7 @@ impl TaskSources {
     }
 
     fn names(&self, term: &str) -> bool {
-        self.named.contains(&key(term))
+        self.named.iter().any(|named| named.contains(&key(term)))
     }
 
     /// A prompt may name `SPEC.md` as "the spec", or `tickets/412.txt` by its number.

@@ -280,7 +280,7 @@ impl Liveness {
         let Tuning { idle_token_turns, edited_token_turns, .. } = self.tuning;
         let token_turns =
             if file.changed.is_some() { edited_token_turns } else { idle_token_turns };
-        let affordable = (token_turns / read.text_tokens.max(1)) as u32;
+        let affordable = (token_turns / read.bulk.with_attachments().max(1)) as u32;
         let mentioned = file.used.max(self.spoken.get(&file.name).copied());
         file.newest_read == Some(position)
             && (within(file.changed, self.tuning.edited_hold)

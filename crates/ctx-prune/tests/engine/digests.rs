@@ -150,7 +150,7 @@ fn old_pictures_are_folded_and_their_recall_names_them() {
         .collect();
     script.cut();
     assert_eq!([0, shots[0], shots[19]].map(|at| script.fate(at)), ["whole", "folded", "whole"]);
-    assert_has(digests(&script)[0], &["called screenshot `0`: 1 attachment"]);
+    assert_has(digests(&script)[0], &["called screenshot `n=0`: 1 attachment"]);
     let query =
         Query { reference: Some(script.reference(shots[0] - 1).to_string()), ..Query::default() };
     assert_eq!(script.engine.conversation().media_for(&query), [shots[0]]);
@@ -191,4 +191,32 @@ fn a_search_that_finds_nothing_has_not_failed() {
         script.result(0, "Command exited with code 1", true)
     });
     assert_has(&digests(&script).concat(), &["`grep -rn old_api src`: no match\n"]);
+}
+
+#[test]
+fn a_secret_that_shows_only_once_its_parts_are_together_is_masked() {
+    let secret = ["Vb7n", "Qx2L", "mW9z", "Kt4R"].concat();
+    let script = format!(
+        "const p = '{secret}'; await tools.exec_command({{cmd: `PGPASSWORD=${{p}} psql`}})"
+    );
+    for (tool, arguments) in
+        [("exec", script.into()), ("connect", json!({"user": "ann", "password": secret}))]
+    {
+        let digest = digest_of(tool, arguments, "connected");
+        assert!(digest.contains("CTX_SECRET_") && !digest.contains(&secret), "{digest}");
+    }
+}
+
+#[test]
+fn a_command_keeps_its_meaning() {
+    assert_has(
+        &digest_of_command("rsync -a /w/ /backup/w/a /w/b", ""),
+        &["`rsync -a ./ /backup/w/a b`"],
+    );
+    let script = "if (await ready()) await tools.exec_command({cmd: 'ship'}); else await tools.exec_command({cmd: 'undo'})";
+    assert_has(&digest_of("exec", script.into(), ""), &["perhaps ran `ship`; perhaps ran `undo`"]);
+    let looks = "git log --oneline -n 20 origin/main; ".repeat(6);
+    let digest =
+        digest_of_command(&format!("{looks}sed -Ei s/a/b/ x.rs; git branch -D list; {looks}"), "");
+    assert_has(&digest, &["sed -Ei s/a/b/ x.rs; git branch -D list"]);
 }

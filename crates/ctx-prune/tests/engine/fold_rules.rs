@@ -103,7 +103,9 @@ fn the_tail_is_not_folded() {
 
 #[test]
 fn only_a_note_with_a_later_one_like_it_may_be_left_out() {
-    let mut script = Script::folding();
+    let profile = Profile { replaceable_notes: vec!["The mode".into()], ..Profile::default() };
+    let mut script = Script::new();
+    script.engine = Engine::with(Config { profile, ..Config::new("/w") });
     let notes = [
         "The mode of this run is: plan",
         "The mode of this run is: work",

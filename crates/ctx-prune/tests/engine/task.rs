@@ -62,6 +62,7 @@ fn source_code_other_documents_and_a_whole_manual_go() {
         ("Fix #88.", bash("gh issue view 90"), 1_500),
         ("Merge PR 88.", bash("gh pr view 88 --json statusCheckRollup"), 1_500),
         ("Use https://example.com/lib.", bash("git clone https://example.com/lib"), 1_500),
+        ("Look at the page.", ("mcp__agent-browser__snapshot", json!({})), 1_500),
         ("Read manual.md.", read("manual.md"), 20_000),
     ] {
         assert_eq!(fate(prompt, tool, arguments, tokens), "folded", "{prompt}");
@@ -78,4 +79,17 @@ fn a_statement_outlasts_a_later_copy_and_an_edit_until_its_turn_is_over() {
     script.talk(70);
     script.cut();
     assert_eq!(script.fate(first), "whole");
+}
+
+#[test]
+fn a_document_may_be_read_after_a_question_and_its_answer() {
+    let mut script = Script::folding();
+    script.say(Role::User, "Implement sync.md.");
+    script.bash("ls", "sync.md");
+    script.reply("Shall I begin?", &[]);
+    script.say(Role::User, "Yes.");
+    let read = script.read("sync.md", prose("sync", 10_000));
+    script.talk(70);
+    script.cut();
+    assert_eq!(script.fate(read), "whole");
 }

@@ -68,9 +68,10 @@ pub(crate) fn subject(call: &Call) -> Option<Cow<'_, str>> {
 /// Its strings and numbers, but for those that only explain it.
 fn plain_values(arguments: &Map<String, Value>) -> Option<String> {
     let settings = arguments.iter().filter(|(key, _)| !COMMENT_KEYS.contains(&key.as_str()));
-    let values = settings.filter_map(|(_, value)| match value {
-        Value::String(text) => Some(text.clone()),
-        Value::Number(number) => Some(number.to_string()),
+    // A value keeps its name, which may be all that shows it to be a secret.
+    let values = settings.filter_map(|(name, value)| match value {
+        Value::String(text) => Some(format!("{name}={text}")),
+        Value::Number(number) => Some(format!("{name}={number}")),
         _ => None,
     });
     Some(values.collect::<Vec<_>>().join(" ")).filter(|values| !values.is_empty())

@@ -14,7 +14,7 @@ use super::facts::{Action, Use};
 use super::patch::patched;
 use super::path::{self, is_guidance, resolve};
 use super::verbs::{
-    EDIT_VERBS, GUIDANCE_WORDS, READ_VERBS, SEARCH_VERBS, SHELL_WORDS, STORE_VERBS, SUBAGENT_WORDS,
+    EDIT_VERBS, GUIDANCE_WORDS, READ_VERBS, SEARCH_VERBS, SHELL_WORDS, STORE_VERBS, SUBAGENT_TOOLS,
     WRITE_VERBS, has, words,
 };
 use super::{code_mode, shell};
@@ -61,8 +61,7 @@ impl Action {
         let is_work = |path: &str| !is_scratch(path) && !is_log(path);
         action.is_change |=
             action.files.iter().any(|(used, path)| used.is_change() && is_work(path));
-        action.is_report =
-            has(&words, SUBAGENT_WORDS) || matches!(call.tool.as_str(), "Task" | "task");
+        action.is_report = SUBAGENT_TOOLS.contains(&call.tool.to_lowercase().as_str());
         let helper = text(arguments, &["subagent_type"]).map(self::words).unwrap_or_default();
         action.guidance |= has(&helper, GUIDANCE_WORDS)
             || has(&words, GUIDANCE_WORDS)

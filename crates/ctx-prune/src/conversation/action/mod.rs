@@ -19,7 +19,7 @@ pub(crate) use arguments::{
     command_of, each_patched_line, each_replaced, folder_of, patch_of, subject,
 };
 pub use call::{files_shown, only_looks};
-pub(crate) use code_mode::calls_in;
+pub(crate) use code_mode::{ON_A_BRANCH, calls_in};
 pub(crate) use facts::{Action, Use};
 pub(crate) use patch::{Effect, patched};
 pub(crate) use path::{file_name, resolve};

@@ -34,14 +34,18 @@ impl PatchedFile<'_> {
 
 pub(crate) fn patched(patch: &str) -> Vec<PatchedFile<'_>> {
     let mut files: Vec<PatchedFile> = Vec::new();
-    for line in patch.lines().take_while(|line| !line.starts_with("*** End Patch")) {
+    let mut has_ended = false;
+    for line in patch.lines() {
         let header =
             HEADERS.iter().find_map(|&(start, effect)| Some((line.strip_prefix(start)?, effect)));
+        has_ended = header.is_none() && (has_ended || line.starts_with("*** End Patch"));
         match (header, files.last_mut()) {
             (Some((path, effect)), _) => {
                 files.push(PatchedFile { effect, path, lines: Vec::new() })
             }
-            (None, Some(file)) if !line.starts_with("--- a/") => file.lines.push(line),
+            (None, Some(file)) if !has_ended && !line.starts_with("--- a/") => {
+                file.lines.push(line)
+            }
             (None, _) => {}
         }
     }

@@ -11,7 +11,8 @@ pub(super) const SEARCH_VERBS: &[&str] = &["grep", "find", "glob", "ls", "list",
 pub(super) const SHELL_WORDS: &[&str] =
     &["bash", "sh", "shell", "powershell", "exec", "terminal", "run"];
 /// Tools that hand work to another agent, or fetch its report.
-pub(super) const SUBAGENT_WORDS: &[&str] = &["agent", "subagent", "delegate"];
+pub(super) const SUBAGENT_TOOLS: &[&str] =
+    &["task", "agent", "subagent", "delegate", "wait_agent", "get_subagent_result"];
 /// Tools that load guidance, keep a plan, or bring back the person's own answer.
 pub(super) const GUIDANCE_WORDS: &[&str] = &[
     "skill",

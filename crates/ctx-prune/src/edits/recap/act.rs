@@ -16,6 +16,8 @@ pub(super) struct Act {
     pub(super) is_list: bool,
     /// Where a command ran, if that is not the project's folder.
     pub(super) folder: Option<String>,
+    /// A script does it only on a condition that is not known.
+    pub(super) is_uncertain: bool,
     pub(super) added: NewLines,
 }
 
@@ -27,6 +29,7 @@ impl Act {
             subjects,
             is_list: false,
             folder: None,
+            is_uncertain: false,
             added: NewLines::default(),
         }
     }
@@ -39,7 +42,10 @@ impl Act {
 
     /// Takes in `next` if it does the same to more files or more to the same file, and says whether it did.
     pub(super) fn absorb(&mut self, next: &Self) -> bool {
-        if self.verb != next.verb || !self.is_list || !next.is_list {
+        if (&self.verb, self.is_uncertain) != (&next.verb, next.is_uncertain)
+            || !self.is_list
+            || !next.is_list
+        {
             return false;
         }
         if !(self.added.is_empty() && next.added.is_empty()) {
@@ -54,6 +60,9 @@ impl Act {
 
 impl fmt::Display for Act {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_uncertain {
+            write!(f, "perhaps ")?;
+        }
         match (self.subjects.join(", "), self.is_list) {
             (none, _) if none.is_empty() => write!(f, "{}", self.verb)?,
             (files, true) => write!(f, "{} {files}", self.verb)?,

@@ -16,8 +16,7 @@ const FILLERS: &[&str] =
 /// Programs, and the subcommands of git and gh, that change nothing.
 const LOOKERS: &[&str] = &[
     "cat", "head", "tail", "nl", "ls", "find", "grep", "rg", "wc", "sort", "uniq", "cut", "tr",
-    "jq", "awk", "sed", "which", "test", "[", "stat", "file", "diff", "ps", "for", "if", "while",
-    "date",
+    "jq", "awk", "sed", "which", "test", "[", "stat", "file", "diff", "ps", "for", "date",
 ];
 const LOOKING_SUBCOMMANDS: &[&str] = &[
     "status",
@@ -44,23 +43,29 @@ pub(super) fn shortened(line: &str) -> String {
     // What only picks from the output of the command before it is left out.
     let is_filter = |at: usize| at > 0 && commands[at - 1].is_piped && only_looks(&commands[at]);
     let told = (0..commands.len()).filter(|&at| !is_filter(at) && !is_filler(&commands[at]));
-    let told: Vec<(bool, String)> = told.map(|at| tell(&commands[at])).collect();
-    let change_bytes: usize =
-        told.iter().filter(|(looks, _)| !looks).map(|(_, text)| text.len()).sum();
-    let mut rooms = [ALL_CHANGES_BYTES, WHOLE_BYTES.saturating_sub(change_bytes)];
+    let told: Vec<Told> = told.map(|at| tell(&commands[at])).collect();
+    let changes = told.iter().filter(|command| !command.only_looks);
+    let mut room_for_looks =
+        WHOLE_BYTES.saturating_sub(changes.map(|command| command.text.len()).sum());
+    let mut room_for_changes = ALL_CHANGES_BYTES;
     let mut parts: Vec<&str> = Vec::new();
-    for (looks, text) in &told {
-        let room = &mut rooms[usize::from(*looks)];
-        let fits = text.len() <= *room;
-        *room -= if fits { text.len() } else { 0 };
-        parts.push(if fits { text } else { "…" });
+    for Told { text, only_looks } in &told {
+        let room = if *only_looks { &mut room_for_looks } else { &mut room_for_changes };
+        let rest = room.checked_sub(text.len());
+        *room = rest.unwrap_or(*room);
+        parts.push(if rest.is_some() { text } else { "…" });
     }
     parts.dedup();
     if parts.is_empty() { both_ends(line, WHOLE_BYTES) } else { parts.join("; ") }
 }
 
-/// Whether `command` only looks, and its text.
-fn tell(command: &Command) -> (bool, String) {
+/// One command, as it is shown.
+struct Told {
+    text: String,
+    only_looks: bool,
+}
+
+fn tell(command: &Command) -> Told {
     let quoted = |word: &String| {
         if word.contains(|letter: char| letter.is_whitespace() || "|;&()<>".contains(letter)) {
             format!("\"{word}\"")
@@ -81,7 +86,7 @@ fn tell(command: &Command) -> (bool, String) {
             one_line(output, LOOK_BYTES)
         );
     }
-    (looks, text)
+    Told { text, only_looks: looks }
 }
 
 /// The lines of a script that name a file or write one, or all of it if it writes none.
@@ -108,13 +113,20 @@ fn is_filler(command: &Command) -> bool {
 }
 
 fn only_looks(command: &Command) -> bool {
-    let has_word = |any: &[&str], most| {
-        command.words.iter().take(most).any(|word| any.contains(&word.as_str()))
+    let mut words = command.words.iter().map(String::as_str);
+    let is_subcommand =
+        |word: &&str| word.starts_with(char::is_alphabetic) && !word.contains(['/', '=']);
+    let subcommand = |index| words.clone().filter(is_subcommand).nth(index).unwrap_or_default();
+    let is_in_place = |word: &str| {
+        word.starts_with("--in-place")
+            || (word.starts_with('-') && !word.starts_with("--") && word.contains('i'))
     };
     let looks = match program(command) {
-        "git" | "gh" => has_word(LOOKING_SUBCOMMANDS, 4),
-        "sed" => !command.words.iter().any(|word| word.starts_with("-i")),
-        "find" => !has_word(&["-delete", "-exec"], usize::MAX),
+        "git" => LOOKING_SUBCOMMANDS.contains(&subcommand(1)),
+        "gh" => LOOKING_SUBCOMMANDS.contains(&subcommand(2)),
+        "sed" => !words.any(is_in_place),
+        "find" => !words.any(|word| matches!(word, "-delete" | "-exec")),
+        "if" | "while" => words.any(|word| matches!(word, "[" | "[[" | "test" | "read")),
         other => LOOKERS.contains(&other),
     };
     looks && command.outputs.is_empty()

@@ -22,7 +22,7 @@ pub(super) struct Deed {
 impl Deed {
     /// Takes in the outcome of a `later` deed that waited for this one, and says whether it did.
     pub(super) fn absorb_wait(&mut self, later: &Self) -> bool {
-        let running = self.outcome.running.as_ref().and_then(|running| running.id.as_ref());
+        let running = self.outcome.running.as_ref().map(|running| &running.id);
         if running.is_none() || running != later.waits_for.as_ref() {
             return false;
         }

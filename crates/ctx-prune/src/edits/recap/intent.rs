@@ -5,8 +5,8 @@ use super::command::shortened;
 use super::new_lines::NewLines;
 use super::quoting::one_line;
 use crate::conversation::{
-    Action, Call, Conversation, EditedLines, Effect, Use, calls_in, command_of, folder_of,
-    patch_of, patched, resolve, split, subject,
+    Action, Call, Conversation, EditedLines, Effect, ON_A_BRANCH, Use, calls_in, command_of,
+    folder_of, patch_of, patched, resolve, split, subject,
 };
 
 const SUBJECT_BYTES: usize = 200;
@@ -16,6 +16,8 @@ const MOST_ACTS: usize = 24;
 /// Tells the calls of one reply, which must be masked already.
 pub(super) struct Teller<'a> {
     pub(super) conversation: &'a Conversation,
+    /// Masks a text that has been put together from parts, which may show a secret that they did not.
+    pub(super) mask: &'a dyn Fn(&str) -> String,
     /// The project's folder, and the one that the calls start in.
     pub(super) root: &'a str,
     pub(super) folder: &'a str,
@@ -25,12 +27,16 @@ pub(super) struct Teller<'a> {
 
 impl Teller<'_> {
     pub(super) fn acts(&self, call: &Call) -> Vec<Act> {
-        let inner = calls_in(call);
+        let inner: Vec<Call> =
+            calls_in(call).iter().map(|inner| inner.with_strings(self.mask)).collect();
         let calls = if inner.is_empty() { std::slice::from_ref(call) } else { &inner };
         let mut acts: Vec<Act> = Vec::new();
-        for act in calls.iter().flat_map(|call| self.acts_of_one(call)) {
-            if !acts.last_mut().is_some_and(|last| last.absorb(&act) || *last == act) {
-                acts.push(act);
+        for call in calls {
+            for act in self.acts_of_one(call) {
+                let act = Act { is_uncertain: !inner.is_empty() && call.id == ON_A_BRANCH, ..act };
+                if !acts.last_mut().is_some_and(|last| last.absorb(&act) || *last == act) {
+                    acts.push(act);
+                }
             }
         }
         if acts.len() > MOST_ACTS {
@@ -49,6 +55,11 @@ impl Teller<'_> {
             let is_inside = |letter: char| letter.is_alphanumeric() || "._-/}".contains(letter);
             if index > 0 && (root.len() < 2 || shortened.ends_with(is_inside)) {
                 shortened.extend([root, "/"]);
+            } else if index > 0
+                && !part
+                    .starts_with(|letter: char| letter.is_alphanumeric() || "._".contains(letter))
+            {
+                shortened.push_str("./");
             }
             shortened.push_str(part);
         }
@@ -103,8 +114,10 @@ impl Teller<'_> {
             }
             None => {
                 // An MCP tool's name begins with its server's.
-                let tool = self.shown(call.tool.rsplit("__").next().unwrap_or_default());
-                Act::new(format!("called {tool}"), subject(call).map(|text| self.shown(&text)))
+                let tool = (self.mask)(&call.tool);
+                let verb =
+                    format!("called {}", self.shown(tool.rsplit("__").next().unwrap_or_default()));
+                Act::new(verb, subject(call).map(|text| self.shown(&(self.mask)(&text))))
             }
         };
         vec![act]
@@ -143,15 +156,19 @@ impl Teller<'_> {
         let (line, folder) = without_leading_cd(line, folder);
         let commands = split(line);
         let mut acts = Vec::new();
+        let mut current = folder.clone();
         for command in &commands {
             match (command.words[0].as_str(), &command.heredoc, &command.outputs[..]) {
-                ("apply_patch", Some(patch), []) => acts.extend(self.patch(patch, &folder)),
+                ("cd", ..) => {
+                    current = resolve(&current, command.words.get(1).map_or("~", String::as_str))
+                }
+                ("apply_patch", Some(patch), []) => acts.extend(self.patch(patch, &current)),
                 ("cat", Some(text), [file]) => {
                     let added = self.new_lines(&EditedLines::of_text(text), file, !command.appends);
                     let path = if file.contains('$') {
                         self.shown(file)
                     } else {
-                        self.changed(file, &folder)
+                        self.changed(file, &current)
                     };
                     let verb = if command.appends { "edited" } else { "wrote" };
                     acts.push(Act { added, ..Act::on_files(verb, vec![path]) });
@@ -189,8 +206,10 @@ pub(super) fn waited_for(call: &Call) -> Option<String> {
         return waited_for(only);
     }
     let types_nothing = call.arguments["chars"].as_str().is_none_or(str::is_empty);
-    let polls = matches!(call.tool.as_str(), "wait" | "write_stdin" | "BashOutput");
-    let id = ["session_id", "cell_id", "bash_id"].iter().find_map(|key| call.arguments.get(key));
+    let polls = matches!(call.tool.as_str(), "wait" | "write_stdin" | "BashOutput" | "TaskOutput");
+    let id = ["session_id", "cell_id", "bash_id", "task_id"]
+        .iter()
+        .find_map(|key| call.arguments.get(key));
     let id = id.map(|id| id.as_str().map_or_else(|| id.to_string(), String::from));
     (polls && types_nothing).then(|| id.unwrap_or_default())
 }

@@ -30,7 +30,9 @@ use super::draft::STUB_PREFIX;
 use super::fold::Detail;
 use super::project_names::{self, Project, ProjectNames};
 use crate::config::Tuning;
-use crate::conversation::{Conversation, FoldRef, Key, Position, Running, Use, key, names, tokens};
+use crate::conversation::{
+    Conversation, FoldRef, Item, Key, Position, Role, Running, Use, key, names, tokens,
+};
 
 /// About what the first line of a digest takes.
 pub(crate) const HEADER_TOKENS: u64 = 12;
@@ -185,18 +187,23 @@ impl<'a> Recap<'a> {
 
     /// Whether the result at `position` left something running that nothing has spoken of since.
     fn is_left_running(&self, position: Position) -> bool {
-        let Some(Running { id: Some(id), .. }) =
-            Running::of(self.conversation.content(position).text())
-        else {
+        let Some(running) = Running::of(self.conversation.content(position).text()) else {
             return false;
         };
-        !self.conversation.items()[position + 1..].iter().any(|item| {
-            let calls = item.message.reply().into_iter().flat_map(|reply| &reply.calls);
-            let mut texts = calls
-                .map(|call| Cow::from(call.arguments.to_string()))
-                .chain([item.content().text().into()]);
-            texts.any(|text| text.contains(&id))
-        })
+        let names_it = |text: &str| {
+            text.split(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter))
+                .any(|word| word == running.id)
+        };
+        // A host tells of the end in a note, or the model asks.
+        let is_spoken_of = |item: &Item| match &item.message.role {
+            Role::Reply(reply) => reply
+                .calls
+                .iter()
+                .any(|call| intent::waited_for(call).as_ref() == Some(&running.id)),
+            Role::Host | Role::System => names_it(item.content().text()),
+            _ => false,
+        };
+        !self.conversation.items()[position + 1..].iter().any(is_spoken_of)
     }
 
     /// The files that were changed, the last few things that failed, and what is still running.

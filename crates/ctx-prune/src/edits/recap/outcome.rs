@@ -48,7 +48,12 @@ impl Outcome {
         let Ended { result, action, is_error, is_command } = *ended;
         let output = body(result);
         // A search fails in silence when it finds nothing.
-        if is_error && action.only_looks && Sieve::all(&output).next().is_none() {
+        let is_search = action.only_looks && action.reads().next().is_none();
+        if is_error
+            && is_search
+            && !result.contains("code 2")
+            && Sieve::all(&output).next().is_none()
+        {
             return Self { summary: "no match".into(), ..Self::default() };
         }
         let is_judged = lines::is_judged(action, &output);

@@ -6,7 +6,6 @@ use std::cell::Cell;
 use ctx_core::Label;
 use ctx_egress::Masker;
 use foldhash::HashMap;
-use serde_json::Value;
 
 use super::deed::Deed;
 use super::intent::{Teller, waited_for};
@@ -59,30 +58,18 @@ impl<'a> Reader<'a> {
         masked.text
     }
 
-    fn masked_value(&mut self, value: &'a Value) -> Value {
-        match value {
-            Value::String(text) => self.masked(text).into(),
-            Value::Array(items) => items.iter().map(|item| self.masked_value(item)).collect(),
-            Value::Object(fields) => fields
-                .iter()
-                .map(|(name, field)| (name.clone(), self.masked_value(field)))
-                .collect(),
-            other => other.clone(),
-        }
-    }
-
     /// The call that the result at `position` answers, and what came of it.
     pub(super) fn deed(&mut self, position: Position) -> Option<Deed> {
         let conversation = self.conversation;
         let (item, original) = (&conversation.items()[position], conversation.call(position)?);
         let (info, is_error) = (item.result.as_ref()?, item.message.result()?.is_error);
-        let tool = self.masked_anew(&original.tool).into();
-        let call =
-            Call { id: String::new(), tool, arguments: self.masked_value(&original.arguments) };
+        let result = self.masked(item.content().text());
+        let mask = |text: &str| self.masked_anew(text).into_owned();
+        let call = original.with_strings(&mask);
         let root = self.masked_anew(conversation.root());
         let folder = self.masked_anew(conversation.folder_at(info.call?.0));
         let edit_bytes = if is_error { 0 } else { self.edit_bytes };
-        let teller = Teller { conversation, root: &root, folder: &folder, edit_bytes };
+        let teller = Teller { conversation, mask: &mask, root: &root, folder: &folder, edit_bytes };
         let (acts, waits_for) = (teller.acts(&call), waited_for(&call));
 
         let is_on_files = acts.iter().all(|act| act.is_list);
@@ -92,7 +79,7 @@ impl<'a> Reader<'a> {
         let mut outcome = Outcome::default();
         // An edit that worked only says so.
         if is_error || !is_on_files || item.changes().next().is_none() {
-            let result = teller.relative(&self.masked(item.content().text()));
+            let result = teller.relative(&result);
             let ended = Ended { result: &result, action: &info.action, is_error, is_command };
             outcome = Outcome::of(&ended, &self.sieve);
         }

@@ -24,9 +24,9 @@ const EDGE_LINES: usize = 4;
 static NOISE: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = concat!(
         r"(?-u)^(Wall time|Shell cwd was reset|\((Bash completed with )?no output\)|(Command|Process) exited with code",
-        r"|Exit code:? \d+$|Total output lines|Original token count|Warning: truncated output|total \d+$|FAIL$|=== RUN",
+        r"|Exit code:? \d+$|Total output lines|Original token count|Warning: truncated output|FAIL$|=== RUN",
         r"|> [@\w/.-]+@[\d.]+ |npm (error|ERR!) (code|path|workspace|location|command|Lifecycle|A complete log)",
-        r"|(Compiling|Checking|Downloading|Downloaded|Fresh|Blocking) \w[\w-]* |go: downloading|note: run with",
+        r"|(Compiling|Checking|Downloaded|Fresh) [\w-]+ v\d|go: downloading|note: run with",
         r"|d[rwx-]{9}[ -~]* \.\.?$|Waiting for the debugger|Debugger (attached|listening)",
         r"|(real|user|sys)\s+\d|(Duration|Start at|Time:|Done in|Finished in|Elapsed)\s+\d|at [ -~]*\(?node:|\?\s+[ -~]+\[no test files)",
     );

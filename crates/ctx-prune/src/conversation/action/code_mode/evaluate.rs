@@ -4,19 +4,21 @@
 //! depends on a tool's result is unknown, which is `null` here. Both sides of a branch are taken.
 
 use foldhash::HashMap;
-use oxc_allocator::Allocator;
+use oxc_allocator::{Allocator, Vec as ArenaVec};
 use oxc_ast::ast::{
     Argument, ArrayExpression, ArrayExpressionElement, ArrowFunctionBody, AssignmentExpression,
-    AssignmentOperator, BinaryOperator, BindingPattern, CallExpression, Expression, ForOfStatement,
-    ForStatement, ForStatementLeft, FormalParameters, Function, FunctionBody, ObjectExpression,
-    ObjectPropertyKind, ReturnStatement, Statement, TemplateLiteral, UpdateExpression,
-    UpdateOperator, VariableDeclarator,
+    AssignmentOperator, BinaryOperator, BindingPattern, CallExpression, CatchClause,
+    ConditionalExpression, Expression, ForOfStatement, ForStatement, ForStatementLeft,
+    FormalParameters, Function, FunctionBody, IfStatement, ObjectExpression, ObjectPropertyKind,
+    ReturnStatement, Statement, TemplateLiteral, UpdateExpression, UpdateOperator,
+    VariableDeclarator,
 };
 use oxc_ast_visit::{Visit, walk};
 use oxc_parser::{ParseOptions, Parser};
-use oxc_span::SourceType;
+use oxc_span::{GetSpan, SourceType};
 use serde_json::{Map, Value};
 
+use super::ON_A_BRANCH;
 use super::values::{MOST_ROUNDS, as_text, combined, part_of, result_of_method, rounds, weight};
 use crate::conversation::message::Call;
 
@@ -26,12 +28,14 @@ const MOST_SCRIPT_BYTES: usize = 32 << 10;
 const STACK_PER_BYTE: usize = 4 << 10;
 /// How much work a script gets, in expressions and in bytes of values that are copied.
 const FUEL: usize = 1 << 20;
+/// The parser tries some brackets in two ways, so its time grows faster than their depth.
+const MOST_DEPTH: usize = 200;
 const MOST_CALLS: usize = 64;
 const MOST_FRAMES: usize = 4;
 
 /// The calls that `script` makes as `tools.name(…)`, in order, if it can be read.
 pub(super) fn calls_of(script: &str) -> Option<Vec<Call>> {
-    if script.len() > MOST_SCRIPT_BYTES {
+    if script.len() > MOST_SCRIPT_BYTES || depth_of(script) > MOST_DEPTH {
         return None;
     }
     let stack = (128 << 10) + script.len() * STACK_PER_BYTE;
@@ -50,6 +54,15 @@ pub(super) fn calls_of(script: &str) -> Option<Vec<Call>> {
     })
 }
 
+/// The deepest that round brackets are nested, also in strings.
+fn depth_of(script: &str) -> usize {
+    let depths = script.bytes().scan(0_usize, |depth, byte| {
+        *depth = (*depth + usize::from(byte == b'(')).saturating_sub(usize::from(byte == b')'));
+        Some(*depth)
+    });
+    depths.max().unwrap_or(0)
+}
+
 #[derive(Default)]
 struct Evaluator<'a> {
     /// Scripts are short and seldom use a name twice, so there is only one scope.
@@ -57,6 +70,8 @@ struct Evaluator<'a> {
     functions: HashMap<&'a str, Lambda<'a>>,
     returned: Value,
     frames: usize,
+    /// What is being evaluated runs only on a condition that is not known.
+    is_on_a_branch: bool,
     fuel: usize,
     calls: Vec<Call>,
 }
@@ -78,13 +93,44 @@ impl<'a> Visit<'a> for Evaluator<'a> {
         self.value(self.alloc(expression));
     }
 
+    fn visit_statements(&mut self, statements: &ArenaVec<'a, Statement<'a>>) {
+        let statements = self.alloc(statements);
+        if !self.spend(statements.len()) {
+            return;
+        }
+        // A function can be called above its declaration.
+        for statement in statements {
+            if let Statement::FunctionDeclaration(function) = statement {
+                let name = function.id.as_ref().map(|id| id.name.as_str());
+                self.functions.extend(name.zip(Lambda::of(function)));
+            }
+        }
+        walk::walk_statements(self, statements);
+    }
+
     fn visit_statement(&mut self, statement: &Statement<'a>) {
-        if let Statement::FunctionDeclaration(function) = self.alloc(statement) {
-            let name = function.id.as_ref().map(|id| id.name.as_str());
-            self.functions.extend(name.zip(Lambda::of(function)));
-        } else if self.spend(1) {
+        if !matches!(statement, Statement::FunctionDeclaration(_)) && self.spend(1) {
             walk::walk_statement(self, statement);
         }
+    }
+
+    fn visit_if_statement(&mut self, statement: &IfStatement<'a>) {
+        self.visit_expression(&statement.test);
+        let branches = [&statement.consequent].into_iter().chain(&statement.alternate);
+        self.on_a_branch(|own| branches.for_each(|branch| own.visit_statement(branch)));
+    }
+
+    fn visit_conditional_expression(&mut self, choice: &ConditionalExpression<'a>) {
+        self.visit_expression(&choice.test);
+        self.on_a_branch(|own| {
+            [&choice.consequent, &choice.alternate]
+                .into_iter()
+                .for_each(|branch| own.visit_expression(branch))
+        });
+    }
+
+    fn visit_catch_clause(&mut self, clause: &CatchClause<'a>) {
+        self.on_a_branch(|own| own.visit_block_statement(&clause.body));
     }
 
     fn visit_variable_declarator(&mut self, declarator: &VariableDeclarator<'a>) {
@@ -174,6 +220,12 @@ impl<'a> Evaluator<'a> {
         self.fuel > 0
     }
 
+    fn on_a_branch(&mut self, visit: impl FnOnce(&mut Self)) {
+        let was_on_a_branch = std::mem::replace(&mut self.is_on_a_branch, true);
+        visit(self);
+        self.is_on_a_branch = was_on_a_branch;
+    }
+
     fn variable(&self, name: &str) -> Value {
         self.variables.get(name).cloned().unwrap_or_default()
     }
@@ -190,6 +242,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn array(&mut self, array: &'a ArrayExpression<'a>) -> Value {
+        self.spend(array.elements.len());
         let item = |element: &'a ArrayExpressionElement<'a>| {
             let value = element.as_expression().map(|expression| self.value(expression));
             value.unwrap_or_else(|| {
@@ -244,6 +297,9 @@ impl<'a> Evaluator<'a> {
     }
 
     fn bind(&mut self, pattern: &'a BindingPattern<'a>, mut value: Value) {
+        if !self.spend(pattern.span().size() as usize) {
+            return;
+        }
         let mut take = |key: Value| match key {
             Value::String(name) => value.get_mut(name).map(Value::take),
             index => value.get_mut(index.as_u64()? as usize).map(Value::take),
@@ -284,7 +340,15 @@ impl<'a> Evaluator<'a> {
         if member.object().is_specific_id("tools") {
             let arguments = self.arguments(call).into_iter().next().unwrap_or_default();
             if self.calls.len() < MOST_CALLS {
-                self.calls.push(Call { id: String::new(), tool: method.into(), arguments });
+                let id = if self.is_on_a_branch { ON_A_BRANCH } else { "" };
+                self.calls.push(Call { id: id.into(), tool: method.into(), arguments });
+            }
+            return Value::Null;
+        }
+        if let (Expression::Identifier(list), "push") = (member.object(), method) {
+            let more = self.arguments(call);
+            if let Some(Value::Array(items)) = self.variables.get_mut(list.name.as_str()) {
+                items.extend(more);
             }
             return Value::Null;
         }
@@ -324,7 +388,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn apply(&mut self, function: Lambda<'a>, arguments: Vec<Value>) -> Value {
-        if self.frames == MOST_FRAMES {
+        if self.frames == MOST_FRAMES || !self.spend(function.parameters.items.len()) {
             return Value::Null;
         }
         let mut arguments = arguments.into_iter();

@@ -3,13 +3,16 @@
 mod evaluate;
 mod values;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::arguments::{PATCH_START, SCRIPT_KEYS, paths, text};
 use super::facts::{Action, Use};
 use super::{literals, script};
 use crate::config::Profile;
 use crate::conversation::message::Call;
+
+/// The id of a call that a script makes only on a condition that is not known.
+pub(crate) const ON_A_BRANCH: &str = "on a branch";
 
 /// The script that `call` runs, if it is one.
 pub(super) fn script_of(call: &Call) -> Option<&str> {
@@ -23,13 +26,21 @@ pub(crate) fn calls_in(call: &Call) -> Vec<Call> {
     let Some(script) = script_of(call).filter(|script| script.contains("tools")) else {
         return Vec::new();
     };
-    let mut calls = evaluate::calls_of(script).unwrap_or_else(|| spelt_out(script));
+    let mut calls = evaluate::calls_of(script).unwrap_or_default();
+    let is_unknown = |call: &Call| {
+        call.arguments.is_null() || call.arguments.get("cmd").is_some_and(Value::is_null)
+    };
+    if calls.is_empty() || calls.iter().any(is_unknown) {
+        let says_more =
+            |plain: &Vec<Call>| plain.len() > calls.iter().filter(|call| !is_unknown(call)).count();
+        calls = Some(spelt_out(script)).filter(says_more).unwrap_or(calls);
+    }
     // A script that hands on a script is not followed further.
     calls.retain(|inner| script_of(inner).is_none());
     calls
 }
 
-/// The commands and the patch that stand as plain strings in a script that cannot be parsed.
+/// The commands and the patch that stand as plain strings in a script that cannot be worked out.
 fn spelt_out(script: &str) -> Vec<Call> {
     let call = |tool: &str, arguments| Call { id: String::new(), tool: tool.into(), arguments };
     let patches = literals::strings(script).filter(|string| string.starts_with(PATCH_START));
@@ -85,6 +96,8 @@ mod tests {
             "[{f: 'a'}, {f: 'b'}].forEach(async ({f}) => { await tools.run({cmd: ['cat', f].join(' ')}) })",
             "const run = async (cmd) => { return tools.run({cmd}) }; await run('cat a'); run('cat b')",
             "function cat(f) { return `cat ${f}` } ['a', 'b'].map(cat).map(cmd => tools.run({cmd}))",
+            "await main(); async function main() { const all = []; all.push('cat a', 'cat b'); all.map(cmd => tools.run({cmd})) }",
+            "tools.run(unknown({cmd: 'cat a'})); tools.run({cmd: 'cat b'})",
             "try { text(JSON.stringify([await tools.run({cmd: 'cat a'}), ...[tools['run']({cmd: 'cat b'})]])) } catch {}",
         ] {
             assert_eq!(commands(script), ["cat a", "cat b"], "{script}");
@@ -108,6 +121,12 @@ mod tests {
             "let s = 'x'; for (let i = 0; i < 60; i++) s += s",
             "const f = () => [f(), f()]; while (true) f()",
             &nested,
+            &"(a=".repeat(5_000),
+            &format!(
+                "const l = [{0}]; l.map(() => l.map(() => l.map(([{1}]) => 0)))",
+                "1,".repeat(64),
+                "a,".repeat(9_000)
+            ),
             &format!("const f = () => {}f(); f()", "!".repeat(30_000)),
         ] {
             assert_eq!(commands(&format!("await tools.run({{cmd: 'ls'}}); {rest}")), ["ls"]);
