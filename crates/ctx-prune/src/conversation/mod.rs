@@ -41,3 +41,4 @@ pub use recall::{Query, RecallError};
 pub(crate) use running::Running;
 pub use search::Found;
 pub use steps::{AnyRef, FoldRef};
+pub(crate) use task::TASK_TOKENS;

@@ -15,8 +15,8 @@ use super::message::{Call, each_string};
 use super::names::{Key, key};
 use super::output::QUOTED_BYTES;
 
-/// The most that the results for one prompt may hold. A prompt can name a whole manual.
-const ROOM_TOKENS: u64 = 16_000;
+/// The most that the statements of tasks may take. A prompt can name a whole manual.
+pub(crate) const TASK_TOKENS: u64 = 16_000;
 /// How many prompts are remembered. The work may begin only after a question and a "yes".
 const PROMPTS: usize = 3;
 const DOCUMENT_ENDINGS: [&str; 8] =
@@ -51,7 +51,7 @@ impl TaskSources {
         self.awaits_ticket |= terms(&prompt).any(|term| TICKET_WORDS.contains(&term));
         self.named.truncate(PROMPTS - 1);
         self.named.push_front(terms(&prompt).chain(addresses(&prompt)).map(key).collect());
-        self.room = ROOM_TOKENS;
+        self.room = TASK_TOKENS;
     }
 
     /// Takes in a result, and says whether it states the task.

@@ -1,13 +1,15 @@
 //! Which results still matter: the files in use, and the results that a later one has replaced.
 
+use std::collections::BTreeSet;
+
 use ctx_core::Reason;
 use foldhash::HashMap;
 
 use super::score::Score;
 use crate::config::Tuning;
 use crate::conversation::{
-    Conversation, Item, Key, Position, ResultInfo, Role, Use, file_name, is_partial, key,
-    says_unchanged,
+    Conversation, Item, Key, Position, ResultInfo, Role, TASK_TOKENS, Use, file_name, is_partial,
+    key, says_unchanged,
 };
 use crate::edits::Form;
 
@@ -26,6 +28,9 @@ pub(crate) struct Liveness {
     /// The turn of the latest answer or change to a file. What was read since has not been used.
     last_use: u32,
     last_prompt: u32,
+    /// The results that state a task and have room, each after its size, and those that have lost it.
+    statements: BTreeSet<(u64, Position)>,
+    crowded_out: BTreeSet<Position>,
     /// By the key of a file's path. These outlast the window.
     fates: HashMap<Key, Fate>,
 }
@@ -97,10 +102,24 @@ impl Liveness {
                 if succeeded {
                     self.last_use = if info.action.is_change { item.turn } else { self.last_use };
                     self.supersede(conversation, position, info);
+                    if info.states_task {
+                        self.make_room_for_statement(item.bulk.with_attachments(), position);
+                    }
                 }
             }
             _ => {}
         }
+    }
+
+    /// The largest of the earlier statements give way to a new one, so a short ticket outlasts a manual.
+    fn make_room_for_statement(&mut self, tokens: u64, position: Position) {
+        self.statements.retain(|(_, earlier)| !self.successors.contains_key(earlier));
+        while self.statements.iter().map(|(size, _)| size).sum::<u64>() + tokens > TASK_TOKENS
+            && let Some((_, largest)) = self.statements.pop_last()
+        {
+            self.crowded_out.insert(largest);
+        }
+        self.statements.insert((tokens, position));
     }
 
     /// Notes the file names in prose, since agents often speak of a file before they work on it.
@@ -240,7 +259,10 @@ impl Liveness {
         };
         if self.successors.contains_key(&position) {
             Some(Form::Summary)
-        } else if item.is_lasting() && !files.iter().any(is_rewritten) {
+        } else if item.is_lasting()
+            && !self.crowded_out.contains(&position)
+            && !files.iter().any(is_rewritten)
+        {
             None
         } else if (item.is_recall() && age < self.tuning.recalled_hold) || (is_unused && has_room) {
             None

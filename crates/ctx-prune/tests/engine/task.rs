@@ -93,3 +93,15 @@ fn a_document_may_be_read_after_a_question_and_its_answer() {
     script.cut();
     assert_eq!(script.fate(read), "whole");
 }
+
+#[test]
+fn the_largest_statement_gives_way_when_there_is_no_room_for_a_new_one() {
+    let mut script = Script::folding();
+    let reads = [("a.md", 500), ("b.md", 9_000), ("c.md", 9_000)].map(|(file, tokens)| {
+        script.say(Role::User, format!("Implement {file}."));
+        script.read(file, prose(file, tokens))
+    });
+    script.talk(70);
+    script.cut();
+    assert_eq!(reads.map(|read| script.fate(read)), ["whole", "folded", "whole"]);
+}
