@@ -3,9 +3,11 @@
 use ctx_core::Digest;
 use serde_json::Value;
 
-/// The keys of pictures, signatures and declarations of tools. No recall returns those.
+/// The keys of pictures, signatures and declarations of tools. A recall returns only a result's pictures.
 const NOT_STORED: [&str; 7] =
     ["source", "data", "image_url", "file_data", "signature", "encrypted_content", "tools"];
+/// A piece with one of these keys is a tool's result, or its call.
+const CALL_IDS: [&str; 2] = ["tool_use_id", "call_id"];
 
 pub(crate) fn text_of(mut pieces: Vec<Value>) -> String {
     pieces.iter_mut().for_each(slim);
@@ -28,6 +30,9 @@ fn slim(piece: &mut Value) {
     let Some(fields) = piece.as_object_mut() else { return };
     for key in NOT_STORED {
         fields.shift_remove(key);
+    }
+    if CALL_IDS.iter().any(|key| fields.contains_key(*key)) {
+        return;
     }
     for key in ["content", "output"] {
         fields.get_mut(key).and_then(Value::as_array_mut).into_iter().flatten().for_each(slim);

@@ -122,7 +122,7 @@ async fn an_old_picture_is_cut_and_a_recall_brings_it_back(agent: Agent) {
         }
     };
     let first = client.turn(None, "Look at it.", [look]).await.unwrap();
-    let has_picture = |request: &Received| request.body.contains("image/png");
+    let has_picture = |request: &Received| request.body.contains("iVBORw0KGgo");
     assert!(has_picture(last(&first)), "{:?}", last(&first).results());
 
     let work = client.until_cut((0..100).map(printing));
@@ -203,6 +203,17 @@ async fn a_subagent_of_claude_code_with_its_own_tools_is_cut_and_can_recall() {
         recalled.results().pop()
     );
     assert!(next.extends(recalled) && !next.body.contains(r#""is_error":true"#));
+}
+
+#[tokio::test]
+async fn a_file_that_claude_code_read_after_a_cd_is_recalled_by_its_path() {
+    let client = through_ctx(Agent::Claude).await;
+    client.sandbox.write("work/api/util.py", "the api's own").unwrap();
+    let commands = ["cd api", "cat util.py", "cd .."].map(|command| client.shell(command));
+    let answers = commands.into_iter().chain([client.recall(json!({"path": "api/util.py"}))]);
+    let recalled =
+        last(&client.turn(None, "Look.", answers).await.unwrap()).results().pop().unwrap();
+    assert!(recalled.contains("the api's own"), "{recalled}");
 }
 
 /// The answer that recalls the first omission of its request.

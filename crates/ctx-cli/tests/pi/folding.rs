@@ -76,7 +76,7 @@ on_each_host! {
         let rig = Rig::new(host).await;
         rig.write("work/shot.png", include_bytes!("../world/square.png"));
         let mut pi = rig.start(&[]);
-        let has_picture = |mut requests: Vec<std::sync::Arc<Received>>| requests.pop().unwrap().body.contains("image/png");
+        let has_picture = |mut requests: Vec<std::sync::Arc<Received>>| requests.pop().unwrap().body.contains("iVBORw0KGgo");
         assert!(has_picture(rig.turn(&mut pi, [Answer::call("read", json!({"path": "shot.png"}))]).await));
         assert!(!has_picture(work(&rig, &mut pi, 0..5).await));
         assert!(has_picture(rig.turn(&mut pi, [Answer::call("ctx_recall", json!({"path": "shot.png"}))]).await));

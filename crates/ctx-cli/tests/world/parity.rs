@@ -19,10 +19,10 @@ pub(crate) fn secret_and_command() -> (String, String) {
     (secret, command)
 }
 
-/// The commands of one task. Each prints about 2,300 tokens that no other does. A replay only
+/// The commands of one task. Each prints about 2,500 tokens that no other does. A replay only
 /// estimates the size of a cut prompt, so a cut that barely pays could fall a request apart.
 pub(crate) fn commands(task: usize) -> impl Iterator<Item = String> {
-    (0..15).map(move |step| format!("seq -f 'task {task} step {step} printed line %g of it' 250"))
+    (0..15).map(move |step| format!("seq -f 'task {task} step {step} printed line %g of it' 270"))
 }
 
 #[derive(Debug, PartialEq)]

@@ -104,3 +104,12 @@ pub(crate) struct Recall {
     pub(crate) thread: String,
     pub(crate) arguments: Value,
 }
+
+impl Report {
+    /// The folder that the thread's next command starts in.
+    pub(crate) fn shell_folder(&self) -> std::borrow::Cow<'_, str> {
+        self.other_folders
+            .first()
+            .map_or(self.folder.as_str().into(), |shell| shell.to_string_lossy())
+    }
+}

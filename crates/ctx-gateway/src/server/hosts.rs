@@ -54,6 +54,8 @@ struct Session {
     reported: Instant,
     /// The working folder of each thread.
     folders: BTreeMap<String, String>,
+    /// The folder that each thread's shell has moved to.
+    shell_folders: BTreeMap<String, String>,
     visited: BTreeSet<PathBuf>,
     /// The threads whose next answer Claude Code's mod is there to check.
     announced: BTreeSet<String>,
@@ -225,6 +227,7 @@ impl Session {
             home,
             reported: Instant::now(),
             folders: BTreeMap::new(),
+            shell_folders: BTreeMap::new(),
             visited: BTreeSet::new(),
             announced: BTreeSet::new(),
             turns: VecDeque::new(),
@@ -248,6 +251,7 @@ impl Session {
         }
         self.is_headless = report.is_headless;
         self.folders.insert(report.thread.clone(), report.folder.clone());
+        self.shell_folders.insert(report.thread.clone(), report.shell_folder().into());
         self.visited.insert(report.folder.clone().into());
         self.visited.extend(report.other_folders.iter().cloned());
         if let Some(notice) = &report.notice {
@@ -285,6 +289,7 @@ impl Session {
     fn surroundings(&self, thread: &str) -> Surroundings {
         let whereabouts = Whereabouts {
             folder: self.folders.get(thread).cloned(),
+            shell_folder: self.shell_folders.get(thread).cloned(),
             visited: self.visited.iter().cloned().collect(),
             ..Whereabouts::default()
         };

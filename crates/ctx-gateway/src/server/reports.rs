@@ -91,10 +91,7 @@ fn in_thread(
 }
 
 fn rule_on(gateway: &Gateway, report: &Report, call: &Call, granted: &[String]) -> Ruling {
-    let cwd = report
-        .other_folders
-        .first()
-        .map_or(report.folder.as_str().into(), |shell| shell.to_string_lossy());
+    let cwd = report.shell_folder();
     let ruling = in_thread(gateway, report, |thread| match judge(thread, &cwd, call, granted) {
         Verdict::Pass => Ruling::Pass,
         Verdict::Restore(arguments) => Ruling::Restore(arguments),

@@ -20,6 +20,7 @@ pub(crate) fn profile() -> Profile {
         replaceable_notes: [
             "The task tools haven't been used recently",
             "The TodoWrite tool hasn't been used recently",
+            "The user hasn't heard from you in a while",
             "Plan mode still active",
         ]
         .map(String::from)

@@ -22,6 +22,13 @@ fn split_header(text: &str) -> (&str, &str) {
         .unwrap_or(("", text))
 }
 
+/// How many lines of `text` come before what the tool printed.
+pub(super) fn header_lines(text: &str) -> usize {
+    let (header, rest) = split_header(text);
+    let is_own_block = header.starts_with("Script ") && rest.starts_with('\n');
+    text[..text.len() - rest.len()].matches('\n').count() + usize::from(is_own_block)
+}
+
 /// The result of a command, if `line` is one that has been printed as JSON.
 fn printed_result(line: &str) -> Option<Value> {
     let is_likely = line.starts_with("{\"") && line.contains("\"output\":");

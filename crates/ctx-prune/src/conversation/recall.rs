@@ -186,7 +186,11 @@ impl Conversation {
         } else {
             format!(" Others, newest first: {}.", others.join(", "))
         };
-        format!("[ctx: this is ref={shown}.{more}]\n")
+        let item = self.find(shown.first()).map(|at| &self.items()[at]);
+        let has_other_files =
+            item.is_some_and(|item| item.reads().any(|file| Some(file) != item.reads().next()));
+        let among = if has_other_files { ", which shows other files too" } else { "" };
+        format!("[ctx: this is ref={shown}{among}.{more}]\n")
     }
 
     /// How many recalls the branch has had.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Write as _;
+use std::sync::LazyLock;
 
 use ctx_core::Ref;
 use ctx_core::text::{clip, counted};
@@ -10,10 +11,11 @@ use regex::{Regex, RegexBuilder};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::action::subject;
 use super::describe::{describe, masked};
 use super::history::Conversation;
 use super::message::{Call, Position, Role};
-use super::output::split_number;
+use super::output::{header_lines, split_number};
 use super::recall::RecallError;
 
 /// How much of a matching line a search shows.
@@ -55,7 +57,15 @@ struct Terms {
 
 impl Terms {
     fn of<'a>(texts: impl IntoIterator<Item = &'a str> + Clone) -> Result<Self, RecallError> {
-        let pattern = |text| RegexBuilder::new(&regex::escape(text)).case_insensitive(true).build();
+        let is_one_text = texts.clone().into_iter().count() == 1;
+        let pattern = |text: &str| {
+            // Among words, a number that is only a part of another is no match.
+            let is_number = !is_one_text && text.bytes().all(|byte| byte.is_ascii_digit());
+            let edge = if is_number { r"(?-u:\b)" } else { "" };
+            RegexBuilder::new(&format!("{edge}{}{edge}", regex::escape(text)))
+                .case_insensitive(true)
+                .build()
+        };
         let patterns: Result<_, _> = texts.clone().into_iter().map(pattern).collect();
         let may_be_stand_in = texts.into_iter().any(may_match_stand_in);
         Ok(Self { patterns: patterns.map_err(|_| RecallError::SearchTooLong)?, may_be_stand_in })
@@ -82,7 +92,7 @@ impl Terms {
     }
 
     /// The lines around those at `places`. They have the numbers that the tool gave them, if it did.
-    fn passages(&self, lines: &[&str], places: &[usize]) -> String {
+    fn passages(&self, lines: &[&str], places: &[usize], numbering: Numbering) -> String {
         let around =
             |&at: &usize| at.saturating_sub(CONTEXT_LINES)..lines.len().min(at + CONTEXT_LINES + 1);
         let shown: BTreeSet<usize> = places.iter().flat_map(around).collect();
@@ -96,11 +106,25 @@ impl Terms {
                 text.push_str("--\n");
             }
             let (number, line) =
-                if is_numbered { split_number(lines[at]) } else { (Some(at + 1), lines[at]) };
+                if is_numbered { split_number(lines[at]) } else { (numbering.of(at), lines[at]) };
             let number = number.map(|number| format!("{number}: ")).unwrap_or_default();
             let _ = writeln!(text, "{number}{}", self.snippet(line));
         }
         text
+    }
+}
+
+/// How the lines of a result are numbered where its tool has given them no numbers.
+#[derive(Clone, Copy)]
+struct Numbering {
+    /// The lines of the host's header, which have none.
+    header_lines: usize,
+    first: usize,
+}
+
+impl Numbering {
+    fn of(self, index: usize) -> Option<usize> {
+        index.checked_sub(self.header_lines).map(|index| index.saturating_add(self.first))
     }
 }
 
@@ -193,9 +217,28 @@ impl Conversation {
             line: best[0] + 1,
             snippet: terms.snippet(lines[best[0]]).trim_start().into(),
             matches: terms.patterns.iter().map(|pattern| pattern.find_iter(&text).count()).min()?,
-            passages: terms.passages(&lines, &places),
+            passages: terms.passages(&lines, &places, self.numbering(position)),
         };
         Some((most, found))
+    }
+
+    /// A part of one file has that file's numbers, if its call says where it starts.
+    fn numbering(&self, position: Position) -> Numbering {
+        static RANGE: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r#"(?-u)sed -n ['"]?(\d+),\d+p['"]? "#).expect("the pattern is valid")
+        });
+        let item = &self.items()[position];
+        let call = self
+            .call(position)
+            .filter(|_| item.result.as_ref().is_some_and(|info| info.action.shows_one_file));
+        let first = call.and_then(|call| {
+            let offset = call.arguments["offset"].as_u64().map(|offset| offset as usize);
+            offset.or_else(|| RANGE.captures(&subject(call)?)?[1].parse().ok())
+        });
+        Numbering {
+            header_lines: header_lines(item.message.content.text()),
+            first: first.unwrap_or(1),
+        }
     }
 
     /// What a message is, in a few words, unless a search passes over it.

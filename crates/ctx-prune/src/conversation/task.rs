@@ -88,12 +88,13 @@ impl TaskSources {
         let name = file_name(path).to_lowercase();
         let (stem, ending) = name.rsplit_once('.').unwrap_or((&name, "txt"));
         let is_telling =
-            ["spec", "specification", "prd", "requirements", "design", "task", "brief"]
+            ["spec", "specification", "prd", "requirements", "design", "task", "brief", "rfc"]
                 .contains(&stem)
                 || is_ticket_id(stem);
         DOCUMENT_ENDINGS.contains(&ending)
             && !self.changed_files.contains(&key(path))
-            && ((name.contains('.') && self.names(&name)) || (is_telling && self.names(stem)))
+            && ((name.contains('.') && terms(&name).all(|term| self.names(term)))
+                || (is_telling && self.names(stem)))
     }
 
     fn names_page(&self, call: &Call) -> bool {

@@ -33,7 +33,7 @@ pub(crate) fn estimate(item: &Item) -> u64 {
     let text = item.content().text();
     let is_run = item.result.as_ref().is_some_and(|result| result.action.is_run);
     let ending = if is_run { lines::ending(text).concat().len() } else { 0 };
-    HEADER_TOKENS + tokens(ending + budget(text.len()) * 2 / 3)
+    HEADER_TOKENS + tokens(ending + budget(text.len()) / 3)
 }
 
 /// What a stub is written from.

@@ -26,7 +26,7 @@ static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
         r"(?m-u)FAIL|[1-9] (failed|failing|errors?\b)|(^|: )(error|fatal|panic)[:\[ ]|panicked at|^Traceback",
         r"|\*\*\* [ -~]*Error|^npm (error|ERR!)|^[\w.]*(Error|Exception):|Segmentation fault|core dumped",
         r"|^(Aborted|Killed)\b|: command not found|: (Permission denied|No such file or directory)",
-        r"|\bERROR\b|##\[error\]|\bHTTP(/[\d.]+)? [45]\d\d\b|^curl: \(\d|^\{ ?\x22errors?\x22: ?\[?[{\x22][\w\x22]",
+        r"|^CONFLICT |undefined reference to|apply_patch verification failed|^\s*(not ok |(?u:[✖✗]) )|\bERROR\b|##\[error\]|\bHTTP(/[\d.]+)? [45]\d\d\b|^curl: \(\d|^\{ ?\x22errors?\x22: ?\[?[{\x22][\w\x22]",
     );
     Regex::new(pattern).expect("the pattern is valid")
 });

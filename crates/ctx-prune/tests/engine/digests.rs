@@ -220,3 +220,21 @@ fn a_command_keeps_its_meaning() {
         digest_of_command(&format!("{looks}sed -Ei s/a/b/ x.rs; git branch -D list; {looks}"), "");
     assert_has(&digest, &["sed -Ei s/a/b/ x.rs; git branch -D list"]);
 }
+
+#[test]
+fn a_cause_goes_before_warnings_and_the_names_of_more_failures() {
+    let many = |line: &dyn Fn(usize) -> String| (0..30).map(line).collect::<Vec<_>>().join("\n");
+    let warnings = many(&|n| format!("a.c:{n}:5: warning: unused variable x{n}"));
+    let failures = many(&|n| format!("test_case_{n} (cart.Tests.test_case_{n}) ... FAIL"));
+    let merges = many(&|n| format!("Auto-merging file{n}.txt"));
+    for (around, cause) in [
+        (&warnings, "a.c:(.text+0x9): undefined reference to `settle'"),
+        (&failures, "AssertionError: 1999 != 2000"),
+        (&merges, "CONFLICT (content): Merge conflict in file7.txt"),
+    ] {
+        assert_has(
+            &digest_of_command("check | cat", &format!("{around}\n{cause}\n{}", steps("late"))),
+            &[cause],
+        );
+    }
+}

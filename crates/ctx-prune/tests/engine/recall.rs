@@ -76,3 +76,15 @@ fn a_match_has_its_step_the_lines_around_it_and_one_set_of_numbers() {
     );
     assert_eq!(recall(&script, "", "retry nowhere"), "Nothing holds that text.");
 }
+
+#[test]
+fn a_part_of_a_file_has_the_numbers_of_the_file() {
+    let mut script = Script::folding();
+    script.call(
+        "exec_command",
+        json!({"cmd": "sed -n '100,101p' a.py"}),
+        "Wall time: 1\nOutput:\nfirst\nsecond",
+    );
+    let found = recall(&script, "", "second");
+    assert!(found.ends_with("Output:\n100: first\n101: second\n"), "{found}");
+}

@@ -44,7 +44,7 @@ impl Thread {
             let has_long_cache = used.has_long_cache().unwrap_or(sent.terms.has_long_cache);
             self.add([Entry::Answered(Answer {
                 at: sent.at,
-                folder: Some(self.cwd().into()),
+                folder: Some(sent.folder.clone()),
                 model,
                 answered_by: self.other_answering_model(sent, report),
                 terms: Terms { has_long_cache, price_multiple: used.price_multiple, ..sent.terms },

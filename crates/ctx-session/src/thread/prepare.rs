@@ -71,6 +71,7 @@ impl Thread {
             target,
             stand_ins,
             at: self.session.host().request.now,
+            folder: incoming.whereabouts.shell_folder.clone().unwrap_or_else(|| self.cwd().into()),
         })
     }
 

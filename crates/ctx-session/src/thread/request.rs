@@ -27,6 +27,8 @@ pub enum Purpose {
 pub struct Whereabouts {
     /// Its working folder, if the host has reported that.
     pub folder: Option<String>,
+    /// The folder that its next command starts in, if the host has reported that.
+    pub shell_folder: Option<String>,
     /// The folder to begin in, if nothing else names one.
     pub first_folder: Option<String>,
     /// Every folder that it, its parent or their subagents have been in.
@@ -82,4 +84,6 @@ pub struct Outgoing {
     pub(super) target: Target,
     pub(super) stand_ins: Vec<String>,
     pub(super) at: i64,
+    /// The folder that the calls of its answer start in.
+    pub(super) folder: String,
 }

@@ -33,7 +33,8 @@ impl Parts {
             "thinking" | "redacted_thinking" => {
                 self.blocks.push(Block::Reasoning(text(&mut block, "thinking")));
             }
-            "image" => self.blocks.push(Block::Image),
+            // Without its bytes a picture could not be recalled.
+            "image" if block["source"]["type"] == "base64" => self.blocks.push(Block::Image),
             "document" if block["source"]["type"] == "base64" => self.blocks.push(Block::Document),
             "tool_use" => self.calls.push(Call {
                 id: text(&mut block, "id"),

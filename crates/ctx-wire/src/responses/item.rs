@@ -56,7 +56,10 @@ impl Item {
 pub fn blocks(content: Value) -> Vec<Block> {
     let block = |mut part: Value| match take(&mut part, "text") {
         Some(text) => Block::Text(text),
-        None if part["type"] == "input_image" => Block::Image,
+        // Without its bytes a picture could not be recalled.
+        None if part["image_url"].as_str().is_some_and(|url| url.starts_with("data:")) => {
+            Block::Image
+        }
         None => Block::Opaque,
     };
     match content {

@@ -8,13 +8,15 @@ pub(crate) enum Effect {
     Adds,
     Updates,
     Deletes,
+    /// It is the new name of the file before it.
+    Renames,
 }
 
 const HEADERS: [(&str, Effect); 5] = [
     ("*** Update File: ", Effect::Updates),
     ("*** Add File: ", Effect::Adds),
     ("*** Delete File: ", Effect::Deletes),
-    ("*** Move to: ", Effect::Updates),
+    ("*** Move to: ", Effect::Renames),
     ("+++ b/", Effect::Updates),
 ];
 

@@ -97,7 +97,10 @@ fn changing_lines(script: &str) -> String {
     }
     let signs =
         ["open(", "Path(", "replace(", "sub(", "write", "Write", "dump(", "path =", "path="];
-    script.lines().filter(|line| has_any(line, &signs)).collect::<Vec<_>>().join("\n")
+    let lines = script.lines().map(|line| if has_any(line, &signs) { line } else { "…" });
+    let mut lines: Vec<&str> = lines.collect();
+    lines.dedup();
+    lines.join("\n")
 }
 
 fn program(command: &Command) -> &str {

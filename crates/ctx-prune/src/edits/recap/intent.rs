@@ -140,6 +140,7 @@ impl Teller<'_> {
                 Effect::Adds => "created",
                 Effect::Updates => "edited",
                 Effect::Deletes => "deleted",
+                Effect::Renames => "renamed that to",
             };
             let added = own.new_lines(
                 &EditedLines::of_patch(&file.lines),

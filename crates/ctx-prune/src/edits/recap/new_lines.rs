@@ -49,6 +49,12 @@ impl NewLines {
         let mut wanted: Vec<&str> =
             if is_outline { all().filter(is_key).collect() } else { lines.collect() };
 
+        // Of a file that declares nothing, the start shows what it is.
+        let room = if is_whole_file && !is_outline && !is_settings {
+            room.min(SMALL_FILE_BYTES)
+        } else {
+            room
+        };
         if bytes > room {
             // Code goes before all but the first line of a comment.
             wanted.dedup_by(|line, last| is_comment(line) && is_comment(last));

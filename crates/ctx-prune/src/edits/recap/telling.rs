@@ -27,7 +27,7 @@ static NOISE: LazyLock<Regex> = LazyLock::new(|| {
         r"|Exit code:? \d+$|Total output lines|Original token count|Warning: truncated output|FAIL$|=== RUN",
         r"|> [@\w/.-]+@[\d.]+ |npm (error|ERR!) (code|path|workspace|location|command|Lifecycle|A complete log)",
         r"|(Compiling|Checking|Downloaded|Fresh) [\w-]+ v\d|go: downloading|note: run with",
-        r"|d[rwx-]{9}[ -~]* \.\.?$|Waiting for the debugger|Debugger (attached|listening)",
+        r"|Traceback \(most recent|(?u:[✔✓]) [ -~]*\([\d.]+ ?ms\)$|d[rwx-]{9}[ -~]* \.\.?$|Waiting for the debugger|Debugger (attached|listening)",
         r"|(real|user|sys)\s+\d|(Duration|Start at|Time:|Done in|Finished in|Elapsed)\s+\d|at [ -~]*\(?node:|\?\s+[ -~]+\[no test files)",
     );
     Regex::new(pattern).expect("the pattern is valid")
@@ -36,11 +36,14 @@ static NOISE: LazyLock<Regex> = LazyLock::new(|| {
 /// Lines that say why something failed.
 static CAUSE: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = concat!(
-        r"(?i-u)\w\.\w+[:(]\d+([:,]\d+)?\)?: \w|^E  |^(left|right|caused by|-->)|\b(assert\w*|expected|received)\b|\b(got|want):? ",
+        r"(?i-u)\w\.\w+[:(]\d+([:,]\d+)?\)?: \w|^E  |^(left|right|caused by|-->|actual)|\w(error|exception): |undefined reference|\b(assert\w*|expected|received)\b|\b(got|want):? ",
         r"|\b(denied|refused|rejected|not found|cannot|could not|unable to|timed out|no such|invalid|conflicts?|missing)\b",
     );
     Regex::new(pattern).expect("the pattern is valid")
 });
+
+static WARNING: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?i-u)\b(warning|note):").expect("the pattern is valid"));
 
 /// Tells the lines that add something from those that do not.
 #[derive(Default)]
@@ -112,33 +115,47 @@ impl Sieve {
         quoted(&lines, rank, SUCCESS_BYTES)
     }
 
-    /// The first failures with what they say of their cause, and how the output ends.
+    /// How the output ends, and then in turn what failed and why, starting from the first.
     pub(super) fn of_failure(&self, output: &str) -> Vec<String> {
         let lines = self.adding(output);
         let fails: Vec<bool> = lines.iter().map(|line| lines::shows_failure(line)).collect();
         let has_failure = fails.contains(&true);
-        let rank = |at: usize| {
+        let kind = |at: usize| {
             let is_near_failure =
-                fails[at.saturating_sub(4)..lines.len().min(at + 3)].contains(&true);
+                fails[at.saturating_sub(6)..lines.len().min(at + 3)].contains(&true);
             let goes_on_from_failure = at > 0 && fails[at - 1] && lines[at - 1].ends_with(':');
-            let class = if at + 1 == lines.len() {
-                0
-            } else if fails[at]
-                || goes_on_from_failure
-                || (is_near_failure && CAUSE.is_match(lines[at]))
-            {
-                1
-            } else if CAUSE.is_match(lines[at]) || lines::is_verdict(lines[at]) {
-                2
-            } else if !has_failure && (at == 0 || at + 3 >= lines.len()) {
-                3
+            let is_cause = CAUSE.is_match(lines[at]);
+            if WARNING.is_match(lines[at]) && !fails[at] {
+                Some(Kind::Other)
+            } else if goes_on_from_failure || (is_cause && is_near_failure) {
+                Some(Kind::Cause)
+            } else if fails[at] {
+                Some(Kind::Failure)
             } else {
-                return None;
-            };
-            Some(class * lines.len() + at)
+                let is_at_edge = !has_failure && (at == 0 || at + 3 >= lines.len());
+                (is_cause || is_at_edge || lines::is_verdict(lines[at])).then_some(Kind::Other)
+            }
         };
-        quoted(&lines, rank, FAILURE_BYTES)
+        let (mut causes, mut failures) = (0.., 0..);
+        let ranks = (0..lines.len()).map(|at| match kind(at) {
+            _ if at + 1 == lines.len() => Some(0),
+            Some(Kind::Cause) => causes.next().map(|count| 2 * count + 1),
+            Some(Kind::Failure) => failures.next().map(|count| 2 * count + 2),
+            Some(Kind::Other) => {
+                Some(2 * lines.len() + at + usize::from(WARNING.is_match(lines[at])) * lines.len())
+            }
+            None => None,
+        });
+        let ranks: Vec<Option<usize>> = ranks.collect();
+        quoted(&lines, |at| ranks[at], FAILURE_BYTES)
     }
+}
+
+/// What a line of a failed command's output tells.
+enum Kind {
+    Cause,
+    Failure,
+    Other,
 }
 
 /// The `lines` with the lowest ranks that fit into `room`, in their order.
