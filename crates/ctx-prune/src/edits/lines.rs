@@ -43,10 +43,9 @@ pub(super) fn is_verdict(line: &str) -> bool {
 /// or among the matches of a search are only words there.
 pub(super) fn is_judged(action: &Action, output: &str) -> bool {
     let is_log = |path: &str| {
-        matches!(
-            path.rsplit('.').next(),
-            Some("log" | "out" | "err" | "output" | "stdout" | "stderr")
-        ) || (path.contains("tmp/") && path.ends_with(".txt"))
+        let ending = path.rsplit('.').next().unwrap_or_default();
+        matches!(ending, "log" | "out" | "err" | "output" | "stdout" | "stderr")
+            || (ending == "txt" && path.contains("tmp/"))
     };
     let mut named = action.files.iter().map(|(_, path)| path.as_str()).peekable();
     let shows_logs = !action.is_change && named.peek().is_some() && named.all(is_log);

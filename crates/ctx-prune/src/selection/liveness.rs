@@ -257,14 +257,13 @@ impl Liveness {
         let is_rewritten = |&id: &FileId| {
             self.files[id].changed.is_some_and(|at| (item.turn..self.last_prompt).contains(&at))
         };
+        let is_lasting = item.is_lasting()
+            && !self.crowded_out.contains(&position)
+            && !files.iter().any(is_rewritten);
+        let is_just_recalled = item.is_recall() && age < self.tuning.recalled_hold;
         if self.successors.contains_key(&position) {
             Some(Form::Summary)
-        } else if item.is_lasting()
-            && !self.crowded_out.contains(&position)
-            && !files.iter().any(is_rewritten)
-        {
-            None
-        } else if (item.is_recall() && age < self.tuning.recalled_hold) || (is_unused && has_room) {
+        } else if is_lasting || is_just_recalled || (is_unused && has_room) {
             None
         } else if let Some(score) = score.filter(|&score| self.heeds(score, files, turn)) {
             score.form(&self.tuning)

@@ -105,7 +105,7 @@ fn changing_lines(script: &str) -> String {
 
 fn program(command: &Command) -> &str {
     let mut words = command.words.iter().map(String::as_str);
-    words.find(|word| !matches!(*word, "do" | "then" | "else" | "!")).map(file_name).unwrap_or(":")
+    words.find(|word| !matches!(*word, "do" | "then" | "else" | "!")).map_or(":", file_name)
 }
 
 fn is_filler(command: &Command) -> bool {
