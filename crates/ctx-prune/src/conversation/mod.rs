@@ -11,6 +11,7 @@ mod names;
 mod notes;
 mod original;
 mod output;
+mod query;
 mod recall;
 mod running;
 mod search;
@@ -36,8 +37,8 @@ pub(crate) use output::{
     QUOTED_BYTES, body, is_partial, is_refusal, reminders, says_unchanged, split_number,
 };
 pub use output::{is_running, printed, reports_failure};
+pub use query::{Query, RecallError};
 pub(crate) use recall::RECALL_PAGE_TOKENS;
-pub use recall::{Query, RecallError};
 pub(crate) use running::Running;
 pub use search::Found;
 pub use steps::{AnyRef, FoldRef};

@@ -1,10 +1,7 @@
 //! The way back: anything on the branch, by its ref, by its file's path or by its text.
 
 use ctx_core::Ref;
-use ctx_core::text::counted;
 use ctx_egress::Masker;
-use schemars::JsonSchema;
-use serde::Deserialize;
 
 use super::action::{Use, resolve};
 use super::content::BYTES_PER_TOKEN;
@@ -13,6 +10,7 @@ use super::history::Conversation;
 use super::message::Position;
 use super::original::Original;
 use super::output::says_unchanged;
+use super::query::{Query, RecallError, given};
 use super::search::Found;
 use super::steps::AnyRef;
 
@@ -24,52 +22,6 @@ const LISTING_BYTES: usize = PAGE_BYTES / 5;
 /// The most results whose pictures one recall returns.
 const MOST_WITH_MEDIA: usize = 4;
 const NOT_FOUND: &str = "Nothing holds that text.";
-
-/// The arguments of the recall tool. Models fill in the ones they don't need with empty values.
-#[derive(Debug, Default, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct Query {
-    /// What to return or, with `search`, to look in.
-    #[serde(rename = "ref")]
-    pub reference: Option<String>,
-    /// A file, in place of a ref: its newest copy or, with `search`, all that shows or changes it.
-    pub path: Option<String>,
-    /// Text or words to look for.
-    pub search: Option<String>,
-    /// Which page of a long answer, from 1.
-    pub page: Option<f64>,
-}
-
-/// Why a recall has no answer. The messages are written for the model.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[expect(missing_docs, reason = "the messages are the documentation")]
-pub enum RecallError {
-    #[error("Give a ref from a stub or a digest, a file's path, or text to search for.")]
-    EmptyQuery,
-    #[error(
-        "Nothing on this branch has that ref. This is final: do not retry it, search for the text instead."
-    )]
-    UnknownRef,
-    #[error("No earlier step has read or changed that file. Read the file itself.")]
-    UnknownPath,
-    #[error("That text is too long to search for.")]
-    SearchTooLong,
-    #[error("There is no page {asked}: this has {}.", counted(*pages, "page"))]
-    NoSuchPage { asked: usize, pages: usize },
-}
-
-impl Query {
-    /// What it names: a ref, or else a path. Models put either into either field.
-    fn target(&self) -> Option<&str> {
-        given(self.reference.as_deref())
-            .or(given(self.path.as_deref()))
-            .map(|text| text.trim().trim_start_matches("ref="))
-    }
-}
-
-fn given(text: Option<&str>) -> Option<&str> {
-    text.filter(|text| !text.trim().is_empty())
-}
 
 impl Conversation {
     /// Answers the recall tool with one page of text.

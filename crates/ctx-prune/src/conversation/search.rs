@@ -16,7 +16,7 @@ use super::describe::{describe, masked};
 use super::history::Conversation;
 use super::message::{Call, Position, Role};
 use super::output::{header_lines, split_number};
-use super::recall::RecallError;
+use super::query::RecallError;
 
 /// How much of a matching line a search shows.
 const SNIPPET_BYTES: usize = 160;

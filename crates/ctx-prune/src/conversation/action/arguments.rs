@@ -4,13 +4,11 @@ use std::borrow::Cow;
 
 use serde_json::{Map, Value};
 
-use super::code_mode::calls_in;
 use super::literals;
-use super::patch::patched;
 use super::verbs::{SHELL_WORDS, has, words};
 use crate::conversation::message::Call;
 
-const PATH_KEYS: &[&str] = &[
+pub(super) const PATH_KEYS: &[&str] = &[
     "path",
     "file_path",
     "filePath",
@@ -35,47 +33,9 @@ pub(super) const COMMENT_KEYS: &[&str] = &[
     "prefix_rule",
     "sandbox_permissions",
 ];
-/// What a call says of itself, where it has no path or command.
-const TITLE_KEYS: &[&str] = &["description", "task_name", "title", "subject"];
 pub(super) const CONTENT_KEYS: &[&str] = &["content", "contents", "file_text", "text"];
 pub(super) const PATCH_START: &str = "*** Begin Patch";
 pub(super) const SCRIPT_KEYS: &[&str] = &["code", "script", "source"];
-
-/// The path, command or query that says best what a call was about.
-pub(crate) fn subject(call: &Call) -> Option<Cow<'_, str>> {
-    let inner = calls_in(call);
-    if !inner.is_empty() {
-        let subjects: Vec<_> =
-            inner.iter().map(|inner| subject(inner).unwrap_or((&inner.tool).into())).collect();
-        return Some(subjects.join("; ").into());
-    }
-    if let Some(patch) = patch_of(call) {
-        return Some(
-            patched(patch).iter().map(|file| file.path).collect::<Vec<_>>().join(" ").into(),
-        );
-    }
-    let Some(arguments) = call.arguments.as_object() else {
-        return call.arguments.as_str().map(Cow::from);
-    };
-    text(arguments, &["pattern", "query", "url"])
-        .or_else(|| text(arguments, PATH_KEYS))
-        .map(Cow::from)
-        .or_else(|| command(arguments))
-        .or_else(|| text(arguments, TITLE_KEYS).map(Cow::from))
-        .or_else(|| plain_values(arguments).map(Cow::from))
-}
-
-/// Its strings and numbers, but for those that only explain it.
-fn plain_values(arguments: &Map<String, Value>) -> Option<String> {
-    let settings = arguments.iter().filter(|(key, _)| !COMMENT_KEYS.contains(&key.as_str()));
-    // A value keeps its name, which may be all that shows it to be a secret.
-    let values = settings.filter_map(|(name, value)| match value {
-        Value::String(text) => Some(format!("{name}={text}")),
-        Value::Number(number) => Some(format!("{name}={number}")),
-        _ => None,
-    });
-    Some(values.collect::<Vec<_>>().join(" ")).filter(|values| !values.is_empty())
-}
 
 /// The command line that a call of a shell tool runs.
 pub(crate) fn command_of(call: &Call) -> Option<Cow<'_, str>> {

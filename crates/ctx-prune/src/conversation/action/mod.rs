@@ -12,12 +12,11 @@ mod printing;
 mod script;
 mod shell;
 mod split;
+mod subject;
 mod verbs;
 
 pub(crate) use added::EditedLines;
-pub(crate) use arguments::{
-    command_of, each_patched_line, each_replaced, folder_of, patch_of, subject,
-};
+pub(crate) use arguments::{command_of, each_patched_line, each_replaced, folder_of, patch_of};
 pub use call::{files_shown, only_looks};
 pub(crate) use code_mode::{ON_A_BRANCH, calls_in};
 pub(crate) use facts::{Action, Use};
@@ -25,4 +24,5 @@ pub(crate) use patch::{Effect, patched};
 pub(crate) use path::{file_name, resolve};
 pub use printing::{asked_by, asked_by_line, polls};
 pub(crate) use split::{Command, split};
+pub(crate) use subject::subject;
 pub(crate) use verbs::{has, words};

@@ -4,63 +4,34 @@
 //! depends on a tool's result is unknown, which is `null` here. Both sides of a branch are taken.
 
 use foldhash::HashMap;
-use oxc_allocator::{Allocator, Vec as ArenaVec};
+use oxc_allocator::Vec as ArenaVec;
 use oxc_ast::ast::{
     Argument, ArrayExpression, ArrayExpressionElement, ArrowFunctionBody, AssignmentExpression,
     AssignmentOperator, BinaryOperator, BindingPattern, CallExpression, CatchClause,
     ConditionalExpression, Expression, ForOfStatement, ForStatement, ForStatementLeft,
     FormalParameters, Function, FunctionBody, IfStatement, ObjectExpression, ObjectPropertyKind,
-    ReturnStatement, Statement, TemplateLiteral, UpdateExpression, UpdateOperator,
+    Program, ReturnStatement, Statement, TemplateLiteral, UpdateExpression, UpdateOperator,
     VariableDeclarator,
 };
 use oxc_ast_visit::{Visit, walk};
-use oxc_parser::{ParseOptions, Parser};
-use oxc_span::{GetSpan, SourceType};
+use oxc_span::GetSpan;
 use serde_json::{Map, Value};
 
-use super::ON_A_BRANCH;
 use super::values::{MOST_ROUNDS, as_text, combined, part_of, result_of_method, rounds, weight};
 use crate::conversation::message::Call;
 
-/// A longer script is nearly all one patch, and is not parsed.
-const MOST_SCRIPT_BYTES: usize = 32 << 10;
-/// The parser recurses, and each byte of a script can open a level.
-const STACK_PER_BYTE: usize = 4 << 10;
+/// The id of a call that a script makes only on a condition that is not known.
+pub(crate) const ON_A_BRANCH: &str = "on a branch";
 /// How much work a script gets, in expressions and in bytes of values that are copied.
 const FUEL: usize = 1 << 20;
-/// The parser tries some brackets in two ways, so its time grows faster than their depth.
-const MOST_DEPTH: usize = 200;
 const MOST_CALLS: usize = 64;
 const MOST_FRAMES: usize = 4;
 
-/// The calls that `script` makes as `tools.name(…)`, in order, if it can be read.
-pub(super) fn calls_of(script: &str) -> Option<Vec<Call>> {
-    if script.len() > MOST_SCRIPT_BYTES || depth_of(script) > MOST_DEPTH {
-        return None;
-    }
-    let stack = (128 << 10) + script.len() * STACK_PER_BYTE;
-    stacker::maybe_grow(stack, stack, || {
-        let allocator = Allocator::default();
-        let options = ParseOptions {
-            allow_return_outside_function: true,
-            preserve_parens: false,
-            ..ParseOptions::default()
-        };
-        let parsed =
-            Parser::new(&allocator, script, SourceType::mjs()).with_options(options).parse();
-        let mut evaluator = Evaluator { fuel: FUEL, ..Evaluator::default() };
-        evaluator.visit_program(&parsed.program);
-        (!parsed.panicked && evaluator.fuel > 0).then_some(evaluator.calls)
-    })
-}
-
-/// The deepest that round brackets are nested, also in strings.
-fn depth_of(script: &str) -> usize {
-    let depths = script.bytes().scan(0_usize, |depth, byte| {
-        *depth = (*depth + usize::from(byte == b'(')).saturating_sub(usize::from(byte == b')'));
-        Some(*depth)
-    });
-    depths.max().unwrap_or(0)
+/// The calls that `program` makes as `tools.name(…)`, in order, unless that takes too much work.
+pub(super) fn calls_of(program: &Program) -> Option<Vec<Call>> {
+    let mut evaluator = Evaluator { fuel: FUEL, ..Evaluator::default() };
+    evaluator.visit_program(program);
+    (evaluator.fuel > 0).then_some(evaluator.calls)
 }
 
 #[derive(Default)]

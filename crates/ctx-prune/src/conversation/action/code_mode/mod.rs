@@ -1,18 +1,17 @@
 //! What a script did through the host's tools.
 
 mod evaluate;
+mod parse;
 mod values;
 
 use serde_json::{Value, json};
 
+pub(crate) use self::evaluate::ON_A_BRANCH;
 use super::arguments::{PATCH_START, SCRIPT_KEYS, paths, text};
 use super::facts::{Action, Use};
 use super::{literals, script};
 use crate::config::Profile;
 use crate::conversation::message::Call;
-
-/// The id of a call that a script makes only on a condition that is not known.
-pub(crate) const ON_A_BRANCH: &str = "on a branch";
 
 /// The script that `call` runs, if it is one.
 pub(super) fn script_of(call: &Call) -> Option<&str> {
@@ -26,7 +25,7 @@ pub(crate) fn calls_in(call: &Call) -> Vec<Call> {
     let Some(script) = script_of(call).filter(|script| script.contains("tools")) else {
         return Vec::new();
     };
-    let mut calls = evaluate::calls_of(script).unwrap_or_default();
+    let mut calls = parse::calls_of(script).unwrap_or_default();
     let is_unknown = |call: &Call| {
         call.arguments.is_null() || call.arguments.get("cmd").is_some_and(Value::is_null)
     };
