@@ -1,5 +1,7 @@
 //! The way back: anything on the branch, by its ref, by its file's path or by its text.
 
+use std::fmt::Write as _;
+
 use ctx_core::Ref;
 use ctx_egress::Masker;
 
@@ -52,6 +54,15 @@ impl Conversation {
                 let reference = self.reference_for(target)?;
                 let original = self.original(reference).ok_or(RecallError::UnknownRef)?;
                 let mut note = change_note(&original);
+                // Providers refuse an empty block of text.
+                if original.text.trim().is_empty() {
+                    note.push_str("[ctx: this has no text.]");
+                } else if self.results_with_media(reference).len() > MOST_WITH_MEDIA {
+                    let _ = writeln!(
+                        note,
+                        "[ctx: only the last {MOST_WITH_MEDIA} results' pictures follow. Ask for others by their refs.]"
+                    );
+                }
                 if target.parse() != Ok(reference) {
                     note = self.note_on_uses(target, reference) + &note;
                 }
@@ -66,13 +77,18 @@ impl Conversation {
         let is_first_page = query.page.is_none_or(|page| page < 2.0);
         let target =
             query.target().filter(|_| is_first_page && given(query.search.as_deref()).is_none());
-        let positions =
-            target.and_then(|target| self.positions_of(self.reference_for(target).ok()?));
-        let mut positions = positions.unwrap_or_default();
+        let reference = target.and_then(|target| self.reference_for(target).ok());
+        let mut positions =
+            reference.map(|reference| self.results_with_media(reference)).unwrap_or_default();
+        positions.split_off(positions.len().saturating_sub(MOST_WITH_MEDIA))
+    }
+
+    fn results_with_media(&self, reference: AnyRef) -> Vec<Position> {
+        let mut positions = self.positions_of(reference).unwrap_or_default();
         positions.retain(|&at| {
             self.message(at).result().is_some() && self.message(at).content.has_media()
         });
-        positions.split_off(positions.len().saturating_sub(MOST_WITH_MEDIA))
+        positions
     }
 
     /// The ref that `target` is or, if it is a file's path, that of the file's newest copy. Where no

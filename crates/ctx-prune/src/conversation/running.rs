@@ -15,6 +15,8 @@ static STARTED: LazyLock<Regex> = LazyLock::new(|| {
     );
     Regex::new(pattern).expect("the pattern is valid")
 });
+/// A command that runs out of time is moved to the background. The host says so after its output.
+const MOVED: &str = "Command did not complete within";
 /// These two are shown as ctx's own words, so they match nothing that could be a sentence.
 static ID: LazyLock<Regex> = LazyLock::new(|| {
     let pattern =
@@ -35,6 +37,8 @@ pub(crate) struct Running {
 
 impl Running {
     pub(crate) fn of(result: &str) -> Option<Self> {
+        let last_line = result.trim_end().rsplit('\n').next().unwrap_or_default();
+        let result = if last_line.starts_with(MOVED) { last_line } else { result };
         let has_started = STARTED.is_match(result);
         if !has_started && !is_running(result) {
             return None;
@@ -75,6 +79,10 @@ mod tests {
             (
                 "Async agent launched.\nagentId: a1 (internal)\noutput_file: /t/a1\nWait.",
                 " with id a1, output in /t/a1",
+            ),
+            (
+                "built\nCommand did not complete within its 1s timeout and was moved to the background (ID: b8). Output is being written to: /t/b8",
+                " with id b8, output in /t/b8",
             ),
             ("Chunk ID: 1f\nProcess running with session ID 42\nOutput:\n", " with id 42"),
             ("Script running with cell ID 3\nWall time 1 seconds\nOutput:\n", " with id 3"),

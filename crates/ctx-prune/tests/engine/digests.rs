@@ -4,7 +4,7 @@ use ctx_egress::Masker;
 use ctx_prune::*;
 use serde_json::{Value, json};
 
-use crate::folds::{after, digests};
+use crate::folds::{after, digests, recall};
 use crate::script::{Script, folding_config, prose, sent, with_image};
 
 fn digest_of(tool: &str, arguments: Value, output: &str) -> String {
@@ -154,6 +154,10 @@ fn old_pictures_are_folded_and_their_recall_names_them() {
     let query =
         Query { reference: Some(script.reference(shots[0] - 1).to_string()), ..Query::default() };
     assert_eq!(script.engine.conversation().media_for(&query), [shots[0]]);
+    assert_eq!(
+        recall(&script, &script.reference(shots[0]).to_string(), ""),
+        "[ctx: this has no text.]"
+    );
 }
 
 #[test]
@@ -236,5 +240,20 @@ fn a_cause_goes_before_warnings_and_the_names_of_more_failures() {
             &digest_of_command("check | cat", &format!("{around}\n{cause}\n{}", steps("late"))),
             &[cause],
         );
+    }
+}
+
+#[test]
+fn what_a_script_may_not_have_done_is_told_so() {
+    let run = "await tools.exec_command({cmd: 'undo'})";
+    let patch = json!("*** Begin Patch\n*** Delete File: a.rs\n*** End Patch");
+    for (script, told) in [
+        (format!("failed && {run}"), "ran `undo`"),
+        (format!("switch (code) {{ case 1: {run} }}"), "ran `undo`"),
+        (format!("while (failed) {{ {run} }}"), "ran `undo`"),
+        (format!("if (!failed) return; {run}"), "ran `undo`"),
+        (format!("await tools.apply_patch({patch}).catch(() => 0)"), "deleted a.rs"),
+    ] {
+        assert_has(&digest_of("exec", script.into(), ""), &[&format!("perhaps {told}")]);
     }
 }

@@ -41,6 +41,10 @@ pub(super) fn strings(script: &str) -> impl Iterator<Item = Cow<'_, str>> {
         .map(|literal| unescaped(&script[literal.start() + 1..literal.end() - 1]))
 }
 
+pub(super) fn without_strings(script: &str) -> Cow<'_, str> {
+    LITERAL.replace_all(script, "")
+}
+
 /// `script` without the fields that [`commands`] reads.
 pub(super) fn without_commands(script: &str) -> Cow<'_, str> {
     FIELD.replace_all(script, "")

@@ -32,6 +32,10 @@ impl Deed {
 
     /// Takes in the `next` deed if that is more of the same, and says whether it was.
     pub(super) fn absorb(&mut self, next: &Self) -> bool {
+        // Each picture needs a ref of its own.
+        if self.outcome.has_attachments || next.outcome.has_attachments {
+            return false;
+        }
         let is_alike = self.outcome == next.outcome;
         if let ([own], [other], true) = (&mut self.acts[..], &next.acts[..], is_alike)
             && own.absorb(other)

@@ -39,6 +39,7 @@ pub(super) struct Outcome {
     /// How it ended, and how much of its output the quotes are.
     summary: String,
     pub(super) is_failure: bool,
+    pub(super) has_attachments: bool,
     pub(super) running: Option<Running>,
     pub(super) quotes: Vec<String>,
 }
@@ -95,7 +96,7 @@ impl Outcome {
         let parts: Vec<String> =
             [verdict, size].into_iter().filter(|part| !part.is_empty()).collect();
         let quotes = quotes.iter().map(|quote| one_line(quote, BEGINNING_BYTES)).collect();
-        Self { summary: parts.join(", "), is_failure, running, quotes }
+        Self { summary: parts.join(", "), is_failure, has_attachments: false, running, quotes }
     }
 
     /// The outcome of a command whose `later` output has come with another call.
@@ -124,6 +125,7 @@ impl Outcome {
     pub(super) fn with_attachments(mut self, count: usize) -> Self {
         let told = format!("{} (recall shows)", counted(count, "attachment"));
         self.summary = if self.is_bare() { told } else { format!("{}, {told}", self.summary) };
+        self.has_attachments = true;
         self.summary = self.summary.trim_start_matches(", ").into();
         self
     }

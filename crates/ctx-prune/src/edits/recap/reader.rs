@@ -15,8 +15,6 @@ use crate::conversation::{
     Call, Conversation, Key, Position, calls_in, command_of, folder_of, key,
 };
 
-const PATCH_FAILURE: &str = "apply_patch verification failed";
-
 /// Everything is masked before it is shortened, so that no secret is cut in two or parted from its name.
 pub(super) struct Reader<'a> {
     conversation: &'a Conversation,
@@ -72,13 +70,7 @@ impl<'a> Reader<'a> {
         let folder = self.masked_anew(conversation.folder_at(info.call?.0));
         let edit_bytes = if is_error { 0 } else { self.edit_bytes };
         let teller = Teller { conversation, mask: &mask, root: &root, folder: &folder, edit_bytes };
-        let (mut acts, waits_for) = (teller.acts(&call), waited_for(&call));
-        // A script can catch the failure of a patch, and go on.
-        let has_caught_failure =
-            !is_error && item.changes().next().is_some() && result.contains(PATCH_FAILURE);
-        for act in acts.iter_mut().filter(|act| act.is_list && has_caught_failure) {
-            act.is_uncertain = true;
-        }
+        let (acts, waits_for) = (teller.acts(&call), waited_for(&call));
 
         let is_on_files = acts.iter().all(|act| act.is_list);
         let runs_command = |call: &Call| command_of(call).is_some();
@@ -86,7 +78,11 @@ impl<'a> Reader<'a> {
             waits_for.is_some() || runs_command(&call) || calls_in(&call).iter().any(runs_command);
         let mut outcome = Outcome::default();
         // An edit that worked only says so.
-        if is_error || has_caught_failure || !is_on_files || item.changes().next().is_none() {
+        if is_error
+            || !is_on_files
+            || acts.iter().any(|act| act.is_uncertain)
+            || item.changes().next().is_none()
+        {
             let result = teller.relative(&result);
             let ended = Ended { result: &result, action: &info.action, is_error, is_command };
             outcome = Outcome::of(&ended, &self.sieve);

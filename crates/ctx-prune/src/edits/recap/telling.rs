@@ -23,7 +23,7 @@ const EDGE_LINES: usize = 4;
 /// What hosts and build tools print whatever happens.
 static NOISE: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = concat!(
-        r"(?-u)^(Wall time|Shell cwd was reset|\((Bash completed with )?no output\)|(Command|Process) exited with code",
+        r"(?-u)^(Wall time|Shell cwd was reset|Command did not complete within|# duration_ms|\((Bash completed with )?no output\)|(Command|Process) exited with code",
         r"|Exit code:? \d+$|Total output lines|Original token count|Warning: truncated output|FAIL$|=== RUN",
         r"|> [@\w/.-]+@[\d.]+ |npm (error|ERR!) (code|path|workspace|location|command|Lifecycle|A complete log)",
         r"|(Compiling|Checking|Downloaded|Fresh) [\w-]+ v\d|go: downloading|note: run with",
@@ -126,7 +126,7 @@ impl Sieve {
             let goes_on_from_failure = at > 0 && fails[at - 1] && lines[at - 1].ends_with(':');
             let is_cause = CAUSE.is_match(lines[at]);
             if WARNING.is_match(lines[at]) && !fails[at] {
-                Some(Kind::Other)
+                (!has_failure).then_some(Kind::Other)
             } else if goes_on_from_failure || (is_cause && is_near_failure) {
                 Some(Kind::Cause)
             } else if fails[at] {
@@ -141,9 +141,7 @@ impl Sieve {
             _ if at + 1 == lines.len() => Some(0),
             Some(Kind::Cause) => causes.next().map(|count| 2 * count + 1),
             Some(Kind::Failure) => failures.next().map(|count| 2 * count + 2),
-            Some(Kind::Other) => {
-                Some(2 * lines.len() + at + usize::from(WARNING.is_match(lines[at])) * lines.len())
-            }
+            Some(Kind::Other) => Some(2 * lines.len() + at),
             None => None,
         });
         let ranks: Vec<Option<usize>> = ranks.collect();

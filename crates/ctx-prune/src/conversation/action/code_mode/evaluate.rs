@@ -9,9 +9,9 @@ use oxc_ast::ast::{
     Argument, ArrayExpression, ArrayExpressionElement, ArrowFunctionBody, AssignmentExpression,
     AssignmentOperator, BinaryOperator, BindingPattern, CallExpression, CatchClause,
     ConditionalExpression, Expression, ForOfStatement, ForStatement, ForStatementLeft,
-    FormalParameters, Function, FunctionBody, IfStatement, ObjectExpression, ObjectPropertyKind,
-    Program, ReturnStatement, Statement, TemplateLiteral, UpdateExpression, UpdateOperator,
-    VariableDeclarator,
+    FormalParameters, Function, FunctionBody, IfStatement, LogicalExpression, ObjectExpression,
+    ObjectPropertyKind, Program, ReturnStatement, Statement, SwitchCase, TemplateLiteral,
+    UpdateExpression, UpdateOperator, VariableDeclarator,
 };
 use oxc_ast_visit::{Visit, walk};
 use oxc_span::GetSpan;
@@ -43,6 +43,8 @@ struct Evaluator<'a> {
     frames: usize,
     /// What is being evaluated runs only on a condition that is not known.
     is_on_a_branch: bool,
+    /// Such a branch may have left the loop or the script, so all that follows is in doubt too.
+    may_have_left: bool,
     fuel: usize,
     calls: Vec<Call>,
 }
@@ -80,9 +82,23 @@ impl<'a> Visit<'a> for Evaluator<'a> {
     }
 
     fn visit_statement(&mut self, statement: &Statement<'a>) {
-        if !matches!(statement, Statement::FunctionDeclaration(_)) && self.spend(1) {
-            walk::walk_statement(self, statement);
+        match statement {
+            _ if !self.spend(1) => {}
+            Statement::FunctionDeclaration(_) => {}
+            Statement::WhileStatement(repeated) => {
+                self.visit_expression(&repeated.test);
+                self.on_a_branch(|own| own.visit_statement(&repeated.body));
+            }
+            _ => walk::walk_statement(self, statement),
         }
+        let leaves = matches!(
+            statement,
+            Statement::ReturnStatement(_)
+                | Statement::ContinueStatement(_)
+                | Statement::BreakStatement(_)
+                | Statement::ThrowStatement(_)
+        );
+        self.may_have_left |= leaves && self.is_on_a_branch;
     }
 
     fn visit_if_statement(&mut self, statement: &IfStatement<'a>) {
@@ -98,6 +114,15 @@ impl<'a> Visit<'a> for Evaluator<'a> {
                 .into_iter()
                 .for_each(|branch| own.visit_expression(branch))
         });
+    }
+
+    fn visit_logical_expression(&mut self, logical: &LogicalExpression<'a>) {
+        self.visit_expression(&logical.left);
+        self.on_a_branch(|own| own.visit_expression(&logical.right));
+    }
+
+    fn visit_switch_case(&mut self, case: &SwitchCase<'a>) {
+        self.on_a_branch(|own| walk::walk_switch_case(own, case));
     }
 
     fn visit_catch_clause(&mut self, clause: &CatchClause<'a>) {
@@ -311,7 +336,7 @@ impl<'a> Evaluator<'a> {
         if member.object().is_specific_id("tools") {
             let arguments = self.arguments(call).into_iter().next().unwrap_or_default();
             if self.calls.len() < MOST_CALLS {
-                let id = if self.is_on_a_branch { ON_A_BRANCH } else { "" };
+                let id = if self.is_on_a_branch || self.may_have_left { ON_A_BRANCH } else { "" };
                 self.calls.push(Call { id: id.into(), tool: method.into(), arguments });
             }
             return Value::Null;

@@ -7,7 +7,7 @@ mod values;
 use serde_json::{Value, json};
 
 pub(crate) use self::evaluate::ON_A_BRANCH;
-use super::arguments::{PATCH_START, SCRIPT_KEYS, paths, text};
+use super::arguments::{PATCH_START, SCRIPT_KEYS, patch_of, paths, text};
 use super::facts::{Action, Use};
 use super::{literals, script};
 use crate::config::Profile;
@@ -33,6 +33,12 @@ pub(crate) fn calls_in(call: &Call) -> Vec<Call> {
         let says_more =
             |plain: &Vec<Call>| plain.len() > calls.iter().filter(|call| !is_unknown(call)).count();
         calls = Some(spelt_out(script)).filter(says_more).unwrap_or(calls);
+    }
+    // The host does not flag a patch whose failure the script has caught.
+    let may_catch =
+        ["catch", "allSettled"].iter().any(|word| literals::without_strings(script).contains(word));
+    for patch in calls.iter_mut().filter(|inner| may_catch && patch_of(inner).is_some()) {
+        patch.id = ON_A_BRANCH.into();
     }
     // A script that hands on a script is not followed further.
     calls.retain(|inner| script_of(inner).is_none());
