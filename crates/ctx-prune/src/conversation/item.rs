@@ -23,7 +23,7 @@ pub(crate) struct Item {
     pub(crate) text_tokens: u64,
     pub(crate) bulk: Bulk,
     pub(crate) names: Box<[Key]>,
-    /// The names that its text defines. They are worked out when a cut first needs them.
+    /// The names that its text defines. They are worked out once, however often the window is read.
     pub(crate) defined_names: OnceLock<Box<[Key]>>,
     pub(crate) result: Option<Box<ResultInfo>>,
     /// It is a reply, and a call of its has had a result outside its own step.

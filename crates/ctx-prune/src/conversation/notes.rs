@@ -13,8 +13,7 @@ impl Conversation {
     pub(crate) fn kind_of_note(&self, position: Position) -> Option<&str> {
         let content = self.content(position);
         let is_note = matches!(self.message(position).role, Role::Host | Role::System);
-        let text =
-            Some(content.text().trim()).filter(|_| is_note && content.blocks().count() == 1)?;
+        let text = (is_note && content.blocks().count() == 1).then(|| content.text().trim())?;
         let said = text.strip_prefix(REMINDER_TAG).unwrap_or(text).trim_start();
         let start =
             self.profile().replaceable_notes.iter().find(|start| said.starts_with(*start))?;
@@ -28,6 +27,9 @@ impl Conversation {
 
     /// The notes in the window that a later one has replaced, newest first.
     pub(crate) fn replaced_notes(&self) -> Vec<Position> {
+        if self.profile().replaceable_notes.is_empty() {
+            return Vec::new();
+        }
         let mut later = HashSet::default();
         let notes = self.window().iter().rev().filter_map(|&at| Some((at, self.kind_of_note(at)?)));
         let replaced = notes.filter(|(_, kind)| !later.insert(*kind)).map(|(at, _)| at);

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use ctx_core::text::clip;
+use foldhash::HashSet;
 use regex::bytes::Regex;
 
 use super::lines::fit;
@@ -121,20 +122,29 @@ fn heading(line: &str) -> Option<&str> {
 
 /// The part of `code` that names what it declares, if it declares something.
 fn declaration(code: &str, is_top_level: bool) -> Option<&str> {
-    let mut words = code.split(' ').skip_while(|word| MODIFIERS.contains(word));
-    let first = words.next()?;
-    let start =
-        code.split(' ').take_while(|word| MODIFIERS.contains(word)).map(|w| w.len() + 1).sum();
-    let (has_modifier, code) = (start > 0, &code[start..]);
-    let keyword = first.split('<').next().unwrap_or(first);
-    let is_named = words.next().is_some_and(|name| !name.starts_with(['=', ':', '{']));
-    let is_declaration = (KEYWORDS.contains(&keyword) && is_named)
+    // Every line of every file comes here, so its first words are looked up only once.
+    static WORDS: LazyLock<(HashSet<&str>, HashSet<&str>)> =
+        LazyLock::new(|| (MODIFIERS.iter().copied().collect(), KEYWORDS.iter().copied().collect()));
+    let (modifiers, keywords) = &*WORDS;
+    let (mut code, mut has_modifier) = (code, false);
+    let (first, rest) = loop {
+        let (word, rest) = code.split_at(code.bytes().position(|byte| byte == b' ')?);
+        if !modifiers.contains(word) {
+            break (word, &rest[1..]);
+        }
+        (code, has_modifier) = (&rest[1..], true);
+    };
+    let keyword = &first[..first.bytes().position(|byte| byte == b'<').unwrap_or(first.len())];
+    let is_declaration = (keywords.contains(keyword) && !rest.starts_with(['=', ':', '{']))
         || (is_top_level && has_modifier && matches!(first, "const" | "let" | "var"))
         || (code.ends_with('{') && is_method(code, first, has_modifier || is_top_level));
+    if !is_declaration {
+        return None;
+    }
     // A Go method has its receiver in brackets before its name.
     let name_from = if code.starts_with("func (") { code.find(')')? } else { 0 };
     let end = code[name_from..].find(['(', '{', '=', ';']).map_or(code.len(), |at| name_from + at);
-    is_declaration.then(|| code[..end].trim_end())
+    Some(code[..end].trim_end())
 }
 
 /// Whether a line that opens a block is `name(...) {` or, where it may be, `Type name(...) {`.
@@ -155,6 +165,10 @@ fn setting(line: &str) -> Option<&str> {
 }
 
 fn name_in<'a>(pattern: &Regex, line: &'a str) -> Option<&'a str> {
+    // Finding the groups is slow, and most lines do not match.
+    if !pattern.is_match(line.as_bytes()) {
+        return None;
+    }
     let name = pattern.captures(line.as_bytes())?.iter().skip(1).flatten().next()?;
     line.get(name.range())
 }

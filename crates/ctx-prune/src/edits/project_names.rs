@@ -19,6 +19,7 @@ const ENDINGS: [&str; 40] = [
 const FOREIGN: [&str; 5] = ["node_modules/", "site-packages/", "vendor/", "registry/", "pkg/mod/"];
 
 /// What the steps of a window show the project to have: the names that it defines, and its folders.
+#[derive(Debug, Default)]
 pub(crate) struct Project {
     /// Its folder, as a name in a text would begin with it.
     root: String,
@@ -26,32 +27,39 @@ pub(crate) struct Project {
 }
 
 impl Project {
-    pub(crate) fn of(conversation: &Conversation) -> Self {
-        let root = format!("{}/", conversation.root().trim_start_matches('/'));
-        let mut own = HashSet::default();
-        for item in conversation.window().iter().map(|&at| &conversation.items()[at]) {
-            if item.result.is_some() || item.message.reply().is_some() {
-                own.extend(item.defined_names.get_or_init(|| defined_in(item)));
-            }
-            let has_worked = item.message.result().is_some_and(|result| !result.is_error);
-            for (_, path) in
-                item.result.iter().filter(|_| has_worked).flat_map(|info| &info.action.files)
-            {
-                let path = path.trim_start_matches('/');
-                let path = path.strip_prefix(&root).unwrap_or(path);
-                let folders = path.match_indices('/').map(|(end, _)| &path[..end]);
-                own.extend(folders.chain([path]).map(key));
-            }
+    /// Takes in the next message of the window.
+    pub(crate) fn observe(&mut self, conversation: &Conversation, item: &Item) {
+        if item.result.is_none() && item.message.reply().is_none() {
+            return;
         }
-        Self { root, own }
+        self.root = format!("{}/", conversation.root().trim_start_matches('/'));
+        self.own.extend(item.defined_names.get_or_init(|| defined_in(item)));
+        let has_worked = item.message.result().is_some_and(|result| !result.is_error);
+        for (_, path) in
+            item.result.iter().filter(|_| has_worked).flat_map(|info| &info.action.files)
+        {
+            let path = path.trim_start_matches('/');
+            let path = path.strip_prefix(&self.root).unwrap_or(path);
+            let folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+            self.own.extend(folders.chain([path]).map(key));
+        }
     }
 }
 
 fn defined_in(item: &Item) -> Box<[Key]> {
     let mut keys = Vec::new();
     item.each_text(&mut |text| {
-        let lines = text.lines().filter(|line| names(line).next().is_some());
-        keys.extend(lines.filter_map(|line| defined_name(code_in(line))).map(key));
+        // Only a line with a name can define one.
+        let mut rest = text;
+        while let Some(name) = names(rest).next() {
+            let at = name.as_ptr().addr() - rest.as_ptr().addr();
+            let start =
+                memchr::memrchr(b'\n', &rest.as_bytes()[..at]).map_or(0, |newline| newline + 1);
+            let end = memchr::memchr(b'\n', &rest.as_bytes()[at..])
+                .map_or(rest.len(), |length| at + length);
+            keys.extend(defined_name(code_in(&rest[start..end])).map(key));
+            rest = &rest[end..];
+        }
     });
     keys.into()
 }

@@ -1,13 +1,15 @@
 //! Turns the runs of old steps into the folds of one cut, and shortens the oldest digests.
 
+use std::cell::OnceCell;
+
 use ctx_egress::Masker;
 
 use super::holders::Holders;
 use super::runs::{Run, follows};
 use crate::config::Tuning;
 use crate::conversation::{Conversation, FoldRef, Position};
-use crate::edits::recap::{self, Recap};
-use crate::edits::{Detail, Fold, View};
+use crate::edits::recap::{self, Recap, Sieve};
+use crate::edits::{Detail, Fold, Project, View};
 
 /// A full digest up to this size is written again with its neighbour, to save a header.
 const SMALL_TOKENS: u64 = 300;
@@ -31,6 +33,9 @@ pub(super) struct Folder<'a> {
     pub(super) conversation: &'a Conversation,
     pub(super) view: &'a View,
     pub(super) tuning: &'a Tuning,
+    pub(super) project: &'a Project,
+    /// It is made for the first digest, and serves the others.
+    pub(super) sieve: OnceCell<Sieve>,
 }
 
 impl Folder<'_> {
@@ -196,7 +201,8 @@ impl Folder<'_> {
         let recap = Recap {
             conversation,
             masker,
-            project: &holders.project,
+            project: self.project,
+            sieve: self.sieve.get_or_init(|| Sieve::of(conversation)),
             reference,
             members,
             tuning: self.tuning,

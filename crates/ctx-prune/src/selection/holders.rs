@@ -3,20 +3,18 @@
 use foldhash::HashMap;
 
 use crate::conversation::{Conversation, Key, Position, name_keys};
-use crate::edits::{Project, View};
+use crate::edits::View;
 
 pub(super) struct Holders<'a> {
     conversation: &'a Conversation,
     view: &'a View,
-    /// Which names are worth holding.
-    pub(super) project: Project,
     /// How the number of messages that hold each name changes.
     change: HashMap<Key, i64>,
 }
 
 impl<'a> Holders<'a> {
     pub(super) fn new(conversation: &'a Conversation, view: &'a View) -> Self {
-        Self { conversation, view, project: Project::of(conversation), change: HashMap::default() }
+        Self { conversation, view, change: HashMap::default() }
     }
 
     /// Notes that what is now sent for `position` goes.

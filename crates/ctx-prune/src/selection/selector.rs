@@ -1,5 +1,6 @@
 //! Follows the window, and says at any request which results and steps are stale.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use ctx_core::Reason;
@@ -14,12 +15,13 @@ use super::score::Score;
 use super::stubs;
 use crate::config::Tuning;
 use crate::conversation::{Change, Conversation, Position};
-use crate::edits::{Cut, Detail, EXCERPT_TOKENS, Fold, Form, Scored, Stub, View};
+use crate::edits::{Cut, Detail, EXCERPT_TOKENS, Fold, Form, Project, Scored, Stub, View};
 
 #[derive(Debug)]
 pub(crate) struct Selector {
     tuning: Tuning,
     liveness: Liveness,
+    project: Project,
     backlog: Backlog,
     scores: BTreeMap<Position, Score>,
 }
@@ -27,7 +29,13 @@ pub(crate) struct Selector {
 impl Selector {
     pub(crate) fn new(tuning: Tuning) -> Self {
         let liveness = Liveness::new(tuning);
-        Self { tuning, liveness, backlog: Backlog::default(), scores: BTreeMap::new() }
+        Self {
+            tuning,
+            liveness,
+            project: Project::default(),
+            backlog: Backlog::default(),
+            scores: BTreeMap::new(),
+        }
     }
 
     /// Notes a new message, once, whatever happens to the window.
@@ -43,12 +51,14 @@ impl Selector {
     /// Forgets the window, so that it can be observed again.
     pub(crate) fn clear_window(&mut self) {
         self.liveness.clear_window();
+        self.project = Project::default();
         self.backlog = Backlog::default();
     }
 
     /// Takes in the next message of the window.
     pub(crate) fn observe(&mut self, conversation: &Conversation, position: Position) {
         self.liveness.observe(conversation, position);
+        self.project.observe(conversation, &conversation.items()[position]);
     }
 
     /// Moves the batches that have left the tail into the backlog. A candidate's estimate depends
@@ -188,7 +198,7 @@ impl Selection<'_> {
                 holders.remove(orphan);
             }
         }
-        let state = (conversation, view, &selector.liveness);
+        let state = (conversation, view, &selector.liveness, &selector.project);
         (stubs::write(state, &forms, goes, &mut holders, masker).into_values().collect(), folds)
     }
 
@@ -203,7 +213,14 @@ impl Selection<'_> {
     }
 
     fn folder(&self) -> Folder<'_> {
-        Folder { conversation: self.conversation, view: self.view, tuning: &self.selector.tuning }
+        let Selector { tuning, project, .. } = self.selector;
+        Folder {
+            conversation: self.conversation,
+            view: self.view,
+            tuning,
+            project,
+            sieve: OnceCell::new(),
+        }
     }
 
     /// Whether a stub points to a copy that is no longer sent whole.

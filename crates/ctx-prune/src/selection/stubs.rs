@@ -10,11 +10,11 @@ use foldhash::HashMap;
 use super::holders::Holders;
 use super::liveness::Liveness;
 use crate::conversation::{Conversation, Position, describe, digest, reminders};
-use crate::edits::{Draft, Form, Stub, View};
+use crate::edits::{Draft, Form, Project, Stub, View};
 
 /// A stub in each of these `forms`. `goes` says which messages are folded by the same cut.
 pub(super) fn write(
-    (conversation, view, liveness): (&Conversation, &View, &Liveness),
+    (conversation, view, liveness, project): (&Conversation, &View, &Liveness, &Project),
     forms: &BTreeMap<Position, Form>,
     goes: impl Fn(Position) -> bool,
     holders: &mut Holders,
@@ -51,7 +51,7 @@ pub(super) fn write(
             original: &masked.text,
             source: &source,
             action: &info.action,
-            project: &holders.project,
+            project,
             reference,
             reason,
             form,

@@ -25,7 +25,7 @@ use foldhash::HashSet;
 use self::deed::Deed;
 use self::quoting::one_line;
 use self::reader::Reader;
-use self::telling::Sieve;
+pub(crate) use self::telling::Sieve;
 use super::draft::STUB_PREFIX;
 use super::fold::Detail;
 use super::project_names::{self, Project, ProjectNames};
@@ -67,6 +67,7 @@ pub(crate) struct Recap<'a> {
     pub(crate) conversation: &'a Conversation,
     pub(crate) masker: &'a Masker,
     pub(crate) project: &'a Project,
+    pub(crate) sieve: &'a Sieve,
     pub(crate) reference: FoldRef,
     pub(crate) members: &'a [Position],
     pub(crate) tuning: &'a Tuning,
@@ -90,9 +91,8 @@ impl<'a> Recap<'a> {
         is_elsewhere: impl Fn(Key) -> bool,
     ) -> (String, Label) {
         let mut text = self.header();
-        let last = self.members.last().filter(|_| detail != Detail::Bare);
-        let sieve = last.map(|&last| Sieve::up_to(self.conversation, last)).unwrap_or_default();
-        let mut reader = Reader::new(self.conversation, self.masker, self.tuning.edit_bytes, sieve);
+        let mut reader =
+            Reader::new(self.conversation, self.masker, self.tuning.edit_bytes, self.sieve);
         match detail {
             Detail::Bare => {}
             Detail::Brief => self.write_briefly(&mut text, &mut reader),

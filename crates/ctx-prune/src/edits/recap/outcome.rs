@@ -11,6 +11,8 @@ use crate::edits::lines;
 
 /// The most that is quoted of what a tool other than a shell gave.
 const BEGINNING_BYTES: usize = 800;
+/// Output up to this size may be short enough to quote whole, once its noise has gone.
+pub(super) const SHORT_OUTPUT_BYTES: usize = 4 * QUOTED_BYTES;
 const NO_OUTPUT: &str = "no output";
 
 /// About how many bytes a digest takes to tell of the call that `item` answers.
@@ -68,7 +70,7 @@ impl Outcome {
             (None, false, true) => "ok".into(),
             (None, false, false) => String::new(),
         };
-        let is_short = output.len() <= 4 * QUOTED_BYTES
+        let is_short = output.len() <= SHORT_OUTPUT_BYTES
             && Sieve::all(&output).map(|line| line.len() + 1).sum::<usize>() <= QUOTED_BYTES;
         let mut quotes = if running.is_some() && Running::is_only_announced(result) {
             Vec::new()

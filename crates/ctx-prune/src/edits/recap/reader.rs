@@ -9,18 +9,19 @@ use foldhash::HashMap;
 
 use super::deed::Deed;
 use super::intent::{Teller, waited_for};
-use super::outcome::{Ended, Outcome};
+use super::outcome::{Ended, Outcome, SHORT_OUTPUT_BYTES};
 use super::telling::Sieve;
 use crate::conversation::{
     Call, Conversation, Key, Position, calls_in, command_of, folder_of, key,
 };
+use crate::edits::lines;
 
 /// Everything is masked before it is shortened, so that no secret is cut in two or parted from its name.
 pub(super) struct Reader<'a> {
     conversation: &'a Conversation,
     masker: &'a Masker,
     edit_bytes: usize,
-    sieve: Sieve,
+    sieve: &'a Sieve,
     /// The label of all that has been read.
     pub(super) label: Cell<Label>,
     /// A result is read for its last lines and again for its names, and masked only once.
@@ -32,7 +33,7 @@ impl<'a> Reader<'a> {
         conversation: &'a Conversation,
         masker: &'a Masker,
         edit_bytes: usize,
-        sieve: Sieve,
+        sieve: &'a Sieve,
     ) -> Self {
         Self {
             conversation,
@@ -63,7 +64,14 @@ impl<'a> Reader<'a> {
         let conversation = self.conversation;
         let (item, original) = (&conversation.items()[position], conversation.call(position)?);
         let (info, is_error) = (item.result.as_ref()?, item.message.result()?.is_error);
-        let result = self.masked(item.content().text());
+        // Nothing is quoted of a long file that is no log, so that need not be masked or read.
+        let text = item.content().text();
+        let is_long_file = !is_error
+            && !info.action.is_run
+            && item.reads().next().is_some()
+            && text.len() > SHORT_OUTPUT_BYTES
+            && !lines::is_judged(&info.action, "");
+        let result = (!is_long_file).then(|| self.masked(text));
         let mask = |text: &str| self.masked_anew(text).into_owned();
         let call = original.with_strings(&mask);
         let root = self.masked_anew(conversation.root());
@@ -78,14 +86,14 @@ impl<'a> Reader<'a> {
             waits_for.is_some() || runs_command(&call) || calls_in(&call).iter().any(runs_command);
         let mut outcome = Outcome::default();
         // An edit that worked only says so.
-        if is_error
-            || !is_on_files
-            || acts.iter().any(|act| act.is_uncertain)
-            || item.changes().next().is_none()
-        {
+        let is_plain_edit = !is_error
+            && is_on_files
+            && item.changes().next().is_some()
+            && acts.iter().all(|act| !act.is_uncertain);
+        if let Some(result) = result.filter(|_| !is_plain_edit) {
             let result = teller.relative(&result);
             let ended = Ended { result: &result, action: &info.action, is_error, is_command };
-            outcome = Outcome::of(&ended, &self.sieve);
+            outcome = Outcome::of(&ended, self.sieve);
         }
         if is_on_files && outcome.is_bare() {
             outcome = Outcome::default();

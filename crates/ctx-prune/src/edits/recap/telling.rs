@@ -3,17 +3,17 @@
 use std::sync::LazyLock;
 
 use ctx_core::text::clip;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use regex::Regex;
 
-use crate::conversation::{Conversation, Key, Position, key};
+use crate::conversation::{Conversation, Key, key};
 use crate::edits::lines::{self, fit};
 
 const LINE_BYTES: usize = 200;
 /// The room for the quotes of something that failed, and of something that went well.
 const FAILURE_BYTES: usize = 640;
 const SUCCESS_BYTES: usize = 240;
-/// How many results before a digest's end are looked at for lines that recur.
+/// How many of the latest results are looked at for lines that recur.
 const RECENT_RESULTS: usize = 100;
 /// A line that this many different calls have printed says nothing of any of them.
 const MANY_CALLS: usize = 4;
@@ -46,16 +46,15 @@ static WARNING: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i-u)\b(warning|note):").expect("the pattern is valid"));
 
 /// Tells the lines that add something from those that do not.
-#[derive(Default)]
-pub(super) struct Sieve {
+pub(crate) struct Sieve {
     recurring: HashSet<Key>,
 }
 
 impl Sieve {
-    /// It knows the lines that recur in the results up to the one at `last`.
-    pub(super) fn up_to(conversation: &Conversation, last: Position) -> Self {
-        let mut callers: HashMap<Key, HashSet<Key>> = HashMap::default();
-        let runs = conversation.items()[..=last].iter().rev().filter_map(|item| {
+    /// It knows the lines that recur in the latest results.
+    pub(crate) fn of(conversation: &Conversation) -> Self {
+        let mut printed: Vec<(Key, Key)> = Vec::new();
+        let runs = conversation.items().iter().rev().filter_map(|item| {
             let action = &item.result.as_ref()?.action;
             Some((key(action.question.as_ref().filter(|_| action.is_run)?), item.content().text()))
         });
@@ -63,12 +62,17 @@ impl Sieve {
             // Codex's header comes before the output's own first lines.
             let edges =
                 text.lines().take(2 * EDGE_LINES).chain(text.lines().rev().take(EDGE_LINES));
-            for line in edges {
-                callers.entry(key(line.trim())).or_default().insert(call);
-            }
+            printed.extend(edges.map(|line| (key(line.trim()), call)));
         }
-        callers.retain(|_, calls| calls.len() >= MANY_CALLS);
-        Self { recurring: callers.into_keys().collect() }
+        printed.sort_unstable();
+        printed.dedup();
+        let by_line = printed.chunk_by(|(line, _), (next, _)| line == next);
+        Self {
+            recurring: by_line
+                .filter(|calls| calls.len() >= MANY_CALLS)
+                .map(|calls| calls[0].0)
+                .collect(),
+        }
     }
 
     /// The lines of `output` that are no noise, each once.
