@@ -30,7 +30,7 @@ pub(super) fn size(conversation: &Conversation, position: Position) -> u64 {
         }
     }
     let is_result = conversation.message(position).result().is_some();
-    tokens(bytes) + if is_result { content.attachment_tokens() } else { 0 }
+    tokens(bytes) + if is_result { content.media_tokens() } else { 0 }
 }
 
 /// Whether `call` loads a skill, memory or a plan, or reads or names a file of instructions.
