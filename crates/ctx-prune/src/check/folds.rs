@@ -99,6 +99,8 @@ impl NewFold<'_> {
         });
         // The host's own edits can move the tail back over steps that were rightly folded before.
         let ends_anew = fresh.last() == members.last();
+        let whole_size =
+            |&at: &Position| size(conversation, at) + conversation.content(at).attachment_tokens();
         let rules = [
             (Rule::NotAStep, any(&|at| !matches!(role(at), Role::Reply(_) | Role::Result(_)))),
             (
@@ -132,11 +134,7 @@ impl NewFold<'_> {
             ),
             (Rule::Unrecallable, !leads_back),
             (Rule::RefNotShown, !fold.text.contains(&fold.reference.to_string())),
-            (
-                Rule::NoSmaller,
-                fold.text.len() as u64 / 4
-                    >= members.iter().map(|&at| size(conversation, at)).sum(),
-            ),
+            (Rule::NoSmaller, fold.text.len() as u64 / 4 >= members.iter().map(whole_size).sum()),
         ];
         rules.into_iter().filter_map(|(rule, is_broken)| is_broken.then_some(rule)).collect()
     }

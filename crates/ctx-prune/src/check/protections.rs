@@ -19,7 +19,7 @@ pub(super) fn size_in_tail(conversation: &Conversation, position: Position) -> u
     size(conversation, position).max(output)
 }
 
-/// The tokens that the host sends for the message at `position`: its text, and a result's pictures.
+/// The tokens of text that the host sends for the message at `position`.
 pub(super) fn size(conversation: &Conversation, position: Position) -> u64 {
     let content = conversation.content(position);
     let mut bytes = content.text().len() + content.reasoning().map_or(0, str::len);
@@ -29,8 +29,7 @@ pub(super) fn size(conversation: &Conversation, position: Position) -> u64 {
             each_string(&call.arguments, &mut |text| bytes += text.len());
         }
     }
-    let is_result = conversation.message(position).result().is_some();
-    tokens(bytes) + if is_result { content.media_tokens() } else { 0 }
+    tokens(bytes)
 }
 
 /// Whether `call` loads a skill, memory or a plan, or reads or names a file of instructions.

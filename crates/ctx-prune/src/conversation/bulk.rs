@@ -49,7 +49,7 @@ impl Bulk {
             Role::System => Self { system: all, ..empty },
             Role::Host | Role::Summary => Self { host: all, ..empty },
             Role::User => Self { talk: all, work: all, ..empty },
-            Role::Result(_) => Self { results: all, work: all + content.media_tokens(), ..empty },
+            Role::Result(_) => Self { results: all, work: all, ..empty },
             Role::Reply(_) => {
                 let (calls, reasoning) = (tokens(call_bytes), tokens(reasoning));
                 Self {

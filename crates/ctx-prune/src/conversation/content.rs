@@ -77,13 +77,7 @@ impl Content {
 
     /// Whether it has a picture or a document, which a recall must return beside its text.
     pub fn has_media(&self) -> bool {
-        self.media_tokens() > 0
-    }
-
-    pub(crate) fn media_tokens(&self) -> u64 {
-        let media =
-            self.blocks.iter().filter(|block| matches!(block, Block::Image | Block::Document));
-        media.count() as u64 * IMAGE_TOKENS
+        self.blocks.iter().any(|block| matches!(block, Block::Image | Block::Document))
     }
 
     pub(crate) fn attachment_tokens(&self) -> u64 {

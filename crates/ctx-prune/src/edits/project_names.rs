@@ -79,11 +79,15 @@ impl<'a> ProjectNames<'a> {
     /// Each use of a name in `text` counts `weight` times.
     pub(super) fn read(&mut self, text: &'a str, weight: usize) {
         for name in names(text) {
-            // A name is used in `self.name` and `module.name` too.
-            let last_part = names(name.rsplit('.').next().unwrap_or(name)).next();
             let is_own = |name: &&str| self.project.own.contains(&key(name));
-            let own =
-                self.as_path(text, name).or(Some(name).filter(is_own)).or(last_part.filter(is_own));
+            let own = match name.bytes().rposition(|byte| byte == b'.') {
+                None => Some(name).filter(is_own),
+                // A name is used in `self.name` and `module.name` too.
+                Some(dot) => self
+                    .as_path(text, name)
+                    .or_else(|| Some(name).filter(is_own))
+                    .or_else(|| names(&name[dot + 1..]).next().filter(is_own)),
+            };
             if let Some(own) = own {
                 let uses = self.uses.entry(own).or_default();
                 self.found.extend((*uses == 0).then_some(own));

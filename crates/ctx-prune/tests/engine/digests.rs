@@ -148,8 +148,10 @@ fn old_pictures_are_folded_and_their_recall_names_them() {
     let shots: Vec<_> = (0..20)
         .map(|n| script.call("screenshot", json!({"n": n}), with_image(String::new())))
         .collect();
+    script.talk(70);
+    let recent = script.call("screenshot", json!({}), with_image(String::new()));
     script.cut();
-    assert_eq!([0, shots[0], shots[19]].map(|at| script.fate(at)), ["whole", "folded", "whole"]);
+    assert_eq!([0, shots[0], recent].map(|at| script.fate(at)), ["whole", "folded", "whole"]);
     assert_has(digests(&script)[0], &["called screenshot `n=0`: 1 attachment"]);
     let query =
         Query { reference: Some(script.reference(shots[0] - 1).to_string()), ..Query::default() };
