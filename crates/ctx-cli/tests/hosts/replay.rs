@@ -58,7 +58,7 @@ async fn claude_code_with_parallel_calls_a_subagent_and_a_fork() {
     assert!(
         logs.iter().any(|log| log["firstPrompt"] == "Print it all." && log["host"] == "claude")
     );
-    assert!(first_stub(&rig, &report).contains("mcp__plugin_ctx_ctx__ctx_recall ref="));
+    assert!(first_stub(&rig, &report).starts_with("[ctx omitted Bash `"));
 }
 
 #[tokio::test]
