@@ -45,7 +45,6 @@ async fn a_run_of_110_requests_bills_at_most_three_quarters(agent: Agent) {
     let client = through_ctx(agent).await;
     let turns = long_run(&client).await;
     let ratio = bill(&turns) / bill(&long_run(&bare(agent).await).await);
-    println!("{agent}: bill {ratio:.3}");
     assert!(ratio <= 0.75, "{ratio}");
     let prompts = last(&turns[4]).prompts();
     assert!((0..5).all(|part| prompts.iter().any(|it| it.contains(&format!("Do part {part}.")))));
