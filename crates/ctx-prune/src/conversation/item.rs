@@ -90,13 +90,17 @@ impl Item {
         self.result.as_ref().is_some_and(|result| result.action.recall)
     }
 
+    /// Whether it is a result that its tool has not flagged as a failure.
+    pub(crate) fn has_worked(&self) -> bool {
+        self.message.result().is_some_and(|result| !result.is_error)
+    }
+
     /// Whether it stays as an answer does: it states the task, or is a subagent's report.
     pub(crate) fn is_lasting(&self) -> bool {
         let text = self.content().text();
         let is_report = |info: &ResultInfo| {
-            let has_failed = self.message.result().is_some_and(|result| result.is_error);
             info.action.is_report
-                && !has_failed
+                && self.has_worked()
                 && text.len() > QUOTED_BYTES
                 && Running::of(text).is_none()
         };

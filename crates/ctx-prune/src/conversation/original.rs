@@ -84,7 +84,7 @@ impl Conversation {
         let (mut shown, mut changed) = (BTreeSet::new(), BTreeSet::new());
         for at in positions[0]..self.items().len() {
             let item = &self.items()[at];
-            let succeeded = item.message.result().is_some_and(|result| !result.is_error);
+            let succeeded = item.has_worked();
             for (used, path) in
                 item.result.iter().filter(|_| succeeded).flat_map(|it| &it.action.files)
             {

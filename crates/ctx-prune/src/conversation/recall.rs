@@ -114,7 +114,7 @@ impl Conversation {
     fn uses_of(&self, path: &str) -> Vec<(Use, Position)> {
         let mut uses = Vec::new();
         for (at, item) in self.items().iter().enumerate() {
-            let has_worked = item.message.result().is_some_and(|result| !result.is_error);
+            let has_worked = item.has_worked();
             let Some(info) = item.result.as_ref().filter(|_| has_worked) else { continue };
             for (used, file) in &info.action.files {
                 let is_shown = used.is_read() && !says_unchanged(item.message.content.text());

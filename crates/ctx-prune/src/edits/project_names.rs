@@ -34,7 +34,7 @@ impl Project {
         }
         self.root = format!("{}/", conversation.root().trim_start_matches('/'));
         self.own.extend(item.defined_names.get_or_init(|| defined_in(item)));
-        let has_worked = item.message.result().is_some_and(|result| !result.is_error);
+        let has_worked = item.has_worked();
         for (_, path) in
             item.result.iter().filter(|_| has_worked).flat_map(|info| &info.action.files)
         {

@@ -91,7 +91,7 @@ fn can_shrink(view: &View, position: Position) -> bool {
 }
 
 fn can_have_stub(item: &Item, conversation: &Conversation, view: &View) -> bool {
-    item.message.result().is_some_and(|result| !result.is_error)
+    item.has_worked()
         && item.reasoning().is_none()
         && item.content().attachments() == 0
         && !is_protected(item, conversation, view)

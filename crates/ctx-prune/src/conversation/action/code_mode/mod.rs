@@ -4,6 +4,8 @@ mod evaluate;
 mod parse;
 mod values;
 
+use std::cell::LazyCell;
+
 use serde_json::{Value, json};
 
 pub(crate) use self::evaluate::ON_A_BRANCH;
@@ -35,9 +37,11 @@ pub(crate) fn calls_in(call: &Call) -> Vec<Call> {
         calls = Some(spelt_out(script)).filter(says_more).unwrap_or(calls);
     }
     // The host does not flag a patch whose failure the script has caught.
-    let may_catch =
-        ["catch", "allSettled"].iter().any(|word| literals::without_strings(script).contains(word));
-    for patch in calls.iter_mut().filter(|inner| may_catch && patch_of(inner).is_some()) {
+    let may_catch = LazyCell::new(|| {
+        let code = literals::without_strings(script);
+        code.contains("catch") || code.contains("allSettled")
+    });
+    for patch in calls.iter_mut().filter(|inner| patch_of(inner).is_some() && *may_catch) {
         patch.id = ON_A_BRANCH.into();
     }
     // A script that hands on a script is not followed further.
