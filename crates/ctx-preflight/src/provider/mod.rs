@@ -9,6 +9,7 @@ use std::collections::VecDeque;
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use axum::Router;
 use axum::extract::{DefaultBodyLimit, State};
@@ -19,6 +20,7 @@ use tokio::net::TcpListener;
 use tokio::task::JoinHandle;
 
 use self::cache::Cache;
+pub use self::cache::Marks;
 use self::request::Prompt;
 pub use self::request::{Api, Received};
 use self::stream::Said;
@@ -146,6 +148,18 @@ impl Provider {
         lock(&self.script).answering = Some(model.into());
     }
 
+    /// Lets some `time` pass for its cache, and gives all that has passed.
+    pub fn advance(&self, time: Duration) -> Duration {
+        let cache = &mut lock(&self.script).cache;
+        cache.now += time;
+        cache.now
+    }
+
+    /// Treats cache marks in this way from now on.
+    pub fn treat_marks(&self, marks: Marks) {
+        lock(&self.script).cache.marks = marks;
+    }
+
     /// The requests that it has received since they were last taken.
     pub fn requests(&self) -> Vec<Arc<Received>> {
         lock(&self.script).requests.clone()
@@ -213,6 +227,11 @@ impl Script {
         if let Some(rule) = validity::fault(api, &json, received.header("anthropic-beta")) {
             return Err((400, rule.into()));
         }
+        received.marks_in_middle =
+            prompt.marks.iter().filter(|mark| prompt.is_in_middle(mark.part)).count();
+        if received.marks_in_middle > 0 && self.cache.marks == Marks::Refused {
+            return Err((400, "Extra inputs are not permitted".into()));
+        }
         let binds = self.rules.binds_reasoning && api == Api::Anthropic;
         let (signature, stale) = if binds { prompt.reasoning() } else { Default::default() };
         received.dropped_reasoning = stale;
@@ -248,7 +267,8 @@ impl Script {
             model: self.answering.clone(),
             signature: binds.then_some(signature),
         };
-        received.cached = self.cache.read_and_write(&received.provider, api, &prompt);
+        let cached = self.cache.read_and_write(&received.provider, api, &prompt);
+        (received.cached, received.long_writes) = (cached.read, cached.written_for_an_hour);
         received.output = said.tokens();
         Ok(said.events(api, received))
     }

@@ -51,6 +51,10 @@ pub struct Received {
     pub prompt: u64,
     /// How much of that was in the cache.
     pub cached: u64,
+    /// How much of the rest was written to it for an hour.
+    pub long_writes: u64,
+    /// How many cache marks it has before the end of its messages.
+    pub marks_in_middle: usize,
     /// The size of the answer.
     pub output: u64,
     /// How many of its reasoning blocks follow an edit.
@@ -98,10 +102,17 @@ impl Received {
         self.parts.starts_with(&earlier.parts)
     }
 
-    /// Its simulated cost in uncached input tokens: reads at 0.1, writes at 1.25, output at 5.
+    /// Its simulated cost with cached reads at 0.1. See [`Self::cost_at`].
     pub fn cost(&self) -> f64 {
+        self.cost_at(0.1)
+    }
+
+    /// Its simulated cost in uncached input tokens: cached reads at `read`, writes at 1.25 or, for
+    /// an hour, at 2, and output at 5.
+    pub fn cost_at(&self, read: f64) -> f64 {
         let written = if self.status == 200 { self.prompt - self.cached } else { 0 };
-        self.cached as f64 * 0.1 + written as f64 * 1.25 + self.output as f64 * 5.0
+        let writes = written as f64 * 1.25 + self.long_writes as f64 * 0.75;
+        self.cached as f64 * read + writes + self.output as f64 * 5.0
     }
 
     /// The text of its tool results, in order.
@@ -148,10 +159,20 @@ pub(super) struct Prompt {
     /// The first [`Self::HEAD`] are the tools and the system prompt.
     parts: Vec<Value>,
     pub(super) texts: Vec<String>,
+    /// In order.
+    pub(super) marks: Vec<Mark>,
+    /// The last part before the conversation, for a model of OpenAI's that takes breakpoints.
+    pub(super) end_of_instructions: Option<usize>,
+}
+
+/// A cache mark in one part of a prompt.
+pub(super) struct Mark {
+    pub(super) part: usize,
+    pub(super) is_for_an_hour: bool,
 }
 
 impl Prompt {
-    pub(super) const HEAD: usize = 2;
+    const HEAD: usize = 2;
 
     pub(super) fn of(api: Api, json: &Value) -> Self {
         let (system, messages) = match api {
@@ -169,8 +190,31 @@ impl Prompt {
                 _ => parts.push(message.clone()),
             }
         }
-        parts.iter_mut().for_each(drop_cache_marks);
-        Self { texts: parts.iter().map(Value::to_string).collect(), parts }
+        let mut marks = Vec::new();
+        for (part, value) in parts.iter_mut().enumerate() {
+            take_marks(value, &mut |mark| {
+                marks.push(Mark { part, is_for_an_hour: mark["ttl"] == "1h" })
+            });
+        }
+        let takes_breakpoints =
+            json["model"].as_str().is_some_and(|model| model.starts_with("gpt-6"));
+        let first_prompt = parts.iter().position(|part| part["role"] == "user");
+        let end_of_instructions = first_prompt.filter(|_| takes_breakpoints).map(|part| part - 1);
+        Self {
+            texts: parts.iter().map(Value::to_string).collect(),
+            parts,
+            marks,
+            end_of_instructions,
+        }
+    }
+
+    /// Whether a mark on this `part` is neither before the messages nor the one that ends them.
+    pub(super) fn is_in_middle(&self, part: usize) -> bool {
+        part >= Self::HEAD
+            && self
+                .marks
+                .last()
+                .is_some_and(|last| part < last.part || self.end_of_instructions.is_some())
     }
 
     pub(super) fn digests(&self) -> Vec<Digest> {
@@ -201,10 +245,18 @@ pub(super) fn sign(prefix: &str, text: &str) -> String {
     Digest::of_bytes(prefix, text.as_bytes()).to_string()
 }
 
-fn drop_cache_marks(value: &mut Value) {
+fn take_marks(value: &mut Value, found: &mut dyn FnMut(Value)) {
     match value {
-        Value::Array(items) => items.iter_mut().for_each(drop_cache_marks),
-        Value::Object(fields) => drop(fields.shift_remove("cache_control")),
+        Value::Array(items) => items.iter_mut().for_each(|item| take_marks(item, found)),
+        Value::Object(fields) => {
+            for (_, parts) in
+                fields.iter_mut().filter(|(name, _)| *name == "content" || *name == "output")
+            {
+                take_marks(parts, found);
+            }
+            let names = ["cache_control", "prompt_cache_breakpoint"];
+            names.into_iter().filter_map(|name| fields.shift_remove(name)).for_each(found);
+        }
         _ => {}
     }
 }

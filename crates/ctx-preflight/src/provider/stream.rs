@@ -64,7 +64,7 @@ impl Said {
             (json!({"type": "tool_use", "id": id, "name": name, "input": {}}), vec![delta])
         }));
         let written = (used.prompt - used.cached).saturating_sub(1);
-        let for_an_hour = if used.body.contains(r#""ttl":"1h""#) { written } else { 0 };
+        let for_an_hour = used.long_writes.min(written);
         let usage = json!({"input_tokens": 1, "output_tokens": used.output,
             "cache_read_input_tokens": used.cached.min(used.prompt - 1),
             "cache_creation_input_tokens": written,
