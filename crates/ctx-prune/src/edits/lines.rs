@@ -42,15 +42,8 @@ pub(super) fn is_verdict(line: &str) -> bool {
 /// Whether the `output` of `action` says how something went. The errors in source code, in a diff
 /// or among the matches of a search are only words there.
 pub(super) fn is_judged(action: &Action, output: &str) -> bool {
-    let is_log = |path: &str| {
-        let ending = path.rsplit('.').next().unwrap_or_default();
-        matches!(ending, "log" | "out" | "err" | "output" | "stdout" | "stderr")
-            || (ending == "txt" && path.contains("tmp/"))
-    };
-    let mut named = action.files.iter().map(|(_, path)| path.as_str()).peekable();
-    let shows_logs = !action.is_change && named.peek().is_some() && named.all(is_log);
     let shows_code = action.is_reading && (action.reports_failure || output.contains("\n@@ "));
-    shows_logs || (action.is_run && !action.only_looks && !shows_code)
+    action.shows_logs || (action.is_run && !action.only_looks && !shows_code)
 }
 
 /// The last lines of a command's output. No pattern knows every way to fail, and these show it.

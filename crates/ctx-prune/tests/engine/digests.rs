@@ -259,3 +259,16 @@ fn what_a_script_may_not_have_done_is_told_so() {
         assert_has(&digest_of("exec", script.into(), ""), &[&format!("perhaps {told}")]);
     }
 }
+
+#[test]
+fn a_text_file_is_a_log_only_in_a_temporary_folder_outside_the_project() {
+    let digest = |path: &str| {
+        let mut script = Script::new();
+        script.engine = Engine::with(Config::new("/tmp/w"));
+        let read = script.read(path, "error: the disk is full\n".repeat(400));
+        script.talk(20);
+        script.cut();
+        script.engine.outgoing(read).fold.unwrap().text.contains("disk is full")
+    };
+    assert!(digest("/tmp/build.txt") && digest("build.log") && !digest("messages.txt"));
+}

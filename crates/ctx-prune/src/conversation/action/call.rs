@@ -12,7 +12,7 @@ use super::arguments::{
 };
 use super::facts::{Action, Use};
 use super::patch::patched;
-use super::path::{self, is_guidance, resolve};
+use super::path::{self, is_guidance, is_log, resolve};
 use super::verbs::{
     EDIT_VERBS, GUIDANCE_WORDS, READ_VERBS, SEARCH_VERBS, SHELL_WORDS, STORE_VERBS, SUBAGENT_TOOLS,
     WRITE_VERBS, has, words,
@@ -57,8 +57,7 @@ impl Action {
         action.is_reading |= is_reading;
         // Saving a command's output to a file does not count as work on the project.
         let is_scratch = |path: &str| path.starts_with("/tmp/") && !path.starts_with(cwd);
-        let is_log = |path: &str| matches!(path.rsplit('.').next(), Some("log" | "out" | "err"));
-        let is_work = |path: &str| !is_scratch(path) && !is_log(path);
+        let is_work = |path: &str| !is_scratch(path) && !is_log(path, cwd);
         action.is_change |=
             action.files.iter().any(|(used, path)| used.is_change() && is_work(path));
         action.is_report = SUBAGENT_TOOLS.contains(&call.tool.to_lowercase().as_str());
@@ -69,6 +68,8 @@ impl Action {
             || action.files.iter().any(|(used, path)| {
                 (*used != Use::Mention || action.only_looks) && is_guidance(path)
             });
+        let are_logs = action.files.iter().all(|(_, path)| is_log(path, cwd));
+        action.shows_logs = are_logs && !action.files.is_empty() && !action.is_change;
         action
     }
 

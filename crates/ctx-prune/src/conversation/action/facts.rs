@@ -42,6 +42,8 @@ pub(crate) struct Action {
     pub(crate) reports_failure: bool,
     /// It reads or searches, and can change nothing.
     pub(crate) only_looks: bool,
+    /// The files that it names are all logs, and it changes none.
+    pub(crate) shows_logs: bool,
     /// Its result is instructions, a skill, memory or a plan.
     pub(crate) guidance: bool,
     /// Its result is what another agent reports.

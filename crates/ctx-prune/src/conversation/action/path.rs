@@ -68,6 +68,15 @@ pub(crate) fn is_guidance(path: &str) -> bool {
             || path.split('/').any(|folder| FOLDERS.contains(&folder)))
 }
 
+/// Whether the file at `path` is a program's output. Plain text in a temporary folder is, unless the
+/// project in `cwd` is itself in one.
+pub(super) fn is_log(path: &str, cwd: &str) -> bool {
+    let ending = path.rsplit('.').next().unwrap_or_default();
+    let is_temporary = path.strip_prefix(cwd).unwrap_or(path).contains("tmp/");
+    matches!(ending, "log" | "out" | "err" | "output" | "stdout" | "stderr")
+        || (ending == "txt" && is_temporary)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -10,6 +10,7 @@ mod deed;
 mod intent;
 mod new_lines;
 mod outcome;
+mod paths;
 mod quoting;
 mod reader;
 mod telling;
@@ -31,7 +32,7 @@ use super::fold::Detail;
 use super::project_names::{self, Project, ProjectNames};
 use crate::config::Tuning;
 use crate::conversation::{
-    Conversation, FoldRef, Item, Key, Position, Role, Running, Use, key, names, tokens,
+    Conversation, FoldRef, Item, Key, Position, Role, Running, Use, each_string, key, names, tokens,
 };
 
 /// About what the first line of a digest takes.
@@ -100,10 +101,35 @@ impl<'a> Recap<'a> {
                 self.entries(&mut reader)
                     .iter()
                     .for_each(|entry| self.write_entry(&mut text, entry));
-                self.write_names(&mut text, &mut reader, is_elsewhere);
+                let told: HashSet<Key> = names(&text).map(key).collect();
+                text = self.respell_paths(&text, &mut reader, &is_elsewhere);
+                self.write_names(&mut text, &mut reader, |name| {
+                    told.contains(&name) || is_elsewhere(name)
+                });
             }
         }
         (text, reader.label.into_inner())
+    }
+
+    fn respell_paths(
+        &self,
+        text: &str,
+        reader: &mut Reader<'a>,
+        is_elsewhere: impl Fn(Key) -> bool,
+    ) -> String {
+        let root = reader.masked(self.conversation.root());
+        let root = root.trim_end_matches('/');
+        let mut arguments = Vec::new();
+        for reply in self.members.iter().filter_map(|&at| self.conversation.message(at).reply()) {
+            for call in &reply.calls {
+                each_string(&call.arguments, &mut |argument| arguments.push(argument));
+            }
+        }
+        let unknown = arguments.into_iter().flat_map(names).filter(|name| !is_elsewhere(key(name)));
+        let from_root = |name: &'a str| {
+            name.strip_prefix(self.conversation.root().trim_matches('/'))?.strip_prefix('/')
+        };
+        paths::spell_out(&paths::shorten(text), root, unknown.filter_map(from_root).collect())
     }
 
     fn header(&self) -> String {

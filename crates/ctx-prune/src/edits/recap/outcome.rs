@@ -81,7 +81,7 @@ impl Outcome {
         } else if !is_judged || (is_command && action.is_reading) {
             // What a printed file or diff begins and ends in says nothing.
             Vec::new()
-        } else if is_command {
+        } else if is_command || action.shows_logs {
             sieve.of_success(&output)
         } else {
             vec![one_line(&output, (output.len() / 8).clamp(QUOTED_BYTES, BEGINNING_BYTES))]
