@@ -22,7 +22,7 @@ jobs:
           echo "$(go env GOPATH)/bin" >> "$GITHUB_PATH"
       # The tests in Claude Code and Codex make a network namespace of their own.
       - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-      - run: sudo apt-get install -y tmux
+      - run: sudo apt-get install -y tmux faketime
       - run: cargo xtask release-check
         env:
           CHROMIUM: google-chrome

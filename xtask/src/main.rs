@@ -34,7 +34,7 @@ enum Task {
         #[arg(long)]
         older: bool,
     },
-    /// Test in the pinned Claude Code and Codex, cut off from the network. Needs Linux, npm, unshare, ip, tmux and openssl
+    /// Test in the pinned Claude Code and Codex, cut off from the network. Needs Linux, npm, unshare, ip, tmux, openssl and faketime
     Hosts {
         /// Run only the tests whose names hold this
         filter: Option<String>,

@@ -95,7 +95,7 @@ pub(crate) fn unasked(
 /// For a request that has succeeded after a `recovery`.
 pub(crate) fn recovery(model: &str, recovery: Recovery) -> Option<String> {
     Some(match recovery {
-        Recovery::Repeated => return None,
+        Recovery::Repeated | Recovery::MarksLeftOut => return None,
         Recovery::CutTakenBack => format!(
             "{model} rejected a cut. It was taken back and the request repeated, and nothing more is cut \
              for that model in this conversation until `ctx reset`."
@@ -133,6 +133,7 @@ fn session_notice(notice: &Notice, masker: &Masker) -> String {
         Notice::ClassifierPaused(fault) => {
             format!("the classifier is paused: {}.", masker.mask(&fault.to_string()).text)
         }
+        Notice::MarksGivenUp(failed) => failed.to_string(),
         Notice::PlanRefused(refused) => refused.to_string(),
         Notice::LogFailed(error) => error.to_string(),
     }

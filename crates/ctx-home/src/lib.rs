@@ -17,6 +17,7 @@ mod keys;
 mod project;
 mod prune;
 mod settings;
+mod tariff;
 mod watch;
 
 use std::collections::BTreeMap;
@@ -33,6 +34,7 @@ pub use project::ProjectRules;
 pub use prune::{InvalidKeep, Keep, Prune};
 use serde::{Deserialize, Serialize};
 pub use settings::{Settings, SettingsError};
+pub use tariff::{Amount, OwnTariff};
 pub use watch::Watch;
 
 /// One user's folders, and the environment of the process that acts for them.

@@ -5,9 +5,10 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// Pruning in Pi.
+/// What is cut, and when.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
+#[expect(clippy::struct_excessive_bools, reason = "they are switches")]
 pub struct Prune {
     /// Cut without being asked. `CTX_PRUNE=on` or `off` overrides it.
     pub auto: bool,
@@ -15,11 +16,21 @@ pub struct Prune {
     pub fold: bool,
     /// How many tokens of the newest history stay whole: 12000 or more.
     pub keep: Keep,
+    /// A small context matters more than the bill, so cut also where that costs more.
+    pub small_context: bool,
+    /// Add cache marks to requests, where their provider takes them.
+    pub cache_marks: bool,
 }
 
 impl Default for Prune {
     fn default() -> Self {
-        Self { auto: true, fold: true, keep: Keep::default() }
+        Self {
+            auto: true,
+            fold: true,
+            keep: Keep::default(),
+            small_context: false,
+            cache_marks: true,
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! The user's settings file, and the variables that override it.
 
+use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
@@ -11,6 +12,7 @@ use serde::de::DeserializeOwned;
 use toml_edit::{DocumentMut, Item, Value};
 
 use crate::prune::Prune;
+use crate::tariff::OwnTariff;
 use crate::{Classifier, FileError, Home, write_private};
 
 const VERSION: i64 = 1;
@@ -22,8 +24,10 @@ const MAX_SETTINGS_BYTES: u64 = 4 << 20;
 pub struct Settings {
     /// The version of this format: 1.
     version: Option<i64>,
-    /// Pruning in Pi.
+    /// What is cut, and when.
     pub prune: Prune,
+    /// Your own prices, by a model's name. A name that ends in `*` stands for all that begin so.
+    pub tariff: BTreeMap<String, OwnTariff>,
     /// What else is private, and what is not.
     pub mask: Private,
     /// What may leave this machine, and for where.

@@ -10,6 +10,8 @@ pub struct Routed {
     pub dialect: Dialect,
     /// The maker of the models that it is built for.
     pub provider: Provider,
+    /// The model that it uses unless it is told otherwise.
+    pub default_model: &'static str,
     /// The least that its current models take. A request does not say what its model's window is.
     pub least_window: u64,
     /// The option that has it keep no log of a conversation.

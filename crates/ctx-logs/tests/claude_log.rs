@@ -161,6 +161,8 @@ fn writes_are_priced_by_how_long_they_last() {
         let reply = message.reply().unwrap();
         format!("{:.2} {}", reply.charged, reply.model.tariff)
     };
-    assert_eq!(priced(0), "3.75 read=0.1,write=1.25,output=5,ttl=300");
+    assert_eq!(priced(0), "3.75 read=0.1,write=1.25,output=5,ttl=300,long=2");
+    // Such a mix comes of ctx's own marks, and does not show that the host asks for an hour.
+    assert_eq!(priced(800_000), "5.55 read=0.1,write=1.25,output=5,ttl=300,long=2");
     assert_eq!(priced(1_000_000), "6.00 read=0.1,write=2,output=5,ttl=3600");
 }

@@ -191,6 +191,9 @@ fn prices_come_from_usage_records() {
     });
     // The first request read nothing from the cache, so that price is from a later one.
     let model = &first.unwrap().model;
-    assert_eq!(model.tariff, Tariff { read: 0.1, write: 1.25, output: 5.0, ttl: 300.0 });
+    assert_eq!(
+        model.tariff,
+        Tariff { read: 0.1, write: 1.25, output: 5.0, ttl: 300.0, long: None }
+    );
     assert!((model.input_price.unwrap() - 3e-6).abs() < 1e-15);
 }

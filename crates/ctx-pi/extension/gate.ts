@@ -39,7 +39,7 @@ class Gate implements Screen {
 
   async payload(payload: unknown, to: Addressee, series: Series): Promise<unknown> {
     const target = this.target(to, series !== "other");
-    if (!this.link.masking) return payload;
+    if (!this.link.masking) return series === "payload" ? this.markOnly(payload, to) : payload;
     if (series !== "other") {
       const api = series === "payload" ? to.api : undefined;
       const mask = (value: unknown): Promise<unknown> => this.mask(value, { series, api, target });
@@ -54,6 +54,14 @@ class Gate implements Screen {
 
   leaving(payload: unknown, to: Addressee, isChat: boolean): OnAnswer {
     return logRequest(this.link, this.ctx, payload, this.target(to, isChat));
+  }
+
+  /** With masking off a payload still gets its cache marks, but goes without them rather than wait. */
+  private async markOnly(payload: unknown, { api }: Addressee): Promise<unknown> {
+    const body = new Body(payload);
+    const screen = { type: "screen", series: "payload", api, json: body.json } as const;
+    const action = await this.link.timed(() => this.link.tell(this.ctx, screen));
+    return action?.type === "masked" ? body.with(action) : payload;
   }
 
   private target(to: Addressee, isChat: boolean): Target {

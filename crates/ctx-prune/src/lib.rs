@@ -52,18 +52,19 @@ pub use conversation::{
     RecallError, Reply, Role, ToolResult, Usage, asked_by, asked_by_line, describe, each_string,
     files_shown, is_running, only_looks, polls, printed, reports_failure, tokens,
 };
-pub use cost::{Account, Bill, Meter, Scoring, Spending, Wait};
+pub use cost::{Account, Bill, Meter, Pause, Pauses, Scoring, Spending, Wait};
 pub use edits::{
-    Cut, Detail, Event, Fold, Form, Ledger, Marker, Outgoing, Pin, STUB_PREFIX, Scored, Stub,
-    Trigger, excerpt,
+    CacheMark, Cut, Detail, Event, Fold, Form, Ledger, Marker, Outgoing, Pin, RequestMarks,
+    STUB_PREFIX, Scored, Stub, Trigger, excerpt,
 };
 pub use engine::Engine;
 pub use models::{
-    Access, Binding, InvalidTariff, ListPrices, Model, ModelFacts, Prices, Rates, Tariff, Tier,
+    Access, Binding, HOUR, InvalidTariff, ListPrices, Markable, Model, ModelFacts, Overrides,
+    PartialTariff, Payment, Prices, Rates, Reuse, Tariff, Tier,
 };
 pub use plan::{Plan, Refused, Request};
 pub use replay::{
-    Counted, Edit, Folding, Masking, Replay, Replayed, Replayer, RequestKey, Tally, replay,
-    without_cuts,
+    Counted, Edit, Folding, Marking, Masking, Pricing, Replay, Replayed, Replayer, RequestKey,
+    Substitute, Tally, replay, without_cuts,
 };
 pub use step::Step;

@@ -1,7 +1,7 @@
 //! What an engine is asked before each request, and what it answers.
 
 use crate::check::Violation;
-use crate::cost::Wait;
+use crate::cost::{Pauses, Wait};
 use crate::edits::Cut;
 use crate::models::Model;
 
@@ -18,6 +18,8 @@ pub struct Request {
     pub never_compacts: bool,
     /// The person has asked for a cut, so one that pays need not wait for a better moment.
     pub is_asked: bool,
+    /// The pauses in this user's recent conversations.
+    pub usual_pauses: Pauses,
 }
 
 /// What to do about a request.

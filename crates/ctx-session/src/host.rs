@@ -10,12 +10,22 @@ pub struct HostState {
     pub name: &'static str,
     /// The request that it would make next.
     pub request: Request,
+    /// The host name that it goes to, where the model's id does not say.
+    pub destination: Option<String>,
     /// The largest prompt that its model takes, if that is known.
     pub window: Option<u64>,
     /// The user has switched masking off for this conversation.
     pub is_unmasked: bool,
     /// What stops pruning on the host's side, if anything does.
     pub halt: Option<Halt>,
+}
+
+impl HostState {
+    /// Names the way that its requests take to a cache.
+    pub(crate) fn route(&self) -> String {
+        let model = &self.request.model.id;
+        self.destination.as_ref().map_or_else(|| model.clone(), |host| format!("{model} at {host}"))
+    }
 }
 
 /// Why a session is not pruning. Unless it [stands by](Self::is_standby), the stubs in force stay.

@@ -38,6 +38,7 @@
 
 mod allowing;
 mod attachments;
+mod caching;
 mod check;
 pub mod classifier;
 mod commands;
@@ -45,6 +46,7 @@ mod gate;
 mod host;
 mod outbox;
 mod outgoing;
+mod preferences;
 mod pruning;
 mod recovery;
 pub mod requests;
@@ -61,6 +63,7 @@ pub use gate::{NotSent, Screened, Target};
 pub use host::{Halt, HostState};
 pub use outbox::{Notice, Record};
 pub use outgoing::{BodyWriter, Written};
+pub use preferences::{overrides, tuned};
 pub use pruning::{NoCut, PinError, Pinned, Reset};
 pub use recovery::Recovery;
 pub use secrets::{NoVault, Secrets};

@@ -2,6 +2,7 @@
 
 use ctx_egress::{Kind, Mark};
 use ctx_prune::{Event, Refused, Step};
+use ctx_store::UnmarkedRoute;
 
 use crate::classifier::ClassifierFault;
 use crate::requests::LogError;
@@ -39,6 +40,8 @@ pub enum Notice {
     TooLargeToRelease,
     /// Earlier reasoning was bound to stubs that have been released, and goes with them.
     ReasoningDropped,
+    /// Requests on a route no longer get cache marks.
+    MarksGivenUp(UnmarkedRoute),
     /// The checker refused a plan.
     PlanRefused(Refused),
     /// The classifier has stopped. The fault may quote a server, so mask it before it is shown.

@@ -89,7 +89,12 @@ impl Pruner<'_> {
 
     pub(crate) fn before_request(&self, outbox: &mut Outbox) {
         if !self.must_release() {
-            return drop(self.cut(false, outbox));
+            if let Err(NoCut::Waiting(_) | NoCut::Refused(_)) = self.cut(false, outbox)
+                && let Some(mark) = self.engine.plan_mark(&self.host.request)
+            {
+                outbox.record(Event::Mark(mark));
+            }
+            return;
         }
         // By now it is too late to compact. Stubs that nobody can recall are still better than a
         // request that is sure to be refused.

@@ -1,7 +1,7 @@
-//! The way on after a provider has rejected a request that had new edits to history.
+//! The way on after a provider has rejected a request that had new edits to history, or cache marks.
 //!
 //! A rejected request is not billed, so the cause is found by trying: the same request once more,
-//! and then without the edits. They are blamed only if that last try succeeds.
+//! then without ctx's marks, and then without the edits. Each is blamed only if that try succeeds.
 
 use std::sync::LazyLock;
 
@@ -22,6 +22,8 @@ static BLAMES_SIZE_OR_ACCOUNT: LazyLock<Regex> = LazyLock::new(|| {
 });
 static BLAMES_REASONING: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"signature|prefix.mismatch|different conversation"));
+static BLAMES_MARKS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"cache.?(control|point)|breakpoint|prompt.?cach|\bttl\b"));
 /// Such an error would only come again for the same request.
 static BLAMES_HISTORY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(messages|input|contents)[.\[]\d|tool.(use|result|call)|call.id|thinking|reasoning")
@@ -32,6 +34,8 @@ static BLAMES_HISTORY: LazyLock<Regex> = LazyLock::new(|| {
 pub enum Recovery {
     /// Nothing. The error may have had another cause than the cut, and may not come again.
     Repeated,
+    /// It goes without ctx's cache marks. If it then succeeds, its route gets no more of them.
+    MarksLeftOut,
     /// The edits since the model last answered are taken back. If the request then succeeds, no
     /// more are made for that model.
     CutTakenBack,
@@ -45,6 +49,8 @@ pub(crate) struct Retries {
     latest: Option<(Option<Position>, Recovery)>,
     /// The last message of a request whose cut was taken back, and whose reasoning was to blame.
     wrongly_blamed: Option<Position>,
+    /// The last message of a request that goes without its marks.
+    unmarked: Option<Position>,
 }
 
 impl Retries {
@@ -57,11 +63,33 @@ impl Retries {
         }
     }
 
+    /// Whether the next request is one that goes without its marks.
+    pub(crate) fn withholds_marks(&self, engine: &Engine) -> bool {
+        self.unmarked.is_some() && self.unmarked == engine.conversation().window().last().copied()
+    }
+
+    /// Whether leaving out the marks was the latest try. It says so only once.
+    pub(crate) fn take_blame_on_marks(&mut self) -> bool {
+        self.latest.take_if(|(_, how)| *how == Recovery::MarksLeftOut).is_some()
+    }
+
+    /// The same, once the conversation has gone on after that try.
+    pub(crate) fn has_got_past_marks(&mut self, engine: &Engine) -> bool {
+        let conversation = engine.conversation();
+        let mut since =
+            conversation.window().iter().rev().take_while(|&&at| Some(at) != self.unmarked);
+        self.unmarked.is_some()
+            && since.any(|&at| conversation.message(at).reply().is_some())
+            && self.take_blame_on_marks()
+    }
+
+    /// `had_marks` says that the request carried cache marks of ctx's.
     pub(crate) fn recover(
         &mut self,
         engine: &Engine,
         model: &str,
         error: &str,
+        had_marks: bool,
         outbox: &mut Outbox,
     ) -> Option<Recovery> {
         let last = engine.conversation().window().last().copied();
@@ -70,9 +98,16 @@ impl Retries {
             BLAMES_REQUEST.is_match(error) && !BLAMES_SIZE_OR_ACCOUNT.is_match(error);
         let blames_reasoning = is_rejection && BLAMES_REASONING.is_match(error);
         let was_without_cut = tried == Some(Recovery::CutTakenBack);
-        let recovery = match engine.rejection(model).filter(|_| is_rejection && !was_without_cut) {
-            Some(_) if tried.is_none() && !blames_reasoning && !BLAMES_HISTORY.is_match(error) => {
-                Recovery::Repeated
+        let names_marks = BLAMES_MARKS.is_match(error);
+        let is_vague = !(names_marks || blames_reasoning || BLAMES_HISTORY.is_match(error));
+        let suspects_marks = is_rejection && had_marks && (names_marks || is_vague);
+        let rejection = engine.rejection(model).filter(|_| is_rejection && !was_without_cut);
+        let has_suspect = rejection.is_some() || suspects_marks;
+        let recovery = match rejection {
+            _ if is_vague && tried.is_none() && has_suspect => Recovery::Repeated,
+            _ if suspects_marks => {
+                self.unmarked = last;
+                Recovery::MarksLeftOut
             }
             Some(rejection) => {
                 outbox.record(rejection);

@@ -6,16 +6,19 @@ use std::path::PathBuf;
 use ctx_classify::ClassifierReply;
 use ctx_core::Digest;
 use ctx_egress::{Allowed, Author, Kind, Vault};
-use ctx_home::{Home, ProjectRules, Settings, SettingsError, Watch};
+use ctx_home::{Home, ProjectRules, SettingsError, Watch};
 use ctx_prune::{
-    Call, Config, Conversation, Cut, Engine, Masking, Pin, Query, RecallError, Step, Tuning,
+    CacheMark, Call, Config, Conversation, Cut, Engine, Masking, Message, Pin, Query, RecallError,
+    RequestMarks, Role, Step,
 };
 
 use crate::allowing::{self, AllowError};
+use crate::caching::{self, Routes};
 use crate::classifier::{ClassifierState, Classifiers, HostedCall, Registry, Scorer, Surroundings};
 use crate::gate::{self, NotSent, Screened, Target};
 use crate::host::{Halt, HostState};
 use crate::outbox::{Notice, Outbox, Record};
+use crate::preferences::{overrides, tuned};
 use crate::pruning::{NoCut, PinError, Pinned, Pruner, Reset};
 use crate::recovery::{Recovery, Retries};
 use crate::requests::{Gap, RequestEnd, RequestLog, SentRequest, SoFar, Ticket};
@@ -26,6 +29,7 @@ use crate::secrets::Secrets;
 pub struct Session {
     state: State,
     retries: Retries,
+    routes: Routes,
     scorer: Scorer,
     log: RequestLog,
     outbox: Outbox,
@@ -73,6 +77,7 @@ impl State {
             cuts: meter.cuts.into(),
             recalls: self.engine.conversation().recalls() as u64,
             masked: self.secrets.vault.masked().count() as u64,
+            short_reads: meter.short_reads.into(),
         }
     }
 
@@ -82,16 +87,18 @@ impl State {
     }
 }
 
-/// `tuning`, with the user's say in it.
-fn tuned(tuning: Tuning, settings: &Settings) -> Tuning {
-    Tuning { tail_tokens: settings.prune.keep.tokens(), folds: settings.prune.fold, ..tuning }
-}
-
 impl Extend<Step> for Session {
     /// Takes in what happened next in the conversation.
     fn extend<I: IntoIterator<Item = Step>>(&mut self, steps: I) {
-        let State { engine, secrets, .. } = &mut self.state;
-        engine.extend(steps.into_iter().inspect(|step| secrets.observe(step)));
+        let State { engine, secrets, settings, .. } = &mut self.state;
+        let overrides = overrides(settings.settings());
+        engine.extend(steps.into_iter().map(|mut step| {
+            secrets.observe(&step);
+            if let Step::Message(Message { role: Role::Reply(reply), .. }) = &mut step {
+                overrides.apply(&mut reply.model);
+            }
+            step
+        }));
     }
 }
 
@@ -103,6 +110,7 @@ impl Session {
             log: RequestLog::new(home.clone()),
             state: State::new(home, config, 0),
             retries: Retries::default(),
+            routes: Routes::default(),
             scorer: Scorer::default(),
             outbox: Outbox::default(),
             reported_secrets: 0,
@@ -139,7 +147,9 @@ impl Session {
     }
 
     /// Takes in how the host is now.
-    pub fn set_host(&mut self, host: HostState) {
+    pub fn set_host(&mut self, mut host: HostState) {
+        overrides(self.state.settings.settings()).apply(&mut host.request.model);
+        self.routes.restrict(&self.state.home, &mut host);
         self.state.host = host;
     }
 
@@ -221,7 +231,31 @@ impl Session {
     pub fn before_request(&mut self) {
         self.catch_up();
         self.retries.forgive(&self.state.engine, &mut self.outbox);
+        self.review_caching();
         self.state.pruner().before_request(&mut self.outbox);
+    }
+
+    /// Takes in what the latest answer has shown of cache marks, and the pause since then.
+    fn review_caching(&mut self) {
+        let State { home, engine, host, .. } = &mut self.state;
+        host.request.usual_pauses = caching::note_pause(home, engine, host).unwrap_or_default();
+        let has_mark = engine.ledger().mark() != CacheMark::default();
+        if self.retries.has_got_past_marks(engine) {
+            self.give_up_marks(true);
+        } else if has_mark && engine.marks_miss(&host.request.model) {
+            self.give_up_marks(false);
+        }
+    }
+
+    fn give_up_marks(&mut self, were_refused: bool) {
+        let failed = self.routes.give_up(&self.state.home, &mut self.state.host, were_refused);
+        self.outbox.notify(Notice::MarksGivenUp(failed));
+    }
+
+    /// The cache marks that the next request should carry, if it should carry any.
+    pub fn request_marks(&self) -> Option<RequestMarks> {
+        let State { engine, host, .. } = &self.state;
+        engine.request_marks(&host.request.model).filter(|_| !self.retries.withholds_marks(engine))
     }
 
     /// The cut that [`Self::before_request`] would record now.
@@ -264,7 +298,8 @@ impl Session {
     /// Looks at the `error` that a request to `model` ended in. If there is a recovery, store the
     /// records and make the request again.
     pub fn recover(&mut self, model: &str, error: &str) -> Option<Recovery> {
-        self.retries.recover(&self.state.engine, model, error, &mut self.outbox)
+        let had_marks = self.request_marks().is_some();
+        self.retries.recover(&self.state.engine, model, error, had_marks, &mut self.outbox)
     }
 
     /// Takes back the edits that the next request's model has not accepted yet, and makes no more for
@@ -382,6 +417,10 @@ impl Session {
 
     /// Logs how that request ended.
     pub fn log_end(&mut self, ticket: Ticket, end: RequestEnd) {
+        // This may be the conversation's last request, and later ones should not meet the same refusal.
+        if end.prompt > 0 && self.retries.take_blame_on_marks() {
+            self.give_up_marks(true);
+        }
         self.outbox.note_logging(self.log.ended(ticket, end));
     }
 

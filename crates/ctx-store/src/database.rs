@@ -15,8 +15,9 @@ use crate::legacy;
 /// The folder that the store is in, within the user's data folder.
 pub const FOLDER: &str = "conversations";
 const FILE_NAME: &str = "store.sqlite";
-/// It also rises with the ledger's version, since entries hold the ledger's events.
-const VERSION: i64 = 1;
+/// What makes each version of the tables from the one before it. There is also a new version with
+/// each of the ledger's, since entries hold the ledger's events.
+const MIGRATIONS: [&str; 2] = [include_str!("schema.sql"), include_str!("caching.sql")];
 /// A writer that has been stopped while it holds the lock must not hold up a request for long.
 const LOCK_WAIT: Duration = Duration::from_millis(500);
 
@@ -149,7 +150,7 @@ impl Store {
         #[cfg(unix)]
         fs::set_permissions(self.path(), std::os::unix::fs::PermissionsExt::from_mode(0o600))
             .map_err(FileError::to("write to", self.path()))?;
-        if set_up_when_free(&mut connection).map_err(failed)? > VERSION {
+        if set_up_when_free(&mut connection).map_err(failed)? > MIGRATIONS.len() {
             return Err(StoreError::Newer { path: self.path().into() });
         }
         if legacy::has_small_files(self.home()) {
@@ -183,7 +184,7 @@ fn in_transaction<T>(
 }
 
 /// When two processes make the file at once, SQLite turns one of them away without waiting.
-fn set_up_when_free(connection: &mut Connection) -> rusqlite::Result<i64> {
+fn set_up_when_free(connection: &mut Connection) -> rusqlite::Result<usize> {
     let start = Instant::now();
     loop {
         let version = set_up(connection);
@@ -195,10 +196,12 @@ fn set_up_when_free(connection: &mut Connection) -> rusqlite::Result<i64> {
     }
 }
 
-/// Makes the tables if there are none, and gives their version.
-fn set_up(connection: &mut Connection) -> rusqlite::Result<i64> {
+/// Makes the tables or brings them up to date, and gives their version.
+fn set_up(connection: &mut Connection) -> rusqlite::Result<usize> {
     let version = |connection: &Connection| {
-        connection.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0))
+        connection
+            .pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))
+            .map(|version| version as usize)
     };
     connection.busy_timeout(LOCK_WAIT)?;
     // A commit outlasts its process without waiting for the disk. What is deleted is overwritten,
@@ -209,10 +212,12 @@ fn set_up(connection: &mut Connection) -> rusqlite::Result<i64> {
     )?;
     if version(connection)? == 0 {
         connection.execute_batch("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL;")?;
+    }
+    if version(connection)? < MIGRATIONS.len() {
         in_transaction(connection, |tables| {
-            if version(tables)? == 0 {
-                tables.execute_batch(include_str!("schema.sql"))?;
-                tables.pragma_update(None, "user_version", VERSION)?;
+            for (number, migration) in (1..).zip(MIGRATIONS).skip(version(tables)?) {
+                tables.execute_batch(migration)?;
+                tables.pragma_update(None, "user_version", number)?;
             }
             Ok(())
         })?;

@@ -80,6 +80,9 @@ pub struct Answer {
     /// What the request settled about its model.
     #[serde(flatten)]
     pub terms: Terms,
+    /// The digest of its system prompt, its tools and the settings that the cache depends on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub settings: Option<Digest>,
     /// The host offered the recall tool in it.
     #[serde(default)]
     pub had_recall_tool: bool,

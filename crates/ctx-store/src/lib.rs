@@ -27,6 +27,7 @@
 //! signed request log, and an empty file from nothing. Anything else may be the only record of a
 //! secret, so it is a [`StoreError`] that names the file and the fix, and nothing may be sent.
 
+mod caching;
 mod conversations;
 mod database;
 mod entry;
@@ -41,6 +42,7 @@ mod removal;
 mod tree;
 mod usage;
 
+pub use caching::UnmarkedRoute;
 pub use conversations::Listed;
 pub use database::{FOLDER, Store};
 pub use entry::{Answer, Entry, Header};

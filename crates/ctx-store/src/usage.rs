@@ -22,6 +22,8 @@ pub struct Totals {
     pub recalls: u64,
     /// Values that are masked.
     pub masked: u64,
+    /// Requests that read much less from the cache than was predicted.
+    pub short_reads: u64,
 }
 
 /// One request.
@@ -93,7 +95,7 @@ impl Store {
 
     /// The requests of a log, in the order in which they left.
     pub fn requests_in(&self, log: &str) -> Result<Vec<UsedRequest>, StoreError> {
-        let query = "SELECT at, host, session, bill, unpruned_bill, cuts, recalls, masked, prompt, cached, output
+        let query = "SELECT at, host, session, bill, unpruned_bill, cuts, recalls, masked, prompt, cached, output, short_reads
             FROM usage WHERE log = ? ORDER BY number";
         self.read(|tables| tables.prepare(query)?.query_map([log], request_in)?.collect())
     }
@@ -116,6 +118,7 @@ fn request_in(row: &Row) -> rusqlite::Result<UsedRequest> {
             cuts: count(5)?,
             recalls: count(6)?,
             masked: count(7)?,
+            short_reads: count(11)?,
         },
         usage: Usage { prompt: count(8)?, cached: count(9)?, output: count(10)? },
     })
@@ -124,13 +127,25 @@ fn request_in(row: &Row) -> rusqlite::Result<UsedRequest> {
 fn write_event(tables: &Connection, log: &str, event: &UsageEvent) -> rusqlite::Result<()> {
     match event {
         UsageEvent::Sent(number, UsedRequest { at, host, session, totals, .. }) => {
-            let Totals { bill, unpruned_bill, cuts, recalls, masked } = *totals;
-            let [number, bill, unpruned_bill, cuts, recalls, masked] =
-                [*number, bill, unpruned_bill, cuts, recalls, masked].map(u64::cast_signed);
+            let Totals { bill, unpruned_bill, cuts, recalls, masked, short_reads } = *totals;
+            let [number, bill, unpruned_bill, cuts, recalls, masked, short_reads] =
+                [*number, bill, unpruned_bill, cuts, recalls, masked, short_reads]
+                    .map(u64::cast_signed);
             let query =
-                "INSERT OR IGNORE INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, 0)";
-            let values =
-                params![log, number, at, host, session, bill, unpruned_bill, cuts, recalls, masked];
+                "INSERT OR IGNORE INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, 0, ?)";
+            let values = params![
+                log,
+                number,
+                at,
+                host,
+                session,
+                bill,
+                unpruned_bill,
+                cuts,
+                recalls,
+                masked,
+                short_reads
+            ];
             tables.prepare_cached(query)?.execute(values).map(drop)
         }
         UsageEvent::Answered(number, usage) => {

@@ -1,7 +1,10 @@
 //! A request's JSON, split into parts that keep their bytes, so that only new parts need parsing.
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt;
 
+use ctx_core::Digest;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -94,6 +97,24 @@ impl<'a> Body<'a> {
         self.has_lost_items
     }
 
+    /// A digest of the fields that a provider's cache depends on, beside the model and the history.
+    pub fn cached_settings(&self) -> Digest {
+        const FIELDS: [&str; 10] = [
+            "tools",
+            "system",
+            "instructions",
+            "tool_choice",
+            "parallel_tool_calls",
+            "thinking",
+            "output_config",
+            "reasoning",
+            "text",
+            "speed",
+        ];
+        let values = FIELDS.map(|name| self.field(name).unwrap_or_default());
+        Digest::of_bytes("settings", values.join("\n").as_bytes())
+    }
+
     /// The model that it asks for.
     pub fn model(&self) -> Option<String> {
         json::string(self.value("model"))
@@ -114,6 +135,25 @@ impl<'a> Body<'a> {
             name.map_or_else(|| model.to_string(), String::from)
         };
         models.map(name).collect()
+    }
+
+    /// Its JSON, with these values for some of its `fields`, and for some of its `items` by index.
+    pub(crate) fn with_replaced(
+        &self,
+        fields: &[(&str, Value)],
+        items: &BTreeMap<usize, Value>,
+    ) -> String {
+        let text =
+            |new: Option<&Value>, own| new.map_or(Cow::Borrowed(own), |new| new.to_string().into());
+        let new_field = |name| fields.iter().find(|(own, _)| *own == name).map(|(_, value)| value);
+        let values: Vec<Cow<str>> =
+            self.fields().map(|(name, own)| text(new_field(name), own)).collect();
+        let own_items = self.items.iter().enumerate();
+        let items: Vec<Cow<str>> =
+            own_items.map(|(index, own)| text(items.get(&index), own.json)).collect();
+        let [values, items] =
+            [&values, &items].map(|texts| texts.iter().map(AsRef::as_ref).collect::<Vec<&str>>());
+        self.written_with(&values, &items)
     }
 
     /// Its JSON, with `values` for its [fields](Self::fields) and with `items` as its history.

@@ -28,6 +28,20 @@ pub trait Format: Sync {
     /// run with none.
     fn edited(&self, items: Vec<Value>, edits: &[Edit]) -> Vec<Value>;
 
+    /// How its cache marks are written, if it has any.
+    fn mark_style(&self) -> Option<MarkStyle> {
+        None
+    }
+
     /// The provider's rules for order and pairing that a whole history breaks.
     fn faults(&self, history: &[&Outline]) -> BTreeSet<Fault>;
+}
+
+/// How a format writes cache marks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MarkStyle {
+    /// As `cache_control` on a block.
+    Anthropic,
+    /// As `prompt_cache_breakpoint` on a part.
+    OpenAi,
 }

@@ -20,7 +20,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! [`text`] finds what must be screened in any format, and [`answer`] reads what comes back.
+//! [`text`] finds what must be screened in any format, a [`CacheMarker`] adds cache marks, and [`answer`]
+//! reads what comes back.
 
 pub mod answer;
 mod any_format;
@@ -31,6 +32,7 @@ mod fingerprint;
 mod format;
 mod history;
 pub mod json;
+mod marks;
 pub mod messages;
 mod outline;
 mod part;
@@ -47,8 +49,9 @@ pub use body::{Body, RawItem, Unreadable};
 pub use dialect::Dialect;
 pub use edit::Edit;
 pub use fingerprint::Fingerprint;
-pub use format::Format;
+pub use format::{Format, MarkStyle};
 pub use history::{History, HistoryItem, MessageSpan, PieceCache};
+pub use marks::{CacheMarker, asks_for_an_hour};
 pub use messages::Messages;
 pub use outline::{Fault, Outline};
 pub use part::Part;

@@ -1,6 +1,7 @@
 //! The makers of models whose formats ctx can edit.
 
 use ctx_egress::is_loopback;
+use ctx_prune::Payment;
 
 /// Who makes and bills a model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,6 +18,14 @@ impl Provider {
         match self {
             Self::Anthropic => "anthropic",
             Self::OpenAi => "openai",
+        }
+    }
+
+    /// How its subscribers pay.
+    pub fn plan(self) -> Payment {
+        match self {
+            Self::Anthropic => Payment::ClaudePlan,
+            Self::OpenAi => Payment::ChatGptPlan,
         }
     }
 

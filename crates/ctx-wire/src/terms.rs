@@ -1,6 +1,6 @@
 //! The terms on which a request reaches its model. A replay and a live run both ask here, so they decide alike.
 
-use ctx_prune::{Access, Binding, ListPrices, Model};
+use ctx_prune::{Access, Binding, ListPrices, Markable, Model, Payment};
 use serde::{Deserialize, Serialize};
 
 use crate::provider::Provider;
@@ -9,17 +9,27 @@ use crate::provider::Provider;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Terms {
-    /// It writes to the cache for an hour.
+    /// Its host asks for all of it to be cached for an hour.
     pub has_long_cache: bool,
     /// Its prices over the list prices.
     pub price_multiple: f64,
     /// It can ask Anthropic to drop the reasoning that follows an edit, and not to refuse it.
     pub can_drop_reasoning: bool,
+    /// It can carry cache marks, if its model takes them.
+    pub takes_marks: bool,
+    /// How it is paid for.
+    pub payment: Payment,
 }
 
 impl Default for Terms {
     fn default() -> Self {
-        Self { has_long_cache: false, price_multiple: 1.0, can_drop_reasoning: true }
+        Self {
+            has_long_cache: false,
+            price_multiple: 1.0,
+            can_drop_reasoning: true,
+            takes_marks: true,
+            payment: Payment::PerToken,
+        }
     }
 }
 
@@ -29,6 +39,12 @@ impl Terms {
         let access = Access {
             cache_expires: provider == Provider::Anthropic,
             has_long_cache: self.has_long_cache,
+            marks: match provider {
+                _ if !self.takes_marks => Markable::No,
+                Provider::Anthropic => Markable::Always,
+                Provider::OpenAi => Markable::ByModel,
+            },
+            payment: self.payment,
             ..Access::default()
         };
         let mut model = prices.model(provider.name(), access);

@@ -57,9 +57,11 @@ impl Used {
         }
     }
 
-    /// Whether it wrote to the cache mostly for an hour, if it wrote to it.
+    /// Whether its host asked for an hour, if its writes show that. A mix of lifetimes shows nothing,
+    /// since ctx and a provider's own tools each add writes of one kind.
     pub fn has_long_cache(&self) -> Option<bool> {
-        (self.short_writes + self.long_writes > 0).then_some(self.long_writes >= self.short_writes)
+        let is_long = self.long_writes > 0;
+        (is_long != (self.short_writes > 0)).then_some(is_long)
     }
 
     /// Its dollars at these `prices`.

@@ -4,9 +4,10 @@ use std::fmt::Write as _;
 
 use anyhow::Result;
 use clap::ValueEnum;
-use ctx_core::text::{compact, dollars};
+use ctx_core::text::{compact, counted, dollars};
 use ctx_gateway::Health;
 use ctx_home::{Home, Watch, install};
+use ctx_store::Store;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -41,11 +42,17 @@ struct Row {
 
 pub(crate) fn run(args: &Args) -> Result<Outcome> {
     let home = Home::locate()?;
-    let (mut weeks, mut settings) = (week::of_each_agent(&home)?, Watch::new(home));
+    let mut weeks = week::of_each_agent(&home)?;
+    let store = Store::at(&home);
+    let now = jiff::Timestamp::now().as_millisecond();
+    let mut settings = Watch::new(home);
     settings.refresh(&std::env::current_dir()?);
     let row = |agent: &Agent| {
-        let health =
+        let mut health =
             agent.routed().map_or_else(pi_health, |routed| Ok(routed.setup()?.health()))?;
+        // A store that cannot be read is among the problems already.
+        let unmarked = store.unmarked_routes(agent.name(), now).unwrap_or_default();
+        health.notices.extend(unmarked.iter().map(ToString::to_string));
         Ok(Row {
             agent: agent.host(),
             health,
@@ -109,7 +116,17 @@ fn describe(report: &Report) -> String {
         "masked",
     ];
     let method = "Tokens are as the provider reported them. The saving is modelled at list prices, less the cost of the recall tool.";
-    format!("{text}\n{}{method}\n", output::table(&head, &rows, 1..9))
+    let _ = write!(text, "\n{}", output::table(&head, &rows, 1..9));
+    for Row { agent, last_week: week, .. } in
+        report.agents.iter().filter(|row| row.last_week.short_reads > 0)
+    {
+        let short = counted(week.short_reads as usize, "request");
+        let _ = writeln!(
+            text,
+            "In {agent}, {short} read much less from the cache than ctx had predicted."
+        );
+    }
+    format!("{text}{method}\n")
 }
 
 fn cells(Row { agent, last_week: week, .. }: &Row) -> Vec<String> {

@@ -28,6 +28,8 @@ pub(super) struct Week {
     pub(super) unpruned_dollars: f64,
     pub(super) cuts: u64,
     pub(super) recalls: u64,
+    /// Requests that read much less from the cache than ctx had predicted.
+    pub(super) short_reads: u64,
     /// The values that were masked, counted once in each conversation.
     pub(super) masked: u64,
 }
@@ -41,6 +43,7 @@ impl Week {
             self.unpruned_dollars += (now.unpruned_bill - before.unpruned_bill) as f64 / 1e6;
         }
         self.cuts += now.cuts.saturating_sub(before.cuts);
+        self.short_reads += now.short_reads.saturating_sub(before.short_reads);
         self.recalls += now.recalls.saturating_sub(before.recalls);
     }
 }

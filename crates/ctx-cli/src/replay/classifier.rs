@@ -3,7 +3,7 @@
 use anyhow::Result;
 use ctx_classify::{Endpoint, Ollama};
 use ctx_home::Home;
-use ctx_prune::{Config, Step, Tariff};
+use ctx_prune::{Config, Pricing, Step};
 use ctx_session::classifier::{self, Compared};
 
 use super::inputs::settings_for;
@@ -12,12 +12,10 @@ use crate::output;
 #[derive(clap::Args)]
 #[group(id = "classifying")]
 pub(super) struct Args {
-    /// Compare the rules with a decision model on this Ollama server, which is sent excerpts
+    /// Compare the rules with the decision model that --model names on this Ollama server,
+    /// which is sent excerpts
     #[arg(long, value_name = "URL", requires = "model")]
     classifier: Option<String>,
-    /// The decision model, such as nimble. Its price is in the settings
-    #[arg(long, value_name = "NAME", requires = "classifier")]
-    model: Option<String>,
 }
 
 pub(super) struct Classifier {
@@ -26,8 +24,8 @@ pub(super) struct Classifier {
 }
 
 impl Args {
-    pub(super) fn open(&self) -> Result<Option<Classifier>> {
-        let Some((url, model)) = self.classifier.as_ref().zip(self.model.as_ref()) else {
+    pub(super) fn open(&self, model: Option<&str>) -> Result<Option<Classifier>> {
+        let Some((url, model)) = self.classifier.as_ref().zip(model) else {
             return Ok(None);
         };
         let (home, endpoint) = (Home::locate()?, url.parse::<Endpoint>()?);
@@ -45,10 +43,10 @@ impl Classifier {
         &self,
         config: Config,
         steps: Vec<Step>,
-        tariff: Option<Tariff>,
+        pricing: Pricing,
     ) -> Result<Compared> {
         let Self { home, ollama } = self;
         let settings = settings_for(home, &config.cwd)?;
-        Ok(classifier::compare(home, &settings, ollama, config, steps, tariff)?)
+        Ok(classifier::compare(home, &settings, ollama, config, steps, pricing)?)
     }
 }

@@ -1,4 +1,4 @@
-//! `ctx replay --edits`: each stub and fold, for other programs to check.
+//! `ctx replay --edits`: each stub, fold and cache mark, for other programs to check.
 
 use anyhow::Result;
 use ctx_prune::{AnyRef, Replayed};
@@ -17,22 +17,40 @@ pub(crate) struct EditLine<'a> {
     /// The line, from 1, of the reply to the first request that carries the edit.
     request: usize,
     #[serde(flatten)]
-    replaces: Replaces,
-    #[serde(rename = "ref")]
-    reference: AnyRef,
-    /// What is sent in its place.
-    text: &'a str,
+    edit: Edit<'a>,
 }
 
 #[derive(Serialize, JsonSchema)]
 #[serde(untagged)]
-enum Replaces {
+enum Edit<'a> {
     Stub {
         /// The line of the tool result.
         result: usize,
+        #[serde(flatten)]
+        sent: Replacement<'a>,
     },
     /// The replies and results on these lines. Whatever else lies between them stays.
-    Fold { first: usize, last: usize },
+    Fold {
+        first: usize,
+        last: usize,
+        #[serde(flatten)]
+        sent: Replacement<'a>,
+    },
+    /// A cache mark, which holds until the next one.
+    Mark {
+        /// The line of the reply that the stable part ends before. 0 is the system prompt alone.
+        mark: usize,
+        /// The seconds for which that part is cached.
+        ttl: u64,
+    },
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Replacement<'a> {
+    #[serde(rename = "ref")]
+    reference: AnyRef,
+    /// What is sent in its place.
+    text: &'a str,
 }
 
 pub(super) fn print(report: &Report) -> Result<()> {
@@ -50,25 +68,17 @@ pub(super) fn print(report: &Report) -> Result<()> {
 }
 
 fn lines_of<'a>(request: &'a Replayed, log: Option<&'a str>) -> impl Iterator<Item = EditLine<'a>> {
-    let line = move |replaces, reference, text| EditLine {
-        log,
-        request: request.origin,
-        replaces,
-        reference,
-        text,
-    };
     // What is in an earlier log has no line in this one.
-    let stubs = request.edits.iter().filter(|edit| edit.origin > 0).map(move |edit| {
+    let stubs = request.edits.iter().filter(|edit| edit.origin > 0).map(|edit| {
         let reference = AnyRef::Message(edit.stub.omission.reference);
-        line(Replaces::Stub { result: edit.origin }, reference, edit.stub.text.as_str())
+        Edit::Stub { result: edit.origin, sent: Replacement { reference, text: &edit.stub.text } }
     });
-    let folds = request.folds.iter().filter(|folding| folding.origins.0 > 0).map(move |folding| {
+    let folds = request.folds.iter().filter(|folding| folding.origins.0 > 0).map(|folding| {
         let (first, last) = folding.origins;
-        line(
-            Replaces::Fold { first, last },
-            AnyRef::Fold(folding.fold.reference),
-            &folding.fold.text,
-        )
+        let reference = AnyRef::Fold(folding.fold.reference);
+        Edit::Fold { first, last, sent: Replacement { reference, text: &folding.fold.text } }
     });
-    stubs.chain(folds)
+    let mark = request.mark.filter(|_| request.origin > 0);
+    let mark = mark.map(|mark| Edit::Mark { mark: mark.origin, ttl: mark.ttl as u64 });
+    stubs.chain(folds).chain(mark).map(move |edit| EditLine { log, request: request.origin, edit })
 }

@@ -6,13 +6,18 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 /// A smaller difference is within the model's error, and is called no change.
-const LEAST_CHANGE: f64 = 0.005;
+pub(super) const LEAST_CHANGE: f64 = 0.005;
 
 #[derive(Clone, Copy, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Figures {
     /// The cost with ctx over the cost without. Above 1 is a loss.
     pub(super) bill: f64,
+    /// The same if cached reads cost nothing, as they may on a Claude subscription.
+    pub(super) bill_if_reads_are_free: f64,
+    /// The cost without ctx at the best of the host's own settings for the cache's lifetime, over
+    /// the cost as it was set.
+    pub(super) bill_at_best_lifetime: f64,
     /// Prompt tokens with ctx over those without. It flatters; the bill is what people pay.
     pub(super) tokens: f64,
     /// Every request has a price, so `bill` compares `dollars`. Otherwise it compares `cost`.
@@ -20,6 +25,8 @@ pub(super) struct Figures {
     /// Some requests went to a model with no known price, and have the default one.
     pub(super) price_assumed: bool,
     pub(super) requests: usize,
+    /// Those that were decided as on a Claude subscription.
+    pub(super) on_subscription: usize,
     /// Requests at which ctx edited history, and the host had not.
     pub(super) cuts: usize,
     /// Requests whose tool calls quote something that was omitted.
@@ -42,7 +49,12 @@ impl Figures {
         let priced = tally.requests > 0 && tally.unpriced == 0;
         let ratio = |with: f64, without: f64| if without > 0.0 { with / without } else { 1.0 };
         let amount = |bill: Bill| if priced { bill.dollars } else { bill.cost };
+        let but_reads = |bill: Bill| bill.cost - bill.reads;
+        let best = tally.by_lifetime.map(amount).into_iter().fold(amount(tally.without), f64::min);
         Self {
+            bill_if_reads_are_free: ratio(but_reads(tally.with), but_reads(tally.without)),
+            bill_at_best_lifetime: ratio(best, amount(tally.without)),
+            on_subscription: tally.on_subscription,
             bill: ratio(amount(tally.with), amount(tally.without)),
             tokens: ratio(tally.with.tokens as f64, tally.without.tokens as f64),
             priced,
@@ -85,13 +97,7 @@ impl Figures {
 
     /// `23% less`, `1.2% more` or `no change`.
     pub(super) fn change(&self) -> String {
-        let percent = (self.bill - 1.0).abs() * 100.0;
-        let decimals = usize::from(percent < 9.95);
-        match (self.is_saving(), self.is_loss()) {
-            (true, _) => format!("{percent:.decimals$}% less"),
-            (_, true) => format!("{percent:.decimals$}% more"),
-            _ => "no change".into(),
-        }
+        change(self.bill)
     }
 
     pub(super) const COLUMNS: [&str; 6] =
@@ -109,5 +115,16 @@ impl Figures {
             self.cuts.to_string(),
             self.misses.to_string(),
         ]
+    }
+}
+
+/// A `bill` of 0.77 is `23% less`. Others are `1.2% more` and `no change`.
+pub(super) fn change(bill: f64) -> String {
+    let percent = (bill - 1.0).abs() * 100.0;
+    let decimals = usize::from(percent < 9.95);
+    match bill {
+        _ if bill <= 1.0 - LEAST_CHANGE => format!("{percent:.decimals$}% less"),
+        _ if bill >= 1.0 + LEAST_CHANGE => format!("{percent:.decimals$}% more"),
+        _ => "no change".into(),
     }
 }

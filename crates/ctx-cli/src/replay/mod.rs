@@ -1,5 +1,6 @@
 //! `ctx replay`: what ctx would have sent in recorded sessions, and what that saves.
 
+mod alternatives;
 mod chart;
 mod classifier;
 mod comparison;
@@ -9,6 +10,7 @@ mod html;
 mod inputs;
 mod parts;
 mod played;
+mod pricing;
 mod report;
 mod since;
 mod summary;
@@ -19,9 +21,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use ctx_core::text::counted;
-use ctx_home::{Home, Keep};
+use ctx_home::{Home, Keep, Settings};
 use ctx_logs::{Host, Log, LogError};
-use ctx_prune::{Tariff, Tuning};
+use ctx_prune::Tuning;
 use ctx_session::classifier::CompareError;
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
@@ -46,6 +48,7 @@ const MOST_NOTES: usize = 10;
 #[command(after_help = "Examples:\n  \
     ctx replay\n  \
     ctx replay --host claude --since 30d --html report.html\n  \
+    ctx replay --model claude-opus-5-6 --api-key\n  \
     ctx replay run.jsonl --tariff read=0.05\n  \
     ctx replay run.jsonl --classifier http://127.0.0.1:11434/v1 --model nimble")]
 #[expect(clippy::struct_excessive_bools, reason = "they are switches")]
@@ -62,17 +65,15 @@ pub(crate) struct Args {
     /// Show every log and its file, also when there are over 20
     #[arg(long)]
     all: bool,
-    /// Prices as multiples of an uncached input token, and the cache's lifetime in seconds, as in
-    /// read=0.1,write=1.25,output=5,ttl=300 [default: each model's own]
-    #[arg(long)]
-    tariff: Option<Tariff>,
+    #[command(flatten)]
+    pricing: pricing::Args,
     /// How many tokens of the newest history stay whole [default: `prune.keep` in the settings]
     #[arg(long, value_name = "TOKENS")]
     keep: Option<Keep>,
     /// Make stubs and no folds, as `prune.fold = false` in the settings
     #[arg(long)]
     stubs_only: bool,
-    /// Print one JSON line for each stub and fold, in place of the table
+    /// Print one JSON line for each stub, fold and cache mark, in place of the table
     #[arg(long, conflicts_with = "json")]
     edits: bool,
     /// Print JSON, in place of the table
@@ -96,13 +97,14 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
     if let Some(page) = &args.html {
         refuse_to_overwrite_a_log(page, &inputs)?;
     }
-    let classifier = args.classifier.open()?;
+    let classifier = args.classifier.open(args.pricing.model.as_deref())?;
+    let settings = settings();
     // With many logs, those that get a place on the page are played a second time.
     let is_once_enough = args.all || inputs.len() <= MOST_SHOWN || classifier.is_some();
     let player = Player {
         hosts: &hosts,
-        tariff: args.tariff,
-        tuning: &tuning(args),
+        pricing: &args.pricing.pricing(&settings, classifier.is_some())?,
+        tuning: &tuning(args, &settings),
         classifier: classifier.as_ref(),
         is_exported: args.edits || args.html.is_some(),
         keeps_edits: args.edits || (args.html.is_some() && is_once_enough),
@@ -133,15 +135,19 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
     Ok(outcome)
 }
 
-/// The constants that a live run would go by, unless `args` ask for others.
-fn tuning(args: &Args) -> Tuning {
+fn settings() -> Settings {
     let saved = Home::locate().ok().map(|home| home.settings());
     let warn = |error: &_| output::note(format_args!("{error}; replaying with the defaults"));
-    let prune = saved.and_then(|it| it.inspect_err(warn).ok()).unwrap_or_default().prune;
+    saved.and_then(|settings| settings.inspect_err(warn).ok()).unwrap_or_default()
+}
+
+/// The constants that a live run would go by, unless `args` ask for others.
+fn tuning(args: &Args, settings: &Settings) -> Tuning {
+    let live = ctx_session::tuned(Tuning::default(), settings);
     Tuning {
-        tail_tokens: args.keep.unwrap_or(prune.keep).tokens(),
-        folds: prune.fold && !args.stubs_only,
-        ..Tuning::default()
+        tail_tokens: args.keep.map_or(live.tail_tokens, Keep::tokens),
+        folds: live.folds && !args.stubs_only,
+        ..live
     }
 }
 

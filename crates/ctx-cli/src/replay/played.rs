@@ -8,7 +8,7 @@ use ctx_egress::{Key, Masker};
 use ctx_gateway::{Agent, Conversation};
 use ctx_home::Home;
 use ctx_logs::{Host, Log, Note};
-use ctx_prune::{Config, Masking, Replay, Replayer, RequestKey, Scoring, Tally, Tariff, Tuning};
+use ctx_prune::{Config, Masking, Pricing, Replay, Replayer, RequestKey, Scoring, Tally, Tuning};
 use ctx_session::Secrets;
 
 use super::classifier::Classifier;
@@ -19,7 +19,7 @@ const PROMPT_BYTES: usize = 120;
 #[derive(Clone, Copy)]
 pub(super) struct Player<'a> {
     pub(super) hosts: &'a [Host],
-    pub(super) tariff: Option<Tariff>,
+    pub(super) pricing: &'a Pricing,
     pub(super) tuning: &'a Tuning,
     pub(super) classifier: Option<&'a Classifier>,
     /// Text from the logs will be handed on, so the user's settings have their say in masking it.
@@ -42,6 +42,7 @@ pub(super) struct Played {
     pub(super) inherited: usize,
     pub(super) rewound: usize,
     pub(super) assumed_models: Vec<String>,
+    pub(super) read_price: f64,
     pub(super) keys: Vec<Option<RequestKey>>,
     pub(super) tallies: Vec<Tally>,
     /// With a classifier: the same requests by the rules alone, and what its calls used.
@@ -86,11 +87,12 @@ impl Player<'_> {
         let mut secrets = Secrets::new(self.masker(&log.cwd)?, config.clone());
         let (replay, by_rules) = if let Some(classifier) = self.classifier {
             classifier
-                .replay(config, log.steps, self.tariff)
+                .replay(config, log.steps, self.pricing.clone())
                 .map(|both| (both.scored, Some(both.by_rules)))?
         } else {
             let masking = self.keeps_edits.then_some(&mut secrets as &mut dyn Masking);
-            let replayer = Replayer { tariff: self.tariff, masking, ..Replayer::new(config) };
+            let replayer =
+                Replayer { pricing: self.pricing.clone(), masking, ..Replayer::new(config) };
             (replayer.run(log.steps)?, None)
         };
         if replay.requests.is_empty() {
@@ -109,6 +111,7 @@ impl Player<'_> {
             inherited,
             rewound,
             assumed_models: replay.assumed_models.clone(),
+            read_price: replay.read_price,
             keys: replay.requests.iter().map(|request| request.key).collect(),
             tallies: tallies(&replay),
             by_rules: by_rules.map(|by_rules| (tallies(&by_rules), replay.meter().scoring)),

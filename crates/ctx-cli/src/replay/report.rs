@@ -1,7 +1,7 @@
 //! The report of a replay. The table, the page and the JSON all show this one value.
 
 use ctx_logs::Host;
-use ctx_prune::{Counted, Replay, Scoring, Tally};
+use ctx_prune::{Counted, Replay, Scoring, Substitute, Tally};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -18,6 +18,8 @@ pub(crate) struct Report {
     pub(super) source: Source,
     /// The tariff that was given, if one was.
     pub(super) tariff: Option<String>,
+    /// The model whose prices were asked for, if one's were.
+    pub(super) model: Option<String>,
     /// Whether old steps were folded, or there were only stubs.
     pub(super) folds: bool,
     #[serde(flatten)]
@@ -57,6 +59,8 @@ pub(super) struct LogReport {
     pub(super) rewound_requests: usize,
     /// Its models that have no list price.
     pub(super) assumed_models: Vec<String>,
+    /// What a cached token costs in its last request, as a multiple of an uncached one.
+    pub(super) read_price: f64,
     #[serde(flatten)]
     pub(super) figures: Figures,
     /// With a classifier: the same log by the rules alone.
@@ -102,6 +106,7 @@ impl LogReport {
             copied_requests: played.keys.len() - is_own.iter().filter(|is_own| **is_own).count(),
             rewound_requests: played.rewound,
             assumed_models: played.assumed_models,
+            read_price: played.read_price,
             figures: own,
             by_rules: played.by_rules.as_ref().map(|(tallies, _)| figures(tallies)),
             scoring: played.by_rules.map(|(_, scoring)| scoring).unwrap_or_default(),
@@ -137,8 +142,13 @@ impl Report {
             Comparison::new(&classifier.ollama, spent, &by_rules)
         });
         let total = Figures::total(logs.iter().map(|log| &log.figures));
-        let (tariff, folds) = (player.tariff.map(|it| it.to_string()), player.tuning.folds);
-        Self { basis: "modelled", source, tariff, folds, total, classifier, logs, skipped }
+        let (tariff, model) = match &player.pricing.substitute {
+            Some(Substitute::Tariff(tariff)) => (Some(tariff.to_string()), None),
+            Some(Substitute::Listed(prices)) => (None, Some(prices.name().into())),
+            None => (None, None),
+        };
+        let folds = player.tuning.folds;
+        Self { basis: "modelled", source, tariff, model, folds, total, classifier, logs, skipped }
     }
 
     /// How the classifier compares with the rules, if one was given.

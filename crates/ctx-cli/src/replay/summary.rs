@@ -6,6 +6,7 @@ use ctx_core::text::{clip, counted};
 use ctx_logs::Host;
 use ctx_prune::{ListPrices, Tariff};
 
+use super::alternatives;
 use super::figures::Figures;
 use super::inputs::Source;
 use super::report::{LogReport, Report};
@@ -87,7 +88,17 @@ impl<'a> Summary<'a> {
             }),
             self.report.comparison(),
         ];
-        lines.into_iter().flatten().collect()
+        let mut lines: Vec<String> = lines.into_iter().flatten().collect();
+        let summed =
+            self.logs.iter().copied().filter(|log| log.figures.priced == self.total.priced);
+        let summed: Vec<&LogReport> = summed.collect();
+        lines.extend(alternatives::on_a_plan(&summed));
+        lines.extend(alternatives::own_settings(&summed));
+        let Report { tariff, model, source, .. } = self.report;
+        if tariff.is_none() && model.is_none() && *source != Source::ScriptedSample {
+            lines.extend(alternatives::other_prices(&summed));
+        }
+        lines
     }
 
     /// What follows the parts of the bill.
@@ -96,7 +107,7 @@ impl<'a> Summary<'a> {
         let text = format!(
             "The recorded usage comes to {recorded}: the model assumes that a live cache always hits."
         );
-        self.total.priced.then_some(text)
+        (self.total.priced && self.report.model.is_none()).then_some(text)
     }
 
     /// Where the logs and the prices came from, and what the figures mean, a sentence each.
@@ -137,6 +148,13 @@ impl<'a> Summary<'a> {
         const UNITS: &str = "Amounts without $ are in uncached input tokens.";
         if let Some(tariff) = &self.report.tariff {
             return vec![format!("Prices: {tariff}. {UNITS}")];
+        }
+        if let Some(model) = &self.report.model {
+            return vec![format!(
+                "Prices: {}'s list prices of {}.",
+                plain(model),
+                ListPrices::date()
+            )];
         }
         let has =
             |is_pi| self.logs.iter().any(|it| it.figures.priced && (it.host == Host::Pi) == is_pi);

@@ -21,6 +21,7 @@ mod manual;
 mod mask;
 #[path = "../world/ollama.rs"]
 mod ollama;
+mod prices;
 mod question;
 mod recall;
 mod redraw;

@@ -2,7 +2,10 @@
 
 #[path = "../world/parity.rs"]
 mod alike;
+mod caching;
 mod carried;
+#[path = "../world/clock.rs"]
+mod clock;
 mod faults;
 mod faults_claude;
 mod faults_codex;

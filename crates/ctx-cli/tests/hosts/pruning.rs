@@ -193,7 +193,7 @@ async fn a_subagent_of_claude_code_with_its_own_tools_is_cut_and_can_recall() {
     client.sandbox.write("work/.claude/agents/printer.md", agent).unwrap();
     let task = json!({"description": "Print", "prompt": "Print it.", "subagent_type": "printer", "run_in_background": false});
     let mut answers = vec![Answer::call("Agent", task)];
-    answers.extend((0..35).map(|step| client.shell(&printing(step))));
+    answers.extend((0..44).map(|step| client.shell(&printing(step))));
     answers.extend([recall_first(Agent::Claude), client.shell("true")]);
     let requests = client.turn(None, "Have it printed.", answers).await.unwrap().requests;
     let [.., recalled, next, _] = &requests[..] else { panic!("too few requests") };
@@ -232,10 +232,11 @@ async fn a_conversation_that_its_host_does_not_keep_is_cut_and_leaves_no_text_on
     let client = installed(agent).await;
     let option = if agent == Agent::Claude { "--no-session-persistence" } else { "--ephemeral" };
     let mut answers = vec![client.shell("cat .env")];
-    answers.extend((0..35).map(|step| client.shell(&printing(step))));
+    answers.extend((0..44).map(|step| client.shell(&printing(step))));
     answers.extend([recall_first(agent), client.edit_env()]);
     let turn = client.run(&[option, "Print it all."], answers).await.unwrap();
     client.assert_worked(&turn);
+    assert!(!last(&turn).omissions().is_empty());
     assert!(last(&turn).body.contains("step 0 printed line 170 "));
     for file in walkdir::WalkDir::new(client.sandbox.path("ctx")).into_iter().flatten() {
         let bytes = std::fs::read(file.path()).unwrap_or_default();

@@ -65,11 +65,11 @@ fn stubs_among(results: Vec<String>, engine: &Engine) -> Vec<Option<Stub>> {
 async fn a_stub_that_reaches_the_provider_in_the_wrong_place_is_caught() {
     let rig = Rig::stubs_only(NEWEST).await;
     let mut pi = rig.start(&[]);
-    let requests = rig.turn(&mut pi, rig.reads(22, 3_000)).await;
+    let requests = rig.turn(&mut pi, rig.reads(27, 3_000)).await;
     assert_checked(&mut pi, &requests).await;
 
     let mut sent: Vec<Sent> = requests.iter().map(|it| (it.results(), Vec::new())).collect();
-    sent[22].0[21] = requests[22].omissions().remove(0);
+    sent[27].0[26] = requests[27].omissions().remove(0);
     let log = ctx_logs::Log::open(session_file(&mut pi).await.as_ref()).unwrap();
     assert_ne!(violations(log.steps, sent.into_iter()), []);
 }

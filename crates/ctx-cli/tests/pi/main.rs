@@ -5,9 +5,14 @@ mod adapters;
 mod alike;
 mod audit;
 mod branches;
+#[cfg(target_os = "linux")]
+mod caching;
 mod carried;
 mod checker;
 mod classifier;
+#[cfg(target_os = "linux")]
+#[path = "../world/clock.rs"]
+mod clock;
 mod commands;
 mod compaction;
 #[path = "../cli/gateway/driver.rs"]

@@ -108,8 +108,8 @@ on_each_host! {
         rig.write("ctx/settings.toml", "prune.auto = false");
         rig.turn(&mut pi, rig.reads(22, 3_000)).await;
         assert_has(pi.command("/ctx-prune").await.unwrap(), "Folded ");
-        let failed = rig.turn(&mut pi, (0..3).map(|_| Answer::Fail(400, "bad image".into()))).await;
-        assert_eq!(failed.iter().map(|request| request.omissions().is_empty()).collect::<Vec<_>>(), [false, false, true]);
+        let failed = rig.turn(&mut pi, (0..4).map(|_| Answer::Fail(400, "bad image".into()))).await;
+        assert_eq!(failed.iter().map(|request| request.omissions().is_empty()).collect::<Vec<_>>(), [false, false, false, true]);
         assert_has(pi.command("/ctx-prune").await.unwrap(), "Folded ");
     }
 

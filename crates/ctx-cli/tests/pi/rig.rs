@@ -205,7 +205,7 @@ impl Rig {
 
     /// Works for long enough that there is a cut, and returns the last request.
     pub(crate) async fn work_until_cut(&self, pi: &mut Pi) -> Arc<Received> {
-        let last = self.turn(pi, self.reads(22, 3_000)).await.pop().unwrap();
+        let last = self.turn(pi, self.reads(27, 3_000)).await.pop().unwrap();
         assert!(!last.omissions().is_empty(), "{}", status(pi).await);
         last
     }

@@ -52,12 +52,12 @@ pub(crate) fn cuts_replayed(log: &str, edits: &str) -> Vec<Cut> {
     };
     let steps = ctx_logs::Log::open(log.as_ref()).unwrap().steps;
     let lines: Vec<u64> = steps.into_iter().filter_map(reply_line).collect();
-    let cut = |line: &str| {
-        let edit: Value = line.parse().unwrap();
+    let cut = |edit: Value| {
         let request = 1 + lines.iter().position(|&line| edit["request"] == line).unwrap();
         Cut { request, text: without_key(edit["text"].as_str().unwrap()) }
     };
-    edits.lines().map(cut).collect()
+    let edits = edits.lines().map(|line| line.parse::<Value>().unwrap());
+    edits.filter(|edit| edit.get("mark").is_none()).map(cut).collect()
 }
 
 fn without_key(text: &str) -> String {

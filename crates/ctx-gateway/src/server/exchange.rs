@@ -27,8 +27,8 @@ use crate::caller::{Caller, is_from_another_program};
 use crate::encoding::MAX_BODY_BYTES;
 use crate::wording;
 
-/// A request is repeated once as it is, once without its cut, and once without reasoning.
-const MOST_REPEATS: usize = 3;
+/// A request is repeated once as it is, and once each without its cache marks, its cut and reasoning.
+const MOST_REPEATS: usize = 4;
 
 struct Exchange {
     gateway: Arc<Gateway>,

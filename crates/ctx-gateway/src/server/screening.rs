@@ -21,6 +21,8 @@ use crate::{hook_check, recall_tool};
 const BETAS: &str = "anthropic-beta";
 /// It lets a request ask for reasoning that follows an edit to be dropped.
 const BINDING_BETA: &str = "thinking-binding-controls-2026-08-01";
+/// How the beta begins that Claude Code asks for when its user has signed in with a subscription.
+const SIGN_IN_BETA: &str = "oauth-";
 
 /// A request as the host has sent it.
 pub(super) struct Received<'a> {
@@ -105,6 +107,8 @@ impl<'a> Received<'a> {
             compaction_limit: (agent.routed().compaction_limit)(&model),
             lendable_recall_tool: may_lend.then(recall_tool::as_in_claude_code),
             allows_betas: (agent.routed().allows_betas)(environment),
+            is_subscription: self.headers.contains_key(upstream::CHATGPT_ACCOUNT)
+                || self.betas().any(|beta| beta.trim().starts_with(SIGN_IN_BETA)),
             is_unrecorded: self.gateway.is_host_unrecorded
                 || parent.is_unrecorded
                 || self.gateway.hosts().is_unrecorded(caller),

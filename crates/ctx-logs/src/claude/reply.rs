@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use ctx_prune::{Content, ListPrices, Message, Reply, Role};
+use ctx_prune::{Content, ListPrices, Message, Payment, Reply, Role};
 use ctx_wire::json::{field, text};
 use ctx_wire::messages::Parts;
 use ctx_wire::{Terms, Used};
@@ -56,7 +56,7 @@ impl ReplyPart {
 #[derive(Default)]
 pub(super) struct Models {
     prices: HashMap<String, ListPrices>,
-    /// The latest write to the cache was mostly for an hour.
+    /// Its host asks for an hour in the cache, as the latest writes have shown.
     has_long_cache: bool,
 }
 
@@ -68,6 +68,8 @@ impl Models {
         let terms = Terms {
             has_long_cache: self.has_long_cache,
             price_multiple: used.price_multiple,
+            // Claude Code asks for an hour by itself only on a subscription.
+            payment: if self.has_long_cache { Payment::ClaudePlan } else { Payment::PerToken },
             ..Terms::default()
         };
         let prices = self.prices.entry(model).or_insert_with_key(|name| ListPrices::of(name));
@@ -79,6 +81,7 @@ impl Models {
             usage: used.usage,
             other_passes: used.other_passes,
             charged: used.charge(prices),
+            had_new_settings: false,
             is_unbilled: used.usage.prompt == 0,
             is_named_by_call: true,
         };

@@ -32,6 +32,7 @@ pub(crate) const ROUTED: Routed = Routed {
         is_unserved_recall,
     },
     provider: Provider::Anthropic,
+    default_model: "claude-opus-5-6",
     least_window: LEAST_WINDOW,
     option_for_no_log: "--no-session-persistence",
     compaction_limit,

@@ -38,6 +38,13 @@ impl Billing {
         (is_new && self.recorded.take() != Some(usage_of(&last))).then_some(last)
     }
 
+    /// Notes the `limits` in a `token_count` event. Only a subscription has a plan or a quota.
+    pub(super) fn note_limits(&mut self, limits: &Value) {
+        if limits["plan_type"].is_string() || limits["primary"].is_object() {
+            self.terms.payment = ROUTED.provider.plan();
+        }
+    }
+
     /// Notes the `counts` of a `token_usage_record`.
     pub(super) fn note_recorded(&mut self, counts: &Value) {
         self.recorded = Some(usage_of(counts));

@@ -18,7 +18,7 @@ const BARE_ITEMS: [&str; 6] = [
 
 /// The fields that are read, in any type of record. The rest are only skipped over: events repeat
 /// whole outputs for display, and the settings of each turn are long.
-const FIELDS: [&str; 27] = [
+const FIELDS: [&str; 28] = [
     "type",
     "timestamp",
     "ordinal",
@@ -31,6 +31,7 @@ const FIELDS: [&str; 27] = [
     "model",
     "thread_settings",
     "info",
+    "rate_limits",
     "usage",
     "response_id",
     "num_turns",

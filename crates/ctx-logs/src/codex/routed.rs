@@ -25,6 +25,7 @@ pub(crate) const ROUTED: Routed = Routed {
         ..Dialect::plain(&Responses)
     },
     provider: Provider::OpenAi,
+    default_model: "gpt-6.3-astra",
     least_window: LEAST_WINDOW,
     option_for_no_log: "--ephemeral",
     compaction_limit: |_| Some(LEAST_WINDOW / 10 * 9),

@@ -85,6 +85,7 @@ impl Thread {
     fn take_event(&mut self, mut event: Value) {
         match event["type"].as_str() {
             Some("token_count") => {
+                self.billing.note_limits(&event["rate_limits"]);
                 if let Some(counts) = self.billing.counted(field(&mut event, "info")) {
                     self.bill(&counts, self.billing.name_of_count());
                 }

@@ -188,6 +188,7 @@ fn reply(message: &Value, mut blocks: Value) -> Kind {
         usage: usage_of(usage),
         charged: usage["cost"]["total"].as_f64().unwrap_or(0.0).clamp(0.0, MAX_TOKENS),
         other_passes: 0.0,
+        had_new_settings: false,
         is_unbilled: false,
     };
     let charged = Charged::of(message, reply.usage.prompt);

@@ -5,11 +5,14 @@
 
 use std::collections::BTreeMap;
 
-use ctx_prune::{Access, Binding, Model, ModelFacts, Prices, Rates};
+use ctx_prune::{Access, Binding, Markable, Model, ModelFacts, Payment, Prices, Rates};
 use serde_json::Value;
 
 const ANTHROPIC: &str = "anthropic-messages";
 const BEDROCK: &str = "bedrock-converse-stream";
+const OPENAI: &str = "openai-responses";
+/// The provider through which Pi uses a ChatGPT subscription.
+const CHATGPT: &str = "openai-codex";
 /// The providers for whose Claude models Pi states a cache lifetime. Resellers' caches may last.
 const EXPIRING: [&str; 3] = ["anthropic", "github-copilot", "radius"];
 /// The providers that charge as the models' makers do.
@@ -53,7 +56,7 @@ pub(super) struct Charged {
     prompt: u64,
     rates: Rates,
     is_uncached: bool,
-    /// Whether it wrote to the one-hour cache, if it wrote to any.
+    /// Whether it wrote to the one-hour cache, if it wrote to only one. A mix comes of ctx's marks.
     wrote_for_an_hour: Option<bool>,
 }
 
@@ -81,7 +84,9 @@ impl Charged {
                 long_write: None,
             },
             is_uncached: count("input") > Some(CACHEABLE_TOKENS),
-            wrote_for_an_hour: count("cacheWrite").map(|_| is_long),
+            wrote_for_an_hour: count("cacheWrite")
+                .filter(|&all| count("cacheWrite1h").is_none_or(|long| long >= all))
+                .map(|_| is_long),
         }
     }
 }
@@ -95,6 +100,7 @@ pub struct Models {
 }
 
 #[derive(Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 struct KnownModel {
     provider: String,
     id: String,
@@ -106,6 +112,9 @@ struct KnownModel {
     asks_for_an_hour: bool,
     wrote_for_an_hour: bool,
     is_in_gov_region: bool,
+    /// Pi's name for the format that it is asked in.
+    api: String,
+    is_caching_off: bool,
 }
 
 impl Models {
@@ -116,6 +125,8 @@ impl Models {
         let (api, is_long) = (model["api"].as_str().unwrap_or_default(), cache_retention == "long");
         known.name = model["name"].as_str().unwrap_or_default().into();
         known.facts = ModelFacts::of([known.id.as_str(), &known.name]);
+        known.api = api.into();
+        known.is_caching_off = cache_retention == "none";
         known.prices.list(listed_tiers(&model["cost"]));
         known.asks_for_an_hour = is_long
             && model["compat"]["supportsLongCacheRetention"] != false
@@ -141,6 +152,7 @@ impl Models {
         let level = charged.thinking_level.as_ref().or(self.thinking_level.as_ref());
         let thinks = level.is_some_and(|level| level != "off");
         let known = self.known(&charged.names);
+        known.api.clone_from(&charged.api);
         known.prices.note_charge(charged.prompt, charged.rates);
         if charged.is_uncached {
             known.prices.note_uncached();
@@ -176,6 +188,8 @@ impl Models {
                 asks_for_an_hour: false,
                 wrote_for_an_hour: false,
                 is_in_gov_region: false,
+                api: String::new(),
+                is_caching_off: false,
             }
         })
     }
@@ -203,6 +217,16 @@ impl KnownModel {
         asks_to_drop.then_some(Binding::Drops)
     }
 
+    /// Anthropic's format has marks wherever it is served. OpenAI documents its own only for itself.
+    fn marks(&self) -> Markable {
+        match self.api.as_str() {
+            _ if self.is_caching_off => Markable::No,
+            ANTHROPIC => Markable::Always,
+            OPENAI if self.provider == "openai" => Markable::ByModel,
+            _ => Markable::No,
+        }
+    }
+
     fn model(&self, binding: Option<Binding>) -> Model {
         let is_expiring = EXPIRING.contains(&self.provider.as_str());
         let access = Access {
@@ -210,6 +234,12 @@ impl KnownModel {
             cache_expires: self.stated_lifetime.is_some() || (is_expiring && self.is_claude()),
             cache_lifetime: self.stated_lifetime,
             has_long_cache: self.asks_for_an_hour || self.wrote_for_an_hour,
+            marks: self.marks(),
+            payment: if self.provider == CHATGPT {
+                Payment::ChatGptPlan
+            } else {
+                Payment::PerToken
+            },
         };
         self.facts.model(&self.provider, &self.id, &self.prices, access)
     }

@@ -45,6 +45,7 @@ impl Host {
         HostState {
             name: ctx_logs::Host::Pi.name(),
             request: self.request(branch.models.select(self.selected())),
+            destination: None,
             window: self.window(),
             is_unmasked: !self.masking,
             halt: halts.into_iter().flatten().next(),
@@ -86,6 +87,6 @@ impl Host {
 
     fn request(&self, model: Model) -> Request {
         let never_compacts = self.compaction["enabled"] == false;
-        Request { model, now: self.now, limit: self.limit(), never_compacts, is_asked: false }
+        Request { model, now: self.now, limit: self.limit(), never_compacts, ..Request::default() }
     }
 }

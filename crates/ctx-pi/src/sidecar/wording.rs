@@ -34,7 +34,10 @@ pub(super) fn no_cut(why: &NoCut) -> String {
 
 pub(super) fn recovery(model: &str, recovery: Recovery) -> String {
     let rest = match recovery {
-        Recovery::Repeated => "after a cut. It is repeated, to see whether the cut was the cause",
+        Recovery::Repeated => {
+            "as ctx had edited it. It is repeated, to see whether that was the cause"
+        }
+        Recovery::MarksLeftOut => "with ctx's cache marks. It is repeated without them",
         Recovery::CutTakenBack => {
             "after a cut. The cut is taken back and the request repeated; if that helps, ctx stops \
              cutting for this model on this branch, until /ctx-reset"
@@ -85,6 +88,7 @@ pub(super) fn notice(notice: &Notice, masker: &Masker) -> String {
             "the classifier is paused: {}. Pruning by rule goes on.",
             masker.mask(&fault.to_string()).text
         ),
+        Notice::MarksGivenUp(failed) => failed.to_string(),
         Notice::PlanRefused(refused) => refused.to_string(),
         Notice::LogFailed(error) => error.to_string(),
     }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::protections::{is_guidance, is_pinned, reminders, size, size_in_tail};
 use super::rule::{Rule, Violation};
+use super::settled::Settled;
 use crate::conversation::{Block, Conversation, Position, Role};
 use crate::edits::{Fold, Ledger, Outgoing};
 
@@ -11,6 +12,7 @@ use crate::edits::{Fold, Ledger, Outgoing};
 const TAIL_TOKENS: u64 = 12_000;
 
 pub(super) fn check(
+    settled: &Settled,
     conversation: &Conversation,
     ledger: &Ledger,
     packet: &[Outgoing],
@@ -32,8 +34,10 @@ pub(super) fn check(
             let members: Vec<Position> =
                 group.iter().map(|&(index, _)| packet[index].position).collect();
             let kept = kept_reminders.get_or_insert_with(|| reminders_sent(conversation, packet));
+            let is_kept =
+                |reminder: &str| kept.contains(reminder) || settled.holds(conversation, reminder);
             let new = NewFold { conversation, ledger, fold, members: &members };
-            broken.extend(new.broken(&packet[first..=last], &packet[last + 1..], kept));
+            broken.extend(new.broken(&packet[first..=last], &packet[last + 1..], &is_kept));
         }
         violations.extend(
             broken.into_iter().map(|rule| Violation { position: packet[first].position, rule }),
@@ -79,7 +83,7 @@ impl NewFold<'_> {
         &self,
         range: &[Outgoing],
         after: &[Outgoing],
-        kept_reminders: &HashSet<&str>,
+        is_reminder_kept: &dyn Fn(&str) -> bool,
     ) -> Vec<Rule> {
         let Self { conversation, ledger, fold, members } = *self;
         let role = |at: Position| &conversation.message(at).role;
@@ -128,8 +132,7 @@ impl NewFold<'_> {
                 Rule::ReminderLost,
                 any(&|at| {
                     let mut own = reminders(conversation.content(at).text());
-                    matches!(role(at), Role::Result(_))
-                        && !own.all(|it| kept_reminders.contains(it))
+                    matches!(role(at), Role::Result(_)) && !own.all(is_reminder_kept)
                 }),
             ),
             (Rule::Unrecallable, !leads_back),

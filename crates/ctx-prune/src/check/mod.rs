@@ -7,6 +7,8 @@ mod folds;
 mod packet;
 mod protections;
 mod rule;
+mod settled;
 
 pub use packet::check;
+pub(crate) use packet::check_cut;
 pub use rule::{Rule, Violation};

@@ -7,8 +7,9 @@ use ctx_core::Digest;
 use super::folds;
 use super::protections::{is_guidance, is_pinned, reminders, size_in_tail};
 use super::rule::{Rule, Violation};
+use super::settled::Settled;
 use crate::conversation::{Block, Conversation, Position, Role};
-use crate::edits::{Ledger, Outgoing, Stub};
+use crate::edits::{Cut, Ledger, Outgoing, Stub, View};
 
 /// The newest text that no packet may give a stub.
 const TAIL_TOKENS: u64 = 8_000;
@@ -16,11 +17,44 @@ const TAIL_TOKENS: u64 = 8_000;
 /// Every rule that `packet` breaks, first for its stubs and then for its folds. Those that `ledger`
 /// already holds were judged when they were cut, and are now checked only against the rest of the packet.
 pub fn check(conversation: &Conversation, ledger: &Ledger, packet: &[Outgoing]) -> Vec<Violation> {
-    if let Some(position) = first_misplaced(conversation.window(), packet) {
+    check_after(&Settled::default(), conversation, ledger, packet)
+}
+
+/// The same for a new `cut`, given only the end of the packet: the `rest` that it may change.
+pub(crate) fn check_cut(
+    conversation: &Conversation,
+    view: &View,
+    cut: &Cut,
+    rest: &[Outgoing],
+) -> Vec<Violation> {
+    let settled = Settled::before(rest, conversation, view);
+    let mut violations = check_after(&settled, conversation, view.ledger(), rest);
+    if let (Some(first), false) = (rest.first(), settled.positions.is_empty()) {
+        let stubs = cut.stubs.iter().map(|stub| stub.omission.reference);
+        let folds = cut
+            .folds
+            .iter()
+            .flat_map(|fold| fold.notes.iter().copied().chain([fold.reference.first]));
+        let changed = stubs.chain(folds).filter_map(|reference| conversation.find(reference));
+        let too_early = changed.filter(|&position| position < first.position);
+        violations
+            .extend(too_early.map(|position| Violation { position, rule: Rule::InStablePart }));
+    }
+    violations
+}
+
+fn check_after(
+    settled: &Settled,
+    conversation: &Conversation,
+    ledger: &Ledger,
+    packet: &[Outgoing],
+) -> Vec<Violation> {
+    let window = &conversation.window()[settled.positions.len()..];
+    if let Some(position) = first_misplaced(window, packet) {
         return vec![Violation { position, rule: Rule::Order }];
     }
     let mut violations = Vec::new();
-    let mut is_whole = vec![false; conversation.items().len()];
+    let mut whole = foldhash::HashSet::default();
     // Going backwards: the text after this message, and from the first reply after it onwards.
     let (mut after, mut after_batch) = (0, None);
     for &Outgoing { position, stub, fold, .. } in packet.iter().rev() {
@@ -29,16 +63,23 @@ pub fn check(conversation: &Conversation, ledger: &Ledger, packet: &[Outgoing]) 
             let recorded = ledger.stub(stub.omission.reference);
             let is_own = conversation.reference(position) == stub.omission.reference;
             if !(is_own && recorded.is_some_and(|it| std::ptr::eq(it, stub) || it == stub)) {
-                broken =
-                    broken_by_new_stub(conversation, ledger, packet, position, stub, after_batch);
+                broken = broken_by_new_stub(
+                    settled,
+                    conversation,
+                    ledger,
+                    packet,
+                    position,
+                    stub,
+                    after_batch,
+                );
             }
             let winner = stub.omission.reason.winner().map(|winner| conversation.find(winner));
-            if winner.is_some_and(|found| !found.is_some_and(|at| is_whole[at])) {
+            if winner.is_some_and(|found| !found.is_some_and(|at| whole.contains(&at))) {
                 broken.push(Rule::WinnerMissing);
             }
             violations.extend(broken.into_iter().map(|rule| Violation { position, rule }));
-        } else {
-            is_whole[position] = fold.is_none() && !conversation.is_host_edited(position);
+        } else if fold.is_none() && !conversation.is_host_edited(position) {
+            whole.insert(position);
         }
         if after < TAIL_TOKENS {
             after += size_in_tail(conversation, position);
@@ -47,8 +88,12 @@ pub fn check(conversation: &Conversation, ledger: &Ledger, packet: &[Outgoing]) 
             after_batch = Some(after);
         }
     }
+    let orphans = settled.pointers.iter().filter(|pointer| !whole.contains(&pointer.copy));
+    violations.extend(
+        orphans.map(|orphan| Violation { position: orphan.stub, rule: Rule::WinnerMissing }),
+    );
     violations.reverse();
-    violations.extend(folds::check(conversation, ledger, packet));
+    violations.extend(folds::check(settled, conversation, ledger, packet));
     violations.extend(reasoning_gaps(conversation, packet));
     violations.extend(lost_notes(conversation, ledger, packet));
     violations
@@ -100,6 +145,7 @@ fn reasoning_gaps(conversation: &Conversation, packet: &[Outgoing]) -> Vec<Viola
 
 /// `after_batch` is the size of the text from the next reply onwards, if there is such a reply.
 fn broken_by_new_stub(
+    settled: &Settled,
     conversation: &Conversation,
     ledger: &Ledger,
     packet: &[Outgoing],
@@ -124,9 +170,10 @@ fn broken_by_new_stub(
             .iter()
             .take_while(|sent| sent.position != position)
             .filter(|sent| sent.fold.is_none());
-        earlier.any(|sent| {
-            reminders(conversation.content(sent.position).text()).any(|held| held == reminder)
-        })
+        settled.holds(conversation, reminder)
+            || earlier.any(|sent| {
+                reminders(conversation.content(sent.position).text()).any(|held| held == reminder)
+            })
     };
     let rules = [
         (Rule::Unpaired, call.is_none()),

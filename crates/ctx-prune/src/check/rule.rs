@@ -36,6 +36,8 @@ pub enum Rule {
     Unseen,
     #[error("is cut, and its batch is in the recent tail")]
     InTail,
+    #[error("is in the stable part, and is changed by a cut that was priced as leaving that alone")]
+    InStablePart,
     #[error("is cut, and is an error")]
     Error,
     #[error("is cut, and holds a picture or a block that its edit would lose")]

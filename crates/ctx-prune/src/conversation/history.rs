@@ -68,6 +68,12 @@ impl Conversation {
         &self.window
     }
 
+    /// The end of the window, from the message at `first` on. From 0 that is all of it.
+    pub(crate) fn window_from(&self, first: Position) -> &[Position] {
+        let (Ok(index) | Err(index)) = self.locate(first);
+        &self.window[if first == 0 { 0 } else { index }..]
+    }
+
     /// The message at `position`, as it was first given.
     ///
     /// # Panics
@@ -128,7 +134,7 @@ impl Conversation {
     /// Searches the window, which is in branch order after its summary.
     fn locate(&self, position: Position) -> Result<usize, usize> {
         // A cut asks this of every message, and mostly the host has removed none after it.
-        let guess = (self.window.len() + position).checked_sub(self.items.len());
+        let guess = self.window.len().saturating_add(position).checked_sub(self.items.len());
         if let Some(index) = guess.filter(|&index| self.window.get(index) == Some(&position)) {
             return Ok(index);
         }
@@ -184,7 +190,7 @@ impl Conversation {
         };
         let action = Action::of(call, self.folder_at(reply), &self.profile);
         let states_task = self.task.is_stated_by(call, &action, content, result.is_error);
-        ResultInfo { call: place, action, states_task }
+        ResultInfo { call: place, reply_tokens: self.items[reply].bulk.work, action, states_task }
     }
 
     /// Stored ledgers name results by these refs, so how a result's is derived must never change.

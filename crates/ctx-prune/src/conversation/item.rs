@@ -42,6 +42,8 @@ enum HostEdit {
 pub(crate) struct ResultInfo {
     /// The reply that asked for it and the index of the call, unless the host lost those.
     pub(crate) call: Option<(Position, usize)>,
+    /// The size of that reply, with its hidden reasoning.
+    pub(crate) reply_tokens: u64,
     pub(crate) action: Action,
     /// It shows a document, a ticket or a page that the user's prompt points to.
     pub(crate) states_task: bool,

@@ -24,6 +24,8 @@ pub struct Message {
     ///
     /// [`Conversation::reference`]: crate::Conversation::reference
     pub id: Option<String>,
+    /// It must come just before a reply. When that is folded, it is sent after the digest.
+    pub clings_to_reply: bool,
     /// When it was begun, in Unix milliseconds, or 0 if that is not known.
     pub at: i64,
     /// Where the host keeps it, such as a line of a log. It is only ever reported back.
@@ -64,6 +66,9 @@ pub struct Reply {
     pub other_passes: f64,
     /// Its cost in dollars: what the host recorded, or else its usage at list prices.
     pub charged: f64,
+    /// Its request had another system prompt, other tools or other settings than the one before,
+    /// which loses the cache.
+    pub had_new_settings: bool,
     /// It is only history: its request was cut off or is on no record, so nothing is billed for it.
     pub is_unbilled: bool,
     /// Its ref comes from its first call, if it has one. A request shows that call, and not the
@@ -127,7 +132,15 @@ pub struct ToolResult {
 impl Message {
     /// A message with no id, time or origin.
     pub fn new(role: Role, content: impl Into<Content>) -> Self {
-        Self { role, content: content.into(), nested_calls: Vec::new(), id: None, at: 0, origin: 0 }
+        Self {
+            role,
+            content: content.into(),
+            nested_calls: Vec::new(),
+            id: None,
+            clings_to_reply: false,
+            at: 0,
+            origin: 0,
+        }
     }
 
     /// Its reply part, if the model wrote it.

@@ -25,13 +25,17 @@ impl Conversation {
         Some(if is_alone { start } else { text })
     }
 
-    /// The notes in the window that a later one has replaced, newest first.
-    pub(crate) fn replaced_notes(&self) -> Vec<Position> {
+    /// The notes from `first` on that a later one has replaced, newest first.
+    pub(crate) fn replaced_notes(&self, first: Position) -> Vec<Position> {
         if self.profile().replaceable_notes.is_empty() {
             return Vec::new();
         }
         let mut later = HashSet::default();
-        let notes = self.window().iter().rev().filter_map(|&at| Some((at, self.kind_of_note(at)?)));
+        let notes = self
+            .window_from(first)
+            .iter()
+            .rev()
+            .filter_map(|&at| Some((at, self.kind_of_note(at)?)));
         let replaced = notes.filter(|(_, kind)| !later.insert(*kind)).map(|(at, _)| at);
         replaced.filter(|&at| !self.parts_replies(at)).collect()
     }

@@ -1,41 +1,30 @@
 //! Charges each request to the bill with pruning and to the bill without.
 
 use super::baseline::Baseline;
-use super::meter::{Bill, Meter, Scoring};
+use super::changes::Changes;
+use super::meter::{Bill, Meter, Scoring, Tokens};
 use super::sizing::PromptSize;
 use super::spending::{Makeup, Spending};
+use super::stable::{Hit, Lookup, SURELY_CACHED};
 use crate::conversation::Reply;
 use crate::edits::Scored;
 use crate::models::Model;
 
 /// The output of a reply that only asks for a recall.
 const RECALL_CALL_TOKENS: u64 = 100;
-
-/// What has changed history since the last reply.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Changes {
-    pub(super) host_edit: bool,
-    pub(super) compaction: bool,
-    pub(super) by_ctx: bool,
-}
-
-impl Changes {
-    pub(super) fn by_host(self) -> bool {
-        self.host_edit || self.compaction
-    }
-
-    pub(super) fn any(self) -> bool {
-        self.by_host() || self.by_ctx
-    }
-}
+/// Sizes are estimates, so a cached read is short only if it lacks this share of what was predicted.
+const SHORT_READ: f64 = 0.2;
 
 /// One request, as it is billed.
 pub(super) struct Charge<'a> {
     pub(super) reply: &'a Reply,
     pub(super) size: PromptSize,
     pub(super) changes: Changes,
-    /// The provider still had the previous prompt in its cache.
-    pub(super) was_warm: bool,
+    pub(super) lookup: Lookup,
+    /// The size of its stable part with the system prompt, if it writes that.
+    pub(super) new_stable: Option<u64>,
+    /// What the provider read from its cache, if the request was really sent like this.
+    pub(super) reported_read: Option<u64>,
     /// It only recalled omitted text, so a run without ctx would not have made it.
     pub(super) is_extra: bool,
 }
@@ -46,10 +35,17 @@ pub(super) struct Billing {
     pub(super) baseline: Baseline,
     /// What a classifier's calls have added to the bill.
     pub(super) scoring_cost: f64,
+    /// What the requests that only recalled omitted text, and that text, have added to it.
+    pub(super) recall_cost: f64,
+    /// The size of the stable part that the cache has, with the system prompt.
+    pub(super) stable: u64,
+    pub(super) predicted_reads: Vec<u64>,
     /// The model of the latest request.
     model: Option<Model>,
     /// The tokens of modelled recalls, which each request carries until history next changes.
     carried: u64,
+    /// The tokens of real recalls in the latest prompt.
+    recalled: u64,
     /// What the latest unpruned prompt was made of.
     makeup: Makeup,
 }
@@ -61,47 +57,105 @@ impl Billing {
             baseline,
             model: None,
             scoring_cost: 0.0,
+            recall_cost: 0.0,
+            stable: 0,
+            predicted_reads: Vec::new(),
             carried: 0,
+            recalled: 0,
             makeup: Makeup::default(),
         }
     }
 
     pub(super) fn charge(&mut self, charge: &Charge) {
-        let &Charge { reply, size, changes, was_warm, is_extra } = charge;
-        let Meter { with, without, cuts, .. } = &mut self.meter;
-        let compacted_at = changes.compaction.then_some(with.context);
+        let &Charge { reply, size, changes, is_extra, .. } = charge;
+        let compacted_at = changes.compaction.then_some(self.meter.with.context);
         let (whole, was_compacted) = self.baseline.next(size.whole, size.fixed, compacted_at);
-        if changes.any() {
-            self.carried = 0;
-            with.limit_cache(size.fixed);
-        }
-        if was_compacted || changes.host_edit {
-            without.limit_cache(size.fixed);
-        }
-        if !was_warm {
-            with.limit_cache(0);
-            without.limit_cache(0);
-        }
-        with.charge(&reply.model, size.sent + self.carried, reply.usage.output);
+        self.charge_pruned(charge);
         // These would have cost more without pruning, but no saving is claimed for them.
         let cost = reply.model.input_price.map_or(0.0, |price| reply.other_passes / price);
-        let other_passes = Bill { cost, dollars: reply.other_passes, ..Bill::default() };
-        with.bill += other_passes;
-        without.bill += other_passes;
-        *cuts += u32::from(changes.by_ctx && !changes.by_host());
+        let Meter { with, without, by_lifetime: [short, long], .. } = &mut self.meter;
+        for account in [with, without, short, long] {
+            account.bill += Bill { cost, dollars: reply.other_passes, ..Bill::default() };
+        }
+        self.meter.cuts += u32::from(changes.by_ctx && !changes.by_host());
         self.meter.spending.new_input += cost;
         if !is_extra {
-            self.charge_unpruned(reply, PromptSize { whole, ..size }, was_compacted);
+            let size = PromptSize { whole, ..size };
+            let is_rewritten = was_compacted || changes.host_edit;
+            let unchanged = if is_rewritten { size.head } else { self.meter.without.context };
+            self.charge_each_lifetime(charge, whole, unchanged.min(whole));
+            let read = if charge.lookup.warmth.hosts { unchanged.min(whole) } else { 0 };
+            self.charge_unpruned(reply, size, read, was_compacted);
         }
         self.model = Some(reply.model.clone());
     }
 
-    fn charge_unpruned(&mut self, reply: &Reply, size: PromptSize, was_compacted: bool) {
+    fn charge_pruned(&mut self, charge: &Charge) {
+        let &Charge { reply, size, .. } = charge;
+        if charge.changes.any() {
+            self.carried = 0;
+        }
+        let prompt = size.sent + self.carried;
+        let predicted = match charge.lookup.hit {
+            Hit::Nothing => 0,
+            Hit::SystemPrompt => size.head,
+            Hit::StablePart => self.stable,
+            Hit::PreviousPrompt => self.meter.with.context,
+        };
+        let predicted = predicted.min(prompt);
+        self.note_read(predicted, charge.reported_read);
+        // No saving is claimed for a mark beyond what the provider has reported.
+        let read =
+            charge.reported_read.filter(|_| charge.lookup.rests_on_mark()).unwrap_or(predicted);
+        let read = read.min(prompt);
+        self.stable = charge.new_stable.unwrap_or(self.stable).min(prompt);
+        let is_written_long = charge.lookup.is_for_an_hour && charge.new_stable.is_some();
+        let long_writes = if is_written_long { self.stable.saturating_sub(read) } else { 0 };
+
+        let before = self.meter.with.bill.cost;
+        let tokens = Tokens { prompt, read, long_writes, output: reply.usage.output };
+        self.meter.with.charge(&reply.model, tokens);
+        let tariff = reply.model.tariff_at(prompt);
+        let newly_recalled = size.recalled.saturating_sub(self.recalled);
+        self.recalled = size.recalled;
+        self.recall_cost += if charge.is_extra {
+            self.meter.with.bill.cost - before
+        } else {
+            newly_recalled as f64 * tariff.write + size.recalled as f64 * tariff.read
+        };
+    }
+
+    fn note_read(&mut self, predicted: u64, reported: Option<u64>) {
+        self.predicted_reads.push(predicted);
+        let lacking = reported.map_or(0, |reported| predicted.saturating_sub(reported));
+        let is_short = lacking >= SURELY_CACHED && lacking as f64 > SHORT_READ * predicted as f64;
+        self.meter.short_reads += u32::from(is_short);
+    }
+
+    /// Charges the unpruned `prompt`, of which `unchanged` was sent before, at both of a host's lifetimes.
+    fn charge_each_lifetime(&mut self, charge: &Charge, prompt: u64, unchanged: u64) {
+        let (model, warmth) = (&charge.reply.model, charge.lookup.warmth);
+        let own = model.tariff_at(prompt);
+        let choices = match own.for_an_hour().filter(|_| model.cache_expires) {
+            Some(hour) => {
+                [(own.for_minutes(), warmth.minutes), (hour, warmth.hour || warmth.hosts)]
+            }
+            None => [(own, warmth.hosts); 2],
+        };
+        for (account, (tariff, is_warm)) in self.meter.by_lifetime.iter_mut().zip(choices) {
+            let read = if is_warm { unchanged } else { 0 };
+            let output = charge.reply.usage.output;
+            account.pay(model, tariff, Tokens { prompt, read, long_writes: 0, output });
+        }
+    }
+
+    fn charge_unpruned(&mut self, reply: &Reply, size: PromptSize, read: u64, was_compacted: bool) {
         let (account, tariff) = (&mut self.meter.without, reply.model.tariff_at(size.whole));
         // After a fresh start, only the system prompt and the tools are not new.
         let is_fresh = was_compacted || account.context == 0;
         let old = if is_fresh { size.fixed } else { account.context }.min(size.whole);
-        let read = account.charge(&reply.model, size.whole, reply.usage.output);
+        let output = reply.usage.output;
+        account.charge(&reply.model, Tokens { prompt: size.whole, read, long_writes: 0, output });
         let (read_cost, old) = (read as f64 * tariff.read, old.max(read));
         let rewritten = (old - read) as f64 * tariff.write;
         let mut parts = Spending::default();
@@ -132,7 +186,11 @@ impl Billing {
     pub(super) fn charge_recall(&mut self, tokens: u64) {
         if let Some(model) = &self.model {
             let account = &mut self.meter.with;
-            account.pay(model, account.context, tokens, RECALL_CALL_TOKENS);
+            let (read, before) = (account.context, account.bill.cost);
+            let prompt = read + tokens;
+            let used = Tokens { prompt, read, long_writes: 0, output: RECALL_CALL_TOKENS };
+            account.pay(model, model.tariff_at(prompt), used);
+            self.recall_cost += account.bill.cost - before;
             self.carried += tokens;
         }
     }

@@ -6,8 +6,9 @@
 
 use std::collections::BTreeMap;
 
+use super::pauses::{Pause, Pauses};
 use crate::conversation::Usage;
-use crate::models::Model;
+use crate::models::{HOUR, Model};
 
 /// What has been seen of each model's cache.
 #[derive(Debug, Default)]
@@ -15,6 +16,18 @@ pub(crate) struct Caches {
     by_model: BTreeMap<String, Cache>,
     requests: u32,
     previous: Option<Previous>,
+    pub(crate) pauses: Pauses,
+}
+
+/// Which of a cache's entries have outlived the time since the previous request.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Warmth {
+    /// Those with the host's lifetime.
+    pub(super) hosts: bool,
+    /// Those with the shorter of two lifetimes, had the host asked for that.
+    pub(super) minutes: bool,
+    /// Those that were written for an hour.
+    pub(super) hour: bool,
 }
 
 /// The latest request, to whichever model.
@@ -22,7 +35,7 @@ pub(crate) struct Caches {
 struct Previous {
     model: String,
     at: i64,
-    prompt: u64,
+    least_hit: u64,
 }
 
 /// After more requests to other models than this, a model's cache is too far behind to be found.
@@ -32,15 +45,22 @@ const MOST_REQUESTS_AWAY: u32 = 4;
 const SECONDS_FOR_A_MISS: f64 = 1_200.0;
 const MOST_ASSUMED_MISSES: f64 = 3.0;
 
+/// One miss of the stable part can have another cause, such as a change of tools. So many in a row
+/// show that the provider does not keep it.
+const TELLING_MISSES: u32 = 2;
+
 #[derive(Debug, Default)]
 struct Cache {
     used_at: i64,
-    /// The number of its last request, and that request's size.
+    /// The number of its last request.
     request: u32,
-    prompt: u64,
+    /// A larger cached read shows that the cache still had the end of that request.
+    least_hit: u64,
     /// Pauses past its lifetime, in seconds, after which it was still there, and was gone.
     survived: Vec<f64>,
     expired: Vec<f64>,
+    /// How many times in a row the stable part should have been read from it, and was not.
+    stable_misses: u32,
 }
 
 /// Seconds from one time to another.
@@ -48,14 +68,9 @@ fn pause(from: i64, to: i64) -> f64 {
     to.saturating_sub(from) as f64 / 1e3
 }
 
-/// Whether `usage` shows that most of the previous prompt was found in the cache.
-fn is_hit(usage: Usage, previous_prompt: u64) -> bool {
-    usage.cached > previous_prompt / 2
-}
-
 impl Caches {
     /// How likely it is that `model` has no cache at `now`. It is 1 only after a switch of
-    /// model, or for one that is known to expire its cache and has not been seen to do otherwise.
+    /// model, or for one that is known to expire its cache and has not outlived a pause of this kind.
     pub(crate) fn cold_chance(&self, model: &Model, now: i64) -> f64 {
         let Some(cache) = self.by_model.get(&model.id) else { return 1.0 };
         let pause = pause(cache.used_at, now);
@@ -63,7 +78,8 @@ impl Caches {
         if pause <= model.tariff.ttl && away <= MOST_REQUESTS_AWAY {
             return 0.0;
         }
-        if away > 0 || (model.cache_expires && cache.survived.is_empty()) {
+        let has_precedent = cache.survived.iter().any(|&other| 2.0 * other >= pause);
+        if away > 0 || (model.cache_expires && !has_precedent) {
             return 1.0;
         }
         // A miss is evidence for pauses of at least half its length, and a hit for up to twice its.
@@ -74,34 +90,88 @@ impl Caches {
         misses / (misses + hits + 0.5)
     }
 
-    /// Whether the provider still had the previous prompt when it reported `usage`. `was_cut` says
-    /// that ctx really edited this request, which makes the usage show a miss either way.
-    pub(crate) fn was_warm(&self, model: &Model, at: i64, usage: Usage, was_cut: bool) -> bool {
+    /// Whether what `model` was asked to keep for so many `seconds` is still there at `now`.
+    pub(crate) fn is_within(&self, seconds: f64, model: &Model, now: i64) -> bool {
+        self.by_model.get(&model.id).is_some_and(|cache| {
+            let away = self.requests - cache.request;
+            pause(cache.used_at, now) <= seconds && away <= MOST_REQUESTS_AWAY
+        })
+    }
+
+    /// Whether more than so many `seconds` have passed at `now` since the latest request to any model.
+    pub(crate) fn is_idle_for(&self, seconds: f64, now: i64) -> bool {
+        self.previous.as_ref().is_some_and(|previous| pause(previous.at, now) > seconds)
+    }
+
+    /// The pause that a request to `model` at `now` ends, if an hour could be asked for instead.
+    pub(crate) fn pause_before(&self, model: &Model, now: i64) -> Option<Pause> {
+        let since = self.by_model.get(&model.id)?.used_at;
+        let seconds = pause(since, now);
+        let outlasts_cache = model.tariff.long.is_some() && seconds > model.tariff.ttl;
+        outlasts_cache.then(|| self.pauses.next(since, seconds))
+    }
+
+    /// What the provider still had when it reported `usage`. `was_cut` says that ctx really edited
+    /// this request, which makes the usage show a miss either way.
+    pub(super) fn warmth(&self, model: &Model, at: i64, usage: Usage, was_cut: bool) -> Warmth {
+        let hosts = self.had_previous_prompt(model, at, usage, was_cut);
+        let minutes = model.tariff.for_minutes().ttl;
+        let is_hosts_own = minutes >= model.tariff.ttl;
+        Warmth {
+            hosts,
+            minutes: hosts && (is_hosts_own || self.is_within(minutes, model, at)),
+            hour: self.is_within(HOUR, model, at),
+        }
+    }
+
+    fn had_previous_prompt(&self, model: &Model, at: i64, usage: Usage, was_cut: bool) -> bool {
         let Some(previous) = &self.previous else { return false };
-        // Any sign of the cache counts against the cut, so that no saving is claimed in doubt.
-        let was_hidden = was_cut && (usage.cached > 0 || self.cold_chance(model, at) < 0.5);
+        // In doubt, any sign of the cache counts against the cut, so that no saving is claimed for it.
+        let cold_chance = self.cold_chance(model, at);
+        let was_hidden = was_cut && (cold_chance < 0.5 || (cold_chance < 1.0 && usage.cached > 0));
         let is_within_lifetime = pause(previous.at, at) <= model.tariff.ttl;
-        is_hit(usage, previous.prompt)
+        usage.cached > previous.least_hit
             || (previous.model == model.id && (is_within_lifetime || was_hidden))
     }
 
     /// Learns from a reply. `edited` says that its request changed history, which explains a miss.
-    pub(crate) fn observe(&mut self, model: &Model, at: i64, usage: Usage, edited: bool) {
+    /// `kept_longer` tokens of it are cached for longer than the rest, and so show nothing of that.
+    pub(crate) fn observe(
+        &mut self,
+        model: &Model,
+        at: i64,
+        usage: Usage,
+        edited: bool,
+        kept_longer: u64,
+    ) {
+        self.pauses = self.pauses.with(self.pause_before(model, at));
         let cache = self.by_model.entry(model.id.clone()).or_default();
         let pause = pause(cache.used_at, at);
         let is_next = cache.request == self.requests;
         self.requests += 1;
         cache.request = self.requests;
-        if is_next && cache.prompt > 0 && usage.prompt > 0 && pause > model.tariff.ttl {
-            if is_hit(usage, cache.prompt) {
+        if is_next && cache.least_hit > 0 && usage.prompt > 0 && pause > model.tariff.ttl {
+            if usage.cached > cache.least_hit {
                 cache.survived.push(pause);
             } else if !edited {
                 cache.expired.push(pause);
             }
         }
+        let least_hit = u64::midpoint(usage.prompt, kept_longer.min(usage.prompt));
         cache.used_at = at;
-        cache.prompt = usage.prompt;
-        self.previous = Some(Previous { model: model.id.clone(), at, prompt: usage.prompt });
+        cache.least_hit = least_hit;
+        self.previous = Some(Previous { model: model.id.clone(), at, least_hit });
+    }
+
+    /// Notes whether a request that should have read the stable part from the cache of `model` did.
+    pub(crate) fn note_stable_read(&mut self, model: &Model, was_read: bool) {
+        let cache = self.by_model.entry(model.id.clone()).or_default();
+        cache.stable_misses = if was_read { 0 } else { cache.stable_misses + 1 };
+    }
+
+    /// Whether usage has shown that the cache of `model` does not keep the stable part.
+    pub(crate) fn loses_stable_part(&self, model: &Model) -> bool {
+        self.by_model.get(&model.id).is_some_and(|cache| cache.stable_misses >= TELLING_MISSES)
     }
 
     pub(crate) fn touch(&mut self, model: &str, at: i64) {
@@ -122,7 +192,7 @@ mod tests {
         for &(pause, hit) in [(0, false)].iter().chain(history) {
             now += pause * 1000;
             let usage = Usage { prompt: 1000, cached: if hit { 990 } else { 0 }, output: 1 };
-            caches.observe(&model, now, usage, false);
+            caches.observe(&model, now, usage, false, 0);
         }
         caches.cold_chance(&model, now + pause * 1000)
     }
@@ -132,6 +202,7 @@ mod tests {
         assert!(cold(true, &[], 300) <= 0.0);
         assert!(cold(true, &[], 301) >= 1.0);
         assert!(cold(true, &[(900, true)], 1000) < 0.5);
+        assert!(cold(true, &[(310, true)], 1000) >= 1.0);
     }
 
     #[test]

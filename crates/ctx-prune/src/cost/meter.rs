@@ -2,7 +2,7 @@
 //!
 //! One side is what the provider reported and the other is modelled from it. Both are priced by
 //! one rule: a prompt is read from the cache as far as the previous one went. When history has
-//! changed, only the system prompt and the tools are, and when the cache has gone, nothing is.
+//! changed, only the stable part is or, if that has changed too, the system prompt and the tools.
 
 use std::ops::AddAssign;
 
@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::spending::Spending;
-use crate::models::Model;
+use crate::models::{Model, Tariff};
 
 /// What a run cost.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, JsonSchema)]
@@ -18,7 +18,9 @@ use crate::models::Model;
 pub struct Bill {
     /// Input and output, in uncached input tokens' worth.
     pub cost: f64,
-    /// The same in dollars, for the requests whose prices are known.
+    /// The part of that which is for cached reads.
+    pub reads: f64,
+    /// All of it in dollars, for the requests whose prices are known.
     pub dollars: f64,
     /// Prompt tokens sent.
     pub tokens: u64,
@@ -29,6 +31,7 @@ pub struct Bill {
 impl AddAssign for Bill {
     fn add_assign(&mut self, other: Self) {
         self.cost += other.cost;
+        self.reads += other.reads;
         self.dollars += other.dollars;
         self.tokens = self.tokens.saturating_add(other.tokens);
         self.peak_context = self.peak_context.max(other.peak_context);
@@ -64,45 +67,53 @@ pub struct Account {
     pub bill: Bill,
     /// The size of the latest prompt.
     pub context: u64,
-    /// The most that the cache holds of the next prompt, if that is less than the last one.
-    cached_at_most: Option<u64>,
+}
+
+/// One request, by what its tokens cost.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Tokens {
+    pub(super) prompt: u64,
+    /// Those of the prompt that are read from the cache.
+    pub(super) read: u64,
+    /// Those that are written for an hour at ctx's wish.
+    pub(super) long_writes: u64,
+    pub(super) output: u64,
 }
 
 impl Account {
-    /// Notes that the cache holds no more than `tokens` of the next prompt.
-    pub(super) fn limit_cache(&mut self, tokens: u64) {
-        self.cached_at_most = Some(self.cached_at_most.map_or(tokens, |most| most.min(tokens)));
+    /// Pays for a request at the model's own prices.
+    pub(super) fn charge(&mut self, model: &Model, tokens: Tokens) {
+        self.pay(model, model.tariff_at(tokens.prompt), tokens);
+        self.bill += Bill { tokens: tokens.prompt, peak_context: tokens.prompt, ..Bill::default() };
     }
 
-    /// Pays for a request, and returns how much of its `prompt` was read from the cache.
-    pub(super) fn charge(&mut self, model: &Model, prompt: u64, output: u64) -> u64 {
-        let read = self.cached_at_most.take().unwrap_or(u64::MAX).min(self.context).min(prompt);
-        self.pay(model, read, prompt - read, output);
-        self.bill += Bill { tokens: prompt, peak_context: prompt, ..Bill::default() };
-        read
-    }
-
-    /// Pays for a request that reads `read` tokens from the cache and adds `written` to them.
-    pub(crate) fn pay(&mut self, model: &Model, read: u64, written: u64, output: u64) {
-        let tariff = model.tariff_at(read + written);
-        let cost = read as f64 * tariff.read
-            + written as f64 * tariff.write
+    pub(super) fn pay(&mut self, model: &Model, tariff: Tariff, tokens: Tokens) {
+        let Tokens { prompt, read, long_writes, output } = tokens;
+        let reads = read as f64 * tariff.read;
+        let cost = reads
+            + long_writes as f64 * tariff.long.unwrap_or(tariff.write)
+            + (prompt - read - long_writes) as f64 * tariff.write
             + output as f64 * tariff.output;
-        self.bill.cost += cost;
-        self.bill.dollars += cost * model.input_price.unwrap_or(0.0);
-        self.context = read + written;
+        let dollars = cost * model.input_price.unwrap_or(0.0);
+        self.bill += Bill { cost, reads, dollars, ..Bill::default() };
+        self.context = prompt;
     }
 }
 
-/// Both bills.
+/// The bills of one branch.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Meter {
     /// With every result sent whole.
     pub without: Account,
     /// With pruning, its rewrites, its recall tool and its recalls.
     pub with: Account,
+    /// Without pruning, had the host been set to cache for five minutes, and for an hour. Where a
+    /// model has no such choice, both have what `without` has.
+    pub by_lifetime: [Account; 2],
     /// Requests at which ctx changed history, and the host had not.
     pub cuts: u32,
+    /// The live requests that read much less from the cache than was predicted.
+    pub short_reads: u32,
     /// What a classifier has used.
     pub scoring: Scoring,
     /// The parts of the cost without pruning.
@@ -113,5 +124,10 @@ impl Meter {
     /// What pruning has saved so far, in uncached input tokens' worth. A loss is negative.
     pub fn saving(&self) -> f64 {
         self.without.bill.cost - self.with.bill.cost
+    }
+
+    /// The same if cached reads cost nothing.
+    pub fn saving_if_reads_are_free(&self) -> f64 {
+        self.saving() - (self.without.bill.reads - self.with.bill.reads)
     }
 }

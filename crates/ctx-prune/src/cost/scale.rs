@@ -49,7 +49,7 @@ impl Scale {
     }
 
     /// How much smaller `change` makes a prompt. It can be negative.
-    pub(super) fn shrinkage(self, change: Change) -> f64 {
+    pub(crate) fn shrinkage(self, change: Change) -> f64 {
         self.size(change.removed) - self.added(change.added)
     }
 

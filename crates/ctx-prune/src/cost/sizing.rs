@@ -16,6 +16,8 @@ pub(crate) enum UsageBasis {
     AsSent,
     /// Requests that were never pruned, as in a log recorded without ctx.
     Unpruned,
+    /// The same, priced for another cache. If that ends on time, the recorded hits count for nothing.
+    OtherCache,
 }
 
 /// The size of one prompt.
@@ -27,6 +29,10 @@ pub(super) struct PromptSize {
     pub(super) whole: u64,
     /// The part that is not messages: the system prompt and the tools.
     pub(super) fixed: u64,
+    /// That with the instructions that its messages begin with: what an edit should leave in the cache.
+    pub(super) head: u64,
+    /// The results of recalls.
+    pub(super) recalled: u64,
     /// What the whole prompt is made of.
     pub(super) makeup: Makeup,
 }
@@ -45,6 +51,7 @@ pub(super) struct Sizer {
     pub(super) scale: Scale,
     /// The unpruned size of the first request, and the text that it carried.
     first: Option<(u64, u64)>,
+    opening: u64,
     recent: [Anchor; 3],
 }
 
@@ -62,20 +69,46 @@ impl Sizer {
         (size(view.whole(), view.change()) + overhead).round() as u64
     }
 
+    /// The size of the stable part of a request of this `size`, which carried `view` and ends in `young`.
+    pub(super) fn stable(
+        &self,
+        size: PromptSize,
+        view: &View,
+        young: (Bulk, Change),
+        basis: UsageBasis,
+    ) -> u64 {
+        let sent =
+            |(whole, change): (Bulk, Change)| self.scale.size(whole) - self.scale.shrinkage(change);
+        let reported = size.sent.saturating_sub(size.head) as f64;
+        let mut young = sent(young);
+        // What a log lacks stays where it is. Live, all is known, and the error is in every message alike.
+        if basis == UsageBasis::AsSent {
+            let estimated = sent((view.whole(), view.change())) - self.scale.text(view.opening());
+            young *= reported / estimated.max(1.0);
+        }
+        size.head + (reported - young).round() as u64
+    }
+
     /// The system prompt and the tools: what the first request held beyond its messages.
     pub(super) fn fixed(&self) -> u64 {
         let beyond = |(prompt, text)| (prompt as f64 - self.scale.added(text)) as u64;
         self.first.map_or(0, beyond)
     }
 
+    /// The same with the instructions that the messages of the latest request began with.
+    pub(super) fn head(&self) -> u64 {
+        self.fixed() + self.scale.text(self.opening) as u64
+    }
+
     /// Sizes the request that carried `view`. `reported` is the provider's count, or 0 for none.
     pub(super) fn measure(&mut self, view: &View, reported: u64, basis: UsageBasis) -> PromptSize {
+        self.opening = view.opening();
         self.density.observe(reported, view.whole());
         if reported > 0 {
             self.learn(view, reported, basis);
         }
         let shrinkage = self.scale.shrinkage(view.change());
-        let (whole, sent) = if basis == UsageBasis::Unpruned && reported > 0 {
+        let (whole, sent) = if basis != UsageBasis::AsSent && reported > 0 {
             (reported, (reported as f64 - shrinkage).round() as u64 + RECALL_TOOL_TOKENS)
         } else {
             let estimate = || self.next_prompt(view).max(RECALL_TOOL_TOKENS);
@@ -90,6 +123,8 @@ impl Sizer {
             sent,
             whole,
             fixed,
+            head: self.head().min(whole),
+            recalled: self.scale.text(view.recalled()) as u64,
             makeup: Makeup::of(view.whole(), self.scale, fixed, whole),
         }
     }

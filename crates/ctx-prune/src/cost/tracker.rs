@@ -1,17 +1,20 @@
 //! Follows what one branch costs: the sizes of its prompts, its caches, its rent and its bills.
 
 use super::baseline::Baseline;
-use super::billing::{Billing, Changes, Charge};
+use super::billing::{Billing, Charge};
 use super::cache::Caches;
+use super::candidate::{CachedHistory, Generation};
+use super::changes::Changes;
 use super::density::Density;
-use super::economics::Rent;
 use super::meter::Meter;
+use super::rent::Rent;
 use super::scale::Scale;
 use super::sizing::{Sizer, UsageBasis};
+use super::stable::{Lookup, StableEntry, StablePart};
 use crate::config::Profile;
-use crate::conversation::{RECALL_PAGE_TOKENS, Reply};
+use crate::conversation::{Conversation, Position, RECALL_PAGE_TOKENS, Reply, Usage};
 use crate::edits::{Scored, View};
-use crate::models::{Binding, Model};
+use crate::models::{Binding, Model, Reuse};
 
 #[derive(Debug)]
 pub(crate) struct CostTracker {
@@ -22,6 +25,9 @@ pub(crate) struct CostTracker {
     bills: Vec<Books>,
     pub(crate) caches: Caches,
     pub(crate) rent: Rent,
+    stable: StableEntry,
+    /// The latest request carried a picture.
+    had_pictures: bool,
     changes: Changes,
     reasoning: Reasoning,
 }
@@ -52,22 +58,27 @@ impl CostTracker {
             bills: std::iter::once(Density::default()).chain(hindsight).map(books).collect(),
             caches: Caches::default(),
             rent: Rent::default(),
+            stable: StableEntry::default(),
+            had_pictures: false,
             changes: Changes::default(),
             reasoning: Reasoning::default(),
         }
     }
 
-    pub(crate) fn note_host_edit(&mut self) {
+    pub(crate) fn note_host_edit(&mut self, first: Position) {
+        self.changes.reach(first);
         self.changes.host_edit = true;
     }
 
     pub(crate) fn note_compaction(&mut self) {
+        self.changes.reach(0);
         self.changes.compaction = true;
         self.rent = Rent::default();
         self.bills.iter_mut().for_each(|books| books.sizer.compacted());
     }
 
-    pub(crate) fn note_own_edit(&mut self) {
+    pub(crate) fn note_own_edit(&mut self, first: Position) {
+        self.changes.reach(first);
         self.changes.by_ctx = true;
         self.rent = Rent::default();
     }
@@ -83,6 +94,7 @@ impl CostTracker {
 
     pub(crate) fn note_new_task(&mut self) {
         self.bills[0].sizer.density.interrupt();
+        self.rent = self.rent.in_new_task();
         self.reasoning.earlier_tasks += std::mem::take(&mut self.reasoning.current_task);
     }
 
@@ -92,27 +104,108 @@ impl CostTracker {
 
     /// Takes in the request that `reply` answered at the time `at`. `view` is what it carried, of
     /// which `stale` tokens could have been cut.
-    pub(crate) fn note_request(&mut self, reply: &Reply, at: i64, view: &View, stale: u64) {
-        let (model, usage) = (&reply.model, reply.usage);
+    pub(crate) fn note_request(
+        &mut self,
+        reply: &Reply,
+        at: i64,
+        (conversation, view): (&Conversation, &View),
+        stale: u64,
+    ) {
+        let model = &reply.model;
         let changes = std::mem::take(&mut self.changes);
         let is_as_sent = self.basis == UsageBasis::AsSent;
         let was_cut = changes.by_ctx && is_as_sent;
-
+        let ends_on_time = self.basis == UsageBasis::OtherCache && model.cache_expires;
+        let cached = if ends_on_time { 0 } else { reply.usage.cached };
+        let usage = Usage { cached, ..reply.usage };
         if changes.any() {
             self.bills[0].sizer.density.interrupt();
         }
-        let was_warm = self.caches.was_warm(model, at, usage, was_cut);
-        self.caches.observe(model, at, usage, changes.by_host() || was_cut);
+
+        let stable = StablePart {
+            end: view.marked(conversation).filter(|_| model.reuse() != Reuse::SystemPrompt),
+            is_for_an_hour: view.ledger().mark().is_for_an_hour && model.tariff.long.is_some(),
+        };
+        let lookup =
+            self.stable.look_up(stable, changes, self.caches.warmth(model, at, usage, was_cut));
+        let reported_read = Some(usage.cached).filter(|_| is_as_sent && usage.prompt > 0);
+        self.check_mark(reply, view, lookup, reported_read);
+
+        let is_written = lookup.writes_stable_part();
+        let young = stable.end.filter(|_| is_written).map(|end| view.young_part(conversation, end));
         let is_extra = is_as_sent && self.only_recalls(reply);
         for Books { sizer, billing } in &mut self.bills {
             let size = sizer.measure(view, usage.prompt, self.basis);
-            billing.charge(&Charge { reply, size, changes, was_warm, is_extra });
+            let stable_size =
+                young.map_or(size.head, |young| sizer.stable(size, view, young, self.basis));
+            let new_stable = is_written.then_some(stable_size);
+            billing.charge(&Charge {
+                reply,
+                size,
+                changes,
+                lookup,
+                new_stable,
+                reported_read,
+                is_extra,
+            });
         }
+        let is_kept_longer = stable.is_for_an_hour && is_as_sent;
+        let kept_longer = if is_kept_longer { self.bills[0].billing.stable } else { 0 };
+        self.caches.observe(model, at, usage, changes.by_host() || was_cut, kept_longer);
 
         self.rent = self.rent.after(stale, model.tariff_at(self.meter().with.context));
         if changes.any() {
             self.reasoning = Reasoning::default();
         }
+    }
+
+    /// Learns from the cached `read` of a request whether the mark hits. A miss shows nothing if it
+    /// has another cause: a new system prompt or, at Anthropic, the first picture or the loss of the last.
+    fn check_mark(&mut self, reply: &Reply, view: &View, lookup: Lookup, read: Option<u64>) {
+        let has_pictures = view.whole().attachments > view.change().removed.attachments;
+        let had_pictures = std::mem::replace(&mut self.had_pictures, has_pictures);
+        let Books { sizer, billing } = &self.bills[0];
+        let has_hit =
+            read.and_then(|read| lookup.is_confirmed_by(read, billing.stable, sizer.head()));
+        let has_other_cause = reply.had_new_settings || had_pictures != has_pictures;
+        if let Some(has_hit) = has_hit.filter(|&has_hit| has_hit || !has_other_cause) {
+            self.caches.note_stable_read(&reply.model, has_hit);
+        }
+    }
+
+    /// What the cache of `model` holds at `now` of a prompt whose older messages have this `size`.
+    /// Those include the opening instructions, which not every cache keeps through an edit.
+    pub(crate) fn cached_history(&self, model: &Model, now: i64, size: u64) -> CachedHistory {
+        let prompt = size + self.fixed();
+        let all = Generation {
+            tokens: size,
+            write: model.tariff_at(prompt).write,
+            cold_chance: if self.changes.any() { 1.0 } else { self.caches.cold_chance(model, now) },
+        };
+        if model.reuse() == Reuse::SystemPrompt || self.caches.loses_stable_part(model) {
+            return CachedHistory::unmarked(all);
+        }
+        let stable = Generation {
+            tokens: self.bills[0].billing.stable.saturating_sub(self.fixed()).min(size),
+            write: self.stable.write_price(model, prompt),
+            cold_chance: self.stable.cold_chance(&self.caches, model, now),
+        };
+        self.stable.split(all, stable, self.changes)
+    }
+
+    /// Whether the cache of `model` surely holds nothing at `now`, not even the system prompt.
+    pub(crate) fn is_all_cold(&self, model: &Model, now: i64) -> bool {
+        self.stable.cold_chance(&self.caches, model, now) >= 1.0
+    }
+
+    /// The reply that the cache's entry for the stable part ends before, unless that part has changed.
+    pub(crate) fn cached_mark(&self) -> Option<Position> {
+        self.stable.end_after(self.changes)
+    }
+
+    /// How many requests there have been since all of the stable part was last written.
+    pub(crate) fn stable_age(&self) -> u32 {
+        self.stable.age
     }
 
     fn only_recalls(&self, reply: &Reply) -> bool {
@@ -144,7 +237,7 @@ impl CostTracker {
         self.bills[0].sizer.next_prompt(view)
     }
 
-    /// The size of the system prompt and the tools, which stay cached when history changes.
+    /// The size of all in a prompt that is no message.
     pub(crate) fn fixed(&self) -> u64 {
         self.bills[0].sizer.fixed()
     }
@@ -169,9 +262,16 @@ impl CostTracker {
     }
 
     /// What cuts have saved. A classifier's calls are paid with or without one, and counting them
-    /// would hold back the very cuts that they were made for.
+    /// would hold back the very cuts that they were made for. Recalls can use up a saving, but they
+    /// make no loss: the model may search when nothing has been cut.
     pub(crate) fn saved_by_cuts(&self) -> f64 {
-        self.meter().saving() + self.bills[0].billing.scoring_cost
+        let Billing { meter, scoring_cost, recall_cost, .. } = &self.bills[0].billing;
+        let saved = meter.saving() + scoring_cost;
+        saved.max((saved + recall_cost).min(0.0))
+    }
+
+    pub(crate) fn predicted_reads(&self) -> &[u64] {
+        &self.bills[0].billing.predicted_reads
     }
 
     pub(crate) fn meter(&self) -> &Meter {

@@ -13,6 +13,8 @@ pub enum Wait {
     NotYetWorthIt(u64),
     /// This many tokens are stale, and more are about to be.
     PilingUp(u64),
+    /// A cut of this many tokens would use more of a subscription, if its cached reads are free.
+    PlanCouldLose(u64),
     /// A cut now would drop the model's reasoning in the middle of its task.
     NextTurn(u64),
     /// The person has just had the cuts released.
@@ -39,6 +41,9 @@ impl fmt::Display for Wait {
             Self::Rejected => return f.write_str("this model's provider rejected a cut"),
             Self::CompactionIsCheaper(tokens) => (tokens, "but a compaction will now save more"),
             Self::NotYetWorthIt(tokens) => (tokens, "too few to repay rewriting the cache"),
+            Self::PlanCouldLose(tokens) => {
+                (tokens, "but while the cache is warm a cut could use more of your plan")
+            }
             Self::PilingUp(tokens) => (tokens, "and more are about to join them in one cut"),
         };
         write!(f, "{} tokens are old, {but}", compact(tokens))

@@ -8,6 +8,7 @@ use ctx_core::{Format, Omission, Ref};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::cache_mark::CacheMark;
 use super::fold::Fold;
 use super::pin::Pin;
 use crate::conversation::tokens;
@@ -18,6 +19,8 @@ use crate::conversation::tokens;
 pub enum Event {
     /// From the next request on, these stubs and folds are in force.
     Cut(Cut),
+    /// From the next request on, this cache mark is in force.
+    Mark(CacheMark),
     /// From the next request on, these messages are sent whole again.
     Release {
         /// Results, and the first replies of folds.
@@ -92,6 +95,15 @@ impl Event {
         stubs.chain(folds).chain(self.released())
     }
 
+    /// The cache mark that it puts in force.
+    pub fn mark(&self) -> Option<CacheMark> {
+        match self {
+            Self::Cut(cut) => cut.mark,
+            Self::Mark(mark) => Some(*mark),
+            _ => None,
+        }
+    }
+
     /// Whether the reasoning so far is left out from here on.
     pub fn drops_reasoning(&self) -> bool {
         matches!(self, Self::DropReasoning | Self::Cut(Cut { drops_reasoning: true, .. }))
@@ -100,7 +112,7 @@ impl Event {
 
 impl Format for Event {
     const NAME: &'static str = "ledger entry";
-    const VERSION: u64 = 2;
+    const VERSION: u64 = 3;
 }
 
 /// One batch of edits to history.
@@ -120,12 +132,22 @@ pub struct Cut {
     /// The reasoning so far is left out with it, since it is bound to the text that changes.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub drops_reasoning: bool,
+    /// The cache mark from here on, if it changes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mark: Option<CacheMark>,
 }
 
 impl Cut {
     /// A cut that changes nothing yet.
     pub fn new(trigger: Trigger) -> Self {
-        Self { trigger, limit: None, stubs: Vec::new(), folds: Vec::new(), drops_reasoning: false }
+        Self {
+            trigger,
+            limit: None,
+            stubs: Vec::new(),
+            folds: Vec::new(),
+            drops_reasoning: false,
+            mark: None,
+        }
     }
 }
 
@@ -141,6 +163,8 @@ pub enum Trigger {
     Payback,
     /// The window was about to fill.
     Window,
+    /// The user wants a small context more than a small bill.
+    SmallContext,
 }
 
 impl fmt::Display for Trigger {
@@ -150,6 +174,7 @@ impl fmt::Display for Trigger {
             Self::HistoryChanged => "history had just been compacted or edited",
             Self::Payback => "the saving repays the rewrite",
             Self::Window => "the window was about to fill",
+            Self::SmallContext => "your settings ask for a small context",
         })
     }
 }

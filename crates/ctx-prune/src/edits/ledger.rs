@@ -6,6 +6,7 @@ use std::sync::Arc;
 use ctx_core::{Reducer, Ref};
 use foldhash::HashMap;
 
+use super::cache_mark::CacheMark;
 use super::event::{Event, Stub};
 use super::fold::Fold;
 use super::pin::Pin;
@@ -18,6 +19,7 @@ pub struct Ledger {
     folds: HashMap<Ref, Arc<Fold>>,
     pins: BTreeSet<Pin>,
     rejected: BTreeSet<String>,
+    mark: CacheMark,
 }
 
 impl Ledger {
@@ -44,6 +46,11 @@ impl Ledger {
         &self.rejected
     }
 
+    /// The cache mark.
+    pub fn mark(&self) -> CacheMark {
+        self.mark
+    }
+
     /// What is pinned.
     pub fn pins(&self) -> &BTreeSet<Pin> {
         &self.pins
@@ -62,8 +69,13 @@ impl Reducer for Ledger {
         self.folds.extend(folds.map(|fold| (fold.reference.first, Arc::new(fold.clone()))));
         let stubs = event.stubs().iter();
         self.stubs.extend(stubs.map(|stub| (stub.omission.reference, Arc::new(stub.clone()))));
+        self.mark = event.mark().unwrap_or(self.mark);
         match event {
-            Event::Cut(_) | Event::Release { .. } | Event::DropReasoning | Event::Scored(_) => {}
+            Event::Cut(_)
+            | Event::Mark(_)
+            | Event::Release { .. }
+            | Event::DropReasoning
+            | Event::Scored(_) => {}
             Event::Reject { model, .. } => drop(self.rejected.insert(model.clone())),
             Event::ClearRejections => self.rejected.clear(),
             Event::Pin { pin } => drop(self.pins.insert(pin.clone())),

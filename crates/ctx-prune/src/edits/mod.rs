@@ -1,5 +1,6 @@
 //! The edits that ctx makes to history: their record, their text, and their effect on the window.
 
+mod cache_mark;
 mod draft;
 mod event;
 mod fold;
@@ -14,6 +15,7 @@ pub(crate) mod recap;
 mod undo;
 mod view;
 
+pub use cache_mark::{CacheMark, RequestMarks};
 pub(crate) use draft::{Draft, EXCERPT_TOKENS, estimate};
 pub use draft::{STUB_PREFIX, excerpt};
 pub use event::{Cut, Event, Form, Scored, Stub, Trigger};
@@ -24,4 +26,4 @@ pub use outgoing::Outgoing;
 pub use pin::Pin;
 pub(crate) use project_names::Project;
 pub(crate) use undo::Undo;
-pub(crate) use view::View;
+pub(crate) use view::{Pointer, View};

@@ -2,7 +2,7 @@
 
 use super::event::Stub;
 use super::fold::Fold;
-use crate::conversation::{Conversation, Position};
+use crate::conversation::{Bulk, Change, Conversation, Position, tokens};
 
 /// One message of a request, with the edits that are in force for it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -31,6 +31,15 @@ impl<'a> Outgoing<'a> {
     pub fn replacement(&self) -> Option<&'a str> {
         let digest = self.fold.filter(|_| self.leads_fold).map(|fold| &fold.text);
         digest.or(self.stub.map(|stub| &stub.text)).map(String::as_str)
+    }
+
+    /// What its edits change, if its size is `bulk` when it is whole.
+    pub(crate) fn change(&self, bulk: Bulk) -> Change {
+        if !self.is_whole() {
+            return Change { removed: bulk, added: tokens(self.replacement().map_or(0, str::len)) };
+        }
+        let removed = if self.without_reasoning { bulk.of_reasoning() } else { Bulk::default() };
+        Change { removed, added: 0 }
     }
 
     /// The text that is sent in its place. A reply's calls and reasoning are not part of that.

@@ -1,17 +1,18 @@
 //! The window as the model sees it: the ledger's edits laid over the conversation.
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use ctx_core::{Reducer, Ref};
 
 use super::event::{Event, Stub};
-use super::fold::Fold;
+use super::fold::{Detail, Fold};
 use super::ledger::Ledger;
 use super::outgoing::Outgoing;
 use crate::conversation::{
-    Bulk, Change, Conversation, Key, NameCounts, Position, digest, name_keys, tokens,
+    Bulk, Change, Conversation, Key, NameCounts, Position, digest, name_keys,
 };
 
 #[derive(Debug, Default)]
@@ -36,6 +37,13 @@ pub(crate) struct Folded {
     pub(crate) notes: Vec<Position>,
 }
 
+/// A stub that points to a later copy of its result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Pointer {
+    pub(crate) copy: Position,
+    pub(crate) stub: Position,
+}
+
 /// Sums over the window.
 #[derive(Debug, Default)]
 struct Totals {
@@ -47,6 +55,13 @@ struct Totals {
     dropped_reasoning: Change,
     /// The results of recalls, which a run without ctx would not have.
     recalled: u64,
+    /// The instructions that the window begins with.
+    opening: u64,
+    /// The messages that [cling to a reply](crate::Message::clings_to_reply).
+    clinging: Vec<Position>,
+    /// The digests that tell every step.
+    full_digests: u64,
+    pointers: BTreeSet<Pointer>,
 }
 
 impl View {
@@ -93,6 +108,44 @@ impl View {
         }
     }
 
+    /// The size of the instructions that the window begins with. They are cached with the system prompt.
+    pub(crate) fn opening(&self) -> u64 {
+        self.totals.opening
+    }
+
+    /// What follows a mark before the reply at `marked`: its size when whole, and what edits change of it.
+    pub(crate) fn young_part(
+        &self,
+        conversation: &Conversation,
+        marked: Position,
+    ) -> (Bulk, Change) {
+        let kept_reply = LazyCell::new(|| self.kept_reply_before(conversation, marked));
+        let earlier = self.totals.clinging.iter().rev().skip_while(|&&at| at > marked);
+        let moved = earlier.take_while(|&&at| Some(at) > *kept_reply);
+        let (mut whole, mut change) = (Bulk::default(), Change::default());
+        for &position in conversation.window_from(marked).iter().chain(moved) {
+            let bulk = conversation.items()[position].bulk;
+            whole = whole + bulk;
+            change += self.outgoing(conversation, position).change(bulk);
+        }
+        (whole, change)
+    }
+
+    /// The latest reply before `end` that is in no fold.
+    fn kept_reply_before(
+        &self,
+        conversation: &Conversation,
+        mut end: Position,
+    ) -> Option<Position> {
+        loop {
+            let reply = (0..end).rfind(|&at| conversation.message(at).reply().is_some())?;
+            match self.folded(reply) {
+                Some(folded) => end = folded.members[0],
+                None => return Some(reply),
+            }
+        }
+    }
+
     /// The names in what is sent for a message.
     pub(crate) fn names<'a>(
         &self,
@@ -129,6 +182,27 @@ impl View {
         self.totals.recalled
     }
 
+    /// The size of the digests that tell every step.
+    pub(crate) fn full_digests(&self) -> u64 {
+        self.totals.full_digests
+    }
+
+    /// The stubs that point to a copy at `first` or later.
+    pub(crate) fn pointers_from(&self, first: Position) -> impl Iterator<Item = Pointer> {
+        self.totals.pointers.range(Pointer { copy: first, stub: 0 }..).copied()
+    }
+
+    /// The replies before this position are sent without their reasoning.
+    pub(crate) fn reasoning_from(&self) -> Position {
+        self.reasoning_from
+    }
+
+    /// The reply that the stable part ends before, if that part holds any message.
+    pub(crate) fn marked(&self, conversation: &Conversation) -> Option<Position> {
+        let reply = conversation.find(self.ledger.mark().before?)?;
+        (conversation.is_sent(reply) && self.folded(reply).is_none()).then_some(reply)
+    }
+
     /// Forgets the window, so that it can be added again.
     pub(crate) fn clear_window(&mut self) {
         self.totals = Totals::default();
@@ -140,7 +214,14 @@ impl View {
         if let Some(stub) = self.fitted.get_mut(position).filter(|_| item.is_host_edited()) {
             *stub = None;
         }
-        self.totals.whole = self.totals.whole + item.bulk;
+        let whole = self.totals.whole + item.bulk;
+        self.totals.whole = whole;
+        if whole.text() == whole.system {
+            self.totals.opening = whole.system;
+        }
+        if item.message.clings_to_reply {
+            self.totals.clinging.push(position);
+        }
         self.totals.recalled += if item.is_recall() { item.text_tokens } else { 0 };
         self.count(conversation, position, true);
     }
@@ -153,8 +234,8 @@ impl View {
         }
     }
 
-    /// Records an event, and says whether the next request changes with it.
-    pub(crate) fn apply(&mut self, conversation: &Conversation, event: &Event) -> bool {
+    /// Records an event, and gives the first message of the next request that changes with it.
+    pub(crate) fn apply(&mut self, conversation: &Conversation, event: &Event) -> Option<Position> {
         let named: BTreeSet<Position> =
             event.refs().filter_map(|it| conversation.find(it)).collect();
         let old = named.iter().filter_map(|&at| self.folded(at)).flat_map(|it| it.members.clone());
@@ -173,15 +254,19 @@ impl View {
         let sent: Vec<Position> =
             touched.into_iter().filter(|&at| conversation.is_sent(at)).collect();
 
-        let was_edited = sent.iter().any(|&position| !self.is_whole(position));
+        let first_edited = |view: &Self| {
+            sent.iter().copied().find(|&at| !view.is_whole(at) || view.replaced_notes.contains(&at))
+        };
+        let first_before = first_edited(self);
         sent.iter().for_each(|&position| self.count(conversation, position, false));
         self.ledger.apply(event);
         self.fit(conversation, &named);
         sent.iter().for_each(|&position| self.count(conversation, position, true));
+        let first_with_reasoning = event.drops_reasoning().then_some(self.reasoning_from);
         if event.drops_reasoning() {
             self.drop_reasoning(conversation);
         }
-        event.drops_reasoning() || was_edited || sent.iter().any(|&at| !self.is_whole(at))
+        [first_before, first_edited(self), first_with_reasoning].into_iter().flatten().min()
     }
 
     /// Lays what the ledger now has for the `named` messages over the conversation.
@@ -237,19 +322,28 @@ impl View {
     fn count(&mut self, conversation: &Conversation, position: Position, add: bool) {
         let (bulk, sent) =
             (conversation.items()[position].bulk, self.outgoing(conversation, position));
-        let (mut stubbed, mut dropped) = (Change::default(), Change::default());
-        if !sent.is_whole() {
-            stubbed =
-                Change { removed: bulk, added: tokens(sent.replacement().map_or(0, str::len)) };
-        } else if sent.without_reasoning {
-            dropped.removed = bulk.of_reasoning();
-        }
+        let (change, none) = (sent.change(bulk), Change::default());
+        let (stubbed, dropped) = if sent.is_whole() { (none, change) } else { (change, none) };
+        let is_full_digest = sent.fold.is_some_and(|fold| fold.detail == Detail::Full);
+        let full_digest = if is_full_digest { stubbed.added } else { 0 };
+        // A copy that this branch lacks counts as one after all its messages, which is never sent.
+        let copy = sent.stub.and_then(|stub| stub.omission.reason.winner());
+        let pointer = copy.map(|copy| Pointer {
+            copy: conversation.find(copy).unwrap_or(Position::MAX),
+            stub: position,
+        });
         let (names, totals) = (self.names(conversation, position), &mut self.totals);
         if add {
+            totals.pointers.extend(pointer);
+            totals.full_digests += full_digest;
             totals.name_counts.add(&names);
             totals.stubbed += stubbed;
             totals.dropped_reasoning += dropped;
         } else {
+            if let Some(pointer) = pointer {
+                totals.pointers.remove(&pointer);
+            }
+            totals.full_digests = totals.full_digests.saturating_sub(full_digest);
             totals.name_counts.remove(&names);
             totals.stubbed -= stubbed;
             totals.dropped_reasoning -= dropped;

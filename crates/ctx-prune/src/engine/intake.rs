@@ -18,7 +18,7 @@ impl Engine {
     /// Goes by other constants from now on. The edits in force stay.
     pub fn retune(&mut self, tuning: Tuning) {
         if std::mem::replace(&mut self.tuning, tuning) != tuning {
-            self.selector.retune(tuning);
+            self.selector.retune(&tuning);
             self.is_window_outdated = true;
             self.update_window();
         }
@@ -39,9 +39,9 @@ impl Engine {
             }
             Step::HostEdit { target, content } => {
                 if self.conversation.edit(target, content) {
+                    self.costs.note_host_edit(self.first_changed_with(target));
                     // The host's own edit wins over a fold, whose digest may quote the old text.
                     self.view.unfold(target);
-                    self.costs.note_host_edit();
                     self.note_reasoning(target);
                     self.is_window_outdated = true;
                 }
@@ -56,12 +56,21 @@ impl Engine {
         }
     }
 
+    /// The first message that is sent differently once the host has edited `target`.
+    fn first_changed_with(&self, target: Position) -> Position {
+        // A summary is sent before the older messages that its compaction has kept.
+        if matches!(self.conversation.message(target).role, Role::Summary) {
+            return 0;
+        }
+        self.view.folded(target).map_or(target, |folded| folded.members[0])
+    }
+
     fn add(&mut self, message: Message) {
         if let Some(reply) = message.reply().filter(|reply| !reply.is_unbilled) {
             self.settle();
-            let change = self.selection().change(0, self.has_room_for_reading(None));
-            let stale = self.scale().gain(change);
-            self.costs.note_request(reply, message.at, &self.view, stale);
+            let young = self.selection_from(self.view.marked(&self.conversation).unwrap_or(0));
+            let stale = self.scale().gain(young.estimate(self.moment(None)).change);
+            self.costs.note_request(reply, message.at, (&self.conversation, &self.view), stale);
             self.undo.accepted_by(&reply.model.id);
         }
         let position = self.conversation.push(message);
@@ -93,8 +102,8 @@ impl Engine {
     fn record(&mut self, event: &Event) {
         self.settle();
         self.undo.note(self.view.ledger(), event);
-        if self.view.apply(&self.conversation, event) {
-            self.costs.note_own_edit();
+        if let Some(first) = self.view.apply(&self.conversation, event) {
+            self.costs.note_own_edit(first);
         }
         match event {
             Event::Cut(cut) => {
@@ -113,7 +122,7 @@ impl Engine {
             self.reasoned.clear();
         }
         // Any other event can make a result a candidate again, or stop it being one.
-        self.is_window_outdated = !matches!(event, Event::Cut(_));
+        self.is_window_outdated = !matches!(event, Event::Cut(_) | Event::Mark(_));
     }
 
     fn update_window(&mut self) {

@@ -1,6 +1,7 @@
 //! The engine: steps in, plans out.
 
 mod intake;
+mod marking;
 mod planning;
 mod state;
 

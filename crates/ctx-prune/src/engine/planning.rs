@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use ctx_egress::Masker;
 
 use super::state::Engine;
-use crate::check::check;
-use crate::conversation::{Change, Position, Role, tokens};
-use crate::cost::{Situation, Wait};
+use crate::check::check_cut;
+use crate::conversation::{Change, Item, Position, Role, tokens};
+use crate::cost::{CachedHistory, Candidate, Situation, Wait};
 use crate::edits::{Cut, Event, Outgoing, Trigger};
+use crate::models::{HOUR, Payment};
 use crate::plan::{Plan, Refused, Request};
-use crate::selection::Selection;
+use crate::selection::{Estimate, Moment, Selection};
 
 impl Engine {
     /// Decides whether to cut before `request`. A cut has passed the checker, and takes effect
@@ -26,22 +27,54 @@ impl Engine {
         if let Some(wait) = self.forbids_cut(request) {
             return Ok(Plan::Keep(wait));
         }
-        let (selection, has_room) = (self.selection(), self.has_room_for_reading(request.limit));
-        let stale_after = |turns| self.scale().gain(selection.change(turns, has_room));
-        let situation = self.situation(request, stale_after(0));
-        let trigger = match situation.decide(|| stale_after(self.tuning.lookahead)) {
-            Ok(trigger) => trigger,
-            // The change took away a copy that a stub points to, so that stub is rewritten.
-            Err(_) if situation.edited && selection.has_orphans() => Trigger::HistoryChanged,
+        let moment = self.moment_of(request);
+        let (floor, trigger) = match self.choose(request, moment) {
+            Ok(choice) => choice,
             Err(wait) => return Ok(Plan::Keep(wait)),
         };
-        let (stubs, folds) = selection.edits(has_room, masker);
+        let (stubs, folds) = self.selection_from(floor).edits(moment, masker);
         if stubs.is_empty() && folds.is_empty() {
             return Ok(Plan::Keep(Wait::NothingStale));
         }
         let limit = request.limit.filter(|_| !request.never_compacts);
         let drops_reasoning = self.is_bound(&request.model);
-        self.checked(Cut { trigger, limit, stubs, folds, drops_reasoning }).map(Plan::Cut)
+        let cut = Cut { trigger, limit, stubs, folds, drops_reasoning, mark: None };
+        let rewritten = self.packet_with(&cut, floor);
+        let violations = check_cut(&self.conversation, &self.view, &cut, &rewritten);
+        if !violations.is_empty() {
+            return Err(Refused(violations));
+        }
+        let mark = self.next_mark(request, floor, rewritten.into_iter());
+        Ok(Plan::Cut(Cut { mark, ..cut }))
+    }
+
+    /// The first message that a cut before `request` may change, and why that cut is made.
+    fn choose(&self, request: &Request, moment: Moment) -> Result<(Position, Trigger), Wait> {
+        let situation = self.situation(request);
+        // The change took away a copy that a stub points to, so that stub is rewritten.
+        if situation.edited && self.selection().has_orphans() {
+            return Ok((0, Trigger::HistoryChanged));
+        }
+        let mark = situation.cached.mark;
+        let candidate = |selection: &Selection| {
+            let Estimate { first, change } = selection.estimate(moment);
+            let first = first.unwrap_or(Position::MAX);
+            Candidate { first, stale: self.scale().gain(change), rent: self.costs.rent }
+        };
+        let young = self.selection_from(mark);
+        let shallow = candidate(&young);
+        let deep = || {
+            let deep = candidate(&self.selection());
+            let older = deep.stale.saturating_sub(shallow.stale);
+            let rent = deep.rent.with_older(older, self.costs.stable_age(), situation.tariff);
+            Candidate { rent, ..deep }
+        };
+        let more_soon = || {
+            let soon = young.estimate(moment.after(self.tuning.lookahead)).change;
+            self.scale().gain(soon).saturating_sub(shallow.stale)
+        };
+        let (cut, trigger) = situation.choose(shallow, deep, more_soon)?;
+        Ok((if cut.is_deep(&situation.cached) { 0 } else { mark }, trigger))
     }
 
     /// How much smaller `cut` would make the next prompt.
@@ -94,8 +127,12 @@ impl Engine {
         self.selection().unsure()
     }
 
-    pub(super) fn selection(&self) -> Selection<'_> {
-        self.selector.select(&self.conversation, &self.view)
+    fn selection(&self) -> Selection<'_> {
+        self.selection_from(0)
+    }
+
+    pub(super) fn selection_from(&self, floor: Position) -> Selection<'_> {
+        self.selector.select(&self.conversation, &self.view, floor)
     }
 
     /// Why there can be no cut, whatever it would save.
@@ -125,17 +162,43 @@ impl Engine {
         has_prompt
     }
 
-    /// `limit` is the size at which the host compacts.
-    pub(super) fn has_room_for_reading(&self, limit: Option<u64>) -> bool {
+    /// The present moment, in a host that compacts at `limit`.
+    pub(super) fn moment(&self, limit: Option<u64>) -> Moment {
         let prompt = self.prompt_tokens();
-        prompt < self.tuning.room_for_reading && limit.is_none_or(|limit| prompt < limit / 10 * 9)
+        let is_below_limit = limit.is_none_or(|limit| prompt < limit / 10 * 9);
+        Moment {
+            turn: self.conversation.turn(),
+            has_room: is_below_limit && prompt < self.tuning.room_for_reading,
+        }
     }
 
-    fn situation(&self, request: &Request, stale: u64) -> Situation<'_> {
+    /// When the user has been away for over an hour, no file is in use any more.
+    fn moment_of(&self, request: &Request) -> Moment {
+        let moment = self.moment(request.limit);
+        if self.costs.caches.is_idle_for(HOUR, request.now) { moment.much_later() } else { moment }
+    }
+
+    /// The messages from the latest reply on, newest first. No request has carried them yet.
+    fn unsent(&self) -> impl Iterator<Item = &Item> {
         let turn = self.conversation.turn();
         let window = self.conversation.window().iter().map(|&at| &self.conversation.items()[at]);
-        let mut new = window.rev().take_while(|item| item.turn == turn);
-        let new_tokens: f64 = new.clone().map(|item| self.scale().size(item.bulk)).sum();
+        window.rev().take_while(move |item| item.turn == turn)
+    }
+
+    pub(super) fn cached_history(&self, request: &Request) -> CachedHistory {
+        let unsent: f64 = self.unsent().map(|item| self.scale().size(item.bulk)).sum();
+        let size = self.prompt_tokens().saturating_sub(self.costs.fixed() + unsent as u64);
+        self.costs.cached_history(&request.model, request.now, size)
+    }
+
+    /// The same for a cut, which changes the stable part too if it drops reasoning from there.
+    fn cached_for_cut(&self, request: &Request) -> CachedHistory {
+        let cached = self.cached_history(request);
+        let drops_older = self.view.reasoning_from() < cached.mark && self.is_bound(&request.model);
+        if drops_older { cached.without_mark() } else { cached }
+    }
+
+    fn situation(&self, request: &Request) -> Situation<'_> {
         let prompt = self.prompt_tokens();
         let would_be_compacted = |limit: u64| {
             self.costs.has_postponed_compaction()
@@ -147,11 +210,11 @@ impl Engine {
             tuning: &self.tuning,
             tariff: request.model.tariff_at(prompt),
             prompt,
-            cached: prompt.saturating_sub(self.costs.fixed() + new_tokens as u64),
-            stale,
-            rent: self.costs.rent,
-            unpruned_bill: self.meter().without.bill.cost,
+            cached: self.cached_for_cut(request),
+            bill: self.meter().without.bill.cost.max(self.meter().with.bill.cost),
             saved: self.costs.saved_by_cuts(),
+            saved_if_reads_are_free: (request.model.payment == Payment::ClaudePlan)
+                .then(|| self.meter().saving_if_reads_are_free()),
             limit: request.limit,
             left_by_compaction: self.conversation.profile().left_by_compaction,
             never_compacts: request.never_compacts,
@@ -159,17 +222,17 @@ impl Engine {
             reasoning_loss: if is_between_tasks { 0.0 } else { reasoning_loss },
             is_asked: request.is_asked,
             edited: self.costs.is_history_changed(),
-            cold_chance: self.costs.caches.cold_chance(&request.model, request.now),
             is_new_turn: request.is_asked
-                || new.any(|item| matches!(item.message.role, Role::User)),
+                || self.unsent().any(|item| matches!(item.message.role, Role::User)),
         }
     }
 
-    fn checked(&self, cut: Cut) -> Result<Cut, Refused> {
+    /// The messages from `floor` on, as they would be sent with `cut`.
+    fn packet_with<'a>(&'a self, cut: &'a Cut, floor: Position) -> Vec<Outgoing<'a>> {
         let conversation = &self.conversation;
-        let mut packet: Vec<Outgoing> = self.packet().collect();
-        let index: BTreeMap<Position, usize> =
-            conversation.window().iter().copied().zip(0..).collect();
+        let window = conversation.window_from(floor);
+        let mut packet: Vec<Outgoing> = window.iter().map(|&at| self.outgoing(at)).collect();
+        let index: BTreeMap<Position, usize> = window.iter().copied().zip(0..).collect();
         let index = |position: Position| index.get(&position).copied();
         for stub in &cut.stubs {
             if let Some(index) = conversation.find(stub.omission.reference).and_then(index) {
@@ -186,7 +249,6 @@ impl Engine {
                 packet[index].is_replaced_note = true;
             }
         }
-        let violations = check(conversation, self.ledger(), &packet);
-        if violations.is_empty() { Ok(cut) } else { Err(Refused(violations)) }
+        packet
     }
 }

@@ -55,7 +55,7 @@ impl Engine {
             costs: CostTracker::new(basis, hindsight, &profile),
             conversation: Conversation::new(&cwd, profile),
             view: View::default(),
-            selector: Selector::new(tuning),
+            selector: Selector::new(&tuning),
             undo: Undo::default(),
             reasoned: BTreeMap::new(),
             held_until: 0,

@@ -5,19 +5,28 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::model::{Binding, Model, Tier};
+use super::model::{Binding, Model, Payment, Reuse, Tier};
 use super::prices::{Prices, Rates};
-use super::tariff::Tariff;
+use super::tariff::{FIVE_MINUTES, HOUR, Tariff};
 
 /// A major and a minor version. An alias that ends in `latest` counts as newer than any.
 type Version = (u8, u8);
 
-/// Anthropic's longer cache: its lifetime in seconds, and a write's multiple of the input price.
-const LONG_CACHE: (f64, f64) = (3_600.0, 2.0);
+/// What Anthropic charges for a write that lasts an hour, as a multiple of the input price.
+const LONG_WRITE: f64 = 2.0;
 
-const PLAIN: ModelFacts = ModelFacts { binding: Binding::None, ttl: 300.0, surcharge: None };
-const BOUND_CLAUDE: ModelFacts = ModelFacts { binding: Binding::Rejects, ..PLAIN };
-const LONG_GPT: ModelFacts = ModelFacts { surcharge: surcharge(272_000, 2.0, 1.5), ..PLAIN };
+const PLAIN: ModelFacts = ModelFacts {
+    binding: Binding::None,
+    ttl: FIVE_MINUTES,
+    surcharge: None,
+    reuse: Reuse::ToEdit,
+    has_long_cache: false,
+};
+const CLAUDE: ModelFacts = ModelFacts { reuse: Reuse::ToMark, has_long_cache: true, ..PLAIN };
+const BOUND_CLAUDE: ModelFacts = ModelFacts { binding: Binding::Rejects, ..CLAUDE };
+const GPT: ModelFacts = ModelFacts { ttl: 1_800.0, ..PLAIN };
+const LONG_GPT: ModelFacts = ModelFacts { surcharge: surcharge(272_000, 2.0, 1.5), ..GPT };
+const MARKED_GPT: ModelFacts = ModelFacts { reuse: Reuse::ToMark, ..LONG_GPT };
 
 /// A family, the version from which a row holds, and the facts. The first row that fits counts.
 const TABLE: &[(&str, Version, ModelFacts)] = &[
@@ -27,9 +36,11 @@ const TABLE: &[(&str, Version, ModelFacts)] = &[
         ModelFacts { surcharge: surcharge(100_000, 5.0, 5.0), ..BOUND_CLAUDE },
     ),
     ("claude", (5, 1), BOUND_CLAUDE),
-    ("gpt", (6, 2), ModelFacts { binding: Binding::Drops, ttl: 1_800.0, ..LONG_GPT }),
-    ("gpt", (5, 6), ModelFacts { ttl: 1_800.0, ..LONG_GPT }),
+    ("claude", (0, 0), CLAUDE),
+    ("gpt", (6, 2), ModelFacts { binding: Binding::Drops, ..MARKED_GPT }),
+    ("gpt", (5, 6), MARKED_GPT),
     ("gpt", (5, 4), LONG_GPT),
+    ("gpt", (0, 0), GPT),
     ("gemini", (2, 5), ModelFacts { surcharge: surcharge(200_000, 2.0, 1.5), ..PLAIN }),
     ("grok", (4, 2), ModelFacts { surcharge: surcharge(200_000, 2.0, 2.0), ..PLAIN }),
 ];
@@ -45,6 +56,10 @@ pub struct ModelFacts {
     /// The least time that its cache lives, in seconds.
     ttl: f64,
     surcharge: Option<Surcharge>,
+    /// What its cache keeps after an edit, if requests can carry marks.
+    reuse: Reuse,
+    /// A request can ask for its cache to last an hour.
+    has_long_cache: bool,
 }
 
 /// How much dearer a request is when its prompt is over some size.
@@ -71,6 +86,22 @@ pub struct Access {
     pub cache_lifetime: Option<f64>,
     /// Whether the request asks for Anthropic's one-hour cache.
     pub has_long_cache: bool,
+    /// Whether the request can carry cache marks.
+    pub marks: Markable,
+    /// How the request is paid for.
+    pub payment: Payment,
+}
+
+/// Whether a request can carry cache marks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Markable {
+    /// It cannot.
+    #[default]
+    No,
+    /// It can if its model takes them, as at OpenAI.
+    ByModel,
+    /// It can for any model, as in Anthropic's format.
+    Always,
 }
 
 impl ModelFacts {
@@ -79,7 +110,9 @@ impl ModelFacts {
     pub fn of<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
         let facts = |name: &str| {
             let name = name.to_ascii_lowercase().replace([' ', '_', '.', ':'], "-");
-            let (family, version) = identify(&name)?;
+            let Some((family, version)) = identify(&name) else {
+                return is_unversioned_gpt(&name).then_some(GPT);
+            };
             let fits = |(start, from, _): &&(&str, Version, Self)| {
                 family.starts_with(start) && version >= *from
             };
@@ -95,6 +128,11 @@ impl ModelFacts {
         self.binding != Binding::None
     }
 
+    /// Whether it is one of Anthropic's, whose cache has a choice of two lifetimes.
+    pub fn is_claude(self) -> bool {
+        self.has_long_cache
+    }
+
     /// Prices with the tiers of this model's maker and no rates yet. Resellers set their own tiers.
     pub fn prices(self) -> Prices {
         let mut prices = Prices::default();
@@ -105,18 +143,28 @@ impl ModelFacts {
 
     /// The model that `provider` calls `name`, at these `prices` and by this `access`.
     pub fn model(self, provider: &str, name: &str, prices: &Prices, access: Access) -> Model {
-        let usual_ttl = if access.has_long_cache { LONG_CACHE.0 } else { self.ttl };
+        let usual_ttl = if access.has_long_cache { HOUR } else { self.ttl };
         let ttl = access.cache_lifetime.unwrap_or(usual_ttl);
         // A run that has only ever been in a higher tier shows no lower price, so none is claimed.
         let known = prices.tiers.values().find(|rates| rates.input.is_some());
         let base = known.copied().unwrap_or_default();
         let input_price = base.input.filter(|&price| price > 1e-12);
-        let tariff = |rates| match input_price {
-            Some(unit) => Tariff { ttl, ..relative(rates, unit, prices, access) },
-            None if access.has_long_cache => {
-                Tariff { ttl, write: LONG_CACHE.1, ..Tariff::default() }
-            }
-            None => Tariff { ttl, ..Tariff::default() },
+        let reuse = match (access.marks, self.reuse) {
+            (Markable::Always, _) => Reuse::ToMark,
+            (Markable::No, Reuse::ToMark) => Reuse::SystemPrompt,
+            (_, reuse) => reuse,
+        };
+        let tariff = |rates| {
+            let own = match input_price {
+                Some(unit) => relative(rates, unit),
+                None => Tariff { long: Some(LONG_WRITE), ..Tariff::default() },
+            };
+            let write = own.long.filter(|_| access.has_long_cache).unwrap_or(own.write);
+            let is_uncached =
+                input_price.is_some() && rates.read.is_none() && prices.seems_uncached();
+            let read = if is_uncached { write } else { own.read };
+            let long = own.long.filter(|_| self.has_long_cache && ttl < HOUR);
+            Tariff { read, write, ttl, long, ..own }
         };
         let higher =
             prices.tiers.range(1..).filter(|_| input_price.is_some()).map(|(&above, &rates)| {
@@ -131,6 +179,8 @@ impl ModelFacts {
             is_price_assumed: false,
             cache_expires: access.cache_expires,
             binding: access.binding.unwrap_or(self.binding),
+            reuse,
+            payment: access.payment,
         }
     }
 
@@ -156,17 +206,25 @@ fn identify(name: &str) -> Option<(String, Version)> {
     Some((format!("{}-{}", &found[1], found.get(2).map_or("", |line| line.as_str())), version))
 }
 
+/// Whether `name` is one of OpenAI's older models, whose names show no plain version.
+fn is_unversioned_gpt(name: &str) -> bool {
+    let name = name.rsplit('/').next().unwrap_or(name);
+    ["gpt-4o", "o1", "o3", "o4", "codex-"].iter().any(|start| name.starts_with(start))
+}
+
 /// `rates` as multiples of `unit`. Those that are not known are the usual multiples of their input.
-fn relative(rates: Rates, unit: f64, prices: &Prices, access: Access) -> Tariff {
+fn relative(rates: Rates, unit: f64) -> Tariff {
     // Rounding takes off the noise of dividing one recorded float by another.
     let multiple = |rate: f64| (rate / unit * 1e6).round() / 1e6;
-    let (usual, input) = (Tariff::default(), rates.input.map_or(1.0, multiple));
-    let short_write = rates.write.filter(|&rate| rate > 0.0).map_or(input, multiple);
-    let long_write = rates.long_write.map_or(LONG_CACHE.1 * input, multiple);
-    let write = if access.has_long_cache { long_write } else { short_write };
-    let usual_read = if prices.seems_uncached() { write } else { usual.read * input };
-    let read = rates.read.map_or(usual_read, multiple);
-    Tariff { read, write, output: rates.output.map_or(usual.output * input, multiple), ..usual }
+    let usual = Tariff::default();
+    let input = rates.input.map_or(1.0, multiple);
+    Tariff {
+        read: rates.read.map_or(usual.read * input, multiple),
+        write: rates.write.filter(|&rate| rate > 0.0).map_or(input, multiple),
+        output: rates.output.map_or(usual.output * input, multiple),
+        long: Some(rates.long_write.map_or(LONG_WRITE * input, multiple)),
+        ..usual
+    }
 }
 
 #[cfg(test)]
@@ -212,10 +270,10 @@ mod tests {
                 ModelFacts::of([name]).model("p", name, &Prices::default(), access).tariff;
             (ttl, write)
         };
-        assert_eq!(
-            [tariff("gpt-5.5", false), tariff("gpt-5.6-sol", false)],
-            [(300.0, 1.25), (1_800.0, 1.25)]
-        );
+        for name in ["gpt-6.2-sol", "gpt-5.5", "gpt-5.3-codex", "gpt-4.1", "gpt-4o", "openai/o3"] {
+            assert_eq!(tariff(name, false), (1_800.0, 1.25), "{name}");
+        }
+        assert_eq!(tariff("claude-opus-4-5", false), (300.0, 1.25));
         assert_eq!(tariff("claude-opus-4-5", true), (3_600.0, 2.0));
     }
 

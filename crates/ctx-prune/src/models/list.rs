@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::facts::{Access, ModelFacts};
-use super::model::Model;
+use super::facts::{Access, Markable, ModelFacts};
+use super::model::{Binding, Model, Payment};
 use super::prices::{Prices, Rates};
+use super::tariff::HOUR;
 use crate::conversation::Usage;
 
 const TABLE: &str = include_str!("prices.tsv");
@@ -70,6 +71,32 @@ impl ListPrices {
     pub fn model(&self, provider: &str, access: Access) -> Model {
         let model = self.facts.model(provider, &self.name, &self.prices, access);
         Model { is_price_assumed: self.is_assumed, ..model }
+    }
+
+    /// The model's name, as it was given.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Whether the model is not listed, so that its prices are a guess.
+    pub fn is_assumed(&self) -> bool {
+        self.is_assumed
+    }
+
+    /// The model as its maker serves it, to a host that asks for it as it asked for `other`.
+    pub(crate) fn in_place_of(&self, other: &Model) -> Model {
+        let is_claude = self.facts.is_claude();
+        let plan = if is_claude { Payment::ClaudePlan } else { Payment::ChatGptPlan };
+        let access = Access {
+            // Every host has its provider drop the reasoning that follows an edit, and not refuse it.
+            binding: self.facts.binds_reasoning().then_some(Binding::Drops),
+            cache_expires: is_claude,
+            cache_lifetime: None,
+            has_long_cache: is_claude && other.tariff.ttl >= HOUR,
+            marks: Markable::ByModel,
+            payment: if other.payment == plan { plan } else { Payment::PerToken },
+        };
+        self.model(&other.provider, access)
     }
 
     /// The dollars for `usage`, of whose prompt these many tokens were written to the cache for its

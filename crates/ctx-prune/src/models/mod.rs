@@ -3,11 +3,13 @@
 mod facts;
 mod list;
 mod model;
+mod overrides;
 mod prices;
 mod tariff;
 
-pub use facts::{Access, ModelFacts};
+pub use facts::{Access, Markable, ModelFacts};
 pub use list::ListPrices;
-pub use model::{Binding, Model, Tier};
+pub use model::{Binding, Model, Payment, Reuse, Tier};
+pub use overrides::Overrides;
 pub use prices::{Prices, Rates};
-pub use tariff::{InvalidTariff, Tariff};
+pub use tariff::{HOUR, InvalidTariff, PartialTariff, Tariff};

@@ -1,5 +1,7 @@
 //! The model behind a request.
 
+use serde::{Deserialize, Serialize};
+
 use super::tariff::Tariff;
 
 /// The model behind a request.
@@ -21,6 +23,10 @@ pub struct Model {
     pub cache_expires: bool,
     /// What an edit to history does to its earlier reasoning.
     pub binding: Binding,
+    /// What its cache keeps of an edited prompt, where it is paid for by the token.
+    pub reuse: Reuse,
+    /// How its user pays for it.
+    pub payment: Payment,
 }
 
 /// The prices of a whole request whose prompt is over some size.
@@ -35,8 +41,34 @@ pub struct Tier {
 impl Model {
     /// Its prices for a request with a `prompt` of this size.
     pub fn tariff_at(&self, prompt: u64) -> Tariff {
-        self.tiers.iter().rfind(|tier| prompt > tier.above).map_or(self.tariff, |tier| tier.tariff)
+        let tier = self.tiers.iter().rfind(|tier| prompt > tier.above);
+        let tariff = tier.map_or(self.tariff, |tier| tier.tariff);
+        if self.payment == Payment::ChatGptPlan && self.tariff.write > 1.0 {
+            return Tariff { write: tariff.write / self.tariff.write, ..tariff };
+        }
+        tariff
     }
+
+    /// What its cache keeps of a prompt whose history has been edited.
+    pub fn reuse(&self) -> Reuse {
+        match (self.reuse, self.payment) {
+            (Reuse::ToMark, Payment::ChatGptPlan) => Reuse::SystemPrompt,
+            (reuse, _) => reuse,
+        }
+    }
+}
+
+/// How a user pays for a model.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Payment {
+    /// By the token, as with an API key.
+    #[default]
+    PerToken,
+    /// With a Claude subscription, whose limits may not count cached reads.
+    ClaudePlan,
+    /// With one of OpenAI's, which charges nothing extra for a write and takes no cache marks.
+    ChatGptPlan,
 }
 
 /// Some models tie each reasoning block to everything before it.
@@ -49,4 +81,16 @@ pub enum Binding {
     Drops,
     /// The provider rejects every request with reasoning that follows an edit.
     Rejects,
+}
+
+/// What a provider's cache keeps of a prompt whose history has been edited.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Reuse {
+    /// Only the system prompt and the tools.
+    #[default]
+    SystemPrompt,
+    /// All before a cache mark, if the edit comes after it. The caller puts the marks into requests.
+    ToMark,
+    /// All before the edit, with no mark.
+    ToEdit,
 }

@@ -2,11 +2,13 @@
 
 mod misses;
 mod outcome;
+mod pricing;
 mod recording;
 mod run;
 mod tally;
 
-pub use outcome::{Edit, Folding, Replay, Replayed};
+pub use outcome::{Edit, Folding, Marking, Replay, Replayed};
+pub use pricing::{Pricing, Substitute};
 pub use recording::without_cuts;
 pub use run::{Masking, Replayer, replay};
 pub use tally::{Counted, RequestKey, Tally};

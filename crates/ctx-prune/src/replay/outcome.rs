@@ -15,6 +15,8 @@ pub struct Replay {
     pub priced: bool,
     /// What the host recorded as the cost of these requests, in dollars.
     pub charged: f64,
+    /// What a cached token cost in the last request, as a multiple of an uncached one.
+    pub read_price: f64,
     /// The models whose prices are a guess.
     pub assumed_models: Vec<String>,
     /// The recorded prompts are much smaller than the text that they should have carried, so
@@ -39,8 +41,20 @@ pub struct Replayed {
     pub edits: Vec<Edit>,
     /// The folds that do.
     pub folds: Vec<Folding>,
+    /// The cache mark that takes effect with it, if that is a new one.
+    pub mark: Option<Marking>,
     /// Whether its reply relied on something that had been omitted.
     pub missed: bool,
+}
+
+/// A cache mark, with where its reply came from.
+#[derive(Clone, Copy, Debug)]
+pub struct Marking {
+    /// The [`origin`](crate::Message::origin) of the reply that the stable part ends before, or 0
+    /// if that part is only the system prompt.
+    pub origin: usize,
+    /// The lifetime of that part, in seconds.
+    pub ttl: f64,
 }
 
 /// One stub, with where its result came from.

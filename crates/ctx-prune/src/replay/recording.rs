@@ -4,13 +4,15 @@ use crate::conversation::{Message, Role};
 use crate::cost::RECALL_TOOL_TOKENS;
 use crate::edits::Event;
 use crate::engine::Engine;
-use crate::models::{Binding, Tariff};
 use crate::step::Step;
 
 /// Whether ctx made decisions in the run that `steps` record.
 pub(super) fn has_decisions(steps: &[Step]) -> bool {
     let is_decision = |step: &Step| {
-        matches!(step, Step::Ledger(Event::Cut(_) | Event::DropReasoning | Event::Scored(_)))
+        matches!(
+            step,
+            Step::Ledger(Event::Cut(_) | Event::Mark(_) | Event::DropReasoning | Event::Scored(_))
+        )
     };
     steps.iter().any(is_decision)
 }
@@ -33,29 +35,14 @@ pub fn without_cuts(cwd: &str, steps: Vec<Step>) -> Vec<Step> {
         let is_edit = matches!(
             step,
             Step::Ledger(
-                Event::Cut(_) | Event::Release { .. } | Event::Reject { .. } | Event::DropReasoning
+                Event::Cut(_)
+                    | Event::Mark(_)
+                    | Event::Release { .. }
+                    | Event::Reject { .. }
+                    | Event::DropReasoning
             )
         );
         (!is_edit).then_some(step)
     };
     steps.into_iter().filter_map(restore).collect()
-}
-
-/// Makes `step` as it would be if one model with this `tariff` had answered every request.
-pub(super) fn reprice(step: &mut Step, tariff: Tariff) {
-    match step {
-        Step::Message(Message { role: Role::Reply(reply), .. }) => {
-            let model = &mut reply.model;
-            // A provider that was asked to keep its cache longer does not drop it at this ttl.
-            model.cache_expires &= model.tariff.ttl <= tariff.ttl;
-            model.tariff = tariff;
-            model.tiers.clear();
-            (model.input_price, model.is_price_assumed) = (None, false);
-            model.binding = Binding::None;
-            model.id.clear();
-            model.provider.clear();
-        }
-        Step::Touch { model, .. } => model.clear(),
-        _ => {}
-    }
 }

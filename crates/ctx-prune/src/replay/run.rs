@@ -4,15 +4,16 @@ use ctx_core::text::clip;
 use ctx_egress::Masker;
 
 use super::misses::MissFinder;
-use super::outcome::{Edit, Folding, Replay, Replayed};
-use super::recording::{has_decisions, reprice};
+use super::outcome::{Edit, Folding, Marking, Replay, Replayed};
+use super::pricing::{Pricing, Substitute};
+use super::recording::has_decisions;
 use super::tally::{RequestKey, Tally};
 use crate::config::Config;
 use crate::conversation::{Message, Position, describe};
 use crate::cost::{Density, Meter, UsageBasis};
-use crate::edits::{Cut, Detail, Event, Fold, Scored, Trigger};
+use crate::edits::{CacheMark, Cut, Detail, Event, Fold, Scored, Trigger};
 use crate::engine::Engine;
-use crate::models::Tariff;
+use crate::models::{HOUR, Tariff};
 use crate::plan::{Plan, Refused, Request};
 use crate::step::Step;
 
@@ -42,15 +43,16 @@ impl Masking for Masker {
 ///
 /// Each decision sees only the steps before its request, with that request's time and model.
 pub fn replay(cwd: &str, steps: Vec<Step>, tariff: Option<Tariff>) -> Result<Replay, Refused> {
-    Replayer { tariff, ..Replayer::new(Config::new(cwd)) }.run(steps)
+    let pricing = Pricing { substitute: tariff.map(Substitute::Tariff), ..Pricing::default() };
+    Replayer { pricing, ..Replayer::new(Config::new(cwd)) }.run(steps)
 }
 
 /// A [`replay`] with more options.
 pub struct Replayer<'a> {
     /// What the engine is set up with.
     pub config: Config,
-    /// The prices for every request, in place of those in the steps.
-    pub tariff: Option<Tariff>,
+    /// The prices, where they are not those in the steps.
+    pub pricing: Pricing,
     /// What masks the originals that stubs are written from. Without it, secrets are blanked out.
     pub masking: Option<&'a mut dyn Masking>,
     /// A classifier, for steps [`without_cuts`](crate::without_cuts). It is asked after each request
@@ -63,14 +65,18 @@ type Scorer<'a> = &'a mut dyn FnMut(&Engine) -> Option<Scored>;
 impl Replayer<'_> {
     /// One with no options set.
     pub fn new(config: Config) -> Self {
-        Self { config, tariff: None, masking: None, score: None }
+        Self { config, pricing: Pricing::default(), masking: None, score: None }
     }
 
     /// Replays `steps`.
     pub fn run(self, steps: Vec<Step>) -> Result<Replay, Refused> {
-        let Self { config, tariff, masking, mut score } = self;
+        let Self { config, pricing, masking, mut score } = self;
         let recorded = score.is_none() && has_decisions(&steps);
-        let basis = if recorded { UsageBasis::AsSent } else { UsageBasis::Unpruned };
+        let basis = match (recorded, pricing.has_other_cache()) {
+            (true, _) => UsageBasis::AsSent,
+            (false, true) => UsageBasis::OtherCache,
+            (false, false) => UsageBasis::Unpruned,
+        };
         let hindsight = (!recorded).then(|| Density::of_recording(&steps));
         let shows_originals = masking.is_some();
         let mut blank = Masker::blank();
@@ -86,14 +92,14 @@ impl Replayer<'_> {
             room: 0,
             text: 0,
             trigger: None,
+            mark: CacheMark::default(),
             edits: Vec::new(),
             folds: Vec::new(),
             shows_originals,
         };
+        let mut latest_model = String::new();
         for mut step in steps {
-            if let Some(tariff) = tariff {
-                reprice(&mut step, tariff);
-            }
+            pricing.apply(&mut step, &mut latest_model);
             match &step {
                 Step::Message(reply) if reply.reply().is_some_and(|it| !it.is_unbilled) => {
                     run.plan(reply, masking.masker())?;
@@ -123,6 +129,8 @@ struct Run {
     trigger: Option<Trigger>,
     edits: Vec<Edit>,
     folds: Vec<Folding>,
+    /// The cache mark of the previous request.
+    mark: CacheMark,
     shows_originals: bool,
     /// Over all requests: the room that their prompts had for messages, and those messages' text.
     room: u64,
@@ -136,7 +144,9 @@ impl Run {
             Step::Ledger(Event::Cut(cut)) => self.cut(cut, masker),
             Step::Message(_) if self.waiting.is_empty() => self.add(step),
             Step::Aside { .. } | Step::Rewind | Step::Marks(_) => {}
-            Step::Touch { .. } | Step::Ledger(Event::Scored(_)) if self.waiting.is_empty() => {
+            Step::Touch { .. } | Step::Ledger(Event::Scored(_) | Event::Mark(_))
+                if self.waiting.is_empty() =>
+            {
                 self.engine.push(step);
             }
             _ => {
@@ -210,6 +220,8 @@ impl Run {
         let request = Request { model: reply.model.clone(), now: message.at, ..Request::default() };
         if let Plan::Cut(cut) = self.engine.plan_masked(&request, masker)? {
             self.cut(cut, masker);
+        } else if let Some(mark) = self.engine.plan_mark(&request) {
+            self.engine.push(Step::Ledger(Event::Mark(mark)));
         }
         Ok(())
     }
@@ -222,6 +234,7 @@ impl Run {
         if reply.model.is_price_assumed && !self.replay.assumed_models.contains(&reply.model.id) {
             self.replay.assumed_models.push(reply.model.id.clone());
         }
+        self.replay.read_price = reply.model.tariff.read;
         self.replay.charged += reply.charged;
         let conversation = self.engine.conversation();
         let misses = self.misses.get_or_insert_with(|| MissFinder::of(&self.engine));
@@ -242,17 +255,26 @@ impl Run {
         let prompt = meter.without.context;
         self.room += prompt.checked_sub(self.engine.costs().fixed()).unwrap_or(prompt);
         self.text += text;
-        self.report(position, meter, missed);
+        self.report(position, &meter, missed);
     }
 
     /// Adds the request that the reply at `position` answered, and that left this `meter`.
-    fn report(&mut self, position: Position, meter: Meter, missed: bool) {
+    fn report(&mut self, position: Position, meter: &Meter, missed: bool) {
         let message = self.engine.conversation().message(position);
         let Some(reply) = message.reply() else { return };
-        let tally = Tally::of(reply, message.at, &self.replay.meter(), &meter);
+        let tally = Tally::of(reply, message.at, &self.replay.meter(), meter);
+        let (conversation, mark) = (self.engine.conversation(), self.engine.ledger().mark());
+        let marking = (std::mem::replace(&mut self.mark, mark) != mark).then(|| {
+            let end = mark.before.and_then(|reply| conversation.find(reply));
+            Marking {
+                origin: end.map_or(0, |reply| conversation.message(reply).origin),
+                ttl: if mark.is_for_an_hour { HOUR } else { reply.model.tariff.ttl },
+            }
+        });
         self.replay.requests.push(Replayed {
+            mark: marking,
             origin: message.origin,
-            meter,
+            meter: *meter,
             tally: Tally { misses: missed.into(), ..tally },
             key: RequestKey::of(message, reply.usage),
             trigger: self.trigger.take(),

@@ -7,6 +7,7 @@ use ctx_core::Digest;
 
 use crate::conversation::{Message, Reply, Usage};
 use crate::cost::{Bill, Meter, Spending};
+use crate::models::Payment;
 
 /// What some requests cost, with and without ctx.
 #[derive(Clone, Copy, Debug, Default)]
@@ -17,6 +18,8 @@ pub struct Tally {
     pub unpriced: usize,
     /// Those whose model's price is a guess.
     pub assumed: usize,
+    /// Those that a Claude subscription paid for.
+    pub on_subscription: usize,
     /// Those at which ctx edited history, and the host had not.
     pub cuts: usize,
     /// Those that relied on something omitted.
@@ -29,7 +32,9 @@ pub struct Tally {
     pub with: Bill,
     /// The modelled bill without it.
     pub without: Bill,
-    /// The parts of that bill's `cost`.
+    /// The same, had the host been set to cache for five minutes, and for an hour.
+    pub by_lifetime: [Bill; 2],
+    /// The parts of the `without` bill's `cost`.
     pub spending: Spending,
     /// The parts of its `dollars`.
     pub spending_dollars: Spending,
@@ -43,19 +48,22 @@ impl Tally {
         let since = |old: Bill, new: Bill| {
             let tokens = new.tokens - old.tokens;
             let (cost, dollars) = (new.cost - old.cost, new.dollars - old.dollars);
-            Bill { cost, dollars, tokens, peak_context: tokens }
+            Bill { cost, reads: new.reads - old.reads, dollars, tokens, peak_context: tokens }
         };
         let spent = |price: f64| new.spending.zip(old.spending, |new, old| (new - old) * price);
         Self {
             requests: 1,
             unpriced: usize::from(reply.model.input_price.is_none()),
             assumed: usize::from(reply.model.is_price_assumed),
+            on_subscription: usize::from(reply.model.payment == Payment::ClaudePlan),
             cuts: (new.cuts - old.cuts) as usize,
             misses: 0,
             usage: reply.usage,
             charged: reply.charged,
             with: since(old.with.bill, new.with.bill),
             without: since(old.without.bill, new.without.bill),
+            by_lifetime: [0, 1]
+                .map(|index| since(old.by_lifetime[index].bill, new.by_lifetime[index].bill)),
             spending: spent(1.0),
             spending_dollars: spent(reply.model.input_price.unwrap_or(0.0)),
             period: (at > 0).then_some((at, at)),
@@ -68,6 +76,7 @@ impl AddAssign<&Self> for Tally {
         self.requests += other.requests;
         self.unpriced += other.unpriced;
         self.assumed += other.assumed;
+        self.on_subscription += other.on_subscription;
         self.cuts += other.cuts;
         self.misses += other.misses;
         self.usage.prompt += other.usage.prompt;
@@ -76,6 +85,9 @@ impl AddAssign<&Self> for Tally {
         self.charged += other.charged;
         self.with += other.with;
         self.without += other.without;
+        for (own, other) in self.by_lifetime.iter_mut().zip(other.by_lifetime) {
+            *own += other;
+        }
         self.spending += other.spending;
         self.spending_dollars += other.spending_dollars;
         let join = |own: (i64, i64), other: (i64, i64)| (own.0.min(other.0), own.1.max(other.1));

@@ -15,7 +15,7 @@ use crate::edits::{Form, View, estimate};
 #[derive(Debug, Default)]
 pub(crate) struct Backlog {
     /// How many messages of the window have left the tail, and the size of their work.
-    messages: usize,
+    pub(super) messages: usize,
     tokens: u64,
     pub(crate) candidates: Vec<Candidate>,
     pub(super) steps: Vec<OldStep>,

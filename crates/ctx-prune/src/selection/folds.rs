@@ -34,6 +34,8 @@ pub(super) struct Folder<'a> {
     pub(super) view: &'a View,
     pub(super) tuning: &'a Tuning,
     pub(super) project: &'a Project,
+    /// The messages before this one stay as they are sent now.
+    pub(super) floor: Position,
     /// It is made for the first digest, and serves the others.
     pub(super) sieve: OnceCell<Sieve>,
 }
@@ -89,9 +91,9 @@ impl Folder<'_> {
             .collect()
     }
 
-    /// The folds of the window. One whose start a compaction has taken is left as it is.
+    /// The folds that may change. One whose start a compaction has taken is left as it is.
     fn in_force(&self) -> impl Iterator<Item = Stretch> {
-        self.conversation.window().iter().filter_map(|&position| {
+        self.conversation.window_from(self.floor).iter().filter_map(|&position| {
             let folded =
                 self.view.folded(position).filter(|folded| folded.members[0] == position)?;
             let (members, fold) = (folded.members.clone(), &folded.fold);
@@ -164,7 +166,7 @@ impl Folder<'_> {
         let taken_in = folds.iter().flat_map(|fold| &fold.takes_in);
         let ending = taken_in.filter_map(|&first| view.folded(conversation.find(first)?));
         let freed: Vec<Position> = ending.flat_map(|folded| folded.notes.clone()).collect();
-        let mut notes = conversation.replaced_notes();
+        let mut notes = conversation.replaced_notes(self.floor);
         notes.retain(|note| {
             freed.contains(note) || !view.outgoing(conversation, *note).is_replaced_note
         });

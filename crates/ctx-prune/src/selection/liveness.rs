@@ -46,9 +46,25 @@ enum Fate {
 /// When a verdict is wanted for.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Moment {
+    /// The present turn, or a later one if no file is used until then.
     pub(crate) turn: u32,
     /// There is room to keep what has been read and not yet used.
     pub(crate) has_room: bool,
+}
+
+impl Moment {
+    /// More turns than any hold lasts.
+    const FOR_GOOD: u32 = 100_000;
+
+    /// This moment, so many `turns` on.
+    pub(crate) fn after(self, turns: u32) -> Self {
+        Self { turn: self.turn + turns, ..self }
+    }
+
+    /// This moment, once every hold that is counted in turns has lapsed.
+    pub(crate) fn much_later(self) -> Self {
+        self.after(Self::FOR_GOOD)
+    }
 }
 
 pub(crate) type FileId = usize;
@@ -69,13 +85,13 @@ struct File {
 }
 
 impl Liveness {
-    pub(crate) fn new(tuning: Tuning) -> Self {
-        Self { tuning, ..Self::default() }
+    pub(crate) fn new(tuning: &Tuning) -> Self {
+        Self { tuning: *tuning, ..Self::default() }
     }
 
     /// Forgets the window, which is about to be read again.
     pub(crate) fn clear_window(&mut self) {
-        *self = Self { fates: std::mem::take(&mut self.fates), ..Self::new(self.tuning) };
+        *self = Self { fates: std::mem::take(&mut self.fates), ..Self::new(&self.tuning) };
     }
 
     /// Takes in the next message of the window.
@@ -293,18 +309,20 @@ impl Liveness {
         let is_refetched = self.fates.get(&file.path) == Some(&Fate::ReadAgain);
         let hold = if is_refetched { self.tuning.refetched_hold } else { self.tuning.hold };
         let within = |at: Option<u32>, hold: u32| at.is_some_and(|at| turn - at < hold);
-        if within(file.read.max(file.changed), hold) {
-            return true;
+        let is_worked_on = within(file.read.max(file.changed), hold);
+        // A read that stays keeps its reply from being folded, with all of that one's reasoning.
+        let reply = read.result.as_ref().map_or(0, |info| info.reply_tokens);
+        let affordable =
+            |token_turns: u64| (token_turns / (read.bulk.with_attachments() + reply).max(1)) as u32;
+        if file.newest_read != Some(position) {
+            let turns = affordable(self.tuning.earlier_token_turns);
+            return is_worked_on && turn - read.turn <= turns;
         }
         // Agents edit a file from their last look at it, often long after. That look stays longer,
         // and longest when it is small enough to cost less than fetching it again.
-        let Tuning { idle_token_turns, edited_token_turns, .. } = self.tuning;
-        let token_turns =
-            if file.changed.is_some() { edited_token_turns } else { idle_token_turns };
-        let affordable = (token_turns / read.bulk.with_attachments().max(1)) as u32;
         let mentioned = file.used.max(self.spoken.get(&file.name).copied());
-        file.newest_read == Some(position)
-            && (within(file.changed, self.tuning.edited_hold)
-                || within(mentioned, affordable.max(hold)))
+        is_worked_on
+            || within(file.changed, self.tuning.edited_hold)
+            || within(mentioned, affordable(self.tuning.idle_token_turns).max(hold))
     }
 }

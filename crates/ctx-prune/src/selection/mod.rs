@@ -11,4 +11,5 @@ mod score;
 mod selector;
 mod stubs;
 
-pub(crate) use selector::{Selection, Selector};
+pub(crate) use liveness::Moment;
+pub(crate) use selector::{Estimate, Selection, Selector};

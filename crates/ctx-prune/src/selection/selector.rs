@@ -10,6 +10,7 @@ use super::backlog::{Backlog, Candidate};
 use super::folds::Folder;
 use super::holders::Holders;
 use super::liveness::{FileId, Liveness, Moment};
+use super::old_step::OldStep;
 use super::runs::{Run, Runs};
 use super::score::Score;
 use super::stubs;
@@ -27,10 +28,10 @@ pub(crate) struct Selector {
 }
 
 impl Selector {
-    pub(crate) fn new(tuning: Tuning) -> Self {
+    pub(crate) fn new(tuning: &Tuning) -> Self {
         let liveness = Liveness::new(tuning);
         Self {
-            tuning,
+            tuning: *tuning,
             liveness,
             project: Project::default(),
             backlog: Backlog::default(),
@@ -44,8 +45,8 @@ impl Selector {
     }
 
     /// Takes other constants. The window must then be observed again.
-    pub(crate) fn retune(&mut self, tuning: Tuning) {
-        (self.tuning, self.liveness.tuning) = (tuning, tuning);
+    pub(crate) fn retune(&mut self, tuning: &Tuning) {
+        (self.tuning, self.liveness.tuning) = (*tuning, *tuning);
     }
 
     /// Forgets the window, so that it can be observed again.
@@ -90,14 +91,20 @@ impl Selector {
         }
     }
 
-    /// The choices for a request that is made now.
+    /// The choices for a request that is made now, among the messages from `floor` on.
     pub(crate) fn select<'a>(
         &'a self,
         conversation: &'a Conversation,
         view: &'a View,
+        floor: Position,
     ) -> Selection<'a> {
         let arrivals = self.backlog.arrivals(conversation, view, &self.liveness, &self.tuning);
-        Selection { selector: self, conversation, view, arrivals }
+        let stable_stubs = view
+            .pointers_from(floor)
+            .take_while(|_| floor > 0)
+            .filter(|pointer| pointer.stub < floor);
+        let cited = stable_stubs.map(|pointer| pointer.copy).collect();
+        Selection { selector: self, conversation, view, arrivals, floor, cited }
     }
 }
 
@@ -107,6 +114,17 @@ pub(crate) struct Selection<'a> {
     conversation: &'a Conversation,
     view: &'a View,
     arrivals: Backlog,
+    /// The messages before this one stay as they are sent now.
+    floor: Position,
+    /// The results that a stub among those points to. They stay, so that it stays true.
+    cited: BTreeSet<Position>,
+}
+
+/// What a cut would do, before it is written.
+pub(crate) struct Estimate {
+    /// The first message that it would change, if it would change any.
+    pub(crate) first: Option<Position>,
+    pub(crate) change: Change,
 }
 
 /// A result that should shrink at the next cut.
@@ -119,24 +137,31 @@ struct Stale {
 
 impl Selection<'_> {
     fn candidates(&self) -> impl Iterator<Item = &Candidate> {
-        self.selector.backlog.candidates.iter().chain(&self.arrivals.candidates)
+        let lists = [&self.selector.backlog.candidates, &self.arrivals.candidates];
+        let start =
+            |list: &[Candidate]| list.partition_point(|result| result.position < self.floor);
+        lists.into_iter().flat_map(move |list| &list[start(list)..])
     }
 
-    fn moment(&self, turns: u32, has_room: bool) -> Moment {
-        Moment { turn: self.conversation.turn() + turns, has_room }
+    fn steps(&self) -> impl Iterator<Item = &OldStep> {
+        let lists = [&self.selector.backlog.steps, &self.arrivals.steps];
+        let start = |list: &[OldStep]| list.partition_point(|step| step.reply() < self.floor);
+        lists.into_iter().flat_map(move |list| &list[start(list)..])
     }
 
     /// What a result that shows `files` should shrink to. `None` keeps it whole.
     fn verdict(&self, position: Position, files: &[FileId], moment: Moment) -> Option<Form> {
         let Selector { liveness, scores, .. } = self.selector;
         let (item, score) = (&self.conversation.items()[position], scores.get(&position).copied());
-        liveness.verdict(item, position, files, score, moment)
+        liveness
+            .verdict(item, position, files, score, moment)
+            .filter(|_| !self.cited.contains(&position))
     }
 
     /// The runs of steps that can be folded at `moment`, oldest first.
     fn runs(&self, moment: Moment) -> Vec<Run<'_>> {
-        let (Selector { tuning, liveness, backlog, .. }, view) = (self.selector, self.view);
-        let steps: Vec<_> = backlog.steps.iter().chain(&self.arrivals.steps).collect();
+        let (Selector { tuning, liveness, .. }, view) = (self.selector, self.view);
+        let steps: Vec<_> = self.steps().collect();
         let is_wanted = |position, files: &[FileId]| {
             let is_summarized = view.stub(position).is_some_and(|stub| stub.form == Form::Summary);
             !is_summarized && self.verdict(position, files, moment) != Some(Form::Summary)
@@ -168,18 +193,47 @@ impl Selection<'_> {
         })
     }
 
-    /// What a cut after `turns` more requests that use no file would change. `has_room` says that
-    /// the prompt is small enough to keep what has been read and not yet used.
-    pub(crate) fn change(&self, turns: u32, has_room: bool) -> Change {
-        let moment = self.moment(turns, has_room);
+    /// What a cut at `moment` would change.
+    pub(crate) fn estimate(&self, moment: Moment) -> Estimate {
         let runs = self.runs(moment);
-        self.stale(&runs, moment).map(|it| it.change).chain(runs.iter().map(|it| it.change)).sum()
+        let stubs = self.stale(&runs, moment).map(|result| (result.position, result.change));
+        let folds = runs.iter().map(|run| (run.steps[0].reply(), run.change));
+        let mut estimate = Estimate { first: None, change: Change::default() };
+        for (position, change) in stubs.chain(folds).chain(self.shortening()) {
+            estimate.first = Some(estimate.first.map_or(position, |first| first.min(position)));
+            estimate.change += change;
+        }
+        estimate
     }
 
-    /// The stubs and folds of a cut that is made now.
-    pub(crate) fn edits(&self, has_room: bool, masker: &Masker) -> (Vec<Stub>, Vec<Fold>) {
+    /// About what making the oldest digests brief would change, if they are too many and may change.
+    fn shortening(&self) -> Option<(Position, Change)> {
+        let excess = self.view.full_digests().checked_sub(self.selector.tuning.room_for_digests)?;
+        (self.floor == 0).then_some((0, Change::of_result(excess, 0)))
+    }
+
+    /// The messages that some later cut would take, once nothing holds them any more.
+    pub(crate) fn perishable(&self) -> BTreeSet<Position> {
+        let moment = Moment { turn: self.conversation.turn(), has_room: false }.much_later();
+        let runs = self.runs(moment);
+        let steps = runs.iter().flat_map(|run| &run.steps);
+        let folded = steps.flat_map(|step| step.members.iter().copied());
+        let tail_start = self.selector.backlog.messages + self.arrivals.messages;
+        let is_work = |&at: &Position| {
+            let message = self.conversation.message(at);
+            message.result().is_some()
+                || message.reply().is_some_and(|reply| !reply.calls.is_empty())
+        };
+        let recent = self.conversation.window()[tail_start..].iter().copied().filter(is_work);
+        folded
+            .chain(self.stale(&runs, moment).map(|result| result.position))
+            .chain(recent)
+            .collect()
+    }
+
+    /// The stubs and folds of a cut at `moment`.
+    pub(crate) fn edits(&self, moment: Moment, masker: &Masker) -> (Vec<Stub>, Vec<Fold>) {
         let &Self { conversation, view, selector, .. } = self;
-        let moment = self.moment(0, has_room);
         let (runs, mut holders) = (self.runs(moment), Holders::new(conversation, view));
         let mut forms: BTreeMap<_, _> =
             self.stale(&runs, moment).map(|it| (it.position, it.form)).collect();
@@ -193,7 +247,9 @@ impl Selection<'_> {
         let folded: BTreeSet<Position> = members.flatten().collect();
         let goes = |at: Position| folded.contains(&at);
         // The stubs that this cut would make untrue are written again.
-        for orphan in stubs::orphans(conversation, view, |at| forms.contains_key(&at) || goes(at)) {
+        for orphan in
+            stubs::orphans(conversation, view, self.floor, |at| forms.contains_key(&at) || goes(at))
+        {
             if !goes(orphan) && forms.insert(orphan, Form::Summary).is_none() {
                 holders.remove(orphan);
             }
@@ -219,13 +275,14 @@ impl Selection<'_> {
             view: self.view,
             tuning,
             project,
+            floor: self.floor,
             sieve: OnceCell::new(),
         }
     }
 
     /// Whether a stub points to a copy that is no longer sent whole.
     pub(crate) fn has_orphans(&self) -> bool {
-        !stubs::orphans(self.conversation, self.view, |_| false).is_empty()
+        !stubs::orphans(self.conversation, self.view, self.floor, |_| false).is_empty()
     }
 
     /// The whole candidates that nothing has replaced and that have no score yet.

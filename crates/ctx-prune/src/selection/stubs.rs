@@ -1,6 +1,5 @@
 //! Turns the stale results into the stubs of one cut.
 
-use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use ctx_core::{Label, Omission};
@@ -10,7 +9,7 @@ use foldhash::HashMap;
 use super::holders::Holders;
 use super::liveness::Liveness;
 use crate::conversation::{Conversation, Position, describe, digest, reminders};
-use crate::edits::{Draft, Form, Project, Stub, View};
+use crate::edits::{Draft, Form, Pointer, Project, Stub, View};
 
 /// A stub in each of these `forms`. `goes` says which messages are folded by the same cut.
 pub(super) fn write(
@@ -22,8 +21,7 @@ pub(super) fn write(
 ) -> BTreeMap<Position, Stub> {
     // Newest first, so that a shared name stays in the stub that outlives a compaction.
     let mut stubs = BTreeMap::new();
-    let first_holders =
-        LazyCell::new(|| first_holders(conversation, |at| view.folded(at).is_some() || goes(at)));
+    let mut first_holders = HashMap::default();
     let mut winners: HashMap<Position, Position> = HashMap::default();
     for (&position, &form) in forms.iter().rev() {
         let is_whole = |at: &Position| !forms.contains_key(at) && view.is_whole(*at) && !goes(*at);
@@ -43,8 +41,11 @@ pub(super) fn write(
         let masked = masker.mask(original);
         let source = describe(call, Some(masker));
         let both = reminders(original).zip(reminders(&masked.text));
-        let is_first =
-            |reminder: &str| first_holders.get(reminder).is_none_or(|&at| at == position);
+        let mut is_first = |reminder| {
+            let find =
+                || first_holder(conversation, reminder, |at| view.folded(at).is_some() || goes(at));
+            first_holders.entry(reminder).or_insert_with(find).is_none_or(|at| at == position)
+        };
         let new_reminders: Vec<&str> =
             both.filter(|(own, _)| is_first(own)).map(|(_, masked)| masked).collect();
         let draft = Draft {
@@ -72,34 +73,28 @@ pub(super) fn write(
     stubs
 }
 
-/// For each of the host's reminders, the first message that stays and holds it.
-fn first_holders(
+/// The first message that stays and holds one of the host's reminders.
+fn first_holder(
     conversation: &Conversation,
+    reminder: &str,
     is_folded: impl Fn(Position) -> bool,
-) -> HashMap<&str, Position> {
-    let staying = conversation.window().iter().rev().copied().filter(|&at| !is_folded(at));
-    let by_host = staying.filter(|&at| conversation.message(at).reply().is_none());
-    by_host
-        .flat_map(|at| {
-            reminders(conversation.content(at).text()).map(move |reminder| (reminder, at))
-        })
-        .collect()
+) -> Option<Position> {
+    let staying = conversation.window().iter().copied().filter(|&at| !is_folded(at));
+    let mut by_host = staying.filter(|&at| conversation.message(at).reply().is_none());
+    by_host.find(|&at| reminders(conversation.content(at).text()).any(|held| held == reminder))
 }
 
-/// The stubs that point to a copy which is gone, or is about to go.
+/// The stubs from `floor` on that point to a copy which is gone, or is about to go.
 pub(super) fn orphans(
     conversation: &Conversation,
     view: &View,
+    floor: Position,
     goes: impl Fn(Position) -> bool,
 ) -> Vec<Position> {
     let is_whole = |at: Position| {
         let is_kept = conversation.is_sent(at) && !conversation.items()[at].is_host_edited();
         is_kept && view.is_whole(at) && !goes(at)
     };
-    let is_orphan = |stub: &Stub| {
-        let winner = stub.omission.reason.winner();
-        winner.is_some_and(|winner| !conversation.find(winner).is_some_and(is_whole))
-    };
-    let window = conversation.window().iter().copied();
-    window.filter(|&at| view.stub(at).is_some_and(is_orphan) && view.folded(at).is_none()).collect()
+    let is_orphan = |pointer: &Pointer| pointer.stub >= floor && !is_whole(pointer.copy);
+    view.pointers_from(floor).filter(is_orphan).map(|pointer| pointer.stub).collect()
 }

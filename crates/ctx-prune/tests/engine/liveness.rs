@@ -180,7 +180,7 @@ fn reading_stays_until_it_has_been_used_or_there_is_no_room() {
     assert_eq!(first_of(13, None, |s| _ = s.bash("make > make.log; ls > /tmp/b.txt", "")), "whole");
     assert_eq!(first_of(13, None, |s| _ = s.reply("Here is the review.", &[])), "stale");
     assert_eq!(first_of(13, None, |s| s.edit("9.rs")), "stale");
-    assert_eq!(first_of(26, None, |_| {}), "stale");
+    assert_eq!(first_of(39, None, |_| {}), "stale");
     assert_eq!(first_of(13, Some(55_000), |_| {}), "stale");
 }
 

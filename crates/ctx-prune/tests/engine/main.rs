@@ -8,6 +8,7 @@ mod folds;
 mod hosts;
 mod ledger;
 mod liveness;
+mod marks;
 mod properties;
 mod recall;
 mod scores;

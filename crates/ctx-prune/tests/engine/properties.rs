@@ -157,7 +157,7 @@ fn for_all(law: impl Fn(&mut Script, &[Move])) {
     let config = RunnerConfig { cases: 48, rng_seed: RngSeed::Fixed(1), ..RunnerConfig::default() };
     let events = std::cell::RefCell::new(Vec::new());
     let mut runner = TestRunner::new(RunnerConfig { failure_persistence: None, ..config });
-    let outcome = runner.run(&(moves(), 0..3u8), |(moves, host)| {
+    let outcome = runner.run(&(moves(), 0..3u8, any::<bool>()), |(moves, host, takes_marks)| {
         let mut script = if host == 0 { Script::new() } else { Script::folding() };
         if host == 2 {
             // With little room, digests are shortened and joined within a short run.
@@ -170,6 +170,10 @@ fn for_all(law: impl Fn(&mut Script, &[Move])) {
         }
         script.live = true;
         script.request.model.cache_expires = true;
+        if takes_marks {
+            script.request.model.reuse = Reuse::ToMark;
+            script.request.model.tariff.long = Some(2.0);
+        }
         law(&mut script, &moves);
         events.borrow_mut().extend(script.steps.into_iter().filter_map(|step| match step {
             Step::Ledger(event) => Some(event),
@@ -182,6 +186,7 @@ fn for_all(law: impl Fn(&mut Script, &[Move])) {
         |is_kind: fn(&Event) -> bool| events.borrow().iter().filter(|it| is_kind(it)).count();
     assert!(count(|it| matches!(it, Event::Cut(_))) > 48);
     assert!(count(|it| matches!(it, Event::Cut(Cut { trigger: Trigger::Window, .. }))) > 0);
+    assert!(count(|event| event.mark().is_some_and(|mark| mark.is_for_an_hour)) > 0);
     assert!(count(|it| matches!(it, Event::Reject { .. })) > 0);
     assert!(count(|it| it.folds().iter().any(|fold| fold.detail == Detail::Full)) > 20);
     assert!(count(|it| it.folds().iter().any(|fold| fold.detail == Detail::Bare)) > 0);

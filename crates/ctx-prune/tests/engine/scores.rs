@@ -38,7 +38,7 @@ fn a_low_score_cuts_nothing_that_is_protected_or_in_use() {
 #[test]
 fn a_low_score_makes_no_cut_that_does_not_pay() {
     let mut script = Script::new();
-    script.bash("ls", prose("small", 3_000));
+    script.bash("ls", prose("small", 4_000));
     script.say(Role::User, prose("long", 60_000));
     script.talk(1);
     score_all(&mut script, 0.0);

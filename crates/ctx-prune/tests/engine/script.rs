@@ -77,12 +77,14 @@ impl Script {
         origin
     }
 
-    /// Asks for a plan, and records it if it is a cut.
+    /// Asks for a plan, and records it if it is a cut. Otherwise it records any new cache mark.
     pub(crate) fn plan(&mut self) -> Plan {
         let plan = self.engine.plan(&self.request).expect("the checker accepts every plan");
         if let Plan::Cut(cut) = &plan {
             self.cuts.push(cut.clone());
             self.push(Step::Ledger(Event::Cut(cut.clone())));
+        } else if let Some(mark) = self.engine.plan_mark(&self.request) {
+            self.push(Step::Ledger(Event::Mark(mark)));
         }
         plan
     }

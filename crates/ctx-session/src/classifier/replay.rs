@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use ctx_classify::{Batch, Ollama};
 use ctx_core::Ref;
 use ctx_home::{Home, Settings};
-use ctx_prune::{Config, Engine, Event, Masking, Refused, Replay, Replayer, Scored, Step, Tariff};
+use ctx_prune::{Config, Engine, Event, Masking, Pricing, Refused, Replay, Replayer, Scored, Step};
 
 use super::call::{authorize_and_log, log_end};
 use super::fault::ClassifierFault;
@@ -41,7 +41,7 @@ pub fn compare(
     ollama: &Ollama,
     config: Config,
     steps: Vec<Step>,
-    tariff: Option<Tariff>,
+    pricing: Pricing,
 ) -> Result<Compared, CompareError> {
     // These excerpts leave now, so they are masked with all that the whole recording shows.
     let mut secrets = Secrets::of_user(home, &settings.mask, config.clone());
@@ -64,7 +64,7 @@ pub fn compare(
     let mut masking = masker.clone();
     let replayer = Replayer {
         config: config.clone(),
-        tariff,
+        pricing: pricing.clone(),
         masking: Some(&mut masking),
         score: Some(&mut score),
     };
@@ -75,7 +75,7 @@ pub fn compare(
     }
     Ok(Compared {
         scored: scored?,
-        by_rules: Replayer { tariff, ..Replayer::new(config) }.run(unscored)?,
+        by_rules: Replayer { pricing, ..Replayer::new(config) }.run(unscored)?,
     })
 }
 

@@ -1,5 +1,6 @@
 //! A request, cut into segments that can each be edited and masked by themselves.
 
+use ctx_prune::RequestMarks;
 use ctx_wire::messages::with_binding_relaxed;
 use ctx_wire::{Body, Edit, Fingerprint, History, HistoryItem, Piece, Unreadable, json};
 use serde_json::Value;
@@ -20,6 +21,8 @@ pub(crate) struct Additions<'a> {
     pub(crate) explains_stand_ins: bool,
     /// It asks Anthropic to drop reasoning that follows an edit.
     pub(crate) relaxes_binding: bool,
+    /// The cache marks for its stable part.
+    pub(crate) marks: Option<&'a RequestMarks>,
     /// This declaration joins its list of tools.
     pub(crate) lent_tool: Option<&'a Value>,
 }

@@ -1,8 +1,9 @@
-//! Writes the body that leaves: the host's own bytes, but for the edits and the masked strings.
+//! Writes the body that leaves: the host's own bytes, but for the edits, the masked strings and
+//! the cache marks.
 
 use std::collections::BTreeSet;
 
-use ctx_wire::{Body, Dialect, Edit, History, PieceCache, Unreadable};
+use ctx_wire::{Body, CacheMarker, Dialect, Edit, History, PieceCache, Unreadable};
 use foldhash::HashMap;
 
 use super::render::{Rendered, Replacements, Unmasked};
@@ -26,6 +27,7 @@ pub struct BodyWriter {
     epoch: String,
     rendered: HashMap<SegmentKey, Rendered>,
     attachments: Attachments,
+    marker: CacheMarker,
     check: RequestCheck,
 }
 
@@ -47,12 +49,14 @@ impl BodyWriter {
             epoch: String::new(),
             rendered: HashMap::default(),
             attachments: Attachments::default(),
+            marker: CacheMarker::default(),
             check: RequestCheck::default(),
         }
     }
 
     /// Masks a `body` that needs no edit. With a `target`, the egress policy must also allow it.
-    /// `is_chat` says that a model will read it, which is then told what stand-ins are.
+    /// `is_chat` says that a model will read it, which is then told what stand-ins are. Such
+    /// a body also gets the session's cache marks.
     pub fn mask(
         &mut self,
         session: &mut Session,
@@ -62,7 +66,12 @@ impl BodyWriter {
     ) -> Result<Written, NotSent> {
         let history = &self.history_of(body)?;
         let edits = vec![Edit::Keep; history.pieces().count()];
-        let additions = Additions { explains_stand_ins: is_chat, ..Additions::default() };
+        let marks = session.request_marks().filter(|_| is_chat);
+        let additions = Additions {
+            explains_stand_ins: is_chat,
+            marks: marks.as_ref(),
+            ..Additions::default()
+        };
         let draft = Draft { body, history, edits, additions };
         let written = self.write(session, &draft, target)?;
         self.expect_more_of(&draft);
@@ -101,7 +110,14 @@ impl BodyWriter {
                 break;
             }
         }
-        let written = self.assemble(draft, &segments, &keys);
+        let mut written = self.assemble(draft, &segments, &keys);
+        if let Some(marks) = draft.additions.marks {
+            let format = self.dialect.format;
+            let changed =
+                written.json.as_deref().map(|json| Body::parse(format, json)).transpose()?;
+            let marked = self.marker.mark(format, changed.as_ref().unwrap_or(draft.body), marks);
+            written.json = marked.or(written.json);
+        }
         // After a failure the next try starts afresh, in case what was remembered is to blame.
         self.check(session, draft.body, &written).inspect_err(|_| self.rendered.clear())?;
         Ok(written)

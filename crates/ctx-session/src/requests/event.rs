@@ -98,6 +98,9 @@ pub struct SoFar {
     pub recalls: u64,
     /// Values that are masked.
     pub masked: u64,
+    /// Requests that read much less from the cache than was predicted.
+    #[serde(default)]
+    pub short_reads: u64,
 }
 
 /// What the provider reported.

@@ -69,8 +69,9 @@ fn start_and_length(path: &Path) -> std::io::Result<(Digest, u64)> {
 fn usage_in((number, event): (u64, RequestEvent)) -> Option<UsageEvent> {
     match event {
         RequestEvent::Sent(SentRequest { at, session, so_far, .. }) => {
-            let SoFar { agent: host, bill, unpruned_bill, cuts, recalls, masked } = *so_far?;
-            let totals = Totals { bill, unpruned_bill, cuts, recalls, masked };
+            let SoFar { agent: host, bill, unpruned_bill, cuts, recalls, masked, short_reads } =
+                *so_far?;
+            let totals = Totals { bill, unpruned_bill, cuts, recalls, masked, short_reads };
             Some(UsageEvent::Sent(
                 number,
                 UsedRequest { at, host, session, totals, usage: Usage::default() },

@@ -41,13 +41,13 @@ impl Thread {
         let has_renewed_cache = sent.extends_thread && 2 * used.usage.cached > used.usage.prompt;
         self.refresh();
         if sent.purpose == Purpose::Turn && self.move_to_branch_of(&sent.messages) {
-            let has_long_cache = used.has_long_cache().unwrap_or(sent.terms.has_long_cache);
             self.add([Entry::Answered(Answer {
                 at: sent.at,
                 folder: Some(sent.folder.clone()),
                 model,
                 answered_by: self.other_answering_model(sent, report),
-                terms: Terms { has_long_cache, price_multiple: used.price_multiple, ..sent.terms },
+                terms: Terms { price_multiple: used.price_multiple, ..sent.terms },
+                settings: Some(sent.settings),
                 had_recall_tool: sent.has_recall_tool,
                 usage: used.usage,
                 other_passes: used.other_passes,

@@ -1,7 +1,7 @@
 //! From a request that comes in to the one that leaves.
 
-use ctx_prune::Binding;
-use ctx_wire::{Body, Edit, Fault, History, Provider, Terms, offers_recall};
+use ctx_prune::{Binding, Payment};
+use ctx_wire::{Body, Edit, Fault, History, Provider, Terms, asks_for_an_hour, offers_recall};
 
 use super::follow::keys_of;
 use super::notice::ThreadNotice;
@@ -49,7 +49,13 @@ impl Thread {
         let relaxes_binding = self.host.provider == Provider::Anthropic
             && self.steps.was_cut
             && self.session.host().request.model.binding == Binding::Drops;
-        let additions = Additions { explains_stand_ins: true, relaxes_binding, lent_tool };
+        let marks = self.session.request_marks().filter(|_| extends_thread);
+        let additions = Additions {
+            explains_stand_ins: true,
+            relaxes_binding,
+            marks: marks.as_ref(),
+            lent_tool,
+        };
         let mut draft = Draft { body, history, edits: self.edits_for(history), additions };
         // A request with no body, as for the list of models, goes to no model.
         let model_target = Some(&target).filter(|_| !body.is_empty());
@@ -68,6 +74,7 @@ impl Thread {
             extends_thread,
             messages,
             terms,
+            settings: body.cached_settings(),
             target,
             stand_ins,
             at: self.session.host().request.now,
@@ -190,12 +197,24 @@ impl Thread {
         let thinks =
             body.field("thinking").is_some() && body.value("thinking")["type"] != "disabled";
         let can_drop_reasoning = thinks && incoming.allows_betas;
-        let terms = Terms { can_drop_reasoning, ..self.steps.latest_answer.terms };
+        let provider = self.host.provider;
+        let asked = asks_for_an_hour(body);
+        let terms = Terms {
+            can_drop_reasoning,
+            has_long_cache: asked == Some(true),
+            takes_marks: match provider {
+                Provider::Anthropic => asked.is_some(),
+                Provider::OpenAi => provider.other_server(&incoming.destination, model).is_none(),
+            },
+            payment: if incoming.is_subscription { provider.plan() } else { Payment::PerToken },
+            ..self.steps.latest_answer.terms
+        };
         // A prompt that has gone well past the limit shows that the user has raised it.
         let limit = incoming
             .compaction_limit
             .filter(|limit| self.steps.largest_prompt < limit + limit / 10);
-        self.describe_request(model, terms, limit, (!can_cut).then_some(Halt::RecallInactive));
+        let halt = (!can_cut).then_some(Halt::RecallInactive);
+        self.describe_request(model, terms, Some(&incoming.destination), limit, halt);
         terms
     }
 

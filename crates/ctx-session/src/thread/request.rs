@@ -52,6 +52,8 @@ pub struct Incoming {
     pub lendable_recall_tool: Option<Value>,
     /// It may ask for the provider's beta features. The caller then adds their headers.
     pub allows_betas: bool,
+    /// Its form shows that a subscription pays for it.
+    pub is_subscription: bool,
     /// The host keeps no log of its conversation, so nothing of it may be stored.
     pub is_unrecorded: bool,
 }
@@ -81,6 +83,8 @@ pub struct Outgoing {
     /// The keys of the messages in its history.
     pub(super) messages: Vec<Digest>,
     pub(super) terms: Terms,
+    /// See [`Body::cached_settings`](ctx_wire::Body::cached_settings).
+    pub(super) settings: Digest,
     pub(super) target: Target,
     pub(super) stand_ins: Vec<String>,
     pub(super) at: i64,

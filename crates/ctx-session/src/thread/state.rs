@@ -67,7 +67,7 @@ impl Thread {
         };
         thread.take_in_all();
         let latest = thread.steps.latest_answer.clone();
-        thread.describe_request(&latest.model, latest.terms, None, None);
+        thread.describe_request(&latest.model, latest.terms, None, None, None);
         thread
     }
 
@@ -258,6 +258,7 @@ impl Thread {
         &mut self,
         model: &str,
         terms: Terms,
+        destination: Option<&str>,
         limit: Option<u64>,
         halt: Option<Halt>,
     ) {
@@ -267,6 +268,7 @@ impl Thread {
         self.session.set_host(HostState {
             name: self.host.name,
             request,
+            destination: destination.map(String::from),
             window: Some(self.host.least_window),
             is_unmasked: self.session.home().is_unmasked(),
             halt,

@@ -19,6 +19,7 @@ pub(super) struct InWindow {
 }
 
 /// Reads the entries of one journal, in order.
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub(super) struct StepReader {
     dialect: Dialect,
     provider: Provider,
@@ -28,6 +29,8 @@ pub(super) struct StepReader {
     /// The digests of the messages with pictures or documents, which the session does not hold.
     pub(super) with_media: HashMap<Position, Digest>,
     pub(super) latest_answer: Answer,
+    /// Its request had other settings than the one before.
+    had_new_settings: bool,
     /// The reply that goes with that answer has yet to come.
     awaits_reply: bool,
     pub(super) largest_prompt: u64,
@@ -47,6 +50,7 @@ impl StepReader {
             next_position: 0,
             with_media: HashMap::new(),
             latest_answer: Answer::default(),
+            had_new_settings: false,
             awaits_reply: false,
             largest_prompt: 0,
             was_cut: false,
@@ -77,6 +81,7 @@ impl StepReader {
             }
             Entry::Answered(answer) => {
                 self.largest_prompt = self.largest_prompt.max(answer.usage.prompt);
+                self.had_new_settings = answer.settings != self.latest_answer.settings;
                 self.latest_answer = answer.clone();
                 self.awaits_reply = true;
                 self.has_accepted_cut = self.was_cut;
@@ -129,6 +134,7 @@ impl StepReader {
             usage: if is_unbilled { Usage::default() } else { answer.usage },
             other_passes: answer.other_passes,
             charged: 0.0,
+            had_new_settings: self.had_new_settings,
             is_unbilled,
             is_named_by_call: true,
         };

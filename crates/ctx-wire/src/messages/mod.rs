@@ -12,7 +12,7 @@ use serde_json::Value;
 pub use self::content::Parts;
 pub use self::edit::with_binding_relaxed;
 use crate::edit::Edit;
-use crate::format::Format;
+use crate::format::{Format, MarkStyle};
 use crate::outline::{Fault, Outline};
 use crate::part::Part;
 
@@ -53,6 +53,10 @@ impl Format for Messages {
 
     fn edited(&self, messages: Vec<Value>, edits: &[Edit]) -> Vec<Value> {
         edit::edited(messages, edits)
+    }
+
+    fn mark_style(&self) -> Option<MarkStyle> {
+        Some(MarkStyle::Anthropic)
     }
 
     fn faults(&self, history: &[&Outline]) -> BTreeSet<Fault> {

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 pub use self::item::{Item, blocks};
 use crate::edit::Edit;
-use crate::format::Format;
+use crate::format::{Format, MarkStyle};
 use crate::outline::{Fault, Outline, unpaired};
 use crate::part::Part;
 
@@ -50,6 +50,10 @@ impl Format for Responses {
 
     fn edited(&self, items: Vec<Value>, edits: &[Edit]) -> Vec<Value> {
         edit::edited(items, edits)
+    }
+
+    fn mark_style(&self) -> Option<MarkStyle> {
+        Some(MarkStyle::OpenAi)
     }
 
     fn faults(&self, history: &[&Outline]) -> BTreeSet<Fault> {

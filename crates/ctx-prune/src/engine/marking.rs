@@ -1,0 +1,133 @@
+//! How an engine places the cache mark, and chooses its lifetime.
+//!
+//! The mark moves only with a request that writes what follows it anyway, and its lifetime changes
+//! only with one that writes everything.
+
+use super::state::Engine;
+use crate::config::Tuning;
+use crate::conversation::{Position, Role};
+use crate::cost::{CachedHistory, Pause};
+use crate::edits::{CacheMark, Outgoing, RequestMarks};
+use crate::models::{Model, Payment, Reuse};
+use crate::plan::Request;
+
+impl Engine {
+    /// The new cache mark for a `request` that gets no cut, if the mark should change. It takes
+    /// effect when it comes back as an [`Event::Mark`](crate::Event::Mark).
+    pub fn plan_mark(&self, request: &Request) -> Option<CacheMark> {
+        let CachedHistory { mark: floor, young, .. } = self.cached_history(request);
+        if young.cold_chance < 1.0 && self.reuse(&request.model) != Reuse::SystemPrompt {
+            return None;
+        }
+        let window = self.conversation.window_from(floor).iter();
+        self.next_mark(request, floor, window.map(|&position| self.outgoing(position)))
+    }
+
+    /// The marks that the next request to `model` should carry, if it should carry any.
+    pub fn request_marks(&self, model: &Model) -> Option<RequestMarks> {
+        let marked = self.view.marked(&self.conversation);
+        let is_for_an_hour = self.ledger().mark().is_for_an_hour && model.tariff.long.is_some();
+        if self.reuse(model) != Reuse::ToMark || (marked.is_none() && !is_for_an_hour) {
+            return None;
+        }
+        let ends = [self.costs.cached_mark().filter(|&old| Some(old) < marked), marked];
+        let mut marks = RequestMarks { is_for_an_hour, ..RequestMarks::default() };
+        for sent in self.packet() {
+            if ends.contains(&Some(sent.position)) {
+                marks.after_turns.push(marks.turns);
+            }
+            marks.turns += usize::from(self.is_turn(sent));
+        }
+        Some(marks)
+    }
+
+    /// For each request so far, how many tokens it was expected to read from the cache.
+    pub fn predicted_reads(&self) -> &[u64] {
+        self.costs.predicted_reads()
+    }
+
+    /// Whether usage has shown that cache marks do not hit at the provider of `model`.
+    pub fn marks_miss(&self, model: &Model) -> bool {
+        model.reuse() == Reuse::ToMark && self.costs.caches.loses_stable_part(model)
+    }
+
+    /// The pause that `request` ends, if there has been one that a longer lifetime might bridge.
+    pub fn pause_before(&self, request: &Request) -> Option<Pause> {
+        self.costs.caches.pause_before(&request.model, request.now)
+    }
+
+    /// The mark for a `request` whose messages from `floor` on are `rewritten`, if it is a new one.
+    pub(super) fn next_mark<'a>(
+        &self,
+        request: &Request,
+        floor: Position,
+        rewritten: impl Iterator<Item = Outgoing<'a>>,
+    ) -> Option<CacheMark> {
+        let mut mark = CacheMark::default();
+        if self.reuse(&request.model) != Reuse::SystemPrompt {
+            mark.is_for_an_hour = self.asks_for_an_hour(request);
+            let end = self.end_of_stable_part(floor, rewritten, mark.is_for_an_hour);
+            mark.before = end.map(|reply| self.conversation.reference(reply));
+        }
+        // A mark that only covers the opening prompt is not worth changing a request for.
+        let is_idle = self.ledger().mark() == CacheMark::default() && !mark.is_for_an_hour;
+        (mark != self.ledger().mark() && !(is_idle && self.is_first_turn(mark))).then_some(mark)
+    }
+
+    fn is_first_turn(&self, mark: CacheMark) -> bool {
+        let mut window = self.conversation.window().iter();
+        let first = window.find(|&&at| self.conversation.message(at).reply().is_some());
+        mark.before == first.map(|&reply| self.conversation.reference(reply))
+    }
+
+    /// The reply before which the most is stable. That is the oldest step that may still be folded,
+    /// unless far more follows such a step that will never change.
+    fn end_of_stable_part<'a>(
+        &self,
+        floor: Position,
+        rewritten: impl Iterator<Item = Outgoing<'a>>,
+        is_for_an_hour: bool,
+    ) -> Option<Position> {
+        let Tuning { stable_per_held, stable_per_held_for_an_hour, .. } = self.tuning;
+        let weight = if is_for_an_hour { stable_per_held_for_an_hour } else { stable_per_held };
+        let perishable = self.selection_from(floor).perishable();
+        let mut worth = 0.0;
+        let mut best: Option<(f64, Position)> = None;
+        for sent in rewritten {
+            let item = &self.conversation.items()[sent.position];
+            let is_whole_reply = sent.fold.is_none() && item.message.reply().is_some();
+            if is_whole_reply && best.is_none_or(|(most, _)| worth > most) {
+                best = Some((worth, sent.position));
+            }
+            let size =
+                self.scale().size(item.bulk) - self.scale().shrinkage(sent.change(item.bulk));
+            let may_change = sent.fold.is_none() && perishable.contains(&sent.position);
+            worth += if may_change { -weight * size } else { size };
+        }
+        best.map(|(_, reply)| reply)
+    }
+
+    fn asks_for_an_hour(&self, request: &Request) -> bool {
+        let Request { model, now, usual_pauses, .. } = request;
+        if !self.costs.is_all_cold(model, *now) {
+            return self.ledger().mark().is_for_an_hour;
+        }
+        let pauses = self.costs.caches.pauses.with(self.pause_before(request));
+        model.reuse() == Reuse::ToMark
+            && model.payment == Payment::PerToken
+            && pauses.repay_an_hour(*usual_pauses, model.tariff)
+    }
+
+    /// What the cache of `model` keeps after an edit, as far as usage has not shown otherwise.
+    fn reuse(&self, model: &Model) -> Reuse {
+        if self.marks_miss(model) { Reuse::SystemPrompt } else { model.reuse() }
+    }
+
+    /// Whether `sent` is a digest, or a reply that a request shows.
+    fn is_turn(&self, sent: Outgoing) -> bool {
+        let item = &self.conversation.items()[sent.position];
+        let Role::Reply(reply) = &item.message.role else { return sent.leads_fold };
+        let says_something = !reply.calls.is_empty() || !item.content().text().trim().is_empty();
+        sent.leads_fold || (sent.fold.is_none() && says_something)
+    }
+}

@@ -1,0 +1,56 @@
+//! What other conversations have shown of caches: how the user pauses, and where marks fail.
+//!
+//! None of it is needed to send a request, so a store that cannot be used counts as an empty one.
+
+use std::collections::HashMap;
+
+use ctx_home::Home;
+use ctx_prune::{Engine, Pauses, Reuse};
+use ctx_store::{Store, UnmarkedRoute};
+
+use crate::host::HostState;
+
+/// Whether each route that a session has used gets cache marks.
+#[derive(Default)]
+pub(crate) struct Routes {
+    takes_marks: HashMap<String, bool>,
+}
+
+impl Routes {
+    /// Has the model of `host` take no marks if they have failed on its route.
+    pub(crate) fn restrict(&mut self, home: &Home, host: &mut HostState) {
+        if host.request.model.reuse() != Reuse::ToMark {
+            return;
+        }
+        let takes_marks = self.takes_marks.entry(host.route()).or_insert_with_key(|route| {
+            let failed = Store::at(home).unmarked_routes(host.name, host.request.now);
+            failed.unwrap_or_default().iter().all(|failed| failed.route != *route)
+        });
+        if !*takes_marks {
+            host.request.model.reuse = Reuse::SystemPrompt;
+        }
+    }
+
+    /// Ends the use of marks on the route of `host`, for this session and for later ones.
+    pub(crate) fn give_up(
+        &mut self,
+        home: &Home,
+        host: &mut HostState,
+        was_refused: bool,
+    ) -> UnmarkedRoute {
+        let failed = UnmarkedRoute { route: host.route(), was_refused, at: host.request.now };
+        let _ = Store::at(home).note_unmarked(host.name, &failed);
+        self.takes_marks.insert(host.route(), false);
+        self.restrict(home, host);
+        failed
+    }
+}
+
+/// If the next request of `host` ends a pause, this notes it, and gives the user's earlier ones.
+pub(crate) fn note_pause(home: &Home, engine: &Engine, host: &HostState) -> Option<Pauses> {
+    let pause = engine.pause_before(&host.request)?;
+    let store = Store::at(home);
+    let earlier = store.pauses().ok()?;
+    let _ = store.note_pause(pause);
+    Some(earlier)
+}

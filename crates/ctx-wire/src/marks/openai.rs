@@ -1,0 +1,53 @@
+//! OpenAI's explicit cache breakpoints. A request writes three of them beside its implicit one.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::slot::{Place, Slot};
+use crate::body::Body;
+use crate::json;
+use crate::text::is_by_model;
+
+const MARK: &str = "prompt_cache_breakpoint";
+
+/// The field that holds the parts of `item`.
+fn parts_field(item: &Value) -> &'static str {
+    if item.get("output").is_some() { "output" } else { "content" }
+}
+
+pub(super) fn slots(item: &Value) -> Vec<Slot> {
+    if item.as_object().is_some_and(is_by_model) {
+        let is_said = item["role"] == "assistant" || item["call_id"].is_string();
+        return vec![if is_said { Slot::Reply } else { Slot::Other }];
+    }
+    // A plain string has no place for a mark. It ends a reply all the same.
+    let Some(parts) = item[parts_field(item)].as_array() else { return vec![Slot::Unmarkable] };
+    let slot = |(index, part): (usize, &Value)| match part["type"].as_str() {
+        Some("input_text") if index == 0 && item["role"] == "user" => Slot::of_users(part),
+        Some("input_text" | "input_image" | "input_file") => Slot::Markable,
+        _ => Slot::Unmarkable,
+    };
+    parts.iter().enumerate().map(slot).collect()
+}
+
+pub(super) fn marked(body: &Body, places: &[Place]) -> Option<String> {
+    // A host that places breakpoints itself could lose one of its own to these.
+    let has_own =
+        body.items().iter().any(|item| item.json.contains(r#""prompt_cache_breakpoint""#));
+    if places.is_empty() || has_own || body.value("prompt_cache_options")["mode"] == "explicit" {
+        return None;
+    }
+    let mut items = BTreeMap::new();
+    for place in places {
+        let mut item = match items.remove(&place.item) {
+            Some(marked) => marked,
+            None => json::parse::<Value>(body.items()[place.item].json).ok()?,
+        };
+        let field = parts_field(&item);
+        let part = item[field].get_mut(place.block)?.as_object_mut()?;
+        part.insert(MARK.into(), json!({"mode": "explicit"}));
+        items.insert(place.item, item);
+    }
+    Some(body.with_replaced(&[], &items))
+}

@@ -1,0 +1,36 @@
+//! The places in a history that a cache mark can have.
+
+use ctx_prune::STUB_PREFIX;
+use serde_json::Value;
+
+/// What one block of an item is to a cache mark.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Slot {
+    /// The model's words, or a call of its.
+    Reply,
+    /// A digest. It can carry a mark.
+    Digest,
+    /// Anything else that can carry a mark, and that a later fold leaves where it is.
+    Markable,
+    /// What comes between two replies, and can carry none.
+    Unmarkable,
+    /// What neither begins nor ends a reply, such as reasoning.
+    Other,
+}
+
+impl Slot {
+    /// The slot of a `block` in the user's role.
+    pub(super) fn of_users(block: &Value) -> Self {
+        let is_digest = block["text"].as_str().is_some_and(|text| text.starts_with(STUB_PREFIX));
+        if is_digest { Self::Digest } else { Self::Markable }
+    }
+}
+
+/// One block of a history.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Place {
+    /// The index of its item.
+    pub(super) item: usize,
+    /// Its index in that item.
+    pub(super) block: usize,
+}
