@@ -64,7 +64,7 @@ pub use models::{
 };
 pub use plan::{Plan, Refused, Request};
 pub use replay::{
-    Counted, Edit, Folding, Marking, Masking, Pricing, Replay, Replayed, Replayer, RequestKey,
-    Substitute, Tally, replay, without_cuts,
+    Counted, Edit, Folding, Marking, Masking, Payer, Pricing, Replay, Replayed, Replayer,
+    RequestKey, Substitute, Tally, replay, without_cuts,
 };
 pub use step::Step;

@@ -10,10 +10,17 @@ use ctx_store::{Store, UnmarkedRoute};
 
 use crate::host::HostState;
 
+/// Other sessions may find that marks fail, so the store is asked again after so many milliseconds.
+const RECHECK_AFTER: i64 = 60_000;
+
 /// Whether each route that a session has used gets cache marks.
 #[derive(Default)]
-pub(crate) struct Routes {
-    takes_marks: HashMap<String, bool>,
+pub(crate) struct Routes(HashMap<String, Verdict>);
+
+struct Verdict {
+    takes_marks: bool,
+    /// Until when that holds, in Unix milliseconds.
+    until: i64,
 }
 
 impl Routes {
@@ -22,11 +29,14 @@ impl Routes {
         if host.request.model.reuse() != Reuse::ToMark {
             return;
         }
-        let takes_marks = self.takes_marks.entry(host.route()).or_insert_with_key(|route| {
-            let failed = Store::at(home).unmarked_routes(host.name, host.request.now);
-            failed.unwrap_or_default().iter().all(|failed| failed.route != *route)
+        let now = host.request.now;
+        self.0.retain(|_, verdict| now < verdict.until);
+        let verdict = self.0.entry(host.route()).or_insert_with_key(|route| {
+            let failed = Store::at(home).unmarked_routes(host.name, now).unwrap_or_default();
+            let takes_marks = failed.iter().all(|failed| failed.route != *route);
+            Verdict { takes_marks, until: now.saturating_add(RECHECK_AFTER) }
         });
-        if !*takes_marks {
+        if !verdict.takes_marks {
             host.request.model.reuse = Reuse::SystemPrompt;
         }
     }
@@ -40,7 +50,7 @@ impl Routes {
     ) -> UnmarkedRoute {
         let failed = UnmarkedRoute { route: host.route(), was_refused, at: host.request.now };
         let _ = Store::at(home).note_unmarked(host.name, &failed);
-        self.takes_marks.insert(host.route(), false);
+        self.0.insert(host.route(), Verdict { takes_marks: false, until: failed.until() });
         self.restrict(home, host);
         failed
     }

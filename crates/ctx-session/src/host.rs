@@ -10,7 +10,7 @@ pub struct HostState {
     pub name: &'static str,
     /// The request that it would make next.
     pub request: Request,
-    /// The host name that it goes to, where the model's id does not say.
+    /// The host name that it goes to, if that is known.
     pub destination: Option<String>,
     /// The largest prompt that its model takes, if that is known.
     pub window: Option<u64>,

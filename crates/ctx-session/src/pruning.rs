@@ -2,7 +2,9 @@
 
 use ctx_core::Ref;
 use ctx_egress::Masker;
-use ctx_prune::{Cut, Engine, Event, Outgoing, Pin, Plan, Position, Refused, Request, Wait};
+use ctx_prune::{
+    CacheMark, Cut, Engine, Event, Outgoing, Pin, Plan, Position, Refused, Request, Wait,
+};
 
 use crate::host::{Halt, HostState};
 use crate::outbox::{Notice, Outbox};
@@ -89,7 +91,12 @@ impl Pruner<'_> {
 
     pub(crate) fn before_request(&self, outbox: &mut Outbox) {
         if !self.must_release() {
-            if let Err(NoCut::Waiting(_) | NoCut::Refused(_)) = self.cut(false, outbox)
+            // While pruning is halted no first mark is made, and one that is in force is kept up.
+            let may_mark =
+                self.halt.is_none() || self.engine.ledger().mark() != CacheMark::default();
+            if self.cut(false, outbox).is_err()
+                && may_mark
+                && !matches!(self.halt, Some(Halt::NewerLedger(_)))
                 && let Some(mark) = self.engine.plan_mark(&self.host.request)
             {
                 outbox.record(Event::Mark(mark));

@@ -88,14 +88,15 @@ fn a_request_with_caching_off_or_of_another_conversation_gets_no_mark() {
 }
 
 #[test]
-fn openais_breakpoint_goes_on_the_last_part_that_can_carry_one() {
+fn openais_breakpoints_go_on_the_last_part_of_a_message_or_an_output() {
     let said = |text| json!({"type": "message", "role": "user", "content": [{"type": "input_text", "text": text}]});
     let call = json!({"type": "function_call", "call_id": "a", "name": "look", "arguments": "{}"});
     let output = json!({"type": "function_call_output", "call_id": "a", "output": "plain"});
     let input =
         [said("prompt"), said(DIGEST), json!({"type": "reasoning"}), call.clone(), output, call];
     let mut expected = json!({"input": input});
-    let sent = marked(&Responses, &expected, &[2], false).unwrap();
+    let sent = marked(&Responses, &expected, &[1, 2], false).unwrap();
+    expected["input"][4]["output"] = json!([{"type": "input_text", "text": "plain", "prompt_cache_breakpoint": {"mode": "explicit"}}]);
     expected["input"][1]["content"][0]["prompt_cache_breakpoint"] = json!({"mode": "explicit"});
     assert_eq!(sent, expected);
     assert_eq!(marked(&Responses, &expected, &[0], false), None, "the host has its own");

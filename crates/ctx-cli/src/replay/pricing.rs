@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use ctx_home::Settings;
 use ctx_logs::Host;
-use ctx_prune::{ListPrices, Pricing, Substitute, Tariff};
+use ctx_prune::{ListPrices, Payer, Pricing, Substitute, Tariff};
 
 #[derive(clap::Args)]
 #[group(id = "pricing")]
@@ -20,9 +20,10 @@ pub(super) struct Args {
     /// Price and decide as on a subscription [default: where a log shows one, unless --tariff is given]
     #[arg(long, conflicts_with = "api_key")]
     subscription: bool,
-    /// Price and decide as with an API key, also where a log shows a subscription
-    #[arg(long)]
-    api_key: bool,
+    /// Price and decide as with an API key, also where a log shows a subscription. The value is the
+    /// lifetime that the host is set to ask of Claude's cache
+    #[arg(long, value_name = "5m|1h", num_args = 0..=1, require_equals = true, default_missing_value = "5m", value_parser = payer_with_key)]
+    api_key: Option<Payer>,
 }
 
 impl Args {
@@ -35,9 +36,17 @@ impl Args {
         };
         Ok(Pricing {
             substitute,
-            is_subscription: (self.subscription || self.api_key).then_some(self.subscription),
+            payer: self.subscription.then_some(Payer::Subscription).or(self.api_key),
             overrides: ctx_session::overrides(settings),
         })
+    }
+}
+
+fn payer_with_key(lifetime: &str) -> Result<Payer, &'static str> {
+    match lifetime.to_ascii_lowercase().as_str() {
+        "5m" => Ok(Payer::Key),
+        "1h" => Ok(Payer::KeyForAnHour),
+        _ => Err("the lifetimes are 5m and 1h"),
     }
 }
 

@@ -59,6 +59,11 @@ fn a_log_whose_writes_last_an_hour_is_taken_for_a_subscribers() {
     assert_eq!(figures("plan.jsonl --api-key"), (false, true));
     assert_eq!(figures("plan.jsonl --tariff write=2,ttl=3600"), (false, true));
     assert_eq!(figures("key.jsonl --tariff write=2,ttl=3600 --subscription"), (true, false));
+    let unpruned = |arguments: &str| {
+        world.ctx(&format!("replay --json {arguments}")).json()["withoutCtx"].clone()
+    };
+    assert_eq!(unpruned("plan.jsonl --api-key=1h"), unpruned("plan.jsonl"));
+    assert_eq!(unpruned("plan.jsonl --api-key"), unpruned("key.jsonl"));
     assert!(world.ctx("replay plan.jsonl").ok().contains("if they are free"));
 }
 

@@ -11,7 +11,7 @@ mod tree;
 pub use branch::{Branch, Failure};
 pub use entry::usage_of;
 pub use folders::{agent_folder, session_folder, settings_in};
-pub use models::{Models, Selected, model_id};
+pub use models::{Models, Selected, destination, model_id};
 pub use profile::profile;
 pub use stored::{EditsEntry, FoldedEntries, MarksEntry};
 pub(crate) use tree::{LINES_BEFORE_HEADER, read};

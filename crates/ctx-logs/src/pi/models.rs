@@ -6,7 +6,9 @@
 use std::collections::BTreeMap;
 
 use ctx_prune::{Access, Binding, Markable, Model, ModelFacts, Payment, Prices, Rates};
+use ctx_wire::Provider;
 use serde_json::Value;
+use url::Url;
 
 const ANTHROPIC: &str = "anthropic-messages";
 const BEDROCK: &str = "bedrock-converse-stream";
@@ -25,6 +27,11 @@ const CACHEABLE_TOKENS: f64 = 4_096.0;
 /// The [`Model::id`] for the names that Pi gives a provider and a model.
 pub fn model_id(provider: &Value, model: &Value) -> String {
     names(provider, model).join("/")
+}
+
+/// The host name in the base URL of a `model` in Pi's catalogue.
+pub fn destination(model: &Value) -> Option<String> {
+    Some(Url::parse(model["baseUrl"].as_str()?).ok()?.host_str()?.into())
 }
 
 fn names(provider: &Value, model: &Value) -> [String; 2] {
@@ -115,6 +122,8 @@ struct KnownModel {
     /// Pi's name for the format that it is asked in.
     api: String,
     is_caching_off: bool,
+    /// Its base URL is not at OpenAI.
+    is_served_elsewhere: bool,
 }
 
 impl Models {
@@ -127,6 +136,8 @@ impl Models {
         known.facts = ModelFacts::of([known.id.as_str(), &known.name]);
         known.api = api.into();
         known.is_caching_off = cache_retention == "none";
+        known.is_served_elsewhere = destination(model)
+            .is_some_and(|host| Provider::OpenAi.other_server(&host, &known.id).is_some());
         known.prices.list(listed_tiers(&model["cost"]));
         known.asks_for_an_hour = is_long
             && model["compat"]["supportsLongCacheRetention"] != false
@@ -190,6 +201,7 @@ impl Models {
                 is_in_gov_region: false,
                 api: String::new(),
                 is_caching_off: false,
+                is_served_elsewhere: false,
             }
         })
     }
@@ -222,7 +234,7 @@ impl KnownModel {
         match self.api.as_str() {
             _ if self.is_caching_off => Markable::No,
             ANTHROPIC => Markable::Always,
-            OPENAI if self.provider == "openai" => Markable::ByModel,
+            OPENAI if self.provider == "openai" && !self.is_served_elsewhere => Markable::ByModel,
             _ => Markable::No,
         }
     }

@@ -45,7 +45,7 @@ impl Host {
         HostState {
             name: ctx_logs::Host::Pi.name(),
             request: self.request(branch.models.select(self.selected())),
-            destination: None,
+            destination: pi::destination(&self.model),
             window: self.window(),
             is_unmasked: !self.masking,
             halt: halts.into_iter().flatten().next(),

@@ -187,6 +187,11 @@ impl Prompt {
                 (Api::Anthropic, Value::String(text)) => {
                     parts.push(json!({"type": "text", "text": text}));
                 }
+                (Api::Responses, _) if message["output"].is_string() => {
+                    let mut item = message.clone();
+                    item["output"] = json!([{"type": "input_text", "text": message["output"]}]);
+                    parts.push(item);
+                }
                 _ => parts.push(message.clone()),
             }
         }

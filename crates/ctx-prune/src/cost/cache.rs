@@ -21,9 +21,12 @@ pub(crate) struct Caches {
 
 /// Which of a cache's entries have outlived the time since the previous request.
 #[derive(Clone, Copy, Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub(super) struct Warmth {
     /// Those with the host's lifetime.
     pub(super) hosts: bool,
+    /// The provider has promised to keep those for this long, so a miss cannot be put down to time.
+    pub(super) is_promised: bool,
     /// Those with the shorter of two lifetimes, had the host asked for that.
     pub(super) minutes: bool,
     /// Those that were written for an hour.
@@ -104,8 +107,9 @@ impl Caches {
     }
 
     /// The pause that a request to `model` at `now` ends, if an hour could be asked for instead.
+    /// Work with another model is no pause.
     pub(crate) fn pause_before(&self, model: &Model, now: i64) -> Option<Pause> {
-        let since = self.by_model.get(&model.id)?.used_at;
+        let since = self.by_model.get(&self.previous.as_ref()?.model)?.used_at;
         let seconds = pause(since, now);
         let outlasts_cache = model.tariff.long.is_some() && seconds > model.tariff.ttl;
         outlasts_cache.then(|| self.pauses.next(since, seconds))
@@ -119,6 +123,7 @@ impl Caches {
         let is_hosts_own = minutes >= model.tariff.ttl;
         Warmth {
             hosts,
+            is_promised: self.is_within(model.tariff.ttl, model, at),
             minutes: hosts && (is_hosts_own || self.is_within(minutes, model, at)),
             hour: self.is_within(HOUR, model, at),
         }

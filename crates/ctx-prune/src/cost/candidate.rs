@@ -51,9 +51,14 @@ impl CachedHistory {
     pub(crate) fn without_mark(self) -> Self {
         let Self { stable, young, .. } = self;
         let tokens = stable.tokens + young.tokens;
-        let cold =
-            stable.tokens as f64 * stable.cold_chance + young.tokens as f64 * young.cold_chance;
-        Self::unmarked(Generation { tokens, cold_chance: cold / tokens.max(1) as f64, ..young })
+        let share = stable.tokens as f64 / tokens.max(1) as f64;
+        let mean = |of_stable: f64, of_young: f64| share * of_stable + (1.0 - share) * of_young;
+        let write = stable.write.max(young.write);
+        Self::unmarked(Generation {
+            tokens,
+            write,
+            cold_chance: mean(stable.cold_chance, young.cold_chance),
+        })
     }
 }
 

@@ -115,10 +115,11 @@ impl<'a> Situation<'a> {
     }
 
     fn cut_when_the_cache_is_lost(&self, cut: &Candidate) -> Option<Verdict> {
-        if self.edited && !cut.is_deep(&self.cached) {
+        let is_cold = self.cached.young.cold_chance >= 1.0;
+        if is_cold && self.edited && !cut.is_deep(&self.cached) {
             return Some(Ok(Trigger::HistoryChanged));
         }
-        let is_free = self.cached.young.cold_chance >= 1.0 && self.price(cut) <= 0.0;
+        let is_free = is_cold && self.price(cut) <= 0.0;
         is_free.then_some(Ok(Trigger::ColdCache))
     }
 

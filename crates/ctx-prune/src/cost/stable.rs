@@ -52,7 +52,9 @@ impl Lookup {
     pub(super) fn is_confirmed_by(self, read: u64, stable: u64, head: u64) -> Option<bool> {
         let with_mark = if self.hit == Hit::StablePart { stable } else { head };
         let without_mark = if self.warmth.hosts { head } else { 0 };
-        let is_telling = self.rests_on_mark() && with_mark >= without_mark + SURELY_CACHED;
+        let is_promised = self.warmth.is_promised || (self.is_for_an_hour && self.warmth.hour);
+        let is_telling =
+            is_promised && self.rests_on_mark() && with_mark >= without_mark + SURELY_CACHED;
         is_telling.then(|| read > u64::midpoint(with_mark, without_mark))
     }
 }

@@ -26,8 +26,8 @@ pub(crate) struct CostTracker {
     pub(crate) caches: Caches,
     pub(crate) rent: Rent,
     stable: StableEntry,
-    /// The latest request carried a picture.
-    had_pictures: bool,
+    /// Whether the latest request carried a picture, and the size of the system's messages in it.
+    backdrop: (bool, u64),
     changes: Changes,
     reasoning: Reasoning,
 }
@@ -59,7 +59,7 @@ impl CostTracker {
             caches: Caches::default(),
             rent: Rent::default(),
             stable: StableEntry::default(),
-            had_pictures: false,
+            backdrop: (false, 0),
             changes: Changes::default(),
             reasoning: Reasoning::default(),
         }
@@ -163,11 +163,12 @@ impl CostTracker {
     /// has another cause: a new system prompt or, at Anthropic, the first picture or the loss of the last.
     fn check_mark(&mut self, reply: &Reply, view: &View, lookup: Lookup, read: Option<u64>) {
         let has_pictures = view.whole().attachments > view.change().removed.attachments;
-        let had_pictures = std::mem::replace(&mut self.had_pictures, has_pictures);
+        let backdrop = (has_pictures, view.whole().system);
+        let has_new_backdrop = std::mem::replace(&mut self.backdrop, backdrop) != backdrop;
         let Books { sizer, billing } = &self.bills[0];
         let has_hit =
             read.and_then(|read| lookup.is_confirmed_by(read, billing.stable, sizer.head()));
-        let has_other_cause = reply.had_new_settings || had_pictures != has_pictures;
+        let has_other_cause = reply.had_new_settings || has_new_backdrop;
         if let Some(has_hit) = has_hit.filter(|&has_hit| has_hit || !has_other_cause) {
             self.caches.note_stable_read(&reply.model, has_hit);
         }

@@ -109,10 +109,12 @@ impl Engine {
 
     fn asks_for_an_hour(&self, request: &Request) -> bool {
         let Request { model, now, usual_pauses, .. } = request;
-        if !self.costs.is_all_cold(model, *now) {
+        // A model that is cold after a switch says nothing of the others, which share the mark.
+        let pause = self.pause_before(request);
+        if pause.is_none() || !self.costs.is_all_cold(model, *now) {
             return self.ledger().mark().is_for_an_hour;
         }
-        let pauses = self.costs.caches.pauses.with(self.pause_before(request));
+        let pauses = self.costs.caches.pauses.with(pause);
         model.reuse() == Reuse::ToMark
             && model.payment == Payment::PerToken
             && pauses.repay_an_hour(*usual_pauses, model.tariff)

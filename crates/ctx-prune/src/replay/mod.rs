@@ -8,7 +8,7 @@ mod run;
 mod tally;
 
 pub use outcome::{Edit, Folding, Marking, Replay, Replayed};
-pub use pricing::{Pricing, Substitute};
+pub use pricing::{Payer, Pricing, Substitute};
 pub use recording::without_cuts;
 pub use run::{Masking, Replayer, replay};
 pub use tally::{Counted, RequestKey, Tally};

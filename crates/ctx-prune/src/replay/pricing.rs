@@ -9,11 +9,21 @@ use crate::step::Step;
 pub struct Pricing {
     /// What answers every request instead.
     pub substitute: Option<Substitute>,
-    /// Whether a subscription pays, if that is not to be told from each request. Claude's cache
-    /// then has the lifetime that Claude Code asks for in that case.
-    pub is_subscription: Option<bool>,
+    /// Who pays, if that is not to be told from each request.
+    pub payer: Option<Payer>,
     /// The user's own prices. They do not apply to a [`Substitute::Tariff`].
     pub overrides: Overrides,
+}
+
+/// How a replay's requests are paid for. Claude's cache then has the lifetime that Claude Code asks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Payer {
+    /// By a subscription, with an hour.
+    Subscription,
+    /// By an API key, with five minutes.
+    Key,
+    /// By an API key whose user has had the host ask for an hour.
+    KeyForAnHour,
 }
 
 /// The one model of a replay.
@@ -31,7 +41,7 @@ impl Pricing {
         match self.substitute {
             Some(Substitute::Tariff(tariff)) => is_anthropics(tariff),
             Some(Substitute::Listed(_)) => true,
-            None => self.is_subscription.is_some(),
+            None => self.payer.is_some(),
         }
     }
 
@@ -55,20 +65,8 @@ impl Pricing {
         if let Some(Substitute::Listed(prices)) = &self.substitute {
             *model = prices.in_place_of(model);
         }
-        match (self.is_subscription, model.payment) {
-            (Some(true), Payment::PerToken) if model.id.contains("claude") => {
-                change_tariffs(model, |tariff| tariff.for_an_hour().unwrap_or(tariff));
-                model.payment = Payment::ClaudePlan;
-            }
-            (Some(true), Payment::PerToken) if model.id.contains("gpt") => {
-                model.payment = Payment::ChatGptPlan
-            }
-            (Some(false), Payment::ClaudePlan) => {
-                change_tariffs(model, Tariff::for_minutes);
-                model.payment = Payment::PerToken;
-            }
-            (Some(false), _) => model.payment = Payment::PerToken,
-            _ => {}
+        if let Some(payer) = self.payer {
+            payer.take_over(model);
         }
         self.overrides.apply(model);
     }
@@ -79,7 +77,7 @@ impl Pricing {
         Model {
             tariff,
             cache_expires: was_expiring || is_anthropics(tariff),
-            payment: if self.is_subscription == Some(true) {
+            payment: if self.payer == Some(Payer::Subscription) {
                 Payment::ClaudePlan
             } else {
                 Payment::PerToken
@@ -95,9 +93,20 @@ fn is_anthropics(tariff: Tariff) -> bool {
     tariff.long.is_some() || tariff.ttl == HOUR
 }
 
-fn change_tariffs(model: &mut Model, change: impl Fn(Tariff) -> Tariff) {
-    model.tariff = change(model.tariff);
-    for tier in &mut model.tiers {
-        tier.tariff = change(tier.tariff);
+impl Payer {
+    fn take_over(self, model: &mut Model) {
+        let is_claude = model.id.contains("claude");
+        model.payment = match self {
+            Self::Subscription if is_claude => Payment::ClaudePlan,
+            Self::Subscription if model.id.contains("gpt") => Payment::ChatGptPlan,
+            _ => Payment::PerToken,
+        };
+        let higher = model.tiers.iter_mut().map(|tier| &mut tier.tariff);
+        for tariff in higher.chain([&mut model.tariff]).filter(|_| is_claude) {
+            *tariff = match self {
+                Self::Key => tariff.for_minutes(),
+                _ => tariff.for_an_hour().unwrap_or(*tariff),
+            };
+        }
     }
 }

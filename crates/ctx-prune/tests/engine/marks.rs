@@ -225,14 +225,16 @@ fn after_an_hour_away_no_file_is_in_use() {
 }
 
 #[test]
-fn two_misses_in_a_row_end_the_marks_unless_new_settings_explain_them() {
-    for had_new_settings in [false, true] {
+fn two_misses_in_a_row_end_the_marks_unless_new_settings_or_time_explain_them() {
+    for (had_new_settings, minutes) in [(false, 0), (true, 0), (false, 6)] {
         let mut script = claude();
+        script.request.model.cache_expires = false;
         script.live = false;
         while script.cuts.len() < 4 {
             let is_cut = matches!(script.plan(), Plan::Cut(_));
+            script.request.now += if is_cut { minutes * MINUTE } else { 0 };
             let prompt = script.engine.prompt_tokens();
-            let usage = Usage { prompt, cached: if is_cut { 0 } else { prompt }, output: 10 };
+            let usage = Usage { prompt, cached: if is_cut { 500 } else { prompt }, output: 10 };
             let model = script.request.model.clone();
             let reply = Reply { model, usage, had_new_settings, ..Reply::default() };
             script.say(Role::Reply(reply.into()), "Next.");
@@ -245,6 +247,29 @@ fn two_misses_in_a_row_end_the_marks_unless_new_settings_explain_them() {
             script.say(Role::Reply(reply.into()), "");
             script.result(0, prose(&script.steps.len().to_string(), 2_000), false);
         }
-        assert_eq!(script.engine.request_marks(&script.request.model).is_some(), had_new_settings);
+        assert_eq!(
+            script.engine.request_marks(&script.request.model).is_some(),
+            had_new_settings || minutes > 0
+        );
     }
+}
+
+#[test]
+fn work_with_another_model_is_no_pause_and_changes_no_lifetime() {
+    let mut script = claude();
+    for model in ["first", "second", "first", "second"] {
+        script.request.model.id = model.into();
+        for _ in 0..40 {
+            script.request.now += 10_000;
+            assert_eq!(script.engine.pause_before(&script.request), None);
+            work(&mut script, 1);
+        }
+    }
+    assert!(!is_for_an_hour(&script));
+    pause(&mut script, 10);
+    work(&mut script, 1);
+    script.request.model.id = "third".into();
+    script.request.model.tariff.long = None;
+    work(&mut script, 1);
+    assert!(is_for_an_hour(&script));
 }

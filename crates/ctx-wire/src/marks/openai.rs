@@ -16,13 +16,23 @@ fn parts_field(item: &Value) -> &'static str {
     if item.get("output").is_some() { "output" } else { "content" }
 }
 
+/// Whether `item` can have a list of parts in place of a string.
+fn takes_parts(item: &Value) -> bool {
+    item["role"].is_string()
+        || item["type"] == "function_call_output"
+        || item["type"] == "custom_tool_call_output"
+}
+
 pub(super) fn slots(item: &Value) -> Vec<Slot> {
     if item.as_object().is_some_and(is_by_model) {
         let is_said = item["role"] == "assistant" || item["call_id"].is_string();
         return vec![if is_said { Slot::Reply } else { Slot::Other }];
     }
-    // A plain string has no place for a mark. It ends a reply all the same.
-    let Some(parts) = item[parts_field(item)].as_array() else { return vec![Slot::Unmarkable] };
+    let parts = match &item[parts_field(item)] {
+        Value::Array(parts) => parts,
+        Value::String(_) if takes_parts(item) => return vec![Slot::Markable],
+        _ => return vec![Slot::Unmarkable],
+    };
     let slot = |(index, part): (usize, &Value)| match part["type"].as_str() {
         Some("input_text") if index == 0 && item["role"] == "user" => Slot::of_users(part),
         Some("input_text" | "input_image" | "input_file") => Slot::Markable,
@@ -45,6 +55,9 @@ pub(super) fn marked(body: &Body, places: &[Place]) -> Option<String> {
             None => json::parse::<Value>(body.items()[place.item].json).ok()?,
         };
         let field = parts_field(&item);
+        if item[field].is_string() {
+            item[field] = json!([{"type": "input_text", "text": item[field].take()}]);
+        }
         let part = item[field].get_mut(place.block)?.as_object_mut()?;
         part.insert(MARK.into(), json!({"mode": "explicit"}));
         items.insert(place.item, item);
