@@ -76,11 +76,12 @@ impl Conversation {
         &mut self.thread
     }
 
-    /// Whether ctx has made a cut in it.
+    /// Whether ctx has made a cut in it, or had some of it cached for longer.
     pub fn was_cut(&self) -> bool {
         // A cut is in the bill only once its request has been answered and followed.
         let engine = self.thread.session.engine();
-        engine.meter().cuts > 0 || engine.omitted_tokens() > 0
+        let has_paid_for_an_hour = engine.meter().long_writes > 0;
+        engine.meter().cuts > 0 || engine.omitted_tokens() > 0 || has_paid_for_an_hour
     }
 
     /// Does `work` on its session, and stores what that decides.

@@ -34,7 +34,7 @@ pub use project::ProjectRules;
 pub use prune::{InvalidKeep, Keep, Prune};
 use serde::{Deserialize, Serialize};
 pub use settings::{Settings, SettingsError};
-pub use tariff::{Amount, OwnTariff};
+pub use tariff::{OwnTariff, UpTo};
 pub use watch::Watch;
 
 /// One user's folders, and the environment of the process that acts for them.

@@ -1,7 +1,8 @@
 //! The `[tariff."NAME"]` tables of the settings.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
 
 /// What a model costs its user, in multiples of an uncached input token. What is left out stays as
 /// ctx knows it.
@@ -13,36 +14,36 @@ use serde::Deserialize;
 )]
 pub struct OwnTariff {
     /// A token that is read from the cache.
-    pub read: Option<Amount>,
+    pub read: Option<UpTo<1>>,
     /// A token that the cache did not hold.
-    pub write: Option<Amount>,
+    pub write: Option<UpTo<3>>,
     /// An output token.
-    pub output: Option<Amount>,
+    pub output: Option<UpTo<1_000>>,
     /// The seconds for which the cache lives.
-    pub ttl: Option<Amount>,
+    pub ttl: Option<UpTo<1_000_000>>,
     /// A token that is written to the cache for an hour.
-    pub long: Option<Amount>,
+    pub long: Option<UpTo<5>>,
 }
 
-/// A number from 0 to 1000000.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
-#[serde(try_from = "f64")]
+/// A number from 0 to `MOST`. The limits catch most prices that are typed in dollars.
+#[derive(Clone, Copy, Debug, PartialEq, JsonSchema)]
 #[schemars(with = "f64", inline)]
-pub struct Amount(f64);
+pub struct UpTo<const MOST: u32>(f64);
 
-impl TryFrom<f64> for Amount {
-    type Error = &'static str;
-
-    fn try_from(number: f64) -> Result<Self, Self::Error> {
-        (0.0..=1e6)
-            .contains(&number)
-            .then_some(Self(number))
-            .ok_or("give a number from 0 to 1000000")
+impl<'de, const MOST: u32> Deserialize<'de> for UpTo<MOST> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let number = f64::deserialize(deserializer).ok();
+        let number = number.filter(|number| (0.0..=f64::from(MOST)).contains(number));
+        number.map(Self).ok_or_else(|| {
+            D::Error::custom(format_args!(
+                "give a number from 0 to {MOST}; prices are multiples of an input token's, and ttl is in seconds"
+            ))
+        })
     }
 }
 
-impl From<Amount> for f64 {
-    fn from(amount: Amount) -> Self {
-        amount.0
+impl<const MOST: u32> From<UpTo<MOST>> for f64 {
+    fn from(number: UpTo<MOST>) -> Self {
+        number.0
     }
 }

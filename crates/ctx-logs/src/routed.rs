@@ -20,6 +20,8 @@ pub struct Routed {
     pub compaction_limit: fn(&ModelInUse) -> Option<u64>,
     /// Whether it may ask for its provider's beta features, in this environment.
     pub allows_betas: fn(&Environment) -> bool,
+    /// Whether its user has chosen the shorter of the cache's lifetimes.
+    pub is_held_to_minutes: fn(&Environment) -> bool,
 }
 
 /// The model of one request, and the host's settings for it.

@@ -38,6 +38,7 @@
 
 mod allowing;
 mod attachments;
+mod bill;
 mod caching;
 mod check;
 pub mod classifier;

@@ -16,9 +16,14 @@ pub fn tuned(tuning: Tuning, settings: &Settings) -> Tuning {
 /// The user's say in how models are priced and cached.
 pub fn overrides(settings: &Settings) -> Overrides {
     let tariff = |(name, own): (&String, &OwnTariff)| {
-        let [read, write, output, ttl, long] =
-            [own.read, own.write, own.output, own.ttl, own.long].map(|part| part.map(f64::from));
-        (name.clone(), PartialTariff { read, write, output, ttl, long })
+        let tariff = PartialTariff {
+            read: own.read.map(f64::from),
+            write: own.write.map(f64::from),
+            output: own.output.map(f64::from),
+            ttl: own.ttl.map(f64::from),
+            long: own.long.map(f64::from),
+        };
+        (name.clone(), tariff)
     };
     Overrides {
         tariffs: settings.tariff.iter().map(tariff).collect(),

@@ -34,7 +34,7 @@ static BLAMES_HISTORY: LazyLock<Regex> = LazyLock::new(|| {
 pub enum Recovery {
     /// Nothing. The error may have had another cause than the cut, and may not come again.
     Repeated,
-    /// It goes without ctx's cache marks. If it then succeeds, its route gets no more of them.
+    /// It goes without ctx's cache marks. If it then succeeds, its route may get no more of them.
     MarksLeftOut,
     /// The edits since the model last answered are taken back. If the request then succeeds, no
     /// more are made for that model.
@@ -51,7 +51,12 @@ pub(crate) struct Retries {
     wrongly_blamed: Option<Position>,
     /// The last message of a request that goes without its marks.
     unmarked: Option<Position>,
+    /// The signs that marks are refused. An error that names them counts double.
+    signs_against_marks: u32,
 }
+
+/// One vague error may have come and gone by chance.
+const ENOUGH_SIGNS: u32 = 2;
 
 impl Retries {
     /// Lets cuts go on after such a request. This waits until it has been answered, since a cut
@@ -68,9 +73,10 @@ impl Retries {
         self.unmarked.is_some() && self.unmarked == engine.conversation().window().last().copied()
     }
 
-    /// Whether leaving out the marks was the latest try. It says so only once.
+    /// Whether leaving out the marks was the latest try, and they are to blame. It says so only once.
     pub(crate) fn take_blame_on_marks(&mut self) -> bool {
         self.latest.take_if(|(_, how)| *how == Recovery::MarksLeftOut).is_some()
+            && self.signs_against_marks >= ENOUGH_SIGNS
     }
 
     /// The same, once the conversation has gone on after that try.
@@ -107,6 +113,7 @@ impl Retries {
             _ if is_vague && tried.is_none() && has_suspect => Recovery::Repeated,
             _ if suspects_marks => {
                 self.unmarked = last;
+                self.signs_against_marks += if names_marks { ENOUGH_SIGNS } else { 1 };
                 Recovery::MarksLeftOut
             }
             Some(rejection) => {

@@ -8,11 +8,12 @@ use ctx_core::Digest;
 use ctx_egress::{Allowed, Author, Kind, Vault};
 use ctx_home::{Home, ProjectRules, SettingsError, Watch};
 use ctx_prune::{
-    CacheMark, Call, Config, Conversation, Cut, Engine, Masking, Message, Pin, Query, RecallError,
-    RequestMarks, Role, Step,
+    CacheMark, Call, Config, Conversation, Cut, Engine, Masking, Message, Meter, Pin, Query,
+    RecallError, Reply, RequestMarks, Role, Step,
 };
 
 use crate::allowing::{self, AllowError};
+use crate::bill::RunningBill;
 use crate::caching::{self, Routes};
 use crate::classifier::{ClassifierState, Classifiers, HostedCall, Registry, Scorer, Surroundings};
 use crate::gate::{self, NotSent, Screened, Target};
@@ -21,7 +22,7 @@ use crate::outbox::{Notice, Outbox, Record};
 use crate::preferences::{overrides, tuned};
 use crate::pruning::{NoCut, PinError, Pinned, Pruner, Reset};
 use crate::recovery::{Recovery, Retries};
-use crate::requests::{Gap, RequestEnd, RequestLog, SentRequest, SoFar, Ticket};
+use crate::requests::{Added, Gap, RequestEnd, RequestLog, SentRequest, SoFar, Ticket};
 use crate::restore::{self, Blocked, Decision, HostTools, ValueSource};
 use crate::secrets::Secrets;
 
@@ -32,6 +33,8 @@ pub struct Session {
     routes: Routes,
     scorer: Scorer,
     log: RequestLog,
+    /// What answers have added to the bill, until the log has it.
+    unlogged: Option<Added>,
     outbox: Outbox,
     /// How many of the vault's late secrets have had their notice.
     reported_secrets: usize,
@@ -44,6 +47,7 @@ struct State {
     host: HostState,
     engine: Engine,
     secrets: Secrets,
+    bill: RunningBill,
     restarts: u32,
 }
 
@@ -54,7 +58,7 @@ impl State {
         let secrets = Secrets::of_user(&home, &settings.settings().mask, config.clone());
         let tuning = tuned(config.tuning, settings.settings());
         let (host, engine) = (HostState::default(), Engine::with(Config { tuning, ..config }));
-        Self { home, settings, host, engine, secrets, restarts }
+        Self { home, settings, host, engine, secrets, bill: RunningBill::default(), restarts }
     }
 
     fn halt(&self) -> Option<Halt> {
@@ -77,7 +81,7 @@ impl State {
             cuts: meter.cuts.into(),
             recalls: self.engine.conversation().recalls() as u64,
             masked: self.secrets.vault.masked().count() as u64,
-            short_reads: meter.short_reads.into(),
+            is_itemized: true,
         }
     }
 
@@ -90,12 +94,13 @@ impl State {
 impl Extend<Step> for Session {
     /// Takes in what happened next in the conversation.
     fn extend<I: IntoIterator<Item = Step>>(&mut self, steps: I) {
-        let State { engine, secrets, settings, .. } = &mut self.state;
+        let State { engine, secrets, settings, bill, .. } = &mut self.state;
         let overrides = overrides(settings.settings());
         engine.extend(steps.into_iter().map(|mut step| {
             secrets.observe(&step);
             if let Step::Message(Message { role: Role::Reply(reply), .. }) = &mut step {
                 overrides.apply(&mut reply.model);
+                bill.note_reply();
             }
             step
         }));
@@ -112,6 +117,7 @@ impl Session {
             retries: Retries::default(),
             routes: Routes::default(),
             scorer: Scorer::default(),
+            unlogged: None,
             outbox: Outbox::default(),
             reported_secrets: 0,
         }
@@ -194,6 +200,18 @@ impl Session {
         &self.state.engine
     }
 
+    /// The bill up to the latest answer.
+    pub fn meter(&self) -> &Meter {
+        self.state.bill.meter(&self.state.engine)
+    }
+
+    /// Bills the request that was answered at the time `at`, whose `reply` will be a step later.
+    pub(crate) fn expect_reply(&mut self, mut reply: Reply, at: i64) {
+        let State { engine, settings, bill, .. } = &mut self.state;
+        overrides(settings.settings()).apply(&mut reply.model);
+        bill.expect_reply(engine, &reply, at);
+    }
+
     /// The masked values.
     pub fn vault(&self) -> &Vault {
         &self.state.secrets.vault
@@ -230,6 +248,7 @@ impl Session {
     /// Decides what the next request leaves out. Store the records, and then send it.
     pub fn before_request(&mut self) {
         self.catch_up();
+        self.state.bill.start_counting(&self.state.engine);
         self.retries.forgive(&self.state.engine, &mut self.outbox);
         self.review_caching();
         self.state.pruner().before_request(&mut self.outbox);
@@ -415,12 +434,18 @@ impl Session {
         ticket
     }
 
+    /// Has what the latest answer has added to the bill logged with the next end of a request.
+    pub fn count_answer(&mut self) {
+        *self.unlogged.get_or_insert_default() += self.state.bill.count(&self.state.engine);
+    }
+
     /// Logs how that request ended.
     pub fn log_end(&mut self, ticket: Ticket, end: RequestEnd) {
         // This may be the conversation's last request, and later ones should not meet the same refusal.
         if end.prompt > 0 && self.retries.take_blame_on_marks() {
             self.give_up_marks(true);
         }
+        let end = RequestEnd { added: self.unlogged.take(), ..end };
         self.outbox.note_logging(self.log.ended(ticket, end));
     }
 

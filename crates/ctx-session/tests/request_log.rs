@@ -63,8 +63,14 @@ fn send(log: &mut RequestLog, at: i64) -> (Ticket, Result<(), LogError>) {
 }
 
 fn end(log: &mut RequestLog, ticket: Ticket) {
-    let end =
-        RequestEnd { outcome: "stop".into(), answering: None, prompt: 1, cached: 0, output: 1 };
+    let end = RequestEnd {
+        outcome: "stop".into(),
+        answering: None,
+        prompt: 1,
+        cached: 0,
+        output: 1,
+        added: None,
+    };
     log.ended(ticket, end).unwrap();
 }
 
@@ -128,21 +134,20 @@ fn a_gap_that_crosses_into_another_month_is_in_both() {
 #[test]
 fn usage_follows_a_log_that_grows_or_begins_anew_and_needs_no_store() {
     let machine = Machine::new();
-    let used = || -> Vec<_> {
-        let requests = used_between(&Home::at(machine.0.path()), 0, 100).unwrap();
-        requests.iter().map(|request| (request.at, request.usage.prompt)).collect()
+    let used = || {
+        let used = &used_since(&Home::at(machine.0.path()), 0).unwrap()[0].hours[&0];
+        (used.requests, used.prompt)
     };
     let mut log = machine.writer();
     let first = send(&mut log, 5).0;
-    assert_eq!(used(), [(5, 0)]);
+    assert_eq!(used(), (1, 0));
     end(&mut log, first);
     send(&mut log, 6).1.unwrap();
-    assert_eq!(used(), [(5, 1), (6, 0)]);
+    assert_eq!(used(), (2, 1));
 
     std::fs::remove_dir_all(machine.0.path().join("requests")).unwrap();
     (7..11).for_each(|at| send(&mut log, at).1.unwrap());
-    let anew = [(7, 0), (8, 0), (9, 0), (10, 0)];
-    assert_eq!(used(), anew);
+    assert_eq!(used(), (4, 0));
     std::fs::write(machine.0.path().join("conversations/store.sqlite"), "damaged").unwrap();
-    assert_eq!(used(), anew);
+    assert_eq!(used(), (4, 0));
 }

@@ -10,4 +10,12 @@ CREATE TABLE unmarked_routes (
   PRIMARY KEY (host, route)
 ) STRICT;
 
-ALTER TABLE usage ADD COLUMN short_reads INTEGER NOT NULL DEFAULT 0;
+-- The figures of each signed request log, and how many of its bytes they come from.
+DROP TABLE usage;
+DROP TABLE usage_logs;
+CREATE TABLE log_summaries (
+  log TEXT PRIMARY KEY,
+  start BLOB NOT NULL,
+  bytes INTEGER NOT NULL,
+  summary TEXT NOT NULL
+) STRICT;

@@ -48,4 +48,3 @@ pub use database::{FOLDER, Store};
 pub use entry::{Answer, Entry, Header};
 pub use error::StoreError;
 pub use journal::Journal;
-pub use usage::{Totals, UsageEvent, UsedRequest};

@@ -37,15 +37,15 @@ impl Store {
         self.shrink()
     }
 
-    /// Deletes all but the conversations: usage, notices and the record of sweeps.
+    /// Deletes all but the conversations: usage, notices, what is known of caches and the record of sweeps.
     pub fn remove_all_but_conversations(&self) -> Result<(), StoreError> {
         if !self.exists()? {
             return Ok(());
         }
         self.write(|tables| {
             tables.execute_batch(
-                "DELETE FROM usage; DELETE FROM usage_logs; DELETE FROM notices;
-                 DELETE FROM last_sweep; DELETE FROM expired;",
+                "DELETE FROM log_summaries; DELETE FROM notices; DELETE FROM pauses;
+                 DELETE FROM unmarked_routes; DELETE FROM last_sweep; DELETE FROM expired;",
             )
         })?;
         self.shrink()

@@ -1,6 +1,6 @@
 //! The terms on which a request reaches its model. A replay and a live run both ask here, so they decide alike.
 
-use ctx_prune::{Access, Binding, ListPrices, Markable, Model, Payment};
+use ctx_prune::{Access, Binding, ListPrices, Markable, Model, Payment, Tariff};
 use serde::{Deserialize, Serialize};
 
 use crate::provider::Provider;
@@ -8,9 +8,14 @@ use crate::provider::Provider;
 /// What one request has settled about its model, beyond the name.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub struct Terms {
     /// Its host asks for all of it to be cached for an hour.
     pub has_long_cache: bool,
+    /// Its user has had the host ask for five minutes, so ctx asks for no more.
+    pub forbids_an_hour: bool,
+    /// Its host has switched caching off.
+    pub is_uncached: bool,
     /// Its prices over the list prices.
     pub price_multiple: f64,
     /// It can ask Anthropic to drop the reasoning that follows an edit, and not to refuse it.
@@ -25,6 +30,8 @@ impl Default for Terms {
     fn default() -> Self {
         Self {
             has_long_cache: false,
+            forbids_an_hour: false,
+            is_uncached: false,
             price_multiple: 1.0,
             can_drop_reasoning: true,
             takes_marks: true,
@@ -51,6 +58,12 @@ impl Terms {
         model.input_price = model.input_price.map(|price| price * self.price_multiple);
         if model.binding == Binding::Rejects && self.can_drop_reasoning {
             model.binding = Binding::Drops;
+        }
+        if self.forbids_an_hour {
+            model.change_tariffs(|tariff| Tariff { long: None, ..tariff });
+        }
+        if self.is_uncached {
+            model.change_tariffs(Tariff::without_cache);
         }
         model
     }

@@ -132,7 +132,7 @@ fn describe(report: &Report) -> String {
 fn cells(Row { agent, last_week: week, .. }: &Row) -> Vec<String> {
     let saved = week.unpruned_dollars - week.dollars;
     let sign = if saved < 0.0 { "-" } else { "" };
-    let saving = if week.cuts == 0 && saved <= 0.0 {
+    let saving = if week.cuts == 0 && saved.abs() < 0.01 {
         "no cut yet".into()
     } else {
         format!("{sign}{} of {}", dollars(saved.abs()), dollars(week.unpruned_dollars))

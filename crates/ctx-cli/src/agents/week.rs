@@ -1,11 +1,10 @@
 //! The last week of the request log, for each agent.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use anyhow::Result;
 use ctx_home::Home;
-use ctx_session::requests;
-use ctx_store::{Totals, UsedRequest};
+use ctx_session::requests::{self, Used};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -34,44 +33,31 @@ pub(super) struct Week {
     pub(super) masked: u64,
 }
 
-impl Week {
-    /// Adds what a conversation has come to since its request `before`.
-    fn add(&mut self, before: &Totals, now: &Totals) {
-        // After a rewind the figures are those of an earlier point, and count from there.
-        if now.unpruned_bill >= before.unpruned_bill {
-            self.dollars += now.bill.saturating_sub(before.bill) as f64 / 1e6;
-            self.unpruned_dollars += (now.unpruned_bill - before.unpruned_bill) as f64 / 1e6;
+impl From<Used> for Week {
+    fn from(Used { requests, prompt, cached, output, masked, added }: Used) -> Self {
+        let count = |count: i64| count.try_into().unwrap_or(0);
+        Self {
+            requests,
+            prompt,
+            cached,
+            output,
+            dollars: added.bill as f64 / 1e6,
+            unpruned_dollars: added.unpruned_bill as f64 / 1e6,
+            cuts: count(added.cuts),
+            recalls: count(added.recalls),
+            short_reads: count(added.short_reads),
+            masked,
         }
-        self.cuts += now.cuts.saturating_sub(before.cuts);
-        self.short_reads += now.short_reads.saturating_sub(before.short_reads);
-        self.recalls += now.recalls.saturating_sub(before.recalls);
     }
 }
 
 /// By the agent's name.
 pub(super) fn of_each_agent(home: &Home) -> Result<BTreeMap<String, Week>> {
     let now = jiff::Timestamp::now().as_millisecond();
-    let mut weeks = BTreeMap::<String, Week>::new();
-    let mut latest = HashMap::<String, Totals>::new();
-    let mut most_masked = HashMap::<String, u64>::new();
-    for UsedRequest { at, host, session, totals, usage } in
-        requests::used_between(home, now - WEEK, now)?
-    {
-        let before = latest.insert(session.clone(), totals);
-        if at < now - WEEK {
-            continue;
-        }
-        let week = weeks.entry(host).or_default();
-        week.requests += 1;
-        week.prompt += usage.prompt;
-        week.cached += usage.cached;
-        week.output += usage.output;
-        let most = most_masked.entry(session).or_default();
-        week.masked += totals.masked.saturating_sub(*most);
-        *most = totals.masked.max(*most);
-        if let Some(before) = before {
-            week.add(&before, &totals);
-        }
+    let mut weeks = BTreeMap::<String, Used>::new();
+    for conversation in requests::used_since(home, now - WEEK)? {
+        let week = weeks.entry(conversation.latest.agent).or_default();
+        conversation.hours.into_values().for_each(|used| *week += used);
     }
-    Ok(weeks)
+    Ok(weeks.into_iter().map(|(agent, used)| (agent, used.into())).collect())
 }

@@ -10,12 +10,14 @@ use super::figures::{Figures, LEAST_CHANGE, change};
 use super::report::LogReport;
 
 /// The saving of the `logs` that a Claude subscription paid for, if it does not count cached reads.
-pub(super) fn on_a_plan(logs: &[&LogReport]) -> Option<String> {
+pub(super) fn on_a_plan(logs: &[&LogReport], was_named: bool) -> Option<String> {
     let on_plan = || logs.iter().map(|log| &log.figures).filter(|own| own.on_subscription > 0);
     let count = Some(on_plan().count()).filter(|&count| count > 0)?;
     let total = Figures::total(on_plan());
+    // An hour in the cache is the only sign of a subscription that a log has.
+    let doubt = if was_named { "" } else { " If a key paid, give --api-key=1h." };
     Some(format!(
-        "On a Claude subscription ({}): {} if it counts cached reads, and {} if they are free.",
+        "On a Claude subscription ({}): {} if it counts cached reads, and {} if they are free.{doubt}",
         counted(count, "log"),
         total.change(),
         change(total.bill_if_reads_are_free)

@@ -113,6 +113,9 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
     if played.is_empty() && !skipped.is_empty() {
         return Ok(Outcome::Incomplete);
     }
+    if args.pricing.tariff.is_none() {
+        note_own_tariffs(&settings, &played);
+    }
     let mut report = Report::new(source, player, LogReport::of_each(played, args.since), skipped);
     show_notes(&report);
     if report.logs.is_empty() && !args.host.is_empty() {
@@ -139,6 +142,18 @@ fn settings() -> Settings {
     let saved = Home::locate().ok().map(|home| home.settings());
     let warn = |error: &_| output::note(format_args!("{error}; replaying with the defaults"));
     saved.and_then(|settings| settings.inspect_err(warn).ok()).unwrap_or_default()
+}
+
+/// A tariff whose name is mistyped would otherwise be without effect, and without a word.
+fn note_own_tariffs(settings: &Settings, played: &[Played]) {
+    for name in settings.tariff.keys() {
+        let count = played.iter().filter(|log| log.own_tariffs.contains(name)).count();
+        let effect = match count {
+            0 => "fits no model in these logs; a `*` in a name stands for any text".into(),
+            _ => format!("gives the prices in {}", counted(count, "log")),
+        };
+        output::note(format_args!("[tariff.{name:?}] in your settings {effect}"));
+    }
 }
 
 /// The constants that a live run would go by, unless `args` ask for others.

@@ -1,5 +1,6 @@
 //! Replays one file, and keeps what the report needs of it.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::Result;
@@ -42,6 +43,7 @@ pub(super) struct Played {
     pub(super) inherited: usize,
     pub(super) rewound: usize,
     pub(super) assumed_models: Vec<String>,
+    pub(super) own_tariffs: BTreeSet<String>,
     pub(super) read_price: f64,
     pub(super) keys: Vec<Option<RequestKey>>,
     pub(super) tallies: Vec<Tally>,
@@ -111,6 +113,7 @@ impl Player<'_> {
             inherited,
             rewound,
             assumed_models: replay.assumed_models.clone(),
+            own_tariffs: replay.own_tariffs.clone(),
             read_price: replay.read_price,
             keys: replay.requests.iter().map(|request| request.key).collect(),
             tallies: tallies(&replay),

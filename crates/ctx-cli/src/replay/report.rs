@@ -20,6 +20,9 @@ pub(crate) struct Report {
     pub(super) tariff: Option<String>,
     /// The model whose prices were asked for, if one's were.
     pub(super) model: Option<String>,
+    /// Whether the requests are priced for another way of paying than the logs may show.
+    #[serde(skip)]
+    pub(super) has_other_payer: bool,
     /// Whether old steps were folded, or there were only stubs.
     pub(super) folds: bool,
     #[serde(flatten)]
@@ -148,7 +151,19 @@ impl Report {
             None => (None, None),
         };
         let folds = player.tuning.folds;
-        Self { basis: "modelled", source, tariff, model, folds, total, classifier, logs, skipped }
+        let has_other_payer = player.pricing.payer.is_some();
+        Self {
+            basis: "modelled",
+            source,
+            tariff,
+            model,
+            has_other_payer,
+            folds,
+            total,
+            classifier,
+            logs,
+            skipped,
+        }
     }
 
     /// How the classifier compares with the rules, if one was given.

@@ -92,7 +92,7 @@ impl<'a> Summary<'a> {
         let summed =
             self.logs.iter().copied().filter(|log| log.figures.priced == self.total.priced);
         let summed: Vec<&LogReport> = summed.collect();
-        lines.extend(alternatives::on_a_plan(&summed));
+        lines.extend(alternatives::on_a_plan(&summed, self.report.has_other_payer));
         lines.extend(alternatives::own_settings(&summed));
         let Report { tariff, model, source, .. } = self.report;
         if tariff.is_none() && model.is_none() && *source != Source::ScriptedSample {
@@ -104,9 +104,12 @@ impl<'a> Summary<'a> {
     /// What follows the parts of the bill.
     pub(super) fn recorded(&self) -> Option<String> {
         let recorded = self.total.written(self.total.recorded_dollars);
-        let text = format!(
-            "The recorded usage comes to {recorded}: the model assumes that a live cache always hits."
-        );
+        let why = if self.report.has_other_payer {
+            "these figures are for the way of paying that you named, and its cache"
+        } else {
+            "the model assumes that a live cache always hits"
+        };
+        let text = format!("The recorded usage comes to {recorded}: {why}.");
         (self.total.priced && self.report.model.is_none()).then_some(text)
     }
 

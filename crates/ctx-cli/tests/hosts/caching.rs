@@ -150,3 +150,36 @@ async fn claude_code_on_a_subscription_is_cut_only_when_that_is_free() {
     assert_eq!(requests.iter().position(|request| !request.omissions().is_empty()), Some(120));
     assert!(requests.iter().all(|request| request.long_writes == request.prompt - request.cached));
 }
+
+#[tokio::test]
+async fn the_status_has_every_request_and_shows_an_hour_that_did_not_pay() {
+    let mut client = through_ctx(Agent::Claude).await;
+    let (_, with) = work(&mut client, 3, 0, Duration::from_mins(10)).await;
+    assert!(with[2].long_writes > 0);
+    let week = &status(&client)["lastWeek"];
+    let dollars = bill(&with) * 4e-6;
+    assert!((week["dollars"].as_f64().unwrap() / dollars - 1.0).abs() < 0.03, "{dollars} {week}");
+    assert!(client.ctx(&["status"]).contains("-$"));
+}
+
+#[tokio::test]
+async fn no_hour_is_asked_for_against_the_users_choice_or_for_a_summary() {
+    let mut client = through_ctx(Agent::Claude).await;
+    let (id, _) = work(&mut client, 3, 0, Duration::from_mins(10)).await;
+    client.variables.extend(set_forward(client.provider.advance(Duration::from_hours(2))));
+    let summary = client.turn(Some(&id), "/compact", []).await.unwrap().requests;
+    assert!(!summary.is_empty() && summary.iter().all(|request| request.long_writes == 0));
+
+    client.variables.extend([("FORCE_PROMPT_CACHING_5M".into(), "1".into())]);
+    let (_, held) = work(&mut client, 4, 0, Duration::from_mins(10)).await;
+    assert!(held.iter().all(|request| request.long_writes == 0));
+}
+
+#[tokio::test]
+async fn with_caching_switched_off_cuts_are_free() {
+    let mut client = through_ctx(Agent::Claude).await;
+    client.variables.extend([("DISABLE_PROMPT_CACHING".into(), "1".into())]);
+    work(&mut client, 1, 59, Duration::ZERO).await;
+    let week = &status(&client)["lastWeek"];
+    assert!(week["cuts"].as_u64() > Some(2) && week["shortReads"] == 0, "{week}");
+}

@@ -107,6 +107,7 @@ impl<'a> Received<'a> {
             compaction_limit: (agent.routed().compaction_limit)(&model),
             lendable_recall_tool: may_lend.then(recall_tool::as_in_claude_code),
             allows_betas: (agent.routed().allows_betas)(environment),
+            is_held_to_minutes: (agent.routed().is_held_to_minutes)(environment),
             is_subscription: self.headers.contains_key(upstream::CHATGPT_ACCOUNT)
                 || self.betas().any(|beta| beta.trim().starts_with(SIGN_IN_BETA)),
             is_unrecorded: self.gateway.is_host_unrecorded

@@ -37,6 +37,10 @@ pub(crate) const ROUTED: Routed = Routed {
     option_for_no_log: "--no-session-persistence",
     compaction_limit,
     allows_betas: |environment| !environment.is_on("CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS"),
+    is_held_to_minutes: |environment| {
+        environment.is_on("FORCE_PROMPT_CACHING_5M")
+            || environment.get("CLAUDE_CODE_PROMPT_CACHE_TTL").is_some_and(|ttl| ttl.trim() == "5m")
+    },
 };
 
 fn compaction_limit(model: &ModelInUse) -> Option<u64> {

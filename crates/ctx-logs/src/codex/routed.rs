@@ -29,6 +29,7 @@ pub(crate) const ROUTED: Routed = Routed {
     least_window: LEAST_WINDOW,
     option_for_no_log: "--ephemeral",
     compaction_limit: |_| Some(LEAST_WINDOW / 10 * 9),
+    is_held_to_minutes: |_| false,
     allows_betas: |_| true,
 };
 

@@ -18,6 +18,8 @@ pub(super) struct Adapter {
     branch: Branch,
     hosted: HostedCalls,
     payloads: Payloads,
+    /// The end of a request. Pi may store its reply later, and the log is to say what that cost.
+    ended: Option<(Ticket, RequestEnd)>,
     /// The branch has a ledger entry from a newer ctx.
     newer_ledger: Option<FormatError>,
     last_error: Option<String>,
@@ -37,6 +39,7 @@ impl Adapter {
             branch,
             hosted,
             payloads: Payloads::default(),
+            ended: None,
             newer_ledger,
             last_error,
             announced,
@@ -50,6 +53,7 @@ impl Adapter {
             self.session.set_registry(registry::of(classifiers));
         }
         self.follow(reset, entries, &host);
+        self.log_end();
         unlogged.into_iter().for_each(|gap| self.session.log_gap(gap));
         let mut reply = SidecarReply { id, ..SidecarReply::default() };
         // A newer ctx may have made edits that this one would take for mistakes.
@@ -61,7 +65,7 @@ impl Adapter {
         self.pass_on_records(&mut reply);
         self.pass_on_notices(&mut reply);
         reply.is_scoring = self.session.is_scoring();
-        reply.has_open_work = self.session.has_open_work();
+        reply.has_open_work = self.session.has_open_work() || self.ended.is_some();
         reply.footer = Some(status::footer(&self.session));
         reply.model_footer = status::model_footer(&self.session);
         reply
@@ -130,7 +134,7 @@ impl Adapter {
             HostEvent::Tool(call) => return tools::check(session, host, call),
             HostEvent::Screen(screen) => return Some(self.screen(screen, reply)),
             HostEvent::Leaving(leaving) => return Some(self.log_request(leaving, reply)),
-            HostEvent::Answered { ticket, message } => log_end(session, ticket, &message),
+            HostEvent::Answered { ticket, message } => self.note_end(ticket, end_of(&message)),
             HostEvent::Classified(outcome) => session.collect_scores(self.hosted.finish(&outcome)),
             HostEvent::Closing => session.close(),
             HostEvent::Command(command) => {
@@ -182,6 +186,21 @@ impl Adapter {
         Action::Logged { ticket }
     }
 
+    fn note_end(&mut self, ticket: Ticket, end: RequestEnd) {
+        let awaits_reply = end.prompt > 0 && self.session.meter().with.context != end.prompt;
+        self.ended = Some((ticket, end));
+        if !awaits_reply {
+            self.log_end();
+        }
+    }
+
+    fn log_end(&mut self) {
+        if let Some((ticket, end)) = self.ended.take() {
+            self.session.count_answer();
+            self.session.log_end(ticket, end);
+        }
+    }
+
     fn pass_on_records(&mut self, reply: &mut SidecarReply) {
         for record in self.session.take_records() {
             match record {
@@ -207,14 +226,14 @@ impl Adapter {
     }
 }
 
-fn log_end(session: &mut Session, ticket: Ticket, message: &Value) {
+fn end_of(message: &Value) -> RequestEnd {
     let usage = usage_of(&message["usage"]);
-    let end = RequestEnd {
+    RequestEnd {
         outcome: message["stopReason"].as_str().unwrap_or("unknown").into(),
         answering: message["responseModel"].as_str().map(String::from),
         prompt: usage.prompt,
         cached: usage.cached,
         output: usage.output,
-    };
-    session.log_end(ticket, end);
+        added: None,
+    }
 }

@@ -67,7 +67,7 @@ pub struct Tuning {
     pub rent_ratio: f64,
     /// One that drops a model's reasoning in mid-task waits until it has cost this many within that task.
     pub mid_task_rent_ratio: f64,
-    /// The most that a cut may put the run behind, as a share of its unpruned bill so far.
+    /// The most that a cut, or a first hour in the cache, may put the run behind, as a share of its unpruned bill so far.
     pub tolerated_loss: f64,
     /// On a subscription, the share of what has been saved that one paid cut may spend.
     pub spent_on_a_plan: f64,

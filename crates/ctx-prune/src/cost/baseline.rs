@@ -4,7 +4,7 @@
 //! ctx would have been compacted, and would be the smaller of the two for a while. Counting against
 //! an impossible prompt would claim a saving that nobody gets.
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Baseline {
     /// The size at which the host compacts, once a cut has recorded it.
     pub(crate) limit: Option<u64>,

@@ -29,7 +29,7 @@ pub(super) struct Charge<'a> {
     pub(super) is_extra: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Billing {
     pub(super) meter: Meter,
     pub(super) baseline: Baseline,
@@ -103,7 +103,8 @@ impl Billing {
             Hit::PreviousPrompt => self.meter.with.context,
         };
         let predicted = predicted.min(prompt);
-        self.note_read(predicted, charge.reported_read);
+        let is_cached = reply.model.tariff.read < reply.model.tariff.write;
+        self.note_read(predicted, charge.reported_read.filter(|_| is_cached));
         // No saving is claimed for a mark beyond what the provider has reported.
         let read =
             charge.reported_read.filter(|_| charge.lookup.rests_on_mark()).unwrap_or(predicted);
@@ -112,6 +113,7 @@ impl Billing {
         let is_written_long = charge.lookup.is_for_an_hour && charge.new_stable.is_some();
         let long_writes = if is_written_long { self.stable.saturating_sub(read) } else { 0 };
 
+        self.meter.long_writes += long_writes;
         let before = self.meter.with.bill.cost;
         let tokens = Tokens { prompt, read, long_writes, output: reply.usage.output };
         self.meter.with.charge(&reply.model, tokens);

@@ -11,7 +11,7 @@ use crate::conversation::Usage;
 use crate::models::{HOUR, Model};
 
 /// What has been seen of each model's cache.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Caches {
     by_model: BTreeMap<String, Cache>,
     requests: u32,
@@ -34,7 +34,7 @@ pub(super) struct Warmth {
 }
 
 /// The latest request, to whichever model.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Previous {
     model: String,
     at: i64,
@@ -52,7 +52,7 @@ const MOST_ASSUMED_MISSES: f64 = 3.0;
 /// show that the provider does not keep it.
 const TELLING_MISSES: u32 = 2;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct Cache {
     used_at: i64,
     /// The number of its last request.

@@ -9,7 +9,7 @@ const LEAST_TEXT: u64 = 1_500;
 const TIMES_OUTPUT: u64 = 5;
 
 /// How much a prompt has grown for each four bytes of a large result.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Density {
     /// In order.
     samples: Vec<f64>,

@@ -112,6 +112,8 @@ pub struct Meter {
     pub by_lifetime: [Account; 2],
     /// Requests at which ctx changed history, and the host had not.
     pub cuts: u32,
+    /// Tokens that were written for an hour at ctx's wish.
+    pub long_writes: u64,
     /// The live requests that read much less from the cache than was predicted.
     pub short_reads: u32,
     /// What a classifier has used.

@@ -45,7 +45,7 @@ struct Anchor {
     change: Change,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Sizer {
     pub(super) density: Density,
     pub(super) scale: Scale,

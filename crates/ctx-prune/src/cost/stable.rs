@@ -60,7 +60,7 @@ impl Lookup {
 }
 
 /// The cache's entry for the stable part.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct StableEntry {
     part: StablePart,
     /// How many requests there have been since all of it was last written.

@@ -16,7 +16,7 @@ use crate::conversation::{Conversation, Position, RECALL_PAGE_TOKENS, Reply, Usa
 use crate::edits::{Scored, View};
 use crate::models::{Binding, Model, Reuse};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct CostTracker {
     basis: UsageBasis,
     recall_tool: String,
@@ -33,14 +33,14 @@ pub(crate) struct CostTracker {
 }
 
 /// The sizes of a branch's prompts, and what they cost.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Books {
     sizer: Sizer,
     billing: Billing,
 }
 
 /// The tokens of reasoning since history last changed.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct Reasoning {
     earlier_tasks: u64,
     current_task: u64,

@@ -8,7 +8,7 @@ use crate::config::Tuning;
 use crate::conversation::{Position, Role};
 use crate::cost::{CachedHistory, Pause};
 use crate::edits::{CacheMark, Outgoing, RequestMarks};
-use crate::models::{Model, Payment, Reuse};
+use crate::models::{Model, Payment, Reuse, Tariff};
 use crate::plan::Request;
 
 impl Engine {
@@ -41,6 +41,11 @@ impl Engine {
         Some(marks)
     }
 
+    /// Whether the cache surely holds nothing for `request`, not even the stable part.
+    pub fn is_all_cold(&self, request: &Request) -> bool {
+        self.costs.is_all_cold(&request.model, request.now)
+    }
+
     /// For each request so far, how many tokens it was expected to read from the cache.
     pub fn predicted_reads(&self) -> &[u64] {
         self.costs.predicted_reads()
@@ -65,8 +70,9 @@ impl Engine {
     ) -> Option<CacheMark> {
         let mut mark = CacheMark::default();
         if self.reuse(&request.model) != Reuse::SystemPrompt {
-            mark.is_for_an_hour = self.asks_for_an_hour(request);
-            let end = self.end_of_stable_part(floor, rewritten, mark.is_for_an_hour);
+            let rewritten: Vec<Outgoing> = rewritten.collect();
+            mark.is_for_an_hour = self.asks_for_an_hour(request, floor, &rewritten);
+            let end = self.end_of_stable_part(floor, &rewritten, mark.is_for_an_hour);
             mark.before = end.map(|reply| self.conversation.reference(reply));
         }
         // A mark that only covers the opening prompt is not worth changing a request for.
@@ -82,10 +88,10 @@ impl Engine {
 
     /// The reply before which the most is stable. That is the oldest step that may still be folded,
     /// unless far more follows such a step that will never change.
-    fn end_of_stable_part<'a>(
+    fn end_of_stable_part(
         &self,
         floor: Position,
-        rewritten: impl Iterator<Item = Outgoing<'a>>,
+        rewritten: &[Outgoing],
         is_for_an_hour: bool,
     ) -> Option<Position> {
         let Tuning { stable_per_held, stable_per_held_for_an_hour, .. } = self.tuning;
@@ -99,25 +105,44 @@ impl Engine {
             if is_whole_reply && best.is_none_or(|(most, _)| worth > most) {
                 best = Some((worth, sent.position));
             }
-            let size =
-                self.scale().size(item.bulk) - self.scale().shrinkage(sent.change(item.bulk));
+            let size = self.size_as_sent(sent);
             let may_change = sent.fold.is_none() && perishable.contains(&sent.position);
             worth += if may_change { -weight * size } else { size };
         }
         best.map(|(_, reply)| reply)
     }
 
-    fn asks_for_an_hour(&self, request: &Request) -> bool {
-        let Request { model, now, usual_pauses, .. } = request;
+    fn size_as_sent(&self, sent: &Outgoing) -> f64 {
+        let bulk = self.conversation.items()[sent.position].bulk;
+        self.scale().size(bulk) - self.scale().shrinkage(sent.change(bulk))
+    }
+
+    fn asks_for_an_hour(&self, request: &Request, floor: Position, rewritten: &[Outgoing]) -> bool {
+        let Request { model, usual_pauses, .. } = request;
         // A model that is cold after a switch says nothing of the others, which share the mark.
-        let pause = self.pause_before(request);
-        if pause.is_none() || !self.costs.is_all_cold(model, *now) {
-            return self.ledger().mark().is_for_an_hour;
-        }
-        let pauses = self.costs.caches.pauses.with(pause);
+        let pause = self.pause_before(request).filter(|_| self.is_all_cold(request));
+        let Some(pause) = pause else { return self.ledger().mark().is_for_an_hour };
+        let pauses = self.costs.caches.pauses.with(Some(pause));
+        let has_habit = pauses.rewarding > 0;
         model.reuse() == Reuse::ToMark
             && model.payment == Payment::PerToken
             && pauses.repay_an_hour(*usual_pauses, model.tariff)
+            && (has_habit || self.can_afford_an_hour(model, floor, rewritten))
+    }
+
+    /// Any request may be the last, so an hour must not put the run far behind its unpruned bill.
+    fn can_afford_an_hour(&self, model: &Model, floor: Position, rewritten: &[Outgoing]) -> bool {
+        let end = self.end_of_stable_part(floor, rewritten, true).unwrap_or(0);
+        let size_before = |end: Position| {
+            let messages = rewritten.iter().take_while(|sent| sent.position < end);
+            self.costs.fixed() as f64 + messages.map(|sent| self.size_as_sent(sent)).sum::<f64>()
+        };
+        let unpruned = self.prompt_tokens() + self.omitted_tokens();
+        let Tariff { write, long, .. } = model.tariff_at(unpruned);
+        let extra = size_before(end) * (long.unwrap_or(write) - write);
+        let saved_now = (unpruned as f64 - size_before(Position::MAX)) * write;
+        let bill = self.meter().without.bill.cost + unpruned as f64 * write;
+        extra - self.costs.saved_by_cuts() - saved_now <= self.tuning.tolerated_loss * bill
     }
 
     /// What the cache of `model` keeps after an edit, as far as usage has not shown otherwise.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::config::{Config, Tuning};
-use crate::conversation::{Change, Conversation, NameCounts, Position};
+use crate::conversation::{Change, Conversation, NameCounts, Position, Reply};
 use crate::cost::{CostTracker, Density, Meter, Scale, UsageBasis};
 use crate::edits::{Event, Ledger, Outgoing, Stub, Undo, View};
 use crate::models::{Binding, Model};
@@ -166,5 +166,13 @@ impl Engine {
     /// The bill so far, with and without pruning.
     pub fn meter(&self) -> &Meter {
         self.costs.meter()
+    }
+
+    /// The same with the request that `reply` answered at the time `at`. A host may hand the reply
+    /// over only with its next request, or never.
+    pub fn meter_after(&self, reply: &Reply, at: i64) -> Meter {
+        let mut costs = self.costs.clone();
+        costs.note_request(reply, at, (&self.conversation, &self.view), 0);
+        *costs.meter()
     }
 }

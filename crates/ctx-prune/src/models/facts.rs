@@ -177,6 +177,7 @@ impl ModelFacts {
             tiers: higher.collect(),
             input_price,
             is_price_assumed: false,
+            own_tariff: None,
             cache_expires: access.cache_expires,
             binding: access.binding.unwrap_or(self.binding),
             reuse,

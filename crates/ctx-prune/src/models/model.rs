@@ -19,6 +19,8 @@ pub struct Model {
     pub input_price: Option<f64>,
     /// No price is known for it, and these are the default ones.
     pub is_price_assumed: bool,
+    /// The name under which the user's settings give its tariff, if they do.
+    pub own_tariff: Option<String>,
     /// Whether the provider is known to drop the cache when [`Tariff::ttl`] has passed.
     pub cache_expires: bool,
     /// What an edit to history does to its earlier reasoning.
@@ -47,6 +49,12 @@ impl Model {
             return Tariff { write: tariff.write / self.tariff.write, ..tariff };
         }
         tariff
+    }
+
+    /// Makes the same `change` to its tariff for each size of prompt.
+    pub fn change_tariffs(&mut self, change: impl Fn(Tariff) -> Tariff) {
+        let higher = self.tiers.iter_mut().map(|tier| &mut tier.tariff);
+        higher.chain([&mut self.tariff]).for_each(|tariff| *tariff = change(*tariff));
     }
 
     /// What its cache keeps of a prompt whose history has been edited.

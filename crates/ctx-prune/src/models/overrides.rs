@@ -1,13 +1,16 @@
 //! What a user knows better of their models than ctx's tables do.
 
+use wildmatch::WildMatch;
+
+use super::list::ListPrices;
 use super::model::{Model, Reuse};
 use super::tariff::PartialTariff;
 
 /// A user's say in how models are priced and cached.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Overrides {
-    /// Tariffs by a model's name, with or without its provider. A name that ends in `*` stands for
-    /// all that begin so. The longest name that fits counts.
+    /// Tariffs by a model's name, with or without its provider. A `*` in a name stands for
+    /// any text. The longest name that fits counts.
     pub tariffs: Vec<(String, PartialTariff)>,
     /// No request gets cache marks from ctx.
     pub forbids_marks: bool,
@@ -17,7 +20,8 @@ impl Overrides {
     /// Changes `model` accordingly. A user's tariff holds for a prompt of any size.
     pub fn apply(&self, model: &mut Model) {
         let fitting = self.tariffs.iter().filter(|(name, _)| is_called(model, name));
-        if let Some((_, tariff)) = fitting.max_by_key(|(name, _)| name.len()) {
+        if let Some((name, tariff)) = fitting.max_by_key(|(name, _)| name.len()) {
+            model.own_tariff = Some(name.clone());
             model.tariff = tariff.over(model.tariff);
             model.tiers.clear();
         }
@@ -28,13 +32,11 @@ impl Overrides {
 }
 
 fn is_called(model: &Model, name: &str) -> bool {
-    let name = name.trim().to_ascii_lowercase();
-    let id = model.id.to_ascii_lowercase();
-    let without_provider = id.get(model.provider.len() + 1..).unwrap_or_default();
-    [id.as_str(), without_provider].into_iter().any(|own| match name.strip_suffix('*') {
-        Some(start) => own.starts_with(start),
-        None => own == name,
-    })
+    let spelt = |name: &str| name.trim().to_ascii_lowercase().replace('.', "-");
+    let pattern = if name.contains('/') { spelt(name) } else { ListPrices::plain_name(name) };
+    let without_provider = model.id.get(model.provider.len() + 1..).unwrap_or_default();
+    let names = [spelt(&model.id), spelt(without_provider), ListPrices::plain_name(&model.id)];
+    names.iter().any(|own| WildMatch::new(&pattern).matches(own))
 }
 
 #[cfg(test)]
@@ -43,7 +45,13 @@ mod tests {
 
     #[test]
     fn the_longest_name_that_fits_changes_only_the_prices_that_it_gives() {
-        let tariffs = [("*", "read=0.2"), ("Ollama/*", "read=1"), ("qwen3", "output=1")];
+        let tariffs = [
+            ("*", "read=0.2"),
+            ("Ollama/*", "read=1"),
+            ("qwen3", "output=1"),
+            ("*opus*", "read=0.3"),
+            ("claude-opus-5.6[1m]", "read=0.4"),
+        ];
         let tariffs = tariffs.map(|(name, tariff)| (name.into(), tariff.parse().unwrap()));
         let overrides = Overrides { tariffs: tariffs.into(), ..Overrides::default() };
         let prices = |provider: &str, name| {
@@ -55,5 +63,7 @@ mod tests {
         assert_eq!(prices("acme", "big"), (0.2, 5.0));
         assert_eq!(prices("ollama", "llama"), (1.0, 5.0));
         assert_eq!(prices("acme", "qwen3"), (0.1, 1.0));
+        assert_eq!(prices("anthropic", "claude-opus-5"), (0.3, 5.0));
+        assert_eq!(prices("anthropic", "claude-opus-5-6-20270101"), (0.4, 5.0));
     }
 }

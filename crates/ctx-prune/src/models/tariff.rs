@@ -32,6 +32,13 @@ impl Default for Tariff {
 }
 
 impl Tariff {
+    /// The tariff of a host that asks Anthropic to cache nothing.
+    #[must_use]
+    pub fn without_cache(self) -> Self {
+        let input = self.write / Self::default().write;
+        Self { read: input, write: input, long: None, ..self }
+    }
+
     /// The tariff of a host that asks for an hour for everything, if there is such a lifetime.
     pub(crate) fn for_an_hour(self) -> Option<Self> {
         if self.ttl >= HOUR {

@@ -19,6 +19,8 @@ pub struct Replay {
     pub read_price: f64,
     /// The models whose prices are a guess.
     pub assumed_models: Vec<String>,
+    /// The names of the user's own tariffs that priced some of it.
+    pub own_tariffs: std::collections::BTreeSet<String>,
     /// The recorded prompts are much smaller than the text that they should have carried, so
     /// something had trimmed them. Less is then left to save.
     pub was_trimmed: bool,

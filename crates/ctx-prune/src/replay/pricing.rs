@@ -101,12 +101,11 @@ impl Payer {
             Self::Subscription if model.id.contains("gpt") => Payment::ChatGptPlan,
             _ => Payment::PerToken,
         };
-        let higher = model.tiers.iter_mut().map(|tier| &mut tier.tariff);
-        for tariff in higher.chain([&mut model.tariff]).filter(|_| is_claude) {
-            *tariff = match self {
+        if is_claude {
+            model.change_tariffs(|tariff| match self {
                 Self::Key => tariff.for_minutes(),
-                _ => tariff.for_an_hour().unwrap_or(*tariff),
-            };
+                _ => tariff.for_an_hour().unwrap_or(tariff),
+            });
         }
     }
 }

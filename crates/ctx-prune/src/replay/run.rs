@@ -234,6 +234,7 @@ impl Run {
         if reply.model.is_price_assumed && !self.replay.assumed_models.contains(&reply.model.id) {
             self.replay.assumed_models.push(reply.model.id.clone());
         }
+        self.replay.own_tariffs.extend(reply.model.own_tariff.clone());
         self.replay.read_price = reply.model.tariff.read;
         self.replay.charged += reply.charged;
         let conversation = self.engine.conversation();

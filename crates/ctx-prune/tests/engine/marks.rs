@@ -132,6 +132,17 @@ fn an_hour_is_asked_for_from_the_first_pause_and_spares_the_stable_part_at_the_n
 }
 
 #[test]
+fn an_hour_that_would_put_the_run_far_behind_waits_for_a_second_pause() {
+    let mut script = claude();
+    for has_habit in [false, true] {
+        work(&mut script, 1);
+        pause(&mut script, 10);
+        work(&mut script, 1);
+        assert_eq!(is_for_an_hour(&script), has_habit);
+    }
+}
+
+#[test]
 fn an_hour_is_not_asked_for_where_pauses_have_not_rewarded_it() {
     let mut long_breaks = claude();
     for _ in 0..5 {

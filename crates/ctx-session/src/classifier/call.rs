@@ -50,6 +50,7 @@ pub(super) fn authorize_and_log(
 
 pub(super) fn log_end(log: &mut RequestLog, ticket: Ticket, reply: &ClassifierReply) {
     let end = RequestEnd {
+        added: None,
         outcome: if reply.scores.is_ok() { "stop" } else { "error" }.into(),
         answering: reply.model.clone(),
         prompt: reply.input,

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use ctx_core::{Digest, Format};
 use ctx_egress::Chain;
+use derive_more::{Add, AddAssign, Sub};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -98,9 +99,9 @@ pub struct SoFar {
     pub recalls: u64,
     /// Values that are masked.
     pub masked: u64,
-    /// Requests that read much less from the cache than was predicted.
+    /// Its ends say what each request has added. In the logs of 0.2.0 only these totals show that.
     #[serde(default)]
-    pub short_reads: u64,
+    pub is_itemized: bool,
 }
 
 /// What the provider reported.
@@ -116,4 +117,38 @@ pub struct RequestEnd {
     pub cached: u64,
     /// Output tokens.
     pub output: u64,
+    /// What has been added to its conversation's figures since the last request that had this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub added: Option<Added>,
+}
+
+/// A change in a conversation's modelled figures.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Add,
+    AddAssign,
+    Sub,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Added {
+    /// The bill with ctx, in millionths of a dollar.
+    pub bill: i64,
+    /// The same without ctx.
+    pub unpruned_bill: i64,
+    /// The prompt tokens that would have been sent without ctx.
+    pub unpruned_prompt: i64,
+    /// Requests at which ctx changed history.
+    pub cuts: i64,
+    /// Calls of the recall tool.
+    pub recalls: i64,
+    /// Requests that read much less from the cache than was predicted.
+    pub short_reads: i64,
 }

@@ -43,6 +43,13 @@ pub fn logs_between(home: &Home, from: i64, to: i64) -> Vec<PathBuf> {
     paths.filter(|path| path.exists()).collect()
 }
 
+/// The logs from the month of the time `from` on.
+pub(super) fn logs_since(home: &Home, from: i64) -> Vec<PathBuf> {
+    let mut logs = listed(&home.data_path(FOLDER), "jsonl");
+    logs.retain(|log| is_log_name(&name_of_log(log)) && name_of_log(log) >= log_name(from));
+    logs
+}
+
 /// The logs of the months before that of `at`, and the files that belong to them.
 pub fn files_before(home: &Home, at: i64) -> Vec<PathBuf> {
     let month = |name: &str| name.get(..7).filter(|_| is_log_name(name)).map(String::from);

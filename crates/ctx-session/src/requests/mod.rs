@@ -4,10 +4,12 @@ mod event;
 mod files;
 mod gap_file;
 mod log;
+mod summary;
 mod usage;
 
-pub use event::{Gap, RequestEnd, RequestEvent, SentRequest, SoFar};
+pub use event::{Added, Gap, RequestEnd, RequestEvent, SentRequest, SoFar};
 pub use files::{files_before, latest, logs_between, name_of_log};
 pub use gap_file::unwritten;
 pub use log::{LogError, RequestLog, Ticket};
-pub use usage::{UsageError, used_between};
+pub use summary::{ConversationUse, Used};
+pub use usage::{UsageError, used_since};

@@ -52,6 +52,7 @@ impl Thread {
                 usage: used.usage,
                 other_passes: used.other_passes,
             })]);
+            self.session.count_answer();
         } else if has_renewed_cache {
             self.add([Entry::Renewed { model, at: sent.at }]);
         } else {
@@ -66,7 +67,8 @@ impl Thread {
         let stop_reason = report.stop_reason.as_deref().filter(|_| report.is_complete);
         let outcome = stop_reason.unwrap_or("aborted").into();
         let answering = self.other_answering_model(sent, report);
-        self.ended.push((ticket, RequestEnd { outcome, answering, prompt, cached, output }));
+        let end = RequestEnd { outcome, answering, prompt, cached, output, added: None };
+        self.ended.push((ticket, end));
     }
 
     /// The model that the provider named, if that is not the one that was asked for.

@@ -49,7 +49,10 @@ impl Thread {
         let relaxes_binding = self.host.provider == Provider::Anthropic
             && self.steps.was_cut
             && self.session.host().request.model.binding == Binding::Drops;
-        let marks = self.session.request_marks().filter(|_| extends_thread);
+        // A request for a summary can read what is marked, but nothing will read what it writes.
+        let gains_from_marks = purpose == Purpose::Turn
+            || !self.session.engine().is_all_cold(&self.session.host().request);
+        let marks = self.session.request_marks().filter(|_| extends_thread && gains_from_marks);
         let additions = Additions {
             explains_stand_ins: true,
             relaxes_binding,
@@ -202,6 +205,11 @@ impl Thread {
         let terms = Terms {
             can_drop_reasoning,
             has_long_cache: asked == Some(true),
+            forbids_an_hour: incoming.is_held_to_minutes,
+            // A relay may add marks of its own.
+            is_uncached: provider == Provider::Anthropic
+                && asked.is_none()
+                && !self.steps.has_read_from_cache,
             takes_marks: match provider {
                 Provider::Anthropic => asked.is_some(),
                 Provider::OpenAi => provider.other_server(&incoming.destination, model).is_none(),

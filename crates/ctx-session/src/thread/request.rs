@@ -39,6 +39,7 @@ pub struct Whereabouts {
 
 /// What is known of a request beside its body.
 #[derive(Clone, Debug, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub struct Incoming {
     /// The host name in the address that it goes to.
     pub destination: String,
@@ -52,6 +53,8 @@ pub struct Incoming {
     pub lendable_recall_tool: Option<Value>,
     /// It may ask for the provider's beta features. The caller then adds their headers.
     pub allows_betas: bool,
+    /// The user has chosen the shorter of the cache's lifetimes in the host's settings.
+    pub is_held_to_minutes: bool,
     /// Its form shows that a subscription pays for it.
     pub is_subscription: bool,
     /// The host keeps no log of its conversation, so nothing of it may be stored.

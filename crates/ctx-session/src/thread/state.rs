@@ -205,6 +205,11 @@ impl Thread {
         };
         let step = |entry: &Entry| steps.step(entry, entry.message().and_then(&mut pieces_of));
         session.extend(entries.iter().filter_map(step));
+        if entries.iter().any(|entry| matches!(entry, Entry::Answered(_)))
+            && let Some(reply) = steps.awaited_reply()
+        {
+            session.expect_reply(reply, steps.latest_answer.at);
+        }
         for entry in entries {
             if let Entry::Learned { kind, value } = entry {
                 session.learn(Kind::of_context(kind), value);

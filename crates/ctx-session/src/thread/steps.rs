@@ -34,6 +34,8 @@ pub(super) struct StepReader {
     /// The reply that goes with that answer has yet to come.
     awaits_reply: bool,
     pub(super) largest_prompt: u64,
+    /// The provider has reported a cached read since the host last asked for caching.
+    pub(super) has_read_from_cache: bool,
     /// A cut has changed this history, even if it has been released since.
     pub(super) was_cut: bool,
     /// The provider has answered a request with such a cut.
@@ -53,6 +55,7 @@ impl StepReader {
             had_new_settings: false,
             awaits_reply: false,
             largest_prompt: 0,
+            has_read_from_cache: false,
             was_cut: false,
             has_accepted_cut: false,
             prices: HashMap::new(),
@@ -81,6 +84,8 @@ impl StepReader {
             }
             Entry::Answered(answer) => {
                 self.largest_prompt = self.largest_prompt.max(answer.usage.prompt);
+                self.has_read_from_cache = !answer.terms.takes_marks
+                    && (self.has_read_from_cache || answer.usage.cached > 0);
                 self.had_new_settings = answer.settings != self.latest_answer.settings;
                 self.latest_answer = answer.clone();
                 self.awaits_reply = true;
@@ -123,22 +128,31 @@ impl StepReader {
                 }
             }
         }
-        let answer = self.latest_answer.clone();
         // A reply from before ctx was there has no usage.
         let is_unbilled = !std::mem::take(&mut self.awaits_reply);
-        let reply = Reply {
-            calls,
+        let billed = self.latest_reply();
+        let usage = if is_unbilled { Usage::default() } else { billed.usage };
+        let reply = Reply { calls, usage, is_unbilled, ..billed };
+        let message = Message::new(Role::Reply(reply.into()), content);
+        Some(Message { at: self.latest_answer.at, ..message })
+    }
+
+    /// The reply of the latest answer, without its calls, if no request has carried it yet.
+    pub(super) fn awaited_reply(&mut self) -> Option<Reply> {
+        self.awaits_reply.then(|| self.latest_reply())
+    }
+
+    fn latest_reply(&mut self) -> Reply {
+        let answer = self.latest_answer.clone();
+        Reply {
             folder: answer.folder,
             model: self.model(&answer.model, answer.terms),
             answered_by: answer.answered_by,
-            usage: if is_unbilled { Usage::default() } else { answer.usage },
+            usage: answer.usage,
             other_passes: answer.other_passes,
-            charged: 0.0,
             had_new_settings: self.had_new_settings,
-            is_unbilled,
             is_named_by_call: true,
-        };
-        let message = Message::new(Role::Reply(reply.into()), content);
-        Some(Message { at: answer.at, ..message })
+            ..Reply::default()
+        }
     }
 }

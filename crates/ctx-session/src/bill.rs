@@ -1,0 +1,54 @@
+//! A conversation's bill up to its latest answer, and what each answer has added to it.
+
+use ctx_prune::{Engine, Meter, Reply};
+
+use crate::requests::Added;
+
+/// An engine bills a request when it gets the reply, which a gateway sees only in the next request.
+#[derive(Default)]
+pub(crate) struct RunningBill {
+    /// The bill with an answer whose reply the engine does not have yet.
+    ahead: Option<Meter>,
+    /// The conversation's figures when an answer was last counted.
+    counted: Option<Added>,
+}
+
+impl RunningBill {
+    pub(crate) fn meter<'a>(&'a self, engine: &'a Engine) -> &'a Meter {
+        self.ahead.as_ref().unwrap_or_else(|| engine.meter())
+    }
+
+    pub(crate) fn expect_reply(&mut self, engine: &Engine, reply: &Reply, at: i64) {
+        self.ahead = Some(engine.meter_after(reply, at));
+    }
+
+    /// The engine has got a reply, so its own bill is up to date.
+    pub(crate) fn note_reply(&mut self) {
+        self.ahead = None;
+    }
+
+    /// What an earlier process or a parent conversation has spent is not counted again.
+    pub(crate) fn start_counting(&mut self, engine: &Engine) {
+        self.counted.get_or_insert_with(|| totals(engine, engine.meter()));
+    }
+
+    /// What has been added since the last call. A reply that turns out to have only recalled text
+    /// makes this less than was expected, so it can be negative.
+    pub(crate) fn count(&mut self, engine: &Engine) -> Added {
+        self.start_counting(engine);
+        let now = totals(engine, self.meter(engine));
+        now - self.counted.replace(now).unwrap_or_default()
+    }
+}
+
+fn totals(engine: &Engine, meter: &Meter) -> Added {
+    let millionths = |dollars: f64| (dollars * 1e6) as i64;
+    Added {
+        bill: millionths(meter.with.bill.dollars),
+        unpruned_bill: millionths(meter.without.bill.dollars),
+        unpruned_prompt: meter.without.bill.tokens.cast_signed(),
+        cuts: meter.cuts.into(),
+        recalls: engine.conversation().recalls() as i64,
+        short_reads: meter.short_reads.into(),
+    }
+}

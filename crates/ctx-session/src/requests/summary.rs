@@ -1,0 +1,119 @@
+//! One request log's figures, added up by conversation and hour.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use derive_more::AddAssign;
+use serde::{Deserialize, Serialize};
+
+use super::event::{Added, RequestEnd, RequestEvent, SentRequest, SoFar};
+
+const HOUR: i64 = 3_600_000;
+/// The end of a request is looked for while no more than so many later ones are open.
+const MOST_OPEN: usize = 1_000;
+
+/// What some requests have used.
+#[derive(Clone, Debug, Default, PartialEq, Eq, AddAssign, Serialize, Deserialize)]
+pub struct Used {
+    /// How many there were.
+    pub requests: u64,
+    /// Prompt tokens, as the provider reported them.
+    pub prompt: u64,
+    /// Those that were read from the cache.
+    pub cached: u64,
+    /// Output tokens.
+    pub output: u64,
+    /// The values that were masked for the first time in their conversation.
+    pub masked: u64,
+    /// What they added to their conversations' modelled figures.
+    pub added: Added,
+}
+
+/// One conversation's requests in one log.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct ConversationUse {
+    /// The host's id for it.
+    pub id: String,
+    /// Its figures at its latest request.
+    pub latest: SoFar,
+    /// By the start of each hour, in Unix milliseconds.
+    pub hours: BTreeMap<i64, Used>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Summary {
+    pub(super) conversations: BTreeMap<String, ConversationUse>,
+    open: VecDeque<OpenRequest>,
+}
+
+/// A request whose end is not in the log yet.
+#[derive(Serialize, Deserialize)]
+struct OpenRequest {
+    number: u64,
+    conversation: String,
+    hour: i64,
+}
+
+impl Summary {
+    /// Takes in the log's next line, which has this `number`.
+    pub(super) fn add(&mut self, number: u64, event: RequestEvent) {
+        match event {
+            // A classifier's call has no figures.
+            RequestEvent::Sent(SentRequest { at, session, so_far: Some(so_far), .. }) => {
+                let hour = start_of_hour(at);
+                let conversation = self.conversations.entry(session.clone()).or_default();
+                conversation.add_request(&session, hour, *so_far);
+                self.open.push_front(OpenRequest { number, conversation: session, hour });
+                self.open.truncate(MOST_OPEN);
+            }
+            RequestEvent::Answered { request, answered } => {
+                let found = self.open.iter().position(|open| open.number == request);
+                if let Some(open) = found.and_then(|index| self.open.remove(index)) {
+                    let conversation = self.conversations.entry(open.conversation).or_default();
+                    conversation.add_end(open.hour, &answered);
+                }
+            }
+            RequestEvent::Sent(_) | RequestEvent::Gap(_) => {}
+        }
+    }
+}
+
+impl ConversationUse {
+    fn add_request(&mut self, id: &str, hour: i64, now: SoFar) {
+        let is_first = self.hours.is_empty();
+        let used = self.hours.entry(hour).or_default();
+        used.requests += 1;
+        used.masked += now.masked.saturating_sub(self.latest.masked);
+        if !(is_first || now.is_itemized) {
+            used.added += growth(&self.latest, &now);
+        }
+        id.clone_into(&mut self.id);
+        self.latest = SoFar { masked: now.masked.max(self.latest.masked), ..now };
+    }
+
+    fn add_end(&mut self, hour: i64, end: &RequestEnd) {
+        let &RequestEnd { prompt, cached, output, added, .. } = end;
+        let added = added.unwrap_or_default();
+        *self.hours.entry(hour).or_default() +=
+            Used { prompt, cached, output, added, ..Used::default() };
+    }
+}
+
+/// The start of the hour that the time `at` is in. Both are in Unix milliseconds.
+pub(super) fn start_of_hour(at: i64) -> i64 {
+    at.saturating_sub(at.rem_euclid(HOUR))
+}
+
+fn growth(before: &SoFar, now: &SoFar) -> Added {
+    // After a rewind the figures are those of an earlier point, and count from there.
+    if now.unpruned_bill < before.unpruned_bill {
+        return Added::default();
+    }
+    let more = |figure: fn(&SoFar) -> u64| figure(now).saturating_sub(figure(before)).cast_signed();
+    Added {
+        bill: more(|so_far| so_far.bill),
+        unpruned_bill: more(|so_far| so_far.unpruned_bill),
+        cuts: more(|so_far| so_far.cuts),
+        recalls: more(|so_far| so_far.recalls),
+        ..Added::default()
+    }
+}
