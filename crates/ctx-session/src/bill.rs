@@ -48,7 +48,7 @@ fn totals(engine: &Engine, meter: &Meter) -> Added {
         unpruned_bill: millionths(meter.without.bill.dollars),
         unpruned_prompt: meter.without.bill.tokens.cast_signed(),
         cuts: meter.cuts.into(),
-        recalls: engine.conversation().recalls() as i64,
+        recalls: engine.conversation().recalls().try_into().unwrap_or(i64::MAX),
         short_reads: meter.short_reads.into(),
     }
 }

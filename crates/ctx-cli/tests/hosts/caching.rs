@@ -82,13 +82,14 @@ async fn a_run_with_three_ten_minute_pauses_bills_at_most_65_percent(agent: Agen
         Thread::open(&home, agent.rules(), &format!("{}.{id}", agent.name())).unwrap().unwrap();
     let reads = thread.session.engine().predicted_reads();
     assert_eq!(reads.len(), with.len() - 1);
-    for (&predicted, request) in reads.iter().zip(&with) {
-        assert!(
-            predicted.abs_diff(request.cached) <= request.prompt / 20,
-            "{predicted} {}",
-            request.cached
-        );
-    }
+    // Only the size of a stable part is an estimate, and the first is made with the least to go by.
+    let error = |(&predicted, request): (&u64, &Arc<Received>)| {
+        predicted.abs_diff(request.cached) as f64 / request.prompt as f64
+    };
+    let errors: Vec<f64> =
+        reads.iter().zip(&with).map(error).filter(|&error| error > 0.0).collect();
+    assert!((1..10).contains(&errors.len()) && errors[0] < 0.1, "{errors:?}");
+    assert!(errors[1..].iter().all(|&error| error < 0.03), "{errors:?}");
     let week = &status(&client)["lastWeek"];
     // With results this small, the unpruned size is estimated low, and so less is claimed than is saved.
     let claimed = week["dollars"].as_f64().unwrap() / week["unprunedDollars"].as_f64().unwrap();
@@ -129,7 +130,8 @@ async fn give_up_marks(agent: Agent, marks: Marks, cause: &str) -> Requests {
 
 async fn marks_that_are_refused_are_given_up_for_the_route(agent: Agent) {
     let requests = give_up_marks(agent, Marks::Refused, "cache marks were refused by").await;
-    assert_eq!(requests.iter().filter(|request| request.status != 200).count(), 2);
+    // The error does not name the marks, so two requests are each tried twice with them.
+    assert_eq!(requests.iter().filter(|request| request.status != 200).count(), 4);
 }
 
 async fn marks_that_do_not_hit_are_given_up_for_the_route(agent: Agent) {

@@ -51,7 +51,7 @@ on_each_host! {
         rig.provider.treat_marks(ctx_preflight::Marks::Refused);
         let mut pi = rig.start(&[]);
         let requests = rig.turn(&mut pi, rig.reads(44, 3_000)).await;
-        assert_eq!(requests.iter().filter(|request| request.status != 200).count(), 2);
+        assert_eq!(requests.iter().filter(|request| request.status != 200).count(), 4);
         assert!(!requests.last().unwrap().omissions().is_empty());
         assert_has(rig.ctx(&["status"]), "cache marks were refused by one/model");
     }
