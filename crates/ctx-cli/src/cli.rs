@@ -10,8 +10,10 @@ use crate::{
 /// Makes long runs of coding agents cheaper, and keeps secrets out of them.
 #[derive(Parser)]
 #[command(name = "ctx", version, max_term_width = 100)]
-#[command(after_help = "Start with `ctx replay`. `ctx COMMAND --help` has examples.\n\
-    Exit status: 0 for yes, 1 for a check that said no, 2 for could not run.")]
+#[command(
+    after_help = "Start with `ctx replay`. `ctx COMMAND --help` has examples, and -V the version.\n\
+    Exit status: 0 for yes, 1 for a check that said no, 2 for could not run."
+)]
 pub(crate) struct Cli {
     #[command(subcommand)]
     pub(crate) command: Command,
@@ -39,9 +41,9 @@ pub(crate) enum Command {
     Uninstall(agents::install::Uninstall),
     Run(agents::run::Args),
     Status(agents::status::Args),
-    Pin(agents::conversation::PinArgs),
-    Reset(agents::conversation::ResetArgs),
-    Allow(agents::conversation::AllowArgs),
+    Show(agents::show::Args),
+    #[command(flatten)]
+    Steering(agents::commands::Steering),
     Capabilities(host::CapabilitiesArgs),
     Preflight(host::PreflightArgs),
     Probe(host::ProbeArgs),
@@ -83,6 +85,7 @@ mod tests {
         assert_eq!(grouped, names);
         let help = command.clone().render_help().to_string();
         assert_eq!(help.lines().find(|line| line.len() > 80), None);
+        assert!(help.lines().count() <= 24, "{help}");
     }
 
     #[test]

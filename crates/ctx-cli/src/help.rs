@@ -5,30 +5,33 @@ use std::fmt::Write as _;
 use crate::output::BOLD;
 
 /// Each job, with its commands in the order that they are used.
-pub(crate) const GROUPS: [(&str, &[&str]); 7] = [
-    ("Every day", &["replay", "run", "install", "uninstall", "status", "probe"]),
-    ("Beside an agent", &["pin", "reset", "allow", "recall", "mask", "log"]),
+pub(crate) const GROUPS: [(&str, &[&str]); 8] = [
+    ("Every day", &["replay", "run", "install", "show", "status"]),
+    ("Steer a conversation", &["cut", "off", "on", "pin", "reset", "recall"]),
+    ("Secrets", &["allow", "reveal", "mask", "log"]),
+    ("Set up", &["probe", "uninstall", "completions", "man", "schema"]),
     ("Pack prompts and check answers", &["compile", "explain", "lift"]),
     ("Show that work is done", &["evidence", "review", "coverage", "architecture", "preview"]),
     ("Check signatures", &["verify", "key"]),
     ("Audit Pi and ctx itself", &["capabilities", "preflight", "plan", "evaluate"]),
-    ("Look things up", &["schema", "completions", "man"]),
 ];
 
-/// `command`, with help that lists its subcommands under [`GROUPS`]. clap cannot group subcommands,
-/// so the list is written into the help template.
+/// `command`, with help that fits one screen: the commands of every day, and the names of the other
+/// [`GROUPS`]. clap cannot group subcommands, so the list is written into the help template.
 pub(crate) fn grouped(command: clap::Command) -> clap::Command {
-    let heading = BOLD.underline();
-    let mut list = String::new();
-    for (job, names) in GROUPS {
-        let _ = write!(list, "\n{heading}{job}:{heading:#}\n");
-        for found in names.iter().filter_map(|name| command.find_subcommand(name)) {
-            let about = found.get_about().map(ToString::to_string).unwrap_or_default();
-            let _ = writeln!(list, "  {BOLD}{:14}{BOLD:#}{about}", found.get_name());
-        }
+    let [(every_day, names), others @ ..] = GROUPS;
+    let mut list = format!("{BOLD}{every_day}:{BOLD:#}\n");
+    for found in names.iter().filter_map(|name| command.find_subcommand(name)) {
+        let about = found.get_about().map(ToString::to_string).unwrap_or_default();
+        let _ = writeln!(list, "  {BOLD}{:9}{BOLD:#}{about}", found.get_name());
+    }
+    list.push('\n');
+    for (job, names) in others {
+        let _ = writeln!(list, "{:32}{BOLD}{}{BOLD:#}", format!("{job}:"), names.join(" "));
     }
     command.help_template(format!(
-        "{{about}}\n\n{{usage-heading}} {{usage}}\n{list}\n{heading}Options:{heading:#}\n{{options}}{{after-help}}"
+        "{{about}}\n\n{{usage-heading}} {{usage}}\n\n{}{{after-help}}",
+        list.trim_end()
     ))
 }
 

@@ -37,3 +37,8 @@ pub(crate) fn now() -> Result<i64> {
     let time = seconds.trim().parse().ok().filter(|&s| jiff::Timestamp::from_second(s).is_ok());
     time.with_context(|| format!("SOURCE_DATE_EPOCH is {seconds:?}, and not a count of seconds"))
 }
+
+/// The clock's time in Unix milliseconds, whatever `SOURCE_DATE_EPOCH` says.
+pub(crate) fn now_ms() -> i64 {
+    jiff::Timestamp::now().as_millisecond()
+}

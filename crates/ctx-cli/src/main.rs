@@ -18,11 +18,13 @@ mod manual;
 mod mask;
 mod output;
 mod page;
+mod pick;
 mod recall;
 mod replay;
 mod report_files;
 mod review;
 mod schema;
+mod since;
 mod timed_command;
 mod verification;
 mod verify;
@@ -61,9 +63,8 @@ fn main() -> ExitCode {
         Command::Uninstall(args) => agents::install::uninstall(&args),
         Command::Run(args) => agents::run::run(args),
         Command::Status(args) => agents::status::run(&args),
-        Command::Pin(args) => agents::conversation::pin(&args),
-        Command::Reset(args) => agents::conversation::reset(&args),
-        Command::Allow(args) => agents::conversation::allow(&args),
+        Command::Show(args) => agents::show::run(&args),
+        Command::Steering(command) => agents::commands::run_in_shell(&command),
         Command::Capabilities(args) => host::capabilities(&args),
         Command::Preflight(args) => host::preflight(&args),
         Command::Probe(args) => host::probe(&args),

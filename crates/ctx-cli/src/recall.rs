@@ -17,23 +17,23 @@ use serde::Serialize;
 
 use crate::input;
 use crate::output::{self, BOLD, DIM, Outcome, plain};
+use crate::pick::Which;
 
 /// Print omitted text as it was, or search a session
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
+    ctx recall r4k9x2m\n  \
     ctx recall r4k9x2m --session run.jsonl --grep 'error|warning'\n  \
     ctx recall --search parseHeader --session run.jsonl\n  \
     ctx recall r4k9x2m --packet packet")]
-#[command(group = clap::ArgGroup::new("source").required(true))]
 pub(crate) struct Args {
     /// The ref that a stub, a digest or `ctx explain` shows, or the path of a file
     #[arg(value_name = "REF", required_unless_present = "search")]
     reference: Option<String>,
-    /// The session log, of Pi, Claude Code or Codex
-    #[arg(long, value_name = "LOG", group = "source")]
-    session: Option<PathBuf>,
+    #[command(flatten)]
+    which: Which,
     /// The folder of the packet that omitted it
-    #[arg(long, value_name = "DIR", group = "source", conflicts_with = "search")]
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["search", "session"])]
     packet: Option<PathBuf>,
     /// List the results, calls and prose that hold this text, or else all its words, in any letter case, newest first
     #[arg(long, value_name = "TEXT", conflicts_with_all = ["reference", "grep"])]
@@ -75,31 +75,28 @@ pub(crate) struct Search {
 struct Hit {
     #[serde(flatten)]
     found: ctx_prune::Found,
-    /// The line of the log that holds the result.
+    /// The line of the log that holds the result, or 0 if it was not read from a log.
     log_line: usize,
 }
 
 pub(crate) fn run(args: &Args) -> Result<Outcome> {
     let Some(typed) = &args.reference else {
-        let log = args.session.as_deref().context("--search needs --session")?;
-        return search(args, &open(log)?, args.search.as_deref().unwrap_or_default());
+        return search(args, &open(&args.which)?.1, args.search.as_deref().unwrap_or_default());
     };
-    let original = match (&args.session, &args.packet) {
-        (Some(log), _) => {
+    let original = match &args.packet {
+        None => {
             if !typed.contains(['.', '/']) {
                 typed.parse::<AnyRef>()?;
             }
-            from_log(&open(log)?, typed).ok_or_else(|| {
+            let (name, conversations) = open(&args.which)?;
+            from_log(&conversations, typed).ok_or_else(|| {
                 format!(
-                    "nothing on the active branch of {} has the ref or the path {typed}. Originals never \
-                     expire, so check the ref and the log, or use --search",
-                    log.display()
+                    "nothing on the active branch of {name} has the ref or the path {typed}. Originals never \
+                     expire, so check the ref and the log, or use --search"
                 )
             })
         }
-        (None, folder) => {
-            from_packet(folder.as_deref().context("give --session or --packet")?, typed)?
-        }
+        Some(folder) => from_packet(folder, typed)?,
     };
     match original {
         Ok((reference, original)) => print(args, reference, &original),
@@ -139,15 +136,21 @@ fn from_packet(folder: &Path, typed: &str) -> Result<Result<(AnyRef, String), St
     }))
 }
 
-/// The conversation in the log at `path`, and those of any subagents that share the file.
-fn open(path: &Path) -> Result<Vec<Conversation>> {
-    let mut log = Log::open(path).with_context(|| path.display().to_string())?;
+/// What to call the conversation that is picked, and it with those of any subagents that share its file.
+fn open(which: &Which) -> Result<(String, Vec<Conversation>)> {
+    let (name, mut log) = if let Some(path) = which.log() {
+        let name = path.display().to_string();
+        (name.clone(), Log::open(path).context(name)?)
+    } else {
+        let picked = which.open(&Home::locate()?)?;
+        (picked.id.clone(), picked.recording()?)
+    };
     for note in &log.notes {
-        output::note(format_args!("{}: {note}", path.display()));
+        output::note(format_args!("{name}: {note}"));
     }
     let subagents = std::mem::take(&mut log.subagents);
     let each = std::iter::once(log).chain(subagents);
-    Ok(each.map(|log| Conversation::from_steps(&log.cwd, log.steps)).collect())
+    Ok((name, each.map(|log| Conversation::from_steps(&log.cwd, log.steps)).collect()))
 }
 
 impl Args {
@@ -203,9 +206,10 @@ fn search(args: &Args, conversations: &[Conversation], text: &str) -> Result<Out
     } else if is_found {
         let mut listing = String::new();
         for Hit { found, log_line } in &results {
+            let line = if *log_line > 0 { format!("log line {log_line}, ") } else { String::new() };
             writeln!(
                 listing,
-                "{BOLD}{}{BOLD:#}  {}  {DIM}log line {log_line}, {}{DIM:#}\n    {}: {}",
+                "{BOLD}{}{BOLD:#}  {}  {DIM}{line}{}{DIM:#}\n    {}: {}",
                 found.reference,
                 plain(&found.source),
                 counted(found.matches, "hit"),

@@ -18,6 +18,27 @@ pub enum Agent {
 }
 
 impl Agent {
+    /// The one that is this `host`, if ctx reaches that through a gateway.
+    pub fn of_host(host: Host) -> Option<Self> {
+        [Self::Claude, Self::Codex].into_iter().find(|agent| agent.host() == host)
+    }
+
+    /// What its user types for ctx's commands. Codex refuses a `/` command that is not its own.
+    pub fn own_command(self) -> &'static str {
+        match self {
+            Self::Claude => "/ctx",
+            Self::Codex => ":ctx",
+        }
+    }
+
+    /// Its arguments that resume the conversation with this `id`.
+    pub fn resuming(self, id: &str) -> String {
+        match self {
+            Self::Claude => format!("--resume {id}"),
+            Self::Codex => format!("resume {id}"),
+        }
+    }
+
     /// The name of its program.
     pub fn name(self) -> &'static str {
         self.host().name()
@@ -29,7 +50,8 @@ impl Agent {
         [Self::Claude, Self::Codex].into_iter().find(|agent| agent.name() == host)
     }
 
-    pub(crate) fn host(self) -> Host {
+    /// Its row in the table of hosts.
+    pub fn host(self) -> Host {
         match self {
             Self::Claude => Host::Claude,
             Self::Codex => Host::Codex,

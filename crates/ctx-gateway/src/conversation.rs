@@ -3,9 +3,11 @@
 use std::path::Path;
 
 use ctx_home::Home;
+use ctx_logs::Log;
+use ctx_prune::Step;
 use ctx_session::Session;
 use ctx_session::thread::Thread;
-use ctx_store::{Header, Listed, Store, StoreError};
+use ctx_store::StoreError;
 
 use crate::agent::Agent;
 use crate::caller::thread_name;
@@ -19,32 +21,6 @@ pub struct Conversation {
 }
 
 impl Conversation {
-    /// The ids of the stored conversations that start with `start`, the latest first.
-    pub fn ids_from(home: &Home, start: &str) -> Result<Vec<String>, StoreError> {
-        // A subagent of Claude Code has its session's id before its own.
-        let is_named =
-            |id: &String| id.starts_with(start) && id.contains('.') == start.contains('.');
-        Ok(Store::at(home).conversations()?.iter().map(id_of).filter(is_named).collect())
-    }
-
-    /// The id of the latest conversation in `folder` or above it that is not a subagent's.
-    pub fn latest_id(home: &Home, folder: &Path) -> Result<Option<String>, StoreError> {
-        let folder = folder.canonicalize().unwrap_or_default();
-        let is_here = |header: &Header| {
-            header.parent.is_none()
-                && Path::new(&header.cwd).canonicalize().is_ok_and(|cwd| folder.starts_with(cwd))
-        };
-        let all = Store::at(home).conversations()?;
-        Ok(all.iter().find(|listed| listed.header.as_ref().is_some_and(is_here)).map(id_of))
-    }
-
-    /// The one with this `id`, if it has been stored.
-    pub fn open(home: &Home, id: &str) -> Result<Option<Self>, StoreError> {
-        let all = Store::at(home).conversations()?;
-        let listed = all.iter().find(|listed| id_of(listed) == id);
-        listed.map_or(Ok(None), |listed| Self::named(home, &listed.name))
-    }
-
     /// The one that `agent` has written the log at `path` of, if it has passed through ctx.
     pub fn of_log(home: &Home, agent: Agent, path: &Path) -> Option<Self> {
         let stem = path.file_name()?.to_str()?.split('.').next()?;
@@ -59,16 +35,41 @@ impl Conversation {
         Self::named(home, &name).ok()?
     }
 
-    pub(crate) fn named(home: &Home, name: &str) -> Result<Option<Self>, StoreError> {
+    /// The one that the store calls `name`, if it has it.
+    pub fn named(home: &Home, name: &str) -> Result<Option<Self>, StoreError> {
         let Some(agent) = Agent::of_thread(name) else { return Ok(None) };
         let Some(mut thread) = Thread::open(home, agent.rules(), name)? else { return Ok(None) };
-        thread.limit_to_window();
+        thread.bring_to_rest();
         Ok(Some(Self { agent, thread }))
     }
 
     /// Whose it is.
     pub fn agent(&self) -> Agent {
         self.agent
+    }
+
+    /// Its session.
+    pub fn session(&self) -> &Session {
+        &self.thread.session
+    }
+
+    /// All that has happened in it, if all of that can be read.
+    pub fn recording(&self) -> Option<Log> {
+        let steps = self.thread.recording()?;
+        let started = steps.iter().find_map(|step| match step {
+            Step::Message(message) => message.reply().map(|_| message.at),
+            _ => None,
+        });
+        Some(Log {
+            host: self.agent.host(),
+            cwd: self.thread.cwd().into(),
+            started,
+            steps,
+            inherited: 0,
+            rewound: 0,
+            subagents: Vec::new(),
+            notes: Vec::new(),
+        })
     }
 
     /// Its thread.
@@ -78,7 +79,6 @@ impl Conversation {
 
     /// Whether ctx has made a cut in it, or had some of it cached for longer.
     pub fn was_cut(&self) -> bool {
-        // A cut is in the bill only once its request has been answered and followed.
         let engine = self.thread.session.engine();
         let has_paid_for_an_hour = engine.meter().long_writes > 0;
         engine.meter().cuts > 0 || engine.omitted_tokens() > 0 || has_paid_for_an_hour
@@ -87,11 +87,11 @@ impl Conversation {
     /// Does `work` on its session, and stores what that decides.
     pub fn change<T>(&mut self, work: impl FnOnce(&mut Session) -> T) -> Result<T, StoreError> {
         self.thread.check_intact()?;
+        self.thread.limit_to_window();
         let done = work(&mut self.thread.session);
-        self.thread.commit().map(|()| done)
+        self.thread.commit()?;
+        self.thread.bring_to_rest();
+        self.thread.keep_figures(None);
+        Ok(done)
     }
-}
-
-fn id_of(listed: &Listed) -> String {
-    listed.host_and_id().1.into()
 }

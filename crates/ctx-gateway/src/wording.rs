@@ -2,6 +2,7 @@
 
 use ctx_core::text::counted;
 use ctx_egress::Masker;
+use ctx_home::Home;
 use ctx_session::restore::{Prompt, Question};
 use ctx_session::thread::{Thread, ThreadNotice};
 use ctx_session::{NotSent, Notice, Recovery};
@@ -32,6 +33,17 @@ pub(crate) const REDIRECTED: &str = "The provider answered with a redirect, whic
 
 pub(crate) const UNSEEN_INPUT: &str = "a call was stopped that would have typed a stand-in into a \
     running command, where Codex lets no hook restore it.";
+
+/// The one line at the start of a session whose host has this `home`.
+pub(crate) fn greeting(agent: Agent, home: &Home) -> String {
+    let state = match (home.forbids_cuts(), home.is_unmasked()) {
+        (false, false) => "on",
+        (true, false) => "on, with cuts off",
+        (false, true) => "on, with MASKING OFF",
+        (true, true) => "cuts and MASKING are OFF",
+    };
+    format!("{state}. Type {} to see what the model has, and to steer it.", agent.own_command())
+}
 
 pub(crate) fn refusal(why: &NotSent) -> String {
     let way_on = match why {
@@ -110,6 +122,9 @@ pub(crate) fn notice(notice: &ThreadNotice, masker: &Masker) -> String {
     match notice {
         ThreadNotice::Session(notice) => session_notice(notice, masker),
         ThreadNotice::NoRecord => NO_RECORD.into(),
+        ThreadNotice::MaskingOff => {
+            "MASKING IS OFF for this conversation. `ctx on` switches it on again.".into()
+        }
         ThreadNotice::NoRecallTool => NO_RECALL_TOOL.into(),
         ThreadNotice::CutLeftOut(fault) => format!(
             "a request went without its cuts, since with them {fault}. That is a fault in ctx; please report it."
@@ -120,6 +135,7 @@ pub(crate) fn notice(notice: &ThreadNotice, masker: &Masker) -> String {
 
 fn session_notice(notice: &Notice, masker: &Masker) -> String {
     match notice {
+        Notice::Cut(news) => news.to_string(),
         Notice::LateSecrets { count, kind } => format!(
             "{} ({kind}) had been sent before it showed itself to be a secret. Rotate it.",
             counted(*count, "value")

@@ -31,7 +31,7 @@ pub use files::{
 };
 pub use keys::KeyError;
 pub use project::ProjectRules;
-pub use prune::{InvalidKeep, Keep, Prune};
+pub use prune::{InvalidKeep, Keep, NeverCut, Prune};
 use serde::{Deserialize, Serialize};
 pub use settings::{Settings, SettingsError};
 pub use tariff::{OwnTariff, UpTo};
@@ -128,6 +128,11 @@ impl Home {
     /// Whether the user has switched masking off with `CTX_MASK`.
     pub fn is_unmasked(&self) -> bool {
         matches!(self.switch("CTX_MASK"), Ok(Some(false)))
+    }
+
+    /// Whether the user has switched cuts off with `CTX_PRUNE`.
+    pub fn forbids_cuts(&self) -> bool {
+        matches!(self.switch("CTX_PRUNE"), Ok(Some(false)))
     }
 
     /// The folder that holds all of ctx's data. It need not exist.

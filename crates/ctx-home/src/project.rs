@@ -1,4 +1,5 @@
-//! A project's `.ctx.toml`. It comes with the code, so it can tighten privacy and do nothing else.
+//! A project's `.ctx.toml`. It comes with the code, so it can tighten privacy and have ctx cut
+//! less, and do nothing else.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -8,7 +9,7 @@ use ctx_egress::{Network, Private};
 use serde::{Deserialize, Serialize};
 
 use crate::settings::{check_rules, parse, read};
-use crate::{Home, Settings, SettingsError};
+use crate::{Home, Prune, Settings, SettingsError};
 
 const FILE_NAME: &str = ".ctx.toml";
 
@@ -19,6 +20,28 @@ struct ProjectFile {
     _version: Option<i64>,
     mask: Mask,
     egress: Egress,
+    prune: Prune,
+}
+
+/// One `.ctx.toml`.
+#[derive(Default)]
+pub(crate) struct Project {
+    pub(crate) rules: ProjectRules,
+    prune: Prune,
+}
+
+impl Project {
+    pub(crate) fn parse(path: &Path, text: &str) -> Result<Self, SettingsError> {
+        let ProjectFile { mask, egress, prune, .. } = parse(path, text)?;
+        let Mask { terms, patterns } = mask.clone();
+        check_rules(path, text, &Private { terms, patterns, allow: Vec::new() })?;
+        Ok(Self { rules: ProjectRules { mask, egress }, prune })
+    }
+
+    /// Unlike its rules of privacy, this holds only while its file at `path` says so.
+    pub(crate) fn restrain_pruning(&self, path: &Path, settings: &mut Settings) {
+        settings.prune.restrain(&self.prune, path.parent().unwrap_or(path));
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,13 +91,6 @@ fn in_main_checkout(folder: &Path) -> Option<PathBuf> {
 }
 
 impl ProjectRules {
-    pub(crate) fn parse(path: &Path, text: &str) -> Result<Self, SettingsError> {
-        let ProjectFile { mask, egress, .. } = parse(path, text)?;
-        let Mask { terms, patterns } = mask.clone();
-        check_rules(path, text, &Private { terms, patterns, allow: Vec::new() })?;
-        Ok(Self { mask, egress })
-    }
-
     /// Takes in the terms and patterns of `other`, and the stricter of each limit.
     pub fn merge(&mut self, other: &Self) {
         add_missing(&mut self.mask.terms, &other.mask.terms);
@@ -108,7 +124,9 @@ impl Home {
     pub fn settings_in_each(&self, folders: &[&Path]) -> Result<Settings, SettingsError> {
         let mut settings = self.settings()?;
         for path in folders.iter().flat_map(|folder| files(folder)) {
-            ProjectRules::parse(&path, &read(&path)?)?.tighten(&mut settings);
+            let project = Project::parse(&path, &read(&path)?)?;
+            project.rules.tighten(&mut settings);
+            project.restrain_pruning(&path, &mut settings);
         }
         Ok(settings)
     }

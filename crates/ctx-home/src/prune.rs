@@ -1,5 +1,6 @@
 //! The `[prune]` table of the settings.
 
+use std::path::Path;
 use std::str::FromStr;
 
 use schemars::JsonSchema;
@@ -20,6 +21,39 @@ pub struct Prune {
     pub small_context: bool,
     /// Add cache marks to requests, where their provider takes them.
     pub cache_marks: bool,
+    /// What is never cut. In each entry, `*` stands for any text.
+    pub never_cut: NeverCut,
+}
+
+/// The results that stay whole, by their calls.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct NeverCut {
+    /// The names of tools.
+    pub tools: Vec<String>,
+    /// Files and folders that are read or changed. One with no `/` before its end fits at any depth.
+    pub paths: Vec<String>,
+    /// Text anywhere in a shell command.
+    pub commands: Vec<String>,
+}
+
+impl Prune {
+    /// Takes in the table of the project in `folder`, which can only have ctx change less.
+    pub(crate) fn restrain(&mut self, project: &Self, folder: &Path) {
+        self.auto &= project.auto;
+        self.fold &= project.fold;
+        self.cache_marks &= project.cache_marks;
+        self.keep = self.keep.max(project.keep);
+        let NeverCut { tools, paths, commands } = project.never_cut.clone();
+        let from_folder = |path: String| {
+            let is_anchored = path.trim().trim_end_matches('/').contains('/');
+            let relative = path.trim().trim_start_matches('/');
+            if is_anchored { folder.join(relative).to_string_lossy().into() } else { path }
+        };
+        self.never_cut.tools.extend(tools);
+        self.never_cut.paths.extend(paths.into_iter().map(from_folder));
+        self.never_cut.commands.extend(commands);
+    }
 }
 
 impl Default for Prune {
@@ -30,12 +64,15 @@ impl Default for Prune {
             keep: Keep::default(),
             small_context: false,
             cache_marks: true,
+            never_cut: NeverCut::default(),
         }
     }
 }
 
 /// A number of tokens, such as `20000` or `"20k"`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(into = "u64", try_from = "Typed")]
 #[schemars(with = "u64", inline)]
 pub struct Keep(u64);

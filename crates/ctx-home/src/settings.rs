@@ -26,10 +26,12 @@ pub struct Settings {
     version: Option<i64>,
     /// What is cut, and when.
     pub prune: Prune,
-    /// Your own prices, by a model's name. A name that ends in `*` stands for all that begin so.
+    /// Your own prices, by a model's name. A `*` in a name stands for any text.
     pub tariff: BTreeMap<String, OwnTariff>,
     /// What else is private, and what is not.
     pub mask: Private,
+    /// By a project's folder, the variables and stand-ins whose values any call may have there.
+    pub restore: BTreeMap<String, Vec<String>>,
     /// What may leave this machine, and for where.
     pub egress: Policy,
     /// The optional classifier for pruning.

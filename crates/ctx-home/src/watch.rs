@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use ctx_core::Digest;
 
-use crate::project::{self, ProjectRules};
+use crate::project::{self, Project, ProjectRules};
 use crate::settings::{parse_own, read};
 use crate::{Home, Settings, SettingsError, write_private};
 
@@ -90,8 +90,9 @@ impl Watch {
         }
         self.project_rules = self.held.clone();
         for path in projects {
-            let rules = self.valid(&path, ProjectRules::parse);
-            self.project_rules.merge(&rules);
+            let project = self.valid(&path, Project::parse);
+            self.project_rules.merge(&project.rules);
+            project.restrain_pruning(&path, &mut self.settings);
         }
         self.project_rules.tighten(&mut self.settings);
     }

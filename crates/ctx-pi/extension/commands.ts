@@ -1,8 +1,9 @@
-/** The `/ctx-*` commands. The sidecar runs them. */
+/** The `/ctx` and `/ctx-*` commands. The sidecar runs them. */
 
 import type { ExtensionAPI, ExtensionCommandContext } from "@earendil-works/pi-coding-agent";
 import { IS_SUPPORTED } from "./host.ts";
 import { compact, type Link } from "./link.ts";
+import { switchMasking } from "./masking.ts";
 import type { Command } from "./protocol.ts";
 
 const STATUS = { status: "Show what ctx omits, what that saves, and why it waits" };
@@ -19,20 +20,60 @@ const SETTINGS = {
   reveal: "Show what the last answer's stand-ins stand for, on your screen only",
 };
 
+/** The commands of `/ctx` that change what is sent. */
+const STEERING = ["cut", "off", "on", "pin", "unpin", "reset"];
+const USAGE = `/ctx [show --all]          what the model has, why, and what that saves
+/ctx cut                   cut now, and say what that costs
+/ctx off|on [cuts|masking] switch these for this conversation
+/ctx pin [--undo] PATH|REF keep it whole
+/ctx reset                 undo the cuts
+/ctx allow, /ctx reveal    as /ctx-allow and /ctx-reveal`;
+
 export function registerCommands(pi: ExtensionAPI, link: Link): void {
   const commands = IS_SUPPORTED ? { ...STATUS, ...EDITS, ...SETTINGS } : STATUS;
   for (const [name, description] of Object.entries(commands)) {
     pi.registerCommand(`ctx-${name}`, {
       description,
-      handler: async (args, ctx) => {
-        if (name in EDITS) await ctx.waitForIdle();
-        await run(link, ctx, { type: "command", name, args }).catch((error: Error) => {
-          const text = `State: paused; the stubs in force stay\nLast error: ${error.message}`;
-          ctx.ui.notify(`ctx cannot run /ctx-${name}\n${text}`, "warning");
-        });
-      },
+      handler: (args, ctx) => runOrWarn(link, ctx, name, args),
     });
   }
+  if (!IS_SUPPORTED) return;
+  pi.registerCommand("ctx", {
+    description: "Show what the model has and what that saves, or steer it",
+    handler: (args, ctx) => runTyped(link, ctx, args),
+  });
+}
+
+/** `/ctx`, with the words that it has in every host. */
+async function runTyped(link: Link, ctx: ExtensionCommandContext, typed: string): Promise<void> {
+  const [first = "", ...words] = typed.trim().split(/\s+/);
+  const name = first.toLowerCase() || "show";
+  if (name === "off" || name === "on") {
+    const named = words.map((word) => word.toLowerCase());
+    if (named.some((word) => word !== "cuts" && word !== "masking")) return ctx.ui.notify(USAGE);
+    const switches = named.length > 0 ? named : name === "on" ? ["cuts", "masking"] : ["cuts"];
+    if (switches.includes("masking")) switchMasking(link, ctx, name);
+    if (switches.includes("cuts")) await runOrWarn(link, ctx, name, "");
+  } else if (name === "pin" && words.includes("--undo")) {
+    await runOrWarn(link, ctx, "unpin", words.filter((word) => word !== "--undo").join(" "));
+  } else if (["show", "status", "allow", "reveal", ...STEERING].includes(name)) {
+    await runOrWarn(link, ctx, name === "status" ? "show" : name, words.join(" "));
+  } else {
+    ctx.ui.notify(USAGE);
+  }
+}
+
+async function runOrWarn(
+  link: Link,
+  ctx: ExtensionCommandContext,
+  name: string,
+  args: string,
+): Promise<void> {
+  if (name in EDITS || STEERING.includes(name)) await ctx.waitForIdle();
+  await run(link, ctx, { type: "command", name, args }).catch((error: Error) => {
+    const text = `State: paused; the stubs in force stay\nLast error: ${error.message}`;
+    ctx.ui.notify(`ctx cannot run /ctx-${name}\n${text}`, "warning");
+  });
 }
 
 async function run(link: Link, ctx: ExtensionCommandContext, command: Command): Promise<void> {

@@ -5,11 +5,11 @@ import { Body } from "./body.ts";
 import { textOf } from "./folds.ts";
 import { logRequest, type OnAnswer } from "./journal.ts";
 import type { Link } from "./link.ts";
+import { showMasking, switchMasking } from "./masking.ts";
 import type { Screening, Series, Target } from "./protocol.ts";
 import { throughMask } from "./whole-messages.ts";
 import { type Addressee, attach, ensure, type Screen } from "./wrap.ts";
 
-const MASK_STATUS = "ctx-mask";
 const UNSCREENED =
   "it could not screen this request for secrets. /ctx-status has the cause; once it is mended, " +
   "send your message again";
@@ -103,8 +103,6 @@ function unsendable(error: Error): unknown {
 
 export function gate(pi: ExtensionAPI, link: Link): void {
   let current: { gate: Gate; detach: () => void } | undefined;
-  const showState = (ctx: ExtensionContext): void =>
-    ctx.ui.setStatus(MASK_STATUS, link.masking ? undefined : "ctx: MASKING OFF");
   /** Says whether every provider is wrapped. */
   const rewrap = (ctx: ExtensionContext, all: boolean): boolean => {
     try {
@@ -125,7 +123,7 @@ export function gate(pi: ExtensionAPI, link: Link): void {
     const gate = new Gate(link, ctx);
     current = { gate, detach: attach(ctx.modelRegistry, gate) };
     rewrap(ctx, true);
-    if (!link.masking) showState(ctx);
+    if (!link.masking) showMasking(link, ctx);
   });
   pi.on("session_shutdown", () => current?.detach());
   pi.on("before_agent_start", (_event, ctx) => void rewrap(ctx, true));
@@ -166,12 +164,6 @@ export function gate(pi: ExtensionAPI, link: Link): void {
   // It needs no sidecar, so that nobody is locked out.
   pi.registerCommand("ctx-mask", {
     description: "Switch masking on or off, for this Pi session only",
-    handler: async (args, ctx) => {
-      const word = args.trim().toLowerCase();
-      if (word === "on" || word === "off") link.masking = word === "on";
-      showState(ctx);
-      const state = link.masking ? "on. /ctx-mask off sends" : "off for this session: Pi sends";
-      ctx.ui.notify(`Masking is ${state} secrets as they are.`, link.masking ? "info" : "warning");
-    },
+    handler: async (args, ctx) => switchMasking(link, ctx, args.trim().toLowerCase()),
   });
 }

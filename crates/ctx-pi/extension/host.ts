@@ -22,6 +22,8 @@ export function describeHost(
   return {
     version: VERSION,
     cwd: ctx.cwd,
+    session: ctx.sessionManager.getSessionId(),
+    log: ctx.sessionManager.getSessionFile(),
     now: Date.now(),
     // A model's headers can hold credentials, which the sidecar has no use for.
     model: model && { ...model, headers: undefined },

@@ -6,6 +6,8 @@ export const REVISION: number = 3;
 export interface Host {
   version: string;
   cwd: string;
+  session: string;
+  log?: string;
   now: number;
   model: unknown;
   thinkingLevel: string;

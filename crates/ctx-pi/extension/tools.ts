@@ -4,6 +4,9 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import { type Link, reportUnattended } from "./link.ts";
 import { type Consent, STAND_IN_PREFIX, STUB_PREFIX } from "./protocol.ts";
 
+/** A command that only the user may run has this in its JSON. */
+const USERS_COMMAND = /ctx[\s\\"']+(allow|off|reveal)/;
+
 export function guardTools(pi: ExtensionAPI, link: Link): void {
   const forSession: string[] = process.env.CTX_RESTORE?.match(/\w+/g) ?? [];
 
@@ -21,7 +24,8 @@ export function guardTools(pi: ExtensionAPI, link: Link): void {
 
   pi.on("tool_call", async ({ toolName: name, input }, ctx) => {
     const text = JSON.stringify(input);
-    if (!text.includes(STUB_PREFIX) && !text.includes(STAND_IN_PREFIX)) return undefined;
+    const hasMarker = text.includes(STUB_PREFIX) || text.includes(STAND_IN_PREFIX);
+    if (!hasMarker && !(name === "bash" && USERS_COMMAND.test(text))) return undefined;
     let action = await link.ask(ctx, { type: "tool", name, input, granted: forSession });
     const grants = action?.type === "consent" ? await ask(ctx, action) : undefined;
     if (grants) {

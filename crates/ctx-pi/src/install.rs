@@ -25,6 +25,7 @@ pub const FILES: &[(&str, &str)] = embed![
     "host.ts",
     "journal.ts",
     "link.ts",
+    "masking.ts",
     "protocol.ts",
     "prune.ts",
     "recall.ts",

@@ -15,10 +15,14 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
+mod attend;
+
 use std::io::{self, Read};
 use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
+
+pub use attend::{Attended, attend, end_with_parent};
 
 /// What a command did.
 #[derive(Debug)]

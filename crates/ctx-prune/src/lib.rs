@@ -46,7 +46,7 @@ mod selection;
 mod step;
 
 pub use check::{Rule, Violation, check};
-pub use config::{Config, Profile, RECALL_TOOL, Tuning};
+pub use config::{Config, NeverCut, Profile, RECALL_TOOL, Tuning};
 pub use conversation::{
     AnyRef, Block, Call, Content, Conversation, FoldRef, Found, Message, Original, Position, Query,
     RecallError, Reply, Role, ToolResult, Usage, asked_by, asked_by_line, describe, each_string,
@@ -55,9 +55,9 @@ pub use conversation::{
 pub use cost::{Account, Bill, Meter, Pause, Pauses, Scoring, Spending, Wait};
 pub use edits::{
     CacheMark, Cut, Detail, Event, Fold, Form, Ledger, Marker, Outgoing, Pin, RequestMarks,
-    STUB_PREFIX, Scored, Stub, Trigger, excerpt,
+    STUB_PREFIX, Scored, Stub, Switches, Trigger, excerpt,
 };
-pub use engine::Engine;
+pub use engine::{CutPrice, Engine};
 pub use models::{
     Access, Binding, HOUR, InvalidTariff, ListPrices, Markable, Model, ModelFacts, Overrides,
     PartialTariff, Payment, Prices, Rates, Reuse, Tariff, Tier,
@@ -67,4 +67,5 @@ pub use replay::{
     Counted, Edit, Folding, Marking, Masking, Payer, Pricing, Replay, Replayed, Replayer,
     RequestKey, Substitute, Tally, replay, without_cuts,
 };
+pub use selection::Standing;
 pub use step::Step;

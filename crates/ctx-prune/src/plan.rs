@@ -18,6 +18,8 @@ pub struct Request {
     pub never_compacts: bool,
     /// The person has asked for a cut, so one that pays need not wait for a better moment.
     pub is_asked: bool,
+    /// They want that cut whatever it costs.
+    pub is_ordered: bool,
     /// The pauses in this user's recent conversations.
     pub usual_pauses: Pauses,
 }

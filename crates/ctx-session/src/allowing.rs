@@ -1,7 +1,9 @@
-//! The values that the user says are not secrets. The settings get a stand-in, and never a value.
+//! The values that the user says are not secrets, or lets a project use. The settings get a stand-in, and never a value.
+
+use std::path::{Path, PathBuf};
 
 use ctx_egress::Vault;
-use ctx_home::{Home, SettingsError};
+use ctx_home::{Home, Settings, SettingsError};
 
 /// Why the list of such values stays as it is.
 #[derive(Debug, thiserror::Error)]
@@ -11,6 +13,10 @@ pub enum AllowError {
     NotMasked,
     #[error("no such value is marked as not a secret")]
     NotAllowed,
+    #[error("this project has no such permission")]
+    NotGranted,
+    #[error("{0} is no project: it is your home folder, or above it")]
+    NoProject(String),
     #[error(transparent)]
     Settings(#[from] SettingsError),
 }
@@ -33,6 +39,54 @@ pub(crate) fn disallow(home: &Home, vault: &Vault, typed: &str) -> Result<(), Al
         return Err(AllowError::NotAllowed);
     }
     Ok(home.save_list("mask", "allow", &allowed)?)
+}
+
+/// What the `settings` grant to the project that `cwd` is in. A repository inside it is another project.
+pub(crate) fn granted_in(settings: &Settings, cwd: &str) -> Vec<String> {
+    if settings.restore.is_empty() {
+        return Vec::new();
+    }
+    let project = project_of(cwd);
+    let is_own = |folder: &str| {
+        let folder = ctx_home::expand_tilde(folder.as_ref());
+        folder.and_then(|folder| folder.canonicalize().ok()).is_some_and(|folder| folder == project)
+    };
+    let own = settings.restore.iter().filter(|(folder, _)| is_own(folder));
+    own.flat_map(|(_, names)| names.iter().map(|name| name.trim().to_owned())).collect()
+}
+
+pub(crate) fn grant_in(
+    home: &Home,
+    cwd: &str,
+    name: &str,
+    is_granted: bool,
+) -> Result<String, AllowError> {
+    let project = project_of(cwd);
+    let folder = project.to_string_lossy().into_owned();
+    if holds_home(&project) {
+        return Err(AllowError::NoProject(folder));
+    }
+    let mut names = home.settings()?.restore.remove(&folder).unwrap_or_default();
+    if !is_granted && !names.iter().any(|own| own == name) {
+        return Err(AllowError::NotGranted);
+    }
+    names.retain(|own| own != name);
+    names.extend(is_granted.then(|| name.into()));
+    home.save_list("restore", &folder, &names)?;
+    Ok(folder)
+}
+
+/// The root of the repository that `cwd` is in, or else `cwd` itself.
+pub fn project_of(cwd: &str) -> PathBuf {
+    let cwd = Path::new(cwd).canonicalize().unwrap_or_else(|_| cwd.into());
+    let is_root =
+        |folder: &&Path| folder.join(".git/HEAD").exists() || folder.join(".git").is_file();
+    // A repository of dotfiles does not make one project of all that a user has.
+    cwd.ancestors().find(is_root).filter(|root| !holds_home(root)).unwrap_or(&cwd).into()
+}
+
+fn holds_home(folder: &Path) -> bool {
+    std::env::home_dir().is_some_and(|home| home.starts_with(folder))
 }
 
 /// The user may type a stand-in or the value itself.

@@ -18,6 +18,10 @@ impl RunningBill {
         self.ahead.as_ref().unwrap_or_else(|| engine.meter())
     }
 
+    pub(crate) fn is_ahead(&self) -> bool {
+        self.ahead.is_some()
+    }
+
     pub(crate) fn expect_reply(&mut self, engine: &Engine, reply: &Reply, at: i64) {
         self.ahead = Some(engine.meter_after(reply, at));
     }
@@ -46,7 +50,7 @@ fn totals(engine: &Engine, meter: &Meter) -> Added {
     Added {
         bill: millionths(meter.with.bill.dollars),
         unpruned_bill: millionths(meter.without.bill.dollars),
-        unpruned_prompt: meter.without.bill.tokens.cast_signed(),
+        spared: meter.without.bill.tokens.cast_signed() - meter.with.bill.tokens.cast_signed(),
         cuts: meter.cuts.into(),
         recalls: engine.conversation().recalls().try_into().unwrap_or(i64::MAX),
         short_reads: meter.short_reads.into(),

@@ -1,6 +1,9 @@
 //! What an adapter says of its host.
 
+use std::fmt;
+
 use ctx_core::FormatError;
+use ctx_core::text::clip;
 use ctx_prune::Request;
 
 /// The host, as it is now.
@@ -16,6 +19,8 @@ pub struct HostState {
     pub window: Option<u64>,
     /// The user has switched masking off for this conversation.
     pub is_unmasked: bool,
+    /// They have done so for the host's whole process.
+    pub is_unmasked_by_host: bool,
     /// What stops pruning on the host's side, if anything does.
     pub halt: Option<Halt>,
 }
@@ -47,9 +52,36 @@ pub enum Halt {
     InvalidSettings(String),
     /// The user has switched automatic pruning off. They can still ask for a cut.
     Off,
+    /// They have done so for this conversation.
+    SwitchedOff,
+}
+
+impl fmt::Display for Halt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Unsupported(version) => {
+                return write!(f, "version {version} of the host is too old");
+            }
+            Self::NewerLedger(error) => return error.fmt(f),
+            Self::OtherPruner(name) => {
+                return write!(f, "another context pruner is loaded ({})", clip(name, 40));
+            }
+            Self::RecallTaken => "another extension owns the recall tool's name",
+            Self::RecallInactive => "the model is not offered the recall tool",
+            Self::Checkpoint => "a provider's own checkpoint holds the context",
+            Self::InvalidSettings(error) => error,
+            Self::Off => "CTX_PRUNE or `prune.auto` has switched cuts off",
+            Self::SwitchedOff => "you have switched cuts off for this conversation",
+        })
+    }
 }
 
 impl Halt {
+    /// Whether it is the user's own choice. They can then still ask for a cut.
+    pub fn is_chosen(&self) -> bool {
+        matches!(self, Self::Off | Self::SwitchedOff)
+    }
+
     /// Whether results must go out whole: nothing could recall them, or something else prunes them.
     pub fn is_standby(&self) -> bool {
         matches!(self, Self::OtherPruner(_) | Self::RecallTaken | Self::RecallInactive)

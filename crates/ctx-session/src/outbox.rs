@@ -1,7 +1,10 @@
 //! What a session has for its caller, beside the outcome of a call.
 
+use std::fmt;
+
+use ctx_core::text::{compact, counted};
 use ctx_egress::{Kind, Mark};
-use ctx_prune::{Event, Refused, Step};
+use ctx_prune::{Cut, Event, Refused, Step, Trigger};
 use ctx_store::UnmarkedRoute;
 
 use crate::classifier::ClassifierFault;
@@ -29,6 +32,8 @@ impl From<Record> for Step {
 /// Something that the user should hear of.
 #[derive(Debug)]
 pub enum Notice {
+    /// A cut has been made. Nothing is wrong, so this is only for a user who is watching.
+    Cut(CutNews),
     /// Values had been sent before they showed themselves to be secrets.
     LateSecrets {
         /// How many.
@@ -48,6 +53,32 @@ pub enum Notice {
     ClassifierPaused(ClassifierFault),
     /// The request log cannot be written.
     LogFailed(LogError),
+}
+
+/// A cut, in one line.
+#[derive(Debug)]
+pub struct CutNews {
+    pub(crate) what: String,
+    pub(crate) trigger: Trigger,
+    /// The size of the prompt without it, and with it.
+    pub(crate) before: u64,
+    pub(crate) after: u64,
+}
+
+impl fmt::Display for CutNews {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { what, trigger, before, after } = self;
+        write!(f, "{what}, {} → {} tokens, since {trigger}.", compact(*before), compact(*after))
+    }
+}
+
+/// What `cut` leaves out, such as `folded 12 steps and cut 3 results`.
+pub(crate) fn what_goes(cut: &Cut) -> String {
+    let steps: usize = cut.folds.iter().map(|fold| fold.reference.steps as usize).sum();
+    let folded = (steps > 0).then(|| format!("folded {}", counted(steps, "step")));
+    let stubbed =
+        (!cut.stubs.is_empty()).then(|| format!("cut {}", counted(cut.stubs.len(), "result")));
+    folded.into_iter().chain(stubbed).collect::<Vec<_>>().join(" and ")
 }
 
 #[derive(Debug, Default)]

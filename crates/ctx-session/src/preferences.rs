@@ -1,7 +1,7 @@
 //! The user's settings, in the engine's terms. A live run and a replay both take them from here.
 
 use ctx_home::{OwnTariff, Settings};
-use ctx_prune::{Overrides, PartialTariff, Tuning};
+use ctx_prune::{NeverCut, Overrides, PartialTariff, Tuning};
 
 /// `tuning`, with the user's say in it.
 pub fn tuned(tuning: Tuning, settings: &Settings) -> Tuning {
@@ -29,4 +29,14 @@ pub fn overrides(settings: &Settings) -> Overrides {
         tariffs: settings.tariff.iter().map(tariff).collect(),
         forbids_marks: !settings.prune.cache_marks,
     }
+}
+
+/// The user's and the projects' lasting rules for what is never cut.
+pub fn never_cut(settings: &Settings) -> NeverCut {
+    let own = &settings.prune.never_cut;
+    // An empty pattern would fit every command.
+    let given = |patterns: &[String]| {
+        patterns.iter().filter(|pattern| !pattern.trim().is_empty()).cloned().collect()
+    };
+    NeverCut { tools: given(&own.tools), paths: given(&own.paths), commands: given(&own.commands) }
 }

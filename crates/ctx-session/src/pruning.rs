@@ -7,17 +7,31 @@ use ctx_prune::{
 };
 
 use crate::host::{Halt, HostState};
-use crate::outbox::{Notice, Outbox};
+use crate::outbox::{CutNews, Notice, Outbox, what_goes};
 
 /// Why there is no cut.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum NoCut {
     /// The session is not pruning.
+    #[error("{0}")]
     Halted(Halt),
     /// A cut would not pay, or is not safe, at this request.
+    #[error("{0}")]
     Waiting(Wait),
     /// The checker refused the plan.
+    #[error("{0}")]
     Refused(Refused),
+}
+
+/// Who wants a cut, and how much.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Wish {
+    /// Nobody has asked for it.
+    Unasked,
+    /// The user, if it pays.
+    IfItPays,
+    /// The user, whatever it costs.
+    AtAnyPrice,
 }
 
 /// What came of asking to have every result whole again.
@@ -64,45 +78,69 @@ pub(crate) struct Pruner<'a> {
 
 impl Pruner<'_> {
     /// The cut that the next request would get. Nothing is recorded.
-    pub(crate) fn plan(&self, is_asked: bool) -> Result<Cut, NoCut> {
-        if let Some(halt) = self.halt.clone().filter(|halt| !(is_asked && *halt == Halt::Off)) {
+    pub(crate) fn plan(&self, wish: Wish) -> Result<Cut, NoCut> {
+        let (is_asked, is_ordered) = (wish != Wish::Unasked, wish == Wish::AtAnyPrice);
+        if let Some(halt) = self.halt.clone().filter(|halt| !(is_asked && halt.is_chosen())) {
             return Err(NoCut::Halted(halt));
         }
-        let request = Request { is_asked, ..self.host.request.clone() };
+        let request = Request { is_asked, is_ordered, ..self.host.request.clone() };
         match self.engine.plan_masked(&request, self.masker).map_err(NoCut::Refused)? {
             Plan::Cut(cut) => Ok(cut),
             Plan::Keep(wait) => Err(NoCut::Waiting(wait)),
         }
     }
 
-    pub(crate) fn cut(&self, is_asked: bool, outbox: &mut Outbox) -> Result<Cut, NoCut> {
-        let cut = self.plan_and_report(is_asked, outbox)?;
+    pub(crate) fn cut(&self, wish: Wish, outbox: &mut Outbox) -> Result<Cut, NoCut> {
+        let cut = self.plan_and_report(wish, outbox)?;
         outbox.record(Event::Cut(cut.clone()));
         Ok(cut)
     }
 
-    fn plan_and_report(&self, is_asked: bool, outbox: &mut Outbox) -> Result<Cut, NoCut> {
-        let planned = self.plan(is_asked);
+    fn plan_and_report(&self, wish: Wish, outbox: &mut Outbox) -> Result<Cut, NoCut> {
+        let planned = self.plan(wish);
         if let Err(NoCut::Refused(refused)) = &planned {
             outbox.notify(Notice::PlanRefused(refused.clone()));
         }
         planned
     }
 
-    pub(crate) fn before_request(&self, outbox: &mut Outbox) {
-        if !self.must_release() {
-            // While pruning is halted no first mark is made, and one that is in force is kept up.
-            let may_mark =
-                self.halt.is_none() || self.engine.ledger().mark() != CacheMark::default();
-            if self.cut(false, outbox).is_err()
-                && may_mark
-                && !matches!(self.halt, Some(Halt::NewerLedger(_)))
-                && let Some(mark) = self.engine.plan_mark(&self.host.request)
-            {
-                outbox.record(Event::Mark(mark));
-            }
-            return;
+    /// Decides on the next request, and gives the reason if it gets no cut.
+    pub(crate) fn before_request(&self, outbox: &mut Outbox) -> Option<NoCut> {
+        if self.must_release() {
+            self.release_unrecallable(outbox);
+            return self.halt.clone().map(NoCut::Halted);
         }
+        match self.cut(Wish::Unasked, outbox) {
+            Ok(cut) => {
+                self.announce(&cut, outbox);
+                None
+            }
+            Err(why) => {
+                self.keep_mark_up(outbox);
+                Some(why)
+            }
+        }
+    }
+
+    fn announce(&self, cut: &Cut, outbox: &mut Outbox) {
+        let before = self.engine.prompt_tokens();
+        let after = before.saturating_sub(self.engine.gain(cut));
+        let news = CutNews { what: what_goes(cut), trigger: cut.trigger, before, after };
+        outbox.notify(Notice::Cut(news));
+    }
+
+    /// While pruning is halted no first mark is made, and one that is in force is kept up.
+    fn keep_mark_up(&self, outbox: &mut Outbox) {
+        let may_mark = self.halt.is_none() || self.engine.ledger().mark() != CacheMark::default();
+        if may_mark
+            && !matches!(self.halt, Some(Halt::NewerLedger(_)))
+            && let Some(mark) = self.engine.plan_mark(&self.host.request)
+        {
+            outbox.record(Event::Mark(mark));
+        }
+    }
+
+    fn release_unrecallable(&self, outbox: &mut Outbox) {
         // By now it is too late to compact. Stubs that nobody can recall are still better than a
         // request that is sure to be refused.
         if self.whole_fits(self.host.window.map(|window| window / 20 * 19)) {
@@ -130,7 +168,8 @@ impl Pruner<'_> {
             return self.engine.omitted_tokens() > 0;
         }
         let makes_room = |cut: &Cut| prompt.saturating_sub(self.engine.gain(cut)) <= limit / 10 * 8;
-        let cut = self.plan_and_report(false, outbox).ok().filter(makes_room);
+        let cut = self.plan_and_report(Wish::Unasked, outbox).ok().filter(makes_room);
+        let cut = cut.inspect(|cut| self.announce(cut, outbox));
         cut.map(|cut| outbox.record(Event::Cut(cut))).is_some()
     }
 

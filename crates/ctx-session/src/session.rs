@@ -8,8 +8,8 @@ use ctx_core::Digest;
 use ctx_egress::{Allowed, Author, Kind, Vault};
 use ctx_home::{Home, ProjectRules, SettingsError, Watch};
 use ctx_prune::{
-    CacheMark, Call, Config, Conversation, Cut, Engine, Masking, Message, Meter, Pin, Query,
-    RecallError, Reply, RequestMarks, Role, Step,
+    CacheMark, Call, Config, Conversation, Cut, Engine, Event, Masking, Message, Meter, Payment,
+    Pin, Query, RecallError, Reply, RequestMarks, Role, Step, Switches,
 };
 
 use crate::allowing::{self, AllowError};
@@ -18,9 +18,10 @@ use crate::caching::{self, Routes};
 use crate::classifier::{ClassifierState, Classifiers, HostedCall, Registry, Scorer, Surroundings};
 use crate::gate::{self, NotSent, Screened, Target};
 use crate::host::{Halt, HostState};
+use crate::obstacle::Obstacle;
 use crate::outbox::{Notice, Outbox, Record};
-use crate::preferences::{overrides, tuned};
-use crate::pruning::{NoCut, PinError, Pinned, Pruner, Reset};
+use crate::preferences::{never_cut, overrides, tuned};
+use crate::pruning::{NoCut, PinError, Pinned, Pruner, Reset, Wish};
 use crate::recovery::{Recovery, Retries};
 use crate::requests::{Added, Gap, RequestEnd, RequestLog, SentRequest, SoFar, Ticket};
 use crate::restore::{self, Blocked, Decision, HostTools, ValueSource};
@@ -35,6 +36,8 @@ pub struct Session {
     log: RequestLog,
     /// What answers have added to the bill, until the log has it.
     unlogged: Option<Added>,
+    /// Why the latest request got no cut, until the log has that.
+    obstacle: Option<Obstacle>,
     outbox: Outbox,
     /// How many of the vault's late secrets have had their notice.
     reported_secrets: usize,
@@ -57,11 +60,18 @@ impl State {
         settings.refresh(config.cwd.as_ref());
         let secrets = Secrets::of_user(&home, &settings.settings().mask, config.clone());
         let tuning = tuned(config.tuning, settings.settings());
-        let (host, engine) = (HostState::default(), Engine::with(Config { tuning, ..config }));
+        let never_cut = never_cut(settings.settings());
+        let engine = Engine::with(Config { tuning, never_cut, ..config });
+        let host = HostState::default();
         Self { home, settings, host, engine, secrets, bill: RunningBill::default(), restarts }
     }
 
     fn halt(&self) -> Option<Halt> {
+        let switched = self.engine.ledger().switches().cuts_off.then_some(Halt::SwitchedOff);
+        self.halt_beside_switches().or(switched)
+    }
+
+    fn halt_beside_switches(&self) -> Option<Halt> {
         let invalid = || Some(Halt::InvalidSettings(self.settings.error()?.to_string()));
         let off = (!self.settings.settings().prune.auto).then_some(Halt::Off);
         self.host.halt.clone().or_else(invalid).or(off)
@@ -72,7 +82,7 @@ impl State {
         Pruner { engine, host, masker: secrets.masker(), halt: self.halt() }
     }
 
-    fn so_far(&self) -> SoFar {
+    fn so_far(&self, obstacle: Option<Obstacle>) -> SoFar {
         let (meter, millionths) = (self.engine.meter(), |dollars: f64| (dollars * 1e6) as u64);
         SoFar {
             agent: self.host.name.into(),
@@ -82,6 +92,8 @@ impl State {
             recalls: self.engine.conversation().recalls() as u64,
             masked: self.secrets.vault.masked().count() as u64,
             is_itemized: true,
+            on_subscription: self.host.request.model.payment != Payment::PerToken,
+            obstacle,
         }
     }
 
@@ -118,6 +130,7 @@ impl Session {
             routes: Routes::default(),
             scorer: Scorer::default(),
             unlogged: None,
+            obstacle: None,
             outbox: Outbox::default(),
             reported_secrets: 0,
         }
@@ -135,6 +148,7 @@ impl Session {
         let before = settings.settings().mask.clone();
         settings.refresh(engine.conversation().cwd().as_ref());
         engine.retune(tuned(engine.tuning(), settings.settings()));
+        engine.set_never_cut(never_cut(settings.settings()));
         if settings.settings().mask != before {
             secrets.change_rules(&settings.settings().mask);
         }
@@ -205,6 +219,11 @@ impl Session {
         self.state.bill.meter(&self.state.engine)
     }
 
+    /// Whether that bill has an answer whose reply has yet to be a step.
+    pub(crate) fn is_ahead_of_engine(&self) -> bool {
+        self.state.bill.is_ahead()
+    }
+
     /// Bills the request that was answered at the time `at`, whose `reply` will be a step later.
     pub(crate) fn expect_reply(&mut self, mut reply: Reply, at: i64) {
         let State { engine, settings, bill, .. } = &mut self.state;
@@ -245,13 +264,31 @@ impl Session {
         self.state.halt()
     }
 
+    /// The same, were this conversation's own switch on.
+    pub(crate) fn halt_beside_switches(&self) -> Option<Halt> {
+        self.state.halt_beside_switches()
+    }
+
+    pub(crate) fn record_switches(&mut self, switches: Switches) {
+        if switches != self.state.engine.ledger().switches() {
+            self.outbox.record(Event::Switch(switches));
+        }
+    }
+
+    pub(crate) fn record_ordered_cut(&mut self) -> Result<Cut, NoCut> {
+        self.state.pruner().cut(Wish::AtAnyPrice, &mut self.outbox)
+    }
+
     /// Decides what the next request leaves out. Store the records, and then send it.
     pub fn before_request(&mut self) {
         self.catch_up();
         self.state.bill.start_counting(&self.state.engine);
         self.retries.forgive(&self.state.engine, &mut self.outbox);
         self.review_caching();
-        self.state.pruner().before_request(&mut self.outbox);
+        let why_not = self.state.pruner().before_request(&mut self.outbox);
+        // A cut that the user has ordered takes effect with this request.
+        let is_uncut = |_: &Obstacle| !self.state.engine.is_history_changed();
+        self.obstacle = why_not.as_ref().map(Obstacle::from).filter(is_uncut);
     }
 
     /// Takes in what the latest answer has shown of cache marks, and the pause since then.
@@ -279,12 +316,12 @@ impl Session {
 
     /// The cut that [`Self::before_request`] would record now.
     pub fn next_cut(&self) -> Result<Cut, NoCut> {
-        self.state.pruner().plan(false)
+        self.state.pruner().plan(Wish::Unasked)
     }
 
     /// Records a cut that the user has asked for, if it is safe and pays.
     pub fn cut_now(&mut self) -> Result<Cut, NoCut> {
-        self.state.pruner().cut(true, &mut self.outbox)
+        self.state.pruner().cut(Wish::IfItPays, &mut self.outbox)
     }
 
     /// Whether the host must compact before its next request, since the stubs are about to be
@@ -383,7 +420,34 @@ impl Session {
         tools: &dyn HostTools,
         granted: &[String],
     ) -> Result<Decision, Blocked> {
-        restore::decide(self.engine().conversation(), &self.state.secrets, tools, call, granted)
+        let granted = [granted, &self.granted_in_project()].concat();
+        restore::decide(self.engine().conversation(), &self.state.secrets, tools, call, &granted)
+    }
+
+    /// The stand-ins and variables whose values the user lets any call in this project have.
+    pub fn granted_in_project(&self) -> Vec<String> {
+        allowing::granted_in(self.state.settings.settings(), self.engine().conversation().cwd())
+    }
+
+    /// Saves that any call in this project may have the value of the stand-in or variable `name`,
+    /// or that it no longer may. It returns the project's folder.
+    pub(crate) fn grant_in_project(
+        &mut self,
+        name: &str,
+        is_granted: bool,
+    ) -> Result<String, AllowError> {
+        if is_granted && !self.masks(name) {
+            return Err(AllowError::NotMasked);
+        }
+        let cwd = self.engine().conversation().cwd();
+        allowing::grant_in(self.home(), cwd, name, is_granted).inspect(|_| self.reload_settings())
+    }
+
+    /// Whether `name` is a stand-in here, or the variable of a value that has one.
+    pub fn masks(&self, name: &str) -> bool {
+        self.vault().masked().any(|(stand_in, _)| {
+            stand_in == name || self.vault().origin(stand_in).name.as_deref() == Some(name)
+        })
     }
 
     /// Where the value behind `stand_in` came from.
@@ -427,7 +491,7 @@ impl Session {
             omitted_tokens: engine.omitted_tokens(),
             stand_ins: count_by_kind(&secrets.vault, stand_ins),
             policy_evidence: allowed.ok().filter(|_| !host.is_unmasked).map(Allowed::evidence),
-            so_far: Some(self.state.so_far().into()),
+            so_far: Some(self.state.so_far(self.obstacle.take()).into()),
         };
         let (ticket, logged) = self.log.sent(request);
         self.outbox.note_logging(logged);

@@ -19,3 +19,18 @@ CREATE TABLE log_summaries (
   bytes INTEGER NOT NULL,
   summary TEXT NOT NULL
 ) STRICT;
+
+-- The latest figures of each conversation, in any host. They are there to be read at once.
+CREATE TABLE figures (
+  name TEXT PRIMARY KEY,
+  folder TEXT NOT NULL,
+  parent TEXT,
+  log TEXT,
+  process INTEGER,
+  at INTEGER NOT NULL,
+  json TEXT NOT NULL
+) STRICT;
+CREATE INDEX places ON figures (at, name, folder, parent, log, process);
+
+-- What each host's provider last said of the limits of the user's plan.
+CREATE TABLE plans (host TEXT PRIMARY KEY, json TEXT NOT NULL) STRICT;

@@ -91,10 +91,33 @@ pub struct Answer {
     /// The dollars for the passes that `usage` leaves out.
     #[serde(default)]
     pub other_passes: f64,
+    /// Its reply calls a tool, as far as the provider's reason for its end shows.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_calls: bool,
+    /// What its host's process settled.
+    #[serde(default)]
+    pub conditions: Conditions,
+}
+
+/// What bears on a conversation's requests, and is known only in its host's process.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Conditions {
+    /// The size of prompt at which the host compacts, if that is known.
+    pub limit: Option<u64>,
+    /// The model is not offered the recall tool.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub lacks_recall_tool: bool,
+    /// A variable, or the main conversation, has switched cuts off.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub cuts_off: bool,
+    /// One of those has switched masking off.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub masking_off: bool,
 }
 
 impl Entry {
-    /// What the user has pinned or allowed, and what is known to be private, holds wherever the
+    /// What the user has pinned, allowed or switched, and what is known to be private, holds wherever the
     /// history goes.
     pub fn is_lasting(&self) -> bool {
         matches!(
@@ -102,7 +125,7 @@ impl Entry {
             Self::Granted(_)
                 | Self::Learned { .. }
                 | Self::Rules(_)
-                | Self::Ledger(Event::Pin { .. } | Event::Unpin { .. })
+                | Self::Ledger(Event::Pin { .. } | Event::Unpin { .. } | Event::Switch(_))
         )
     }
 

@@ -8,6 +8,7 @@ use ctx_gateway::{Address, READY, Server, hooks};
 use ctx_home::Home;
 
 use super::agent::{Routed, own_program};
+use super::commands;
 use crate::output::{self, Outcome};
 
 /// A hook's input holds one tool call.
@@ -63,6 +64,10 @@ pub(crate) fn gateway(args: &GatewayArgs) -> Result<Outcome> {
 pub(crate) fn hook(args: &HookArgs) -> Result<Outcome> {
     let (home, ctx) = (Home::locate()?, own_program()?);
     let event = ctx_wire::json::parse(&crate::input::text(None, MAX_EVENT_BYTES)?.1)?;
+    if let Some(typed) = hooks::Typed::in_event(args.agent.agent(), &event) {
+        let answer = typed.answer(&commands::run_in_agent(&home, &typed));
+        return output::exact(answer.to_string().as_bytes()).map(|()| Outcome::Yes);
+    }
     let answer = match args.agent {
         Routed::Claude => match hooks::claude(&home, &ctx, event)? {
             hooks::Answer::Json(answer) => answer,

@@ -4,21 +4,30 @@ use std::fmt::Write as _;
 
 use anyhow::Result;
 use clap::ValueEnum;
-use ctx_core::text::{compact, counted, dollars};
-use ctx_gateway::Health;
+use ctx_gateway::{Health, PlanUse};
 use ctx_home::{Home, Watch, install};
 use ctx_store::Store;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::agent::{Agent, own_program, pi_folder};
-use super::week::{self, Week};
+use super::usage::{Grouping, Period, Usage};
+use super::usage_table;
+use crate::input::now_ms;
 use crate::output::{self, BAD, BOLD, GOOD, Outcome, plain};
 
-/// Show where ctx works, and what it did in the last week
+const WEEK: i64 = 7 * 24 * 3_600_000;
+
+/// Show where ctx works, and what it has saved
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  ctx status")]
+#[command(after_help = "Examples:\n  ctx status\n  ctx status --since 30d --by project")]
 pub(crate) struct Args {
+    /// The requests from a date (2026-12-01, in UTC) or of the last while (12h, 30d, 6mo) [default: 7d]
+    #[arg(long, value_name = "WHEN", value_parser = crate::since::parse)]
+    since: Option<i64>,
+    /// What to group them by
+    #[arg(long, value_name = "WHAT", ignore_case = true, default_value = "agent")]
+    by: Grouping,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -29,6 +38,7 @@ pub(crate) struct Report {
     /// What is wrong with ctx's own settings.
     problems: Vec<String>,
     agents: Vec<Row>,
+    period: Period,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -37,15 +47,18 @@ struct Row {
     agent: ctx_logs::Host,
     #[serde(flatten)]
     health: Health,
-    last_week: Week,
+    /// The last seven days, whatever the period is.
+    last_week: Usage,
+    /// What its provider last said of a subscription's limits.
+    plan: Option<PlanUse>,
 }
 
 pub(crate) fn run(args: &Args) -> Result<Outcome> {
     let home = Home::locate()?;
-    let mut weeks = week::of_each_agent(&home)?;
-    let store = Store::at(&home);
-    let now = jiff::Timestamp::now().as_millisecond();
-    let mut settings = Watch::new(home);
+    let (store, now) = (Store::at(&home), now_ms());
+    let week = Period::read(&home, now - WEEK, Grouping::Agent)?;
+    let period = Period::read(&home, args.since.unwrap_or(now - WEEK), args.by)?;
+    let mut settings = Watch::new(home.clone());
     settings.refresh(&std::env::current_dir()?);
     let row = |agent: &Agent| {
         let mut health =
@@ -53,18 +66,21 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
         // A store that cannot be read is among the problems already.
         let unmarked = store.unmarked_routes(agent.name(), now).unwrap_or_default();
         health.notices.extend(unmarked.iter().map(ToString::to_string));
+        let own_week = week.groups.iter().find(|group| group.name == agent.name());
         Ok(Row {
             agent: agent.host(),
             health,
-            last_week: weeks.remove(agent.name()).unwrap_or_default(),
+            last_week: own_week.map(|group| group.usage.clone()).unwrap_or_default(),
+            plan: agent.routed().and_then(|routed| PlanUse::latest(&home, routed.agent())),
         })
     };
     let agents = Agent::value_variants().iter().map(row).collect::<Result<_>>()?;
     let report = Report {
         problems: settings.error().map(ToString::to_string).into_iter().collect(),
         agents,
+        period,
     };
-    if args.json { output::json(&report) } else { output::styled(&describe(&report)) }?;
+    if args.json { output::json(&report) } else { output::styled(&describe(&report, args, now)) }?;
     Ok((report.problems.is_empty()
         && report.agents.iter().all(|row| row.health.problems.is_empty()))
     .into())
@@ -81,12 +97,12 @@ fn pi_health() -> Result<Health> {
     Ok(Health { installed, problems: problem.into_iter().collect(), notices: Vec::new() })
 }
 
-fn describe(report: &Report) -> String {
+fn describe(report: &Report, args: &Args, now: i64) -> String {
     let mut text = String::new();
     for problem in &report.problems {
         let _ = writeln!(text, "{BAD}Settings:{BAD:#} {}", plain(problem));
     }
-    for (agent, Row { agent: host, health, .. }) in
+    for (agent, Row { agent: host, health, plan, .. }) in
         Agent::value_variants().iter().zip(&report.agents)
     {
         let state = match (health.installed, health.problems.is_empty()) {
@@ -95,49 +111,19 @@ fn describe(report: &Report) -> String {
             (true, false) => format!("{BAD}needs attention{BAD:#}"),
         };
         let _ = writeln!(text, "{BOLD}{:13}{BOLD:#}{state}", host.to_string());
-        for line in health.problems.iter().chain(&health.notices) {
+        let plan = plan.as_ref().and_then(|plan| usage_table::plan(plan, now));
+        for line in health.problems.iter().chain(&health.notices).chain(&plan) {
             let _ = writeln!(text, "{:13}{}", "", plain(line));
         }
     }
-    let rows: Vec<_> =
-        report.agents.iter().filter(|row| row.last_week.requests > 0).map(cells).collect();
-    if rows.is_empty() {
-        return text + "\nNo request has passed through ctx in the last week.\n";
+    let since = args.since.and_then(|since| jiff::Timestamp::from_millisecond(since).ok());
+    let since = since.map(|since| format!("since {}", since.strftime("%F %H:00")));
+    if report.period.total.requests == 0 {
+        let when = since.unwrap_or_else(|| "in the last week".into());
+        return format!("{text}\nNo request has passed through ctx {when}.\n");
     }
-    let head = [
-        "last week",
-        "requests",
-        "prompt",
-        "cached",
-        "output",
-        "saving",
-        "cuts",
-        "recalls",
-        "masked",
-    ];
-    let method = "Tokens are as the provider reported them. The saving is modelled at list prices, less the cost of the recall tool.";
-    let _ = write!(text, "\n{}", output::table(&head, &rows, 1..9));
-    for Row { agent, last_week: week, .. } in
-        report.agents.iter().filter(|row| row.last_week.short_reads > 0)
-    {
-        let short = counted(week.short_reads as usize, "request");
-        let _ = writeln!(
-            text,
-            "In {agent}, {short} read much less from the cache than ctx had predicted."
-        );
-    }
-    format!("{text}{method}\n")
-}
-
-fn cells(Row { agent, last_week: week, .. }: &Row) -> Vec<String> {
-    let saved = week.unpruned_dollars - week.dollars;
-    let sign = if saved < 0.0 { "-" } else { "" };
-    let saving = if week.cuts == 0 && saved.abs() < 0.01 {
-        "no cut yet".into()
-    } else {
-        format!("{sign}{} of {}", dollars(saved.abs()), dollars(week.unpruned_dollars))
-    };
-    let tokens = [week.prompt, week.cached, week.output].map(compact);
-    let counts = [week.cuts, week.recalls, week.masked].map(|count| count.to_string());
-    [&[agent.to_string(), week.requests.to_string()][..], &tokens, &[saving], &counts].concat()
+    format!(
+        "{text}\n{}",
+        usage_table::render(&report.period, since.as_deref().unwrap_or("last week"))
+    )
 }

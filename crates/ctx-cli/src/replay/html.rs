@@ -113,6 +113,13 @@ fn section(log: &LogReport, replay: &Replay) -> Markup {
         @if replay.requests.len() > figures.requests {
             p.muted { "The charts also have the earlier requests, which its figures leave out." }
         }
+        (history(figures, replay))
+    }
+}
+
+/// The charts of one conversation, and each of its cuts.
+pub(super) fn history(figures: &Figures, replay: &Replay) -> Markup {
+    html! {
         p.legend { span.without { "without ctx" } span.with { "with ctx" } span.cut { "cut" } }
         div.columns {
             (chart("Context, in tokens", replay, |a| a.context as f64, |n| compact(n as u64)))
@@ -122,7 +129,8 @@ fn section(log: &LogReport, replay: &Replay) -> Markup {
             @if let Some(trigger) = request.trigger {
                 details.group open[request.edits.len() + request.folds.len() < 12] {
                     summary {
-                        b { "Request " (number) } " (line " (request.origin) "): "
+                        b { "Request " (number) }
+                        @if request.origin > 0 { " (line " (request.origin) ")" } ": "
                         (what_was_cut(request)) ", since " (trigger)
                     }
                     @for folding in &request.folds { (digest(folding)) }
@@ -131,7 +139,7 @@ fn section(log: &LogReport, replay: &Replay) -> Markup {
             }
         }
         @if replay.requests.iter().all(|request| request.trigger.is_none()) {
-            p.muted { "Nothing was cut: too little grew old to repay rewriting the cache." }
+            p.muted { "Nothing was cut" @if replay.recorded { "." } @else { ": too little grew old to repay rewriting the cache." } }
         }
     }
 }
@@ -148,7 +156,7 @@ fn digest(Folding { origins: (first, last), tokens: before, replaced, fold }: &F
         details.row {
             summary {
                 code { (fold.reference) }
-                span.grow { (counted(fold.reference.steps as usize, "step")) ", lines " (first) " to " (last) }
+                span.grow { (counted(fold.reference.steps as usize, "step")) @if *last > 0 { ", lines " (first) " to " (last) } }
                 span.tag { (tag) }
                 span.muted.size { (compact(*before)) " → " (compact(tokens(fold.text.len()))) " tokens" }
             }
@@ -171,7 +179,10 @@ fn stub(edit: &Edit) -> Markup {
                 span.tag { (edit.stub.why()) }
                 span.muted.size { (sizes[0]) " → " (sizes[1]) " tokens" }
             }
-            pre { (edit.stub.text) }
+            div.columns {
+                @if !edit.replaced.is_empty() { div { h3 { "How it began" } pre.before { (edit.replaced) } } }
+                div { h3 { "The stub" } pre { (edit.stub.text) } }
+            }
         }
     }
 }

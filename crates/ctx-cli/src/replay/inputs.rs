@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail, ensure};
 use ctx_core::text::counted;
 use ctx_home::{Home, Settings};
-use ctx_logs::{Host, Log, LogError, sample};
+use ctx_logs::{Host, Log, sample};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
 use walkdir::WalkDir;
 
 use crate::output;
+use crate::pick::{Picked, Which};
 
 /// Where the logs came from.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
@@ -35,6 +36,8 @@ pub(super) enum Input {
     Named(PathBuf),
     /// A `.jsonl` or `.jsonl.zst` file in a folder.
     Found(PathBuf),
+    /// A conversation of the store, by its name there.
+    Stored(String),
     Sample,
 }
 
@@ -42,20 +45,29 @@ impl Input {
     pub(super) fn path(&self) -> Option<&Path> {
         match self {
             Self::Named(path) | Self::Found(path) => Some(path),
-            Self::Sample => None,
+            Self::Stored(_) | Self::Sample => None,
         }
     }
 
     pub(super) fn name(&self) -> String {
-        self.path().map_or_else(|| "scripted sample".into(), |path| path.display().to_string())
+        match self {
+            Self::Named(path) | Self::Found(path) => path.display().to_string(),
+            Self::Stored(name) => name.clone(),
+            Self::Sample => "scripted sample".into(),
+        }
     }
 
     /// Its log, unless that is of a host which is not among `hosts`.
-    pub(super) fn open(&self, hosts: &[Host]) -> Result<Option<Log>, LogError> {
-        match self.path() {
-            Some(path) => Log::open_if(path, |host| hosts.contains(&host)),
-            None => Log::parse(sample::log(sample::REQUESTS).as_bytes()).map(Some),
-        }
+    pub(super) fn open(&self, hosts: &[Host]) -> Result<Option<Log>> {
+        Ok(match self {
+            Self::Named(path) | Self::Found(path) => {
+                Log::open_if(path, |host| hosts.contains(&host))?
+            }
+            Self::Stored(name) => {
+                Picked::stored(&Home::locate()?, name)?.map(|own| own.recording()).transpose()?
+            }
+            Self::Sample => Some(Log::parse(sample::log(sample::REQUESTS).as_bytes())?),
+        })
     }
 
     /// Whether it can have a request from the time `since` or later.
@@ -76,6 +88,14 @@ impl Inputs {
                 && since.is_none_or(|since| input.is_written_since(since))
         });
         Ok(Self { source, logs })
+    }
+
+    pub(super) fn picked(which: &Which) -> Result<Self> {
+        let picked = which.open(&Home::locate()?)?;
+        let input = picked
+            .path()
+            .map_or_else(|| Input::Stored(picked.name()), |log| Input::Named(log.into()));
+        Ok(Self { source: Source::Arguments, logs: vec![input] })
     }
 
     fn given(paths: &[PathBuf]) -> Result<Self> {

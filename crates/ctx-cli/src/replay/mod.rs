@@ -12,7 +12,6 @@ mod parts;
 mod played;
 mod pricing;
 mod report;
-mod since;
 mod summary;
 mod table;
 
@@ -23,9 +22,10 @@ use anyhow::{Result, bail};
 use ctx_core::text::counted;
 use ctx_home::{Home, Keep, Settings};
 use ctx_logs::{Host, Log, LogError};
-use ctx_prune::Tuning;
+use ctx_prune::{Pricing, Tuning};
 use ctx_session::classifier::CompareError;
 use indicatif::{ProgressBar, ProgressStyle};
+use maud::Markup;
 use rayon::prelude::*;
 
 pub(crate) use self::edits::EditLine;
@@ -35,6 +35,7 @@ pub(crate) use self::report::Report;
 use self::report::{LogReport, Skipped};
 use self::summary::{MOST_SHOWN, Summary};
 use crate::output::{self, Outcome};
+use crate::pick::{Picked, Which};
 
 /// With notes on more files than this, they are counted instead of listed.
 const MOST_NOTES: usize = 10;
@@ -56,11 +57,14 @@ pub(crate) struct Args {
     /// Session logs, or folders to search for them
     #[arg(value_name = "LOG|DIR")]
     paths: Vec<PathBuf>,
+    /// One conversation that has passed through ctx, by its id or the start of that
+    #[arg(long, value_name = "ID|LOG", conflicts_with = "paths")]
+    session: Option<String>,
     /// Only this host's logs: pi, claude or codex. Several can be given
     #[arg(long, value_delimiter = ',')]
     host: Vec<Host>,
     /// Only the requests from a date (2026-12-01, in UTC) or of the last while (12h, 30d, 6mo)
-    #[arg(long, value_name = "WHEN", value_parser = since::parse)]
+    #[arg(long, value_name = "WHEN", value_parser = crate::since::parse)]
     since: Option<i64>,
     /// Show every log and its file, also when there are over 20
     #[arg(long)]
@@ -89,13 +93,17 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args) -> Result<Outcome> {
     let is_wanted = |host: &Host| args.host.is_empty() || args.host.contains(host);
     let hosts: Vec<Host> = Host::ALL.into_iter().filter(is_wanted).collect();
-    let Inputs { source, logs: inputs } = Inputs::find(&args.paths, &hosts, args.since)?;
+    let Inputs { source, logs: inputs } = match args.session.clone() {
+        Some(session) => Inputs::picked(&Which { session: Some(session) })?,
+        None => Inputs::find(&args.paths, &hosts, args.since)?,
+    };
     if let Some(since) = args.since.and_then(|since| jiff::Timestamp::from_millisecond(since).ok())
     {
         output::note(format_args!("only requests since {} UTC count", since.strftime("%F %R")));
     }
     if let Some(page) = &args.html {
-        refuse_to_overwrite_a_log(page, &inputs)?;
+        let logs: Vec<&Path> = inputs.iter().filter_map(Input::path).collect();
+        refuse_to_overwrite_a_log(page, &logs)?;
     }
     let classifier = args.classifier.open(args.pricing.model.as_deref())?;
     let settings = settings();
@@ -108,6 +116,7 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
         classifier: classifier.as_ref(),
         is_exported: args.edits || args.html.is_some(),
         keeps_edits: args.edits || (args.html.is_some() && is_once_enough),
+        is_recorded: matches!(inputs[..], [Input::Stored(_)]),
     };
     let (played, skipped, outcome) = sort_out(&inputs, play_all(player, &inputs)?);
     if played.is_empty() && !skipped.is_empty() {
@@ -136,6 +145,24 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
         output::styled(&table::render(&Summary::of(&report, args.all), args.all)?)?;
     }
     Ok(outcome)
+}
+
+/// The charts and the cuts of a conversation as it really ran, for a page.
+pub(crate) fn history_of(picked: &Picked) -> Result<Markup> {
+    let settings = settings();
+    let player = Player {
+        hosts: &Host::ALL,
+        pricing: &Pricing { overrides: ctx_session::overrides(&settings), ..Pricing::default() },
+        tuning: &ctx_session::tuned(Tuning::default(), &settings),
+        classifier: None,
+        is_exported: true,
+        keeps_edits: true,
+        is_recorded: true,
+    };
+    let played = player.play_recorded(picked.id.clone(), picked.recording()?)?;
+    let logs = LogReport::of_each(vec![played], None);
+    let history = |log: &LogReport| Some(html::history(&log.figures, log.detail.as_ref()?));
+    Ok(logs.first().and_then(history).unwrap_or_default())
 }
 
 fn settings() -> Settings {
@@ -220,9 +247,9 @@ fn add_details(report: &mut Report, player: Player, inputs: &[Input]) {
     }
 }
 
-fn refuse_to_overwrite_a_log(page: &Path, logs: &[Input]) -> Result<()> {
+pub(crate) fn refuse_to_overwrite_a_log(page: &Path, logs: &[&Path]) -> Result<()> {
     let Ok(target) = page.canonicalize() else { return Ok(()) };
-    let mut paths = logs.iter().filter_map(|input| input.path()?.canonicalize().ok());
+    let mut paths = logs.iter().filter_map(|log| log.canonicalize().ok());
     if !target.is_file() {
         bail!("--html {} is not a regular file; name a file for the page", page.display());
     }

@@ -3,13 +3,15 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use ctx_core::text::{clip, counted};
 use ctx_egress::{Key, Masker};
 use ctx_gateway::{Agent, Conversation};
 use ctx_home::Home;
 use ctx_logs::{Host, Log, Note};
-use ctx_prune::{Config, Masking, Pricing, Replay, Replayer, RequestKey, Scoring, Tally, Tuning};
+use ctx_prune::{
+    Config, Masking, NeverCut, Pricing, Replay, Replayer, RequestKey, Scoring, Tally, Tuning,
+};
 use ctx_session::Secrets;
 
 use super::classifier::Classifier;
@@ -27,6 +29,8 @@ pub(super) struct Player<'a> {
     pub(super) is_exported: bool,
     /// The edits will be shown. Thousands of logs fit in memory only without them.
     pub(super) keeps_edits: bool,
+    /// Every log is of a run with ctx on.
+    pub(super) is_recorded: bool,
 }
 
 /// One conversation.
@@ -59,15 +63,12 @@ impl Player<'_> {
         let Some(mut log) = input.open(self.hosts)? else { return Ok(Vec::new()) };
         let subagents = std::mem::take(&mut log.subagents);
         // Such a log has the whole history beside the usage of the pruned one, and not ctx's cuts.
-        let is_left_out = input.path().is_some_and(|path| was_cut_by_gateway(log.host, path));
-        if is_left_out {
-            (log.steps, log.inherited, log.rewound) = (Vec::new(), 0, 0);
-        }
-        let mut played = vec![self.play_log(input.name(), log)?];
-        if is_left_out {
-            played[0].notes =
-                vec!["left out, since ctx has cut it live; `ctx status` has the saving".into()];
-        }
+        let stored = input.path().and_then(|path| as_cut_by_gateway(log.host, path));
+        let mut played = vec![match stored.map(|stored| stored.recording()) {
+            Some(Some(recording)) => self.play_recorded(input.name(), recording)?,
+            Some(None) => bail!("ctx has cut it, and its record is damaged; see `ctx status`"),
+            None => self.play_log(input.name(), log)?,
+        }];
         if matches!(input, Input::Found(_)) {
             for (subagent, number) in subagents.into_iter().zip(1..) {
                 played.push(self.play_log(format!("{}#{number}", input.name()), subagent)?);
@@ -79,13 +80,19 @@ impl Player<'_> {
         Ok(played)
     }
 
+    /// Bills the `log` of a run with ctx on, and decides nothing.
+    pub(super) fn play_recorded(self, path: String, log: Log) -> Result<Played> {
+        Self { is_recorded: true, ..self }.play_log(path, log)
+    }
+
     fn play_log(self, path: String, log: Log) -> Result<Played> {
         let Log { host, started, inherited, rewound, .. } = log;
         let project = log.cwd.rsplit(['/', '\\']).find(|name| !name.is_empty()).unwrap_or("/");
         let (project, prompt) =
             (project.to_owned(), log.first_prompt().unwrap_or_default().to_owned());
         let mut notes: Vec<String> = log.notes.iter().map(Note::to_string).collect();
-        let config = Config { tuning: *self.tuning, ..log.config() };
+        let config =
+            Config { tuning: *self.tuning, never_cut: never_cut_in(&log.cwd), ..log.config() };
         let mut secrets = Secrets::new(self.masker(&log.cwd)?, config.clone());
         let (replay, by_rules) = if let Some(classifier) = self.classifier {
             classifier
@@ -93,8 +100,12 @@ impl Player<'_> {
                 .map(|both| (both.scored, Some(both.by_rules)))?
         } else {
             let masking = self.keeps_edits.then_some(&mut secrets as &mut dyn Masking);
-            let replayer =
-                Replayer { pricing: self.pricing.clone(), masking, ..Replayer::new(config) };
+            let replayer = Replayer {
+                pricing: self.pricing.clone(),
+                is_recorded: self.is_recorded,
+                masking,
+                ..Replayer::new(config)
+            };
             (replayer.run(log.steps)?, None)
         };
         if replay.requests.is_empty() {
@@ -131,14 +142,16 @@ impl Player<'_> {
     }
 }
 
-fn was_cut_by_gateway(host: Host, log: &Path) -> bool {
-    let agent = match host {
-        Host::Pi => return false,
-        Host::Claude => Agent::Claude,
-        Host::Codex => Agent::Codex,
-    };
-    let stored = Home::locate().ok().and_then(|home| Conversation::of_log(&home, agent, log));
-    stored.is_some_and(|it| it.was_cut())
+/// The conversation in `log`, if a gateway has cut it.
+fn as_cut_by_gateway(host: Host, log: &Path) -> Option<Conversation> {
+    let home = Home::locate().ok()?.without_overrides();
+    Conversation::of_log(&home, Agent::of_host(host)?, log).filter(Conversation::was_cut)
+}
+
+/// The lasting rules for a conversation in `cwd`. Settings that are not valid have had their note.
+fn never_cut_in(cwd: &str) -> NeverCut {
+    let settings = Home::locate().ok().and_then(|home| home.settings_in(cwd.as_ref()).ok());
+    settings.map(|settings| ctx_session::never_cut(&settings)).unwrap_or_default()
 }
 
 /// The start of `text` on one line. It is masked first, so that no secret is cut in two.

@@ -19,6 +19,10 @@ mod pruning;
 mod replay;
 mod rig;
 mod running;
+#[path = "../world/terminal.rs"]
+mod screen;
 mod secrets;
+mod showing;
+mod steering;
 mod switches;
 mod terminal;

@@ -1,4 +1,4 @@
-//! Claude Code's dialog and commands, in a real terminal.
+//! Claude Code's dialog, and ctx's commands and lines, in a real terminal.
 
 use std::time::Duration;
 
@@ -6,56 +6,87 @@ use ctx_gateway::Agent;
 use ctx_preflight::{Answer, Client};
 use serde_json::json;
 
-use crate::installed::{installed, key, kill};
-use crate::rig::{Rig, stand_in};
+use crate::installed::{CONFIG, installed, key, kill, with_key};
+use crate::rig::{CTX, Rig, in_both, printing, stand_in};
+use crate::screen::Terminal;
 
-/// The host under tmux.
-struct Terminal<'a>(&'a Client);
-
-impl<'a> Terminal<'a> {
-    async fn start(client: &'a Client) -> Self {
-        let first_run = json!({
-            "hasCompletedOnboarding": true,
-            "projects": {client.sandbox.path("work").to_str().unwrap(): {"hasTrustDialogAccepted": true}},
-            "customApiKeyResponses": {"approved": ["made-up"], "rejected": []},
-        });
-        client.sandbox.write("home/.claude.json", first_run.to_string()).unwrap();
-        let terminal = Self(client);
-        let command = "claude --permission-mode default --allowedTools Bash";
-        terminal.tmux(&["new", "-d", "-x", "140", "-y", "50", command]);
-        terminal.wait_for("for shortcuts").await;
-        terminal
-    }
-
-    fn tmux(&self, arguments: &[&str]) -> String {
-        let mut tmux = self.0.command("tmux".as_ref());
-        tmux.env("LANG", "C.UTF-8").arg("-S").arg(self.0.sandbox.path("tmp/tmux"));
-        String::from_utf8(tmux.args(arguments).output().unwrap().stdout).unwrap()
-    }
-
-    async fn wait_for(&self, text: &str) {
-        let screen = || self.tmux(&["capture-pane", "-p"]);
-        for _ in 0..600 {
-            tokio::time::sleep(Duration::from_millis(100)).await;
-            if screen().contains(text) {
-                // A dialog takes no keys at the moment that it opens.
-                return tokio::time::sleep(Duration::from_millis(500)).await;
-            }
+/// The host's own terminal interface, ready for a prompt. `launcher` goes before its name.
+async fn start<'a>(client: &'a Client, launcher: &str) -> Terminal<'a> {
+    let work = client.sandbox.path("work");
+    let work = work.to_str().unwrap();
+    let (command, ready) = match client.agent {
+        Agent::Claude => {
+            let first_run = json!({
+                "hasCompletedOnboarding": true,
+                "projects": {work: {"hasTrustDialogAccepted": true}},
+                "customApiKeyResponses": {"approved": ["made-up"], "rejected": []},
+            });
+            client.sandbox.write("home/.claude.json", first_run.to_string()).unwrap();
+            ("claude --permission-mode default --allowedTools Bash", "❯")
         }
-        panic!("{text:?} never came:\n{}", screen());
-    }
-
-    async fn enter(&self, text: &str) {
-        self.tmux(&["send-keys", "-l", text]);
-        self.wait_for(text).await;
-        self.tmux(&["send-keys", "Enter"]);
-    }
+        Agent::Codex => {
+            let trust = format!("\n[projects.{work:?}]\ntrust_level = 'trusted'\n");
+            client.sandbox.write(CONFIG, client.read(CONFIG) + &trust).unwrap();
+            let sign_in = json!({"auth_mode": "apikey", "OPENAI_API_KEY": "made-up"});
+            client.sandbox.write("home/.codex/auth.json", sign_in.to_string()).unwrap();
+            ("codex --sandbox danger-full-access --ask-for-approval never", "Ask Codex")
+        }
+    };
+    let tmux = || client.command("tmux".as_ref());
+    Terminal::start(tmux, &format!("{launcher} {command}"), ready).await
 }
 
-impl Drop for Terminal<'_> {
-    fn drop(&mut self) {
-        self.tmux(&["kill-server"]);
+in_both!(ctx_is_seen_and_steered_in_the_agent_with_no_turn_of_the_model);
+
+async fn ctx_is_seen_and_steered_in_the_agent_with_no_turn_of_the_model(agent: Agent) {
+    let client = with_key(agent).await;
+    let ctx = |words: &str| format!("{} {words}", agent.own_command());
+    let work = (0..34).map(|step| client.shell(&printing(step)));
+    client.provider.queue([client.shell("cat .env")].into_iter().chain(work));
+    client.provider.queue([Answer::text("All is printed."), Answer::text("You are welcome.")]);
+    let terminal = start(&client, &format!("{CTX} run")).await;
+    let screen = terminal.ask("Print it all.", "All is printed.").await;
+    let whole = terminal.tmux(&["capture-pane", "-p", "-J", "-S", "-"]);
+    assert_eq!(whole.matches("to see what the model has").count(), 1, "{screen}");
+    assert!(whole.contains("tokens, since the saving repays the rewrite"), "{whole}");
+
+    let turns = || {
+        client
+            .provider
+            .requests()
+            .iter()
+            .filter(|request| request.body.contains("ctx_recall"))
+            .count()
+    };
+    let before = turns();
+    let shown = terminal.ask(&ctx("show"), "digests and stubs").await;
+    assert!(shown.contains("Masked   KEY"), "{shown}");
+    terminal.ask(&ctx("reveal KEY"), &key()).await;
+    terminal.ask(&ctx("off"), "Cuts are off").await;
+    terminal.ask(&ctx("cut"), "each later").await;
+    assert_eq!(turns(), before);
+
+    terminal.ask("Thanks.", "You are welcome.").await;
+    for request in client.provider.requests() {
+        for shown in [&key(), "Cuts are off", "digests and stubs", "reveal KEY", "since the saving"]
+        {
+            assert!(!request.body.contains(shown), "{shown}");
+        }
     }
+    terminal.enter("/exit").await;
+    let receipt = terminal.wait_for("Resume it through ctx: ctx run").await;
+    let shown = client.ctx(&["show"]);
+    let bill = shown.lines().find_map(|line| line.strip_prefix("Bill     ")).unwrap();
+    assert!(bill.starts_with("net ") && receipt.contains(bill), "{bill}\n{receipt}");
+}
+
+#[tokio::test]
+async fn the_line_is_claude_codes_status_line() {
+    let client = installed(Agent::Claude).await;
+    let own = json!({"statusLine": {"type": "command", "command": format!("{CTX} show --line")}});
+    client.sandbox.write("home/.claude/settings.json", own.to_string()).unwrap();
+    let terminal = start(&client, "").await;
+    terminal.ask("Hello.", " · cache 4m").await;
 }
 
 #[tokio::test]
@@ -72,7 +103,7 @@ async fn what_is_typed_into_the_dialog_reaches_the_model_and_a_value_can_be_call
         copy("second"),
         Answer::text("It is copied."),
     ]);
-    let terminal = Terminal::start(&client).await;
+    let terminal = start(&client, "").await;
     terminal.enter("Copy the key.").await;
     terminal.wait_for("5. Type something").await;
     terminal.tmux(&["send-keys", "5"]);
@@ -101,7 +132,7 @@ async fn a_command_between_turns_is_masked_after_an_edit_of_the_settings_or_a_ki
     client.sandbox.write("home/.claude/settings.json", own_url.to_string()).unwrap();
     client.sandbox.write("work/.claude/settings.local.json", "{}").unwrap();
     client.provider.queue([client.shell("cat .env"), Answer::text("It is read.")]);
-    let terminal = Terminal::start(&client).await;
+    let terminal = start(&client, "").await;
     terminal.enter("Look.").await;
     terminal.wait_for("It is read.").await;
 

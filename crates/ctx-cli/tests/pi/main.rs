@@ -31,5 +31,8 @@ mod replaying;
 mod restoring;
 mod rig;
 mod saving;
+#[path = "../world/terminal.rs"]
+mod screen;
+mod showing;
 mod standby;
 mod verify;

@@ -5,6 +5,7 @@ import { CTX } from "./program.ts";
 /** The part of Claude Code's interface for mods that this uses. */
 interface Engine {
   clock: { every(ms: number, work: () => void): { cancel(): void } };
+  command: { register(command: Event): Promise<unknown> };
   env: {
     get(name: string): Promise<string | undefined>;
     set(name: string, value: string | undefined): Promise<void>;
@@ -33,6 +34,8 @@ interface Dialog {
 interface Reply {
   variables: Record<string, string | undefined>;
   notices: string[];
+  /** Lines that only a user who is watching needs. */
+  news: string[];
   /** The switches that are set, and not by the user. */
   ignored: string[];
   /** ctx cannot work, and the user has switched masking off. Nothing else is given. */
@@ -44,7 +47,13 @@ interface Reply {
 type Verdict = Pick<Reply, "input" | "deny">;
 
 const RECALL_TOOL = "mcp__plugin_ctx_ctx__ctx_recall";
-const MARKER = /CTX_SECRET_|\[ctx omitted |ctx allow /;
+const MARKER = /CTX_SECRET_|\[ctx omitted |ctx[\s\\"']+(allow|off|reveal)/;
+const COMMAND = {
+  name: "ctx",
+  description: "Show what the model has and what that saves, or steer it",
+  argumentHint: "[cut | off | on | pin | reset | allow | reveal | help]",
+  immediate: true,
+};
 /** No request can leave while the base URL has this before it. */
 const CLOSED = "ctx-has-no-gateway:";
 const UNCHECKED = "Blocked by ctx: it could not check the stand-in or stub in this call.";
@@ -80,7 +89,7 @@ function tellUserOnce($: Engine, text: string): void {
   told.add(text);
 }
 
-async function runHook($: Engine, message: Event): Promise<Reply> {
+async function runHook<Answer = Reply>($: Engine, message: Event): Promise<Answer> {
   const [words, stdin] = [[CTX, "hook", "claude"], JSON.stringify(message)];
   // The folder may have been removed since.
   const exit = await $.process
@@ -149,6 +158,7 @@ async function reportNow($: Engine, event: Event): Promise<Reply> {
   if (reply.ignored.includes("CTX_MASK")) await $.env.set("CTX_MASK", undefined);
   if (reply.ignored.includes("CTX_RESTORE")) await $.env.set("CTX_RESTORE", undefined);
   for (const notice of reply.notices) tellUser($, notice);
+  for (const line of isInteractive ? reply.news : []) $.ui.log(line);
   return reply;
 }
 
@@ -219,17 +229,33 @@ async function judge($: Engine, call: Event, once: string[]): Promise<Verdict> {
   }
 }
 
+/** Runs `/ctx`. The model would read a command's own text, so the answer goes to the screen alone. */
+async function runCommand($: Engine, words: unknown): Promise<void> {
+  const place = { session: await $.session.id(), cwd: await $.session.cwd() };
+  const message = { event: "command", words: words ?? "", isInteractive, ...place };
+  const { text } = await runHook<{ text: string }>($, message).catch((error: Error) => ({
+    text: `${error.message}.`,
+  }));
+  tellUser($, text);
+}
+
 export function register(on: On): void {
   on("session.start", async ($, event, next) => {
     startFolder = event.cwd as string;
     isInteractive = event.isInteractive === true;
     await route($, { event: "route" });
     $.clock.every(GUARD_MS, () => void guardRoute($));
+    // Another plugin may have the name. The shell's commands then still work.
+    await $.command.register(COMMAND).catch(() => undefined);
     return next(event);
   });
 
   // A command such as /btw makes a request outside any turn. If routing fails, none can leave.
   on("command.run", async ($, event, next) => {
+    if (event.command === COMMAND.name) {
+      await runCommand($, event.args);
+      return {};
+    }
     await route($, { event: "route" });
     return next(event);
   });

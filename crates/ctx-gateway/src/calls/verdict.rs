@@ -4,15 +4,13 @@ use ctx_egress::STAND_IN_PREFIX;
 use ctx_prune::{Call, STUB_PREFIX, each_string};
 use ctx_session::restore::{Decision, HostTools, Prompt, Question};
 use ctx_session::thread::Thread;
+use ctx_session::{may_name_users_command, refusal_of_command};
 use serde_json::Value;
 
 use super::patch;
 use super::shell_patch::ShellPatch;
 use super::tools::Tools;
 use crate::agent::Agent;
-
-/// The command by which the user lets a value out.
-const CONSENT: &str = "ctx allow ";
 
 pub(crate) enum Verdict {
     Pass,
@@ -27,7 +25,8 @@ pub(crate) enum Verdict {
 pub(crate) fn has_marker(arguments: &Value) -> bool {
     let mut has_it = false;
     each_string(arguments, &mut |text| {
-        has_it |= [STAND_IN_PREFIX, STUB_PREFIX, CONSENT].iter().any(|it| text.contains(it))
+        has_it |= [STAND_IN_PREFIX, STUB_PREFIX].iter().any(|prefix| text.contains(prefix))
+            || may_name_users_command(text);
     });
     has_it
 }
@@ -53,8 +52,8 @@ pub(crate) fn judge(thread: &Thread, cwd: &str, call: &Call, granted: &[String])
         .and_then(ShellPatch::parse);
     match (call.tool.as_str(), command, shell_patch) {
         ("Bash", _, Some(given)) => judge.patch(call, &given, ShellPatch::command),
-        ("Bash", Some(line), None) if gives_consent(line) => {
-            Verdict::Deny("Blocked by ctx: `ctx allow` is for the user to run. Ask them.".into())
+        ("Bash", Some(line), None) => {
+            refusal_of_command(line).map_or_else(|| judge.whole(call), Verdict::Deny)
         }
         ("apply_patch", Some(text), _) => {
             let given = ShellPatch { folder: String::new(), patch: text.into() };
@@ -62,15 +61,6 @@ pub(crate) fn judge(thread: &Thread, cwd: &str, call: &Call, granted: &[String])
         }
         _ => judge.whole(call),
     }
-}
-
-/// This stops a model that means well. One with a shell can always find another way.
-fn gives_consent(line: &str) -> bool {
-    let program = |part: &str| {
-        part.split_once(CONSENT)
-            .is_some_and(|(before, _)| !before.trim_start().contains([' ', '`', '"', '\'']))
-    };
-    line.split(['\n', ';', '&', '|', '(']).any(program)
 }
 
 struct Judge<'a> {

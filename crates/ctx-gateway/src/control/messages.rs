@@ -62,6 +62,9 @@ pub(crate) enum Occasion {
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Reply {
     pub(crate) notices: Vec<String>,
+    /// Lines that only a user who is watching needs. A gateway from before an upgrade gives none.
+    #[serde(default)]
+    pub(crate) news: Vec<String>,
     pub(crate) ruling: Ruling,
 }
 

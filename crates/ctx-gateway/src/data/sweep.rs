@@ -41,6 +41,9 @@ fn sweep_at(home: &Home, now: i64) -> Result<(), StoreError> {
         let _ = remove(path);
         store.forget_log(&requests::name_of_log(path))?;
     }
+    if paths.iter().any(|path| due.contains(&name_of(path))) {
+        store.forget_figures_before(now - REQUEST_LOG_DAYS * DAY)?;
+    }
     conversations.retain(|name| due.contains(name));
     store.remove_conversations(&conversations)
 }

@@ -114,7 +114,8 @@ impl Event {
         codex.check_route(address, home, provider.as_deref())
     }
 
-    fn answer(&self, Reply { notices, ruling }: Reply) -> Value {
+    fn answer(&self, Reply { mut notices, news, ruling }: Reply) -> Value {
+        notices.extend(news);
         let mut answer = match ruling {
             Ruling::Deny(reason) if self.hook_event_name == Kind::UserPromptSubmit => stop(&reason),
             _ if self.hook_event_name != Kind::PreToolUse => json!({}),

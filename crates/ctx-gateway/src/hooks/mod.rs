@@ -4,6 +4,8 @@
 mod claude;
 mod codex;
 mod rivals;
+mod typed;
 
 pub use claude::{Answer, answer as claude};
 pub use codex::answer as codex;
+pub use typed::Typed;

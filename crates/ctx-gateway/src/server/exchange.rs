@@ -6,7 +6,7 @@ use std::time::Instant;
 use axum::body::{Body, Bytes};
 use axum::extract::State;
 use axum::http::request::Parts;
-use axum::http::{StatusCode, header};
+use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use ctx_core::Digest;
 use ctx_session::Recovery;
@@ -25,6 +25,7 @@ use super::state::{Gateway, Request};
 use super::{passthrough, reports, upstream};
 use crate::caller::{Caller, is_from_another_program};
 use crate::encoding::MAX_BODY_BYTES;
+use crate::plan::PlanUse;
 use crate::wording;
 
 /// A request is repeated once as it is, and once each without its cache marks, its cut and reasoning.
@@ -156,6 +157,7 @@ impl Exchange {
                 ?recoveries,
                 "forwarded"
             );
+            self.note_plan(answer.headers());
             if status.is_success() {
                 self.tell_of(&recoveries, &outgoing.model);
                 return relay.pass_on(answer).await;
@@ -193,6 +195,14 @@ impl Exchange {
             return Ok(None);
         }
         self.blocking(move |this| this.in_thread(|thread| thread.recover(&sent, &rejection))).await
+    }
+
+    fn note_plan(&self, headers: &HeaderMap) {
+        if let Some(plan) = PlanUse::in_headers(headers) {
+            let (home, agent) =
+                (self.request.surroundings.home.clone(), self.gateway.address.agent);
+            spawn_blocking(move || plan.keep(&home, agent));
+        }
     }
 
     /// Only the last of the `recoveries` is what helped.

@@ -69,6 +69,9 @@ struct Session {
     told: BTreeSet<String>,
     for_hooks: Vec<String>,
     for_listener: Vec<String>,
+    /// Lines that say that all is well, for a user who is watching.
+    news: Vec<String>,
+    is_greeted: bool,
 }
 
 /// One turn of Codex. Its id is known to one process only, so what a hook says of it is true of
@@ -203,6 +206,26 @@ impl Hosts {
         session.map(|session| std::mem::take(&mut session.for_hooks)).unwrap_or_default()
     }
 
+    /// Queues a line of `news` for a session that is known and may have a user watching.
+    pub(super) fn add_news(&mut self, main_thread: &str, news: String) {
+        if let Some(session) = self.sessions.get_mut(main_thread).filter(|own| !own.is_headless) {
+            session.news.push(news);
+        }
+    }
+
+    pub(super) fn take_news(&mut self, main_thread: &str) -> Vec<String> {
+        let session = self.sessions.get_mut(main_thread);
+        session.map(|session| std::mem::take(&mut session.news)).unwrap_or_default()
+    }
+
+    /// Queues the `greeting`, once for each process that has the session.
+    pub(super) fn greet(&mut self, main_thread: &str, greeting: String) {
+        let session = self.sessions.get_mut(main_thread);
+        if session.is_some_and(|session| !std::mem::replace(&mut session.is_greeted, true)) {
+            self.add_news(main_thread, greeting);
+        }
+    }
+
     pub(super) fn take_for_listener(&mut self, host: u32) -> Vec<String> {
         let own = self.sessions.values_mut().filter(|session| session.process == Some(host));
         own.flat_map(|session| std::mem::take(&mut session.for_listener)).collect()
@@ -237,6 +260,8 @@ impl Session {
             told: BTreeSet::new(),
             for_hooks: Vec::new(),
             for_listener: Vec::new(),
+            news: Vec::new(),
+            is_greeted: false,
         }
     }
 
@@ -248,6 +273,7 @@ impl Session {
             self.process = report.process;
             self.is_bypassed = false;
             self.told.clear();
+            self.is_greeted = false;
         }
         self.is_headless = report.is_headless;
         self.folders.insert(report.thread.clone(), report.folder.clone());

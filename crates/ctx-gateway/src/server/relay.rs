@@ -125,7 +125,12 @@ impl Relay {
                 gateway.hosts().note_answer(&request.caller);
             }
             block_in_place(|| {
-                gateway.with(request.thread(), |thread| thread.note_answer(outgoing, report))
+                gateway.with(request.thread(), |thread| {
+                    thread.note_answer(outgoing, report);
+                    if outgoing.purpose == Purpose::Turn {
+                        thread.keep_figures(gateway.address.host);
+                    }
+                });
             });
         }
         passed

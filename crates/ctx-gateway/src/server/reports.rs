@@ -46,6 +46,8 @@ fn reply_to(gateway: &Gateway, report: &Report) -> Reply {
             Ruling::Deny(format!("ctx sent nothing: {}", wording::WAS_BYPASSED))
         }
         Occasion::Prompt => {
+            let greeting = wording::greeting(gateway.address.agent, &report.home);
+            gateway.hosts().greet(main_thread, greeting);
             for notice in notices::take(&report.home, gateway.address.agent) {
                 gateway.tell(main_thread, &notice);
             }
@@ -73,7 +75,8 @@ fn reply_to(gateway: &Gateway, report: &Report) -> Reply {
     if matches!(report.occasion, Occasion::TurnEnd) {
         wait_for_listener(gateway, main_thread);
     }
-    Reply { notices: gateway.hosts().take_for_hook(main_thread), ruling }
+    let mut hosts = gateway.hosts();
+    Reply { notices: hosts.take_for_hook(main_thread), news: hosts.take_news(main_thread), ruling }
 }
 
 fn in_thread(

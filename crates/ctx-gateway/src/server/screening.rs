@@ -104,6 +104,7 @@ impl<'a> Received<'a> {
                 inherited: parent.rules,
                 ..surroundings.whereabouts.clone()
             },
+            inherited_switches: parent.switches,
             compaction_limit: (agent.routed().compaction_limit)(&model),
             lendable_recall_tool: may_lend.then(recall_tool::as_in_claude_code),
             allows_betas: (agent.routed().allows_betas)(environment),

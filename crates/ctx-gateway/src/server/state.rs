@@ -6,7 +6,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use ctx_home::{Environment, Home, ProjectRules};
-use ctx_session::thread::{SharedValues, Thread};
+use ctx_prune::Switches;
+use ctx_session::Notice;
+use ctx_session::thread::{SharedValues, Thread, ThreadNotice};
 use ctx_store::Header;
 use reqwest::{Client, Url};
 
@@ -54,6 +56,7 @@ impl Request {
 #[derive(Default)]
 pub(super) struct Inheritance {
     pub(super) rules: ProjectRules,
+    pub(super) switches: Switches,
     pub(super) has_recall_tool: bool,
     pub(super) is_unrecorded: bool,
 }
@@ -200,8 +203,11 @@ impl Gateway {
             return Inheritance::default();
         }
         self.with(ThreadRef { name: thread.main_thread, ..thread }, |parent| {
+            // The user may have switched something from another terminal.
+            parent.refresh();
             self.values.exchange(parent);
             Inheritance {
+                switches: parent.switches(),
                 rules: parent.stored_rules(),
                 has_recall_tool: parent.had_recall_tool(),
                 is_unrecorded: parent.is_in_memory(),
@@ -212,7 +218,14 @@ impl Gateway {
     fn pass_on_notices(&self, thread: &mut Thread) {
         for notice in thread.take_notices() {
             let text = wording::notice(&notice, thread.session.vault().masker());
-            self.tell(thread.main_thread(), &text);
+            let main_thread = thread.main_thread();
+            if !matches!(notice, ThreadNotice::Session(Notice::Cut(_))) {
+                self.tell(main_thread, &text);
+            } else if main_thread == thread.name() {
+                self.hosts().add_news(main_thread, text);
+            } else {
+                self.hosts().add_news(main_thread, format!("in a subagent, {text}"));
+            }
         }
     }
 

@@ -45,6 +45,14 @@ impl Setup {
         }
     }
 
+    /// The command that runs the host with these `arguments` as if ctx were not installed.
+    pub fn command_without_ctx(&self, arguments: Vec<OsString>) -> Result<Command, SetupError> {
+        match self.0.agent {
+            Agent::Claude => claude::command_without_ctx(&self.0, arguments),
+            Agent::Codex => codex::command_without_ctx(&self.0, arguments),
+        }
+    }
+
     /// Has the host use ctx from now on, however it is started. It is safe to repeat.
     pub fn install(&self) -> Result<Changes, SetupError> {
         match self.0.agent {

@@ -5,7 +5,9 @@ use ctx_core::{Format, FormatError};
 use ctx_home::Home;
 use ctx_logs::pi::{Branch, Failure, MarksEntry, usage_of};
 use ctx_session::requests::{RequestEnd, Ticket};
+use ctx_session::snapshot::Figures;
 use ctx_session::{Halt, Notice, Record, Session};
+use ctx_store::{Place, Store};
 use serde_json::{Value, json};
 
 use super::payloads::Payloads;
@@ -18,6 +20,9 @@ pub(super) struct Adapter {
     branch: Branch,
     hosted: HostedCalls,
     payloads: Payloads,
+    store: Store,
+    /// The figures that the store has.
+    kept: Option<Figures>,
     /// The end of a request. Pi may store its reply later, and the log is to say what that cost.
     ended: Option<(Ticket, RequestEnd)>,
     /// The branch has a ledger entry from a newer ctx.
@@ -30,6 +35,7 @@ pub(super) struct Adapter {
 
 impl Adapter {
     pub(super) fn new(home: Home, host: &Host) -> Self {
+        let store = Store::at(&home);
         let mut session = Session::new(home, host.config());
         session.set_registry(registry::of(Vec::new()));
         let (branch, hosted, newer_ledger, last_error, announced, has_offered_to_reveal) =
@@ -39,6 +45,8 @@ impl Adapter {
             branch,
             hosted,
             payloads: Payloads::default(),
+            store,
+            kept: None,
             ended: None,
             newer_ledger,
             last_error,
@@ -61,9 +69,15 @@ impl Adapter {
             let edits = self.branch.missing_edits(self.session.engine());
             reply.edits = edits.map(|edits| json!(edits.to_stored()));
         }
+        // No request waits for these.
+        let is_at_rest =
+            matches!(event, HostEvent::Sync | HostEvent::Leaving(_) | HostEvent::Answered { .. });
         reply.action = self.handle(event, &host, &mut reply);
         self.pass_on_records(&mut reply);
         self.pass_on_notices(&mut reply);
+        if is_at_rest {
+            self.keep_figures(&host);
+        }
         reply.is_scoring = self.session.is_scoring();
         reply.has_open_work = self.session.has_open_work() || self.ended.is_some();
         reply.footer = Some(status::footer(&self.session));
@@ -150,7 +164,7 @@ impl Adapter {
 
     /// Tells the user why ctx is not pruning, once for each reason that they did not choose.
     fn announce(&mut self, reply: &mut SidecarReply) {
-        let halt = self.session.halt().filter(|halt| *halt != Halt::Off);
+        let halt = self.session.halt().filter(|halt| !halt.is_chosen());
         if let Some(new) = halt.as_ref().filter(|_| halt != self.announced) {
             let text = format!("ctx: {}.", wording::halt(new));
             // What was being added to an invalid file may be private, and is not masked yet.
@@ -201,6 +215,23 @@ impl Adapter {
         }
     }
 
+    /// Stores the figures for the commands that run outside Pi, if they have changed.
+    fn keep_figures(&mut self, host: &Host) {
+        let figures = self.session.figures();
+        if figures.requests == 0 || host.session.is_empty() || self.kept.as_ref() == Some(&figures)
+        {
+            return;
+        }
+        let place = Place {
+            name: format!("{}.{}", self.session.host().name, host.session),
+            folder: host.cwd.clone(),
+            log: host.log.clone(),
+            at: self.session.meter().latest_at,
+            ..Place::default()
+        };
+        self.kept.insert(figures).keep(&self.store, &place);
+    }
+
     fn pass_on_records(&mut self, reply: &mut SidecarReply) {
         for record in self.session.take_records() {
             match record {
@@ -215,6 +246,7 @@ impl Adapter {
             let text = wording::notice(&notice, self.session.vault().masker());
             let is_new = self.last_error.as_ref() != Some(&text);
             match notice {
+                Notice::Cut(_) => reply.tell(format!("ctx: {text}")),
                 Notice::PlanRefused(_) => self.last_error = Some(text),
                 Notice::LogFailed(_) if !is_new => {}
                 Notice::LogFailed(_) => {

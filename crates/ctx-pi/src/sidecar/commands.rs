@@ -1,11 +1,14 @@
-//! The `/ctx-*` commands.
+//! The `/ctx` and `/ctx-*` commands.
 
 use ctx_core::text::{compact, counted};
-use ctx_prune::{Pin, Tuning};
-use ctx_session::{Halt, Pinned, Reset, Session};
+use ctx_prune::Pin;
+use ctx_session::{Halt, Reset, Session};
 
 use super::protocol::{Action, Command, Host, SidecarReply};
 use super::{settings, status, values, wording};
+
+/// How many of the largest pieces of each state `/ctx` lists.
+const LISTED: usize = 2;
 
 pub(super) fn run(
     session: &mut Session,
@@ -16,7 +19,7 @@ pub(super) fn run(
 ) -> Option<Action> {
     let args = command.args.trim().trim_matches(['"', '\'', '`']);
     if let Some(halt @ Halt::NewerLedger(_)) = session.halt()
-        && matches!(command.name.as_str(), "reset" | "pin" | "unpin")
+        && matches!(command.name.as_str(), "reset" | "pin" | "unpin" | "cut" | "off" | "on")
     {
         reply.warn(format!("Nothing changed: {}.", wording::halt(&halt)));
         return None;
@@ -26,17 +29,17 @@ pub(super) fn run(
         "allow" => return values::allow(session, args, reply),
         "settings" => return settings::run(session, args, reply),
         "status" => reply.tell(status::report(session, host, command, last_error)),
+        "show" => {
+            let listed = if args == "--all" { usize::MAX } else { LISTED };
+            reply.tell(session.snapshot().lines(listed).join("\n"));
+        }
+        "cut" => reply.tell(session.order_cut().unwrap_or_else(|why_not| why_not)),
+        // Masking is the extension's switch, so that it works without this process.
+        "off" | "on" => reply.tell(session.switch(Some(command.name == "on"), None)),
         "prune" => reply.tell(prune(session)),
         "pin" | "unpin" if args.is_empty() => reply.tell(pins(session)),
         "pin" => match session.pin(args) {
-            Ok(Pinned { pin, results: 0, .. }) => reply.tell(format!(
-                "Pinned {pin}, but nothing so far has read or changed it, or has it as its ref. A \
-                 pin takes no wildcards; /ctx-unpin undoes it."
-            )),
-            Ok(Pinned { pin, results, restored }) => reply.tell(format!(
-                "Pinned {pin}: {} so far, {restored} made whole again.",
-                counted(results, "result")
-            )),
+            Ok(pinned) => reply.tell(pinned.describe("/ctx-unpin")),
             Err(error) => reply.warn(format!("Not pinned: {error}. /compact first.")),
         },
         "unpin" => reply.tell(match session.unpin(args) {
@@ -68,11 +71,7 @@ fn prune(session: &mut Session) -> String {
 fn reset(session: &mut Session, has_compacted: bool, reply: &mut SidecarReply) -> Option<Action> {
     let outcome = session.reset(has_compacted);
     match outcome {
-        Reset::Released(count) => reply.tell(format!(
-            "Released {}. Nothing is cut for the next {} requests; /ctx-settings turns pruning off.",
-            counted(count, "result"),
-            Tuning::default().released_hold
-        )),
+        Reset::Released(count) => reply.tell(session.describe_release(count)),
         Reset::AlreadyWhole => reply.tell("Every result in the context is whole."),
         Reset::CompactFirst => {
             reply.tell("The whole history would not fit the window, so Pi compacts first.")

@@ -48,6 +48,7 @@ impl Host {
             destination: pi::destination(&self.model),
             window: self.window(),
             is_unmasked: !self.masking,
+            is_unmasked_by_host: !self.masking,
             halt: halts.into_iter().flatten().next(),
         }
     }

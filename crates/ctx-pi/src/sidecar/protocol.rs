@@ -40,6 +40,10 @@ pub struct ExtensionCall {
 pub(super) struct Host {
     pub(super) version: String,
     pub(super) cwd: String,
+    /// The id of Pi's session.
+    pub(super) session: String,
+    /// Its log, if Pi keeps one.
+    pub(super) log: Option<String>,
     /// Unix milliseconds.
     pub(super) now: i64,
     /// Pi's object for the selected model or, if that is virtual, for the one that last answered.
@@ -102,7 +106,7 @@ pub(super) enum HostEvent {
     Classified(Outcome),
     /// The session is ending while the sidecar has open work.
     Closing,
-    /// The user has run `/ctx-NAME`.
+    /// The user has run `/ctx-NAME` or `/ctx NAME`.
     Command(Command),
 }
 

@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use ctx_core::text::{clip, compact, counted, dollars};
-use ctx_prune::{Binding, Meter, Model, describe};
+use ctx_prune::{Binding, Model, describe};
 use ctx_session::classifier::{ClassifierState, NONE};
+use ctx_session::snapshot::{Figures, Sides};
 use ctx_session::{Halt, NoCut, Session};
 use serde_json::json;
 
@@ -20,15 +21,15 @@ pub(super) fn footer(session: &Session) -> String {
     let state = match session.halt() {
         None => "",
         Some(Halt::Unsupported(_)) => return "ctx: status only".into(),
-        Some(Halt::Off) => " (off)",
+        Some(halt) if halt.is_chosen() => " (off)",
         Some(halt) if halt.is_standby() => " (standby)",
         Some(_) => " (paused)",
     };
-    let (engine, mut parts) = (session.engine(), Vec::new());
-    if engine.meter().cuts > 0 {
-        parts
-            .extend([format!("{} omitted", compact(engine.omitted_tokens())), net(engine.meter())]);
+    let (figures, mut parts) = (session.figures(), Vec::new());
+    if figures.cuts > 0 {
+        parts.push(format!("{} omitted", compact(session.engine().omitted_tokens())));
     }
+    parts.extend(figures.has_changed_bill().then(|| figures.net()));
     let masked = session.vault().masked().count();
     parts.extend((masked > 0 && !session.host().is_unmasked).then(|| format!("{masked} masked")));
     format!("ctx{state}: {}", if parts.is_empty() { "ready".into() } else { parts.join(", ") })
@@ -74,7 +75,7 @@ pub(super) fn report(
     if host.is_supported() {
         lines.extend(omissions(session));
         lines.push(format!("Recalls: {}", engine.conversation().recalls()));
-        lines.extend([bill(engine.meter()), masking(session), classifier(session)]);
+        lines.extend([bill(&session.figures()), masking(session), classifier(session)]);
         lines.extend(engine.ledger().pins().iter().map(|pin| format!("Pinned: {pin}")));
     }
     lines.push(model(&session.host().request.model));
@@ -132,25 +133,14 @@ fn omissions(session: &Session) -> Vec<String> {
     std::iter::once(total).chain(listed.into_iter().take(LISTED).map(line)).chain(more).collect()
 }
 
-/// The net saving, or the loss.
-fn net(meter: &Meter) -> String {
-    let (with, without) = (meter.with.bill, meter.without.bill);
-    let (saving, amount) = if without.dollars > 0.0 {
-        let saving = without.dollars - with.dollars;
-        (saving, dollars(saving.abs()))
-    } else {
-        (meter.saving(), format!("{} tokens", compact(meter.saving().abs() as u64)))
-    };
-    format!("{} {amount}", if saving < 0.0 { "net loss" } else { "net saving" })
-}
-
-fn bill(meter: &Meter) -> String {
-    if meter.cuts == 0 {
+fn bill(figures: &Figures) -> String {
+    if !figures.has_changed_bill() {
         return "Bill: no saving yet, since nothing has been cut".into();
     }
-    let share = 100.0 * meter.saving().abs() / meter.without.bill.cost.max(1.0);
-    let cuts = counted(meter.cuts as usize, "cut");
-    format!("Bill: {} ({share:.1}%, modelled), after {cuts} and the recalls", net(meter))
+    let Sides { with_ctx, without_ctx } = figures.cost;
+    let share = 100.0 * (without_ctx - with_ctx).abs() / without_ctx.max(1.0);
+    let cuts = counted(figures.cuts as usize, "cut");
+    format!("Bill: {} ({share:.1}%, modelled), after {cuts} and the recalls", figures.net())
 }
 
 fn masking(session: &Session) -> String {

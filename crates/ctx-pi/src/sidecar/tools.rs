@@ -3,8 +3,8 @@
 use std::path::{Component, Path, PathBuf};
 
 use ctx_prune::{Call, Query, RECALL_TOOL};
-use ctx_session::Session;
 use ctx_session::restore::{Decision, Effect, HostTools, NewText};
+use ctx_session::{Session, refusal_of_command};
 use percent_encoding::percent_decode_str;
 use semver::Version;
 use serde_json::Value;
@@ -17,6 +17,10 @@ const KEEPS_PATHS_AS_TYPED: Version = Version::new(1, 11, 0);
 
 pub(super) fn check(session: &Session, host: &Host, call: ToolCall) -> Option<Action> {
     let ToolCall { name, input, granted } = call;
+    let command = input["command"].as_str().filter(|_| name == "bash");
+    if let Some(text) = command.and_then(refusal_of_command) {
+        return Some(Action::Refuse { text });
+    }
     let call = Call { id: String::new(), tool: name, arguments: input };
     Some(match session.check_call(&call, host, &granted) {
         Ok(Decision::Pass) => return None,

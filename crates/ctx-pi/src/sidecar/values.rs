@@ -1,6 +1,6 @@
 //! `/ctx-allow` and `/ctx-reveal`. What they show is on the user's screen only, and in no session.
 
-use ctx_core::text::{clip, counted};
+use ctx_core::text::counted;
 use ctx_egress::{Kind, STAND_IN_PREFIX, stand_ins};
 use ctx_session::{AllowError, Session};
 
@@ -21,7 +21,8 @@ pub(super) fn allow(session: &mut Session, args: &str, reply: &mut SidecarReply)
             let lines: Vec<_> = allowed.iter().map(|entry| label(session, entry)).collect();
             Ok(format!("Not secrets (/ctx-allow undo masks one again):\n{}", lines.join("\n")))
         }
-        ("undo", entry) => session
+        _ if args.split_whitespace().any(|word| word == "--use") => allow_use(session, args),
+        ("undo" | "--undo", entry) => session
             .disallow(entry)
             .map(|()| "It is masked again. If it was sent meanwhile, rotate it.".into()),
         _ => session.allow(args).map(|stand_in| {
@@ -34,9 +35,24 @@ pub(super) fn allow(session: &mut Session, args: &str, reply: &mut SidecarReply)
         Err(AllowError::NotAllowed) => {
             reply.tell("No such value is marked as not a secret. /ctx-allow list shows them.")
         }
-        Err(AllowError::Settings(error)) => reply.warn(format!("Not saved: {error}")),
+        Err(error) => reply.warn(format!("Not saved: {error}")),
     }
     None
+}
+
+/// `--use NAME --project [--undo]`. For one session, Pi's dialog gives that permission.
+fn allow_use(session: &mut Session, args: &str) -> Result<String, AllowError> {
+    let (options, names): (Vec<&str>, Vec<&str>) =
+        args.split_whitespace().partition(|word| word.starts_with("--"));
+    if names.is_empty() || !options.contains(&"--project") {
+        return Ok(
+            "Use /ctx allow --use NAME --project. For this session alone, answer the dialog."
+                .into(),
+        );
+    }
+    let is_allowed = !options.contains(&"--undo");
+    let lines = names.into_iter().map(|name| session.allow_in_project(name, is_allowed));
+    Ok(lines.collect::<Result<Vec<_>, _>>()?.join("\n"))
 }
 
 fn offer_values(
@@ -79,21 +95,11 @@ fn label(session: &Session, stand_in: &str) -> String {
 /// `/ctx-reveal [TEXT]`: the values of the stand-ins in that text, or else in the last answer.
 pub(super) fn reveal(session: &Session, args: &str) -> String {
     let text = if args.is_empty() { last_answer(session) } else { args };
-    let mut names: Vec<&str> = Vec::new();
-    for name in stand_ins(text.as_bytes()).map(|span| &text[span]) {
-        names.extend((!names.contains(&name) && names.len() < LISTED).then_some(name));
-    }
-    if names.is_empty() {
+    let lines = session.reveal(text);
+    if lines.is_empty() {
         return format!("There is no stand-in there. Use /ctx-reveal {STAND_IN_PREFIX}…");
     }
-    let line = |name: &&str| match session.vault().value(name).map(String::from_utf8_lossy) {
-        Some(value) => {
-            let value = clip(&value, 4_000).replace(|c: char| c.is_control() && c != '\n', " ");
-            format!("{name} is {}: {value}", session.source_of(name).describe(name))
-        }
-        None => format!("{name} has no value on this branch."),
-    };
-    format!("On your screen only:\n{}", names.iter().map(line).collect::<Vec<_>>().join("\n"))
+    format!("On your screen only:\n{}", lines[..lines.len().min(LISTED)].join("\n"))
 }
 
 /// Says how to see the values behind the last answer's stand-ins, and returns whether it has any.

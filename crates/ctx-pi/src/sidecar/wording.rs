@@ -21,6 +21,7 @@ pub(super) fn halt(halt: &Halt) -> String {
         }
         Halt::RecallInactive => format!("standing by, since the {RECALL_TOOL} tool is not active"),
         Halt::Off => "automatic pruning is off (/ctx-settings)".into(),
+        Halt::SwitchedOff => "cuts are off for this conversation (/ctx on)".into(),
     }
 }
 
@@ -73,6 +74,7 @@ pub(super) fn not_sent(cause: &NotSent) -> &'static str {
 
 pub(super) fn notice(notice: &Notice, masker: &Masker) -> String {
     match notice {
+        Notice::Cut(news) => news.to_string(),
         Notice::LateSecrets { count, kind } => format!(
             "{} ({kind}) had already been sent before it showed itself to be a secret. Rotate it. \
              New copies are masked, and the old ones at the next cut or change of provider.",

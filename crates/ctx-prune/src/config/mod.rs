@@ -1,8 +1,10 @@
 //! What an engine is set up with.
 
+mod never_cut;
 mod profile;
 mod tuning;
 
+pub use never_cut::NeverCut;
 pub use profile::{Profile, RECALL_TOOL};
 pub use tuning::Tuning;
 
@@ -15,11 +17,18 @@ pub struct Config {
     pub profile: Profile,
     /// The constants that decisions go by.
     pub tuning: Tuning,
+    /// What the user never wants cut.
+    pub never_cut: NeverCut,
 }
 
 impl Config {
     /// The default profile and tuning, for a conversation in `cwd`.
     pub fn new(cwd: &str) -> Self {
-        Self { cwd: cwd.into(), profile: Profile::default(), tuning: Tuning::default() }
+        Self {
+            cwd: cwd.into(),
+            profile: Profile::default(),
+            tuning: Tuning::default(),
+            never_cut: NeverCut::default(),
+        }
     }
 }

@@ -88,7 +88,7 @@ pub struct Usage {
 }
 
 /// A tool call.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Call {
     /// The id that its result carries. Some providers reuse them.
     pub id: String,

@@ -38,6 +38,8 @@ pub(crate) struct Situation<'a> {
     pub(crate) reasoning_loss: f64,
     /// The person has asked for a cut.
     pub(crate) is_asked: bool,
+    /// They want it whatever it costs.
+    pub(crate) is_ordered: bool,
     /// History has changed since the last request, so the young part is lost whatever ctx does.
     pub(crate) edited: bool,
     /// The user has just spoken.
@@ -87,7 +89,8 @@ impl<'a> Situation<'a> {
 
     /// The first rule that has a verdict decides.
     fn decide(&self, cut: &Candidate, more_soon: impl FnOnce() -> u64) -> Verdict {
-        let rules: [Rule<'a>; 11] = [
+        let rules: [Rule<'a>; 12] = [
+            Self::cut_when_ordered,
             Self::wait_for_enough_stale_text,
             Self::cut_when_the_cache_is_lost,
             Self::cut_to_save_a_full_window,
@@ -104,6 +107,10 @@ impl<'a> Situation<'a> {
             let waits = self.is_piling_up(cut, more_soon);
             if waits { Err(Wait::PilingUp(cut.stale)) } else { Ok(Trigger::Payback) }
         })
+    }
+
+    fn cut_when_ordered(&self, cut: &Candidate) -> Option<Verdict> {
+        (self.is_ordered && cut.stale > 0).then_some(Ok(Trigger::Ordered))
     }
 
     fn wait_for_enough_stale_text(&self, cut: &Candidate) -> Option<Verdict> {
@@ -180,7 +187,7 @@ impl<'a> Situation<'a> {
         (!self.comes_back(cut)).then_some(Err(Wait::NotYetWorthIt(cut.stale)))
     }
 
-    fn price(&self, cut: &Candidate) -> f64 {
+    pub(crate) fn price(&self, cut: &Candidate) -> f64 {
         cut.price(&self.cached, self.tariff) + self.reasoning_loss
     }
 

@@ -110,6 +110,10 @@ pub struct Meter {
     /// Without pruning, had the host been set to cache for five minutes, and for an hour. Where a
     /// model has no such choice, both have what `without` has.
     pub by_lifetime: [Account; 2],
+    /// How many requests there have been.
+    pub requests: u32,
+    /// When the latest left, in Unix milliseconds.
+    pub latest_at: i64,
     /// Requests at which ctx changed history, and the host had not.
     pub cuts: u32,
     /// Tokens that were written for an hour at ctx's wish.

@@ -148,6 +148,8 @@ impl CostTracker {
                 reported_read,
                 is_extra,
             });
+            billing.meter.requests += 1;
+            billing.meter.latest_at = at;
         }
         let is_kept_longer = stable.is_for_an_hour && is_as_sent;
         let kept_longer = if is_kept_longer { self.bills[0].billing.stable } else { 0 };

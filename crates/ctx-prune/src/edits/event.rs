@@ -60,6 +60,18 @@ pub enum Event {
         /// What was kept.
         pin: Pin,
     },
+    /// The user has switched something off for this conversation, or on again.
+    Switch(Switches),
+}
+
+/// What the user has switched off for one conversation.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Switches {
+    /// No cut is made unasked. Those in force stay.
+    pub cuts_off: bool,
+    /// Secrets are sent as they are.
+    pub masking_off: bool,
 }
 
 impl Event {
@@ -165,6 +177,8 @@ pub enum Trigger {
     Window,
     /// The user wants a small context more than a small bill.
     SmallContext,
+    /// The user has ordered it.
+    Ordered,
 }
 
 impl fmt::Display for Trigger {
@@ -175,6 +189,7 @@ impl fmt::Display for Trigger {
             Self::Payback => "the saving repays the rewrite",
             Self::Window => "the window was about to fill",
             Self::SmallContext => "your settings ask for a small context",
+            Self::Ordered => "you asked for it",
         })
     }
 }

@@ -7,7 +7,7 @@ use ctx_core::{Reducer, Ref};
 use foldhash::HashMap;
 
 use super::cache_mark::CacheMark;
-use super::event::{Event, Stub};
+use super::event::{Event, Stub, Switches};
 use super::fold::Fold;
 use super::pin::Pin;
 
@@ -20,6 +20,7 @@ pub struct Ledger {
     pins: BTreeSet<Pin>,
     rejected: BTreeSet<String>,
     mark: CacheMark,
+    switches: Switches,
 }
 
 impl Ledger {
@@ -51,6 +52,11 @@ impl Ledger {
         self.mark
     }
 
+    /// What the user has switched off.
+    pub fn switches(&self) -> Switches {
+        self.switches
+    }
+
     /// What is pinned.
     pub fn pins(&self) -> &BTreeSet<Pin> {
         &self.pins
@@ -77,6 +83,7 @@ impl Reducer for Ledger {
             | Event::DropReasoning
             | Event::Scored(_) => {}
             Event::Reject { model, .. } => drop(self.rejected.insert(model.clone())),
+            Event::Switch(switches) => self.switches = *switches,
             Event::ClearRejections => self.rejected.clear(),
             Event::Pin { pin } => drop(self.pins.insert(pin.clone())),
             Event::Unpin { pin } => drop(self.pins.remove(pin)),

@@ -11,6 +11,7 @@ use super::event::{Event, Stub};
 use super::fold::{Detail, Fold};
 use super::ledger::Ledger;
 use super::outgoing::Outgoing;
+use crate::config::NeverCut;
 use crate::conversation::{
     Bulk, Change, Conversation, Key, NameCounts, Position, digest, name_keys,
 };
@@ -18,6 +19,8 @@ use crate::conversation::{
 #[derive(Debug, Default)]
 pub(crate) struct View {
     ledger: Ledger,
+    /// It holds results as pins do.
+    pub(crate) never_cut: NeverCut,
     /// By position, the ledger's stubs that fit their results, in the window or not.
     fitted: Vec<Option<Arc<Stub>>>,
     /// The same for folds, at each of their messages.

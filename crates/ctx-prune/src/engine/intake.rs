@@ -1,7 +1,7 @@
 //! How an engine takes in steps.
 
 use super::state::Engine;
-use crate::config::Tuning;
+use crate::config::{NeverCut, Tuning};
 use crate::conversation::{Message, Position, Role, tokens};
 use crate::edits::{Event, Undo};
 use crate::step::Step;
@@ -19,6 +19,15 @@ impl Engine {
     pub fn retune(&mut self, tuning: Tuning) {
         if std::mem::replace(&mut self.tuning, tuning) != tuning {
             self.selector.retune(&tuning);
+            self.is_window_outdated = true;
+            self.update_window();
+        }
+    }
+
+    /// Goes by other lasting `rules` from now on. The edits in force stay.
+    pub fn set_never_cut(&mut self, rules: NeverCut) {
+        if self.view.never_cut != rules {
+            self.view.never_cut = rules;
             self.is_window_outdated = true;
             self.update_window();
         }

@@ -112,7 +112,7 @@ impl Engine {
         best.map(|(_, reply)| reply)
     }
 
-    fn size_as_sent(&self, sent: &Outgoing) -> f64 {
+    pub(super) fn size_as_sent(&self, sent: &Outgoing) -> f64 {
         let bulk = self.conversation.items()[sent.position].bulk;
         self.scale().size(bulk) - self.scale().shrinkage(sent.change(bulk))
     }

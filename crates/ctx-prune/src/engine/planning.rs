@@ -173,7 +173,7 @@ impl Engine {
     }
 
     /// When the user has been away for over an hour, no file is in use any more.
-    fn moment_of(&self, request: &Request) -> Moment {
+    pub(super) fn moment_of(&self, request: &Request) -> Moment {
         let moment = self.moment(request.limit);
         if self.costs.caches.is_idle_for(HOUR, request.now) { moment.much_later() } else { moment }
     }
@@ -198,7 +198,7 @@ impl Engine {
         if drops_older { cached.without_mark() } else { cached }
     }
 
-    fn situation(&self, request: &Request) -> Situation<'_> {
+    pub(super) fn situation(&self, request: &Request) -> Situation<'_> {
         let prompt = self.prompt_tokens();
         let would_be_compacted = |limit: u64| {
             self.costs.has_postponed_compaction()
@@ -221,6 +221,7 @@ impl Engine {
             is_postponing: !request.never_compacts && request.limit.is_some_and(would_be_compacted),
             reasoning_loss: if is_between_tasks { 0.0 } else { reasoning_loss },
             is_asked: request.is_asked,
+            is_ordered: request.is_ordered,
             edited: self.costs.is_history_changed(),
             is_new_turn: request.is_asked
                 || self.unsent().any(|item| matches!(item.message.role, Role::User)),

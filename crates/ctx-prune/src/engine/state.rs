@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::config::{Config, Tuning};
+use crate::config::{Config, NeverCut, Tuning};
 use crate::conversation::{Change, Conversation, NameCounts, Position, Reply};
 use crate::cost::{CostTracker, Density, Meter, Scale, UsageBasis};
 use crate::edits::{Event, Ledger, Outgoing, Stub, Undo, View};
@@ -46,15 +46,17 @@ impl Engine {
     }
 
     pub(crate) fn with_basis(
-        Config { cwd, profile, tuning }: Config,
+        Config { cwd, profile, tuning, never_cut }: Config,
         basis: UsageBasis,
         hindsight: Option<Density>,
     ) -> Self {
+        let mut view = View::default();
+        view.never_cut = never_cut;
         Self {
             tuning,
             costs: CostTracker::new(basis, hindsight, &profile),
             conversation: Conversation::new(&cwd, profile),
-            view: View::default(),
+            view,
             selector: Selector::new(&tuning),
             undo: Undo::default(),
             reasoned: BTreeMap::new(),
@@ -156,6 +158,16 @@ impl Engine {
     /// The constants that it goes by.
     pub fn tuning(&self) -> Tuning {
         self.tuning
+    }
+
+    /// What the user never wants cut.
+    pub fn never_cut(&self) -> &NeverCut {
+        &self.view.never_cut
+    }
+
+    /// Whether the next request will differ from the last in more than its new messages.
+    pub fn is_history_changed(&self) -> bool {
+        self.costs.is_history_changed()
     }
 
     /// The decisions in force.

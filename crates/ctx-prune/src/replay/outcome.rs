@@ -66,6 +66,8 @@ pub struct Edit {
     pub origin: usize,
     /// The call, in a few words.
     pub source: String,
+    /// How the result begins, masked, in a replay that was given a masking.
+    pub replaced: String,
     /// What is sent in its place.
     pub stub: Stub,
 }

@@ -53,6 +53,8 @@ pub struct Replayer<'a> {
     pub config: Config,
     /// The prices, where they are not those in the steps.
     pub pricing: Pricing,
+    /// The steps are known to be of a run with ctx on, even if it decided nothing there.
+    pub is_recorded: bool,
     /// What masks the originals that stubs are written from. Without it, secrets are blanked out.
     pub masking: Option<&'a mut dyn Masking>,
     /// A classifier, for steps [`without_cuts`](crate::without_cuts). It is asked after each request
@@ -65,13 +67,13 @@ type Scorer<'a> = &'a mut dyn FnMut(&Engine) -> Option<Scored>;
 impl Replayer<'_> {
     /// One with no options set.
     pub fn new(config: Config) -> Self {
-        Self { config, pricing: Pricing::default(), masking: None, score: None }
+        Self { config, pricing: Pricing::default(), is_recorded: false, masking: None, score: None }
     }
 
     /// Replays `steps`.
     pub fn run(self, steps: Vec<Step>) -> Result<Replay, Refused> {
-        let Self { config, pricing, masking, mut score } = self;
-        let recorded = score.is_none() && has_decisions(&steps);
+        let Self { config, pricing, is_recorded, masking, mut score } = self;
+        let recorded = score.is_none() && (is_recorded || has_decisions(&steps));
         let basis = match (recorded, pricing.has_other_cache()) {
             (true, _) => UsageBasis::AsSent,
             (false, true) => UsageBasis::OtherCache,
@@ -179,7 +181,11 @@ impl Run {
                 // A recorded stub was screened again on its way out, or was made with masking off.
                 stub.text = masker.mask(&stub.text).text.into_owned();
             }
-            self.edits.push(Edit { origin: conversation.message(position).origin, source, stub });
+            let original = conversation.content(position).text();
+            let start = || clip(&masker.mask(original).text, 4 * SHOWN_BYTES).into_owned();
+            let replaced = self.shows_originals.then(start).unwrap_or_default();
+            let origin = conversation.message(position).origin;
+            self.edits.push(Edit { origin, source, replaced, stub });
             if let Some(misses) = &mut self.misses {
                 misses.note_edit(&self.engine, position);
             }

@@ -9,7 +9,9 @@ mod protections;
 mod runs;
 mod score;
 mod selector;
+mod standing;
 mod stubs;
 
 pub(crate) use liveness::Moment;
 pub(crate) use selector::{Estimate, Selection, Selector};
+pub use standing::Standing;

@@ -13,6 +13,7 @@ use super::liveness::{FileId, Liveness, Moment};
 use super::old_step::OldStep;
 use super::runs::{Run, Runs};
 use super::score::Score;
+use super::standing::Standing;
 use super::stubs;
 use crate::config::Tuning;
 use crate::conversation::{Change, Conversation, Position};
@@ -229,6 +230,37 @@ impl Selection<'_> {
             .chain(self.stale(&runs, moment).map(|result| result.position))
             .chain(recent)
             .collect()
+    }
+
+    /// Each result of the window that is sent whole, and why it is at `moment`.
+    pub(crate) fn standings(&self, moment: Moment) -> BTreeMap<Position, Standing> {
+        let &Self { conversation, view, selector, .. } = self;
+        let runs = self.runs(moment);
+        let folded = runs.iter().flat_map(|run| &run.steps).flat_map(|step| &step.members);
+        let stale = self.stale(&runs, moment).map(|result| result.position);
+        let old: BTreeSet<Position> = folded.copied().chain(stale).collect();
+        let tail_start = selector.backlog.messages + self.arrivals.messages;
+        let standing = |index: usize, position: Position| {
+            let item = &conversation.items()[position];
+            let files = selector.liveness.files_read(item);
+            match self.verdict(position, &files, moment) {
+                _ if index >= tail_start => Standing::Recent,
+                _ if old.contains(&position) => Standing::Old,
+                Some(_) => Standing::Small,
+                None if item.is_lasting() => Standing::Lasting,
+                None if item.is_recall() => Standing::Recalled,
+                None => Standing::InUse,
+            }
+        };
+        let mut standings = BTreeMap::new();
+        for (index, &position) in conversation.window().iter().enumerate() {
+            let item = &conversation.items()[position];
+            if item.result.is_some() && view.outgoing(conversation, position).is_whole() {
+                let held = Standing::of_protected(item, conversation, view);
+                standings.insert(position, held.unwrap_or_else(|| standing(index, position)));
+            }
+        }
+        standings
     }
 
     /// The stubs and folds of a cut at `moment`.

@@ -65,6 +65,7 @@ pub fn compare(
     let replayer = Replayer {
         config: config.clone(),
         pricing: pricing.clone(),
+        is_recorded: false,
         masking: Some(&mut masking),
         score: Some(&mut score),
     };

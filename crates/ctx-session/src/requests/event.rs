@@ -8,6 +8,8 @@ use derive_more::{Add, AddAssign, Sub};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::obstacle::Obstacle;
+
 /// One line of the log.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "kebab-case")]
@@ -102,6 +104,12 @@ pub struct SoFar {
     /// Its ends say what each request has added. In the logs of 0.2.0 only these totals show that.
     #[serde(default)]
     pub is_itemized: bool,
+    /// A subscription pays for this request.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub on_subscription: bool,
+    /// Why this request got no cut, if one was looked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub obstacle: Option<Obstacle>,
 }
 
 /// What the provider reported.
@@ -143,8 +151,8 @@ pub struct Added {
     pub bill: i64,
     /// The same without ctx.
     pub unpruned_bill: i64,
-    /// The prompt tokens that would have been sent without ctx.
-    pub unpruned_prompt: i64,
+    /// The prompt tokens that ctx has spared.
+    pub spared: i64,
     /// Requests at which ctx changed history.
     pub cuts: i64,
     /// Calls of the recall tool.

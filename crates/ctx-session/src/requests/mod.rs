@@ -11,5 +11,5 @@ pub use event::{Added, Gap, RequestEnd, RequestEvent, SentRequest, SoFar};
 pub use files::{files_before, latest, logs_between, name_of_log};
 pub use gap_file::unwritten;
 pub use log::{LogError, RequestLog, Ticket};
-pub use summary::{ConversationUse, Used};
+pub use summary::{ConversationUse, Obstacles, Used};
 pub use usage::{UsageError, used_since};

@@ -6,6 +6,7 @@ use derive_more::AddAssign;
 use serde::{Deserialize, Serialize};
 
 use super::event::{Added, RequestEnd, RequestEvent, SentRequest, SoFar};
+use crate::obstacle::Obstacle;
 
 const HOUR: i64 = 3_600_000;
 /// The end of a request is looked for while no more than so many later ones are open.
@@ -24,8 +25,24 @@ pub struct Used {
     pub output: u64,
     /// The values that were masked for the first time in their conversation.
     pub masked: u64,
+    /// Those that a subscription paid for.
+    pub on_subscription: u64,
+    /// Those that got no cut, by the reason.
+    pub obstacles: Obstacles,
     /// What they added to their conversations' modelled figures.
     pub added: Added,
+}
+
+/// How many requests met each obstacle.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Obstacles(pub BTreeMap<Obstacle, u64>);
+
+impl std::ops::AddAssign for Obstacles {
+    fn add_assign(&mut self, other: Self) {
+        for (obstacle, count) in other.0 {
+            *self.0.entry(obstacle).or_default() += count;
+        }
+    }
 }
 
 /// One conversation's requests in one log.
@@ -82,6 +99,9 @@ impl ConversationUse {
         let is_first = self.hours.is_empty();
         let used = self.hours.entry(hour).or_default();
         used.requests += 1;
+        used.on_subscription += u64::from(now.on_subscription);
+        used.obstacles +=
+            Obstacles(now.obstacle.map(|obstacle| (obstacle, 1)).into_iter().collect());
         used.masked += now.masked.saturating_sub(self.latest.masked);
         if !(is_first || now.is_itemized) {
             used.added += growth(&self.latest, &now);

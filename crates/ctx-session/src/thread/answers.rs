@@ -51,6 +51,8 @@ impl Thread {
                 had_recall_tool: sent.has_recall_tool,
                 usage: used.usage,
                 other_passes: used.other_passes,
+                has_calls: report.stop_reason.as_deref() == Some("tool_use"),
+                conditions: sent.conditions,
             })]);
             self.session.count_answer();
         } else if has_renewed_cache {

@@ -38,6 +38,7 @@ mod follow;
 mod forks;
 mod host;
 mod notice;
+mod outside;
 mod prepare;
 mod projects;
 mod rebase;

@@ -12,6 +12,8 @@ pub enum ThreadNotice {
     Session(Notice),
     /// The conversation began elsewhere, or its record has been deleted.
     NoRecord,
+    /// The user has switched masking off for the conversation, maybe long ago.
+    MaskingOff,
     /// Nothing is cut, since the model is not offered the recall tool.
     NoRecallTool,
     /// A request went without a cut, which would have had this fault.

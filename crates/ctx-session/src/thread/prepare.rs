@@ -1,6 +1,7 @@
 //! From a request that comes in to the one that leaves.
 
 use ctx_prune::{Binding, Payment};
+use ctx_store::Conditions;
 use ctx_wire::{Body, Edit, Fault, History, Provider, Terms, asks_for_an_hour, offers_recall};
 
 use super::follow::keys_of;
@@ -10,7 +11,6 @@ use super::shared::SharedValues;
 use super::state::Thread;
 use crate::check::Violation;
 use crate::gate::{NotSent, Target};
-use crate::host::Halt;
 use crate::outgoing::{Additions, Draft, Written};
 
 impl Thread {
@@ -25,6 +25,7 @@ impl Thread {
         let history = &self.writer.history_of(body)?;
         let purpose = purpose_of(incoming, body, history);
         let is_own_history = self.take_in_request(body, history, incoming, purpose)?;
+        self.session.extend(self.steps.release_held());
         shared.exchange(self);
 
         let messages = keys_of(history);
@@ -37,7 +38,9 @@ impl Thread {
         let lent_tool = incoming.lendable_recall_tool.as_ref().filter(|_| needs_recall_tool);
         let model = body.model().unwrap_or_else(|| self.steps.latest_answer.model.clone());
         let can_cut = purpose != Purpose::Turn || has_recall_tool || lent_tool.is_some();
-        let terms = self.settle_terms(body, incoming, &model, can_cut);
+        let terms = self.terms_of(body, incoming, &model);
+        let conditions = self.conditions_of(incoming, can_cut);
+        self.describe_request(&model, terms, Some(&incoming.destination), conditions);
         if purpose == Purpose::Turn {
             // A cut takes effect only once it is stored, along with all that it leaves out.
             self.session.before_request();
@@ -77,6 +80,7 @@ impl Thread {
             extends_thread,
             messages,
             terms,
+            conditions,
             settings: body.cached_settings(),
             target,
             stand_ins,
@@ -185,24 +189,32 @@ impl Thread {
         self.follow(history, folder).map(|()| true)
     }
 
-    /// Tells the session of the request's model and limits, and gives the request's terms.
-    fn settle_terms(
-        &mut self,
-        body: &Body,
-        incoming: &Incoming,
-        model: &str,
-        can_cut: bool,
-    ) -> Terms {
+    fn conditions_of(&mut self, incoming: &Incoming, can_cut: bool) -> Conditions {
         if !can_cut && self.main_thread() == self.name() {
             self.notices.push(ThreadNotice::NoRecallTool);
         }
+        if self.session.engine().ledger().switches().masking_off {
+            self.notices.push(ThreadNotice::MaskingOff);
+        }
+        let (home, inherited) = (self.session.home(), incoming.inherited_switches);
+        // A prompt that has gone well past the limit shows that the user has raised it.
+        let is_in_force = |limit: &u64| self.steps.largest_prompt < limit + limit / 10;
+        Conditions {
+            limit: incoming.compaction_limit.filter(is_in_force),
+            lacks_recall_tool: !can_cut,
+            cuts_off: inherited.cuts_off || home.forbids_cuts(),
+            masking_off: inherited.masking_off || home.is_unmasked(),
+        }
+    }
+
+    fn terms_of(&self, body: &Body, incoming: &Incoming, model: &str) -> Terms {
         // A request asks for reasoning to be dropped in its `thinking` field, and needs a beta to do so.
         let thinks =
             body.field("thinking").is_some() && body.value("thinking")["type"] != "disabled";
         let can_drop_reasoning = thinks && incoming.allows_betas;
         let provider = self.host.provider;
         let asked = asks_for_an_hour(body);
-        let terms = Terms {
+        Terms {
             can_drop_reasoning,
             has_long_cache: asked == Some(true),
             forbids_an_hour: incoming.is_held_to_minutes,
@@ -216,14 +228,7 @@ impl Thread {
             },
             payment: if incoming.is_subscription { provider.plan() } else { Payment::PerToken },
             ..self.steps.latest_answer.terms
-        };
-        // A prompt that has gone well past the limit shows that the user has raised it.
-        let limit = incoming
-            .compaction_limit
-            .filter(|limit| self.steps.largest_prompt < limit + limit / 10);
-        let halt = (!can_cut).then_some(Halt::RecallInactive);
-        self.describe_request(model, terms, Some(&incoming.destination), limit, halt);
-        terms
+        }
     }
 
     fn target_of(&self, body: &Body, incoming: &Incoming, model: &str) -> Target {

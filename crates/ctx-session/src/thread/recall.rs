@@ -3,13 +3,12 @@
 use std::collections::HashMap;
 
 use ctx_prune::{Conversation, Query, RecallError};
-use ctx_store::{Entry, Journal, StoreError};
+use ctx_store::{Journal, StoreError};
 use ctx_wire::text::{Media, media_in};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::state::Thread;
-use super::steps::StepReader;
 
 /// An answer of the recall tool.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -62,17 +61,8 @@ impl Thread {
 
     /// The messages of `branch`, if all of them can be read.
     fn conversation_of(&self, branch: &Journal) -> Option<Conversation> {
-        let mut reader = StepReader::new(&self.host);
-        let mut steps = Vec::new();
-        for entry in branch.entries() {
-            let pieces = match entry {
-                Entry::Said { message, .. } => Some(branch.message(*message).ok()??),
-                _ => None,
-            };
-            steps.extend(reader.step(entry, pieces));
-        }
-        let conversation = Conversation::for_host(self.cwd(), self.host.profile.clone(), steps);
-        branch.problem().is_none().then_some(conversation)
+        let steps = self.steps_of(branch)?;
+        Some(Conversation::for_host(self.cwd(), self.host.profile.clone(), steps))
     }
 
     /// A host answers each call of a tool that was only lent with an error. This puts the real answer

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use ctx_core::Digest;
 use ctx_home::ProjectRules;
+use ctx_prune::Switches;
+use ctx_store::Conditions;
 use ctx_wire::Terms;
 use serde_json::Value;
 
@@ -47,6 +49,8 @@ pub struct Incoming {
     pub purpose: Purpose,
     /// Where its thread is.
     pub whereabouts: Whereabouts,
+    /// What the user has switched off for its parent, if it is a subagent's.
+    pub inherited_switches: Switches,
     /// The size of prompt at which the host compacts, if that is known.
     pub compaction_limit: Option<u64>,
     /// The declaration of the recall tool, if that may be added to a request which lacks it.
@@ -86,6 +90,7 @@ pub struct Outgoing {
     /// The keys of the messages in its history.
     pub(super) messages: Vec<Digest>,
     pub(super) terms: Terms,
+    pub(super) conditions: Conditions,
     /// See [`Body::cached_settings`](ctx_wire::Body::cached_settings).
     pub(super) settings: Digest,
     pub(super) target: Target,

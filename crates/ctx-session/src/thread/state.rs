@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use ctx_core::Digest;
 use ctx_egress::Kind;
 use ctx_home::Home;
-use ctx_prune::{Config, Request};
-use ctx_store::{Entry, Header, Journal, Store, StoreError};
+use ctx_prune::{Config, Event, Request, Switches};
+use ctx_store::{Conditions, Entry, Header, Journal, Store, StoreError};
 use ctx_wire::Terms;
 
 use super::host::HostRules;
@@ -67,7 +67,7 @@ impl Thread {
         };
         thread.take_in_all();
         let latest = thread.steps.latest_answer.clone();
-        thread.describe_request(&latest.model, latest.terms, None, None, None);
+        thread.describe_request(&latest.model, latest.terms, None, Conditions::default());
         thread
     }
 
@@ -142,6 +142,15 @@ impl Thread {
         self.journal.is_saved()
     }
 
+    /// What the user has switched off for it, also since its latest answer.
+    pub fn switches(&self) -> Switches {
+        let latest = self.journal.entries().iter().rev().find_map(|entry| match entry {
+            Entry::Ledger(Event::Switch(switches)) => Some(*switches),
+            _ => None,
+        });
+        latest.unwrap_or_default()
+    }
+
     /// The stand-ins and variables whose values any call may have.
     pub fn granted(&self) -> Vec<String> {
         let listed = self.session.home().variable("CTX_RESTORE").unwrap_or_default().split(',');
@@ -203,8 +212,8 @@ impl Thread {
             }
             pieces
         };
-        let step = |entry: &Entry| steps.step(entry, entry.message().and_then(&mut pieces_of));
-        session.extend(entries.iter().filter_map(step));
+        let read = |entry: &Entry| steps.steps(entry, entry.message().and_then(&mut pieces_of));
+        session.extend(entries.iter().flat_map(read));
         if entries.iter().any(|entry| matches!(entry, Entry::Answered(_)))
             && let Some(reply) = steps.awaited_reply()
         {
@@ -258,15 +267,17 @@ impl Thread {
         }
     }
 
-    /// Tells the session of its next request. `limit` is the size at which the host compacts.
+    /// Tells the session of its next request.
     pub(super) fn describe_request(
         &mut self,
         model: &str,
         terms: Terms,
         destination: Option<&str>,
-        limit: Option<u64>,
-        halt: Option<Halt>,
+        conditions: Conditions,
     ) {
+        let Conditions { limit, lacks_recall_tool, cuts_off, masking_off } = conditions;
+        let is_unmasked_by_host = masking_off || self.session.home().is_unmasked();
+        let halt = lacks_recall_tool.then_some(Halt::RecallInactive);
         let now = jiff::Timestamp::now().as_millisecond();
         let request =
             Request { model: self.steps.model(model, terms), now, limit, ..Request::default() };
@@ -275,15 +286,17 @@ impl Thread {
             request,
             destination: destination.map(String::from),
             window: Some(self.host.least_window),
-            is_unmasked: self.session.home().is_unmasked(),
-            halt,
+            is_unmasked: is_unmasked_by_host
+                || self.session.engine().ledger().switches().masking_off,
+            is_unmasked_by_host,
+            halt: halt.or(cuts_off.then_some(Halt::Off)),
         });
     }
 
     /// Has a pin or a reset refused if the history would not fit after it.
     pub fn limit_to_window(&mut self) {
         let mut host = self.session.host().clone();
-        host.request.limit = Some(self.host.least_window / 10 * 9);
+        host.request.limit.get_or_insert(self.host.least_window / 10 * 9);
         self.session.set_host(host);
     }
 }

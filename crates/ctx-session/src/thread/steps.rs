@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use ctx_core::Digest;
-use ctx_prune::{Content, Event, ListPrices, Message, Model, Position, Reply, Role, Step, Usage};
+use ctx_prune::{
+    Call, Content, Event, ListPrices, Message, Model, Position, Reply, Role, Step, Usage,
+};
 use ctx_store::{Answer, Entry};
 use ctx_wire::{Dialect, Part, Provider, Terms};
 use serde_json::Value;
@@ -33,6 +35,9 @@ pub(super) struct StepReader {
     had_new_settings: bool,
     /// The reply that goes with that answer has yet to come.
     awaits_reply: bool,
+    /// The decisions that the user has made since that answer, while they wait for its reply. Its
+    /// request did not carry them, and would be billed as if it had.
+    held: Option<Vec<Step>>,
     pub(super) largest_prompt: u64,
     /// The provider has reported a cached read since the host last asked for caching.
     pub(super) has_read_from_cache: bool,
@@ -54,6 +59,7 @@ impl StepReader {
             latest_answer: Answer::default(),
             had_new_settings: false,
             awaits_reply: false,
+            held: None,
             largest_prompt: 0,
             has_read_from_cache: false,
             was_cut: false,
@@ -62,8 +68,42 @@ impl StepReader {
         }
     }
 
-    /// `pieces` are those of the entry's message, if it is one and that has not been lost.
-    pub(super) fn step(&mut self, entry: &Entry, pieces: Option<Vec<Value>>) -> Option<Step> {
+    /// The steps that come with `entry`. `pieces` are those of its message, if it is one and that has
+    /// not been lost.
+    pub(super) fn steps(&mut self, entry: &Entry, pieces: Option<Vec<Value>>) -> Vec<Step> {
+        let step = self.step(entry, pieces);
+        match (entry, &mut self.held) {
+            (Entry::Ledger(_), Some(held)) => {
+                held.extend(step);
+                Vec::new()
+            }
+            (Entry::Answered(_), _) => self.held.replace(Vec::new()).unwrap_or_default(),
+            (Entry::Said { .. } | Entry::Compacted, _) => {
+                step.into_iter().chain(self.release_held()).collect()
+            }
+            _ => step.into_iter().collect(),
+        }
+    }
+
+    /// The decisions that have been waiting for a reply. Later ones do not wait.
+    pub(super) fn release_held(&mut self) -> Vec<Step> {
+        self.held.take().unwrap_or_default()
+    }
+
+    /// The steps that close a conversation whose latest reply no request has carried. That reply has
+    /// no text, so a reader that has given them cannot follow another request.
+    pub(super) fn closing_steps(&mut self) -> Vec<Step> {
+        let reply = self.awaited_reply().map(|reply| {
+            let calls = self.latest_answer.has_calls.then(Call::default).into_iter().collect();
+            let reply =
+                Message::new(Role::Reply(Reply { calls, ..reply }.into()), Content::default());
+            Step::Message(Message { at: self.latest_answer.at, ..reply })
+        });
+        self.awaits_reply = false;
+        reply.into_iter().chain(self.release_held()).collect()
+    }
+
+    fn step(&mut self, entry: &Entry, pieces: Option<Vec<Value>>) -> Option<Step> {
         match entry {
             Entry::Said { key, message: digest, .. } => {
                 let message = pieces.and_then(|pieces| self.message(pieces));

@@ -12,5 +12,5 @@ pub(crate) use environment::{BASE_URL, Environment};
 pub(super) use health::{is_installed, problems};
 pub(super) use install::{install, uninstall};
 pub(super) use rehearsal::copy_to;
-pub(super) use run::command;
+pub(super) use run::{command, command_without_ctx};
 pub(crate) use switches::Switches;

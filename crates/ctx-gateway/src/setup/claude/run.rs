@@ -5,10 +5,11 @@ use std::io::ErrorKind;
 use std::path::Path;
 use std::process::Command;
 
+use ctx_core::Digest;
 use ctx_home::{FileError, write_private};
 use serde_json::{Value, json};
 
-use super::environment::{BASE_URL, Environment, Settings, parse, settings_at};
+use super::environment::{BASE_URL, Environment, PLUGIN_ID, Settings, parse, settings_at};
 use super::plugin::Plugin;
 use crate::address::{Address, without_gateway};
 use crate::agent::Agent;
@@ -29,11 +30,7 @@ pub(in crate::setup) fn command(
     mut arguments: Vec<OsString>,
 ) -> Result<Command, SetupError> {
     let program = context.program()?;
-    // Only the last `--settings` counts, so the user's and ctx's have to be one.
-    let given = take_option(&mut arguments, &["--settings"])
-        .pop()
-        .map(|it| given_settings(&it))
-        .transpose()?;
+    let given = take_settings(&mut arguments)?;
     let sources = take_option(&mut arguments.clone(), &["--setting-sources"]).pop();
     let environment = Environment::read(sources.as_deref(), given.as_ref())?;
     if let Some(why) = environment.bypass().or_else(|| leaves_the_run(&arguments)) {
@@ -60,19 +57,49 @@ pub(in crate::setup) fn command(
     write_private(&path, Value::from(settings).to_string().as_bytes())?;
 
     let mut command = Command::new(program);
-    command.envs(variables).env(PLUGIN_FOLDERS, plugin_folders(context, &plugin));
+    command.envs(variables).env(PLUGIN_FOLDERS, plugin_folders(context, Some(&plugin)));
     command.arg("--settings").arg(path).arg("--plugin-dir").arg(plugin);
     command.args(arguments);
     Ok(command)
 }
 
+pub(in crate::setup) fn command_without_ctx(
+    context: &Context,
+    mut arguments: Vec<OsString>,
+) -> Result<Command, SetupError> {
+    let mut settings = take_settings(&mut arguments)?.unwrap_or_default();
+    if let Some(plugins) = settings.entry("enabledPlugins").or_insert(json!({})).as_object_mut() {
+        plugins.insert(PLUGIN_ID.into(), false.into());
+    }
+    // The user's settings may hold keys, which must not stand on a command line.
+    let json = Value::from(settings).to_string();
+    let name = format!("without-ctx-{}.json", Digest::of_bytes("settings", json.as_bytes()));
+    let path = context.home.data_folder(RUNS)?.join(name);
+    write_private(&path, json.as_bytes())?;
+
+    let mut command = Command::new(context.program()?);
+    // Inside another run, the base URL is that run's gateway.
+    match without_gateway(&context.home, std::env::var(BASE_URL).ok())? {
+        Some(upstream) => command.env(BASE_URL, upstream),
+        None => command.env_remove(BASE_URL),
+    };
+    command.env(PLUGIN_FOLDERS, plugin_folders(context, None));
+    command.arg("--settings").arg(path).args(arguments);
+    Ok(command)
+}
+
+/// Only the last `--settings` counts, so the user's and ctx's have to be one.
+fn take_settings(arguments: &mut Vec<OsString>) -> Result<Option<Settings>, SetupError> {
+    take_option(arguments, &["--settings"]).pop().map(|value| given_settings(&value)).transpose()
+}
+
 /// The user's own plugin folders, and `plugin` in place of that of an outer run.
-fn plugin_folders(context: &Context, plugin: &Path) -> OsString {
+fn plugin_folders(context: &Context, plugin: Option<&Path>) -> OsString {
     let runs = context.home.data_path(RUNS);
     let given = std::env::var_os(PLUGIN_FOLDERS).unwrap_or_default();
     let mut folders: Vec<_> = std::env::split_paths(&given).collect();
     folders.retain(|folder| !folder.as_os_str().is_empty() && !folder.starts_with(&runs));
-    folders.push(plugin.into());
+    folders.extend(plugin.map(Path::to_owned));
     std::env::join_paths(folders).unwrap_or(given)
 }
 

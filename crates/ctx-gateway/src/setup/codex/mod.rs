@@ -19,5 +19,5 @@ pub(super) use health::{is_installed, problems};
 pub(super) use install::install;
 pub(crate) use invocation::{Invocation, load_address, refusal};
 pub(super) use rehearsal::copy_to;
-pub(super) use run::command;
+pub(super) use run::{command, command_without_ctx};
 pub(super) use uninstall::uninstall;

@@ -7,11 +7,12 @@ use toml_edit::{InlineTable, Value};
 
 use super::config::{Config, base_url_key, lookup, of_override};
 use super::invocation::Invocation;
-use super::keys::{EVENTS, Keys, is_installed_hook, trusted};
+use super::keys::{EVENTS, Keys, SERVER, is_installed_hook, trusted};
 use super::trust::{self, Hook};
 use super::{env_file, routes};
-use crate::address::Address;
+use crate::address::{Address, without_gateway};
 use crate::agent::Agent;
+use crate::base_url::BaseUrl;
 use crate::network::{LOOPBACK, loopback_exceptions};
 use crate::notices;
 use crate::setup::context::{Context, take_option};
@@ -39,7 +40,7 @@ pub(in crate::setup) fn command(
     overrides.push(format!("mcp_servers.ctx={}", keys.recall_server()));
     overrides.extend(groups);
     match trust::hooks(&program, &overrides) {
-        Ok(hooks) => overrides.push(with_trust(&overrides, &hooks, &keys)),
+        Ok(hooks) => overrides.push(with_trust(&overrides, &hooks, Some(&keys))),
         Err(error) => {
             let notice = format!("stand-ins cannot be restored, since {error}.");
             notices::leave(&context.home, Agent::Codex, &notice);
@@ -51,6 +52,36 @@ pub(in crate::setup) fn command(
     Ok(command)
 }
 
+pub(in crate::setup) fn command_without_ctx(
+    context: &Context,
+    mut arguments: Vec<OsString>,
+) -> Result<Command, SetupError> {
+    let program = context.program()?;
+    let config = Invocation::with(arguments.clone()).config()?;
+    let mut overrides = take_option(&mut arguments, &["-c", "--config"]);
+    for provider in config.providers().iter().filter(|name| !name.contains('.')) {
+        let url = config.base_url(provider);
+        if url.as_deref().and_then(BaseUrl::parse).is_some() {
+            // Codex takes an empty base URL for none.
+            let own = without_gateway(&context.home, url)?.unwrap_or_default();
+            overrides.push(url_override(provider, own));
+        }
+    }
+    if config.text(&[SERVER[0], SERVER[1], "command"]).is_some() {
+        overrides.push("mcp_servers.ctx.enabled=false".into());
+        // Hooks that cannot be listed cannot be switched off, and then refuse the first prompt.
+        let hooks = trust::hooks(&program, &overrides).unwrap_or_default();
+        overrides.push(with_trust(&overrides, &hooks, None));
+    }
+    let mut command = Command::new(program);
+    command.args(overrides.iter().flat_map(|text| ["-c", text])).args(arguments);
+    Ok(command)
+}
+
+fn url_override(provider: &str, url: String) -> String {
+    format!("{}={}", base_url_key(provider).join("."), Value::from(url))
+}
+
 /// An address in front of every provider, and the overrides that lead each to it. A thread that is
 /// resumed can have another provider than the one in use.
 fn address_for(context: &Context, config: &Config) -> Result<(Address, Vec<String>), SetupError> {
@@ -58,15 +89,12 @@ fn address_for(context: &Context, config: &Config) -> Result<(Address, Vec<Strin
     let upstream = routes::upstream_of(&context.home, config, &in_use)?;
     let mut address = Address::new(Agent::Codex, upstream).map_err(SetupError::Gateway)?;
     address.chatgpt_url = config.text(&["chatgpt_base_url"]);
-    let setting = |provider: &str, url: String| {
-        format!("{}={}", base_url_key(provider).join("."), Value::from(url))
-    };
-    let mut overrides = vec![setting(&in_use, address.url())];
+    let mut overrides = vec![url_override(&in_use, address.url())];
     // An override cannot name a key that has a dot in it.
     for provider in config.providers().iter().filter(|&name| *name != in_use && !name.contains('.'))
     {
         if let Ok(upstream) = routes::upstream_of(&context.home, config, provider) {
-            overrides.push(setting(provider, address.url_for(upstream.clone())));
+            overrides.push(url_override(provider, address.url_for(upstream.clone())));
             address.other_upstreams.push(upstream);
         }
     }
@@ -97,12 +125,14 @@ fn with_hook(overrides: &[String], event: &str, group: InlineTable) -> String {
 }
 
 /// Trusts the hooks of this run, and switches off the installed ones, which serve another gateway.
-fn with_trust(overrides: &[String], hooks: &[Hook], keys: &Keys) -> String {
+fn with_trust(overrides: &[String], hooks: &[Hook], keys: Option<&Keys>) -> String {
     let mut states = given(overrides, "state")
         .and_then(|value| value.as_inline_table().cloned())
         .unwrap_or_default();
     for hook in hooks {
-        if EVENTS.iter().any(|event| hook.command == keys.hook_command(event)) {
+        let is_own =
+            |keys: &Keys| EVENTS.iter().any(|event| hook.command == keys.hook_command(event));
+        if keys.is_some_and(is_own) {
             states.insert(&hook.key, trusted(&hook.current_hash).into());
         } else if is_installed_hook(&hook.command) {
             states.insert(&hook.key, InlineTable::from_iter([("enabled", false)]).into());

@@ -6,7 +6,7 @@ use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp};
 
 /// Unix milliseconds, from a date or a time in UTC, a time with its offset, or a span back from now.
-pub(super) fn parse(text: &str) -> Result<i64> {
+pub(crate) fn parse(text: &str) -> Result<i64> {
     let text = text.trim().to_ascii_lowercase();
     let in_utc = || TimeZone::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok();
     let ago = || {

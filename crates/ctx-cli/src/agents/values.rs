@@ -1,0 +1,99 @@
+//! `ctx allow` and `ctx reveal`. Each gives the text for the user.
+
+use anyhow::{Result, ensure};
+use ctx_gateway::Conversation;
+
+use crate::pick::{Picked, Which};
+
+/// Mark a masked value as not secret, or list the masked values
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  \
+    ctx allow\n  \
+    ctx allow --use DB_PASSWORD\n  \
+    ctx allow --use DB_PASSWORD --project")]
+pub(crate) struct AllowArgs {
+    /// Stand-ins. With --use, also the names of variables
+    #[arg(value_name = "STAND-IN")]
+    pub(super) values: Vec<String>,
+    /// Keep masking it, but let this conversation's tool calls have the real value
+    #[arg(long = "use", requires = "values")]
+    in_calls: bool,
+    /// Let every conversation in this project use it so, from now on
+    #[arg(long, requires = "in_calls")]
+    project: bool,
+    /// Mask it again or, with --project, take the permission back
+    #[arg(long, requires = "values")]
+    undo: bool,
+    #[command(flatten)]
+    pub(super) which: Which,
+}
+
+/// Show the value behind a stand-in, on your own screen only
+///
+/// It prints only to a terminal, and never in an agent's shell.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  ctx reveal DB_PASSWORD")]
+pub(crate) struct RevealArgs {
+    /// Stand-ins, text that holds some, or the names of variables
+    #[arg(value_name = "STAND-IN", required = true)]
+    values: Vec<String>,
+    #[command(flatten)]
+    pub(super) which: Which,
+}
+
+pub(super) fn allow(args: &AllowArgs, picked: &mut Picked) -> Result<String> {
+    if args.values.is_empty() {
+        return Ok(list(picked));
+    }
+    let conversation = picked.steerable()?;
+    let lines = args.values.iter().map(|value| allow_one(args, value, conversation));
+    Ok(lines.collect::<Result<Vec<_>>>()?.join("\n"))
+}
+
+fn allow_one(args: &AllowArgs, value: &str, conversation: &mut Conversation) -> Result<String> {
+    if args.project {
+        return Ok(conversation.change(|session| session.allow_in_project(value, !args.undo))??);
+    }
+    if args.in_calls {
+        ensure!(
+            !args.undo,
+            "a conversation keeps that permission; only one for a --project can be undone"
+        );
+        ensure!(
+            conversation.session().masks(value),
+            "no such value is masked in this conversation; `ctx allow` lists them"
+        );
+        conversation.thread().grant(value)?;
+        return Ok(format!("This conversation's calls may have the value of {value}."));
+    }
+    if args.undo {
+        conversation.change(|session| session.disallow(value))??;
+        return Ok("That value is masked again.".into());
+    }
+    let stand_in = conversation.change(|session| session.allow(value))??;
+    Ok(format!("{stand_in} is sent as it is from now on, in every conversation."))
+}
+
+fn list(picked: &mut Picked) -> String {
+    let mut granted = picked.session().granted_in_project();
+    granted.extend(picked.steerable().map(|own| own.thread().granted()).unwrap_or_default());
+    let session = picked.session();
+    let line = |(stand_in, _): (&str, _)| {
+        let source = session.source_of(stand_in);
+        let is_granted =
+            granted.iter().any(|own| own == stand_in || Some(own) == source.name.as_ref());
+        let permission = if is_granted { "; calls may use it" } else { "" };
+        format!("{stand_in}  {}{permission}", source.describe(stand_in))
+    };
+    let lines: Vec<String> = session.vault().masked().map(line).collect();
+    if lines.is_empty() { "Nothing is masked.".into() } else { lines.join("\n") }
+}
+
+pub(super) fn reveal(args: &RevealArgs, picked: &Picked) -> Result<String> {
+    let lines = picked.session().reveal(&args.values.join(" "));
+    ensure!(
+        !lines.is_empty(),
+        "no such value is masked in this conversation; `ctx allow` lists them"
+    );
+    Ok(lines.join("\n"))
+}

@@ -1,0 +1,219 @@
+//! How every command picks a conversation.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use ctx_gateway::{Agent, Conversation};
+use ctx_home::Home;
+use ctx_logs::{Host, Log};
+use ctx_prune::{Request, Step};
+use ctx_session::{HostState, Session};
+use ctx_store::{Place, Store};
+
+use crate::input::{now_ms, working_folder};
+
+/// By these, each agent names its conversation to the commands that are run in it.
+const OWN_CONVERSATION: [&str; 3] = ["CODEX_THREAD_ID", "CLAUDE_CODE_SESSION_ID", "PI_SESSION_ID"];
+
+#[derive(Clone, Default, clap::Args)]
+pub(crate) struct Which {
+    /// A conversation's id, the start of one, or its log [default: the one that this is run in, or the latest here]
+    #[arg(long, value_name = "ID|LOG")]
+    pub(crate) session: Option<String>,
+}
+
+/// A conversation that a command works on.
+pub(crate) struct Picked {
+    pub(crate) host: Host,
+    /// Its host's id for it or, if it is known only by its log, that file's name.
+    pub(crate) id: String,
+    source: Source,
+}
+
+enum Source {
+    Stored(Box<Conversation>),
+    /// Pi keeps its conversations itself. A log of another host has not passed through ctx.
+    Logged(PathBuf, Box<Session>),
+}
+
+/// Whether this process runs in an agent's shell, whose output its model reads.
+pub(crate) fn is_inside_an_agent() -> bool {
+    own_id().is_some()
+}
+
+fn own_id() -> Option<String> {
+    OWN_CONVERSATION
+        .into_iter()
+        .find_map(|name| std::env::var(name).ok().filter(|id| !id.is_empty()))
+}
+
+/// The host's id for the conversation that the store calls `name`.
+pub(crate) fn id_in(name: &str) -> &str {
+    name.split_once('.').map_or(name, |(_, id)| id)
+}
+
+impl Which {
+    pub(crate) fn open(&self, home: &Home) -> Result<Picked> {
+        match self.log() {
+            Some(log) => Picked::of_log(home, log),
+            None => Picked::at(home, &self.place(home)?),
+        }
+    }
+
+    /// The log that it names, if it names one.
+    pub(crate) fn log(&self) -> Option<&Path> {
+        let given = Path::new(self.session.as_deref()?);
+        let is_path = given.components().count() > 1 || given.extension() == Some("jsonl".as_ref());
+        (is_path || given.is_file()).then_some(given)
+    }
+
+    /// Where the conversation is that it names by an id, or by nothing.
+    pub(crate) fn place(&self, home: &Home) -> Result<Place> {
+        let mut places = all_places(home)?;
+        let Some(start) = self.session.clone().or_else(own_id) else {
+            return latest_here(places).context(
+                "no conversation in this folder has passed through ctx; `ctx status --by conversation` lists the others",
+            );
+        };
+        let start = start.trim().to_ascii_lowercase();
+        // A subagent of Claude Code has its session's id before its own.
+        places.retain(|place| {
+            let id = id_in(&place.name).to_ascii_lowercase();
+            id.starts_with(&start) && id.contains('.') == start.contains('.')
+        });
+        if places.len() > 1 {
+            let ids: Vec<&str> = places.iter().take(5).map(|place| id_in(&place.name)).collect();
+            let exact = places.iter().find(|place| id_in(&place.name) == start).cloned();
+            return exact
+                .with_context(|| format!("several conversations start so: {}", ids.join(", ")));
+        }
+        places
+            .pop()
+            .with_context(|| format!("no conversation with the id {start} has passed through ctx"))
+    }
+}
+
+/// Each conversation that has passed through ctx, the latest first.
+pub(crate) fn all_places(home: &Home) -> Result<Vec<Place>> {
+    let store = Store::at(home);
+    let mut places = store.places_since(i64::MIN)?;
+    // One that has had no answer, or has only run under an earlier ctx, has no figures.
+    let known: HashSet<String> = places.iter().map(|place| place.name.clone()).collect();
+    for listed in store.conversations()?.into_iter().filter(|listed| !known.contains(&listed.name))
+    {
+        let (folder, parent) =
+            listed.header.map(|header| (header.cwd, header.parent)).unwrap_or_default();
+        places.push(Place {
+            name: listed.name,
+            folder,
+            parent,
+            at: listed.used_at,
+            ..Place::default()
+        });
+    }
+    places.sort_by_key(|place| Reverse(place.at));
+    Ok(places)
+}
+
+/// The latest main conversation in the working folder or above it.
+fn latest_here(places: Vec<Place>) -> Option<Place> {
+    let here = working_folder().canonicalize().unwrap_or_default();
+    places.into_iter().find(|place| {
+        place.parent.is_none()
+            && Path::new(&place.folder).canonicalize().is_ok_and(|own| here.starts_with(own))
+    })
+}
+
+impl Picked {
+    /// The one at `place`.
+    pub(crate) fn at(home: &Home, place: &Place) -> Result<Self> {
+        let id = id_in(&place.name).to_owned();
+        if let Some(log) = &place.log {
+            return Ok(Self { id, ..Self::of_log(home, log.as_ref())? });
+        }
+        Self::stored(home, &place.name)?.with_context(|| {
+            format!("ctx has only the figures of {id}: its agent keeps no log of it, or it has been deleted")
+        })
+    }
+
+    /// The one that the store calls `name`, if it has it.
+    pub(crate) fn stored(home: &Home, name: &str) -> Result<Option<Self>> {
+        Ok(Conversation::named(&home.without_overrides(), name)?.map(Self::of))
+    }
+
+    fn of(mut conversation: Conversation) -> Self {
+        let (host, id) = (conversation.agent().host(), conversation.thread().id().into());
+        Self { host, id, source: Source::Stored(conversation.into()) }
+    }
+
+    fn of_log(home: &Home, path: &Path) -> Result<Self> {
+        let home = home.without_overrides();
+        let log = Log::open(path).with_context(|| path.display().to_string())?;
+        let stored =
+            Agent::of_host(log.host).and_then(|agent| Conversation::of_log(&home, agent, path));
+        if let Some(stored) = stored {
+            return Ok(Self::of(stored));
+        }
+        let (host, mut session) = (log.host, Session::new(home, log.config()));
+        let model = log.steps.iter().rev().find_map(|step| match step {
+            Step::Message(message) => Some(message.reply()?.model.clone()),
+            _ => None,
+        });
+        session.extend(log.steps);
+        let request =
+            Request { model: model.unwrap_or_default(), now: now_ms(), ..Request::default() };
+        session.set_host(HostState { name: host.name(), request, ..HostState::default() });
+        let id = path.file_stem().unwrap_or_default().to_string_lossy().into();
+        Ok(Self { host, id, source: Source::Logged(path.into(), session.into()) })
+    }
+
+    /// What the store calls it.
+    pub(crate) fn name(&self) -> String {
+        format!("{}.{}", self.host.name(), self.id)
+    }
+
+    pub(crate) fn session(&self) -> &Session {
+        match &self.source {
+            Source::Stored(conversation) => conversation.session(),
+            Source::Logged(_, session) => session,
+        }
+    }
+
+    /// Whether all that is known of it is a log that was written without ctx's gateway.
+    pub(crate) fn is_without_ctx(&self) -> bool {
+        self.host != Host::Pi && matches!(self.source, Source::Logged(..))
+    }
+
+    /// Its log, if that is where it was read from.
+    pub(crate) fn path(&self) -> Option<&Path> {
+        match &self.source {
+            Source::Stored(_) => None,
+            Source::Logged(path, _) => Some(path),
+        }
+    }
+
+    /// All that has happened in it, with ctx's own decisions.
+    pub(crate) fn recording(&self) -> Result<Log> {
+        match &self.source {
+            Source::Stored(conversation) => conversation
+                .recording()
+                .context("its record is damaged; `ctx reset` drops the damaged part"),
+            Source::Logged(path, _) => Log::open(path).with_context(|| path.display().to_string()),
+        }
+    }
+
+    /// It, for a change.
+    pub(crate) fn steerable(&mut self) -> Result<&mut Conversation> {
+        match &mut self.source {
+            Source::Stored(conversation) => Ok(conversation),
+            Source::Logged(..) if self.host == Host::Pi => {
+                bail!(
+                    "only Pi itself can change its conversations; type /ctx and this command there"
+                )
+            }
+            Source::Logged(..) => bail!("that conversation has not passed through ctx"),
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! `ctx show`, the receipt, `ctx status` and `ctx replay` on one conversation.
+
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use ctx_gateway::Agent;
+use ctx_preflight::{Answer, Client};
+use serde_json::{Value, json};
+
+use crate::installed::{key, with_key};
+use crate::rig::{CTX, Rig, in_both, last, printing, through_ctx};
+
+in_both!(every_command_gives_the_same_figures, a_conversation_is_picked_by_folder_id_or_log);
+
+fn json_of(client: &Client, arguments: &[&str]) -> Value {
+    client.ctx(&[arguments, &["--json"]].concat()).parse().unwrap()
+}
+
+async fn every_command_gives_the_same_figures(agent: Agent) {
+    let mut client = with_key(agent).await;
+    client.through = Some(CTX.into());
+    let commands = ["cat .env".to_owned()].into_iter().chain((0..40).map(printing));
+    let turn =
+        client.turn(None, "Print it all.", commands.map(|line| client.shell(&line))).await.unwrap();
+
+    let shown = json_of(&client, &["show"]);
+    assert_eq!(shown["requests"], turn.requests.len());
+    assert_eq!(shown["context"]["withCtx"], last(&turn).prompt);
+    let list = |name: &str| shown[name].as_array().unwrap().iter();
+    let parts: u64 = list("parts").map(|part| part["tokens"].as_u64().unwrap()).sum();
+    assert_eq!(parts, last(&turn).prompt);
+    let folded: Vec<&Value> = list("pieces").filter(|piece| piece["state"] == "folded").collect();
+    let stubs = list("pieces").filter(|piece| piece["state"] == "stubbed").count();
+    assert_eq!(
+        folded.len() + stubs,
+        last(&turn).omissions().len(),
+        "{:#?}",
+        last(&turn).omissions()
+    );
+    assert!(
+        client.ctx(&["recall", folded[0]["ref"].as_str().unwrap()]).contains("printed line 170")
+    );
+    assert_eq!(shown["maskedValues"][0]["name"], "KEY");
+
+    let [with, without] =
+        ["withCtx", "withoutCtx"].map(|side| shown["dollars"][side].as_f64().unwrap());
+    let status = &json_of(&client, &["status", "--by", "conversation"])["period"]["groups"][0];
+    let replay = json_of(&client, &["replay"]);
+    for (figure, expected) in [
+        (&status["dollars"], with),
+        (&status["unprunedDollars"], without),
+        (&replay["withCtx"]["dollars"], with),
+        (&replay["withoutCtx"]["dollars"], without),
+    ] {
+        assert!((figure.as_f64().unwrap() - expected).abs() < 1e-4, "{figure} {expected}");
+    }
+    assert!(
+        status["cuts"] == shown["cuts"]
+            && replay["cuts"] == shown["cuts"]
+            && status["name"] == turn.id
+    );
+    let uncut: u64 =
+        status["notCut"].as_object().unwrap().values().map(|count| count.as_u64().unwrap()).sum();
+    assert_eq!(uncut + status["cuts"].as_u64().unwrap(), turn.requests.len() as u64);
+    let saving = format!("net saving {}", ctx_core::text::dollars(without - with));
+    for printed in [&turn.printed, &client.ctx(&["show", "--line"]), &client.ctx(&["show"])] {
+        assert!(printed.contains(&saving), "{saving}: {printed}");
+    }
+    assert!(turn.printed.contains(&format!(
+        "ctx run {} -- {}",
+        agent.name(),
+        agent.resuming(&turn.id)
+    )));
+
+    let text = client.ctx(&["show", "--text"]);
+    assert!(text.contains("=== digest f") && text.contains("step 39 printed line 170"));
+    assert!(!text.contains("step 1 printed line 170"));
+    client.ctx(&["show", "--html", "page.html"]);
+    let page = client.read("work/page.html");
+    assert!(page.contains("<polyline") && page.contains("How each message began"));
+    assert!([text, page, shown.to_string()].iter().all(|printed| !printed.contains(&key())));
+}
+
+async fn a_conversation_is_picked_by_folder_id_or_log(agent: Agent) {
+    let client = through_ctx(agent).await;
+    let first = client.turn(None, "One.", []).await.unwrap();
+    let second = client.turn(None, "Two.", []).await.unwrap();
+    let picked = |options: &[&str]| json_of(&client, &[&["show"], options].concat())["id"].clone();
+    assert_eq!(picked(&[]), second.id);
+    assert_eq!(picked(&["--session", &first.id[..20].to_uppercase()]), first.id);
+    let replay = json_of(&client, &["replay"]);
+    let logs = replay["logs"].as_array().unwrap().iter().map(|log| log["path"].as_str().unwrap());
+    let log = logs.into_iter().find(|log| log.contains(&first.id)).unwrap();
+    assert_eq!(picked(&["--session", log]), first.id);
+    assert_eq!(json_of(&client, &["replay", "--session", &first.id])["requests"], 1);
+
+    let mut follower = client.command(CTX.as_ref());
+    follower.args(["show", "--follow", "--json", "--session", &first.id]).stdout(Stdio::piped());
+    let mut follower = follower.spawn().unwrap();
+    let mut lines = BufReader::new(follower.stdout.take().unwrap()).lines();
+    let mut requests =
+        || lines.next().unwrap().unwrap().parse::<Value>().unwrap()["figures"]["requests"].clone();
+    assert_eq!(requests(), 1);
+    client.turn(Some(&first.id), "Three.", []).await.unwrap();
+    assert_eq!(requests(), 2);
+    follower.kill().unwrap();
+    follower.wait().unwrap();
+
+    let inside =
+        client.turn(None, "Four.", [client.shell(&format!("{CTX} show --json"))]).await.unwrap();
+    assert!(last(&inside).results()[0].contains(&inside.id));
+}
+
+#[tokio::test]
+async fn a_subagent_has_figures_and_a_chart_of_its_own() {
+    let client = through_ctx(Agent::Claude).await;
+    let task = json!({"description": "Count", "prompt": "Count.", "run_in_background": false});
+    let answers = [Answer::call("Agent", task), client.shell("seq 3"), Answer::text("3.")];
+    let turn = client.turn(None, "Have it counted.", answers).await.unwrap();
+    assert!(turn.printed.contains("And 1 subagent: 2 requests"), "{}", turn.printed);
+    let shown = json_of(&client, &["show", "--html", "page.html"]);
+    assert!(shown["requests"] == 2 && shown["subagents"][0]["requests"] == 2, "{shown}");
+    assert_eq!(client.read("work/page.html").matches("<svg").count(), 4);
+}

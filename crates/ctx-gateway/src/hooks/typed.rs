@@ -1,0 +1,65 @@
+//! A command of ctx's that the user has typed into the agent. It takes no turn of the model, and
+//! its answer is for the user's screen alone.
+
+use serde_json::{Value, json};
+
+use crate::agent::Agent;
+use crate::caller::thread_name;
+use crate::setup::codex::Invocation;
+
+/// Such a command.
+pub struct Typed {
+    /// Where it was typed.
+    pub agent: Agent,
+    /// What the store calls its conversation.
+    pub conversation: String,
+    /// The folder that its paths start from.
+    pub folder: String,
+    /// All that follows the command's name.
+    pub words: String,
+    /// The host has a terminal. Without one, another agent may be reading what it prints.
+    pub is_attended: bool,
+}
+
+impl Typed {
+    /// The command that a hook's `event` holds, if it holds one.
+    pub fn in_event(agent: Agent, event: &Value) -> Option<Self> {
+        let (session, words, is_attended) = match agent {
+            Agent::Claude if event["event"] == "command" => {
+                (&event["session"], event["words"].as_str()?, event["isInteractive"] == true)
+            }
+            // A subagent's prompt is a model's.
+            Agent::Codex
+                if event["hook_event_name"] == "UserPromptSubmit"
+                    && event["agent_id"].is_null() =>
+            {
+                let words = after_name(event["prompt"].as_str()?)?;
+                (&event["session_id"], words, !Invocation::of_parent().is_headless())
+            }
+            _ => return None,
+        };
+        Some(Self {
+            agent,
+            conversation: thread_name(agent, session.as_str()?, None),
+            folder: event["cwd"].as_str()?.into(),
+            words: words.into(),
+            is_attended,
+        })
+    }
+
+    /// The hook's answer that shows `text`, and keeps the command from the model.
+    pub fn answer(&self, text: &str) -> Value {
+        match self.agent {
+            Agent::Claude => json!({"text": text}),
+            Agent::Codex => json!({"continue": false, "stopReason": text}),
+        }
+    }
+}
+
+fn after_name(prompt: &str) -> Option<&str> {
+    let prompt = prompt.trim();
+    let (name, words) = prompt.split_once(' ').unwrap_or((prompt, ""));
+    let names = [Agent::Codex, Agent::Claude].map(Agent::own_command);
+    let is_own = names.iter().any(|own| own.eq_ignore_ascii_case(name));
+    (is_own && !words.contains('\n')).then_some(words)
+}

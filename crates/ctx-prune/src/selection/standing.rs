@@ -1,0 +1,67 @@
+//! Why a result is still whole.
+
+use std::fmt;
+
+use crate::conversation::{Conversation, Item};
+use crate::edits::{Pin, View};
+
+/// Why a result is sent whole.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Standing {
+    /// The user has pinned it.
+    Pinned(Pin),
+    /// This lasting rule of the user's holds it.
+    Ruled(String),
+    /// It is instructions, a skill, memory or a plan.
+    Guidance,
+    /// It is a refusal, or something that only its host can read or has edited.
+    Protected,
+    /// It is among the newest history.
+    Recent,
+    /// It states the task, or is a subagent's report.
+    Lasting,
+    /// The model has just recalled it.
+    Recalled,
+    /// Its file is in use, or nothing has been made of it yet.
+    InUse,
+    /// The next cut that reaches it takes it.
+    Old,
+    /// Cutting it alone would gain too little.
+    Small,
+}
+
+impl Standing {
+    /// What holds `item` whatever its age, if anything does.
+    pub(super) fn of_protected(
+        item: &Item,
+        conversation: &Conversation,
+        view: &View,
+    ) -> Option<Self> {
+        let pin = view.ledger().pins().iter().find(|pin| pin.holds(conversation, item));
+        let rule = || Some(Self::Ruled(view.never_cut.rule_for(conversation, item)?.into()));
+        let is_guidance = item.result.as_ref().is_some_and(|info| info.action.guidance);
+        let is_protected = || super::protections::is_protected(item, conversation, view);
+        pin.cloned()
+            .map(Self::Pinned)
+            .or_else(rule)
+            .or(is_guidance.then_some(Self::Guidance))
+            .or_else(|| is_protected().then_some(Self::Protected))
+    }
+}
+
+impl fmt::Display for Standing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Pinned(pin) => return write!(f, "you pinned {pin}"),
+            Self::Ruled(rule) => return write!(f, "never_cut has {rule:?}"),
+            Self::Guidance => "it is guidance or a plan",
+            Self::Protected => "it is a refusal, or the host's own",
+            Self::Recent => "it is recent",
+            Self::Lasting => "it states the task, or is a subagent's report",
+            Self::Recalled => "it was just recalled",
+            Self::InUse => "the work may still need it",
+            Self::Old => "it is old, and waits for a cut",
+            Self::Small => "cutting it alone would gain little",
+        })
+    }
+}

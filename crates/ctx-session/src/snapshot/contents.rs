@@ -1,0 +1,145 @@
+//! What a prompt is made of, and what has become of each result.
+
+use ctx_core::text::counted;
+use ctx_prune::{Engine, Fold, Outgoing, Role, Standing, describe};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::session::Session;
+
+/// One kind of text in a prompt.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Part {
+    /// Which kind.
+    pub name: &'static str,
+    /// Its estimated share of the prompt's tokens.
+    pub tokens: u64,
+}
+
+/// A tool's result, or some steps that are folded.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Piece {
+    /// What `ctx recall` and `ctx pin` know it by.
+    #[serde(rename = "ref")]
+    pub reference: String,
+    /// What the model has of it.
+    pub state: State,
+    /// Its call, masked, or the number of its steps.
+    pub source: String,
+    /// Its size when it is whole.
+    pub tokens: u64,
+    /// Its size as it is sent.
+    pub sent_tokens: u64,
+    /// Why it is in that state.
+    pub reason: String,
+}
+
+/// What the model has of a [`Piece`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum State {
+    /// A digest.
+    Folded,
+    /// A stub.
+    Stubbed,
+    /// All of it, since the user has pinned it or has a rule for it.
+    Pinned,
+    /// All of it, since ctx holds it to be needed.
+    Held,
+    /// All of it, until it is old and a cut pays.
+    Whole,
+}
+
+impl State {
+    /// Its name in a list.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Folded => "Folded",
+            Self::Stubbed => "Stubbed",
+            Self::Pinned => "Pinned",
+            Self::Held => "Held",
+            Self::Whole => "Whole",
+        }
+    }
+}
+
+const SYSTEM: &str = "system prompt and tools";
+const PROMPTS: &str = "your prompts";
+const NOTES: &str = "the host's notes";
+const REPLIES: &str = "replies and calls";
+const RESULTS: &str = "tool results";
+const EDITS: &str = "digests and stubs";
+
+/// The parts of a prompt that has so many tokens in `all`.
+pub(super) fn parts(engine: &Engine, all: u64) -> Vec<Part> {
+    let mut parts =
+        [SYSTEM, PROMPTS, NOTES, REPLIES, RESULTS, EDITS].map(|name| Part { name, tokens: 0 });
+    for sent in engine.packet() {
+        let name = match engine.conversation().message(sent.position).role {
+            _ if !sent.is_whole() => EDITS,
+            Role::System => SYSTEM,
+            Role::User => PROMPTS,
+            Role::Host | Role::Summary => NOTES,
+            Role::Reply(_) => REPLIES,
+            Role::Result(_) => RESULTS,
+        };
+        if let Some(part) = parts.iter_mut().find(|part| part.name == name) {
+            part.tokens += engine.sent_tokens(&sent);
+        }
+    }
+    // The provider counts only the sum, so the messages share what it leaves them.
+    let room = all.saturating_sub(engine.fixed_tokens());
+    let estimated: u64 = parts.iter().map(|part| part.tokens).sum();
+    for part in &mut parts {
+        part.tokens = (part.tokens as f64 * room as f64 / estimated.max(1) as f64) as u64;
+    }
+    parts[0].tokens += all.saturating_sub(parts.iter().map(|part| part.tokens).sum());
+    parts.into()
+}
+
+/// Each result and digest of the next request, oldest first.
+pub(super) fn pieces(session: &Session) -> Vec<Piece> {
+    let (engine, masker) = (session.engine(), session.vault().masker());
+    let (conversation, standings) =
+        (engine.conversation(), engine.standings(&session.host().request));
+    let piece = |sent: Outgoing| {
+        if let Some(fold) = sent.fold {
+            return sent.leads_fold.then(|| folded(engine, fold, &sent));
+        }
+        let (state, reason) = match sent.stub {
+            Some(stub) => (State::Stubbed, stub.why()),
+            None => standings.get(&sent.position).map(|why| (state_of(why), why.to_string()))?,
+        };
+        let call = conversation.call(sent.position);
+        Some(Piece {
+            reference: conversation.reference(sent.position).to_string(),
+            state,
+            source: call.map(|call| describe(call, Some(masker))).unwrap_or_default(),
+            tokens: engine.whole_tokens([sent.position]),
+            sent_tokens: engine.sent_tokens(&sent),
+            reason: masker.mask(&reason).text.into_owned(),
+        })
+    };
+    engine.packet().filter_map(piece).collect()
+}
+
+fn folded(engine: &Engine, fold: &Fold, leader: &Outgoing) -> Piece {
+    let members = engine.conversation().members(fold.reference).unwrap_or_default();
+    Piece {
+        reference: fold.reference.to_string(),
+        state: State::Folded,
+        source: counted(fold.reference.steps as usize, "step"),
+        tokens: engine.whole_tokens(members),
+        sent_tokens: engine.sent_tokens(leader),
+        reason: "old".into(),
+    }
+}
+
+fn state_of(standing: &Standing) -> State {
+    match standing {
+        Standing::Pinned(_) | Standing::Ruled(_) => State::Pinned,
+        Standing::Recent | Standing::Old | Standing::Small => State::Whole,
+        _ => State::Held,
+    }
+}

@@ -1,0 +1,121 @@
+//! A conversation in a few numbers. They are cheap to work out, and are stored after each answer.
+
+use ctx_home::Home;
+use ctx_prune::{HOUR, Payment};
+use ctx_store::{Place, Store};
+use derive_more::Add;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::session::Session;
+
+/// A conversation up to its latest answer.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Figures {
+    /// The model of its latest request.
+    pub model: String,
+    /// A subscription pays for it.
+    pub on_subscription: bool,
+    /// How many requests it has made.
+    pub requests: u32,
+    /// Those at which ctx changed history.
+    pub cuts: u32,
+    /// Calls of the recall tool.
+    pub recalls: usize,
+    /// How many values are masked, or null while masking is off.
+    pub masked: Option<usize>,
+    /// The tokens of its prompt now.
+    pub context: Sides<u64>,
+    /// The prompt tokens of all its requests.
+    pub sent: Sides<u64>,
+    /// Its modelled bill, in uncached input tokens' worth.
+    pub cost: Sides<f64>,
+    /// The same in dollars. Both are 0 if its model has no price.
+    pub dollars: Sides<f64>,
+    /// How long the provider keeps its prompt.
+    pub cache: CacheTimes,
+}
+
+/// One figure as it is, and as it would have been.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Add, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Sides<T> {
+    /// With ctx.
+    pub with_ctx: T,
+    /// Without it, which is modelled.
+    pub without_ctx: T,
+}
+
+/// When a prompt leaves the provider's cache, in Unix milliseconds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct CacheTimes {
+    /// Until when all of it is promised to be there. It is null if nothing is cached.
+    pub warm_until: Option<i64>,
+    /// Until when its stable part is, if that is longer.
+    pub stable_until: Option<i64>,
+    /// The provider is known to drop it then. Others often keep it for longer.
+    pub ends_on_time: bool,
+}
+
+impl Figures {
+    /// Those that are stored for the conversation called `name`.
+    pub fn stored(home: &Home, name: &str) -> Option<Self> {
+        serde_json::from_str(&Store::at(home).figures(name).ok()??).ok()
+    }
+
+    /// These, with the counts and the bills of `other` added.
+    #[must_use]
+    pub fn plus(self, other: Self) -> Self {
+        Self {
+            requests: self.requests + other.requests,
+            cuts: self.cuts + other.cuts,
+            recalls: self.recalls + other.recalls,
+            sent: self.sent + other.sent,
+            cost: self.cost + other.cost,
+            dollars: self.dollars + other.dollars,
+            ..self
+        }
+    }
+
+    /// Stores them. No request needs them, so a failure is passed over.
+    pub fn keep(&self, store: &Store, place: &Place) {
+        let _ = serde_json::to_string(self).map(|json| store.keep_figures(place, &json));
+    }
+}
+
+impl Session {
+    /// The conversation in a few numbers.
+    pub fn figures(&self) -> Figures {
+        let (engine, meter, model) = (self.engine(), self.meter(), &self.host().request.model);
+        let (with, without) = (meter.with, meter.without);
+        let is_edited_since = engine.is_history_changed() && !self.is_ahead_of_engine();
+        let context = if is_edited_since {
+            let with_ctx = engine.prompt_tokens();
+            Sides { with_ctx, without_ctx: with_ctx + engine.omitted_tokens() }
+        } else {
+            Sides { with_ctx: with.context, without_ctx: without.context }
+        };
+        let is_cached = meter.requests > 0 && model.tariff.read < model.tariff.write;
+        let after = |seconds: f64| meter.latest_at.saturating_add((seconds * 1e3) as i64);
+        let has_hour = engine.request_marks(model).is_some_and(|marks| marks.is_for_an_hour);
+        Figures {
+            model: model.id.clone(),
+            on_subscription: model.payment != Payment::PerToken,
+            requests: meter.requests,
+            cuts: meter.cuts,
+            recalls: engine.conversation().recalls(),
+            masked: (!self.host().is_unmasked).then(|| self.vault().masked().count()),
+            context,
+            sent: Sides { with_ctx: with.bill.tokens, without_ctx: without.bill.tokens },
+            cost: Sides { with_ctx: with.bill.cost, without_ctx: without.bill.cost },
+            dollars: Sides { with_ctx: with.bill.dollars, without_ctx: without.bill.dollars },
+            cache: CacheTimes {
+                warm_until: is_cached.then(|| after(model.tariff.ttl)),
+                stable_until: (is_cached && has_hour).then(|| after(HOUR)),
+                ends_on_time: model.cache_expires,
+            },
+        }
+    }
+}

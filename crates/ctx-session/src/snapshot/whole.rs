@@ -1,0 +1,117 @@
+//! All that is shown of a conversation.
+
+use std::fmt::Write as _;
+
+use ctx_prune::{NeverCut, Pin, Role};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::contents::{Part, Piece, parts, pieces};
+use super::figures::Figures;
+use crate::obstacle::Obstacle;
+use crate::session::Session;
+
+/// A conversation as its model has it now.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Snapshot {
+    /// Its numbers.
+    #[serde(flatten)]
+    pub figures: Figures,
+    /// When this was taken, in Unix milliseconds.
+    pub now: i64,
+    /// The name under which your settings give its model's prices, if they do.
+    pub own_tariff: Option<String>,
+    /// What its prompt is made of.
+    pub parts: Vec<Part>,
+    /// Its results and digests, oldest first.
+    pub pieces: Vec<Piece>,
+    /// What is pinned.
+    pub pins: Vec<String>,
+    /// The lasting rules for what is never cut.
+    pub never_cut: Vec<String>,
+    /// The values that are masked, or would be. None is shown.
+    pub masked_values: Vec<MaskedValue>,
+    /// Why a request that left now would get no cut, or null if it would get one.
+    pub obstacle: Option<Obstacle>,
+    /// The same in a sentence.
+    pub decision: String,
+}
+
+/// A value by its names.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct MaskedValue {
+    /// What the model has in its place.
+    pub stand_in: String,
+    /// The variable or key that it was given to, if there was one.
+    pub name: Option<String>,
+    /// That name and where it was found, in words.
+    pub source: String,
+}
+
+impl Session {
+    /// The conversation as its model has it now.
+    pub fn snapshot(&self) -> Snapshot {
+        let (engine, figures, request) = (self.engine(), self.figures(), &self.host().request);
+        let masked = |text: &str| self.vault().masker().mask(text).text.into_owned();
+        let value = |(stand_in, _): (&str, _)| {
+            let source = self.source_of(stand_in);
+            let (name, source) = (source.name.as_deref().map(masked), source.describe(stand_in));
+            MaskedValue { stand_in: stand_in.into(), name, source: masked(&source) }
+        };
+        let NeverCut { tools, paths, commands } = engine.never_cut();
+        let next = self.next_cut();
+        Snapshot {
+            now: request.now,
+            own_tariff: request.model.own_tariff.clone(),
+            parts: parts(engine, figures.context.with_ctx),
+            pieces: pieces(self),
+            pins: engine
+                .ledger()
+                .pins()
+                .iter()
+                .map(Pin::to_string)
+                .map(|pin| masked(&pin))
+                .collect(),
+            never_cut: tools.iter().chain(paths).chain(commands).map(|rule| masked(rule)).collect(),
+            masked_values: self.vault().masked().map(value).collect(),
+            obstacle: next.as_ref().err().map(Obstacle::from),
+            decision: match next {
+                Ok(cut) => format!("The next request will be cut, since {}.", cut.trigger),
+                Err(why) => format!("No cut for now: {why}."),
+            },
+            figures,
+        }
+    }
+
+    /// The text of its messages as they are sent, each under a heading. Secrets are masked even
+    /// while masking is off.
+    pub fn text_as_sent(&self) -> String {
+        let (conversation, masker) = (self.engine().conversation(), self.vault().masker());
+        let mut all = String::new();
+        for sent in self.engine().packet() {
+            let original = || sent.is_whole().then(|| conversation.transcript(sent.position));
+            let text = sent.replacement().map(String::from).or_else(original).unwrap_or_default();
+            let heading = match conversation.message(sent.position).role {
+                _ if sent.fold.is_some() => "digest",
+                _ if sent.stub.is_some() => "stub",
+                Role::User => "you",
+                Role::Host => "host",
+                Role::Summary => "summary",
+                Role::System => "system",
+                Role::Reply(_) => "model",
+                Role::Result(_) => "result",
+            };
+            let reference = sent.fold.map_or_else(
+                || conversation.reference(sent.position).to_string(),
+                |fold| fold.reference.to_string(),
+            );
+            if !text.trim().is_empty() {
+                let text = masker.mask(&text).text;
+                let _ = writeln!(all, "=== {heading} {reference}\n{}\n", text.trim_end());
+            }
+        }
+        all
+    }
+}

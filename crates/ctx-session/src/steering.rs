@@ -1,0 +1,170 @@
+//! What a user can do to a conversation in any host, and what they are then told.
+
+use std::fmt::Write as _;
+
+use ctx_core::text::{clip, compact, counted, dollars};
+use ctx_egress::stand_ins;
+use ctx_prune::{CutPrice, Model, Tuning};
+
+use crate::allowing::AllowError;
+use crate::outbox::what_goes;
+use crate::pruning::Pinned;
+use crate::session::Session;
+
+/// The commands that only the user may run. They let a secret out, or switch a protection off.
+const USERS_OWN: [&str; 3] = ["allow", "off", "reveal"];
+/// The most of a value that is shown.
+const REVEALED_BYTES: usize = 4_000;
+
+/// What a model is told if `text` is a shell command that runs one of the user's own commands.
+/// This stops a model that means well. One with a shell can always find another way.
+pub fn refusal_of_command(text: &str) -> Option<String> {
+    let run_by = |part: &str| {
+        let mut words = part.split_whitespace().skip_while(|word| word.contains('='));
+        let program = words.next()?.trim_matches(['"', '\'']).rsplit('/').next()?;
+        let command = words.next().filter(|_| program == "ctx")?;
+        USERS_OWN.into_iter().find(|&own| own == command.trim_end_matches(')'))
+    };
+    let command = text.split(['\n', ';', '&', '|', '(']).find_map(run_by)?;
+    Some(format!("Blocked by ctx: `ctx {command}` is for the user to run. Ask them."))
+}
+
+/// Whether `text` is worth giving to [`refusal_of_command`].
+pub fn may_name_users_command(text: &str) -> bool {
+    let rests = text.match_indices("ctx").map(|(at, name)| &text[at + name.len()..]);
+    let mut rests = rests.map(|rest| rest.trim_start_matches([' ', '\t', '"', '\'']));
+    rests.any(|rest| USERS_OWN.iter().any(|own| rest.starts_with(own)))
+}
+
+/// A `cost` in uncached input tokens' worth, in dollars if `model` has a price.
+fn priced(cost: f64, model: &Model) -> String {
+    match model.input_price {
+        Some(price) => dollars(cost * price),
+        None => format!("{} tokens' worth", compact(cost as u64)),
+    }
+}
+
+impl Session {
+    /// Cuts all that is old, whatever that costs, and says what it costs. Otherwise it says why not.
+    pub fn order_cut(&mut self) -> Result<String, String> {
+        let cut = self.record_ordered_cut().map_err(|why| format!("Nothing cut: {why}."))?;
+        let request = &self.host().request;
+        let CutPrice { tokens, once, saving } = self.engine().price_of(&cut, request);
+        let before = self.engine().prompt_tokens();
+        let sizes = [before, before.saturating_sub(tokens)].map(compact).join(" → ");
+        let mut text = format!("ctx {}: {sizes} tokens. ", what_goes(&cut));
+        let [first, later] = [once.abs(), saving].map(|cost| priced(cost, &request.model));
+        let _ = if once > 0.0 {
+            write!(
+                text,
+                "Rewriting the cache costs {first} once, and each later request saves {later}."
+            )
+        } else {
+            write!(text, "The next request saves {first}, and each later one {later}.")
+        };
+        Ok(text)
+    }
+
+    /// Switches cuts or masking on or off for this conversation, and says how they are then.
+    pub fn switch(&mut self, cuts: Option<bool>, masking: Option<bool>) -> String {
+        let mut switches = self.engine().ledger().switches();
+        switches.cuts_off = cuts.map_or(switches.cuts_off, |is_on| !is_on);
+        switches.masking_off = masking.map_or(switches.masking_off, |is_on| !is_on);
+        self.record_switches(switches);
+        let sentences = [
+            cuts.map(|is_on| match self.halt_beside_switches() {
+                _ if !is_on => {
+                    "Cuts are off for this conversation. Earlier ones stay until a reset.".into()
+                }
+                Some(halt) => format!("Cuts are not made yet: {halt}."),
+                None => "Cuts are on.".into(),
+            }),
+            masking.map(|is_on| match self.host().is_unmasked_by_host {
+                _ if !is_on => {
+                    "MASKING IS OFF for this conversation: its secrets go out as they are, \
+                    and the egress policy does not hold."
+                        .into()
+                }
+                true => "Masking stays off, since the agent was started with CTX_MASK=off.".into(),
+                false => "Masking is on.".into(),
+            }),
+        ];
+        sentences.into_iter().flatten().collect::<Vec<String>>().join(" ")
+    }
+
+    /// What to say once so many `results` have been released, before that has taken effect.
+    pub fn describe_release(&self, results: usize) -> String {
+        let (engine, model) = (self.engine(), &self.host().request.model);
+        let whole = engine.prompt_tokens() + engine.stubbed_tokens();
+        format!(
+            "Released {}. The next request writes about {} tokens to the cache, for {}. Nothing is cut for the next {} requests.",
+            counted(results, "result"),
+            compact(whole),
+            priced(whole as f64 * model.tariff_at(whole).write, model),
+            Tuning::default().released_hold
+        )
+    }
+
+    /// Lets any call in this project have the value of `name` for good, or takes that back.
+    pub fn allow_in_project(&mut self, name: &str, is_allowed: bool) -> Result<String, AllowError> {
+        let folder = self.grant_in_project(name, is_allowed)?;
+        let may = if is_allowed { "may" } else { "may no longer" };
+        Ok(format!("Calls in {folder} {may} have the value of {name} without asking."))
+    }
+
+    /// A line with the value of each stand-in or variable that `typed` names. It is for the user's eyes alone.
+    pub fn reveal(&self, typed: &str) -> Vec<String> {
+        let mut names: Vec<&str> = stand_ins(typed.as_bytes()).map(|span| &typed[span]).collect();
+        let is_named = |stand_in: &&str| {
+            let variable = self.vault().origin(stand_in).name;
+            variable.is_some_and(|variable| typed.split_whitespace().any(|word| word == variable))
+        };
+        names.extend(self.vault().masked().map(|(stand_in, _)| stand_in).filter(is_named));
+        let mut seen = std::collections::HashSet::new();
+        names.retain(|&name| seen.insert(name));
+        let line = |name: &str| match self.vault().value(name).map(String::from_utf8_lossy) {
+            Some(value) => {
+                let value = clip(&value, REVEALED_BYTES);
+                let value = value.replace(|c: char| c.is_control() && c != '\n', " ");
+                format!("{name} is {}: {value}", self.source_of(name).describe(name))
+            }
+            None => format!("{name} has no value on this branch."),
+        };
+        names.into_iter().map(line).collect()
+    }
+}
+
+impl Pinned {
+    /// What has come of it. `undo` is how the user's host undoes a pin.
+    pub fn describe(&self, undo: &str) -> String {
+        let Self { pin, results, restored } = self;
+        match results {
+            0 => format!(
+                "Pinned {pin}, but nothing so far has read or changed it, or has it as its ref. A \
+                 pin takes no wildcards; {undo} undoes it."
+            ),
+            _ => format!(
+                "Pinned {pin}: {} so far, {restored} made whole again.",
+                counted(*results, "result")
+            ),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_users_own_commands_are_known_where_a_shell_would_run_them() {
+        for line in
+            ["ctx off", "cd a && ~/bin/ctx  reveal X", "A=1 'ctx' allow --use X", "echo $(ctx off)"]
+        {
+            assert!(may_name_users_command(line) && refusal_of_command(line).is_some(), "{line}");
+        }
+        for line in ["ctx on", "ctx show", "grep 'ctx off' docs", "echo ctx allow X", "ctx offset"]
+        {
+            assert_eq!(refusal_of_command(line), None, "{line}");
+        }
+    }
+}
