@@ -19,6 +19,7 @@ pub(crate) fn run_all() -> Result<()> {
     targets.extend(in_pi()?);
     targets.extend(gateway()?);
     targets.extend(at_scale()?);
+    targets.extend(after_a_year()?);
     run(&mut bench("evaluate"))?;
     targets.push(target("evaluating the corpus", median("evaluate")?, 100.0, "ms"));
     run(&mut bench("architecture"))?;
@@ -58,6 +59,18 @@ fn at_scale() -> Result<Vec<Target>> {
     ];
     let start = target("`ctx mask` on one line", figure(&printed, "start-mask")?, 10.0, "ms");
     names.into_iter().map(growth).chain([Ok(start)]).collect()
+}
+
+fn after_a_year() -> Result<Vec<Target>> {
+    let printed = output(&mut bench("status"))?;
+    print!("{printed}");
+    let time = |(name, key, most)| Ok(target(name, figure(&printed, key)?, most, "ms"));
+    let targets = [
+        ("`ctx status` over a year, by day", "status-year", 200.0),
+        ("the same, by conversation", "status-conversations", 200.0),
+        ("`ctx show --line`", "line", 20.0),
+    ];
+    targets.into_iter().map(time).collect()
 }
 
 fn pruning() -> Result<Vec<Target>> {

@@ -44,6 +44,17 @@ fn the_replay_page_has_its_charts_and_keeps_log_text_as_text() {
 }
 
 #[test]
+fn the_page_of_a_conversation_keeps_its_calls_as_text() {
+    let world = World::new();
+    world.write("log.jsonl", ctx_logs::sample::log(60).replace("npm test --", MARKUP));
+    world.ctx("show --session log.jsonl --html page.html").ok();
+    let dom = dom(&world, "page.html");
+    assert!(dom.contains("<title>ctx show</title>") && dom.contains("&lt;img src=x&gt;"));
+    assert_eq!(dom.matches("<polyline").count(), 4);
+    assert!(!dom.contains("<script") && !dom.contains("<img"));
+}
+
+#[test]
 fn the_evidence_page_shows_pictures_and_diffs_and_keeps_text_as_text() {
     let repo = Repo::empty();
     let config = r#"{"architecture": {"diagram": "d.drawio", "root": "src"}}"#;

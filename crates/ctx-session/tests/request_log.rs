@@ -45,10 +45,14 @@ impl Machine {
 }
 
 fn send(log: &mut RequestLog, at: i64) -> (Ticket, Result<(), LogError>) {
+    log.sent(request(at))
+}
+
+fn request(at: i64) -> SentRequest {
     let (session, body, host, omissions, omitted_tokens, stand_ins, policy_evidence) =
         Default::default();
     let chain = Chain::direct("p/m");
-    log.sent(SentRequest {
+    SentRequest {
         at,
         session,
         body,
@@ -59,7 +63,7 @@ fn send(log: &mut RequestLog, at: i64) -> (Ticket, Result<(), LogError>) {
         stand_ins,
         policy_evidence,
         so_far: Some(Box::default()),
-    })
+    }
 }
 
 fn end(log: &mut RequestLog, ticket: Ticket) {
@@ -150,4 +154,17 @@ fn usage_follows_a_log_that_grows_or_begins_anew_and_needs_no_store() {
     assert_eq!(used(), (4, 0));
     std::fs::write(machine.0.path().join("conversations/store.sqlite"), "damaged").unwrap();
     assert_eq!(used(), (4, 0));
+}
+
+#[test]
+fn a_log_that_has_only_running_totals_is_summed_up_by_their_growth() {
+    let machine = Machine::new();
+    let mut log = machine.writer();
+    // The fourth request follows a rewind.
+    for (at, unpruned_bill) in (1..).zip([0, 10, 30, 10, 14]) {
+        let so_far = SoFar { bill: unpruned_bill / 2, unpruned_bill, ..SoFar::default() };
+        log.sent(SentRequest { so_far: Some(so_far.into()), ..request(at) }).1.unwrap();
+    }
+    let added = used_since(&Home::at(machine.0.path()), 0).unwrap()[0].hours[&0].added;
+    assert_eq!((added.bill, added.unpruned_bill), (17, 34));
 }

@@ -48,7 +48,8 @@ fn describe(figures: &Figures, subagents: &[Figures]) -> String {
         figures.saving(),
         figures.counts()
     );
-    if let Some(sum) = subagents.iter().cloned().reduce(Figures::plus) {
+    if let Some((first, others)) = subagents.split_first() {
+        let sum = others.iter().fold(first.clone(), Figures::plus);
         let count = counted(subagents.len(), "subagent");
         let _ = writeln!(text, "     And {count}: {}; {}.", sum.counts(), sum.saving());
     }

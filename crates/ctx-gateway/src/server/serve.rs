@@ -104,6 +104,7 @@ impl Server {
             axum::serve(listener, app).with_graceful_shutdown(async { drop(stopped.await) });
         runtime.spawn(server.into_future());
         data::sweep(&gateway.home);
+        ctx_session::requests::sum_up_in_background(&gateway.home);
         let mut last_idle_work = Instant::now();
         while is_needed(&gateway, &mut locks) {
             std::thread::sleep(TICK);

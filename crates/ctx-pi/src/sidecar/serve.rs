@@ -17,6 +17,7 @@ pub fn serve(home: &Home, mut input: impl BufRead, mut output: impl Write) -> io
     let mut say = |line: Value| writeln!(output, "{line}").and_then(|()| output.flush());
     let version = env!("CARGO_PKG_VERSION");
     say(json!({"id": 0, "protocol": PROTOCOL, "revision": REVISION, "version": version}))?;
+    ctx_session::requests::sum_up_in_background(home);
     let mut adapter = None;
     loop {
         let mut line = Vec::new();

@@ -9,6 +9,7 @@ mod hosts;
 mod ledger;
 mod liveness;
 mod marks;
+mod never_cut;
 mod properties;
 mod recall;
 mod scores;

@@ -12,4 +12,4 @@ pub use files::{files_before, latest, logs_between, name_of_log};
 pub use gap_file::unwritten;
 pub use log::{LogError, RequestLog, Ticket};
 pub use summary::{ConversationUse, Obstacles, Used};
-pub use usage::{UsageError, used_since};
+pub use usage::{UsageError, sum_up_in_background, used_since};

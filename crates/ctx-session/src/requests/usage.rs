@@ -36,6 +36,17 @@ pub fn used_since(home: &Home, from: i64) -> Result<Vec<ConversationUse>, UsageE
     Ok(all)
 }
 
+/// Brings the summaries of the last two months up to date on a thread of its own, so that no
+/// command has a year's lines to read at once. It may be cut off at any time.
+pub fn sum_up_in_background(home: &Home) {
+    const TWO_MONTHS: i64 = 62 * 24 * 3_600_000;
+    let (home, now) = (home.clone(), jiff::Timestamp::now().as_millisecond());
+    std::thread::spawn(move || {
+        let store = Store::at(&home);
+        logs_since(&home, now - TWO_MONTHS).iter().for_each(|log| drop(summary_of(&store, log)));
+    });
+}
+
 /// A summary can be made again from its log, so a store that cannot be used only makes this slower.
 fn summary_of(store: &Store, log: &Path) -> Result<Summary, ctx_core::StoreError> {
     let (start, length) = start_and_length(log)?;

@@ -67,7 +67,7 @@ impl Figures {
 
     /// These, with the counts and the bills of `other` added.
     #[must_use]
-    pub fn plus(self, other: Self) -> Self {
+    pub fn plus(self, other: &Self) -> Self {
         Self {
             requests: self.requests + other.requests,
             cuts: self.cuts + other.cuts,

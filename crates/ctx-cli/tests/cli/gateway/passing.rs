@@ -66,6 +66,37 @@ async fn bytes_and_credentials_pass_unchanged_an_event_at_a_time_and_a_cancel_fo
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn the_use_of_a_plan_is_shown_as_the_headers_give_it_until_it_resets() {
+    let now = jiff::Timestamp::now().as_second();
+    let (later, past) = (now + 3 * 3_600 + 90, now - 1);
+    let anthropic = "anthropic-ratelimit-unified";
+    let headers = [
+        format!(
+            "{anthropic}-5h-utilization: 0.42\r\n{anthropic}-5h-reset: {later}\r\n\
+            {anthropic}-7d-utilization: 0.99\r\n{anthropic}-7d-reset: {past}"
+        ),
+        format!(
+            "x-codex-primary-used-percent: 42.0\r\nx-codex-primary-window-minutes: 300\r\n\
+            x-codex-primary-reset-at: {later}\r\nx-codex-secondary-used-percent: NaN"
+        ),
+    ];
+    for (agent, headers) in [Agent::Claude, Agent::Codex].into_iter().zip(headers) {
+        let (url, requests) = raw_upstream();
+        let (gateway, talk) = (Gateway::start(agent, &url), Talk::new(agent, "one"));
+        let answer = tokio::spawn(talk.head(&gateway).body(talk.body().to_string()).send());
+        let head =
+            format!("HTTP/1.1 429 Too Many Requests\r\ncontent-length: 0\r\n{headers}\r\n\r\n");
+        requests.recv().unwrap().0.write_all(head.as_bytes()).unwrap();
+        answer.await.unwrap().unwrap();
+        // The gateway stores it after it has passed the answer on.
+        let shown = |_| {
+            gateway.ctx(&["status"]).contains("plan used: 42% of 5h (resets in 3h), as reported")
+        };
+        assert!((0..200).any(shown), "{}", gateway.ctx(&["status"]));
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn a_compressed_body_on_any_path_is_screened_and_a_redirect_is_not_passed_on() {
     let (url, requests) = raw_upstream();
     let gateway = Gateway::start(Agent::Codex, &url);
