@@ -1,7 +1,7 @@
 //! How every command picks a conversation.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -73,7 +73,7 @@ impl Which {
     pub(crate) fn place(&self, home: &Home) -> Result<Place> {
         let mut places = all_places(home)?;
         let Some(start) = self.session.clone().or_else(own_id) else {
-            return latest_here(places).context(
+            return latest_here(home, places)?.context(
                 "no conversation in this folder has passed through ctx; `ctx status --by conversation` lists the others",
             );
         };
@@ -117,13 +117,24 @@ pub(crate) fn all_places(home: &Home) -> Result<Vec<Place>> {
     Ok(places)
 }
 
-/// The latest main conversation in the working folder or above it.
-fn latest_here(places: Vec<Place>) -> Option<Place> {
+/// The latest main conversation in the working folder or, if that has none, in the nearest above it.
+/// One that is more than its figures comes first.
+fn latest_here(home: &Home, places: Vec<Place>) -> Result<Option<Place>> {
     let here = working_folder().canonicalize().unwrap_or_default();
-    places.into_iter().find(|place| {
-        place.parent.is_none()
-            && Path::new(&place.folder).canonicalize().is_ok_and(|own| here.starts_with(own))
-    })
+    let stored: HashSet<String> =
+        Store::at(home).conversations()?.into_iter().map(|listed| listed.name).collect();
+    let mut depths = HashMap::new();
+    let mut rank = |place: &Place| {
+        let depth = *depths.entry(place.folder.clone()).or_insert_with_key(|folder| {
+            let folder = Path::new(folder).canonicalize().ok()?;
+            here.starts_with(&folder).then(|| folder.components().count())
+        });
+        let log = place.log.as_ref().map(Path::new);
+        Some((depth?, stored.contains(&place.name) || log.is_some_and(Path::exists), place.at))
+    };
+    let main = places.into_iter().filter(|place| place.parent.is_none());
+    let ranked = main.filter_map(|place| Some((rank(&place)?, place)));
+    Ok(ranked.max_by_key(|&(rank, _)| rank).map(|(_, place)| place))
 }
 
 impl Picked {
@@ -162,6 +173,7 @@ impl Picked {
             _ => None,
         });
         session.extend(log.steps);
+        session.recount_masked();
         let request =
             Request { model: model.unwrap_or_default(), now: now_ms(), ..Request::default() };
         session.set_host(HostState { name: host.name(), request, ..HostState::default() });
@@ -204,7 +216,7 @@ impl Picked {
         }
     }
 
-    /// It, for a change.
+    /// The stored conversation, or the reason why a command cannot change this one.
     pub(crate) fn steerable(&mut self) -> Result<&mut Conversation> {
         match &mut self.source {
             Source::Stored(conversation) => Ok(conversation),

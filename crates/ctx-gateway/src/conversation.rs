@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use ctx_egress::Masker;
 use ctx_home::Home;
 use ctx_logs::Log;
 use ctx_prune::Step;
@@ -39,7 +40,7 @@ impl Conversation {
     pub fn named(home: &Home, name: &str) -> Result<Option<Self>, StoreError> {
         let Some(agent) = Agent::of_thread(name) else { return Ok(None) };
         let Some(mut thread) = Thread::open(home, agent.rules(), name)? else { return Ok(None) };
-        thread.bring_to_rest();
+        thread.prepare_for_commands();
         Ok(Some(Self { agent, thread }))
     }
 
@@ -72,6 +73,13 @@ impl Conversation {
         })
     }
 
+    /// What masks all that it has masked, and the terms of the project in `folder` too.
+    pub fn masker_with(&mut self, folder: &Path) -> Masker {
+        let rules = self.thread.stored_rules();
+        self.thread.session.reload_settings_with(&[folder.into()], &rules);
+        self.session().vault().masker().clone()
+    }
+
     /// Its thread.
     pub fn thread(&mut self) -> &mut Thread {
         &mut self.thread
@@ -90,7 +98,7 @@ impl Conversation {
         self.thread.limit_to_window();
         let done = work(&mut self.thread.session);
         self.thread.commit()?;
-        self.thread.bring_to_rest();
+        self.thread.prepare_for_commands();
         self.thread.keep_figures(None);
         Ok(done)
     }

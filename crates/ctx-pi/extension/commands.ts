@@ -71,8 +71,9 @@ async function runOrWarn(
 ): Promise<void> {
   if (name in EDITS || STEERING.includes(name)) await ctx.waitForIdle();
   await run(link, ctx, { type: "command", name, args }).catch((error: Error) => {
+    const typed = name in { ...STATUS, ...EDITS, ...SETTINGS } ? `/ctx-${name}` : `/ctx ${name}`;
     const text = `State: paused; the stubs in force stay\nLast error: ${error.message}`;
-    ctx.ui.notify(`ctx cannot run /ctx-${name}\n${text}`, "warning");
+    ctx.ui.notify(`ctx cannot run ${typed}\n${text}`, "warning");
   });
 }
 

@@ -29,16 +29,22 @@ pub fn end_with_parent() {
 
 #[cfg(unix)]
 async fn wait_for(child: Child) -> io::Result<i32> {
-    use std::io::IsTerminal;
-
     use rustix::process::{Pid, Signal, kill_process};
     use tokio::signal::unix::{SignalKind, signal};
 
     let process = Pid::from_child(&child);
-    for caught in [Signal::INT, Signal::QUIT, Signal::TERM, Signal::HUP, Signal::USR1, Signal::USR2]
-    {
+    let passed_on = [
+        Signal::INT,
+        Signal::QUIT,
+        Signal::TERM,
+        Signal::HUP,
+        Signal::USR1,
+        Signal::USR2,
+        Signal::CONT,
+    ];
+    for caught in passed_on {
         // A terminal sends these two to both processes.
-        let is_shared = [Signal::INT, Signal::QUIT].contains(&caught) && io::stderr().is_terminal();
+        let is_shared = [Signal::INT, Signal::QUIT].contains(&caught) && has_terminal();
         let mut signals = signal(SignalKind::from_raw(caught.as_raw()))?;
         tokio::spawn(async move {
             while signals.recv().await.is_some() {
@@ -64,9 +70,17 @@ fn status_of(process: rustix::process::Pid) -> io::Result<i32> {
             return Ok(status);
         }
         // It has suspended itself, and the shell watches only this process.
-        kill_process(getpid(), Signal::TSTP)?;
-        let _ = kill_process(process, Signal::CONT);
+        if has_terminal() {
+            kill_process(getpid(), Signal::TSTP)?;
+        }
     }
+}
+
+#[cfg(unix)]
+fn has_terminal() -> bool {
+    use std::io::IsTerminal;
+
+    io::stdin().is_terminal() || io::stdout().is_terminal() || io::stderr().is_terminal()
 }
 
 #[cfg(not(unix))]

@@ -71,7 +71,9 @@ pub(crate) fn grant_in(
         return Err(AllowError::NotGranted);
     }
     names.retain(|own| own != name);
-    names.extend(is_granted.then(|| name.into()));
+    if is_granted {
+        names.push(name.into());
+    }
     home.save_list("restore", &folder, &names)?;
     Ok(folder)
 }

@@ -70,7 +70,9 @@ impl fmt::Display for Halt {
             Self::RecallInactive => "the model is not offered the recall tool",
             Self::Checkpoint => "a provider's own checkpoint holds the context",
             Self::InvalidSettings(error) => error,
-            Self::Off => "CTX_PRUNE or `prune.auto` has switched cuts off",
+            Self::Off => {
+                "cuts are off, by CTX_PRUNE, `prune.auto` or the main conversation's switch"
+            }
             Self::SwitchedOff => "you have switched cuts off for this conversation",
         })
     }

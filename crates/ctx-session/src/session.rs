@@ -264,7 +264,7 @@ impl Session {
         self.state.halt()
     }
 
-    /// The same, were this conversation's own switch on.
+    /// Why it would not be pruning even if the user had not switched that off for this conversation.
     pub(crate) fn halt_beside_switches(&self) -> Option<Halt> {
         self.state.halt_beside_switches()
     }
@@ -404,6 +404,12 @@ impl Session {
     /// Has a `value` masked here that a related conversation, such as a subagent's, has found.
     pub fn learn(&mut self, kind: Kind, value: &[u8]) {
         self.state.secrets.vault.learn_value(kind, value);
+    }
+
+    /// Has all values that its history holds counted as masked, and not only those of its next
+    /// requests. Call it once a stored conversation has been taken in.
+    pub fn recount_masked(&mut self) {
+        self.state.secrets.vault.issue_for_history();
     }
 
     /// Notes that `masked` is sent in place of a file.

@@ -1,10 +1,13 @@
 //! What a user can do to a conversation in any host, and what they are then told.
 
-use std::fmt::Write as _;
+use std::borrow::Cow;
+use std::fmt::{self, Write as _};
+use std::sync::LazyLock;
 
 use ctx_core::text::{clip, compact, counted, dollars};
 use ctx_egress::stand_ins;
-use ctx_prune::{CutPrice, Model, Tuning};
+use ctx_prune::{CutPrice, Model, Switches, Tuning};
+use regex::{Captures, Regex};
 
 use crate::allowing::AllowError;
 use crate::outbox::what_goes;
@@ -25,8 +28,20 @@ pub fn refusal_of_command(text: &str) -> Option<String> {
         let command = words.next().filter(|_| program == "ctx")?;
         USERS_OWN.into_iter().find(|&own| own == command.trim_end_matches(')'))
     };
-    let command = text.split(['\n', ';', '&', '|', '(']).find_map(run_by)?;
+    let command = without_data(text).split(['\n', ';', '&', '|', '(']).find_map(run_by)?;
     Some(format!("Blocked by ctx: `ctx {command}` is for the user to run. Ask them."))
+}
+
+/// A shell command without what it only passes on: quoted phrases, and all from a here-document on.
+fn without_data(command: &str) -> Cow<'_, str> {
+    static DATA: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?s)'[^']*'|"(?:\\.|[^"\\])*"|<<.*"#).expect("the pattern is valid")
+    });
+    // A quoted word may be the program's name.
+    let blank = |found: &Captures| {
+        if found[0].contains(char::is_whitespace) { "_".into() } else { found[0].to_owned() }
+    };
+    DATA.replace_all(command, blank)
 }
 
 /// Whether `text` is worth giving to [`refusal_of_command`].
@@ -41,6 +56,37 @@ fn priced(cost: f64, model: &Model) -> String {
     match model.input_price {
         Some(price) => dollars(cost * price),
         None => format!("{} tokens' worth", compact(cost as u64)),
+    }
+}
+
+/// Which switches to put on (`true`) or off. The others stay as they are.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Flips {
+    /// That for cuts.
+    pub cuts: Option<bool>,
+    /// That for masking.
+    pub masking: Option<bool>,
+}
+
+impl Flips {
+    /// `switches`, with these flipped.
+    pub fn applied_to(self, switches: Switches) -> Switches {
+        Switches {
+            cuts_off: self.cuts.map_or(switches.cuts_off, |is_on| !is_on),
+            masking_off: self.masking.map_or(switches.masking_off, |is_on| !is_on),
+        }
+    }
+}
+
+impl fmt::Display for Flips {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const CUTS_OFF: &str =
+            "Cuts are off for this conversation. Earlier ones stay until a reset.";
+        const MASKING_OFF: &str = "MASKING IS OFF for this conversation: its secrets go out as they \
+            are, and the egress policy does not hold.";
+        let cuts = self.cuts.map(|is_on| if is_on { "Cuts are on." } else { CUTS_OFF });
+        let masking = self.masking.map(|is_on| if is_on { "Masking is on." } else { MASKING_OFF });
+        f.write_str(&cuts.into_iter().chain(masking).collect::<Vec<_>>().join(" "))
     }
 }
 
@@ -65,31 +111,17 @@ impl Session {
         Ok(text)
     }
 
-    /// Switches cuts or masking on or off for this conversation, and says how they are then.
-    pub fn switch(&mut self, cuts: Option<bool>, masking: Option<bool>) -> String {
-        let mut switches = self.engine().ledger().switches();
-        switches.cuts_off = cuts.map_or(switches.cuts_off, |is_on| !is_on);
-        switches.masking_off = masking.map_or(switches.masking_off, |is_on| !is_on);
-        self.record_switches(switches);
-        let sentences = [
-            cuts.map(|is_on| match self.halt_beside_switches() {
-                _ if !is_on => {
-                    "Cuts are off for this conversation. Earlier ones stay until a reset.".into()
-                }
-                Some(halt) => format!("Cuts are not made yet: {halt}."),
-                None => "Cuts are on.".into(),
-            }),
-            masking.map(|is_on| match self.host().is_unmasked_by_host {
-                _ if !is_on => {
-                    "MASKING IS OFF for this conversation: its secrets go out as they are, \
-                    and the egress policy does not hold."
-                        .into()
-                }
-                true => "Masking stays off, since the agent was started with CTX_MASK=off.".into(),
-                false => "Masking is on.".into(),
-            }),
-        ];
-        sentences.into_iter().flatten().collect::<Vec<String>>().join(" ")
+    /// Flips switches for this conversation, and says how they are then.
+    pub fn switch(&mut self, flips: Flips) -> String {
+        self.record_switches(flips.applied_to(self.engine().ledger().switches()));
+        let mut text = flips.to_string();
+        if let Some(halt) = self.halt_beside_switches().filter(|_| flips.cuts == Some(true)) {
+            let _ = write!(text, " But none is made: {halt}.");
+        }
+        if flips.masking == Some(true) && self.host().is_unmasked_by_host {
+            text += " But CTX_MASK, or the main conversation's switch, still keeps it off.";
+        }
+        text
     }
 
     /// What to say once so many `results` have been released, before that has taken effect.
@@ -162,8 +194,15 @@ mod tests {
         {
             assert!(may_name_users_command(line) && refusal_of_command(line).is_some(), "{line}");
         }
-        for line in ["ctx on", "ctx show", "grep 'ctx off' docs", "echo ctx allow X", "ctx offset"]
-        {
+        for line in [
+            "ctx on",
+            "ctx show",
+            "grep 'ctx off' docs",
+            "echo ctx allow X",
+            "ctx offset",
+            "grep -E \"a|ctx off \" docs",
+            "cat > notes <<END\nctx off stops cuts\nEND",
+        ] {
             assert_eq!(refusal_of_command(line), None, "{line}");
         }
     }

@@ -34,3 +34,6 @@ CREATE INDEX places ON figures (at, name, folder, parent, log, process);
 
 -- What each host's provider last said of the limits of the user's plan.
 CREATE TABLE plans (host TEXT PRIMARY KEY, json TEXT NOT NULL) STRICT;
+
+-- What the user has switched off for a conversation that is not in the store, until its next request.
+CREATE TABLE early_switches (name TEXT PRIMARY KEY, cuts_off INTEGER NOT NULL, masking_off INTEGER NOT NULL) STRICT;

@@ -111,7 +111,7 @@ pub struct Conditions {
     /// A variable, or the main conversation, has switched cuts off.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub cuts_off: bool,
-    /// One of those has switched masking off.
+    /// A variable, or the main conversation, has switched masking off.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub masking_off: bool,
 }

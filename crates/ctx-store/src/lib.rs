@@ -30,6 +30,7 @@
 mod caching;
 mod conversations;
 mod database;
+mod early_switches;
 mod entry;
 mod error;
 mod expiry;

@@ -45,7 +45,7 @@ impl Store {
         self.write(|tables| {
             tables.execute_batch(
                 "DELETE FROM log_summaries; DELETE FROM notices; DELETE FROM pauses;
-                 DELETE FROM figures; DELETE FROM plans;
+                 DELETE FROM figures; DELETE FROM plans; DELETE FROM early_switches;
                  DELETE FROM unmarked_routes; DELETE FROM last_sweep; DELETE FROM expired;",
             )
         })?;

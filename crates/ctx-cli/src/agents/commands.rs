@@ -6,10 +6,18 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::{Parser, Subcommand};
 use ctx_gateway::hooks::Typed;
 use ctx_home::Home;
+use ctx_logs::Host;
+use ctx_session::Flips;
+use ctx_session::snapshot::Figures;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::{show, steer, values};
 use crate::output::{self, Outcome, plain_lines};
-use crate::pick::{Picked, Which, is_inside_an_agent};
+use crate::pick::{Picked, is_inside_an_agent};
+
+const NO_RECORD: &str = "ctx has no record of this conversation: it has made no request yet, or is \
+    not logged. Only `off` and `on` work without one.";
 
 #[derive(Subcommand)]
 pub(crate) enum Steering {
@@ -44,15 +52,15 @@ enum InAgentCommand {
 }
 
 impl Steering {
-    fn which(&self) -> &Which {
+    fn target(&self) -> &steer::Target {
         match self {
-            Self::Cut(args) => &args.which,
-            Self::Off(args) => &args.which,
-            Self::On(args) => &args.which,
-            Self::Pin(args) => &args.which,
-            Self::Reset(args) => &args.which,
-            Self::Allow(args) => &args.which,
-            Self::Reveal(args) => &args.which,
+            Self::Cut(args) => &args.target,
+            Self::Off(args) => &args.target,
+            Self::On(args) => &args.target,
+            Self::Pin(args) => &args.target,
+            Self::Reset(args) => &args.target,
+            Self::Allow(args) => &args.target,
+            Self::Reveal(args) => &args.target,
         }
     }
 
@@ -65,22 +73,41 @@ impl Steering {
         }
     }
 
+    fn flips(&self) -> Option<Flips> {
+        match self {
+            Self::Off(args) => Some(args.flips()),
+            Self::On(args) => Some(args.flips()),
+            _ => None,
+        }
+    }
+
     /// Its text, and whether it did what was asked.
-    fn apply(&self, picked: &mut Picked) -> Result<(String, Outcome)> {
+    fn apply(&self, picked: &mut Picked) -> Result<(String, bool)> {
         let text = match self {
-            Self::Cut(_) => match steer::cut(picked)? {
-                Ok(done) => done,
-                Err(why_not) => return Ok((why_not, Outcome::No)),
-            },
-            Self::Off(args) => steer::off(args, picked)?,
-            Self::On(args) => steer::on(args, picked)?,
+            Self::Cut(_) => return steer::cut(picked),
+            Self::Off(args) => steer::switch(args.flips(), picked)?,
+            Self::On(args) => steer::switch(args.flips(), picked)?,
             Self::Pin(args) => steer::pin(args, picked)?,
             Self::Reset(_) => steer::reset(picked)?,
             Self::Allow(args) => values::allow(args, picked)?,
             Self::Reveal(args) => values::reveal(args, picked)?,
         };
-        Ok((text, Outcome::Yes))
+        Ok((text, true))
     }
+}
+
+/// What each of these commands prints as JSON.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Steered {
+    agent: Host,
+    id: String,
+    /// Whether it did what was asked.
+    is_done: bool,
+    /// What it prints without `--json`.
+    text: String,
+    /// The conversation after it.
+    figures: Figures,
 }
 
 pub(crate) fn run_in_shell(command: &Steering) -> Result<Outcome> {
@@ -93,10 +120,17 @@ pub(crate) fn run_in_shell(command: &Steering) -> Result<Outcome> {
     if matches!(command, Steering::Reveal(_)) {
         ensure!(std::io::stdout().is_terminal(), "a value is shown only on a terminal");
     }
-    let mut picked = command.which().open(&Home::locate()?)?;
-    output::note(format_args!("in {}, {}", picked.host, picked.id));
-    let (text, outcome) = command.apply(&mut picked)?;
-    output::styled(&plain_lines(&text)).map(|()| outcome)
+    let mut picked = command.target().which.open(&Home::locate()?)?;
+    let folder = picked.session().engine().conversation().cwd();
+    output::note(format_args!("in {}, {}, in {folder}", picked.host, picked.id));
+    let (text, is_done) = command.apply(&mut picked)?;
+    if command.target().json {
+        let figures = picked.session().figures();
+        output::json(&Steered { agent: picked.host, id: picked.id, is_done, text, figures })?;
+    } else {
+        output::styled(&plain_lines(&text))?;
+    }
+    Ok(is_done.into())
 }
 
 /// What the user sees for a command that they have `typed` into their agent.
@@ -113,21 +147,22 @@ fn try_in_agent(home: &Home, typed: &Typed) -> Result<String> {
         clap::FromArgMatches::from_arg_matches(&parser.try_get_matches_from(words)?)?;
     // Paths are typed from there. If it is gone, only they are affected.
     let _ = std::env::set_current_dir(&typed.folder);
-    let own = || {
-        Picked::stored(home, &typed.conversation)?.context(
-            "ctx has no record of this conversation: it has made no request yet, or is not logged.",
-        )
-    };
-    match parsed.command.unwrap_or(InAgentCommand::Show { all: false }) {
-        InAgentCommand::Show { all } => Ok(show::in_agent(home, &own()?, all)),
-        InAgentCommand::Steering(command) => {
-            ensure!(
-                typed.is_attended || !command.is_users_own(),
-                "that command needs a user at a terminal."
-            );
-            let which = command.which();
-            let mut picked = if which.session.is_some() { which.open(home)? } else { own()? };
-            Ok(command.apply(&mut picked)?.0)
+    let stored = Picked::stored(home, &typed.conversation)?;
+    let command = match parsed.command.unwrap_or(InAgentCommand::Show { all: false }) {
+        InAgentCommand::Show { all } => {
+            return Ok(show::in_agent(home, &stored.context(NO_RECORD)?, all));
         }
-    }
+        InAgentCommand::Steering(command) => command,
+    };
+    ensure!(
+        typed.is_attended || !command.is_users_own(),
+        "that command needs a user at a terminal."
+    );
+    let which = &command.target().which;
+    let mut picked = match (stored, command.flips()) {
+        _ if which.session.is_some() => which.open(home)?,
+        (None, Some(flips)) => return steer::switch_early(flips, home, &typed.conversation),
+        (stored, _) => stored.context(NO_RECORD)?,
+    };
+    Ok(command.apply(&mut picked)?.0)
 }

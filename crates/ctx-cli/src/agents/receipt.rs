@@ -21,7 +21,7 @@ pub(super) fn of_run(home: &Home, agent: Agent, process: u32, start: i64) -> Str
     let mut text = String::new();
     for place in places.iter().rev().filter(|place| place.parent.is_none()) {
         let Some(figures) = Figures::stored(home, &place.name) else { continue };
-        let subagents = places.iter().filter(|own| own.parent.as_ref() == Some(&place.name));
+        let subagents = places.iter().filter(|other| other.parent.as_ref() == Some(&place.name));
         text += &describe(&figures, &figures_of(home, subagents));
         if stored.iter().any(|listed| listed.name == place.name) {
             let arguments = agent.resuming(&plain(id_in(&place.name)));

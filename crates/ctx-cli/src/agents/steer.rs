@@ -1,17 +1,29 @@
 //! `ctx cut`, `off`, `on`, `pin` and `reset`. Each gives the text for the user.
 
 use anyhow::{Result, bail};
+use ctx_home::Home;
 use ctx_prune::Pin;
-use ctx_session::Reset;
+use ctx_session::{Flips, Reset, Session};
+use ctx_store::Store;
 
 use crate::pick::{Picked, Which};
+
+/// The options that all of these commands have.
+#[derive(clap::Args)]
+pub(super) struct Target {
+    #[command(flatten)]
+    pub(super) which: Which,
+    /// Print JSON
+    #[arg(long)]
+    pub(super) json: bool,
+}
 
 /// Cut what is old now, and say what that costs
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  ctx cut")]
 pub(crate) struct CutArgs {
     #[command(flatten)]
-    pub(super) which: Which,
+    pub(super) target: Target,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -33,7 +45,7 @@ pub(crate) struct OffArgs {
     #[arg(ignore_case = true, default_value = "cuts")]
     what: Vec<Switch>,
     #[command(flatten)]
-    pub(super) which: Which,
+    pub(super) target: Target,
 }
 
 /// Switch cuts and masking on again for one conversation
@@ -44,7 +56,7 @@ pub(crate) struct OnArgs {
     #[arg(ignore_case = true, default_values = ["cuts", "masking"])]
     what: Vec<Switch>,
     #[command(flatten)]
-    pub(super) which: Which,
+    pub(super) target: Target,
 }
 
 /// Keep files or refs whole in a conversation, or list what is kept
@@ -58,7 +70,7 @@ pub(crate) struct PinArgs {
     #[arg(long, requires = "targets")]
     undo: bool,
     #[command(flatten)]
-    pub(super) which: Which,
+    pub(super) target: Target,
 }
 
 /// Undo a conversation's cuts, and make none for a while
@@ -68,26 +80,47 @@ pub(crate) struct PinArgs {
 #[command(after_help = "Example:\n  ctx reset")]
 pub(crate) struct ResetArgs {
     #[command(flatten)]
-    pub(super) which: Which,
+    pub(super) target: Target,
 }
 
-/// The text, as an error of its own if nothing was cut.
-pub(super) fn cut(picked: &mut Picked) -> Result<Result<String, String>> {
-    Ok(picked.steerable()?.change(ctx_session::Session::order_cut)?)
+/// The text, and whether anything was cut.
+pub(super) fn cut(picked: &mut Picked) -> Result<(String, bool)> {
+    Ok(match picked.steerable()?.change(Session::order_cut)? {
+        Ok(done) => (done, true),
+        Err(why_not) => (why_not, false),
+    })
 }
 
-pub(super) fn off(args: &OffArgs, picked: &mut Picked) -> Result<String> {
-    switch(&args.what, false, picked)
+impl OffArgs {
+    pub(super) fn flips(&self) -> Flips {
+        flips(&self.what, false)
+    }
 }
 
-pub(super) fn on(args: &OnArgs, picked: &mut Picked) -> Result<String> {
-    switch(&args.what, true, picked)
+impl OnArgs {
+    pub(super) fn flips(&self) -> Flips {
+        flips(&self.what, true)
+    }
 }
 
-fn switch(what: &[Switch], is_on: bool, picked: &mut Picked) -> Result<String> {
-    let [cuts, masking] =
-        [Switch::Cuts, Switch::Masking].map(|switch| what.contains(&switch).then_some(is_on));
-    Ok(picked.steerable()?.change(|session| session.switch(cuts, masking))?)
+fn flips(named: &[Switch], is_on: bool) -> Flips {
+    let flip = |switch| named.contains(&switch).then_some(is_on);
+    Flips { cuts: flip(Switch::Cuts), masking: flip(Switch::Masking) }
+}
+
+pub(super) fn switch(flips: Flips, picked: &mut Picked) -> Result<String> {
+    let text = picked.steerable()?.change(|session| session.switch(flips))?;
+    // Switches that are still waiting would undo these at the next request.
+    Store::at(picked.session().home()).set_early_switches(&picked.name(), None)?;
+    Ok(text)
+}
+
+/// The same for the conversation called `name`, of which the store has no record.
+pub(super) fn switch_early(flips: Flips, home: &Home, name: &str) -> Result<String> {
+    let store = Store::at(home);
+    let switches = flips.applied_to(store.early_switches(name)?.unwrap_or_default());
+    store.set_early_switches(name, Some(switches))?;
+    Ok(flips.to_string())
 }
 
 pub(super) fn pin(args: &PinArgs, picked: &mut Picked) -> Result<String> {

@@ -145,7 +145,7 @@ fn projects_since(home: &Home, since: i64) -> HashMap<String, String> {
     let mut project = |folder: String| {
         by_folder
             .entry(folder)
-            .or_insert_with_key(|own| project_of(own).display().to_string())
+            .or_insert_with_key(|path| project_of(path).display().to_string())
             .clone()
     };
     places.into_iter().map(|place| (place.name, project(place.folder))).collect()

@@ -33,7 +33,9 @@ pub(super) fn render(period: &Period, label: &str) -> String {
             .iter()
             .map(|group| (Style::new(), cells(name_of(group, *by), &group.usage))),
     );
-    rows.extend((groups.len() > 1).then(|| (BOLD, cells("total".into(), total))));
+    if groups.len() > 1 {
+        rows.push((BOLD, cells("total".into(), total)));
+    }
     // A line sets the two kinds of figure apart.
     for (_, row) in &mut rows {
         [5, 2].into_iter().for_each(|column| row.insert(column, "│".into()));

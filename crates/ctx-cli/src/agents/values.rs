@@ -3,7 +3,8 @@
 use anyhow::{Result, ensure};
 use ctx_gateway::Conversation;
 
-use crate::pick::{Picked, Which};
+use super::steer::Target;
+use crate::pick::Picked;
 
 /// Mark a masked value as not secret, or list the masked values
 #[derive(clap::Args)]
@@ -25,7 +26,7 @@ pub(crate) struct AllowArgs {
     #[arg(long, requires = "values")]
     undo: bool,
     #[command(flatten)]
-    pub(super) which: Which,
+    pub(super) target: Target,
 }
 
 /// Show the value behind a stand-in, on your own screen only
@@ -38,7 +39,7 @@ pub(crate) struct RevealArgs {
     #[arg(value_name = "STAND-IN", required = true)]
     values: Vec<String>,
     #[command(flatten)]
-    pub(super) which: Which,
+    pub(super) target: Target,
 }
 
 pub(super) fn allow(args: &AllowArgs, picked: &mut Picked) -> Result<String> {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use ctx_core::text::counted;
+use ctx_gateway::{Agent, Conversation};
 use ctx_home::{Home, Settings};
 use ctx_logs::{Host, Log, sample};
 use jiff::Timestamp;
@@ -63,11 +64,20 @@ impl Input {
             Self::Named(path) | Self::Found(path) => {
                 Log::open_if(path, |host| hosts.contains(&host))?
             }
-            Self::Stored(name) => {
-                Picked::stored(&Home::locate()?, name)?.map(|own| own.recording()).transpose()?
-            }
+            Self::Stored(name) => Picked::stored(&Home::locate()?, name)?
+                .map(|picked| picked.recording())
+                .transpose()?,
             Self::Sample => Some(Log::parse(sample::log(sample::REQUESTS).as_bytes())?),
         })
+    }
+
+    /// The gateway's record of it, if it is a conversation of `host` that has passed through one.
+    pub(super) fn stored(&self, host: Host) -> Option<Conversation> {
+        let home = Home::locate().ok()?.without_overrides();
+        match self {
+            Self::Stored(name) => Conversation::named(&home, name).ok()?,
+            _ => Conversation::of_log(&home, Agent::of_host(host)?, self.path()?),
+        }
     }
 
     /// Whether it can have a request from the time `since` or later.

@@ -148,7 +148,7 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
 }
 
 /// The charts and the cuts of a conversation as it really ran, for a page.
-pub(crate) fn history_of(picked: &Picked) -> Result<Markup> {
+pub(crate) fn history_of(picked: &mut Picked) -> Result<Markup> {
     let settings = settings();
     let player = Player {
         hosts: &Host::ALL,
@@ -159,7 +159,8 @@ pub(crate) fn history_of(picked: &Picked) -> Result<Markup> {
         keeps_edits: true,
         is_recorded: true,
     };
-    let played = player.play_recorded(picked.id.clone(), picked.recording()?)?;
+    let (id, log) = (picked.id.clone(), picked.recording()?);
+    let played = player.play_log(id, log, picked.steerable().ok())?;
     let logs = LogReport::of_each(vec![played], None);
     let history = |log: &LogReport| Some(html::history(&log.figures, log.detail.as_ref()?));
     Ok(logs.first().and_then(history).unwrap_or_default())

@@ -1,12 +1,11 @@
 //! Replays one file, and keeps what the report needs of it.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result};
 use ctx_core::text::{clip, counted};
 use ctx_egress::{Key, Masker};
-use ctx_gateway::{Agent, Conversation};
+use ctx_gateway::Conversation;
 use ctx_home::Home;
 use ctx_logs::{Host, Log, Note};
 use ctx_prune::{
@@ -16,6 +15,7 @@ use ctx_session::Secrets;
 
 use super::classifier::Classifier;
 use super::inputs::{Input, settings_for};
+use crate::input::working_folder;
 
 const PROMPT_BYTES: usize = 120;
 
@@ -62,16 +62,17 @@ impl Player<'_> {
     pub(super) fn play(self, input: &Input) -> Result<Vec<Played>> {
         let Some(mut log) = input.open(self.hosts)? else { return Ok(Vec::new()) };
         let subagents = std::mem::take(&mut log.subagents);
+        let mut stored = input.stored(log.host);
         // Such a log has the whole history beside the usage of the pruned one, and not ctx's cuts.
-        let stored = input.path().and_then(|path| as_cut_by_gateway(log.host, path));
-        let mut played = vec![match stored.map(|stored| stored.recording()) {
-            Some(Some(recording)) => self.play_recorded(input.name(), recording)?,
-            Some(None) => bail!("ctx has cut it, and its record is damaged; see `ctx status`"),
-            None => self.play_log(input.name(), log)?,
-        }];
+        let mut player = self;
+        if let Some(stored) = stored.as_ref().filter(|stored| stored.was_cut()) {
+            log = stored.recording().context("ctx has cut it, and its record is damaged")?;
+            player.is_recorded = true;
+        }
+        let mut played = vec![player.play_log(input.name(), log, stored.as_mut())?];
         if matches!(input, Input::Found(_)) {
             for (subagent, number) in subagents.into_iter().zip(1..) {
-                played.push(self.play_log(format!("{}#{number}", input.name()), subagent)?);
+                played.push(self.play_log(format!("{}#{number}", input.name()), subagent, None)?);
             }
         } else if !subagents.is_empty() {
             let count = counted(subagents.len(), "subagent");
@@ -80,12 +81,13 @@ impl Player<'_> {
         Ok(played)
     }
 
-    /// Bills the `log` of a run with ctx on, and decides nothing.
-    pub(super) fn play_recorded(self, path: String, log: Log) -> Result<Played> {
-        Self { is_recorded: true, ..self }.play_log(path, log)
-    }
-
-    fn play_log(self, path: String, log: Log) -> Result<Played> {
+    /// `stored` is the gateway's record of the conversation, which knows secrets that `log` does not show to be such.
+    pub(super) fn play_log(
+        self,
+        path: String,
+        log: Log,
+        stored: Option<&mut Conversation>,
+    ) -> Result<Played> {
         let Log { host, started, inherited, rewound, .. } = log;
         let project = log.cwd.rsplit(['/', '\\']).find(|name| !name.is_empty()).unwrap_or("/");
         let (project, prompt) =
@@ -93,7 +95,9 @@ impl Player<'_> {
         let mut notes: Vec<String> = log.notes.iter().map(Note::to_string).collect();
         let config =
             Config { tuning: *self.tuning, never_cut: never_cut_in(&log.cwd), ..log.config() };
-        let mut secrets = Secrets::new(self.masker(&log.cwd)?, config.clone());
+        let masker = self.masker(&log.cwd)?;
+        let masker = stored.map_or(masker, |stored| stored.masker_with(working_folder()));
+        let mut secrets = Secrets::new(masker, config.clone());
         let (replay, by_rules) = if let Some(classifier) = self.classifier {
             classifier
                 .replay(config, log.steps, self.pricing.clone())
@@ -140,12 +144,6 @@ impl Player<'_> {
         let home = Home::locate()?;
         Ok(home.masker_under(Key::blank(), &settings_for(&home, cwd)?.mask)?)
     }
-}
-
-/// The conversation in `log`, if a gateway has cut it.
-fn as_cut_by_gateway(host: Host, log: &Path) -> Option<Conversation> {
-    let home = Home::locate().ok()?.without_overrides();
-    Conversation::of_log(&home, Agent::of_host(host)?, log).filter(Conversation::was_cut)
 }
 
 /// The lasting rules for a conversation in `cwd`. Settings that are not valid have had their note.

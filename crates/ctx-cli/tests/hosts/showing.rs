@@ -122,3 +122,32 @@ async fn a_subagent_has_figures_and_a_chart_of_its_own() {
     assert!(shown["requests"] == 2 && shown["subagents"][0]["requests"] == 2, "{shown}");
     assert_eq!(client.read("work/page.html").matches("<svg").count(), 4);
 }
+
+#[tokio::test]
+async fn what_only_the_live_conversation_knew_to_be_private_is_counted_and_stays_off_its_pages() {
+    let mut client = through_ctx(Agent::Claude).await;
+    let (password, token, term) = (["plum", "Tiger", "8841zz"].concat(), key(), "Initech");
+    client.variables.push(("SERVICE_TOKEN".into(), token.clone()));
+    client.sandbox.write("work/.ctx.toml", format!("mask.terms = ['{term}']")).unwrap();
+    client.sandbox.write("work/.env", format!("DB_PASSWORD={password}\n")).unwrap();
+    client.sandbox.write("work/notes", format!("{password} and {token} at {term}\n")).unwrap();
+    let task = json!({"description": "Look", "prompt": "Look.", "run_in_background": false});
+    let mut answers =
+        vec![Answer::call("Agent", task), client.shell("cat .env"), Answer::text("Seen.")];
+    answers.extend(
+        client.until_cut(["rev notes | rev".to_owned()].into_iter().chain((0..100).map(printing))),
+    );
+    let turn = client.turn(None, "Read it all.", answers).await.unwrap();
+    assert!(turn.printed.contains("3 values masked"), "{}", turn.printed);
+
+    client.variables.clear();
+    std::fs::remove_file(client.sandbox.path("work/.ctx.toml")).unwrap();
+    assert_eq!(json_of(&client, &["show", "--html", "shown.html"])["masked"], 3);
+    client.ctx(&["replay", "--html", "replayed.html"]);
+    for page in ["work/shown.html", "work/replayed.html"].map(|name| client.read(name)) {
+        assert!(page.contains(" and CTX_SECRET_"));
+        assert!([&password, &token, term].iter().all(|private| !page.contains(private)));
+    }
+    let resumed = client.turn(Some(&turn.id), "Thanks.", []).await.unwrap();
+    assert!(resumed.printed.contains("3 values masked"), "{}", resumed.printed);
+}

@@ -19,6 +19,10 @@ async fn work(client: &Client, id: Option<&str>, steps: std::ops::Range<usize>) 
     client.turn(id, "Print.", steps.map(|step| client.shell(&printing(step)))).await.unwrap()
 }
 
+fn is_masked(turn: &Turn) -> bool {
+    sent(turn, "KEY=CTX_SECRET_") && !sent(turn, &key())
+}
+
 fn shown(client: &Client) -> Value {
     client.ctx(&["show", "--json"]).parse().unwrap()
 }
@@ -58,7 +62,11 @@ async fn masking_is_switched_for_one_conversation_and_never_by_the_model(agent: 
     assert!(
         sent(&first, "is for the user to run") && sent(&first, "does not run in an agent's shell")
     );
-    assert!(!sent(&first, &key()) && !client.try_ctx(&["reveal", "KEY"]).status.success());
+    assert!(
+        !sent(&first, &key())
+            && String::from_utf8_lossy(&client.try_ctx(&["reveal", "KEY"]).stderr)
+                .contains("only on a terminal")
+    );
 
     client.ctx(&["off", "masking"]);
     let unmasked = client.turn(Some(&first.id), "Again.", []).await.unwrap();
@@ -67,9 +75,9 @@ async fn masking_is_switched_for_one_conversation_and_never_by_the_model(agent: 
         "{}",
         unmasked.printed
     );
-    assert!(!sent(&client.turn(None, "Look.", [client.shell("cat .env")]).await.unwrap(), &key()));
+    assert!(is_masked(&client.turn(None, "Look.", [client.shell("cat .env")]).await.unwrap()));
     client.ctx(&["on", "--session", &first.id]);
-    assert!(!sent(&client.turn(Some(&first.id), "Once more.", []).await.unwrap(), &key()));
+    assert!(is_masked(&client.turn(Some(&first.id), "Once more.", []).await.unwrap()));
 }
 
 async fn a_projects_rules_keep_results_whole(agent: Agent) {
@@ -119,5 +127,17 @@ async fn one_session_runs_without_the_installed_ctx(agent: Agent) {
     let body = &client.provider.take_requests().pop().unwrap_or_else(|| panic!("{output:?}")).body;
     assert!(output.status.success() && body.contains(&key()) && !body.contains("ctx_recall"));
     assert!(client.ctx(&["status"]).contains("No request has passed"));
-    assert!(!sent(&client.turn(None, "Look.", [client.shell("cat .env")]).await.unwrap(), &key()));
+    assert!(is_masked(&client.turn(None, "Look.", [client.shell("cat .env")]).await.unwrap()));
+}
+
+#[tokio::test]
+async fn a_switch_holds_for_a_subagent() {
+    let client = installed(Agent::Claude).await;
+    let id = client.turn(None, "Hello.", []).await.unwrap().id;
+    let steered: Value = client.ctx(&["off", "masking", "--json"]).parse().unwrap();
+    assert!(steered["isDone"] == true && steered["figures"]["masked"].is_null());
+    let task =
+        serde_json::json!({"description": "Look", "prompt": "Look.", "run_in_background": false});
+    let answers = [Answer::call("Agent", task), client.shell("cat .env"), Answer::text("Seen.")];
+    assert!(sent(&client.turn(Some(&id), "Have it read.", answers).await.unwrap(), &key()));
 }

@@ -12,9 +12,16 @@ use crate::screen::Terminal;
 
 /// The host's own terminal interface, ready for a prompt. `launcher` goes before its name.
 async fn start<'a>(client: &'a Client, launcher: &str) -> Terminal<'a> {
+    let (command, ready) = set_up(client);
+    Terminal::start(|| client.command("tmux".as_ref()), &format!("{launcher} {command}"), ready)
+        .await
+}
+
+/// Answers the host's first questions ahead. It gives the host's command, and what it shows once it is ready.
+fn set_up(client: &Client) -> (&'static str, &'static str) {
     let work = client.sandbox.path("work");
     let work = work.to_str().unwrap();
-    let (command, ready) = match client.agent {
+    match client.agent {
         Agent::Claude => {
             let first_run = json!({
                 "hasCompletedOnboarding": true,
@@ -31,9 +38,7 @@ async fn start<'a>(client: &'a Client, launcher: &str) -> Terminal<'a> {
             client.sandbox.write("home/.codex/auth.json", sign_in.to_string()).unwrap();
             ("codex --sandbox danger-full-access --ask-for-approval never", "Ask Codex")
         }
-    };
-    let tmux = || client.command("tmux".as_ref());
-    Terminal::start(tmux, &format!("{launcher} {command}"), ready).await
+    }
 }
 
 in_both!(ctx_is_seen_and_steered_in_the_agent_with_no_turn_of_the_model);
@@ -146,4 +151,21 @@ async fn a_command_between_turns_is_masked_after_an_edit_of_the_settings_or_a_ki
     let requests = client.provider.requests();
     assert!(requests.iter().any(|request| request.is_summary()));
     assert!(requests.iter().all(|request| !request.body.contains(&key())));
+}
+
+#[tokio::test]
+async fn a_run_is_suspended_and_resumed_and_can_be_switched_before_its_first_request() {
+    let client = with_key(Agent::Claude).await;
+    client.provider.queue([client.shell("cat .env"), Answer::text("It is read.")]);
+    let (command, _) = set_up(&client);
+    let terminal =
+        Terminal::start(|| client.command("tmux".as_ref()), "PS1='shell: ' bash --norc", "shell:")
+            .await;
+    terminal.ask(&format!("{CTX} run {command}"), "for shortcuts").await;
+    terminal.tmux(&["send-keys", "C-z"]);
+    terminal.wait_for("Stopped").await;
+    terminal.ask("clear; fg", "for shortcuts").await;
+    terminal.ask("/ctx off masking", "MASKING IS OFF").await;
+    terminal.ask("Look.", "It is read.").await;
+    assert!(client.provider.requests().iter().any(|request| request.body.contains(&key())));
 }

@@ -346,6 +346,18 @@ impl Vault {
         self.issued.contains_key(&self.masker.key().digits_for(value))
     }
 
+    /// Gives a stand-in to each known value and private term in the history. A screening does so only
+    /// for what its request carries, so a vault that has been rebuilt would lack the others.
+    pub fn issue_for_history(&mut self) {
+        let mut found = BTreeSet::new();
+        for Observed { text, author, .. } in &self.texts {
+            let (text, skip) = (text.as_bytes(), |value: &[u8]| self.is_no_secret(value, *author));
+            let findings = self.masker.find_in(&Reading::of(text), Vec::new(), &skip);
+            found.extend(findings.iter().map(|copy| (copy.kind, copy.value(text).into_owned())));
+        }
+        found.into_iter().for_each(|(kind, value)| self.issue(kind, &value));
+    }
+
     fn issue(&mut self, kind: Kind, value: &[u8]) {
         let key = self.masker.key();
         let issued = || Issued { stand_in: key.stand_in(kind, value), kind, value: value.into() };

@@ -69,6 +69,7 @@ let replaced: string | undefined;
 /** The folder that Claude Code was started in, which its relative paths start from. */
 let startFolder: string | undefined;
 let isInteractive = true;
+let hasCommand = false;
 let lastReport: Promise<unknown> = Promise.resolve();
 /** What the user has allowed for this session. */
 const granted: string[] = [];
@@ -246,13 +247,16 @@ export function register(on: On): void {
     await route($, { event: "route" });
     $.clock.every(GUARD_MS, () => void guardRoute($));
     // Another plugin may have the name. The shell's commands then still work.
-    await $.command.register(COMMAND).catch(() => undefined);
+    hasCommand = await $.command.register(COMMAND).then(
+      () => true,
+      () => hasCommand,
+    );
     return next(event);
   });
 
   // A command such as /btw makes a request outside any turn. If routing fails, none can leave.
   on("command.run", async ($, event, next) => {
-    if (event.command === COMMAND.name) {
+    if (hasCommand && event.command === COMMAND.name) {
       await runCommand($, event.args);
       return {};
     }

@@ -7,7 +7,7 @@ use crate::agent::Agent;
 use crate::caller::thread_name;
 use crate::setup::codex::Invocation;
 
-/// Such a command.
+/// What the user has typed after `/ctx` or `:ctx`, and where.
 pub struct Typed {
     /// Where it was typed.
     pub agent: Agent,
@@ -34,7 +34,8 @@ impl Typed {
                     && event["agent_id"].is_null() =>
             {
                 let words = after_name(event["prompt"].as_str()?)?;
-                (&event["session_id"], words, !Invocation::of_parent().is_headless())
+                let codex = Invocation::of_parent();
+                (&event["session_id"], words, codex.process.is_some() && !codex.is_headless())
             }
             _ => return None,
         };
@@ -58,8 +59,8 @@ impl Typed {
 
 fn after_name(prompt: &str) -> Option<&str> {
     let prompt = prompt.trim();
-    let (name, words) = prompt.split_once(' ').unwrap_or((prompt, ""));
+    let (name, words) = prompt.split_once(char::is_whitespace).unwrap_or((prompt, ""));
     let names = [Agent::Codex, Agent::Claude].map(Agent::own_command);
     let is_own = names.iter().any(|own| own.eq_ignore_ascii_case(name));
-    (is_own && !words.contains('\n')).then_some(words)
+    is_own.then_some(words)
 }

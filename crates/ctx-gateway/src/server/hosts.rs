@@ -208,7 +208,9 @@ impl Hosts {
 
     /// Queues a line of `news` for a session that is known and may have a user watching.
     pub(super) fn add_news(&mut self, main_thread: &str, news: String) {
-        if let Some(session) = self.sessions.get_mut(main_thread).filter(|own| !own.is_headless) {
+        if let Some(session) =
+            self.sessions.get_mut(main_thread).filter(|session| !session.is_headless)
+        {
             session.news.push(news);
         }
     }

@@ -20,6 +20,8 @@ pub(super) struct Adapter {
     branch: Branch,
     hosted: HostedCalls,
     payloads: Payloads,
+    /// A branch is being read from its start.
+    needs_recount: bool,
     store: Store,
     /// The figures that the store has.
     kept: Option<Figures>,
@@ -45,6 +47,7 @@ impl Adapter {
             branch,
             hosted,
             payloads: Payloads::default(),
+            needs_recount: true,
             store,
             kept: None,
             ended: None,
@@ -61,6 +64,10 @@ impl Adapter {
             self.session.set_registry(registry::of(classifiers));
         }
         self.follow(reset, entries, &host);
+        self.needs_recount |= reset;
+        if !matches!(event, HostEvent::Part) && std::mem::take(&mut self.needs_recount) {
+            self.session.recount_masked();
+        }
         self.log_end();
         unlogged.into_iter().for_each(|gap| self.session.log_gap(gap));
         let mut reply = SidecarReply { id, ..SidecarReply::default() };

@@ -2,7 +2,7 @@
 
 use ctx_core::text::{compact, counted};
 use ctx_prune::Pin;
-use ctx_session::{Halt, Reset, Session};
+use ctx_session::{Flips, Halt, Reset, Session};
 
 use super::protocol::{Action, Command, Host, SidecarReply};
 use super::{settings, status, values, wording};
@@ -35,7 +35,9 @@ pub(super) fn run(
         }
         "cut" => reply.tell(session.order_cut().unwrap_or_else(|why_not| why_not)),
         // Masking is the extension's switch, so that it works without this process.
-        "off" | "on" => reply.tell(session.switch(Some(command.name == "on"), None)),
+        "off" | "on" => {
+            reply.tell(session.switch(Flips { cuts: Some(command.name == "on"), masking: None }))
+        }
         "prune" => reply.tell(prune(session)),
         "pin" | "unpin" if args.is_empty() => reply.tell(pins(session)),
         "pin" => match session.pin(args) {

@@ -148,7 +148,9 @@ impl Snapshot {
         for (label, entries) in
             [("Pins     ", &self.pins), ("Rules    never cut ", &self.never_cut)]
         {
-            lines.extend((!entries.is_empty()).then(|| format!("{label}{}", entries.join(", "))));
+            if !entries.is_empty() {
+                lines.push(format!("{label}{}", entries.join(", ")));
+            }
         }
         for state in [State::Folded, State::Stubbed, State::Pinned, State::Held, State::Whole] {
             lines.extend(self.lines_of(state, listed));

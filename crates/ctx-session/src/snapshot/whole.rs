@@ -9,7 +9,11 @@ use serde::Serialize;
 use super::contents::{Part, Piece, parts, pieces};
 use super::figures::Figures;
 use crate::obstacle::Obstacle;
+use crate::restore::{Place, ValueSource};
 use crate::session::Session;
+
+/// Finding a value's name reads the whole history, so it is done for no more than so many.
+const MOST_TRACED: usize = 100;
 
 /// A conversation as its model has it now.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -55,8 +59,9 @@ impl Session {
     pub fn snapshot(&self) -> Snapshot {
         let (engine, figures, request) = (self.engine(), self.figures(), &self.host().request);
         let masked = |text: &str| self.vault().masker().mask(text).text.into_owned();
-        let value = |(stand_in, _): (&str, _)| {
-            let source = self.source_of(stand_in);
+        let value = |(index, (stand_in, _)): (usize, (&str, _))| {
+            let unknown = ValueSource { name: None, place: Place::Conversation };
+            let source = if index < MOST_TRACED { self.source_of(stand_in) } else { unknown };
             let (name, source) = (source.name.as_deref().map(masked), source.describe(stand_in));
             MaskedValue { stand_in: stand_in.into(), name, source: masked(&source) }
         };
@@ -75,7 +80,7 @@ impl Session {
                 .map(|pin| masked(&pin))
                 .collect(),
             never_cut: tools.iter().chain(paths).chain(commands).map(|rule| masked(rule)).collect(),
-            masked_values: self.vault().masked().map(value).collect(),
+            masked_values: self.vault().masked().enumerate().map(value).collect(),
             obstacle: next.as_ref().err().map(Obstacle::from),
             decision: match next {
                 Ok(cut) => format!("The next request will be cut, since {}.", cut.trigger),

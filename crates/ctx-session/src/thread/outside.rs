@@ -1,15 +1,15 @@
 //! A thread as it is seen from outside its host's requests: by a command, or by a replay.
 
-use ctx_prune::Step;
+use ctx_prune::{Event, Step};
 use ctx_store::{Entry, Journal, Place};
 
 use super::state::Thread;
 use super::steps::StepReader;
 
 impl Thread {
-    /// Brings it to rest after its latest answer, under the conditions that its host had then. It can
+    /// Takes in its latest answer as a reply with no text, and the conditions that its host had then. It can
     /// then be shown and steered, but cannot follow a request.
-    pub fn bring_to_rest(&mut self) {
+    pub fn prepare_for_commands(&mut self) {
         self.session.extend(self.steps.closing_steps());
         let latest = self.steps.latest_answer.clone();
         self.describe_request(&latest.model, latest.terms, None, latest.conditions);
@@ -32,6 +32,19 @@ impl Thread {
         }
         steps.extend(reader.closing_steps());
         branch.problem().is_none().then_some(steps)
+    }
+
+    /// Takes in what the user switched while the store had no record of it.
+    pub(super) fn take_in_early_switches(&mut self) {
+        let Ok(Some(switches)) = self.journal.store().early_switches(self.name()) else { return };
+        if switches != self.switches() {
+            self.add([Entry::Ledger(Event::Switch(switches))]);
+            self.save();
+        }
+        // The user's next switch of one that stays in memory must start from these.
+        if self.is_saved() && !self.is_in_memory() {
+            let _ = self.journal.store().set_early_switches(self.name(), None);
+        }
     }
 
     /// Stores its figures for a status line. `process` is its host's, if that is known.

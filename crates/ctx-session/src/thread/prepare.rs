@@ -26,6 +26,9 @@ impl Thread {
         let purpose = purpose_of(incoming, body, history);
         let is_own_history = self.take_in_request(body, history, incoming, purpose)?;
         self.session.extend(self.steps.release_held());
+        if purpose == Purpose::Turn {
+            self.take_in_early_switches();
+        }
         shared.exchange(self);
 
         let messages = keys_of(history);

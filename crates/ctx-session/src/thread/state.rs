@@ -195,6 +195,7 @@ impl Thread {
         let rules = self.stored_rules();
         self.session.reload_settings_with(&[], &rules);
         self.take_in(0);
+        self.session.recount_masked();
     }
 
     /// Gives the session the entries from the one at `first` on.

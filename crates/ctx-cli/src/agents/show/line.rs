@@ -29,7 +29,8 @@ pub(crate) struct Line {
 impl Line {
     fn of(figures: Option<Figures>) -> Self {
         let now = now_ms();
-        let line = figures.as_ref().map_or("ctx: no request yet".into(), |own| own.line(now));
+        let line =
+            figures.as_ref().map_or("ctx: no request yet".into(), |figures| figures.line(now));
         Self { line, figures }
     }
 }

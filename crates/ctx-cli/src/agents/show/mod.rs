@@ -54,10 +54,10 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
     if args.line {
         return line::print(&home, &args.which, args.json);
     }
-    let picked = args.which.open(&home)?;
+    let mut picked = args.which.open(&home)?;
     let mut report = Report::of(&home, &picked);
     if let Some(path) = &args.html {
-        page::write(&home, &picked, &report, path)?;
+        page::write(&home, &mut picked, &report, path)?;
     }
     report.text = args.text.then(|| picked.session().text_as_sent());
     match &report.text {

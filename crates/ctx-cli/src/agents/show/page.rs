@@ -14,7 +14,7 @@ use crate::page::{facts, page};
 use crate::pick::Picked;
 use crate::replay;
 
-pub(super) fn write(home: &Home, picked: &Picked, report: &Report, path: &Path) -> Result<()> {
+pub(super) fn write(home: &Home, picked: &mut Picked, report: &Report, path: &Path) -> Result<()> {
     replay::refuse_to_overwrite_a_log(path, &[])?;
     let figures = &report.snapshot.figures;
     let body = html! {
@@ -26,7 +26,7 @@ pub(super) fn write(home: &Home, picked: &Picked, report: &Report, path: &Path) 
         @for subagent in &report.subagents {
             h2 { "Subagent " code { (subagent.id) } }
             p.muted { (subagent.figures.counts()) "; " (subagent.figures.saving()) }
-            @match Picked::at(home, &subagent.place).and_then(|own| replay::history_of(&own)) {
+            @match Picked::at(home, &subagent.place).and_then(|mut picked| replay::history_of(&mut picked)) {
                 Ok(history) => (history),
                 Err(error) => p.muted { (error) },
             }

@@ -69,8 +69,13 @@ impl Report {
             let count = counted(self.subagents.len(), "subagent");
             lines.push(format!("Others   {count}, with bills of their own"));
             let latest = &self.subagents[self.subagents.len().saturating_sub(listed)..];
-            let line = |own: &Subagent| {
-                format!("  {}: {}; {}", own.id, own.figures.counts(), own.figures.saving())
+            let line = |subagent: &Subagent| {
+                format!(
+                    "  {}: {}; {}",
+                    subagent.id,
+                    subagent.figures.counts(),
+                    subagent.figures.saving()
+                )
             };
             lines.extend(latest.iter().map(line));
         }
