@@ -81,7 +81,9 @@ impl Which {
         // A subagent of Claude Code has its session's id before its own.
         places.retain(|place| {
             let id = id_in(&place.name).to_ascii_lowercase();
-            id.starts_with(&start) && id.contains('.') == start.contains('.')
+            let mut parts = id.split('.').zip(start.split('.'));
+            parts.all(|(whole, typed)| whole.starts_with(typed))
+                && id.contains('.') == start.contains('.')
         });
         if places.len() > 1 {
             let ids: Vec<&str> = places.iter().take(5).map(|place| id_in(&place.name)).collect();
@@ -177,7 +179,9 @@ impl Picked {
         let request =
             Request { model: model.unwrap_or_default(), now: now_ms(), ..Request::default() };
         session.set_host(HostState { name: host.name(), request, ..HostState::default() });
-        let id = path.file_stem().unwrap_or_default().to_string_lossy().into();
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        // Pi names a log by its time and its id.
+        let id = stem.rsplit_once("Z_").map_or(&*stem, |(_, id)| id).into();
         Ok(Self { host, id, source: Source::Logged(path.into(), session.into()) })
     }
 

@@ -35,6 +35,7 @@ mod locks;
 pub mod mcp;
 mod network;
 mod notices;
+mod own_command;
 mod plan;
 mod process;
 mod recall_tool;

@@ -122,6 +122,11 @@ pub(crate) fn notice(notice: &ThreadNotice, masker: &Masker) -> String {
     match notice {
         ThreadNotice::Session(notice) => session_notice(notice, masker),
         ThreadNotice::NoRecord => NO_RECORD.into(),
+        ThreadNotice::InvalidSettings(error) => {
+            format!(
+                "nothing is cut, and nothing that the edit adds is masked, until this is mended: {error}"
+            )
+        }
         ThreadNotice::MaskingOff => {
             "MASKING IS OFF for this conversation. `ctx on` switches it on again.".into()
         }

@@ -67,12 +67,15 @@ impl Log {
     /// host answers, such as `/clear`, is followed by another prompt, and is passed over.
     pub fn first_prompt(&self) -> Option<&str> {
         let mut first: Option<&str> = None;
+        // Steps that were not read from a file have no lines, and are all its own.
+        let has_lines =
+            self.steps.iter().any(|step| matches!(step, Step::Message(own) if own.origin > 0));
         for step in &self.steps {
             let Step::Message(message) = step else { continue };
             let text = message.content.text().trim();
             let is_open = first.is_none_or(|first| first.starts_with("<command-"));
             match message.role {
-                Role::User if is_open && message.origin > 0 && !text.is_empty() => {
+                Role::User if is_open && (message.origin > 0 || !has_lines) && !text.is_empty() => {
                     first = Some(text)
                 }
                 Role::Reply(_) if first.is_some() => break,

@@ -27,7 +27,8 @@ const USAGE = `/ctx [show --all]          what the model has, why, and what that
 /ctx off|on [cuts|masking] switch these for this conversation
 /ctx pin [--undo] PATH|REF keep it whole
 /ctx reset                 undo the cuts
-/ctx allow, /ctx reveal    as /ctx-allow and /ctx-reveal`;
+/ctx allow [STAND-IN]      list the masked values, or mark one as not secret
+/ctx reveal NAME           show a value, on your screen only`;
 
 export function registerCommands(pi: ExtensionAPI, link: Link): void {
   const commands = IS_SUPPORTED ? { ...STATUS, ...EDITS, ...SETTINGS } : STATUS;
@@ -52,8 +53,13 @@ async function runTyped(link: Link, ctx: ExtensionCommandContext, typed: string)
     const named = words.map((word) => word.toLowerCase());
     if (named.some((word) => word !== "cuts" && word !== "masking")) return ctx.ui.notify(USAGE);
     const switches = named.length > 0 ? named : name === "on" ? ["cuts", "masking"] : ["cuts"];
-    if (switches.includes("masking")) switchMasking(link, ctx, name);
     if (switches.includes("cuts")) await runOrWarn(link, ctx, name, "");
+    // Pi shows only the latest notice, and a change to masking matters more.
+    const isNews = !switches.includes("cuts") || link.masking !== (name === "on");
+    if (switches.includes("masking") && isNews) switchMasking(link, ctx, name);
+    await link.tell(ctx, { type: "sync" });
+  } else if (name === "allow" && words.length === 0) {
+    await runOrWarn(link, ctx, "masked", "");
   } else if (name === "pin" && words.includes("--undo")) {
     await runOrWarn(link, ctx, "unpin", words.filter((word) => word !== "--undo").join(" "));
   } else if (["show", "status", "allow", "reveal", ...STEERING].includes(name)) {

@@ -2,12 +2,8 @@
 
 use std::fmt;
 
-use ctx_prune::Wait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-use crate::host::Halt;
-use crate::pruning::NoCut;
 
 /// Why a request got no new cut.
 #[derive(
@@ -29,26 +25,6 @@ pub enum Obstacle {
     InvalidSettings,
     HostCannot,
     FailedCheck,
-}
-
-impl From<&NoCut> for Obstacle {
-    fn from(why: &NoCut) -> Self {
-        match why {
-            NoCut::Waiting(Wait::NothingStale) => Self::TooLittleIsOld,
-            NoCut::Waiting(Wait::NotYetWorthIt(_)) => Self::WouldNotPay,
-            NoCut::Waiting(Wait::PilingUp(_)) => Self::MoreIsComing,
-            NoCut::Waiting(Wait::PlanCouldLose(_)) => Self::PlanCouldLose,
-            NoCut::Waiting(Wait::NextTurn(_) | Wait::BoundReasoning) => Self::MidTask,
-            NoCut::Waiting(Wait::Released) => Self::Released,
-            NoCut::Waiting(Wait::CompactionIsCheaper(_)) => Self::CompactionIsCheaper,
-            NoCut::Waiting(Wait::Rejected) => Self::Rejected,
-            NoCut::Halted(Halt::Off | Halt::SwitchedOff) => Self::SwitchedOff,
-            NoCut::Halted(Halt::RecallInactive | Halt::RecallTaken) => Self::NoRecallTool,
-            NoCut::Halted(Halt::InvalidSettings(_)) => Self::InvalidSettings,
-            NoCut::Halted(_) => Self::HostCannot,
-            NoCut::Refused(_) => Self::FailedCheck,
-        }
-    }
 }
 
 impl fmt::Display for Obstacle {

@@ -7,6 +7,7 @@ use ctx_prune::{
 };
 
 use crate::host::{Halt, HostState};
+use crate::obstacle::Obstacle;
 use crate::outbox::{CutNews, Notice, Outbox, what_goes};
 
 /// Why there is no cut.
@@ -21,6 +22,26 @@ pub enum NoCut {
     /// The checker refused the plan.
     #[error("{0}")]
     Refused(Refused),
+}
+
+impl From<&NoCut> for Obstacle {
+    fn from(why: &NoCut) -> Self {
+        match why {
+            NoCut::Waiting(Wait::NothingStale) => Self::TooLittleIsOld,
+            NoCut::Waiting(Wait::NotYetWorthIt(_)) => Self::WouldNotPay,
+            NoCut::Waiting(Wait::PilingUp(_)) => Self::MoreIsComing,
+            NoCut::Waiting(Wait::PlanCouldLose(_)) => Self::PlanCouldLose,
+            NoCut::Waiting(Wait::NextTurn(_) | Wait::BoundReasoning) => Self::MidTask,
+            NoCut::Waiting(Wait::Released) => Self::Released,
+            NoCut::Waiting(Wait::CompactionIsCheaper(_)) => Self::CompactionIsCheaper,
+            NoCut::Waiting(Wait::Rejected) => Self::Rejected,
+            NoCut::Halted(Halt::Off | Halt::SwitchedOff) => Self::SwitchedOff,
+            NoCut::Halted(Halt::RecallInactive | Halt::RecallTaken) => Self::NoRecallTool,
+            NoCut::Halted(Halt::InvalidSettings(_)) => Self::InvalidSettings,
+            NoCut::Halted(_) => Self::HostCannot,
+            NoCut::Refused(_) => Self::FailedCheck,
+        }
+    }
 }
 
 /// Who wants a cut, and how much.

@@ -98,7 +98,7 @@ impl Session {
         let CutPrice { tokens, once, saving } = self.engine().price_of(&cut, request);
         let before = self.engine().prompt_tokens();
         let sizes = [before, before.saturating_sub(tokens)].map(compact).join(" → ");
-        let mut text = format!("ctx {}: {sizes} tokens. ", what_goes(&cut));
+        let mut text = format!("Done: {}, {sizes} tokens. ", what_goes(&cut));
         let [first, later] = [once.abs(), saving].map(|cost| priced(cost, &request.model));
         let _ = if once > 0.0 {
             write!(
@@ -135,6 +135,20 @@ impl Session {
             priced(whole as f64 * model.tariff_at(whole).write, model),
             Tuning::default().released_hold
         )
+    }
+
+    /// A line for each masked value, with no part of it. Calls may use those that are `granted` here.
+    pub fn list_masked(&self, granted: &[String]) -> String {
+        let granted = [granted, &self.granted_in_project()].concat();
+        let line = |(stand_in, _): (&str, _)| {
+            let source = self.source_of(stand_in);
+            let is_granted =
+                granted.iter().any(|name| name == stand_in || Some(name) == source.name.as_ref());
+            let permission = if is_granted { "; calls may use it" } else { "" };
+            format!("{stand_in}  {}{permission}", source.describe(stand_in))
+        };
+        let lines: Vec<String> = self.vault().masked().map(line).collect();
+        if lines.is_empty() { "Nothing is masked.".into() } else { lines.join("\n") }
     }
 
     /// Lets any call in this project have the value of `name` for good, or takes that back.

@@ -7,6 +7,9 @@ use clap::ValueEnum;
 use ctx_gateway::Setup;
 use ctx_home::Home;
 
+/// This variable is set in a session that runs without ctx. Only Pi's extension obeys it.
+pub(super) const OFF: &str = "CTX_OFF";
+
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(crate) enum Agent {
     /// The Pi coding agent

@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use ctx_home::Home;
 
-use super::agent::{Routed, own_program};
+use super::agent::{OFF, Routed, own_program};
 use super::receipt;
 use crate::input::now_ms;
 use crate::output::{self, Outcome};
@@ -45,9 +45,9 @@ pub(crate) fn run(
     }
     if without {
         output::note("ctx is off for this run, so nothing is masked or cut");
-        hand_over(agent.setup()?.command_without_ctx(arguments)?)
+        hand_over(agent.setup()?.command_without_ctx(arguments)?.env(OFF, "1"))
     } else if no_receipt || attended {
-        hand_over(agent.setup()?.command(arguments)?)
+        hand_over(agent.setup()?.command(arguments)?.env_remove(OFF))
     } else {
         run_with_receipt(agent, arguments)
     }
@@ -64,9 +64,9 @@ fn run_with_receipt(agent: Routed, arguments: Vec<OsString>) -> Result<Outcome> 
     std::process::exit(ended.status)
 }
 
-fn hand_over(mut command: Command) -> Result<Outcome> {
+fn hand_over(command: &mut Command) -> Result<Outcome> {
     #[cfg(unix)]
-    let error = std::os::unix::process::CommandExt::exec(&mut command);
+    let error = std::os::unix::process::CommandExt::exec(command);
     #[cfg(not(unix))]
     let error = match command.status() {
         Ok(status) => std::process::exit(status.code().unwrap_or(2)),

@@ -64,11 +64,10 @@ pub(crate) fn gateway(args: &GatewayArgs) -> Result<Outcome> {
 pub(crate) fn hook(args: &HookArgs) -> Result<Outcome> {
     let (home, ctx) = (Home::locate()?, own_program()?);
     let event = ctx_wire::json::parse(&crate::input::text(None, MAX_EVENT_BYTES)?.1)?;
-    if let Some(typed) = hooks::Typed::in_event(args.agent.agent(), &event) {
-        let answer = typed.answer(&commands::run_in_agent(&home, &typed));
-        return output::exact(answer.to_string().as_bytes()).map(|()| Outcome::Yes);
-    }
+    let typed = hooks::Typed::in_event(args.agent.agent(), &event);
+    let shown = typed.map(|typed| commands::run_in_agent(&home, &typed));
     let answer = match args.agent {
+        Routed::Claude if shown.is_some() => serde_json::json!({"text": shown}),
         Routed::Claude => match hooks::claude(&home, &ctx, event)? {
             hooks::Answer::Json(answer) => answer,
             hooks::Answer::Complaint(text) => {
@@ -78,7 +77,10 @@ pub(crate) fn hook(args: &HookArgs) -> Result<Outcome> {
         },
         Routed::Codex => {
             let name = args.gateway.as_deref().context("give --gateway")?;
-            hooks::codex(&home, &ctx, name, event)?
+            match shown {
+                Some(text) => hooks::codex_command(&home, &ctx, name, event, &text)?,
+                None => hooks::codex(&home, &ctx, name, event)?,
+            }
         }
     };
     output::exact(answer.to_string().as_bytes())?;

@@ -76,18 +76,8 @@ fn allow_one(args: &AllowArgs, value: &str, conversation: &mut Conversation) -> 
 }
 
 fn list(picked: &mut Picked) -> String {
-    let mut granted = picked.session().granted_in_project();
-    granted.extend(picked.steerable().map(|own| own.thread().granted()).unwrap_or_default());
-    let session = picked.session();
-    let line = |(stand_in, _): (&str, _)| {
-        let source = session.source_of(stand_in);
-        let is_granted =
-            granted.iter().any(|own| own == stand_in || Some(own) == source.name.as_ref());
-        let permission = if is_granted { "; calls may use it" } else { "" };
-        format!("{stand_in}  {}{permission}", source.describe(stand_in))
-    };
-    let lines: Vec<String> = session.vault().masked().map(line).collect();
-    if lines.is_empty() { "Nothing is masked.".into() } else { lines.join("\n") }
+    let granted = picked.steerable().map(|stored| stored.thread().granted()).unwrap_or_default();
+    picked.session().list_masked(&granted)
 }
 
 pub(super) fn reveal(args: &RevealArgs, picked: &Picked) -> Result<String> {

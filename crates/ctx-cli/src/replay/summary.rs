@@ -110,7 +110,8 @@ impl<'a> Summary<'a> {
             "the model assumes that a live cache always hits"
         };
         let text = format!("The recorded usage comes to {recorded}: {why}.");
-        (self.total.priced && self.report.model.is_none()).then_some(text)
+        (self.total.priced && self.total.recorded_dollars > 0.0 && self.report.model.is_none())
+            .then_some(text)
     }
 
     /// Where the logs and the prices came from, and what the figures mean, a sentence each.

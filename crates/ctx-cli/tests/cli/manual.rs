@@ -9,7 +9,7 @@ fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
 
-/// `cargo xtask release-check` covers its two `cargo` lines, and the tests in the real hosts `probe` and `run`.
+/// `cargo xtask release-check` covers its two `cargo` lines, and the tests in the real hosts `probe`, `run` and `show`.
 #[test]
 fn the_commands_in_the_readme_work_from_an_empty_home() {
     let readme = fs::read_to_string(root().join("README.md")).unwrap();
@@ -20,7 +20,7 @@ fn the_commands_in_the_readme_work_from_an_empty_home() {
     for line in lines.filter(|line| !line.is_empty()) {
         match line.strip_prefix("cargo run --release -p ctx-cli -- ").or(line.strip_prefix("ctx "))
         {
-            Some(line) if line.starts_with("probe") || line.starts_with("run ") => {
+            Some(line) if ["probe", "run ", "show"].iter().any(|own| line.starts_with(own)) => {
                 repo.ctx(&format!("{line} --help")).ok();
             }
             Some(arguments) => {

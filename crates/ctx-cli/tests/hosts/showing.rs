@@ -151,3 +151,26 @@ async fn what_only_the_live_conversation_knew_to_be_private_is_counted_and_stays
     let resumed = client.turn(Some(&turn.id), "Thanks.", []).await.unwrap();
     assert!(resumed.printed.contains("3 values masked"), "{}", resumed.printed);
 }
+
+#[tokio::test]
+async fn the_bill_is_the_providers_through_a_cut_a_compaction_and_a_reset() {
+    let client = through_ctx(Agent::Claude).await;
+    let work = (0..12).map(|step| client.shell(&printing(step)));
+    let first = client.turn(None, "Print it all.", work).await.unwrap();
+    let mut requests = first.requests.clone();
+    for (command, prompt) in
+        [("cut", "One."), ("reset", "Two."), ("show", "/compact"), ("show", "Three.")]
+    {
+        client.ctx(&[command]);
+        requests.extend(client.turn(Some(&first.id), prompt, []).await.unwrap().requests);
+    }
+    requests.retain(|request| !request.is_summary());
+    let billed: f64 = requests.iter().map(|request| request.cost_at(0.05)).sum();
+    let shown = json_of(&client, &["show"]);
+    assert!(
+        (shown["cost"]["withCtx"].as_f64().unwrap() / billed - 1.0).abs() < 0.01,
+        "{billed} {shown}"
+    );
+    // A reset changes history too.
+    assert!(shown["requests"] == requests.len() && shown["cuts"] == 2, "{shown}");
+}

@@ -65,7 +65,7 @@ async fn ctx_is_seen_and_steered_in_the_agent_with_no_turn_of_the_model(agent: A
     };
     let before = turns();
     let shown = terminal.ask(&ctx("show"), "digests and stubs").await;
-    assert!(shown.contains("Masked   KEY"), "{shown}");
+    assert!(shown.contains("Masked   KEY") && !shown.contains('\u{fffd}'), "{shown}");
     terminal.ask(&ctx("reveal KEY"), &key()).await;
     terminal.ask(&ctx("off"), "Cuts are off").await;
     terminal.ask(&ctx("cut"), "each later").await;
@@ -168,4 +168,16 @@ async fn a_run_is_suspended_and_resumed_and_can_be_switched_before_its_first_req
     terminal.ask("/ctx off masking", "MASKING IS OFF").await;
     terminal.ask("Look.", "It is read.").await;
     assert!(client.provider.requests().iter().any(|request| request.body.contains(&key())));
+}
+
+#[tokio::test]
+async fn a_command_in_the_middle_of_codexs_turn_lets_the_work_go_on() {
+    let client = with_key(Agent::Codex).await;
+    let waiting = client.shell("sleep 30");
+    client.provider.queue([waiting, client.shell("echo more"), Answer::text("All is done.")]);
+    let terminal = start(&client, &format!("{CTX} run")).await;
+    terminal.ask("Work.", "sleep 30").await;
+    let screen = terminal.ask(":ctx off", "All is done.").await;
+    assert!(screen.contains("Cuts are off"), "{screen}");
+    assert!(client.provider.requests().iter().all(|request| !request.body.contains(":ctx off")));
 }

@@ -237,7 +237,8 @@ async function runCommand($: Engine, words: unknown): Promise<void> {
   const { text } = await runHook<{ text: string }>($, message).catch((error: Error) => ({
     text: `${error.message}.`,
   }));
-  tellUser($, text);
+  // Claude Code shows a line break in one entry as a fault.
+  for (const line of text.split("\n").filter((line) => line.trim())) tellUser($, line);
 }
 
 export function register(on: On): void {

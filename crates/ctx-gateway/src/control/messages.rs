@@ -46,6 +46,8 @@ pub(crate) enum Occasion {
     Start,
     /// The user has sent a prompt.
     Prompt,
+    /// The user has typed one of ctx's own commands as a prompt.
+    Command,
     /// The thread is about to make a request, or is making it.
     Request,
     /// A tool is about to run. `arguments` are left out if they hold no marker of ctx's.
@@ -66,6 +68,9 @@ pub(crate) struct Reply {
     #[serde(default)]
     pub(crate) news: Vec<String>,
     pub(crate) ruling: Ruling,
+    /// For a command: the turn that it was typed in has made a request.
+    #[serde(default)]
+    pub(crate) is_in_mid_turn: bool,
 }
 
 /// What becomes of the call or the prompt.

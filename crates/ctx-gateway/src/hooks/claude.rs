@@ -100,7 +100,8 @@ fn answer_mod(switches: &Switches, ctx: &Path, event: ModEvent) -> io::Result<Va
     let url = event.url.clone().or_else(|| environment.get(BASE_URL));
     let address = running_gateway(home, ctx, url.filter(|url| !url.trim().is_empty()))?;
     let report = Report { notice: switches.notice.clone(), ..event.report(home)? };
-    let Reply { notices, news, ruling } = Link { home, address: &address }.report(ctx, &report)?;
+    let Reply { notices, news, ruling, .. } =
+        Link { home, address: &address }.report(ctx, &report)?;
     let variables: BTreeMap<String, String> = environment.variables_for(&address);
     let mut answer = match ruling {
         Ruling::Pass => json!({}),

@@ -71,6 +71,25 @@ pub fn answer(home: &Home, ctx: &Path, name: &str, event: Value) -> io::Result<V
     })
 }
 
+/// The answer that shows `text` for the `event` of a typed command, and keeps that from the model.
+pub fn answer_command(
+    home: &Home,
+    ctx: &Path,
+    name: &str,
+    event: Value,
+    text: &str,
+) -> io::Result<Value> {
+    let event: Event = serde_json::from_value(event)?;
+    let report =
+        Report { occasion: Occasion::Command, ..event.report(&Invocation::of_parent(), home) };
+    let reply = load_address(home, name)
+        .ok()
+        .and_then(|address| Link { home, address: &address }.report(ctx, &report).ok());
+    // To stop the prompt would end the work under way, so the gateway takes it out of the requests.
+    let is_in_mid_turn = reply.is_some_and(|reply| reply.is_in_mid_turn);
+    Ok(if is_in_mid_turn { json!({"systemMessage": text}) } else { stop(text) })
+}
+
 impl Event {
     fn report(&self, codex: &Invocation, home: &Home) -> Report {
         let occasion = match self.hook_event_name {
@@ -114,7 +133,7 @@ impl Event {
         codex.check_route(address, home, provider.as_deref())
     }
 
-    fn answer(&self, Reply { mut notices, news, ruling }: Reply) -> Value {
+    fn answer(&self, Reply { mut notices, news, ruling, .. }: Reply) -> Value {
         notices.extend(news);
         let mut answer = match ruling {
             Ruling::Deny(reason) if self.hook_event_name == Kind::UserPromptSubmit => stop(&reason),

@@ -7,5 +7,5 @@ mod rivals;
 mod typed;
 
 pub use claude::{Answer, answer as claude};
-pub use codex::answer as codex;
+pub use codex::{answer as codex, answer_command as codex_command};
 pub use typed::Typed;

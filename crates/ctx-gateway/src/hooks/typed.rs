@@ -1,10 +1,11 @@
 //! A command of ctx's that the user has typed into the agent. It takes no turn of the model, and
 //! its answer is for the user's screen alone.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::agent::Agent;
 use crate::caller::thread_name;
+use crate::own_command::after_name;
 use crate::setup::codex::Invocation;
 
 /// What the user has typed after `/ctx` or `:ctx`, and where.
@@ -47,20 +48,4 @@ impl Typed {
             is_attended,
         })
     }
-
-    /// The hook's answer that shows `text`, and keeps the command from the model.
-    pub fn answer(&self, text: &str) -> Value {
-        match self.agent {
-            Agent::Claude => json!({"text": text}),
-            Agent::Codex => json!({"continue": false, "stopReason": text}),
-        }
-    }
-}
-
-fn after_name(prompt: &str) -> Option<&str> {
-    let prompt = prompt.trim();
-    let (name, words) = prompt.split_once(char::is_whitespace).unwrap_or((prompt, ""));
-    let names = [Agent::Codex, Agent::Claude].map(Agent::own_command);
-    let is_own = names.iter().any(|own| own.eq_ignore_ascii_case(name));
-    is_own.then_some(words)
 }

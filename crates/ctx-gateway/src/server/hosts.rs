@@ -179,6 +179,13 @@ impl Hosts {
         }) || turns.any(|turn| turn.is_unrecorded)
     }
 
+    /// Whether the turn that `report` is from has made a request.
+    pub(super) fn is_in_mid_turn(&self, report: &Report) -> bool {
+        let mut turns =
+            self.sessions.get(&report.main_thread).into_iter().flat_map(|session| &session.turns);
+        turns.any(|turn| Some(&turn.id) == report.turn.as_ref() && turn.has_had_request)
+    }
+
     /// Whether any hook of ctx's has run in this request's turn.
     pub(super) fn knows_turn_of(&self, caller: &Caller) -> bool {
         self.session_in_turn_of(caller).is_some()

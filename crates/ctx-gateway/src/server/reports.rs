@@ -42,6 +42,12 @@ fn reply_to(gateway: &Gateway, report: &Report) -> Reply {
     let is_bypassed = gateway.hosts().is_bypassed(main_thread) && !report.home.is_unmasked();
     let ruling = match &report.occasion {
         Occasion::Start => return Reply::default(),
+        Occasion::Command => {
+            return Reply {
+                is_in_mid_turn: gateway.hosts().is_in_mid_turn(report),
+                ..Reply::default()
+            };
+        }
         Occasion::Prompt if is_bypassed => {
             Ruling::Deny(format!("ctx sent nothing: {}", wording::WAS_BYPASSED))
         }
@@ -76,7 +82,12 @@ fn reply_to(gateway: &Gateway, report: &Report) -> Reply {
         wait_for_listener(gateway, main_thread);
     }
     let mut hosts = gateway.hosts();
-    Reply { notices: hosts.take_for_hook(main_thread), news: hosts.take_news(main_thread), ruling }
+    Reply {
+        notices: hosts.take_for_hook(main_thread),
+        news: hosts.take_news(main_thread),
+        ruling,
+        is_in_mid_turn: false,
+    }
 }
 
 fn in_thread(

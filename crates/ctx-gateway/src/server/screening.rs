@@ -16,7 +16,7 @@ use super::upstream;
 use crate::agent::Agent;
 use crate::caller::TURN_METADATA;
 use crate::encoding::Encoding;
-use crate::{hook_check, recall_tool};
+use crate::{hook_check, own_command, recall_tool};
 
 const BETAS: &str = "anthropic-beta";
 /// It lets a request ask for reasoning that follows an edit to be dropped.
@@ -59,7 +59,7 @@ impl<'a> Received<'a> {
         let mut body =
             Body::parse(agent.routed().dialect.format, if json.is_empty() { "{}" } else { json })?;
         if agent == Agent::Codex {
-            body.remove_items(hook_check::is_check);
+            body.remove_items(|json| hook_check::is_check(json) || own_command::is_item(json));
         }
         let incoming = self.incoming(&body);
         let mut headers = upstream::passed_on(self.headers);

@@ -33,6 +33,7 @@ pub(super) fn run(
             let listed = if args == "--all" { usize::MAX } else { LISTED };
             reply.tell(session.snapshot().lines(listed).join("\n"));
         }
+        "masked" => reply.tell(session.list_masked(&[])),
         "cut" => reply.tell(session.order_cut().unwrap_or_else(|why_not| why_not)),
         // Masking is the extension's switch, so that it works without this process.
         "off" | "on" => {

@@ -29,6 +29,28 @@ pub(super) struct Charge<'a> {
     pub(super) is_extra: bool,
 }
 
+/// What one request with ctx read from the cache.
+#[derive(Clone, Copy)]
+struct Reads {
+    predicted: u64,
+    /// What the provider reported or, in a replay, the prediction.
+    billed: u64,
+}
+
+impl Reads {
+    /// What the request would have read without ctx, for which the rules give `modelled`. A surprise
+    /// that ctx has had no part in counts for both sides alike, so it is neither a saving nor a loss.
+    fn without_ctx(self, charge: &Charge, modelled: u64) -> u64 {
+        if charge.lookup.rests_on_mark() || charge.reported_read.is_none() {
+            modelled
+        } else if charge.changes.by_ctx {
+            modelled.max(self.billed)
+        } else {
+            (modelled + self.billed).saturating_sub(self.predicted)
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(super) struct Billing {
     pub(super) meter: Meter,
@@ -70,7 +92,7 @@ impl Billing {
         let &Charge { reply, size, changes, is_extra, .. } = charge;
         let compacted_at = changes.compaction.then_some(self.meter.with.context);
         let (whole, was_compacted) = self.baseline.next(size.whole, size.fixed, compacted_at);
-        self.charge_pruned(charge);
+        let reads = self.charge_pruned(charge);
         // These would have cost more without pruning, but no saving is claimed for them.
         let cost = reply.model.input_price.map_or(0.0, |price| reply.other_passes / price);
         let Meter { with, without, by_lifetime: [short, long], .. } = &mut self.meter;
@@ -83,14 +105,15 @@ impl Billing {
             let size = PromptSize { whole, ..size };
             let is_rewritten = was_compacted || changes.host_edit;
             let unchanged = if is_rewritten { size.head } else { self.meter.without.context };
-            self.charge_each_lifetime(charge, whole, unchanged.min(whole));
-            let read = if charge.lookup.warmth.hosts { unchanged.min(whole) } else { 0 };
+            self.charge_each_lifetime(charge, reads, whole, unchanged);
+            let modelled = if charge.lookup.warmth.hosts { unchanged } else { 0 };
+            let read = reads.without_ctx(charge, modelled).min(whole);
             self.charge_unpruned(reply, size, read, was_compacted);
         }
         self.model = Some(reply.model.clone());
     }
 
-    fn charge_pruned(&mut self, charge: &Charge) {
+    fn charge_pruned(&mut self, charge: &Charge) -> Reads {
         let &Charge { reply, size, .. } = charge;
         if charge.changes.any() {
             self.carried = 0;
@@ -105,10 +128,7 @@ impl Billing {
         let predicted = predicted.min(prompt);
         let is_cached = reply.model.tariff.read < reply.model.tariff.write;
         self.note_read(predicted, charge.reported_read.filter(|_| is_cached));
-        // No saving is claimed for a mark beyond what the provider has reported.
-        let read =
-            charge.reported_read.filter(|_| charge.lookup.rests_on_mark()).unwrap_or(predicted);
-        let read = read.min(prompt);
+        let read = charge.reported_read.unwrap_or(predicted).min(prompt);
         self.stable = charge.new_stable.unwrap_or(self.stable).min(prompt);
         let is_written_long = charge.lookup.is_for_an_hour && charge.new_stable.is_some();
         let long_writes = if is_written_long { self.stable.saturating_sub(read) } else { 0 };
@@ -125,6 +145,7 @@ impl Billing {
         } else {
             newly_recalled as f64 * tariff.write + size.recalled as f64 * tariff.read
         };
+        Reads { predicted, billed: read }
     }
 
     fn note_read(&mut self, predicted: u64, reported: Option<u64>) {
@@ -135,7 +156,7 @@ impl Billing {
     }
 
     /// Charges the unpruned `prompt`, of which `unchanged` was sent before, at both of a host's lifetimes.
-    fn charge_each_lifetime(&mut self, charge: &Charge, prompt: u64, unchanged: u64) {
+    fn charge_each_lifetime(&mut self, charge: &Charge, reads: Reads, prompt: u64, unchanged: u64) {
         let (model, warmth) = (&charge.reply.model, charge.lookup.warmth);
         let own = model.tariff_at(prompt);
         let choices = match own.for_an_hour().filter(|_| model.cache_expires) {
@@ -145,7 +166,7 @@ impl Billing {
             None => [(own, warmth.hosts); 2],
         };
         for (account, (tariff, is_warm)) in self.meter.by_lifetime.iter_mut().zip(choices) {
-            let read = if is_warm { unchanged } else { 0 };
+            let read = reads.without_ctx(charge, if is_warm { unchanged } else { 0 }).min(prompt);
             let output = charge.reply.usage.output;
             account.pay(model, tariff, Tokens { prompt, read, long_writes: 0, output });
         }

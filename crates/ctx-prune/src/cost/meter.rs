@@ -1,6 +1,6 @@
 //! The bill with and without pruning, request by request.
 //!
-//! One side is what the provider reported and the other is modelled from it. Both are priced by
+//! One side is what the provider reported and the other is modelled from it. A modelled side is priced by
 //! one rule: a prompt is read from the cache as far as the previous one went. When history has
 //! changed, only the stable part is or, if that has changed too, the system prompt and the tools.
 

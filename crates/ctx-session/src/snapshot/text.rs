@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use ctx_core::text::{clip, compact, counted, dollars};
+use ctx_core::text::{compact, counted, dollars};
 
 use super::contents::{Piece, State};
 use super::figures::{CacheTimes, Figures, Sides};
@@ -11,7 +11,6 @@ use super::whole::Snapshot;
 /// A change of the bill by less than this share, or this many tokens' worth, is the recall tool's.
 const LEAST_SHARE: f64 = 0.01;
 const LEAST_TOKENS: f64 = 2_500.0;
-const SOURCE_BYTES: usize = 44;
 
 impl Figures {
     /// Whether ctx has changed the bill enough to speak of it.
@@ -195,7 +194,7 @@ impl Snapshot {
         let line = |piece: &&Piece| {
             let Piece { reference, source, reason, .. } = piece;
             let size = sizes(piece.tokens, piece.sent_tokens, state);
-            format!("  {reference:11} {size:>13}  {}: {reason}", clip(source, SOURCE_BYTES))
+            format!("  {reference:11} {size:>13}  {source}: {reason}")
         };
         std::iter::once(heading).chain(own.iter().map(line)).collect()
     }

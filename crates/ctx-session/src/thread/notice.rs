@@ -12,6 +12,8 @@ pub enum ThreadNotice {
     Session(Notice),
     /// The conversation began elsewhere, or its record has been deleted.
     NoRecord,
+    /// Nothing is cut, since a settings file is not valid, as this message says.
+    InvalidSettings(String),
     /// The user has switched masking off for the conversation, maybe long ago.
     MaskingOff,
     /// Nothing is cut, since the model is not offered the recall tool.

@@ -196,6 +196,9 @@ impl Thread {
         if !can_cut && self.main_thread() == self.name() {
             self.notices.push(ThreadNotice::NoRecallTool);
         }
+        if let Some(error) = self.session.settings_error() {
+            self.notices.push(ThreadNotice::InvalidSettings(error.to_string()));
+        }
         if self.session.engine().ledger().switches().masking_off {
             self.notices.push(ThreadNotice::MaskingOff);
         }

@@ -71,6 +71,13 @@ impl StepReader {
     /// The steps that come with `entry`. `pieces` are those of its message, if it is one and that has
     /// not been lost.
     pub(super) fn steps(&mut self, entry: &Entry, pieces: Option<Vec<Value>>) -> Vec<Step> {
+        // Claude Code keeps its latest reply out of a summary. Its request came before that all the same.
+        // The refs in a journal of 0.2.0, whose answers have no settings, rest on its messages' positions.
+        let is_overtaken = self.awaits_reply
+            && matches!(entry, Entry::Compacted)
+            && self.latest_answer.settings.is_some();
+        let closing = if is_overtaken { self.closing_steps() } else { Vec::new() };
+        self.next_position += usize::from(is_overtaken);
         let step = self.step(entry, pieces);
         match (entry, &mut self.held) {
             (Entry::Ledger(_), Some(held)) => {
@@ -79,7 +86,7 @@ impl StepReader {
             }
             (Entry::Answered(_), _) => self.held.replace(Vec::new()).unwrap_or_default(),
             (Entry::Said { .. } | Entry::Compacted, _) => {
-                step.into_iter().chain(self.release_held()).collect()
+                closing.into_iter().chain(step).chain(self.release_held()).collect()
             }
             _ => step.into_iter().collect(),
         }
@@ -91,7 +98,7 @@ impl StepReader {
     }
 
     /// The steps that close a conversation whose latest reply no request has carried. That reply has
-    /// no text, so a reader that has given them cannot follow another request.
+    /// no text, so only a compaction can follow them.
     pub(super) fn closing_steps(&mut self) -> Vec<Step> {
         let reply = self.awaited_reply().map(|reply| {
             let calls = self.latest_answer.has_calls.then(Call::default).into_iter().collect();

@@ -10,6 +10,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::agents::agent::OFF;
 use crate::input::{self, now_ms};
 use crate::output::{self, Outcome};
 use crate::pick::{Picked, Which};
@@ -36,6 +37,10 @@ impl Line {
 }
 
 pub(super) fn print(home: &Home, which: &Which, as_json: bool) -> Result<Outcome> {
+    if home.variable(OFF).is_some() && which.session.is_none() {
+        let line = Line { line: "ctx: OFF".into(), figures: None };
+        return write(&line, as_json);
+    }
     let named = if which.session.is_none() { named_on_input()? } else { None };
     let figures = match named {
         Some(name) => Figures::stored(home, &name),
@@ -44,8 +49,11 @@ pub(super) fn print(home: &Home, which: &Which, as_json: bool) -> Result<Outcome
         // A status bar is no place for an error.
         None => which.place(home).ok().and_then(|place| Figures::stored(home, &place.name)),
     };
-    let line = Line::of(figures);
-    if as_json { output::json(&line) } else { output::styled(&format!("{}\n", line.line)) }?;
+    write(&Line::of(figures), as_json)
+}
+
+fn write(line: &Line, as_json: bool) -> Result<Outcome> {
+    if as_json { output::json(line) } else { output::styled(&format!("{}\n", line.line)) }?;
     Ok(Outcome::Yes)
 }
 

@@ -48,12 +48,21 @@ impl Report {
             Some(Subagent { id: id_in(&place.name).into(), place, figures })
         };
         let folder = session.engine().conversation().cwd();
+        let mut snapshot = session.snapshot();
+        if picked.is_without_ctx() {
+            snapshot.figures.context.without_ctx = snapshot.figures.context.with_ctx;
+        } else if picked.path().is_some() {
+            // Pi's log lacks its catalogue's prices, and its switch for masking.
+            let live = Figures::stored(home, &name)
+                .filter(|live| live.requests == snapshot.figures.requests);
+            snapshot.figures = live.unwrap_or(snapshot.figures);
+        }
         Self {
             agent: picked.host,
             id: picked.id.clone(),
             folder: session.vault().masker().mask(folder).text.into_owned(),
             is_through_ctx: !picked.is_without_ctx(),
-            snapshot: session.snapshot(),
+            snapshot,
             subagents: places.into_iter().rev().filter_map(subagent).collect(),
             text: None,
         }
@@ -63,7 +72,7 @@ impl Report {
     pub(super) fn lines(&self, listed: usize) -> Vec<String> {
         let mut lines = self.snapshot.lines(listed);
         if !self.is_through_ctx {
-            lines.insert(0, "It has not passed through ctx, so nothing was cut or masked.".into());
+            lines.insert(0, "It has not passed through ctx, so nothing was cut or masked. This is how ctx would find it.".into());
         }
         if !self.subagents.is_empty() {
             let count = counted(self.subagents.len(), "subagent");
