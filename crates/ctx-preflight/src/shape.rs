@@ -91,8 +91,8 @@ fn commands(support: Support) -> Vec<&'static str> {
     let names = match support {
         Support::StatusOnly => "ctx-status pi:llama",
         Support::PruningAndMasking => {
-            "ctx-status ctx-prune ctx-reset ctx-pin ctx-unpin ctx-settings ctx-allow ctx-reveal ctx-mask \
-             verify pi:llama pi:mcp"
+            "ctx-status ctx-prune ctx-reset ctx-pin ctx-unpin ctx-settings ctx-allow ctx-reveal ctx \
+             ctx-mask verify pi:llama pi:mcp"
         }
     };
     names.split(' ').collect()

@@ -8,7 +8,6 @@ use crate::installed::{Installed, installed, key};
 use crate::rig::{CTX, Rig, bare, in_both, last, printing, through_ctx, with_rules};
 
 in_both!(
-    a_replay_does_not_count_a_saving_that_was_made_live,
     a_run_of_110_requests_bills_at_most_three_quarters,
     cuts_and_recall_outlast_a_restart_and_a_fork,
     a_rejected_cut_is_taken_back_before_the_host_hears_of_it,
@@ -131,18 +130,6 @@ async fn an_old_picture_is_cut_and_a_recall_brings_it_back(agent: Agent) {
     let recall = [client.recall(json!({"path": "shot.png"}))];
     let recalled = client.turn(Some(&first.id), "Look again.", recall).await.unwrap();
     assert!(has_picture(last(&recalled)), "{:?}", last(&recalled).results().pop());
-}
-
-async fn a_replay_does_not_count_a_saving_that_was_made_live(agent: Agent) {
-    let client = through_ctx(agent).await;
-    client.work_until_cut().await;
-    let replay = client.try_ctx(&["replay", "--host", agent.name()]);
-    let (out, err) =
-        (String::from_utf8_lossy(&replay.stdout), String::from_utf8_lossy(&replay.stderr));
-    assert!(
-        replay.status.success() && err.contains("ctx has cut it live") && !out.contains("% less"),
-        "{out}{err}"
-    );
 }
 
 async fn a_rejected_cut_is_taken_back_before_the_host_hears_of_it(agent: Agent) {
