@@ -6,6 +6,8 @@ use ctx_gateway::Conversation;
 use super::steer::Target;
 use crate::pick::Picked;
 
+const NOT_KNOWN: &str = "no masked value has that name here. `ctx allow` lists their stand-ins";
+
 /// Mark a masked value as not secret, or list the masked values
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
@@ -60,10 +62,7 @@ fn allow_one(args: &AllowArgs, value: &str, conversation: &mut Conversation) -> 
             !args.undo,
             "a conversation keeps that permission; only one for a --project can be undone"
         );
-        ensure!(
-            conversation.session().masks(value),
-            "no such value is masked in this conversation; `ctx allow` lists them"
-        );
+        ensure!(conversation.session().masks(value), NOT_KNOWN);
         conversation.thread().grant(value)?;
         return Ok(format!("This conversation's calls may have the value of {value}."));
     }
@@ -82,9 +81,6 @@ fn list(picked: &mut Picked) -> String {
 
 pub(super) fn reveal(args: &RevealArgs, picked: &Picked) -> Result<String> {
     let lines = picked.session().reveal(&args.values.join(" "));
-    ensure!(
-        !lines.is_empty(),
-        "no such value is masked in this conversation; `ctx allow` lists them"
-    );
+    ensure!(!lines.is_empty(), NOT_KNOWN);
     Ok(lines.join("\n"))
 }

@@ -5,7 +5,6 @@
 
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
-use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -18,6 +17,8 @@ use crate::setup::codex::Invocation;
 const DEADLINE: Duration = Duration::from_secs(45);
 /// Time for Codex to start the other hooks, and then to collect what they have said.
 const PAUSE: Duration = Duration::from_millis(40);
+/// One look can miss a process that is just starting a program, so this many in a row must find none.
+const CLEAR_LOOKS: u8 = 2;
 /// A call's hooks start within this many seconds of each other.
 const SPREAD: u64 = 2;
 /// Codex sets this for a tool's command, and not for a hook.
@@ -26,22 +27,23 @@ const THREAD_ID: &str = "CODEX_THREAD_ID=";
 /// Waits for the other hooks that `codex` has started for this call, and says whether they have all ended.
 pub(super) fn outlast(codex: &Invocation) -> bool {
     let Some(id) = codex.process else { return true };
-    let start = Instant::now();
-    std::thread::sleep(PAUSE);
-    let Some(first) = Look::at(Pid::from_u32(id)) else { return true };
-    let since = first.own_start.saturating_sub(SPREAD);
-    // Asking Codex for its hooks is slow, so that waits until there is a process to ask about.
-    if !first.has_rival(since) || !codex.may_have_rewriting_hook(first.program()) {
-        return true;
-    }
-    while start.elapsed() < DEADLINE {
-        let has_rival = Look::at(Pid::from_u32(id)).is_some_and(|look| look.has_rival(since));
+    let (start, mut clear_looks, mut may_rewrite) = (Instant::now(), 0, None);
+    while clear_looks < CLEAR_LOOKS {
+        if start.elapsed() >= DEADLINE {
+            return false;
+        }
         std::thread::sleep(PAUSE);
-        if !has_rival {
-            return true;
+        let Some(look) = Look::at(Pid::from_u32(id)).filter(Look::has_rival) else {
+            clear_looks += 1;
+            continue;
+        };
+        clear_looks = 0;
+        // Asking Codex for its hooks is slow, so that waits until there is a process to ask about.
+        if !*may_rewrite.get_or_insert_with(|| codex.may_have_rewriting_hook(look.program())) {
+            break;
         }
     }
-    false
+    true
 }
 
 /// The running processes, at one moment.
@@ -65,8 +67,9 @@ impl Look {
         self.all.process(self.codex)?.exe()
     }
 
-    /// Whether Codex is waiting for what looks like a hook that started `since` then.
-    fn has_rival(&self, since: u64) -> bool {
+    /// Whether Codex is waiting for what looks like a hook of the same call.
+    fn has_rival(&self) -> bool {
+        let since = self.own_start.saturating_sub(SPREAD);
         let Some((host, own)) = self.all.process(self.codex).zip(self.all.process(self.own)) else {
             return false;
         };
@@ -85,19 +88,28 @@ impl Look {
     }
 }
 
-/// The pipes that a process has open, beyond its standard ones. Only Linux shows them.
+/// The pipes that a process has open. Only Linux shows them. Its standard ones, and copies of those,
+/// are left out: it shares them with what has started it.
 fn pipes_of(id: Pid) -> BTreeSet<PathBuf> {
+    let standard: Vec<PathBuf> = (0..3).filter_map(|number| target_of(id, number)).collect();
     let open = std::fs::read_dir(format!("/proc/{id}/fd")).into_iter().flatten().flatten();
-    let is_standard =
-        |file: &DirEntry| ["0", "1", "2"].iter().any(|number| file.file_name() == *number);
-    let targets =
-        open.filter(|file| !is_standard(file)).filter_map(|file| file.path().read_link().ok());
-    targets.filter(|target| target.to_string_lossy().starts_with("pipe:")).collect()
+    let targets = open.filter_map(|file| file.path().read_link().ok());
+    targets
+        .filter(|target| {
+            target.to_string_lossy().starts_with("pipe:") && !standard.contains(target)
+        })
+        .collect()
+}
+
+fn target_of(id: Pid, descriptor: u8) -> Option<PathBuf> {
+    std::fs::read_link(format!("/proc/{id}/fd/{descriptor}")).ok()
 }
 
 fn writes_to(id: Pid, pipes: &BTreeSet<PathBuf>) -> bool {
-    let target = |number: u8| std::fs::read_link(format!("/proc/{id}/fd/{number}"));
-    [1, 2].into_iter().any(|number| target(number).is_ok_and(|target| pipes.contains(&target)))
+    [1, 2]
+        .into_iter()
+        .filter_map(|number| target_of(id, number))
+        .any(|target| pipes.contains(&target))
 }
 
 /// `ctx run` becomes Codex, so its gateway is a child of Codex too.
