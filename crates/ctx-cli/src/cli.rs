@@ -4,7 +4,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::{
     agents, architecture, compile, evaluate, evidence, help, host, lift, log, manual, mask, recall,
-    replay, review, schema, verify,
+    replay, review, schema, trial, tune, verify,
 };
 
 /// Makes long runs of coding agents cheaper, and keeps secrets out of them.
@@ -41,6 +41,8 @@ pub(crate) enum Command {
     Uninstall(agents::install::Uninstall),
     Run(agents::run::Args),
     Status(agents::status::Args),
+    Tune(tune::Args),
+    Trial(trial::Args),
     Show(agents::show::Args),
     #[command(flatten)]
     Steering(agents::commands::Steering),

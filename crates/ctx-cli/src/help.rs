@@ -6,10 +6,10 @@ use crate::output::BOLD;
 
 /// Each job, with its commands in the order that they are used.
 pub(crate) const GROUPS: [(&str, &[&str]); 8] = [
-    ("Every day", &["replay", "run", "install", "show", "status"]),
+    ("Every day", &["replay", "run", "install", "show", "status", "tune"]),
     ("Steer a conversation", &["cut", "off", "on", "pin", "reset", "recall"]),
     ("Secrets", &["allow", "reveal", "mask", "log"]),
-    ("Set up", &["probe", "uninstall", "completions", "man", "schema"]),
+    ("Try and set up", &["trial", "probe", "uninstall", "completions", "man", "schema"]),
     ("Pack prompts and check answers", &["compile", "explain", "lift"]),
     ("Show that work is done", &["evidence", "review", "coverage", "architecture", "preview"]),
     ("Check signatures", &["verify", "key"]),

@@ -2,6 +2,7 @@
 
 mod agents;
 mod architecture;
+mod ask;
 mod bundle;
 mod cli;
 mod compile;
@@ -14,6 +15,7 @@ mod input;
 mod interrupt;
 mod lift;
 mod log;
+mod logs;
 mod manual;
 mod mask;
 mod output;
@@ -26,6 +28,8 @@ mod review;
 mod schema;
 mod since;
 mod timed_command;
+mod trial;
+mod tune;
 mod verification;
 mod verify;
 
@@ -63,6 +67,8 @@ fn main() -> ExitCode {
         Command::Uninstall(args) => agents::install::uninstall(&args),
         Command::Run(args) => agents::run::run(args),
         Command::Status(args) => agents::status::run(&args),
+        Command::Tune(args) => tune::run(&args),
+        Command::Trial(args) => trial::run(&args),
         Command::Show(args) => agents::show::run(&args),
         Command::Steering(command) => agents::commands::run_in_shell(&command),
         Command::Capabilities(args) => host::capabilities(&args),

@@ -16,13 +16,13 @@ use crate::output::{self, Outcome};
 use crate::verification::Report;
 use crate::{bundle, input};
 
-/// Check a packet, a bundle or a request log
+/// Check a packet, a bundle, a request log or a trial's report
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  ctx verify packet --sources\n  ctx verify packet --key colleague.pem\n  ctx verify bundle"
 )]
 pub(crate) struct Args {
-    /// A packet's or a bundle's folder, or a request log [default: ctx's audit of itself]
+    /// A packet's or a bundle's folder, a request log, or a trial's report.json [default: ctx's audit of itself]
     target: Option<PathBuf>,
     /// Check the corpus report in this folder, in place of the packaged one
     #[arg(long, value_name = "DIR", conflicts_with = "target")]
@@ -78,6 +78,8 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
         packet(target, key, args.sources)?
     } else if target.ends_with(MANIFEST) || target.ends_with(PACKET) {
         packet(target.parent().unwrap_or(target), key, args.sources)?
+    } else if let Some(report) = trial(target, key) {
+        report
     } else {
         log(target, key)?
     };
@@ -93,6 +95,24 @@ pub(crate) fn public_key(file: Option<&Path>) -> Result<PublicKey> {
     let (name, text) = input::text(Some(file), 1 << 20)?;
     PublicKey::from_pem(&text)
         .with_context(|| format!("{name} is not an Ed25519 public key as `ctx key` prints it"))
+}
+
+/// The check of a trial's report, if `file` is one.
+fn trial(file: &Path, key: PublicKey) -> Option<Report> {
+    const MAX_BYTES: u64 = 64 << 20;
+    let bytes = ctx_core::read_within(file, MAX_BYTES).ok()?;
+    let mut report =
+        Report::within("A signature shows whose report it is, and not that the runs took place.");
+    match ctx_trial::Report::open(&bytes, key)? {
+        Ok(trial) => {
+            report
+                .checked
+                .push(format!("the key {} has signed a trial's report, which says:", key.id()));
+            report.checked.extend(crate::trial::sentences(&trial));
+        }
+        Err(error) => report.problems.push(error.to_string()),
+    }
+    Some(report)
 }
 
 fn packet(folder: &Path, key: PublicKey, with_sources: bool) -> Result<Report> {

@@ -152,9 +152,17 @@ impl Home {
 
     /// The real paths of ctx's own files and folders, which are never anybody's sources.
     pub fn own_paths(&self) -> Vec<PathBuf> {
-        let folders =
-            ["conversations", "evidence", "gateway", "keys", "last-valid", "requests", "residuals"]
-                .map(|name| self.data_path(name));
+        let folders = [
+            "conversations",
+            "evidence",
+            "gateway",
+            "keys",
+            "last-valid",
+            "requests",
+            "residuals",
+            "tune",
+        ]
+        .map(|name| self.data_path(name));
         folders
             .into_iter()
             .chain([self.settings_path()])

@@ -45,6 +45,8 @@ pub enum Ending {
     Late,
     #[error("it was stopped at the limit on its output")]
     Flooded,
+    #[error("it was stopped by its caller")]
+    Stopped,
     #[error("it was interrupted")]
     Interrupted,
 }
@@ -53,11 +55,23 @@ pub enum Ending {
 pub fn run(words: &[String], folder: &Path, time: Duration, most_bytes: u64) -> io::Result<Output> {
     let (program, arguments) =
         words.split_first().ok_or(io::Error::other("the command is empty"))?;
+    let mut command = std::process::Command::new(program);
+    command.args(arguments).current_dir(folder);
+    run_until(command, time, most_bytes, || false)
+}
+
+/// As [`run`], for any `command`. It is stopped as soon as `is_enough`, which is asked every second.
+pub fn run_until(
+    command: std::process::Command,
+    time: Duration,
+    most_bytes: u64,
+    mut is_enough: impl FnMut() -> bool,
+) -> io::Result<Output> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let output = runtime.block_on(async {
         let (reader, writer) = io::pipe()?;
-        let mut command = tokio::process::Command::new(program);
-        command.args(arguments).current_dir(folder).kill_on_drop(true);
+        let mut command = tokio::process::Command::from(command);
+        command.kill_on_drop(true);
         command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
         #[cfg(unix)]
         command.process_group(0);
@@ -78,7 +92,13 @@ pub fn run(words: &[String], folder: &Path, time: Duration, most_bytes: u64) -> 
                 std::future::pending::<()>().await;
             }
         };
+        let enough = async {
+            while !is_enough() {
+                tokio::time::sleep(Duration::from_secs(1)).await;
+            }
+        };
         let ending = tokio::select! {
+            () = enough => Ending::Stopped,
             () = flood => Ending::Flooded,
             status = child.wait() => status?.code().map_or(Ending::Killed, Ending::Exited),
             () = tokio::time::sleep(time) => Ending::Late,

@@ -38,7 +38,14 @@ impl Agent {
         }
     }
 
-    pub(super) fn host(self) -> ctx_logs::Host {
+    /// The hosts that have ctx installed, as far as that can be told.
+    pub(crate) fn installed_ones() -> Vec<ctx_logs::Host> {
+        let installed =
+            Self::value_variants().iter().filter(|agent| agent.is_installed().unwrap_or(false));
+        installed.map(|agent| agent.host()).collect()
+    }
+
+    pub(crate) fn host(self) -> ctx_logs::Host {
         match self {
             Self::Pi => ctx_logs::Host::Pi,
             Self::Claude => ctx_logs::Host::Claude,

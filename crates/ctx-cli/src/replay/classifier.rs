@@ -6,7 +6,7 @@ use ctx_home::Home;
 use ctx_prune::{Config, Pricing, Step};
 use ctx_session::classifier::{self, Compared};
 
-use super::inputs::settings_for;
+use crate::logs::settings_for;
 use crate::output;
 
 #[derive(clap::Args)]

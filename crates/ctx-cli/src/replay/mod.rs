@@ -7,7 +7,6 @@ mod comparison;
 mod edits;
 mod figures;
 mod html;
-mod inputs;
 mod parts;
 mod played;
 mod pricing;
@@ -29,11 +28,11 @@ use maud::Markup;
 use rayon::prelude::*;
 
 pub(crate) use self::edits::EditLine;
-use self::inputs::{Input, Inputs};
 use self::played::{Played, Player};
 pub(crate) use self::report::Report;
 use self::report::{LogReport, Skipped};
 use self::summary::{MOST_SHOWN, Summary};
+use crate::logs::{Input, Inputs};
 use crate::output::{self, Outcome};
 use crate::pick::{Picked, Which};
 

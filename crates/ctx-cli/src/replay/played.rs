@@ -14,8 +14,8 @@ use ctx_prune::{
 use ctx_session::Secrets;
 
 use super::classifier::Classifier;
-use super::inputs::{Input, settings_for};
 use crate::input::working_folder;
+use crate::logs::{Input, settings_for};
 
 const PROMPT_BYTES: usize = 120;
 

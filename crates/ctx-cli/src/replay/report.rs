@@ -8,8 +8,8 @@ use serde::Serialize;
 
 use super::comparison::Comparison;
 use super::figures::Figures;
-use super::inputs::Source;
 use super::played::{Played, Player};
+use crate::logs::Source;
 
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Report {

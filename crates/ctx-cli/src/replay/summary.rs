@@ -8,8 +8,8 @@ use ctx_prune::{ListPrices, Tariff};
 
 use super::alternatives;
 use super::figures::Figures;
-use super::inputs::Source;
 use super::report::{LogReport, Report};
+use crate::logs::Source;
 use crate::output::plain;
 
 /// With more logs than this, only the [`DEAREST`] are shown unless all are asked for.

@@ -32,6 +32,8 @@ mod review;
 #[cfg(unix)]
 mod stored;
 #[cfg(unix)]
+mod trial;
+#[cfg(unix)]
 mod verdicts;
 #[path = "../world/mod.rs"]
 mod world;

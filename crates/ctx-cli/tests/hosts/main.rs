@@ -26,3 +26,7 @@ mod showing;
 mod steering;
 mod switches;
 mod terminal;
+mod trial;
+#[path = "../world/trials.rs"]
+mod trials;
+mod tune;

@@ -35,4 +35,9 @@ mod saving;
 mod screen;
 mod showing;
 mod standby;
+#[cfg(unix)]
+mod trial;
+#[cfg(unix)]
+#[path = "../world/trials.rs"]
+mod trials;
 mod verify;

@@ -44,7 +44,7 @@ pub fn logs_between(home: &Home, from: i64, to: i64) -> Vec<PathBuf> {
 }
 
 /// The logs from the month of the time `from` on.
-pub(super) fn logs_since(home: &Home, from: i64) -> Vec<PathBuf> {
+pub fn logs_since(home: &Home, from: i64) -> Vec<PathBuf> {
     let mut logs = listed(&home.data_path(FOLDER), "jsonl");
     logs.retain(|log| is_log_name(&name_of_log(log)) && name_of_log(log) >= log_name(from));
     logs

@@ -8,7 +8,7 @@ mod summary;
 mod usage;
 
 pub use event::{Added, Gap, RequestEnd, RequestEvent, SentRequest, SoFar};
-pub use files::{files_before, latest, logs_between, name_of_log};
+pub use files::{files_before, latest, logs_between, logs_since, name_of_log};
 pub use gap_file::unwritten;
 pub use log::{LogError, RequestLog, Ticket};
 pub use summary::{ConversationUse, Obstacles, Used};

@@ -1,4 +1,4 @@
-//! Which logs to replay.
+//! Which logs a command reads.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -19,7 +19,7 @@ use crate::pick::{Picked, Which};
 /// Where the logs came from.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub(super) enum Source {
+pub(crate) enum Source {
     Arguments,
     /// The hosts' own folders, of which only Pi's had any.
     PiFolder,
@@ -27,12 +27,12 @@ pub(super) enum Source {
     ScriptedSample,
 }
 
-pub(super) struct Inputs {
-    pub(super) source: Source,
-    pub(super) logs: Vec<Input>,
+pub(crate) struct Inputs {
+    pub(crate) source: Source,
+    pub(crate) logs: Vec<Input>,
 }
 
-pub(super) enum Input {
+pub(crate) enum Input {
     /// A file that the user named.
     Named(PathBuf),
     /// A `.jsonl` or `.jsonl.zst` file in a folder.
@@ -43,14 +43,14 @@ pub(super) enum Input {
 }
 
 impl Input {
-    pub(super) fn path(&self) -> Option<&Path> {
+    pub(crate) fn path(&self) -> Option<&Path> {
         match self {
             Self::Named(path) | Self::Found(path) => Some(path),
             Self::Stored(_) | Self::Sample => None,
         }
     }
 
-    pub(super) fn name(&self) -> String {
+    pub(crate) fn name(&self) -> String {
         match self {
             Self::Named(path) | Self::Found(path) => path.display().to_string(),
             Self::Stored(name) => name.clone(),
@@ -59,7 +59,7 @@ impl Input {
     }
 
     /// Its log, unless that is of a host which is not among `hosts`.
-    pub(super) fn open(&self, hosts: &[Host]) -> Result<Option<Log>> {
+    pub(crate) fn open(&self, hosts: &[Host]) -> Result<Option<Log>> {
         Ok(match self {
             Self::Named(path) | Self::Found(path) => {
                 Log::open_if(path, |host| hosts.contains(&host))?
@@ -72,7 +72,7 @@ impl Input {
     }
 
     /// The gateway's record of it, if it is a conversation of `host` that has passed through one.
-    pub(super) fn stored(&self, host: Host) -> Option<Conversation> {
+    pub(crate) fn stored(&self, host: Host) -> Option<Conversation> {
         let home = Home::locate().ok()?.without_overrides();
         match self {
             Self::Stored(name) => Conversation::named(&home, name).ok()?,
@@ -88,19 +88,35 @@ impl Input {
 }
 
 impl Inputs {
-    pub(super) fn find(paths: &[PathBuf], hosts: &[Host], since: Option<i64>) -> Result<Self> {
-        let Self { source, mut logs } =
+    pub(crate) fn find(paths: &[PathBuf], hosts: &[Host], since: Option<i64>) -> Result<Self> {
+        let Self { source, logs } =
             if paths.is_empty() { Self::own_or_sample(hosts)? } else { Self::given(paths)? };
-        // A log that is named twice, or named and also found, counts once.
-        let mut seen = HashSet::new();
-        logs.retain(|input| {
-            input.path().and_then(|path| path.canonicalize().ok()).is_none_or(|p| seen.insert(p))
-                && since.is_none_or(|since| input.is_written_since(since))
-        });
-        Ok(Self { source, logs })
+        Ok(Self { source, logs: Self::distinct(logs, since) })
     }
 
-    pub(super) fn picked(which: &Which) -> Result<Self> {
+    /// The logs in `paths` or, with none, the user's own. There may be none.
+    pub(crate) fn real_ones(paths: &[PathBuf], hosts: &[Host], since: i64) -> Result<Vec<Input>> {
+        let own = hosts.iter().flat_map(|host| host.log_folders()).filter(|folder| folder.is_dir());
+        let logs = if paths.is_empty() {
+            own.flat_map(|folder| search(&folder)).collect()
+        } else {
+            Self::given(paths)?.logs
+        };
+        Ok(Self::distinct(logs, Some(since)))
+    }
+
+    /// A log that is named twice, or named and also found, counts once.
+    fn distinct(mut logs: Vec<Input>, since: Option<i64>) -> Vec<Input> {
+        let mut seen = HashSet::new();
+        logs.retain(|input| {
+            let real = input.path().and_then(|path| path.canonicalize().ok());
+            real.is_none_or(|path| seen.insert(path))
+                && since.is_none_or(|since| input.is_written_since(since))
+        });
+        logs
+    }
+
+    pub(crate) fn picked(which: &Which) -> Result<Self> {
         let picked = which.open(&Home::locate()?)?;
         let input = picked
             .path()
@@ -145,7 +161,7 @@ impl Inputs {
 }
 
 /// The log's own project has its say in what is private, and so has this folder's.
-pub(super) fn settings_for(home: &Home, cwd: &str) -> Result<Settings> {
+pub(crate) fn settings_for(home: &Home, cwd: &str) -> Result<Settings> {
     Ok(home.settings_in_each(&[cwd.as_ref(), &std::env::current_dir()?])?)
 }
 

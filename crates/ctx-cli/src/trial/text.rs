@@ -1,0 +1,104 @@
+//! A trial's report in words, for the terminal and the page alike.
+
+use ctx_core::text::{counted, dollars};
+use ctx_trial::{Comparison, Difference, Pair, Report, Run, Verdict};
+
+use crate::output::{self, DIM, plain_lines};
+
+pub(super) const COLUMNS: [&str; 5] =
+    ["", "with ctx", "without", "change in a task", "99% interval"];
+pub(super) const METHOD: &str = "Tokens are as the provider counted them, at list prices. Each run is billed as if it began \
+    with an empty cache. Secrets were masked in both arms.";
+
+pub(super) fn render(report: &Report) -> String {
+    let table = report.comparison.as_ref().filter(|_| !report.pairs.is_empty());
+    let table = table.map(|figures| output::table(&COLUMNS, &rows(figures), 1..5) + "\n");
+    let lines = plain_lines(&sentences(report).join("\n"));
+    let method = if table.is_some() { format!("{DIM}{METHOD}{DIM:#}\n") } else { String::new() };
+    format!("\n{}{lines}{method}", table.unwrap_or_default())
+}
+
+pub(super) fn rows(figures: &Comparison) -> Vec<Vec<String>> {
+    let count: fn(f64) -> String = |count| format!("{count:.0}");
+    let percent: fn(f64) -> String = |share| format!("{:+.0}%", 100.0 * share);
+    let points: fn(f64) -> String = |share| format!("{:+.0} points", 100.0 * share);
+    let each: fn(f64) -> String = |count| format!("{count:+.1}");
+    let row = |name: &str,
+               figure: &Difference,
+               sum: fn(f64) -> String,
+               change: fn(f64) -> String| {
+        let interval =
+            figure.interval.map_or("too few pairs".into(), |ends| ends.map(change).join(" to "));
+        vec![name.into(), sum(figure.with), sum(figure.without), change(figure.change), interval]
+    };
+    vec![
+        row("cost", &figures.cost, dollars, percent),
+        row("requests", &figures.requests, count, percent),
+        row("solved", &figures.solved, count, points),
+        row("recalls", &figures.recalls, count, each),
+        row("re-reads", &figures.rereads, count, each),
+    ]
+}
+
+/// What it shows, a sentence each.
+pub(crate) fn sentences(report: &Report) -> Vec<String> {
+    let Report { agent, model, pairs, .. } = report;
+    let mut lines = Vec::new();
+    for assumption in &report.assumptions {
+        let verdict = if assumption.holds { "YES" } else { "NO " };
+        lines.push(format!("{verdict} {}. {}", assumption.claim, assumption.evidence));
+    }
+    if let Some(figures) = &report.comparison {
+        let verdict = |figure, words| verdict(figure, words, pairs.len());
+        lines.extend([
+            verdict(&figures.cost, ["cost", "A task costs less", "A task costs MORE"]),
+            verdict(
+                &figures.requests,
+                ["requests", "A task takes fewer requests", "A task takes MORE requests"],
+            ),
+            verdict(
+                &figures.solved,
+                ["tasks solved", "FEWER tasks are solved", "More tasks are solved"],
+            ),
+        ]);
+        lines.extend(caveats(pairs));
+    }
+    let size =
+        report.comparison.as_ref().map(|_| format!("{} of runs in ", counted(pairs.len(), "pair")));
+    let end = if report.is_complete { "" } else { " It was stopped before its end." };
+    lines.push(format!(
+        "{}{agent} with {model}, for {} in all.{end}",
+        size.unwrap_or_else(|| "In ".into()),
+        dollars(report.dollars)
+    ));
+    lines
+}
+
+fn verdict(figure: &Difference, [name, lower, higher]: [&str; 3], pairs: usize) -> String {
+    match (figure.verdict, figure.pairs_needed) {
+        (Verdict::Lower, _) => format!("{lower} with ctx."),
+        (Verdict::Higher, _) => format!("{higher} with ctx."),
+        (_, None) => format!(
+            "This sample cannot tell the arms apart in {name}: that takes at least 3 tasks."
+        ),
+        (_, Some(needed)) if needed > pairs as u64 => format!(
+            "This sample cannot tell the arms apart in {name}. About {needed} tasks would find a difference of a tenth."
+        ),
+        _ => format!("No difference in {name} shows, and one of a tenth most likely would have."),
+    }
+}
+
+fn caveats(pairs: &[Pair]) -> impl Iterator<Item = String> {
+    let runs = || pairs.iter().flat_map(|pair| [&pair.with, &pair.without]);
+    let uncut = pairs.iter().filter(|pair| pair.with.cuts == 0).count();
+    let late = runs().filter(|run| run.was_late).count();
+    let is_none_solved = !pairs.is_empty() && !runs().any(|run| run.is_solved);
+    [
+        (uncut > 0).then(|| format!("In {uncut} of {} ctx made no cut, so those show nothing of cuts.", counted(pairs.len(), "task"))),
+        (late > 0).then(|| format!("The time limit stopped {}.", counted(late, "run"))),
+        is_none_solved.then(|| "No run solved its task. Does the agent have the permissions that it needs? They go after `--`.".into()),
+        runs().any(|run: &Run| run.is_price_assumed).then(|| "The model has no known price, so a usual one was taken.".into()),
+    ]
+    .into_iter()
+    .flatten()
+}

@@ -1,0 +1,158 @@
+//! What one run used, from the request log and the conversations in its own home.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use ctx_gateway::Conversation;
+use ctx_home::Home;
+use ctx_logs::Log;
+use ctx_prune::{ListPrices, Message, Step, Usage, files_shown, only_looks};
+use ctx_session::requests::{self, RequestEnd, RequestEvent};
+use ctx_store::{Place, Store};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// One run of one task.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Run {
+    /// Whether the task's check passed.
+    pub is_solved: bool,
+    /// The provider's counts at list prices, as if the cache had been empty at the start.
+    pub dollars: f64,
+    /// Some model had no known price, and was given a usual one.
+    pub is_price_assumed: bool,
+    /// The requests that were answered, with those of subagents and for summaries.
+    pub requests: u64,
+    /// The tokens that the provider counted.
+    pub usage: Usage,
+    /// Requests at which ctx changed history.
+    pub cuts: u64,
+    /// Calls of the recall tool.
+    pub recalls: u64,
+    /// Calls that only looked at a file that an earlier call had looked at.
+    pub rereads: u64,
+    /// Requests that read much less from the cache than ctx had predicted.
+    pub short_reads: u64,
+    /// The model of its first request.
+    pub model: String,
+    /// The agent was stopped at the time limit.
+    pub was_late: bool,
+}
+
+impl Run {
+    pub(crate) fn in_home(home: &Home) -> Self {
+        let rereads = recordings(home).iter().map(rereads_in).sum();
+        Self { rereads, ..Self::of_requests(home) }
+    }
+
+    fn of_requests(home: &Home) -> Self {
+        let mut run = Self::default();
+        for (model, end) in answers(home) {
+            let usage = Usage { prompt: end.prompt, cached: end.cached, output: end.output };
+            let (added, prices) = (end.added.unwrap_or_default(), ListPrices::of(&model));
+            let listed =
+                |usage: Usage| prices.charge(usage, usage.prompt.saturating_sub(usage.cached), 0);
+            // ctx has priced a turn with all that it knows. A summary or a title is in no such bill.
+            run.dollars += if added.bill > 0 { added.bill as f64 / 1e6 } else { listed(usage) };
+            run.is_price_assumed |= added.bill <= 0 && prices.is_assumed();
+            if run.model.is_empty() && end.added.is_some() {
+                // The other arm may have left the system prompt and the tools in the cache.
+                run.dollars += listed(Usage { cached: 0, ..usage }) - listed(usage);
+                run.model = model;
+            }
+            run.requests += 1;
+            run.add_usage(usage);
+            run.cuts += added.cuts.max(0).cast_unsigned();
+            run.recalls += added.recalls.max(0).cast_unsigned();
+            run.short_reads += added.short_reads.max(0).cast_unsigned();
+        }
+        run
+    }
+
+    fn add_usage(&mut self, more: Usage) {
+        self.usage.prompt += more.prompt;
+        self.usage.cached += more.cached;
+        self.usage.output += more.output;
+    }
+}
+
+/// The dollars that the requests in `home` have cost so far.
+pub(crate) fn spent(home: &Home) -> f64 {
+    Run::of_requests(home).dollars
+}
+
+/// Whether the latest request in `home` ended with no usage, as one that its provider refused does.
+pub(crate) fn has_ended_in_error(home: &Home) -> bool {
+    ends(home).last().is_none_or(|(_, end)| end.prompt == 0)
+}
+
+fn answers(home: &Home) -> impl Iterator<Item = (String, RequestEnd)> {
+    ends(home).into_iter().filter(|(_, end)| end.prompt > 0)
+}
+
+/// Each request that has ended, with its model.
+fn ends(home: &Home) -> Vec<(String, RequestEnd)> {
+    let mut ends = Vec::new();
+    for log in requests::logs_since(home, 0) {
+        let (events, _) = ctx_core::Store::at(&log).events_from(0).unwrap_or_default();
+        let mut models = HashMap::new();
+        for (number, event) in events {
+            match event {
+                RequestEvent::Sent(sent) => drop(models.insert(number, sent.chain.routed)),
+                RequestEvent::Answered { request, answered } => {
+                    ends.push((models.remove(&request).unwrap_or_default(), answered));
+                }
+                RequestEvent::Gap(_) => {}
+            }
+        }
+    }
+    ends
+}
+
+/// Whether every request that has left from `home` has its end in the log.
+pub(crate) fn is_settled(home: &Home) -> bool {
+    let logs = requests::logs_since(home, 0);
+    let events =
+        logs.iter().flat_map(|log| ctx_core::Store::at(log).events_from(0).unwrap_or_default().0);
+    let sent = events.filter(|(_, event)| matches!(event, RequestEvent::Sent(_))).count();
+    sent == ends(home).len()
+}
+
+fn places(home: &Home) -> Vec<Place> {
+    Store::at(home).places_since(0).unwrap_or_default()
+}
+
+/// The host's id for the conversation in `home` that is no subagent's.
+pub(crate) fn main_conversation(home: &Home) -> Option<String> {
+    let main = places(home).into_iter().rfind(|place| place.parent.is_none())?;
+    Some(main.name.split_once('.')?.1.into())
+}
+
+/// Each conversation in `home`.
+pub(crate) fn recordings(home: &Home) -> Vec<Log> {
+    let open = |place: Place| match place.log {
+        Some(log) => Log::open(Path::new(&log)).ok(),
+        None => Conversation::named(home, &place.name).ok()??.recording(),
+    };
+    places(home).into_iter().filter_map(open).collect()
+}
+
+pub(crate) fn messages(log: &Log) -> impl Iterator<Item = &Message> {
+    log.steps.iter().filter_map(|step| match step {
+        Step::Message(message) => Some(message),
+        _ => None,
+    })
+}
+
+fn rereads_in(log: &Log) -> u64 {
+    let (profile, mut seen) = (log.host.profile(), HashSet::new());
+    let calls = messages(log).filter_map(Message::reply).flat_map(|reply| &reply.calls);
+    let mut rereads = 0;
+    for call in calls.filter(|call| only_looks(call, &profile)) {
+        let files = files_shown(call, &log.cwd, &profile).files;
+        rereads += u64::from(files.iter().any(|file| seen.contains(file)));
+        seen.extend(files);
+    }
+    rereads
+}

@@ -1,0 +1,75 @@
+//! What a trial has shown. It has no code, prompt, path or name of a task, so it can be shared.
+
+use ctx_core::{Envelope, EnvelopeError, PublicKey, Signer};
+use ctx_logs::Host;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::assumptions::Assumption;
+use crate::measure::Run;
+use crate::statistics::{Comparison, Pair};
+
+const KIND: &str = "application/vnd.ctx.trial.v1+json";
+
+/// The outcome of a trial, or of the check of ctx's assumptions.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    /// The version of ctx.
+    pub ctx: String,
+    /// The agent's name.
+    pub agent: String,
+    /// The model of its first request.
+    pub model: String,
+    /// What all runs cost, with those that were broken off.
+    pub dollars: f64,
+    /// Whether every run that was planned has been made.
+    pub is_complete: bool,
+    /// What the tasks show, if there were tasks.
+    pub comparison: Option<Comparison>,
+    /// Their runs.
+    pub pairs: Vec<Pair>,
+    /// With no tasks: each assumption, tested.
+    pub assumptions: Vec<Assumption>,
+}
+
+impl Report {
+    /// That of the `pairs` that `host` has run, for so many `dollars` in all.
+    pub fn of_tasks(host: Host, pairs: Vec<Pair>, dollars: f64, is_complete: bool) -> Self {
+        Self {
+            model: pairs.first().map(|pair| pair.with.model.clone()).unwrap_or_default(),
+            comparison: Some(Comparison::of(&pairs)),
+            pairs,
+            is_complete,
+            ..Self::of_assumptions(host, Vec::new(), &Run { dollars, ..Run::default() })
+        }
+    }
+
+    /// That of the `run` that tested these `assumptions`.
+    pub fn of_assumptions(host: Host, assumptions: Vec<Assumption>, run: &Run) -> Self {
+        Self {
+            ctx: env!("CARGO_PKG_VERSION").into(),
+            agent: host.name().into(),
+            model: run.model.clone(),
+            dollars: run.dollars,
+            is_complete: true,
+            comparison: None,
+            pairs: Vec::new(),
+            assumptions,
+        }
+    }
+
+    /// Its JSON in a signed envelope.
+    pub fn signed(&self, signer: &dyn Signer) -> Result<String, String> {
+        let json = serde_json::to_vec(self).map_err(|error| error.to_string())?;
+        Ok(Envelope::seal(KIND, &json, signer)?.to_json())
+    }
+
+    /// The report in `bytes`, if they are an envelope of this kind: it, if `key` has signed it.
+    pub fn open(bytes: &[u8], key: PublicKey) -> Option<Result<Self, EnvelopeError>> {
+        let payload = Envelope::parse(KIND, bytes).ok()?.open(key);
+        Some(payload.and_then(|json| {
+            serde_json::from_slice(&json).map_err(|_| EnvelopeError::Malformed(KIND))
+        }))
+    }
+}

@@ -1,0 +1,229 @@
+//! The runs of a trial, in their order. What has been done is stored after each, so that it can be resumed.
+
+use std::fs;
+use std::hash::{BuildHasher, RandomState};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use ctx_core::{Digest, Format};
+use ctx_home::{FileError, write_private};
+use ctx_process::{Ending, Output};
+use fastrand::Rng;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::agent::{Agent, Arm};
+use crate::error::TrialError;
+use crate::measure::{self, Run};
+use crate::statistics::Pair;
+use crate::tasks::Tasks;
+use crate::workspace::{Workspace, end_of};
+
+const STATE_FILE: &str = "state.json";
+/// A gateway logs the end of its last request within this time of its agent's end.
+const LOG_WAIT: Duration = Duration::from_secs(3);
+
+/// One trial, in the folder that keeps its state.
+pub struct Trial {
+    agent: Agent,
+    tasks: Tasks,
+    folder: PathBuf,
+    state: State,
+    /// No second process may make the same runs.
+    _lock: fs::File,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct State {
+    /// Of the agent, its arguments and the tasks.
+    plan: Digest,
+    /// It gives the order of the runs.
+    seed: u64,
+    /// The runs that have ended, in that order.
+    runs: Vec<Run>,
+    /// What the runs that were broken off have cost.
+    wasted: f64,
+}
+
+impl Format for State {
+    const NAME: &'static str = "trial state";
+    const VERSION: u64 = 1;
+}
+
+/// What a trial is doing.
+pub enum Progress<'a> {
+    /// The run with this `number`, from 1, begins. Tasks count from 1 too.
+    #[expect(missing_docs, reason = "the variant's text has them")]
+    Begins { number: usize, task: usize, arm: Arm },
+    /// It has ended.
+    Ended(&'a Run),
+}
+
+/// Why a trial has stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum End {
+    /// All runs are made.
+    Complete,
+    /// It has spent what it may.
+    AtCap,
+}
+
+pub(crate) fn fresh_seed() -> u64 {
+    RandomState::new().hash_one(Instant::now())
+}
+
+impl Trial {
+    /// The trial in `folder`, or a new one there.
+    pub fn open(folder: &Path, agent: Agent, tasks: Tasks) -> Result<Self, TrialError> {
+        let plan = json!([agent.host.name(), agent.arguments, tasks.tasks]).to_string();
+        let (plan, path) = (Digest::of_bytes("trial", plan.as_bytes()), folder.join(STATE_FILE));
+        let invalid = |cause: String| TrialError::Invalid(path.clone(), cause);
+        fs::create_dir_all(folder).map_err(FileError::to("create", folder))?;
+        let lock =
+            fs::File::create(folder.join("lock")).map_err(FileError::to("write to", folder))?;
+        lock.try_lock().map_err(|_| invalid("another process is running this trial".into()))?;
+        let state = match fs::read(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                State { plan, seed: fresh_seed(), runs: Vec::new(), wasted: 0.0 }
+            }
+            bytes => {
+                let stored = serde_json::from_slice(&bytes.map_err(FileError::to("read", &path))?);
+                State::from_stored(stored.unwrap_or_default())
+                    .map_err(|error| invalid(error.to_string()))?
+            }
+        };
+        if state.plan != plan && !(state.runs.is_empty() && state.wasted == 0.0) {
+            return Err(invalid("it is of a trial with other tasks, commits or arguments; give another folder with --out".into()));
+        }
+        Ok(Self {
+            agent,
+            tasks,
+            folder: folder.into(),
+            state: State { plan, ..state },
+            _lock: lock,
+        })
+    }
+
+    /// How many runs have ended, and how many there are in all.
+    pub fn counts(&self) -> (usize, usize) {
+        (self.state.runs.len(), self.order().len())
+    }
+
+    /// The dollars that it has cost so far.
+    pub fn spent(&self) -> f64 {
+        self.state.runs.iter().fold(self.state.wasted, |sum, run| sum + run.dollars)
+    }
+
+    /// The tasks that both arms have run.
+    pub fn pairs(&self) -> Vec<Pair> {
+        let first_arms = self.order().into_iter().step_by(2).map(|(_, arm)| arm);
+        let pair = |(runs, first): (&[Run], Arm)| {
+            let (with, without) = if first == Arm::With { (0, 1) } else { (1, 0) };
+            Pair { with: runs[with].clone(), without: runs[without].clone() }
+        };
+        self.state.runs.chunks_exact(2).zip(first_arms).map(pair).collect()
+    }
+
+    /// Each run's task and arm. A task's two arms follow each other, so that both meet the provider as it is then.
+    fn order(&self) -> Vec<(usize, Arm)> {
+        let mut random = Rng::with_seed(self.state.seed);
+        let mut tasks: Vec<usize> = (0..self.tasks.tasks.len()).collect();
+        random.shuffle(&mut tasks);
+        let both_arms = |task| {
+            let mut arms = [Arm::With, Arm::Without];
+            random.shuffle(&mut arms);
+            arms.map(|arm| (task, arm))
+        };
+        tasks.into_iter().flat_map(both_arms).collect()
+    }
+
+    /// Makes sure that the check of each task fails before any work is done. That costs nothing.
+    pub fn check_tasks(&self, time: Duration) -> Result<(), TrialError> {
+        for (index, task) in self.tasks.tasks.iter().enumerate() {
+            if self.workspace_for(index, time)?.passes(&self.tasks.repository, task)? {
+                return Err(TrialError::PassesAlready(index + 1));
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes the runs that are left, until the trial has cost `cap` dollars. Each command may take so much `time`.
+    pub fn run(
+        &mut self,
+        cap: f64,
+        time: Duration,
+        mut tell: impl FnMut(Progress),
+    ) -> Result<End, TrialError> {
+        for (index, (task, arm)) in self.order().into_iter().enumerate().skip(self.state.runs.len())
+        {
+            if self.spent() >= cap {
+                return Ok(End::AtCap);
+            }
+            tell(Progress::Begins { number: index + 1, task: task + 1, arm });
+            let workspace = self.workspace_for(task, time)?;
+            let outcome = self.run_one(&workspace, task, arm, cap - self.spent());
+            match &outcome {
+                Ok(Some(run)) => self.state.runs.push(run.clone()),
+                _ => self.state.wasted += measure::spent(&workspace.home()),
+            }
+            self.save()?;
+            let Some(run) = outcome? else { return Ok(End::AtCap) };
+            tell(Progress::Ended(&run));
+        }
+        Ok(End::Complete)
+    }
+
+    fn workspace_for(&self, task: usize, time: Duration) -> Result<Workspace, TrialError> {
+        let (repository, task) = (&self.tasks.repository, &self.tasks.tasks[task]);
+        let workspace = Workspace::new(&self.agent.home, repository, time)?;
+        workspace.check_out(repository, &task.revision, task.setup.as_deref())?;
+        Ok(workspace)
+    }
+
+    /// There is no run if it was stopped for having spent so many `dollars`.
+    fn run_one(
+        &self,
+        workspace: &Workspace,
+        task: usize,
+        arm: Arm,
+        dollars: f64,
+    ) -> Result<Option<Run>, TrialError> {
+        let task = &self.tasks.tasks[task];
+        // No other run's prompt begins so, and so none leaves this one's history in the cache.
+        let prompt = format!("(Run {:016x})\n\n{}", fresh_seed(), task.prompt);
+        let output = self.agent.ask(workspace, arm, &prompt, dollars)?;
+        let run = settled_run(workspace, &output)?;
+        if output.ending == Ending::Stopped {
+            return Ok(None);
+        }
+        Ok(Some(Run { is_solved: workspace.passes(&self.tasks.repository, task)?, ..run }))
+    }
+
+    fn save(&self) -> Result<(), FileError> {
+        write_private(
+            &self.folder.join(STATE_FILE),
+            format!("{:#}\n", json!(self.state.to_stored())).as_bytes(),
+        )
+    }
+}
+
+/// What an agent that has ended with `output` used, once all of that is in the log.
+pub(crate) fn settled_run(workspace: &Workspace, output: &Output) -> Result<Run, TrialError> {
+    let (home, start) = (workspace.home(), Instant::now());
+    while !measure::is_settled(&home) && start.elapsed() < LOG_WAIT {
+        std::thread::sleep(Duration::from_millis(50));
+    }
+    let run = Run { was_late: output.ending == Ending::Late, ..Run::in_home(&home) };
+    // A provider's refusal says nothing of either arm. An agent that gives up by itself has failed its task.
+    let has_failed = matches!(output.ending, Ending::Exited(_) | Ending::Killed)
+        && output.ending != Ending::Exited(0);
+    match output.ending {
+        Ending::Interrupted => Err(TrialError::Interrupted),
+        _ if run.requests == 0 || (has_failed && measure::has_ended_in_error(&home)) => {
+            Err(TrialError::AgentFailed(end_of(output)))
+        }
+        _ => Ok(run),
+    }
+}
