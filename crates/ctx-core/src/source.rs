@@ -59,6 +59,9 @@ pub struct Source {
     pub label: Label,
     /// Without it there is no packet.
     pub required: bool,
+    /// It goes in whole or not at all.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_indivisible: bool,
     /// The revision that it was found at.
     pub revision: Option<String>,
     /// At any other revision it is stale.
@@ -140,10 +143,8 @@ impl Fragment {
         } else {
             text.replace("\r\n", "\n").chars().map(visible).collect()
         };
-        Self {
-            text: Ok(text.clone()),
-            ..Self::without_text(workspace, name, text.as_bytes(), Reason::Binary)
-        }
+        let described = Self::without_text(workspace, name, text.as_bytes(), Reason::Binary);
+        Self { text: Ok(text), ..described }
     }
 
     /// A fragment that can only be omitted.

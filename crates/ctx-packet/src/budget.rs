@@ -6,48 +6,10 @@ use ctx_core::{Priority, Reason};
 use ctx_egress::Masker;
 use ctx_rank::{Choice, File, Offer, Ranking};
 use foldhash::HashMap;
-use rayon::prelude::*;
 
 use crate::candidate::Candidate;
-use crate::counter::seam;
-use crate::render::{Style, cdata};
+use crate::measure::measure;
 use crate::{Budgets, CompileError, Counter};
-
-/// Sizes each candidate as the larger of its renderings, so that every format holds the same ones.
-pub(crate) fn measure(
-    candidates: &mut [Candidate],
-    counter: &dyn Counter,
-) -> Result<(), CompileError> {
-    let measure = |candidate: &mut Candidate| -> Result<(), String> {
-        let (entry, trust, text) = (&candidate.entry, candidate.label.trust, &*candidate.text);
-        // Only the first lines can join a token of the framing, so the rest is counted once.
-        let (lead, rest) = text.split_at(seam(text, 0));
-        let rest_tokens = counter.count(rest)?;
-        let mut most = 0;
-        for style in [Style::Markdown, Style::Xml] {
-            let (open, close) = style.frame(entry, trust, text);
-            let tokens = match cdata(text) {
-                escaped if style == Style::Xml && escaped != text => {
-                    counter.count(&format!("{open}{escaped}{close}"))?
-                }
-                _ => {
-                    counter.count(&format!("{open}{lead}"))?
-                        + rest_tokens
-                        + counter.count(&close)?
-                }
-            };
-            if style == Style::Markdown {
-                candidate.in_markdown = tokens;
-            }
-            most = most.max(tokens);
-        }
-        candidate.entry.tokens = most;
-        Ok(())
-    };
-    let open = candidates.par_iter_mut().filter(|candidate| candidate.omitted.is_none());
-    let failure = open.map(measure).find_first(Result::is_err);
-    failure.transpose().map(drop).map_err(CompileError::Counter)
-}
 
 fn tokens_of<'a>(candidates: impl IntoIterator<Item = &'a Candidate<'a>>) -> u64 {
     candidates.into_iter().filter(|it| it.omitted.is_none()).map(|it| it.entry.tokens).sum()
@@ -77,7 +39,8 @@ pub(crate) fn room(
 /// Whether all the other candidates fit in `room`.
 pub(crate) fn holds_all(candidates: &[Candidate], budgets: &Budgets, room: u64) -> bool {
     let groups = || candidates.chunk_by(|a, b| a.entry.priority == b.entry.priority);
-    groups().all(|group| tokens_of(group) <= budgets.of(group[0].entry.priority))
+    candidates.iter().all(|it| it.omitted.is_some() || it.is_counted())
+        && groups().all(|group| tokens_of(group) <= budgets.of(group[0].entry.priority))
         && groups()
             .filter(|it| it[0].entry.priority != Priority::Mandatory)
             .map(tokens_of)
@@ -109,6 +72,8 @@ impl Filler<'_> {
                 () if self.budgets.room() < self.budgets.total => Reason::ModelCapacity,
                 () => Reason::Budget,
             };
+            let uncounted = group.iter_mut().filter(|it| it.omitted.is_none() && !it.is_counted());
+            uncounted.for_each(|it| it.omitted = Some(reason));
             if tokens_of(&*group) > room.min(own) {
                 rests.extend(self.fill_group(group, room.min(own), reason)?);
             }
@@ -136,7 +101,10 @@ impl Filler<'_> {
         mut room: u64,
         reason: Reason,
     ) -> Result<Vec<Candidate<'c>>, CompileError> {
-        let mut open: Vec<_> = group.iter_mut().filter(|it| it.omitted.is_none()).collect();
+        let open = group.iter_mut().filter(|it| it.omitted.is_none());
+        let (indivisible, mut open): (Vec<_>, Vec<_>) =
+            open.partition(|it| it.source.is_indivisible);
+        take_whole_sources(indivisible, &mut room, reason);
         let choices = self.choose(&open, room);
         let mut rests = Vec::new();
         for (candidate, choice) in open.iter_mut().zip(choices) {
@@ -150,7 +118,7 @@ impl Filler<'_> {
             };
             match parts {
                 Some(mut parts) => {
-                    measure(&mut parts[..1], self.counter)?;
+                    measure(&mut parts[0], self.counter)?;
                     let [part, mut rest] = parts;
                     if take(part.entry.tokens, &mut room) {
                         (rest.omitted, rest.entry.tokens) = (
@@ -184,12 +152,26 @@ impl Filler<'_> {
                 file,
                 score: it.score.as_ref()?,
                 tokens: it.entry.tokens,
-                is_divisible: it.is_file(),
+                is_divisible: it.is_divisible(),
             })
         });
         // A text that cannot be counted has failed the compile already.
         let count = |text: &str| self.counter.count(text).unwrap_or_default();
         ctx_rank::choose(self.ranking, &offers.collect::<Vec<_>>(), room, &count)
+    }
+}
+
+/// Takes each source whose `candidates` fit together, in the order of its best one.
+fn take_whole_sources(candidates: Vec<&mut Candidate>, room: &mut u64, reason: Reason) {
+    let mut sizes = HashMap::<&str, u64>::default();
+    for candidate in &candidates {
+        *sizes.entry(&candidate.source.id).or_default() += candidate.entry.tokens;
+    }
+    let mut fits = HashMap::default();
+    for candidate in candidates {
+        let id = candidate.source.id.as_str();
+        let is_taken = *fits.entry(id).or_insert_with(|| take(sizes[id], room));
+        candidate.omitted = (!is_taken).then_some(reason);
     }
 }
 

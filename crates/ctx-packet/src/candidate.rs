@@ -160,13 +160,17 @@ impl<'a> Candidate<'a> {
         }
     }
 
+    pub(crate) fn is_counted(&self) -> bool {
+        self.entry.tokens > 0
+    }
+
     fn original(&self) -> &str {
         self.fragment.text.as_deref().unwrap_or_default()
     }
 
-    /// Whether it is a file, whose lines mean something by themselves.
-    pub(crate) fn is_file(&self) -> bool {
-        matches!(self.source.origin, Origin::Files | Origin::Git) && !self.is_diff()
+    /// Whether it is a file or a file's diff, whose lines mean something by themselves.
+    pub(crate) fn is_divisible(&self) -> bool {
+        matches!(self.source.origin, Origin::Files | Origin::Git)
     }
 
     pub(crate) fn is_diff(&self) -> bool {
@@ -284,6 +288,10 @@ fn deduplicate(candidates: &mut [Candidate]) {
         candidate.label = candidate
             .label
             .at_least(strictest.get(&digest).copied().unwrap_or(Classification::Public));
+        // It must neither lose a file to a copy that is then cut, nor take one out with it.
+        if candidate.source.is_indivisible && candidate.source.priority != Priority::Mandatory {
+            continue;
+        }
         let mut winner = *winners.entry(digest).or_insert(own);
         if candidate.source.priority == Priority::Mandatory {
             // A mandatory file keeps its own name in the packet, whatever else has its text.

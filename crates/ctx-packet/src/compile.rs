@@ -12,7 +12,7 @@ use crate::manifest::PAYLOAD_TYPE;
 use crate::render::Style;
 use crate::{
     Brief, CompileError, Compiled, Counter, Format, Included, Manifest, Omitted, SourceRecord,
-    Task, budget, check, map, placing, render, validate,
+    Task, budget, check, map, measure, placing, render, validate,
 };
 
 /// The map of what is left out is sure of one part in this many of the room, and has this many tokens at most.
@@ -52,7 +52,7 @@ impl Compiler<'_> {
         let masker = &candidate::taught(self.masker, snapshot);
         let mut candidates = candidate::ranked(snapshot, masker, brief.now)?;
         let mut manifest = self.outline(brief, snapshot, masker);
-        budget::measure(&mut candidates, self.counter)?;
+        measure::within_reach(&mut candidates, brief.budgets.limit(), self.counter)?;
         self.select(brief, &mut manifest, &mut candidates, masker)?;
         record(&mut manifest, &mut candidates, masker);
         let content: Vec<_> = manifest.included.iter().map(|i| (i.label, i.sent)).collect();
@@ -118,6 +118,8 @@ impl Compiler<'_> {
         }
         let ranking = &placing::rank(candidates, brief, question);
         if !holds_all {
+            // Other candidates lead now.
+            measure::within_reach(candidates, budgets.limit(), counter)?;
             let room = room.saturating_sub(self.framing(manifest, candidates, true)? - framing);
             let for_map = (room / MAP_SHARE).clamp((room / 16).min(100), LARGEST_MAP);
             let left = budget::Filler { budgets, ranking, counter, masker }

@@ -33,6 +33,7 @@ mod error;
 mod excerpt;
 mod manifest;
 mod map;
+mod measure;
 mod placing;
 mod render;
 mod validate;

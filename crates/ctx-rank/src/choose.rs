@@ -4,15 +4,22 @@ use libm::exp;
 use rayon::prelude::*;
 
 use crate::draft::{Choice, Draft, Offer};
-use crate::query::Query;
-use crate::ranking::Ranking;
+use crate::ranking::{Asked, Ranking};
 use crate::relevance::chances;
 use crate::role::Role;
+use crate::sections::is_diff;
 
 /// Files are parsed in rank order until they have this many times the room, or fewer times if that is large.
 const MOST_PARSED: u64 = 15;
 /// Without a question, outlines may take this share of the room.
 const OUTLINES: f64 = 0.4;
+/// What a section costs beyond its own tokens: its gap, and the lines around it.
+const SURROUNDINGS: u64 = 60;
+
+/// How many tokens of the best files are worth offering for this `room`. None counts for more than half the room.
+pub fn reach(room: u64) -> u64 {
+    room.saturating_mul(MOST_PARSED).min(room.saturating_mul(3).saturating_add(400_000))
+}
 
 /// One choice for each of `offers`, which are in rank order. Together they take about `room` tokens
 /// or less, by `count`.
@@ -25,14 +32,13 @@ pub fn choose(
     let mut before = 0;
     let is_in_reach = |offer: &&Offer| {
         before += offer.tokens.min(room / 2);
-        before
-            <= room.saturating_mul(MOST_PARSED).min(room.saturating_mul(3).saturating_add(400_000))
+        before <= reach(room)
     };
-    let reach = offers.iter().take_while(is_in_reach).count();
+    let parsed = offers.iter().take_while(is_in_reach).count();
     let mut drafts: Vec<Draft> =
-        offers[..reach].par_iter().map(|offer| Draft::new(offer, count)).collect();
+        offers[..parsed].par_iter().map(|offer| Draft::new(offer, count)).collect();
     match &ranking.asked {
-        Some((query, rarity)) => by_relevance(&mut drafts, room, query, rarity),
+        Some(asked) => by_relevance(&mut drafts, room, asked),
         None => outlines_then_whole(&mut drafts, room),
     }
     let choices = drafts.into_iter().map(Draft::choice);
@@ -41,14 +47,24 @@ pub fn choose(
 
 /// Takes the sections that are the likeliest to be needed for what they cost. So the best files go
 /// in whole, and large or doubtful ones as the definitions that match.
-fn by_relevance(drafts: &mut [Draft], mut room: u64, query: &Query, rarity: &[f64]) {
+fn by_relevance(drafts: &mut [Draft], mut room: u64, asked: &Asked) {
     let best = drafts.iter().map(|draft| draft.offer.score.value).fold(f64::MIN, f64::max);
     let worth = |(file, draft): (usize, &Draft)| {
         let odds = exp(draft.offer.score.value - best);
-        let chances = chances(draft, query, rarity).into_iter().enumerate();
-        chances.map(|(section, chance)| (odds * chance, file, section)).collect::<Vec<_>>()
+        let for_cost = |(section, chance): (usize, f64)| {
+            (odds * chance / (draft.costs[section] + SURROUNDINGS) as f64, file, section)
+        };
+        chances(draft, asked).into_iter().enumerate().map(for_cost).collect::<Vec<_>>()
     };
-    let mut sections: Vec<_> = drafts.par_iter().enumerate().flat_map_iter(worth).collect();
+    // Room is better left empty than filled with a dot file that has none of the words.
+    let is_of_use = |(_, draft): &(usize, &Draft)| {
+        let reasons = &draft.offer.score.reasons;
+        !matches!(reasons.role, Role::Boilerplate | Role::Generated)
+            || !reasons.words.is_empty()
+            || is_diff(draft.offer.file.path)
+    };
+    let mut sections: Vec<_> =
+        drafts.par_iter().enumerate().filter(is_of_use).flat_map_iter(worth).collect();
     sections.sort_by(|a, b| b.0.total_cmp(&a.0));
     // Once the room runs short, it is not filled up with whatever is small.
     let mut least = 0.0_f64;
@@ -78,6 +94,11 @@ fn outlines_then_whole(drafts: &mut [Draft], mut room: u64) {
             {
                 draft.make_whole(&mut room);
             }
+        }
+    }
+    for draft in drafts.iter_mut().filter(|it| is_diff(it.offer.file.path)) {
+        for section in 0..draft.sections.len() {
+            draft.take(section, &mut room);
         }
     }
     for draft in drafts.iter_mut().filter(|it| it.spent == 0) {

@@ -42,7 +42,29 @@ const MODIFIERS: [&str; 16] = [
     "unsafe",
 ];
 
+/// These have brackets and a block after them, as a method has.
+const STATEMENTS: [&str; 8] =
+    ["catch", "for", "foreach", "function", "if", "switch", "while", "with"];
+
 pub(crate) fn defined_on(line: &str) -> Option<&str> {
+    after_keyword(line).or_else(|| method_on(line))
+}
+
+/// A method in a language that has no keyword for one, as `async send(body) {`.
+fn method_on(line: &str) -> Option<&str> {
+    let (before, after) = line.trim().strip_suffix('{')?.split_once('(')?;
+    let is_plain = before.chars().all(|c| c.is_alphanumeric() || "_ <>[]*#".contains(c));
+    // A call with a callback leaves its bracket open.
+    let is_closed = after.matches(')').count() > after.matches('(').count();
+    let name = identifiers(before).last().filter(|name| !STATEMENTS.contains(name))?;
+    let is_statement =
+        ["if ", "for ", "match ", "while ", "return ", "new ", "else ", "go ", "defer ", "switch "]
+            .iter()
+            .any(|start| before.starts_with(start));
+    (is_plain && is_closed && !is_statement).then_some(name)
+}
+
+fn after_keyword(line: &str) -> Option<&str> {
     let code = line.trim_start();
     // A method in Go has its receiver before its name.
     if let Some(method) = code.strip_prefix("func (") {
@@ -74,11 +96,21 @@ mod tests {
             "  async def name(self):",
             "func (s *S) name() {",
             "export const name = 1",
+            "  async name(body: Body): Promise<void> {",
+            "    public List<String> name() {",
         ] {
             assert_eq!(defined_on(line), Some("name"), "{line}");
         }
-        for line in ["  const local = 1", "// fn name", "  type: name,", "type = name", "name(fn)"]
-        {
+        for line in [
+            "  const local = 1",
+            "// fn name",
+            "  type: name,",
+            "type = name",
+            "name(fn)",
+            "  if (name) {",
+            "  name('a', () => {",
+            "  if name(a) {",
+        ] {
             assert_eq!(defined_on(line), None, "{line}");
         }
     }

@@ -15,7 +15,9 @@
 mod choose;
 mod definitions;
 mod draft;
+mod hits;
 mod links;
+mod matching;
 mod query;
 mod ranking;
 mod relevance;
@@ -24,7 +26,7 @@ mod sections;
 mod syntax;
 mod words;
 
-pub use choose::choose;
+pub use choose::{choose, reach};
 pub use draft::{Choice, Offer};
 pub use ranking::{File, Ranking, Reasons, Score};
 pub use role::Role;

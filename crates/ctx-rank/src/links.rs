@@ -1,7 +1,6 @@
 //! Which files use the names that others define.
 
 use foldhash::{HashMap, HashSet};
-use rayon::prelude::*;
 
 use crate::role::folder;
 use crate::words::identifiers;
@@ -9,39 +8,46 @@ use crate::words::identifiers;
 /// A name that more files than this define says nothing of which is meant.
 const MOST_DEFINERS: usize = 3;
 
-/// For each file, the files whose names it uses, each with the share of its links that goes there.
-/// A file is given as its path, its text and the names that it defines.
-pub(crate) fn links(files: &[(&str, &str, &[&str])]) -> Vec<Vec<(usize, f64)>> {
-    let mut definers = HashMap::<&str, Vec<usize>>::default();
-    for (index, (_, _, names)) in files.iter().enumerate() {
-        // A short word in lower case, such as `size`, is more often some local variable.
-        let is_distinct = |name: &&&str| {
-            name.len() >= 8 || (name.len() >= 4 && !name.bytes().all(|it| it.is_ascii_lowercase()))
-        };
-        for name in names.iter().filter(is_distinct) {
-            let known = definers.entry(name).or_default();
-            known.extend((known.last() != Some(&index)).then_some(index));
+/// The files that define each name.
+pub(crate) struct Definers<'a> {
+    paths: Vec<&'a str>,
+    by_name: HashMap<&'a str, Vec<usize>>,
+}
+
+impl<'a> Definers<'a> {
+    /// Each file is given as its path and the names that it defines.
+    pub(crate) fn new(files: impl Iterator<Item = (&'a str, &'a [&'a str])>) -> Self {
+        let mut definers = Self { paths: Vec::new(), by_name: HashMap::default() };
+        for (index, (path, names)) in files.enumerate() {
+            definers.paths.push(path);
+            for name in names.iter().filter(|name| is_distinct(name)) {
+                let known = definers.by_name.entry(name).or_default();
+                known.extend((known.last() != Some(&index)).then_some(index));
+            }
         }
+        definers
     }
-    let of_file = |(own, (path, text, _)): (usize, &(&str, &str, &[&str]))| {
+
+    /// The files whose names the file `own` uses in its `text`, each with the share of its links that goes there.
+    pub(crate) fn links(&self, own: usize, text: &str) -> Vec<(usize, f64)> {
         let all: HashSet<&str> = identifiers(text).collect();
         // A file that imports a name also names the module or the package that it is from.
         let is_in_reach = |&other: &usize| {
-            let mut parts =
-                files[other].0.rsplit('/').take(3).filter_map(|part| identifiers(part).next());
-            folder(files[other].0) == folder(path)
+            let path = self.paths[other];
+            let mut parts = path.rsplit('/').take(3).filter_map(|part| identifiers(part).next());
+            folder(path) == folder(self.paths[own])
                 || parts.any(|part| part != "src" && all.contains(part))
         };
-        let used = all
-            .iter()
-            .filter_map(|name| definers.get(name))
-            .filter(|it| it.len() <= MOST_DEFINERS && !it.contains(&own));
+        let used = all.iter().filter_map(|name| self.by_name.get(name));
+        let used = used.filter(|files| files.len() <= MOST_DEFINERS && !files.contains(&own));
         let mut targets: Vec<usize> = used.flatten().copied().filter(is_in_reach).collect();
         targets.sort_unstable();
-        targets
-            .chunk_by(usize::eq)
-            .map(|same| (same[0], same.len() as f64 / targets.len() as f64))
-            .collect()
-    };
-    files.par_iter().enumerate().map(of_file).collect()
+        let share = |same: &[usize]| (same[0], same.len() as f64 / targets.len() as f64);
+        targets.chunk_by(usize::eq).map(share).collect()
+    }
+}
+
+/// A short word in lower case, such as `size`, is more often some local variable.
+fn is_distinct(name: &str) -> bool {
+    name.len() >= 8 || (name.len() >= 4 && !name.bytes().all(|byte| byte.is_ascii_lowercase()))
 }

@@ -1,43 +1,85 @@
 //! A question, as the terms to look for.
 
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use foldhash::HashMap;
 use rust_stemmers::{Algorithm, Stemmer};
 
-use crate::words::{identifiers, words};
+use crate::words::{identifier_around, identifiers, words};
 
 /// Of a longer question, the first this many terms count.
 const MOST_TERMS: usize = 256;
-const TOO_COMMON: &str = "a about add after all also an and any are as at be before but by can do does feat fix \
-    for from has have how if in into is it its make more no not of on only or our should so than that the \
-    their them then there this to use was we what when where which while who why will with without would you";
+/// Every form of a word begins with this many of its letters, or with all but the last of its stem.
+const BEGINNING: usize = 4;
+const LONGEST_NAME: usize = 120;
+/// Words of English and of bug reports, which are rare in code and say nothing of it.
+const TOO_COMMON: &str = "a about actually add added adding adds after again all allow also always am an and \
+    another any anyone are as at avoid be because been before being better both broken bug but by can cannot \
+    cant correct correctly could did didn do does doesn doing don dont during each either ensure even every \
+    feat fix fixed fixes fixing for from gets getting happen happens has have having he her here him his how \
+    however if improve in incorrect incorrectly instead into is isn issue it its just like longer make makes \
+    may me might more most much must my need needed needs never no nor not now of on only or other our please \
+    prevent problem properly rather really seems she should shouldn since so some something sometimes still \
+    such support than that the their them then there these they this those though through to too under up us \
+    use used uses using very via want was wasn we were what when where whether which while who why will with \
+    within without won work works would wrong you your";
 
 /// Each word, by its stem, and each two neighbouring words, which code often joins into one name.
 pub(crate) struct Query {
     /// The terms, as the question has them.
     pub(crate) terms: Vec<String>,
+    /// What it writes as code, such as `parse_header` or `Router::merge`.
+    pub(crate) names: Vec<String>,
     /// The index of each term, by its stems.
     indexes: HashMap<String, usize>,
-    /// Stemming is slow, so it is tried only on words that begin with two letters of a term's.
-    beginnings: Vec<[u8; 2]>,
+    /// Stemming is slow, so it is tried only on the identifiers that have a word's beginning.
+    beginnings: Option<AhoCorasick>,
 }
 
 fn stem(word: &str) -> String {
     Stemmer::create(Algorithm::English).stem(&word.to_lowercase()).into()
 }
 
-fn beginning(word: &str) -> [u8; 2] {
-    let mut bytes =
-        word.bytes().map(|byte| if byte.is_ascii() { byte.to_ascii_lowercase() } else { 0 });
-    [(); 2].map(|()| bytes.next().unwrap_or_default())
+fn is_common(word: &str) -> bool {
+    TOO_COMMON.split(' ').any(|it| it.eq_ignore_ascii_case(word))
+}
+
+/// How the forms of `word` begin, in each letter case that a search for ASCII would miss.
+fn beginnings(word: &str) -> [String; 3] {
+    let stem = stem(word);
+    // The stemmer may have changed its last letter, as in `happi`.
+    let is_changed = stem.ends_with(['i', 'e']) && stem.len() > 2;
+    let length = BEGINNING.min(stem.chars().count() - usize::from(is_changed));
+    let lower: String = stem.chars().take(length).collect();
+    let title = lower.chars().take(1).flat_map(char::to_uppercase).chain(lower.chars().skip(1));
+    [title.collect(), lower.to_uppercase(), lower]
+}
+
+fn is_written_as_code(name: &str, question: &str) -> bool {
+    let follows = |mark: &str| question.contains(&format!("{mark}{name}"));
+    let precedes = |mark: &str| question.contains(&format!("{name}{mark}"));
+    words(name).count() > 1
+        || name.starts_with('_')
+        || ["`", ".", "::"].into_iter().any(follows)
+        || ["(", "::"].into_iter().any(precedes)
 }
 
 impl Query {
     pub(crate) fn new(question: &str) -> Self {
-        let mut query =
-            Self { terms: Vec::new(), indexes: HashMap::default(), beginnings: Vec::new() };
-        let is_common = |word: &str| TOO_COMMON.split(' ').any(|it| it.eq_ignore_ascii_case(word));
         let all: Vec<&str> = identifiers(question).flat_map(words).take(4 * MOST_TERMS).collect();
-        for &word in all.iter().filter(|word| word.len() > 1 && !is_common(word)) {
+        let telling = || all.iter().filter(|word| word.len() > 1 && !is_common(word));
+        let mut search = AhoCorasick::builder();
+        search.ascii_case_insensitive(true).kind(Some(AhoCorasickKind::DFA));
+        let names = identifiers(question).take(MOST_TERMS);
+        let mut names: Vec<_> = names.filter(|name| is_written_as_code(name, question)).collect();
+        names.sort_unstable();
+        names.dedup();
+        let mut query = Self {
+            terms: Vec::new(),
+            names: names.into_iter().map(String::from).collect(),
+            indexes: HashMap::default(),
+            beginnings: search.build(telling().flat_map(|word| beginnings(word))).ok(),
+        };
+        for &word in telling() {
             query.add(stem(word), word.into());
         }
         for pair in all.windows(2).filter(|pair| !pair.iter().all(|word| is_common(word))) {
@@ -49,23 +91,25 @@ impl Query {
 
     fn add(&mut self, stem: String, term: String) {
         if self.terms.len() < MOST_TERMS && !self.indexes.contains_key(&stem) {
-            self.beginnings.push(beginning(&stem));
             self.indexes.insert(stem, self.terms.len());
             self.terms.push(term);
         }
     }
 
+    pub(crate) fn is_pair(&self, term: usize) -> bool {
+        self.terms[term].contains(' ')
+    }
+
     fn terms_of(&self, identifier: &str) -> Vec<usize> {
         let words: Vec<&str> = words(identifier).collect();
-        let starts = (0..words.len()).filter(|&at| self.beginnings.contains(&beginning(words[at])));
-        let runs = starts.flat_map(|at| [words.get(at..=at), words.get(at..at + 2)]).flatten();
-        runs.filter_map(|run| self.indexes.get(&stem(&run.concat())).copied()).collect()
+        let runs = (0..words.len()).flat_map(|at| [words.get(at..=at), words.get(at..at + 2)]);
+        runs.flatten().filter_map(|run| self.indexes.get(&stem(&run.concat())).copied()).collect()
     }
 }
 
 /// Finds a query's terms in texts. It remembers each identifier, since code repeats them.
 pub(crate) struct Matcher<'a> {
-    query: &'a Query,
+    pub(crate) query: &'a Query,
     known: HashMap<&'a str, Vec<usize>>,
 }
 
@@ -74,19 +118,46 @@ impl<'a> Matcher<'a> {
         Self { query, known: HashMap::default() }
     }
 
-    /// Calls `found` with the index of each term in `text`, each time that it occurs.
-    pub(crate) fn find(&mut self, text: &'a str, mut found: impl FnMut(usize)) {
-        for identifier in identifiers(text) {
-            let terms =
-                self.known.entry(identifier).or_insert_with(|| self.query.terms_of(identifier));
-            terms.iter().copied().for_each(&mut found);
+    /// Calls `found` with the offset and the index of each term in `text`, each time that it occurs.
+    pub(crate) fn find(&mut self, text: &'a str, mut found: impl FnMut(usize, usize)) {
+        let Some(beginnings) = &self.query.beginnings else { return };
+        let mut from = 0;
+        while let Some(hit) = beginnings.find(&text[from..]) {
+            let span = identifier_around(text, from + hit.start()..from + hit.end());
+            from = span.end;
+            // So long a run of letters is data, and no name.
+            if span.len() <= LONGEST_NAME {
+                let name = &text[span.clone()];
+                let terms = self.known.entry(name).or_insert_with(|| self.query.terms_of(name));
+                terms.iter().for_each(|&term| found(span.start, term));
+            }
         }
     }
 
     /// How often each term is in `texts`.
     pub(crate) fn count(&mut self, texts: impl IntoIterator<Item = &'a str>) -> Vec<f32> {
         let mut counts = vec![0.0; self.query.terms.len()];
-        texts.into_iter().for_each(|text| self.find(text, |term| counts[term] += 1.0));
+        texts.into_iter().for_each(|text| self.find(text, |_, term| counts[term] += 1.0));
         counts
+    }
+}
+
+/// From 0 towards 1 as `count` grows. It is a half at `half`.
+pub(crate) fn saturated(count: f32, half: f64) -> f64 {
+    f64::from(count) / (f64::from(count) + half)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_word_is_found_in_any_form_and_style_and_a_common_one_is_not() {
+        let query = Query::new("Why doesn't the retry of `to_json` still copy Übergänge?");
+        let counts = Matcher::new(&query).count(["RETRIES toJSON() copied; still übergänge"]);
+        let found = query.terms.iter().zip(counts).filter(|(_, count)| *count > 0.0);
+        let found: Vec<&str> = found.map(|(term, _)| term.as_str()).collect();
+        assert_eq!(found, ["retry", "json", "copy", "Übergänge", "to json"]);
+        assert_eq!(query.names, ["to_json"]);
     }
 }

@@ -1,30 +1,30 @@
 //! How likely each file is to be needed.
 
 use foldhash::{HashMap, HashSet};
-use libm::{log, log1p};
+use libm::{log, log1p, sqrt};
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::definitions::defined_on;
-use crate::links::links;
+use crate::hits::Hits;
+use crate::links::Definers;
+use crate::matching::{Match, Rarity, Subject, matches};
 use crate::query::{Matcher, Query};
-use crate::role::{Role, folder, is_code, stem, subject};
+use crate::role::{Role, folder, is_code, is_declarations, own_name, stem};
 
-/// The most that a term can add, as a multiple of its rarity: in a file's text, in the names that it
-/// defines, in its own name, in its folders' names, and within a few lines of the other terms.
-const IN_TEXT: f64 = 1.0;
-const IN_DEFINITIONS: f64 = 0.3;
-const IN_NAME: f64 = 0.6;
-const IN_FOLDERS: f64 = 0.8;
-const CLOSE_BY: f64 = 0.25;
-const CLOSE_LINES: usize = 12;
-/// What the best match adds to its score.
-const BEST_MATCH: f64 = 10.0;
-/// What a file gets from the matches that use it, and from that of its own tests, at most.
-const LINKED: f64 = 3.0;
-const TESTED: f64 = 2.0;
+/// What a file gets, at most, from the best match that uses it: in code, and in a test or an example.
+const USED_BY_CODE: f64 = 0.9;
+const USED_BY_TEST: f64 = 0.8;
+/// The links of this many of the best matches are followed.
+const FOLLOWED: usize = 40;
+/// What it gets from the best match in its folder, and for being the file that a folder is entered by.
+const BESIDE_MATCH: f64 = 1.0;
+const FRONT_OF_FOLDER: f64 = 0.6;
+const BY_SIZE: f64 = 0.4;
 const RECENT: f64 = 1.5;
+/// Declarations have every name of the code, and none of its behaviour.
+const DECLARATIONS: f64 = -2.0;
 const ENTRY_POINTS: [&str; 8] =
     ["__init__", "__main__", "app", "cli", "index", "lib", "main", "server"];
 
@@ -43,8 +43,17 @@ pub struct File<'a> {
 pub struct Ranking {
     /// One for each file, in the order that they were given.
     pub scores: Vec<Score>,
-    /// The question, if some file has a word of it, and how rare each of its terms is.
-    pub(crate) asked: Option<(Query, Vec<f64>)>,
+    /// The question, if some file has a word of it.
+    pub(crate) asked: Option<Asked>,
+}
+
+/// A question, and what the files have shown of it.
+pub(crate) struct Asked {
+    pub(crate) query: Query,
+    /// That of each term.
+    pub(crate) rarity: Vec<f64>,
+    /// The strength of the best match in code.
+    pub(crate) best: f64,
 }
 
 /// How one file ranks.
@@ -66,7 +75,7 @@ pub struct Reasons {
     pub words: Vec<String>,
     /// Its path has a word of the question.
     pub in_path: bool,
-    /// How many files use a name that it defines.
+    /// How many files use a name that it defines. With a question, only the best matches count.
     pub used_by: usize,
     /// A program or a package starts from it.
     pub entry_point: bool,
@@ -74,59 +83,21 @@ pub struct Reasons {
     pub recent: bool,
 }
 
-/// How often each term is in each part of a file, and on which lines.
-struct Hits {
-    text: Vec<f32>,
-    definitions: Vec<f32>,
-    name: Vec<f32>,
-    folders: Vec<f32>,
-    places: Vec<(usize, usize)>,
-}
-
 impl Ranking {
     /// Ranks `files` by how well they match `question` or, without one, by how central they are.
     pub fn new(files: &[File], question: Option<&str>) -> Self {
-        let code: Vec<&str> =
-            files.iter().map(|file| if is_code(file.path) { file.text } else { "" }).collect();
-        let names: Vec<Vec<&str>> =
-            code.par_iter().map(|text| text.lines().filter_map(defined_on).collect()).collect();
         let mut scores: Vec<Score> = files.par_iter().map(Score::before_reading).collect();
-        let defined =
-            |at: usize| if scores[at].reasons.role == Role::Code { &names[at][..] } else { &[] };
-        let links = links(
-            &(0..files.len()).map(|at| (files[at].path, code[at], defined(at))).collect::<Vec<_>>(),
-        );
-        let mut inflow = vec![0.0; files.len()];
-        for &(target, share) in links.iter().flatten() {
-            scores[target].reasons.used_by += 1;
-            inflow[target] += share;
+        let names: Vec<Vec<&str>> =
+            files.par_iter().zip(&scores).map(|(file, score)| names_in(file, score)).collect();
+        let definers =
+            Definers::new(files.iter().zip(&names).map(|(file, names)| (file.path, &names[..])));
+        let asked = question.and_then(|question| {
+            by_question(Query::new(question), files, &names, &definers, &mut scores)
+        });
+        if asked.is_none() {
+            by_centrality(files, &definers, &mut scores);
         }
-        let mut ranking = Self { scores, asked: None };
-        if let Some(question) = question {
-            ranking.match_with(Query::new(question), files, &names, &links);
-        }
-        if ranking.asked.is_none() {
-            let is_main = |(file, score): &(&File, &Score)| {
-                score.reasons.entry_point && stem(file.path) == "main"
-            };
-            let programs: HashSet<&str> = files
-                .iter()
-                .zip(&ranking.scores)
-                .filter(is_main)
-                .map(|(file, _)| folder(file.path))
-                .collect();
-            for (score, file) in ranking.scores.iter_mut().zip(files) {
-                // Nothing uses the files around `main`, and they are what the program does.
-                score.value += if programs.contains(folder(file.path)) { 2.0 } else { 0.0 };
-            }
-            for ((score, inflow), used) in ranking.scores.iter_mut().zip(inflow).zip(&links) {
-                // A file that ties many others together is as central as one that many use.
-                score.value += log1p(inflow)
-                    + 0.5 * log1p(used.len() as f64)
-                    + f64::from(score.reasons.entry_point);
-            }
-        }
-        ranking
+        Self { scores, asked }
     }
 
     /// Whether a file with this `score` is worth room that would otherwise stay empty.
@@ -134,73 +105,116 @@ impl Ranking {
         self.asked.is_none()
             || (score.reasons.role == Role::Code && !score.reasons.words.is_empty())
     }
+}
 
-    fn match_with(
-        &mut self,
-        query: Query,
-        files: &[File],
-        names: &[Vec<&str>],
-        links: &[Vec<(usize, f64)>],
-    ) {
-        let read = |matcher: &mut _, at: usize| Hits::of(matcher, files[at], &names[at]);
-        let hits: Vec<Hits> =
-            (0..files.len()).into_par_iter().map_init(|| Matcher::new(&query), read).collect();
-        let holders = |term: usize| {
-            hits.iter().filter(|it| it.text[term] + it.name[term] + it.folders[term] > 0.0).count()
-        };
-        let rarity: Vec<f64> = (0..query.terms.len())
-            .map(|term| log1p(files.len() as f64 / (0.5 + holders(term) as f64)))
-            .collect();
-        // A word can be in every text, and still name only one file.
-        let named = |term: usize| hits.iter().filter(|it| it.name[term] > 0.0).count();
-        let as_name: Vec<f64> = (0..rarity.len())
-            .map(|term| log1p(files.len() as f64 / (0.5 + named(term) as f64)))
-            .collect();
-        let mean_size =
-            files.iter().map(|file| file.text.len() as f64).sum::<f64>() / files.len() as f64;
-        let mut matches = Vec::new();
-        for ((hits, file), Score { reasons, .. }) in hits.iter().zip(files).zip(&mut self.scores) {
-            let by_term =
-                hits.by_term(&rarity, &as_name, file.text.len() as f64 / mean_size.max(1.0));
-            reasons.words = best_words(&query, &by_term);
-            reasons.in_path = hits.name.iter().chain(&hits.folders).any(|&count| count > 0.0);
-            matches.push(by_term.iter().sum::<f64>() + CLOSE_BY * hits.best_passage(&rarity));
-        }
-        let best = matches.iter().copied().fold(0.0, f64::max);
-        if best == 0.0 {
-            return;
-        }
-        let mut linked = vec![0.0_f64; files.len()];
-        for (used, own) in links.iter().zip(&matches) {
-            used.iter().for_each(|&(target, share)| {
-                linked[target] = linked[target].max(share * own / best)
-            });
-        }
-        let mut tested = HashMap::<_, f64>::default();
-        for at in (0..files.len()).filter(|&at| self.scores[at].reasons.role == Role::Tests) {
-            let known = tested.entry(subject(files[at].path)).or_default();
-            *known = known.max(matches[at] / best);
-        }
-        for (at, score) in self.scores.iter_mut().enumerate() {
-            let (folder, stem) = (folder(files[at].path), stem(files[at].path));
-            let tests = tested
-                .get(&(folder, stem))
-                .or(tested.get(&("", stem)))
-                .filter(|_| score.reasons.role == Role::Code);
-            score.value += BEST_MATCH * matches[at] / best
-                + LINKED * linked[at]
-                + TESTED * tests.unwrap_or(&0.0);
-        }
-        self.asked = Some((query, rarity));
+fn names_in<'a>(file: &File<'a>, score: &Score) -> Vec<&'a str> {
+    let is_program = score.reasons.role == Role::Code && is_code(file.path);
+    if is_program { file.text.lines().filter_map(defined_on).collect() } else { Vec::new() }
+}
+
+fn by_centrality(files: &[File], definers: &Definers, scores: &mut [Score]) {
+    let links_of = |(own, file): (usize, &File)| {
+        definers.links(own, if is_code(file.path) { file.text } else { "" })
+    };
+    let links: Vec<_> = files.par_iter().enumerate().map(links_of).collect();
+    let mut inflow = vec![0.0; files.len()];
+    for &(target, share) in links.iter().flatten() {
+        scores[target].reasons.used_by += 1;
+        inflow[target] += share;
+    }
+    let mains = (0..files.len())
+        .filter(|&at| scores[at].reasons.entry_point && stem(files[at].path) == "main");
+    let programs: HashSet<&str> = mains.map(|at| folder(files[at].path)).collect();
+    for (at, score) in scores.iter_mut().enumerate() {
+        // Nothing uses the files around `main`, and they are what the program does.
+        score.value += if programs.contains(folder(files[at].path)) { 2.0 } else { 0.0 };
+        // A file that ties many others together is as central as one that many use.
+        score.value += log1p(inflow[at]) + 0.5 * log1p(links[at].len() as f64);
+        score.value += f64::from(score.reasons.entry_point);
     }
 }
 
-fn best_words(query: &Query, by_term: &[f64]) -> Vec<String> {
-    let mut terms: Vec<usize> = (0..by_term.len())
-        .filter(|&term| by_term[term] > 0.0 && !query.terms[term].contains(' '))
+/// Changes nothing, and gives nothing, if no file has a word of `query`.
+fn by_question(
+    query: Query,
+    files: &[File],
+    names: &[Vec<&str>],
+    definers: &Definers,
+    scores: &mut [Score],
+) -> Option<Asked> {
+    let is_program = |at: usize| scores[at].reasons.role == Role::Code;
+    let has_code = (0..files.len()).any(is_program);
+    let subject = |matcher: &mut _, at: usize| {
+        let (File { path, text, .. }, names) = (files[at], &names[at][..]);
+        let hits = Hits::of(matcher, path, text, names);
+        Subject { path, bytes: text.len(), names, hits, sets_scale: is_program(at) || !has_code }
+    };
+    // Each batch has a matcher, which gets faster as it goes.
+    let batches = (0..files.len()).into_par_iter().with_min_len(256);
+    let subjects: Vec<Subject> = batches.map_init(|| Matcher::new(&query), subject).collect();
+    let rarity = Rarity::among(&query, &subjects);
+    let matches = matches(&query, &subjects, &rarity);
+    matches.iter().find(|own| own.strength > 0.0)?;
+    let in_scale = matches.iter().zip(&subjects).filter(|(_, subject)| subject.sets_scale);
+    let best = in_scale.map(|(own, _)| own.strength).fold(1.0, f64::max);
+
+    credit_what_matches_use(files, &matches, definers, scores);
+    credit_what_is_beside_matches(files, &matches, best, scores);
+    let asks_of_types = query.terms.iter().any(|term| term.to_lowercase().starts_with("typ"));
+    for ((score, own), file) in scores.iter_mut().zip(matches).zip(files) {
+        score.value += own.value;
+        score.value +=
+            if is_declarations(file.path) && !asks_of_types { DECLARATIONS } else { 0.0 };
+        score.value += if own_name(file.path) == stem(file.path) { 0.0 } else { FRONT_OF_FOLDER };
+        (score.reasons.words, score.reasons.in_path) = (own.words, own.in_path);
+    }
+    drop(subjects);
+    Some(Asked { query, rarity: rarity.anywhere, best })
+}
+
+/// A test or a caller often has a question's words where the code at fault has not.
+fn credit_what_matches_use(
+    files: &[File],
+    matches: &[Match],
+    definers: &Definers,
+    scores: &mut [Score],
+) {
+    let mut users: Vec<usize> = (0..files.len())
+        .filter(|&at| matches[at].strength > 0.0 && is_code(files[at].path))
         .collect();
-    terms.sort_by(|&a, &b| by_term[b].total_cmp(&by_term[a]));
-    terms.iter().take(4).map(|&term| query.terms[term].clone()).collect()
+    users.sort_by(|&a, &b| matches[b].strength.total_cmp(&matches[a].strength));
+    let best = users.first().map_or(1.0, |&first| matches[first].strength);
+    let mut credits = vec![[0.0_f64; 2]; files.len()];
+    for &user in users.iter().take(FOLLOWED) {
+        let (share_of_best, is_test) =
+            (matches[user].strength / best, scores[user].reasons.role != Role::Code);
+        for (target, share) in definers.links(user, files[user].text) {
+            let credit = &mut credits[target][usize::from(is_test)];
+            *credit = credit.max(sqrt(share) * share_of_best * share_of_best * share_of_best);
+            scores[target].reasons.used_by += 1;
+        }
+    }
+    for (score, [by_code, by_test]) in scores.iter_mut().zip(credits) {
+        score.value += USED_BY_CODE * by_code + USED_BY_TEST * by_test;
+    }
+}
+
+fn credit_what_is_beside_matches(
+    files: &[File],
+    matches: &[Match],
+    best: f64,
+    scores: &mut [Score],
+) {
+    let code: Vec<usize> =
+        (0..files.len()).filter(|&at| scores[at].reasons.role == Role::Code).collect();
+    let mut by_folder = HashMap::<&str, f64>::default();
+    for &at in &code {
+        let known = by_folder.entry(folder(files[at].path)).or_default();
+        *known = known.max(matches[at].strength / best);
+    }
+    for at in code {
+        scores[at].value += BESIDE_MATCH * by_folder[folder(files[at].path)];
+    }
 }
 
 impl Score {
@@ -208,77 +222,14 @@ impl Score {
         let role = Role::of(file.path, file.text);
         let entry_point = role == Role::Code && ENTRY_POINTS.contains(&stem(file.path));
         let by_role = match role {
-            Role::Code => 0.0,
+            // More text has more places that a task can be about.
+            Role::Code => BY_SIZE * log(file.text.len().clamp(500, 128_000) as f64 / 8_000.0),
             Role::Overview | Role::Project => -3.0,
             Role::Docs | Role::Tests | Role::Data => -5.0,
             Role::Boilerplate | Role::Generated => -7.0,
         };
         let reasons =
             Reasons { role, entry_point, recent: file.recency >= 0.25, ..Reasons::default() };
-        // More text has more places that a task can be about.
-        let by_size = if role == Role::Code {
-            0.5 * log(file.text.len().clamp(1_000, 64_000) as f64 / 8_000.0)
-        } else {
-            0.0
-        };
-        Self { value: by_role + by_size + RECENT * file.recency, reasons }
-    }
-}
-
-impl Hits {
-    fn of<'a>(matcher: &mut Matcher<'a>, file: File<'a>, names: &[&'a str]) -> Self {
-        let (folders, name) = file.path.rsplit_once('/').unwrap_or(("", file.path));
-        let (mut text, mut places) = (matcher.count([]), Vec::new());
-        for (number, line) in file.text.lines().enumerate() {
-            matcher.find(line, |term| {
-                text[term] += 1.0;
-                places.push((number, term));
-            });
-        }
-        let definitions = matcher.count(names.iter().copied());
-        Self {
-            text,
-            definitions,
-            name: matcher.count([name]),
-            folders: matcher.count([folders]),
-            places,
-        }
-    }
-
-    /// What each term adds. A repeat adds less each time, and less in a file of more than the mean `size`.
-    fn by_term(&self, rarity: &[f64], as_name: &[f64], size: f64) -> Vec<f64> {
-        let saturated = |count: f32, half: f64| f64::from(count) / (f64::from(count) + half);
-        let weight = |term: usize| {
-            IN_TEXT * saturated(self.text[term], 1.2 * (0.4 + 0.6 * size))
-                + IN_DEFINITIONS * saturated(self.definitions[term], 0.5)
-                + IN_NAME * saturated(self.name[term], 0.01)
-                + IN_FOLDERS * saturated(self.folders[term], 0.01)
-        };
-        rarity
-            .iter()
-            .enumerate()
-            .map(|(term, rarity)| {
-                rarity * weight(term) + IN_NAME * saturated(self.name[term], 0.01) * as_name[term]
-            })
-            .collect()
-    }
-
-    /// The most that the different terms within a few lines are worth together.
-    fn best_passage(&self, rarity: &[f64]) -> f64 {
-        let (mut counts, mut first, mut sum, mut best) =
-            (vec![0_u32; rarity.len()], 0, 0.0, 0.0_f64);
-        for &(line, term) in &self.places {
-            while let (_, old) = self.places[first]
-                && self.places[first].0 + CLOSE_LINES <= line
-            {
-                counts[old] -= 1;
-                sum -= if counts[old] == 0 { rarity[old] } else { 0.0 };
-                first += 1;
-            }
-            sum += if counts[term] == 0 { rarity[term] } else { 0.0 };
-            counts[term] += 1;
-            best = best.max(sum);
-        }
-        best
+        Self { value: by_role + RECENT * file.recency, reasons }
     }
 }

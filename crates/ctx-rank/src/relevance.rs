@@ -1,64 +1,99 @@
 //! Which sections of a file a question needs.
+//!
+//! The weights are those of a logistic model of which sections a commit changes, given its subject and the file.
 
-use crate::draft::{Draft, GAP};
-use crate::query::{Matcher, Query};
-use crate::sections::Section;
+use libm::{exp, log, log1p};
 
-/// The chance that a task needs some part of a file that its words do not point to.
-const UNMARKED: f64 = 0.5;
-/// What tests in the file itself count for, beside its code.
-const OWN_TESTS: f64 = 0.3;
-/// The share that its imports get. They say what the names in the rest mean.
-const IMPORTS: f64 = 0.15;
-/// A change often runs over into the sections beside it.
-const NEIGHBOURS: f64 = 0.25;
+use crate::draft::Draft;
+use crate::query::{Matcher, saturated};
+use crate::ranking::Asked;
 
-/// For each section, its chance of being needed if the file is, for each token that it costs.
-pub(crate) fn chances(draft: &Draft, query: &Query, rarity: &[f64]) -> Vec<f64> {
-    let Draft { sections, costs, .. } = draft;
-    let weights: Vec<f64> =
-        draft.tests().iter().map(|&is_test| if is_test { OWN_TESTS } else { 1.0 }).collect();
-    let size: f64 = costs.iter().zip(&weights).map(|(&cost, weight)| cost as f64 * weight).sum();
-
-    let own = matches(draft, query, rarity);
-    let around = |at: usize| own[at.saturating_sub(1)..own.len().min(at + 2)].iter().sum::<f64>();
-    // If no word is in the file, each section's share is by its size.
-    let share = |at: usize| {
-        weights[at] * (own[at] + NEIGHBOURS * around(at) + 1e-9 * (costs[at] + 1) as f64)
-    };
-    let total: f64 = (0..own.len()).map(share).sum();
-    let imports = sections.iter().take(4).take_while(|it| it.heading.is_empty()).count();
-    let chance = |at: usize| {
-        let marked = share(at) / total + if at < imports { IMPORTS / imports as f64 } else { 0.0 };
-        UNMARKED * weights[at] / size.max(1.0)
-            + (1.0 - UNMARKED) * marked / (costs[at] + GAP) as f64
-    };
-    (0..sections.len()).map(chance).collect()
+/// How well each section of one file matches, as a share of the best.
+struct Matches {
+    text: Vec<f64>,
+    heading: Vec<f64>,
+    /// The sum of rarities that the best text has.
+    best: f64,
 }
 
-/// How well each section matches. Several terms together count for far more than each alone.
-fn matches(Draft { lines, sections, .. }: &Draft, query: &Query, rarity: &[f64]) -> Vec<f64> {
-    let mut matcher = Matcher::new(query);
-    // A heading counts twice, and that of the class or function around it counts too.
-    let heading = |section: &Section| &lines[section.heading.clone()];
-    let mut count = |it: &Section| {
-        let around = it.parent.into_iter().flat_map(|parent| heading(&sections[parent]));
-        matcher.count(lines[it.lines.clone()].iter().chain(heading(it)).chain(around).copied())
+/// For each section, its chance of being needed if the file is.
+pub(crate) fn chances(draft: &Draft, asked: &Asked) -> Vec<f64> {
+    let Matches { text, heading, best } = Matches::of(draft, asked);
+    // Where many sections match, each is less likely to be the one.
+    let rivals = log1p(text.iter().map(|share| share * share).sum());
+    let size = log(draft.offer.file.text.len().max(1) as f64 / 8_000.0);
+    let is_only = f64::from(draft.sections.len() == 1);
+    let of_file = -2.45 - 0.4 * size - 0.45 * log(best) - 0.9 * rivals + 2.9 * is_only;
+    let chance = |at: usize| {
+        let section = &draft.sections[at];
+        let lines = &draft.lines[section.lines.clone()];
+        let bytes = |wanted: bool| {
+            lines
+                .iter()
+                .filter(|line| is_comment(line) == wanted)
+                .map(|line| line.len() as f64)
+                .sum::<f64>()
+        };
+        // A change often runs over into the sections beside it.
+        let beside = |distance: usize| {
+            let both = [at.checked_sub(distance), Some(at + distance)];
+            both.into_iter().filter_map(|other| text.get(other?).copied()).fold(0.0, f64::max)
+        };
+        let by_words = (3.15 + 2.5 * best / asked.best) * text[at]
+            + 0.7 * heading[at]
+            + section.parent.map_or(0.0, |parent| heading[parent])
+            + 0.6 * (beside(1) + beside(2));
+        let by_kind = 0.35 * log((bytes(false) + 40.0) / 600.0)
+            + 0.2 * log1p(bytes(true) / 100.0)
+            + 0.9 * f64::from(lines.iter().any(|line| is_import(line)))
+            + 0.5 * f64::from(at == 0);
+        1.0 / (1.0 + exp(-(of_file + by_words + by_kind)))
     };
-    let counts: Vec<Vec<f32>> = sections.iter().map(&mut count).collect();
-    // A term that is all over this file does not tell its sections apart.
-    let spread = |term: usize| {
-        counts.iter().filter(|it| it[term] > 0.0).count() as f64 / counts.len() as f64
-    };
-    let weights: Vec<f64> =
-        rarity.iter().enumerate().map(|(term, rarity)| rarity * (1.1 - spread(term))).collect();
-    let matched = |counts: &Vec<f32>| {
-        let sum: f64 = counts
+    (0..draft.sections.len()).map(chance).collect()
+}
+
+impl Matches {
+    fn of(Draft { lines, sections, .. }: &Draft, asked: &Asked) -> Self {
+        let mut matcher = Matcher::new(&asked.query);
+        let mut count = |lines: &[_]| matcher.count(lines.iter().copied());
+        let texts: Vec<Vec<f32>> =
+            sections.iter().map(|it| count(&lines[it.lines.clone()])).collect();
+        let headings: Vec<Vec<f32>> =
+            sections.iter().map(|it| count(&lines[it.heading.clone()])).collect();
+        // A term that is all over this file does not tell its sections apart.
+        let spread = |term: usize| {
+            texts.iter().filter(|counts| counts[term] > 0.0).count() as f64 / texts.len() as f64
+        };
+        let weights: Vec<f64> = asked
+            .rarity
             .iter()
-            .zip(&weights)
-            .map(|(&count, weight)| weight * f64::from(count / (count + 1.0)))
-            .sum();
-        sum * sum * sum
-    };
-    counts.iter().map(matched).collect()
+            .enumerate()
+            .map(|(term, rarity)| rarity * (1.1 - spread(term)))
+            .collect();
+        let shares = |all: &[Vec<f32>], half: f64| {
+            let sum = |counts: &Vec<f32>| {
+                counts
+                    .iter()
+                    .zip(&weights)
+                    .map(|(&count, weight)| weight * saturated(count, half))
+                    .sum()
+            };
+            let sums: Vec<f64> = all.iter().map(sum).collect();
+            let best = 1.0 + sums.iter().copied().fold(0.0, f64::max);
+            (sums.into_iter().map(|sum| sum / best).collect(), best)
+        };
+        let (text, best) = shares(&texts, 1.0);
+        Self { text, heading: shares(&headings, 0.01).0, best }
+    }
+}
+
+fn is_comment(line: &str) -> bool {
+    let line = line.trim_start();
+    ["//", "/*", "*", "#"].iter().any(|mark| line.starts_with(mark)) && !line.starts_with("#[")
+}
+
+/// Imports say what the names in the rest mean.
+fn is_import(line: &str) -> bool {
+    ["import ", "use ", "pub use ", "from ", "#include"].iter().any(|start| line.starts_with(start))
+        || line.contains("require(")
 }

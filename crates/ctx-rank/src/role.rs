@@ -13,7 +13,12 @@ const PROJECT_FILES: &str = "agents.md build.gradle build.gradle.kts cargo.toml 
 const GENERATED_ENDINGS: &str = ".lock -lock.json -lock.yaml go.sum shrinkwrap.json .min.js .min.css .map \
     .snap .svg .pb.go _pb2.py .g.dart .log";
 const GENERATED_FOLDERS: &str =
-    "node_modules vendor third_party dist target generated __generated__ __pycache__ .venv";
+    "node_modules vendor third_party generated __generated__ __pycache__ .venv";
+/// No build puts sources of these languages into `dist`.
+const NEVER_BUNDLED: &str = "c cc cpp cs go h java kt rs scala swift";
+/// What Cargo and Maven make under `target`.
+const BUILD_FOLDERS: &str = "classes debug doc generated-sources generated-test-sources package release site \
+    surefire-reports test-classes";
 const GENERATED_MARKS: [&str; 5] =
     ["@generated", "DO NOT EDIT", "auto-generated", "Auto-generated", "automatically generated"];
 const TEST_FOLDERS: &str = "test tests __tests__ spec e2e testdata fixtures bench benches benchmark \
@@ -58,14 +63,25 @@ pub(crate) fn is_code(path: &str) -> bool {
     lists(CODE, &extension) || extension == "ipynb"
 }
 
-/// The folder and the name, less its extension, of the file that the test at `path` is named after.
-/// The folder is empty unless such tests lie beside their subjects.
-pub(crate) fn subject(path: &str) -> (&str, &str) {
-    let is_beside = ["_test.", ".test.", ".spec."].iter().any(|mark| path.contains(mark));
-    (
-        if is_beside { folder(path) } else { "" },
-        stem(path).trim_start_matches("test_").trim_end_matches("_test"),
-    )
+/// Whether it only declares what code elsewhere does.
+pub(crate) fn is_declarations(path: &str) -> bool {
+    [".d.ts", ".d.mts", ".d.cts", ".pyi"].iter().any(|end| path.ends_with(end))
+}
+
+/// The name that the file goes by. That of an `index.ts` or a `mod.rs` is its folder's.
+pub(crate) fn own_name(path: &str) -> &str {
+    let by_folder = path.rsplit('/').skip(1).find(|&part| part != "src");
+    by_folder.filter(|_| lists("__init__ index lib main mod", stem(path))).unwrap_or(stem(path))
+}
+
+/// Whether `folders` hold a build's output. Among sources, `dist` and `target` are ordinary words.
+fn is_built(folders: &str, name: &str) -> bool {
+    let parts: Vec<&str> = folders.split('/').take_while(|&part| part != "src").collect();
+    let is_bundle = parts.contains(&"dist") && !lists(NEVER_BUNDLED, &extension(name));
+    let below_target = parts.iter().skip_while(|&&part| part != "target").nth(1);
+    is_bundle
+        || below_target.is_some_and(|part| lists(BUILD_FOLDERS, part))
+        || (parts == ["target"] && !is_code(name))
 }
 
 pub(crate) fn folder(path: &str) -> &str {
@@ -91,6 +107,7 @@ impl Role {
         match () {
             () if GENERATED_ENDINGS.split(' ').any(|end| name.ends_with(end))
                 || is_under(GENERATED_FOLDERS)
+                || is_built(folders, name)
                 || GENERATED_MARKS.iter().any(|mark| start.contains(mark))
                 || is_minified =>
             {
@@ -111,5 +128,22 @@ impl Role {
 impl fmt::Display for Role {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_that_is_named_like_a_builds_output_may_hold_code() {
+        for path in
+            ["src/dist/mod.rs", "web/src/dist/a.ts", "cmd/dist/build.go", "target/riscv/cpu.c"]
+        {
+            assert_eq!(Role::of(path, ""), Role::Code, "{path}");
+        }
+        for path in ["dist/app.js", "packages/a/dist/src/index.js", "target/debug/build/out.rs"] {
+            assert_eq!(Role::of(path, ""), Role::Generated, "{path}");
+        }
     }
 }

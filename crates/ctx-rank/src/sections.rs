@@ -18,8 +18,11 @@ pub(crate) struct Section {
 
 /// `lines` are those of `text`.
 pub(crate) fn sections(path: &str, text: &str, lines: &[&str]) -> Vec<Section> {
-    let mut starts =
-        syntax::starts(&extension(path), text).unwrap_or_else(|| plain_starts(path, lines));
+    let mut starts = if is_diff(path) {
+        hunk_starts(lines)
+    } else {
+        syntax::starts(&extension(path), text).unwrap_or_else(|| plain_starts(path, lines))
+    };
     starts.retain(|start| start.line < lines.len());
     let ends = starts.iter().skip(1).map(|start| start.line).chain([lines.len()]);
     let section = |(start, end): (&Start, usize)| Section {
@@ -28,6 +31,25 @@ pub(crate) fn sections(path: &str, text: &str, lines: &[&str]) -> Vec<Section> {
         parent: start.parent,
     };
     starts.iter().zip(ends).map(section).collect()
+}
+
+pub(crate) fn is_diff(path: &str) -> bool {
+    matches!(&*extension(path), "diff" | "patch")
+}
+
+/// Each hunk is a section, and a long one is several. Each keeps its `@@` line, and that the file's names.
+fn hunk_starts(lines: &[&str]) -> Vec<Start> {
+    let header = lines.iter().take_while(|line| !line.starts_with("@@")).take(LONG).count();
+    let (mut starts, mut hunk) = (vec![Start { heading: 0..header, ..Start::default() }], 0);
+    for (number, line) in lines.iter().enumerate().skip(header.max(1)) {
+        if line.starts_with("@@") {
+            hunk = starts.len();
+            starts.push(Start { line: number, heading: number..number + 1, parent: Some(0) });
+        } else if starts.last().is_some_and(|latest| number - latest.line >= LONG / 2) {
+            starts.push(Start { line: number, heading: 0..0, parent: Some(hunk) });
+        }
+    }
+    starts
 }
 
 /// Without a grammar, a section starts at a definition or a title, or after a blank line.

@@ -1,9 +1,20 @@
 //! Identifiers, and the words in them.
 
+use std::ops::Range;
+
+fn is_in_identifier(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
+
 /// Each run of letters, digits and underscores.
 pub(crate) fn identifiers(text: &str) -> impl Iterator<Item = &str> {
-    let is_part = |c: char| c.is_alphanumeric() || c == '_';
-    text.split(move |c| !is_part(c)).filter(|it| it.len() > 1)
+    text.split(|c| !is_in_identifier(c)).filter(|it| it.len() > 1)
+}
+
+/// The whole of the identifier that `part` of `text` is in.
+pub(crate) fn identifier_around(text: &str, part: Range<usize>) -> Range<usize> {
+    let start = text[..part.start].trim_end_matches(is_in_identifier).len();
+    start..text.len() - text[part.end..].trim_start_matches(is_in_identifier).len()
 }
 
 /// The words of `parseHTTPHeader` or `parse_http_header`, as they are written.

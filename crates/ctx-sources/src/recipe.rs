@@ -90,6 +90,9 @@ struct Spec {
     /// Whether the compile fails if it is missing or stale. The default is true. Only the priority
     /// `mandatory` guarantees it a place.
     required: Option<bool>,
+    /// All of it goes in, or none of it. Within its priority it is served first.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    whole: bool,
     /// What is older than this is stale: a file by its modification, git by its commit.
     max_age: Option<Seconds>,
     /// At any other commit it is stale.
@@ -282,6 +285,7 @@ impl Spec {
             priority: self.priority,
             label: Label { classification: self.classification, trust: self.trust },
             required: self.is_required(),
+            is_indivisible: self.whole,
             revision,
             expected_revision: self
                 .expect_revision

@@ -38,8 +38,8 @@ impl Workspace {
                 match rules.verdict(&path, is_folder, is_ignored) {
                     _ if !is_wanted => {}
                     Verdict::Ignored => {}
-                    verdict if is_folder => folders
-                        .extend((!is_packet(&path)).then_some((path, verdict == Verdict::Tracked))),
+                    _ if is_folder && (is_packet(&path) || is_worktree(&path)) => {}
+                    verdict if is_folder => folders.push((path, verdict == Verdict::Tracked)),
                     _ if kind.is_some_and(|kind| kind.is_file()) && is_printed_packet(&path) => {}
                     _ if files.len() == MAX_FILES => return Err(SourceError::TooMuch),
                     _ => files.push(path),
@@ -89,6 +89,19 @@ impl Workspace {
         });
         Ok(files)
     }
+}
+
+/// A worktree is a second copy of the code, at another commit. A submodule has a `.git` file too,
+/// and only a worktree's leads to a folder with a `commondir`.
+fn is_worktree(folder: &Path) -> bool {
+    let pointer = String::from_utf8_lossy(&start_of(&folder.join(".git"), 4_096)).into_owned();
+    let Some(target) = pointer.strip_prefix("gitdir:").map(|target| folder.join(target.trim()))
+    else {
+        return false;
+    };
+    // One whose repository has moved or forgotten it is still a copy.
+    target.join("commondir").is_file()
+        || target.parent().is_some_and(|above| above.ends_with("worktrees"))
 }
 
 /// An earlier packet would bring back text that has since been changed or ignored.

@@ -180,6 +180,9 @@ fn why_omitted(manifest: &Manifest, Omitted { omission, entry, .. }: &Omitted) -
         |limit: u64| format!("its {} tokens did not fit in what was left of {limit}", entry.tokens);
     match omission.reason {
         _ if let Some(part) = &entry.part => format!("its other {} did not fit", lines(part)),
+        Reason::Budget | Reason::ModelCapacity | Reason::PriorityBudget if entry.tokens == 0 => {
+            "it ranked far below what fits".into()
+        }
         Reason::Budget => no_room(budgets.total),
         Reason::ModelCapacity => {
             no_room(budgets.capacity.unwrap_or(0).saturating_sub(budgets.reserve))

@@ -49,6 +49,10 @@ impl Args {
         self.recipe.as_deref().map_or_else(|| self.without_recipe(), |path| self.with_recipe(path))
     }
 
+    pub(super) fn reads_standard_input(&self) -> bool {
+        self.paths.iter().chain(&self.recipe).any(|path| path == Path::new("-"))
+    }
+
     fn with_recipe(&self, path: &Path) -> Result<Inputs> {
         let (name, text) = input::text(Some(path), MAX_RECIPE_BYTES)?;
         let mut recipe = Recipe::parse(&text).map_err(|error| anyhow!("{name}, {error}"))?;

@@ -36,9 +36,12 @@ use crate::output::{self, Outcome};
 pub(crate) struct Args {
     #[command(flatten)]
     inputs: inputs::Args,
-    /// What the model is asked. It picks the code that goes in, and ends the packet
+    /// What the model is asked. It picks the code that goes in, and ends the packet. With -, standard input
     #[arg(long, short, value_name = "TEXT")]
     question: Option<String>,
+    /// Take the question from a file, such as a bug report
+    #[arg(long, value_name = "FILE", conflicts_with = "question")]
+    question_file: Option<PathBuf>,
     /// Ask for findings with quotes, which `ctx lift` can check
     #[arg(long)]
     findings: bool,
@@ -60,6 +63,25 @@ pub(crate) struct Args {
     /// Print the account as JSON. Without --out, the packet is in it
     #[arg(long)]
     json: bool,
+}
+
+impl Args {
+    fn question(&self) -> Result<Option<String>> {
+        const MAX_BYTES: u64 = 1 << 20;
+        let dash = Path::new("-");
+        let file = match (&self.question, &self.question_file) {
+            (_, Some(file)) => file,
+            (Some(text), None) if text == "-" => dash,
+            (typed, None) => return Ok(typed.clone()),
+        };
+        ensure!(
+            file != dash || !self.inputs.reads_standard_input(),
+            "standard input can give the question or the sources, and not both"
+        );
+        let (name, text) = input::text(Some(file), MAX_BYTES)?;
+        ensure!(!text.trim().is_empty(), "{name} has no question");
+        Ok(Some(text.trim().replace("\r\n", "\n")))
+    }
 }
 
 fn tokens(text: &str) -> Result<u64, &'static str> {
@@ -102,8 +124,9 @@ pub(crate) struct Report<'a> {
 
 pub(crate) fn run(args: &Args) -> Result<Outcome> {
     let (home, now) = (Home::locate()?, input::now()?);
+    let question = args.question()?;
     let Inputs { mut recipe, mut workspace, mut selection, recipe_file } = args.inputs.read()?;
-    recipe.question = args.question.clone().or(recipe.question).filter(|it| !it.trim().is_empty());
+    recipe.question = question.or(recipe.question).filter(|it| !it.trim().is_empty());
     recipe.findings |= args.findings;
     // Loading the tokenizer's tables takes as long as reading a large tree, so the two overlap.
     let counter = recipe.counter;
@@ -113,6 +136,10 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
     let mut settings = home.settings_in(&workspace.root)?;
     settings.mask.terms.extend_from_slice(&recipe.terms);
     let (masker, signer) = (home.masker(&settings.mask)?, home.signing_key()?);
+    // It would match itself best.
+    workspace
+        .excluded
+        .extend(args.question_file.as_ref().and_then(|file| file.canonicalize().ok()));
     workspace.private = home.own_paths();
     // With `> prompt.md` the shell has already created that file, and it must not become a source.
     workspace.excluded.extend(Path::new("/dev/stdout").canonicalize());
