@@ -95,7 +95,11 @@ impl Inputs {
     }
 
     /// The logs in `paths` or, with none, the user's own. There may be none.
-    pub(crate) fn real_ones(paths: &[PathBuf], hosts: &[Host], since: i64) -> Result<Vec<Input>> {
+    pub(crate) fn without_sample(
+        paths: &[PathBuf],
+        hosts: &[Host],
+        since: i64,
+    ) -> Result<Vec<Input>> {
         let own = hosts.iter().flat_map(|host| host.log_folders()).filter(|folder| folder.is_dir());
         let logs = if paths.is_empty() {
             own.flat_map(|folder| search(&folder)).collect()

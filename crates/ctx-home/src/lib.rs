@@ -30,7 +30,7 @@ pub use files::{
     FileError, create_private_folder, expand_tilde, path_from_env, write_private, write_with_mode,
 };
 pub use keys::KeyError;
-pub use project::ProjectRules;
+pub use project::{ProjectRules, files as project_files, in_main_checkout};
 pub use prune::{InvalidKeep, Keep, NeverCut, Prune};
 use serde::{Deserialize, Serialize};
 pub use settings::{Settings, SettingsError};

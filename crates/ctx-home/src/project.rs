@@ -68,7 +68,7 @@ pub struct ProjectRules {
 /// The `.ctx.toml` files that apply in `folder`: those in it and above it, under the name that it
 /// is given and under its real one. A git worktree also gets those of its main checkout, since
 /// it has no copy of a file that git does not track.
-pub(crate) fn files(folder: &Path) -> Vec<PathBuf> {
+pub fn files(folder: &Path) -> Vec<PathBuf> {
     let spellings = [Some(folder.into()), folder.canonicalize().ok(), in_main_checkout(folder)];
     let mut files: Vec<PathBuf> = Vec::new();
     for above in spellings.iter().flatten().flat_map(|spelling| spelling.ancestors()) {
@@ -81,7 +81,7 @@ pub(crate) fn files(folder: &Path) -> Vec<PathBuf> {
 }
 
 /// The folder that corresponds to `folder` in the main checkout, if it is in a linked worktree.
-fn in_main_checkout(folder: &Path) -> Option<PathBuf> {
+pub fn in_main_checkout(folder: &Path) -> Option<PathBuf> {
     let root = folder.ancestors().find(|above| above.join(".git").exists())?;
     let link = read(&root.join(".git")).ok()?;
     // The link leads to `CHECKOUT/.git/worktrees/NAME`.

@@ -13,7 +13,7 @@ use crate::error::LogError;
 use crate::lines::Lines;
 
 /// Only a line with one of these is parsed.
-const SIGNS: [&str; 5] = [
+const MARKERS: [&str; 5] = [
     "api-request-shape",
     "\"attachment\"",
     "additional_tools",
@@ -74,10 +74,11 @@ pub struct Offers {
 }
 
 impl Offers {
-    /// Those in the log at `path`. Pi's logs show none.
+    /// The offers in the log at `path`. Pi's logs show none.
     pub fn read(path: &Path) -> Result<Self, LogError> {
         let (mut lines, mut offers) = (Lines::of(File::open(path)?)?, Self::default());
-        for line in lines.by_ref().filter(|line| SIGNS.iter().any(|sign| line.text.contains(sign)))
+        for line in
+            lines.by_ref().filter(|line| MARKERS.iter().any(|sign| line.text.contains(sign)))
         {
             offers.line = line.number;
             offers.take_in(&line.text.parse().unwrap_or_default());
@@ -197,6 +198,7 @@ fn server_of(tool: &str) -> Option<&str> {
     Some(tool.strip_prefix("mcp__")?.split_once("__")?.0)
 }
 
-fn as_in_tool_names(server: &str) -> String {
+/// A server's name as Claude Code spells it in the names of its tools.
+pub fn as_in_tool_names(server: &str) -> String {
     server.replace(|c: char| !(c.is_ascii_alphanumeric() || c == '-'), "_")
 }

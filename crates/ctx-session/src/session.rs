@@ -504,9 +504,14 @@ impl Session {
         ticket
     }
 
-    /// Has what the latest answer has added to the bill logged with the next end of a request.
+    /// Notes what the latest answer has added to the bill.
     pub fn count_answer(&mut self) {
         *self.unlogged.get_or_insert_default() += self.state.bill.count(&self.state.engine);
+    }
+
+    /// What has been noted so, and is not yet in the end of a request.
+    pub fn take_added(&mut self) -> Added {
+        self.unlogged.take().unwrap_or_default()
     }
 
     /// Logs how that request ended.
@@ -515,7 +520,6 @@ impl Session {
         if end.prompt > 0 && self.retries.take_blame_on_marks() {
             self.give_up_marks(true);
         }
-        let end = RequestEnd { added: self.unlogged.take(), ..end };
         self.outbox.note_logging(self.log.ended(ticket, end));
     }
 

@@ -8,10 +8,11 @@ use ctx_logs::Host;
 use ctx_process::Output;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use crate::error::TrialError;
-use crate::measure;
 use crate::workspace::{MOST_OUTPUT, Workspace};
+use crate::{interruption, measure};
 
 /// How an agent is started.
 #[derive(Clone, Debug)]
@@ -46,8 +47,8 @@ impl Agent {
         prompt: &str,
         dollars: f64,
     ) -> Result<Output, TrialError> {
-        let mut command = self.command(workspace, prompt)?;
-        command.env("CTX_PRUNE", if arm == Arm::With { "on" } else { "off" });
+        interruption::check()?;
+        let command = self.command(workspace, arm, prompt)?;
         let home = workspace.home();
         let is_enough = || measure::spent(&home) >= dollars;
         Ok(ctx_process::run_until(command, workspace.time, MOST_OUTPUT, is_enough)?)
@@ -56,7 +57,7 @@ impl Agent {
     /// Has ctx cut all that is old in the conversation of `workspace`.
     pub(crate) fn cut(&self, workspace: &Workspace) -> Result<Output, TrialError> {
         let command = match self.host {
-            Host::Pi => self.command(workspace, "/ctx cut")?,
+            Host::Pi => self.command(workspace, Arm::With, "/ctx cut")?,
             Host::Claude | Host::Codex => {
                 let mut command = Self::in_workspace(self.ctx.clone(), workspace);
                 command.arg("cut");
@@ -66,15 +67,24 @@ impl Agent {
         Ok(ctx_process::run_until(command, workspace.time, MOST_OUTPUT, || false)?)
     }
 
-    fn command(&self, workspace: &Workspace, prompt: &str) -> Result<Command, TrialError> {
+    fn command(
+        &self,
+        workspace: &Workspace,
+        arm: Arm,
+        prompt: &str,
+    ) -> Result<Command, TrialError> {
         let earlier = measure::main_conversation(&workspace.home());
         let program = if self.host == Host::Pi { "pi".into() } else { self.ctx.clone() };
         let mut command = Self::in_workspace(program, workspace);
-        let through_ctx = ["run", "--no-receipt", self.host.name(), "--"];
+        let cuts = if arm == Arm::With { "on" } else { "off" };
+        command.env("CTX_PRUNE", cuts);
+        // So the agent ends if the trial is killed, and spends no more.
+        let through_ctx = ["run", "--attended", self.host.name(), "--"];
         // An option that takes several values would take a prompt that came after it.
         match self.host {
             Host::Claude => {
                 command.args(through_ctx).args(["--print", prompt]).args(&self.arguments);
+                command.arg("--settings").arg(self.settings_for_claude(workspace, cuts)?);
                 command.args(earlier.iter().flat_map(|id| ["--resume", id]));
             }
             Host::Codex => {
@@ -96,6 +106,38 @@ impl Agent {
             }
         }
         Ok(command)
+    }
+
+    /// The variables in Claude Code's own settings would win over those of its environment. Only the
+    /// last `--settings` counts, so this file has the user's too.
+    fn settings_for_claude(
+        &self,
+        workspace: &Workspace,
+        cuts: &str,
+    ) -> Result<PathBuf, TrialError> {
+        let given = self.given_settings().unwrap_or("{}");
+        let text = std::fs::read_to_string(given).unwrap_or_else(|_| given.into());
+        let mut settings: Map<String, Value> =
+            serde_json::from_str(text.trim_start_matches('\u{feff}'))
+                .map_err(|error| TrialError::Invalid("--settings".into(), error.to_string()))?;
+        let mut variables =
+            settings.get("env").and_then(Value::as_object).cloned().unwrap_or_default();
+        let home = workspace.path("ctx").display().to_string();
+        for (name, value) in [("CTX_HOME", &*home), ("CTX_PRUNE", cuts), ("CTX_MASK", "on")] {
+            variables.insert(name.into(), value.into());
+        }
+        settings.insert("env".into(), variables.into());
+        let path = workspace.path("settings.json");
+        ctx_home::write_private(&path, Value::from(settings).to_string().as_bytes())?;
+        Ok(path)
+    }
+
+    /// The user's last `--settings`, which is a file or JSON.
+    fn given_settings(&self) -> Option<&str> {
+        let at =
+            self.arguments.iter().rposition(|word| word.split('=').next() == Some("--settings"))?;
+        let joined = self.arguments[at].split_once('=').map(|(_, value)| value);
+        joined.or(self.arguments.get(at + 1).map(String::as_str))
     }
 
     fn in_workspace(program: PathBuf, workspace: &Workspace) -> Command {

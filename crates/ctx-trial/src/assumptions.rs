@@ -15,8 +15,8 @@ use serde::{Deserialize, Serialize};
 use crate::agent::{Agent, Arm};
 use crate::error::TrialError;
 use crate::measure::{self, Run};
-use crate::trial::{fresh_seed, settled_run};
-use crate::workspace::Workspace;
+use crate::trial::{Settled, fresh_seed};
+use crate::workspace::{Workspace, end_of};
 
 /// Each batch is larger than the newest history that ctx keeps whole.
 const FILES_IN_BATCH: usize = 6;
@@ -59,19 +59,21 @@ pub fn check_assumptions(
             agent.cut(&workspace)?;
         }
         let output = agent.ask(&workspace, Arm::With, &prompt, cap)?;
-        settled_run(&workspace, &output)?;
+        let Settled { run, was_refused } = Settled::after(&workspace, &output)?;
+        if was_refused {
+            return Err(TrialError::AgentFailed(end_of(&output)));
+        } else if matches!(output.ending, Ending::Stopped | Ending::Late) {
+            return Err(TrialError::CheckStopped(run.dollars));
+        }
         answer = String::from_utf8_lossy(&output.bytes).into();
         // What is asked for must not be on the disk any more.
         fs::read_dir(&workspace.work)?
             .flatten()
             .for_each(|file| drop(fs::remove_file(file.path())));
-        if output.ending == Ending::Stopped {
-            break;
-        }
     }
     let (run, logs) = (Run::in_home(&workspace.home()), measure::recordings(&workspace.home()));
     let log = logs.into_iter().max_by_key(|log| log.steps.len());
-    let seen = log.map(Seen::in_log).unwrap_or_default();
+    let seen = log.map(Observations::in_log).unwrap_or_default();
     Ok((vec![seen.fold(), seen.marks(&run), recall(&run, answer.contains(&wanted))], run))
 }
 
@@ -122,7 +124,7 @@ fn question() -> String {
 
 /// What the conversation shows.
 #[derive(Default)]
-struct Seen {
+struct Observations {
     /// The cuts with folds that a request was then answered for.
     accepted_folds: usize,
     was_rejected: bool,
@@ -132,7 +134,7 @@ struct Seen {
     marked_read: Option<(u64, u64)>,
 }
 
-impl Seen {
+impl Observations {
     fn in_log(log: Log) -> Self {
         let mut engine = Engine::with(log.config());
         let (mut seen, mut is_after_fold, mut was_marked) = (Self::default(), false, false);

@@ -26,6 +26,16 @@ pub enum TrialError {
         "the agent failed, and this run does not count. Is it signed in, and within its limits? It printed:\n{0}"
     )]
     AgentFailed(String),
+    #[error(
+        "the provider broke a run off. The same command tries it again, and a second time counts as its outcome:\n{0}"
+    )]
+    BrokenOff(String),
+    #[error("the check of task {0} cannot be run:\n{1}")]
+    CheckCannotRun(usize, String),
+    #[error("the check fails on the latest commit, so it would on the others:\n{0}")]
+    FailsAtHead(String),
+    #[error("the check reached its cap or its time limit after ${0:.2}, and so shows nothing")]
+    CheckStopped(f64),
     #[error("interrupted")]
     Interrupted,
 }

@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use ctx_git::Git;
 use ctx_home::Home;
+use ctx_process::Ending;
 
 use crate::error::TrialError;
 use crate::tasks::{Task, Tasks};
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, end_of};
 
 /// No more commits than this are looked at.
 const MOST_COMMITS: &str = "--max-count=500";
@@ -28,12 +29,14 @@ pub fn draw_tasks(
     home: &Home,
     folder: &Path,
     pattern: &Task,
-    (count, time): (usize, Duration),
+    count: usize,
+    time: Duration,
     mut tell: impl FnMut(Candidate),
 ) -> Result<Tasks, TrialError> {
     let repository = Git::at(folder).text(&["rev-parse", "--show-toplevel"])?;
     let mut tasks = Tasks { repository: repository.into(), ..Tasks::default() };
     let git = Git::at(&tasks.repository);
+    try_at(&git.commit("HEAD")?, home, &tasks.repository, pattern, time)?;
     for line in git
         .text(&["rev-list", "--no-merges", "--min-parents=1", "--parents", MOST_COMMITS, "HEAD"])?
         .lines()
@@ -73,6 +76,24 @@ pub fn draw_tasks(
         }
     }
     Ok(tasks)
+}
+
+/// A check that is simply broken would be tried on hundreds of commits, and its output never shown.
+fn try_at(
+    head: &str,
+    home: &Home,
+    repository: &Path,
+    pattern: &Task,
+    time: Duration,
+) -> Result<(), TrialError> {
+    let workspace = Workspace::new(home, repository, time)?;
+    workspace.check_out(repository, head, pattern.setup.as_deref())?;
+    let output = workspace.check(repository, &Task { revision: head.into(), ..pattern.clone() })?;
+    if output.ending == Ending::Exited(0) {
+        Ok(())
+    } else {
+        Err(TrialError::FailsAtHead(end_of(&output)))
+    }
 }
 
 fn flaw_of(

@@ -20,7 +20,7 @@ pub struct Run {
     pub is_solved: bool,
     /// The provider's counts at list prices, as if the cache had been empty at the start.
     pub dollars: f64,
-    /// Some model had no known price, and was given a usual one.
+    /// Some model has no list price, and got the user's own, its agent's or a usual one.
     pub is_price_assumed: bool,
     /// The requests that were answered, with those of subagents and for summaries.
     pub requests: u64,
@@ -48,14 +48,21 @@ impl Run {
 
     fn of_requests(home: &Home) -> Self {
         let mut run = Self::default();
-        for (model, end) in answers(home) {
+        for Answered { model, is_agents, end } in ends(home) {
             let usage = Usage { prompt: end.prompt, cached: end.cached, output: end.output };
             let (added, prices) = (end.added.unwrap_or_default(), ListPrices::of(&model));
+            // A classifier on the user's own machine has no price.
+            if end.prompt == 0 || (!is_agents && prices.is_assumed()) {
+                continue;
+            }
             let listed =
                 |usage: Usage| prices.charge(usage, usage.prompt.saturating_sub(usage.cached), 0);
             // ctx has priced a turn with all that it knows. A summary or a title is in no such bill.
-            run.dollars += if added.bill > 0 { added.bill as f64 / 1e6 } else { listed(usage) };
-            run.is_price_assumed |= added.bill <= 0 && prices.is_assumed();
+            run.dollars += end.added.map_or_else(|| listed(usage), |added| added.bill as f64 / 1e6);
+            if !is_agents {
+                continue;
+            }
+            run.is_price_assumed |= prices.is_assumed();
             if run.model.is_empty() && end.added.is_some() {
                 // The other arm may have left the system prompt and the tools in the cache.
                 run.dollars += listed(Usage { cached: 0, ..usage }) - listed(usage);
@@ -84,24 +91,30 @@ pub(crate) fn spent(home: &Home) -> f64 {
 
 /// Whether the latest request in `home` ended with no usage, as one that its provider refused does.
 pub(crate) fn has_ended_in_error(home: &Home) -> bool {
-    ends(home).last().is_none_or(|(_, end)| end.prompt == 0)
+    ends(home).last().is_none_or(|answered| answered.end.prompt == 0)
 }
 
-fn answers(home: &Home) -> impl Iterator<Item = (String, RequestEnd)> {
-    ends(home).into_iter().filter(|(_, end)| end.prompt > 0)
+/// One request that has ended.
+struct Answered {
+    model: String,
+    /// The agent made it, and not ctx's classifier.
+    is_agents: bool,
+    end: RequestEnd,
 }
 
-/// Each request that has ended, with its model.
-fn ends(home: &Home) -> Vec<(String, RequestEnd)> {
+fn ends(home: &Home) -> Vec<Answered> {
     let mut ends = Vec::new();
     for log in requests::logs_since(home, 0) {
         let (events, _) = ctx_core::Store::at(&log).events_from(0).unwrap_or_default();
         let mut models = HashMap::new();
         for (number, event) in events {
             match event {
-                RequestEvent::Sent(sent) => drop(models.insert(number, sent.chain.routed)),
+                RequestEvent::Sent(sent) => {
+                    models.insert(number, (sent.chain.routed, sent.so_far.is_some()));
+                }
                 RequestEvent::Answered { request, answered } => {
-                    ends.push((models.remove(&request).unwrap_or_default(), answered));
+                    let (model, is_agents) = models.remove(&request).unwrap_or_default();
+                    ends.push(Answered { model, is_agents, end: answered });
                 }
                 RequestEvent::Gap(_) => {}
             }

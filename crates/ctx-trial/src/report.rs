@@ -5,9 +5,11 @@ use ctx_logs::Host;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::agent::Arm;
 use crate::assumptions::Assumption;
 use crate::measure::Run;
 use crate::statistics::{Comparison, Pair};
+use crate::trial::Trial;
 
 const KIND: &str = "application/vnd.ctx.trial.v1+json";
 
@@ -25,6 +27,8 @@ pub struct Report {
     pub dollars: f64,
     /// Whether every run that was planned has been made.
     pub is_complete: bool,
+    /// How many runs the provider refused after they had begun, with ctx and without.
+    pub refusals: [usize; 2],
     /// What the tasks show, if there were tasks.
     pub comparison: Option<Comparison>,
     /// Their runs.
@@ -34,18 +38,24 @@ pub struct Report {
 }
 
 impl Report {
-    /// That of the `pairs` that `host` has run, for so many `dollars` in all.
-    pub fn of_tasks(host: Host, pairs: Vec<Pair>, dollars: f64, is_complete: bool) -> Self {
+    /// The report on the runs that `trial` has made so far in `host`.
+    pub fn of_tasks(host: Host, trial: &Trial) -> Self {
+        let (pairs, (done, all)) = (trial.pairs(), trial.counts());
         Self {
             model: pairs.first().map(|pair| pair.with.model.clone()).unwrap_or_default(),
             comparison: Some(Comparison::of(&pairs)),
             pairs,
-            is_complete,
-            ..Self::of_assumptions(host, Vec::new(), &Run { dollars, ..Run::default() })
+            is_complete: done == all,
+            refusals: [Arm::With, Arm::Without].map(|arm| trial.refusals(arm)),
+            ..Self::of_assumptions(
+                host,
+                Vec::new(),
+                &Run { dollars: trial.spent(), ..Run::default() },
+            )
         }
     }
 
-    /// That of the `run` that tested these `assumptions`.
+    /// The report on the `run` that tested these `assumptions`.
     pub fn of_assumptions(host: Host, assumptions: Vec<Assumption>, run: &Run) -> Self {
         Self {
             ctx: env!("CARGO_PKG_VERSION").into(),
@@ -53,6 +63,7 @@ impl Report {
             model: run.model.clone(),
             dollars: run.dollars,
             is_complete: true,
+            refusals: [0; 2],
             comparison: None,
             pairs: Vec::new(),
             assumptions,
@@ -65,7 +76,7 @@ impl Report {
         Ok(Envelope::seal(KIND, &json, signer)?.to_json())
     }
 
-    /// The report in `bytes`, if they are an envelope of this kind: it, if `key` has signed it.
+    /// Opens a signed report, which fails unless `key` has signed it. Other `bytes` give `None`.
     pub fn open(bytes: &[u8], key: PublicKey) -> Option<Result<Self, EnvelopeError>> {
         let payload = Envelope::parse(KIND, bytes).ok()?.open(key);
         Some(payload.and_then(|json| {

@@ -55,7 +55,7 @@ pub struct Difference {
     pub interval: Option<[f64; 2]>,
     /// What that shows.
     pub verdict: Verdict,
-    /// If it shows nothing: about how many pairs would find a change of a tenth.
+    /// If it shows nothing and does not rule out a change of a tenth: about how many pairs would find one.
     pub pairs_needed: Option<u64>,
 }
 
@@ -94,22 +94,37 @@ impl Difference {
         Self { with, without, change, interval, verdict: Verdict::CannotTell, pairs_needed: None }
     }
 
-    /// `deviation` is that of one pair, and `wanted` the change to find, on the same scale.
-    fn judged(self, deviation: f64, wanted: f64) -> Self {
+    /// `deviation` is that of one of the `pairs`, and `wanted` the change to find, on the same scale.
+    fn judged(self, pairs: usize, deviation: f64, wanted: f64) -> Self {
         let verdict = match self.interval {
             Some([_, high]) if high < 0.0 && self.change <= -LEAST_CHANGE => Verdict::Lower,
             Some([low, _]) if low > 0.0 && self.change >= LEAST_CHANGE => Verdict::Higher,
             _ => Verdict::CannotTell,
         };
-        let z = |share| Normal::standard().inverse_cdf(share);
-        let needed = ((z(UPPER) + z(POWER)) * deviation / wanted).powi(2).ceil();
-        let is_open = verdict == Verdict::CannotTell && self.interval.is_some();
+        let allows_a_tenth =
+            self.interval.is_some_and(|ends| ends.iter().any(|end| end.abs() >= WORTH_FINDING));
+        let is_open = verdict == Verdict::CannotTell && allows_a_tenth;
         Self {
             verdict,
-            pairs_needed: is_open.then(|| (needed as u64).max(LEAST_PAIRS as u64)),
+            pairs_needed: is_open.then(|| pairs_to_find(wanted, deviation, pairs)),
             ..self
         }
     }
+}
+
+/// The fewest pairs, beyond those `so_far`, that would most likely find the change that is `wanted`.
+fn pairs_to_find(wanted: f64, deviation: f64, so_far: usize) -> u64 {
+    let count = |quantiles: f64| (quantiles * deviation / wanted).powi(2).ceil() as u64;
+    let normal = Normal::standard();
+    let least = count(normal.inverse_cdf(UPPER) + normal.inverse_cdf(POWER)).max(so_far as u64 + 1);
+    // A small sample has wider intervals than the normal distribution gives.
+    let is_enough = |&pairs: &u64| {
+        let students = StudentsT::new(0.0, 1.0, (pairs - 1) as f64);
+        students.is_ok_and(|students| {
+            pairs >= count(students.inverse_cdf(UPPER) + students.inverse_cdf(POWER))
+        })
+    };
+    (least..least + 20).find(is_enough).unwrap_or(least)
 }
 
 /// The mean of `differences`, and Student's interval for it.
@@ -128,8 +143,11 @@ fn by_ratio(values: &[[f64; 2]]) -> Difference {
     let logs = values.iter().map(|[with, without]| (with / without).ln());
     let logs: Vec<f64> = logs.filter(|log| log.is_finite()).collect();
     let (mean, interval) = mean_and_interval(&logs);
-    Difference::new(values, mean.exp_m1(), interval.map(|ends| ends.map(f64::exp_m1)))
-        .judged(logs.std_dev(), WORTH_FINDING.ln_1p())
+    Difference::new(values, mean.exp_m1(), interval.map(|ends| ends.map(f64::exp_m1))).judged(
+        logs.len(),
+        logs.std_dev(),
+        WORTH_FINDING.ln_1p(),
+    )
 }
 
 fn by_count(values: &[[f64; 2]]) -> Difference {
@@ -150,8 +168,11 @@ fn by_outcome(values: &[[f64; 2]]) -> Difference {
     let margin = Normal::standard().inverse_cdf(UPPER) * deviation / all.sqrt();
     let interval = [(centre - margin).max(-1.0), (centre + margin).min(1.0)];
     let change = (gained - lost) / values.len().max(1) as f64;
-    Difference::new(values, change, Some(interval).filter(|_| values.len() >= LEAST_PAIRS))
-        .judged(deviation, WORTH_FINDING)
+    Difference::new(values, change, Some(interval).filter(|_| values.len() >= LEAST_PAIRS)).judged(
+        values.len(),
+        deviation,
+        WORTH_FINDING,
+    )
 }
 
 #[cfg(test)]
@@ -202,6 +223,16 @@ mod tests {
         };
         let found = (0..100).filter(finds).count();
         assert!((55..=95).contains(&found), "{found} of 100 with {needed} pairs");
+    }
+
+    #[test]
+    fn a_tenth_is_not_ruled_out_while_the_interval_holds_it() {
+        let run = |dollars| Run { dollars, ..Run::default() };
+        let cost = |ratios: [f64; 3]| {
+            Comparison::of(&ratios.map(|ratio| Pair { with: run(ratio), without: run(1.0) })).cost
+        };
+        assert!(cost([0.85, 0.88, 0.92]).pairs_needed.is_some_and(|needed| needed > 3));
+        assert_eq!(cost([0.999, 1.0, 1.001]).pairs_needed, None);
     }
 
     #[test]

@@ -41,7 +41,7 @@ pub struct Task {
     /// A shell command that is run first, as to install dependencies.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub setup: Option<String>,
-    /// Files that are put in place for the check, so that the agent can neither read nor weaken them.
+    /// Files that are put in place for the check, so that the agent can neither weaken them nor read what is new in them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tests: Vec<String>,
     /// The commit that those come from [default: `revision`].

@@ -45,6 +45,8 @@ struct State {
     runs: Vec<Run>,
     /// What the runs that were broken off have cost.
     wasted: f64,
+    /// For each run that its provider has refused after it had begun, its place in the order.
+    refused: Vec<usize>,
 }
 
 impl Format for State {
@@ -85,9 +87,13 @@ impl Trial {
             fs::File::create(folder.join("lock")).map_err(FileError::to("write to", folder))?;
         lock.try_lock().map_err(|_| invalid("another process is running this trial".into()))?;
         let state = match fs::read(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => {
-                State { plan, seed: fresh_seed(), runs: Vec::new(), wasted: 0.0 }
-            }
+            Err(error) if error.kind() == ErrorKind::NotFound => State {
+                plan,
+                seed: fresh_seed(),
+                runs: Vec::new(),
+                wasted: 0.0,
+                refused: Vec::new(),
+            },
             bytes => {
                 let stored = serde_json::from_slice(&bytes.map_err(FileError::to("read", &path))?);
                 State::from_stored(stored.unwrap_or_default())
@@ -95,7 +101,8 @@ impl Trial {
             }
         };
         if state.plan != plan && !(state.runs.is_empty() && state.wasted == 0.0) {
-            return Err(invalid("it is of a trial with other tasks, commits or arguments; give another folder with --out".into()));
+            let cause = "it is of a trial with other tasks, commits or arguments";
+            return Err(invalid(format!("{cause}; give another folder with --out")));
         }
         Ok(Self {
             agent,
@@ -126,6 +133,22 @@ impl Trial {
         self.state.runs.chunks_exact(2).zip(first_arms).map(pair).collect()
     }
 
+    /// The mean cost of the runs that have ended.
+    pub fn usual_cost(&self) -> Option<f64> {
+        let runs = &self.state.runs;
+        (!runs.is_empty()).then(|| (self.spent() - self.state.wasted) / runs.len() as f64)
+    }
+
+    /// How many runs of `arm` their provider has refused after they had begun.
+    pub fn refusals(&self, arm: Arm) -> usize {
+        let order = self.order();
+        self.state
+            .refused
+            .iter()
+            .filter(|&&run| order.get(run).is_some_and(|own| own.1 == arm))
+            .count()
+    }
+
     /// Each run's task and arm. A task's two arms follow each other, so that both meet the provider as it is then.
     fn order(&self) -> Vec<(usize, Arm)> {
         let mut random = Rng::with_seed(self.state.seed);
@@ -142,8 +165,14 @@ impl Trial {
     /// Makes sure that the check of each task fails before any work is done. That costs nothing.
     pub fn check_tasks(&self, time: Duration) -> Result<(), TrialError> {
         for (index, task) in self.tasks.tasks.iter().enumerate() {
-            if self.workspace_for(index, time)?.passes(&self.tasks.repository, task)? {
-                return Err(TrialError::PassesAlready(index + 1));
+            let output = self.workspace_for(index, time)?.check(&self.tasks.repository, task)?;
+            match output.ending {
+                Ending::Exited(0) => return Err(TrialError::PassesAlready(index + 1)),
+                // The shell could not find or start its program.
+                Ending::Exited(126 | 127) => {
+                    return Err(TrialError::CheckCannotRun(index + 1, end_of(&output)));
+                }
+                _ => {}
             }
         }
         Ok(())
@@ -184,7 +213,7 @@ impl Trial {
 
     /// There is no run if it was stopped for having spent so many `dollars`.
     fn run_one(
-        &self,
+        &mut self,
         workspace: &Workspace,
         task: usize,
         arm: Arm,
@@ -194,7 +223,16 @@ impl Trial {
         // No other run's prompt begins so, and so none leaves this one's history in the cache.
         let prompt = format!("(Run {:016x})\n\n{}", fresh_seed(), task.prompt);
         let output = self.agent.ask(workspace, arm, &prompt, dollars)?;
-        let run = settled_run(workspace, &output)?;
+        let Settled { run, was_refused } = Settled::after(workspace, &output)?;
+        if was_refused {
+            // Once may be the provider's fault. Twice in the middle of the same run is the run's outcome.
+            let (index, refused) = (self.state.runs.len(), &mut self.state.refused);
+            let is_first = !refused.contains(&index);
+            refused.push(index);
+            if is_first {
+                return Err(TrialError::BrokenOff(end_of(&output)));
+            }
+        }
         if output.ending == Ending::Stopped {
             return Ok(None);
         }
@@ -209,21 +247,27 @@ impl Trial {
     }
 }
 
-/// What an agent that has ended with `output` used, once all of that is in the log.
-pub(crate) fn settled_run(workspace: &Workspace, output: &Output) -> Result<Run, TrialError> {
-    let (home, start) = (workspace.home(), Instant::now());
-    while !measure::is_settled(&home) && start.elapsed() < LOG_WAIT {
-        std::thread::sleep(Duration::from_millis(50));
-    }
-    let run = Run { was_late: output.ending == Ending::Late, ..Run::in_home(&home) };
-    // A provider's refusal says nothing of either arm. An agent that gives up by itself has failed its task.
-    let has_failed = matches!(output.ending, Ending::Exited(_) | Ending::Killed)
-        && output.ending != Ending::Exited(0);
-    match output.ending {
-        Ending::Interrupted => Err(TrialError::Interrupted),
-        _ if run.requests == 0 || (has_failed && measure::has_ended_in_error(&home)) => {
-            Err(TrialError::AgentFailed(end_of(output)))
+/// What an agent has used, once all of that is in the log.
+pub(crate) struct Settled {
+    pub(crate) run: Run,
+    /// It ended at a provider's error. An agent that gives up by itself has just failed its task.
+    pub(crate) was_refused: bool,
+}
+
+impl Settled {
+    /// For an agent that has ended with `output`. It is an error if no request of its was answered.
+    pub(crate) fn after(workspace: &Workspace, output: &Output) -> Result<Self, TrialError> {
+        let (home, start) = (workspace.home(), Instant::now());
+        while !measure::is_settled(&home) && start.elapsed() < LOG_WAIT {
+            std::thread::sleep(Duration::from_millis(50));
         }
-        _ => Ok(run),
+        let run = Run { was_late: output.ending == Ending::Late, ..Run::in_home(&home) };
+        let has_failed = matches!(output.ending, Ending::Exited(code) if code != 0)
+            || output.ending == Ending::Killed;
+        match output.ending {
+            Ending::Interrupted => Err(TrialError::Interrupted),
+            _ if run.requests == 0 => Err(TrialError::AgentFailed(end_of(output))),
+            _ => Ok(Self { run, was_refused: has_failed && measure::has_ended_in_error(&home) }),
+        }
     }
 }

@@ -10,11 +10,13 @@ use ctx_process::{Ending, Output};
 use tempfile::TempDir;
 
 use crate::error::TrialError;
+use crate::interruption;
+use crate::local_rules::{self, PROJECT_FILE, put};
 use crate::tasks::Task;
 
 pub(crate) const MOST_OUTPUT: u64 = 256 << 20;
 const SHOWN_BYTES: usize = 1_500;
-const PROJECT_FILE: &str = ".ctx.toml";
+const PREFIX: &str = "ctx-trial-";
 
 /// All of it is deleted when this is dropped.
 pub(crate) struct Workspace {
@@ -28,16 +30,14 @@ pub(crate) struct Workspace {
 impl Workspace {
     /// An empty one. The user's settings in `home` and the rules of the projects around `origin` hold in it.
     pub(crate) fn new(home: &Home, origin: &Path, time: Duration) -> Result<Self, TrialError> {
-        let root = TempDir::with_prefix("ctx-trial-")?;
+        let root = TempDir::with_prefix(PREFIX)?;
         let mut work = root.path().canonicalize()?;
         fs::create_dir(work.join("ctx"))?;
         if home.settings_path().exists() {
             copy(&home.settings_path(), &Home::at(&work.join("ctx")).settings_path())?;
         }
         // A project's file need not be tracked. Each gets a folder above the copy.
-        for file in
-            origin.ancestors().map(|above| above.join(PROJECT_FILE)).filter(|file| file.is_file())
-        {
+        for file in ctx_home::project_files(origin) {
             work.push("project");
             fs::create_dir(&work)?;
             copy(&file, &work.join(PROJECT_FILE))?;
@@ -78,6 +78,7 @@ impl Workspace {
         ];
         git.text(&[&["-c", "protocol.version=2"], &fetch[..]].concat())?;
         git.text(&["checkout", "--quiet", "-b", "trial", commit])?;
+        local_rules::carry_over(repository, &self.work)?;
         match setup.map(|line| self.shell(line)).transpose()? {
             Some(output) if output.ending != Ending::Exited(0) => {
                 Err(TrialError::Setup(output.ending, end_of(&output)))
@@ -86,29 +87,39 @@ impl Workspace {
         }
     }
 
-    /// Puts the tests of `task` in place, and says whether its check passes.
     pub(crate) fn passes(&self, repository: &Path, task: &Task) -> Result<bool, TrialError> {
+        Ok(self.check(repository, task)?.ending == Ending::Exited(0))
+    }
+
+    /// Puts the tests of `task` in place, and runs its check.
+    pub(crate) fn check(&self, repository: &Path, task: &Task) -> Result<Output, TrialError> {
         let git = Git::at(repository);
-        for name in &task.tests {
-            let bytes =
-                git.output(&["cat-file", "blob", &format!("{}:{name}", task.tests_commit())], b"")?;
+        let tree = git.tree(task.tests_commit())?;
+        for (name, blob) in task.tests.iter().filter_map(|name| tree.get_key_value(name)) {
             let path = self.work.join(name);
-            fs::create_dir_all(path.parent().unwrap_or(&self.work))?;
-            // The agent may have put a link there.
-            if path.is_symlink() {
-                fs::remove_file(&path)?;
+            put(&path, &git.output(&["cat-file", "blob", &blob.id], b"")?)?;
+            #[cfg(unix)]
+            if blob.mode.ends_with("755") {
+                fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
             }
-            fs::write(&path, bytes).map_err(FileError::to("write to", &path))?;
         }
-        Ok(self.shell(&task.check)?.ending == Ending::Exited(0))
+        self.shell(&task.check)
     }
 
     fn shell(&self, line: &str) -> Result<Output, TrialError> {
+        interruption::check()?;
         let shell = if cfg!(windows) { ["cmd", "/C"] } else { ["sh", "-c"] };
         let words = [shell[0], shell[1], line].map(String::from);
         let output = ctx_process::run(&words, &self.work, self.time, MOST_OUTPUT)?;
         if output.ending == Ending::Interrupted { Err(TrialError::Interrupted) } else { Ok(output) }
     }
+}
+
+/// Whether an agent that worked in `folder` was run by a trial.
+pub fn is_trials_copy(folder: &Path) -> bool {
+    let mut above = folder.ancestors().skip(1).skip_while(|above| above.ends_with("project"));
+    let root = above.next().and_then(Path::file_name).unwrap_or_default();
+    folder.ends_with("work") && root.to_string_lossy().starts_with(PREFIX)
 }
 
 fn copy(from: &Path, to: &Path) -> Result<(), FileError> {

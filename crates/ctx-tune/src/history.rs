@@ -49,7 +49,7 @@ impl Request {
 }
 
 impl History {
-    /// That of `log`, which has these `offers`. `has_ctx` says that it ran with ctx, or would now.
+    /// The history in `log`, which has these `offers`. `has_ctx` says that it ran with ctx, or would now.
     pub fn of(log: Log, offers: Offers, has_ctx: bool) -> Self {
         let messages = || {
             log.steps.iter().filter_map(|step| match step {
@@ -117,11 +117,19 @@ fn note_uses(message: &Message, used: &mut BTreeSet<OfferName>) {
     };
     let typed = message.content.text().split_once("<command-name>/");
     if let Some((name, _)) = typed.and_then(|(_, rest)| rest.split_once('<')) {
-        note(OfferKind::Skill, name);
+        // A server's prompt is typed as `/mcp__SERVER__NAME`.
+        match name.strip_prefix("mcp__").and_then(|rest| rest.split_once("__")) {
+            Some((server, _)) => note(OfferKind::McpServer, server),
+            None => note(OfferKind::Skill, name),
+        }
     }
     let calls = message.reply().into_iter().flat_map(|reply| &reply.calls);
     for Call { tool, arguments, .. } in calls.chain(&message.nested_calls) {
         note(OfferKind::Tool, tool);
+        // A call for a resource names its server so.
+        if let Some(server) = arguments["server"].as_str() {
+            note(OfferKind::McpServer, &ctx_logs::as_in_tool_names(server));
+        }
         if let Some(skill) = arguments["skill"].as_str() {
             note(OfferKind::Skill, skill.trim_start_matches('/'));
         }

@@ -42,6 +42,12 @@ pub(crate) fn lifetime(host: Host, histories: &[&History], since: i64) -> Option
 
 /// Only for Claude Code: the gateway follows this setting of its, and would misjudge another host.
 pub(crate) fn window(host: Host, histories: &[&History], since: i64) -> Option<Finding> {
+    let setting =
+        Setting::replacing(host, &["env", "CLAUDE_CODE_AUTO_COMPACT_WINDOW"], json!(WINDOW));
+    // A window that the user has chosen may be smaller already.
+    if setting.as_ref().and_then(Setting::current).is_some() {
+        return None;
+    }
     let is_long =
         |history: &&&History| history.since(since).any(|request| request.usage.prompt > LIMIT);
     let long: Vec<_> = histories.iter().filter(is_long).filter(|_| host == Host::Claude).collect();
@@ -50,7 +56,7 @@ pub(crate) fn window(host: Host, histories: &[&History], since: i64) -> Option<F
     let requests = long.iter().map(|history| history.since(since).count()).sum();
     (dollars > 0.0).then(|| Finding {
         subject: Subject::CompactionWindow,
-        what: format!("Compact at {} tokens", compact(LIMIT)),
+        what: format!("Compact at {} tokens, by a window of 200K", compact(LIMIT)),
         dollars,
         tokens: 0,
         evidence: format!(
@@ -63,11 +69,7 @@ pub(crate) fn window(host: Host, histories: &[&History], since: i64) -> Option<F
             "THIS TRADES QUALITY FOR COST: a summary loses detail, and what the model then has to \
              read again is not in the amount.",
         ),
-        setting: Setting::replacing(
-            host,
-            &["env", "CLAUDE_CODE_AUTO_COMPACT_WINDOW"],
-            json!(WINDOW),
-        ),
+        setting,
         by_hand: None,
     })
 }

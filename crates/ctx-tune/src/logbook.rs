@@ -1,5 +1,6 @@
 //! The changes that have been made to a host's settings, so that they can be undone and followed up.
 
+use std::fs::File;
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
@@ -9,6 +10,7 @@ use ctx_logs::Host;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::advice::Advice;
 use crate::edit::{EditError, Setting, Trace};
 use crate::finding::{Finding, Subject};
 use crate::history::{History, Request};
@@ -47,13 +49,13 @@ struct Change {
     /// What it was predicted to take out of each request, in tokens and in dollars.
     tokens: u64,
     dollars_a_request: f64,
-    before: Usual,
+    before: Baseline,
 }
 
 /// What was usual in a host's conversations.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Usual {
+struct Baseline {
     /// The median size of the fixed prompt in the latest of them.
     opening: u64,
     dollars_a_request: f64,
@@ -89,7 +91,7 @@ pub struct FollowUp {
     pub method: String,
 }
 
-impl Usual {
+impl Baseline {
     fn of(histories: &[&History]) -> Self {
         let mut sample: Vec<_> = histories.iter().filter(|history| history.opening > 0).collect();
         sample.sort_by_key(|history| std::cmp::Reverse(history.started()));
@@ -106,7 +108,7 @@ impl Usual {
 }
 
 impl Logbook {
-    /// That in `home`.
+    /// The logbook in `home`.
     pub fn open(home: &Home) -> Result<Self, LogbookError> {
         let path = path_in(home);
         let applied = match std::fs::read(&path) {
@@ -120,15 +122,16 @@ impl Logbook {
         Ok(Self { home: home.clone(), applied })
     }
 
-    /// Makes the setting of `finding`, which is from the `requests` of `host` in `histories`, at the time `at`.
+    /// Makes the setting of `finding`, which is in the `advice` from `histories`, at the time `at`.
     pub fn apply(
         &mut self,
         finding: &Finding,
-        (host, requests): (Host, usize),
+        advice: &Advice,
         histories: &[History],
         at: i64,
     ) -> Result<(), LogbookError> {
         let Some(setting) = finding.setting.clone() else { return Ok(()) };
+        let (host, requests, _lock) = (advice.agent, advice.requests, self.lock()?);
         // A change that cannot be recorded could not be undone.
         self.save()?;
         self.applied.changes.push(Change {
@@ -140,13 +143,14 @@ impl Logbook {
             setting,
             tokens: finding.tokens,
             dollars_a_request: finding.dollars / requests.max(1) as f64,
-            before: Usual::of(&main_ones(histories, host, i64::MIN)),
+            before: Baseline::of(&main_conversations(histories, host, i64::MIN)),
         });
         self.save()
     }
 
     /// Takes back the latest change, and gives it with whether it was still as it had been made.
     pub fn undo_latest(&mut self) -> Result<Option<(Setting, bool)>, LogbookError> {
+        let _lock = self.lock()?;
         let Some(change) = self.applied.changes.last() else { return Ok(None) };
         let undone = (change.setting.clone(), change.setting.undo(&change.trace)?);
         self.applied.changes.pop();
@@ -171,8 +175,16 @@ impl Logbook {
         all
     }
 
+    /// Keeps other processes out, and takes in what they have recorded.
+    fn lock(&mut self) -> Result<File, LogbookError> {
+        let path = self.home.data_folder(FOLDER)?.join("lock");
+        let lock = File::create(&path).and_then(|file| file.lock().map(|()| file));
+        let lock = lock.map_err(FileError::to("lock", &path))?;
+        *self = Self::open(&self.home)?;
+        Ok(lock)
+    }
+
     fn save(&self) -> Result<(), LogbookError> {
-        self.home.data_folder(FOLDER)?;
         let json = serde_json::json!(self.applied.to_stored());
         Ok(write_private(&path_in(&self.home), format!("{json:#}\n").as_bytes())?)
     }
@@ -183,28 +195,28 @@ fn path_in(home: &Home) -> PathBuf {
 }
 
 /// The conversations of `host` that began at the time `from` or later, without subagents, whose prompts differ.
-fn main_ones(histories: &[History], host: Host, from: i64) -> Vec<&History> {
+fn main_conversations(histories: &[History], host: Host, from: i64) -> Vec<&History> {
     let is_own = |history: &&History| history.host == host && !history.is_subagent;
     histories.iter().filter(is_own).filter(|history| history.started() >= from).collect()
 }
 
 fn smaller_prompt(host: Host, changes: &[&Change], histories: &[History]) -> Option<FollowUp> {
     let (first, last) = (changes.first()?, changes.last()?);
-    let since = main_ones(histories, host, last.at);
+    let since = main_conversations(histories, host, last.at);
     let requests = || {
         since
             .iter()
             .flat_map(|history| history.requests.iter().map(|request| history.carrying(request)))
     };
-    let (a_token, predicted) =
+    let (dollars_a_token, predicted) =
         (requests().sum::<f64>(), changes.iter().map(|change| change.tokens).sum::<u64>());
-    let measured = first.before.opening.cast_signed() - Usual::of(&since).opening.cast_signed();
+    let measured = first.before.opening.cast_signed() - Baseline::of(&since).opening.cast_signed();
     Some(FollowUp {
         agent: host,
         changes: changes.iter().map(|change| change.what.clone()).collect(),
         requests: requests().count(),
-        predicted: predicted as f64 * a_token,
-        saved: measured as f64 * a_token,
+        predicted: predicted as f64 * dollars_a_token,
+        saved: measured as f64 * dollars_a_token,
         method: format!(
             "By the provider's count, a first prompt is {measured} tokens smaller, against {predicted} predicted. \
              Any other change to it is in that too."
@@ -213,7 +225,7 @@ fn smaller_prompt(host: Host, changes: &[&Change], histories: &[History]) -> Opt
 }
 
 fn other_setting(host: Host, change: &Change, histories: &[History]) -> FollowUp {
-    let since = main_ones(histories, host, change.at);
+    let since = main_conversations(histories, host, change.at);
     let requests: usize = since.iter().map(|history| history.requests.len()).sum();
     let (saved, method) = if change.subject == Subject::CacheLifetime {
         let lifetimes = since.iter().filter_map(|history| history.lifetimes.as_ref());
@@ -223,7 +235,7 @@ fn other_setting(host: Host, change: &Change, histories: &[History]) -> FollowUp
             "Modelled by replaying those requests with five minutes.",
         )
     } else {
-        let less = change.before.dollars_a_request - Usual::of(&since).dollars_a_request;
+        let less = change.before.dollars_a_request - Baseline::of(&since).dollars_a_request;
         (
             less * requests as f64,
             "By the mean cost of a request before and since, which also changes with the work.",

@@ -28,7 +28,7 @@ impl fmt::Display for Cause {
             Self::Pause => "after a pause that outlasted the cache",
             Self::Model => "after a change of model; change it in a new conversation",
             Self::Tools => "after a change of tools; start MCP servers before the first prompt",
-            Self::Unknown => "with no cause in the log",
+            Self::Unknown => "with no cause in the log, as when a provider loses its cache",
         })
     }
 }
@@ -81,5 +81,33 @@ fn cause_of(history: &History, previous: &Request, request: &Request) -> Cause {
         Cause::Tools
     } else {
         Cause::Unknown
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ctx_logs::{Log, Offers};
+
+    use super::*;
+
+    #[test]
+    fn each_rewrite_has_its_cause_and_a_cut_is_none() {
+        let log = Log::parse(ctx_logs::sample::log(40).as_bytes()).unwrap();
+        let mut history = History::of(log, Offers::default(), false);
+        for (request, number) in history.requests.iter_mut().zip(0..) {
+            request.at = number * 1_000 + if number >= 10 { 100_000_000 } else { 0 };
+            request.usage.prompt = if number >= 30 { 20_000 } else { 50_000 };
+            request.usage.cached =
+                if [10, 15, 20, 25, 30].contains(&number) { 0 } else { request.usage.prompt };
+            request.model = if number >= 15 { "second" } else { "first" }.into();
+        }
+        history.offers.tool_changes = vec![history.requests[19].line];
+        let mut causes: Vec<_> =
+            by_cause(&[&history], 0).iter().map(|own| (own.cause, own.count)).collect();
+        causes.sort();
+        assert_eq!(
+            causes,
+            [Cause::Pause, Cause::Model, Cause::Tools, Cause::Unknown].map(|cause| (cause, 1))
+        );
     }
 }

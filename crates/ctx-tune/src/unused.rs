@@ -1,11 +1,12 @@
 //! What is sent with every request, and was never used.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use ctx_core::text::{compact, counted};
 use ctx_logs::{Host, OfferKind, OfferName};
 use ctx_prune::tokens;
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
 use crate::edit::Setting;
 use crate::finding::{Finding, Subject, is_enough};
@@ -124,6 +125,7 @@ fn setting_for(host: Host, OfferName { kind, name }: &OfferName) -> Option<Setti
             Setting::adding(host, &["permissions", "deny"], json!(name))
         }
         (Host::Claude, OfferKind::McpServer) => {
+            let name = claudes_name_for(name)?;
             Setting::adding(host, &["deniedMcpServers"], json!({"serverName": name}))
         }
         (Host::Claude, OfferKind::Skill) => {
@@ -132,4 +134,18 @@ fn setting_for(host: Host, OfferName { kind, name }: &OfferName) -> Option<Setti
         (Host::Codex, OfferKind::McpServer) => Setting::codex_server_off(name),
         _ => None,
     }
+}
+
+/// A server's name as the user has set it up. In the names of its tools, a `_` may stand for any mark.
+fn claudes_name_for(server: &str) -> Option<String> {
+    if !server.contains('_') {
+        return Some(server.into());
+    }
+    let folder =
+        std::env::var_os("CLAUDE_CONFIG_DIR").map(PathBuf::from).or_else(std::env::home_dir)?;
+    let own: Value =
+        serde_json::from_slice(&std::fs::read(folder.join(".claude.json")).ok()?).ok()?;
+    let projects = own["projects"].as_object().into_iter().flat_map(Map::values);
+    let tables = projects.chain([&own]).filter_map(|scope| scope["mcpServers"].as_object());
+    tables.flat_map(Map::keys).find(|name| ctx_logs::as_in_tool_names(name) == server).cloned()
 }

@@ -22,6 +22,8 @@ use crate::output::{self, Outcome};
 /// The caps on spending, in dollars, where the user gives none.
 const CAP_FOR_TASKS: f64 = 20.0;
 const CAP_FOR_CHECK: f64 = 5.0;
+/// About what a run of 40 requests costs on a large model.
+const USUAL_RUN: f64 = 2.0;
 
 /// Run tasks in your real agent with ctx and without, and compare
 ///
@@ -76,6 +78,9 @@ fn parse_cap(text: &str) -> Result<f64, &'static str> {
 
 pub(crate) fn run(args: &Args) -> Result<Outcome> {
     dispatch(args).map_err(|error| match error.downcast_ref() {
+        Some(TrialError::Interrupted) if args.agent.is_none() || args.tasks.is_none() => {
+            Interrupted.into()
+        }
         Some(TrialError::Interrupted) => {
             output::note(
                 "interrupted. The runs that have ended are kept, and the same command goes on",
@@ -98,7 +103,7 @@ fn dispatch(args: &Args) -> Result<Outcome> {
         home: home.clone(),
     };
     let made = match &args.tasks {
-        Some(file) => run_tasks(args, agent, Tasks::read(file)?)?,
+        Some(file) => run_tasks(args, agent, Tasks::read(file)?, &home)?,
         None => run_check(args, &agent)?,
     };
     let Some(report) = made else { return Ok(Outcome::No) };
@@ -133,13 +138,15 @@ fn run_check(args: &Args, agent: &ctx_trial::Agent) -> Result<Option<Report>> {
     }
     let tell = |turn| output::aside(&format!("turn {turn} of 4\n"));
     let (assumptions, run) = ctx_trial::check_assumptions(agent, cap, args.time(), tell)?;
-    Ok(Some(Report {
-        is_complete: run.dollars < cap,
-        ..Report::of_assumptions(agent.host, assumptions, &run)
-    }))
+    Ok(Some(Report::of_assumptions(agent.host, assumptions, &run)))
 }
 
-fn run_tasks(args: &Args, agent: ctx_trial::Agent, tasks: Tasks) -> Result<Option<Report>> {
+fn run_tasks(
+    args: &Args,
+    agent: ctx_trial::Agent,
+    tasks: Tasks,
+    home: &Home,
+) -> Result<Option<Report>> {
     let (host, cap) = (agent.host, args.cap.unwrap_or(CAP_FOR_TASKS));
     let mut trial = Trial::open(&args.out, agent, tasks)?;
     let (done, all) = trial.counts();
@@ -152,28 +159,31 @@ fn run_tasks(args: &Args, agent: ctx_trial::Agent, tasks: Tasks) -> Result<Optio
             trial.check_tasks(args.time())?;
         }
     }
-    let end = trial.run(cap, args.time(), |progress| tell(&progress, all))?;
-    if end == End::AtCap {
+    let end = trial.run(cap, args.time(), |progress| tell(&progress, all));
+    let report = Report::of_tasks(host, &trial);
+    if end.is_err() && !report.pairs.is_empty() {
+        output::aside("\n");
+        write(&report, &args.out, home)?;
+    }
+    if end? == End::AtCap {
+        let cap = dollars(cap);
         output::note(format_args!(
-            "stopped at the cap of {}. The same command with a higher --cap goes on",
-            dollars(cap)
+            "stopped at the cap of {cap}. The same command with a higher --cap goes on"
         ));
     }
-    Ok(Some(Report::of_tasks(host, trial.pairs(), trial.spent(), end == End::Complete)))
+    Ok(Some(report))
 }
 
 fn cost_of(trial: &Trial, host: ctx_logs::Host, cap: f64) -> String {
     let (done, all) = trial.counts();
-    let estimate = if done == 0 {
-        "Each costs what its task usually costs you.".into()
-    } else {
-        let rest = trial.spent() / done as f64 * (all - done) as f64;
-        format!(
-            "It has cost {} so far, and at that rate the rest costs {}.",
-            dollars(trial.spent()),
-            dollars(rest)
-        )
+    let rest = |each: f64| dollars(each * (all - done) as f64);
+    let mut estimate = match trial.usual_cost() {
+        Some(each) => format!("At the rate so far they cost {}.", rest(each)),
+        None => format!("At a guess of ${USUAL_RUN} each they cost {}.", rest(USUAL_RUN)),
     };
+    if trial.spent() > 0.0 {
+        estimate = format!("{estimate} The trial has cost {} until now.", dollars(trial.spent()));
+    }
     format!(
         "This makes {} of {host}, with your own sign-in and the permissions that you give it. {estimate}\n\
          It stops once it has cost {} in all, at list prices. The requests under way then can add to that.",
@@ -202,7 +212,9 @@ fn tell(progress: &Progress, all: usize) {
 fn write(report: &Report, folder: &Path, home: &Home) -> Result<()> {
     std::fs::create_dir_all(folder)?;
     let signed = report.signed(&home.signing_key()?).map_err(|cause| anyhow!(cause))?;
-    let (envelope, page) = (folder.join("report.json"), folder.join("report.html"));
+    let name = if report.comparison.is_some() { "report" } else { "check" };
+    let (envelope, page) =
+        (folder.join(format!("{name}.json")), folder.join(format!("{name}.html")));
     ctx_home::write_with_mode(&envelope, signed.as_bytes(), 0o644)?;
     ctx_home::write_with_mode(&page, page::render(report).as_bytes(), 0o644)?;
     output::note(format_args!("wrote {} and the signed {}", page.display(), envelope.display()));
@@ -221,8 +233,7 @@ fn draw(args: &Args, home: &Home) -> Result<Outcome> {
     let tell = |Candidate { commit, flaw }: Candidate| {
         output::aside(&format!("{commit:.10}: {}\n", flaw.unwrap_or("a task")));
     };
-    let tasks =
-        ctx_trial::draw_tasks(home, working_folder(), &pattern, (count, args.time()), tell)?;
+    let tasks = ctx_trial::draw_tasks(home, working_folder(), &pattern, count, args.time(), tell)?;
     if tasks.tasks.is_empty() {
         output::note(
             "no recent commit changes tests and other files so that the check fails before it and passes after",

@@ -16,7 +16,7 @@ pub(super) fn render(report: &Report) -> String {
             (pairs(report))
             p.muted { (METHOD) }
         }
-        p.muted { "Made by ctx " (report.ctx) ". " code { "ctx verify report.json --key KEY" } " checks the signed report, and prints what it says." }
+        p.muted { "Made by ctx " (report.ctx) ". " code { "ctx verify FILE --key KEY" } " checks the signed report, and prints what it says." }
     };
     page("ctx trial", &body)
 }
@@ -24,15 +24,34 @@ pub(super) fn render(report: &Report) -> String {
 fn pairs(report: &Report) -> Markup {
     let cells = |number: usize, arm: &str, run: &Run| {
         let solved = if run.is_solved { "yes" } else { "no" };
-        let counts =
-            [run.requests, run.cuts, run.recalls, run.rereads].map(|count| count.to_string());
+        let counts = [
+            run.requests,
+            run.cuts,
+            run.recalls,
+            run.rereads,
+            run.usage.prompt,
+            run.usage.cached,
+            run.usage.output,
+        ]
+        .map(|count| count.to_string());
         [&[format!("{number}, {arm}"), solved.into(), dollars(run.dollars)][..], &counts].concat()
     };
     let both = report.pairs.iter().zip(1..).flat_map(|(pair, number)| {
         [cells(number, "with ctx", &pair.with), cells(number, "without", &pair.without)]
     });
     table(
-        &["pair", "solved", "cost", "requests", "cuts", "recalls", "re-reads"],
+        &[
+            "pair",
+            "solved",
+            "cost",
+            "requests",
+            "cuts",
+            "recalls",
+            "re-reads",
+            "tokens in",
+            "cached",
+            "out",
+        ],
         &both.collect::<Vec<_>>(),
     )
 }

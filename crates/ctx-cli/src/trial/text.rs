@@ -1,7 +1,7 @@
 //! A trial's report in words, for the terminal and the page alike.
 
 use ctx_core::text::{counted, dollars};
-use ctx_trial::{Comparison, Difference, Pair, Report, Run, Verdict};
+use ctx_trial::{Comparison, Difference, Report, Verdict};
 
 use crate::output::{self, DIM, plain_lines};
 
@@ -20,7 +20,7 @@ pub(super) fn render(report: &Report) -> String {
 
 pub(super) fn rows(figures: &Comparison) -> Vec<Vec<String>> {
     let count: fn(f64) -> String = |count| format!("{count:.0}");
-    let percent: fn(f64) -> String = |share| format!("{:+.0}%", 100.0 * share);
+    let percent: fn(f64) -> String = |share| format!("{:+}%", (100.0 * share).round() as i64);
     let points: fn(f64) -> String = |share| format!("{:+.0} points", 100.0 * share);
     let each: fn(f64) -> String = |count| format!("{count:+.1}");
     let row = |name: &str,
@@ -49,19 +49,25 @@ pub(crate) fn sentences(report: &Report) -> Vec<String> {
         lines.push(format!("{verdict} {}. {}", assumption.claim, assumption.evidence));
     }
     if let Some(figures) = &report.comparison {
-        let verdict = |figure, words| verdict(figure, words, pairs.len());
         lines.extend([
-            verdict(&figures.cost, ["cost", "A task costs less", "A task costs MORE"]),
+            verdict(
+                &figures.cost,
+                ["cost", "A typical task costs less", "A typical task costs MORE"],
+            ),
             verdict(
                 &figures.requests,
-                ["requests", "A task takes fewer requests", "A task takes MORE requests"],
+                [
+                    "requests",
+                    "A typical task takes fewer requests",
+                    "A typical task takes MORE requests",
+                ],
             ),
             verdict(
                 &figures.solved,
                 ["tasks solved", "FEWER tasks are solved", "More tasks are solved"],
             ),
         ]);
-        lines.extend(caveats(pairs));
+        lines.extend(caveats(report, figures));
     }
     let size =
         report.comparison.as_ref().map(|_| format!("{} of runs in ", counted(pairs.len(), "pair")));
@@ -74,31 +80,53 @@ pub(crate) fn sentences(report: &Report) -> Vec<String> {
     lines
 }
 
-fn verdict(figure: &Difference, [name, lower, higher]: [&str; 3], pairs: usize) -> String {
+fn verdict(figure: &Difference, [name, lower, higher]: [&str; 3]) -> String {
+    let open = format!("This sample cannot tell the arms apart in {name}");
     match (figure.verdict, figure.pairs_needed) {
         (Verdict::Lower, _) => format!("{lower} with ctx."),
         (Verdict::Higher, _) => format!("{higher} with ctx."),
-        (_, None) => format!(
-            "This sample cannot tell the arms apart in {name}: that takes at least 3 tasks."
-        ),
-        (_, Some(needed)) if needed > pairs as u64 => format!(
-            "This sample cannot tell the arms apart in {name}. About {needed} tasks would find a difference of a tenth."
-        ),
-        _ => format!("No difference in {name} shows, and one of a tenth most likely would have."),
+        _ if figure.interval.is_none() => format!("{open}: that takes at least 3 tasks."),
+        (_, Some(needed)) => {
+            format!("{open}. About {needed} tasks would find a difference of a tenth.")
+        }
+        (_, None) => {
+            format!("No difference in {name} shows, and the interval rules out one of a tenth.")
+        }
     }
 }
 
-fn caveats(pairs: &[Pair]) -> impl Iterator<Item = String> {
+fn caveats(report: &Report, Comparison { cost, solved, .. }: &Comparison) -> Vec<String> {
+    let (pairs, mut lines) = (&report.pairs, Vec::new());
     let runs = || pairs.iter().flat_map(|pair| [&pair.with, &pair.without]);
-    let uncut = pairs.iter().filter(|pair| pair.with.cuts == 0).count();
-    let late = runs().filter(|run| run.was_late).count();
-    let is_none_solved = !pairs.is_empty() && !runs().any(|run| run.is_solved);
-    [
-        (uncut > 0).then(|| format!("In {uncut} of {} ctx made no cut, so those show nothing of cuts.", counted(pairs.len(), "task"))),
-        (late > 0).then(|| format!("The time limit stopped {}.", counted(late, "run"))),
-        is_none_solved.then(|| "No run solved its task. Does the agent have the permissions that it needs? They go after `--`.".into()),
-        runs().any(|run: &Run| run.is_price_assumed).then(|| "The model has no known price, so a usual one was taken.".into()),
-    ]
-    .into_iter()
-    .flatten()
+    if cost.verdict == Verdict::Lower && cost.with > cost.without {
+        lines.push(
+            "The whole bill was HIGHER with ctx all the same, through its largest tasks.".into(),
+        );
+    }
+    if cost.with < cost.without && solved.with < solved.without {
+        lines.push("A run that fails may end early, and so look cheap.".into());
+    }
+    if let uncut @ 1.. = pairs.iter().filter(|pair| pair.with.cuts == 0).count() {
+        let all = counted(pairs.len(), "task");
+        lines.push(format!("In {uncut} of {all} ctx made no cut, so those show nothing of cuts."));
+    }
+    if let late @ 1.. = runs().filter(|run| run.was_late).count() {
+        lines.push(format!("The time limit stopped {}.", counted(late, "run")));
+    }
+    if report.refusals != [0; 2] {
+        let [with, without] = report.refusals.map(|count| counted(count, "run"));
+        lines.push(format!("The provider broke off {with} with ctx, and {without} without."));
+    }
+    if !pairs.is_empty() && !runs().any(|run| run.is_solved) {
+        lines.push(
+            "No run solved its task. See to the checks, and to the agent's permissions after `--`."
+                .into(),
+        );
+    }
+    if runs().any(|run| run.is_price_assumed) {
+        lines.push(
+            "The model has no list price, so it got your own, your agent's or a usual one.".into(),
+        );
+    }
+    lines
 }

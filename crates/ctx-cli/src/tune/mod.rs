@@ -32,7 +32,7 @@ pub(crate) struct Args {
     /// Only this host's logs: pi, claude or codex. Several can be given
     #[arg(long, value_delimiter = ',')]
     host: Vec<Host>,
-    /// The requests from a date (2026-12-01, in UTC) or of the last while (12h, 6mo) [default: 30d, or all in the logs that you name]
+    /// The requests from a date (2026-12-01, in UTC) or of the last while (12h, 6mo) [default: 30d or, without --apply, all in the logs that you name]
     #[arg(long, value_name = "WHEN", value_parser = crate::since::parse)]
     since: Option<i64>,
     /// Ask about each change, and make it in the host's own settings
@@ -61,7 +61,11 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
     if args.undo {
         return undo(&mut logbook);
     }
-    let since = args.since.unwrap_or(if args.paths.is_empty() { now_ms() - MONTH } else { 0 });
+    let since = args.since.unwrap_or(if args.paths.is_empty() || args.apply {
+        now_ms() - MONTH
+    } else {
+        0
+    });
     let (histories, outcome) = read(args, since)?;
     let report = Report {
         since,
@@ -81,7 +85,7 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
 fn read(args: &Args, since: i64) -> Result<(Vec<History>, Outcome)> {
     let is_wanted = |host: &Host| args.host.is_empty() || args.host.contains(host);
     let hosts: Vec<Host> = Host::ALL.into_iter().filter(is_wanted).collect();
-    let inputs = Inputs::real_ones(&args.paths, &hosts, since)?;
+    let inputs = Inputs::without_sample(&args.paths, &hosts, since)?;
     let with_ctx: Vec<Host> = Agent::installed_ones();
     let read: Vec<_> =
         inputs.par_iter().map(|input| histories_in(input, &hosts, &with_ctx)).collect();
@@ -103,6 +107,10 @@ fn histories_in(input: &Input, hosts: &[Host], with_ctx: &[Host]) -> Result<Vec<
     let (Some(mut log), Some(path)) = (input.open(hosts)?, input.path()) else {
         return Ok(Vec::new());
     };
+    // Those runs say nothing of what its user needs.
+    if ctx_trial::is_trials_copy(log.cwd.as_ref()) {
+        return Ok(Vec::new());
+    }
     let stored = input.stored(log.host);
     let has_ctx = stored.is_some() || with_ctx.contains(&log.host);
     let subagent = |log| {
@@ -134,7 +142,7 @@ fn apply(report: &Report, histories: &[History], logbook: &mut Logbook) -> Resul
             output::aside(&format!("\n{}", text::finding(finding, advice)));
             asked += 1;
             if confirm("Make this change?")? {
-                logbook.apply(finding, (advice.agent, advice.requests), histories, now)?;
+                logbook.apply(finding, advice, histories, now)?;
                 made += 1;
             }
         }

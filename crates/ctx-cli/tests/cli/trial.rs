@@ -10,13 +10,15 @@ fn tasks_are_drawn_from_the_commits_whose_tests_fail_before_them() {
     let fix = repo.git("rev-parse HEAD");
     repo.commit(&[("notes.txt", "x"), ("tests/run.sh", "grep -q 2 limit.txt")]);
     repo.commit(&[("notes.txt", "y"), ("tests/run.sh", "false")]);
+    repo.ctx("trial --draw 5 --check 'echo broken; false' --tasks ../tasks.toml").says(2, "broken");
+    repo.commit(&[("tests/run.sh", "true")]);
 
     repo.ctx("trial --draw 5 --check 'sh tests/run.sh' --tasks ../tasks.toml").ok();
     let drawn = ctx_trial::Tasks::read(&repo.path("tasks.toml")).unwrap().tasks;
     assert_eq!(drawn.len(), 1);
     assert_eq!(
         (&drawn[0].revision, &drawn[0].tests_from),
-        (&repo.git("rev-parse HEAD~3"), &Some(fix))
+        (&repo.git("rev-parse HEAD~4"), &Some(fix))
     );
     repo.ctx("trial --draw 5 --check true --tasks ../tasks.toml").says(2, "is there already");
     repo.ctx("trial --draw 5 --check true --tasks ../none.toml").says(1, "no recent commit");
@@ -31,6 +33,7 @@ fn a_task_that_can_show_nothing_is_refused_before_any_money_is_spent() {
             "passes before any work",
         ),
         ("revision = 'HEAD'\nprompt = ' '\ncheck = 'false'", "must not be empty"),
+        ("revision = 'HEAD'\nprompt = 'Do it.'\ncheck = 'pytset -q'", "pytset"),
         ("revision = 'gone'\nprompt = 'Do it.'\ncheck = 'false'", "gone"),
         ("revision = 'HEAD'\nprompt = 'Do it.'\ncheck = 'false'\ntests = ['../x']", "is no file"),
     ] {

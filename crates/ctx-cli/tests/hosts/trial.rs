@@ -1,5 +1,6 @@
 //! `ctx trial` through Claude Code and Codex.
 
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use ctx_gateway::Agent;
@@ -87,7 +88,7 @@ async fn a_trial_asks_first_stops_at_its_cap_and_goes_on_after_an_interruption()
 }
 
 #[tokio::test]
-async fn a_run_that_the_provider_refuses_counts_for_neither_arm() {
+async fn a_run_that_the_provider_breaks_off_counts_only_the_second_time() {
     let client = bare(Agent::Claude).await;
     let stage = stage(&client);
     stage.set_tasks(1);
@@ -97,8 +98,72 @@ async fn a_run_that_the_provider_refuses_counts_for_neither_arm() {
     let output = tokio::process::Command::from(command).output().await.unwrap();
     assert!(
         output.status.code() == Some(2)
-            && String::from_utf8_lossy(&output.stderr).contains("does not count"),
+            && String::from_utf8_lossy(&output.stderr).contains("broke a run off"),
         "{output:?}"
     );
     assert!(!client.read("work/ctx-trial/state.json").contains("isSolved"));
+
+    let first_run = Arc::new(OnceLock::new());
+    let answer = |_| {
+        let first_run = Arc::clone(&first_run);
+        Answer::with(move |request| {
+            let run = request.body.split_once("(Run ").unwrap().1[..16].to_owned();
+            match (*first_run.get_or_init(|| run.clone()) == run, request.results().len()) {
+                (true, 0) => Answer::call("Bash", json!({"command": "true"})),
+                (true, _) => Answer::Fail(400, "credit balance is too low".into()),
+                (false, _) => Answer::text("Done."),
+            }
+        })
+    };
+    client.provider.reset((0..30).map(answer));
+    let (status, report) = stage.trial(&["--tasks", "tasks.toml"]).await;
+    let refusals =
+        report["refusals"].as_array().unwrap().iter().map(|count| count.as_u64().unwrap());
+    assert_eq!((status, refusals.sum()), (0, 2_u64), "{report:#}");
+}
+
+#[tokio::test]
+async fn a_run_keeps_the_checkouts_own_rules_and_is_billed_whatever_the_hosts_settings_say() {
+    let client = bare(Agent::Claude).await;
+    let stage = stage(&client);
+    stage.set_tasks(1);
+    let write = |name, text: &str| client.sandbox.write(name, text).unwrap();
+    write("work/.ctx.toml", "mask.terms = ['Zorblatt']");
+    write("work/.claude/settings.local.json", r#"{"permissions": {"deny": ["Bash(cat:*)"]}}"#);
+    let variables = json!({"CTX_HOME": client.sandbox.path("ctx"), "CTX_PRUNE": "off"});
+    write("home/.claude/settings.json", &json!({"env": variables}).to_string());
+    let mut worktree = client.command("git".as_ref());
+    assert!(worktree.args(["worktree", "add", "-q", "../tree"]).status().unwrap().success());
+    write("tree/tasks.toml", &client.read("work/tasks.toml"));
+
+    let run = || {
+        [
+            client.shell("printf 'Zorb%s' latt"),
+            client.shell("cat widget.txt"),
+            Answer::text("Done."),
+        ]
+    };
+    client.provider.reset(run().into_iter().chain(run()));
+    let (_, report) = stage.trial(&["--tasks", "../tree/tasks.toml"]).await;
+    let requests = client.provider.take_requests();
+    let results: Vec<String> = requests.iter().flat_map(|request| request.results()).collect();
+    assert!(results.iter().any(|result| result.contains("CTX_")), "{results:?}");
+    assert!(
+        !results.iter().any(|result| result.contains("Zorblatt") || result.contains("broken")),
+        "{results:?}"
+    );
+
+    // The provider's own bill, had the cache been empty at the start of each run.
+    let prices = ctx_prune::ListPrices::of(report["model"].as_str().unwrap());
+    let charge = |(number, request): (usize, &Arc<ctx_preflight::Received>)| {
+        let cached = if number % 3 == 0 { 0 } else { request.cached };
+        let usage = ctx_prune::Usage { prompt: request.prompt, cached, output: request.output };
+        prices.charge(usage, request.prompt - cached, 0)
+    };
+    let billed: f64 = requests.iter().enumerate().map(charge).sum();
+    assert!(
+        (report["dollars"].as_f64().unwrap() / billed - 1.0).abs() < 0.001,
+        "{billed} and {report:#}"
+    );
+    assert!(client.ctx(&["tune"]).contains("no evidence"));
 }

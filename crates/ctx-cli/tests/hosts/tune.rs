@@ -35,7 +35,7 @@ fn add_unused_server(client: &Client) {
     client.sandbox.write("home/tracker.cjs", SERVER).unwrap();
     let script = client.sandbox.path("home/tracker.cjs");
     let settings = if client.agent == Agent::Claude {
-        let servers = json!({"mcpServers": {"tracker": {"command": "node", "args": [script]}}});
+        let servers = json!({"mcpServers": {"tracker.app": {"command": "node", "args": [script]}}});
         client.sandbox.write("home/.claude.json", servers.to_string()).unwrap();
         let skill = format!(
             "---\nname: deploy\ndescription: {}\n---\nDo it.",
@@ -115,13 +115,14 @@ async fn what_was_never_used_goes_and_saves_within_a_fifth_of_what_was_predicted
     let client = bare(agent).await;
     add_unused_server(&client);
     let original = client.read(settings_file(&client));
-    converse(&client).await;
+    let mut all = converse(&client).await;
     assert!(
         offered(&report(&client)).is_empty()
             && client.ctx(&["tune"]).contains("too little evidence")
     );
-    converse(&client).await;
+    all.extend(converse(&client).await);
     let mut before = converse(&client).await;
+    all.extend(before.clone());
 
     let changes: &[&str] = match agent {
         Agent::Claude => &["server tracker", "skill deploy", "tool Workflow"],
@@ -132,6 +133,14 @@ async fn what_was_never_used_goes_and_saves_within_a_fifth_of_what_was_predicted
         let after = converse(&client).await;
         let less = before.last().unwrap().prompt - after.last().unwrap().prompt;
         assert_within_a_fifth(finding["tokens"].as_f64().unwrap(), less as f64);
+        // What the provider has charged for so many tokens in the requests that had them.
+        let prices = ctx_prune::ListPrices::of(after[0].json()["model"].as_str().unwrap());
+        let charge = |request: &Arc<Received>| {
+            let cached = if request.cached > request.prompt / 2 { less } else { 0 };
+            prices.charge(ctx_prune::Usage { prompt: less, cached, output: 0 }, less - cached, 0)
+        };
+        assert_within_a_fifth(finding["dollars"].as_f64().unwrap(), all.iter().map(charge).sum());
+        all.extend(after.clone());
         before = after;
     }
     let followed = &report(&client)["applied"][0];

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::{Command, Output, Stdio};
 use std::sync::{Arc, Mutex};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use ctx_preflight::{Answer, Provider, Received, Sandbox};
 use serde_json::{Value, json};
 
@@ -130,6 +131,10 @@ impl Stage<'_> {
             pairs.iter().all(|pair| pair["with"]["cuts"] != 0 && pair["without"]["cuts"] == 0),
             "{report:#}"
         );
+        // Runs with the same requests cost the same, however quickly they were answered.
+        let bills: Vec<f64> =
+            pairs.iter().map(|pair| pair["without"]["dollars"].as_f64().unwrap()).collect();
+        assert!(bills.iter().all(|bill| (bill / bills[0] - 1.0).abs() < 0.02), "{bills:?}");
         // The first command of each run prints all commits that its copy has.
         let mut results =
             received.iter().filter_map(|request| request.results().into_iter().next());
@@ -146,6 +151,17 @@ impl Stage<'_> {
         let page =
             std::fs::read_to_string(self.sandbox.path(&format!("work/{folder}/report.html")))
                 .unwrap();
+        let envelope: Value = std::fs::read_to_string(self.sandbox.path(&format!("work/{signed}")))
+            .unwrap()
+            .parse()
+            .unwrap();
+        let payload = BASE64_STANDARD.decode(envelope["payload"].as_str().unwrap()).unwrap();
+        let payload = String::from_utf8(payload).unwrap();
+        assert!(
+            payload.contains("isSolved")
+                && !payload.contains("widget")
+                && !payload.contains("ctx-trial")
+        );
         for text in [page, String::from_utf8(verified.stdout).unwrap()] {
             assert!(text.contains("4 pairs") && !text.contains("widget"), "{text}");
         }

@@ -4,7 +4,7 @@ use ctx_core::text::clip;
 use ctx_core::{Format, FormatError};
 use ctx_home::Home;
 use ctx_logs::pi::{Branch, Failure, MarksEntry, usage_of};
-use ctx_session::requests::{RequestEnd, Ticket};
+use ctx_session::requests::{Added, RequestEnd, Ticket};
 use ctx_session::snapshot::Figures;
 use ctx_session::{Halt, Notice, Record, Session};
 use ctx_store::{Place, Store};
@@ -218,7 +218,8 @@ impl Adapter {
     fn log_end(&mut self) {
         if let Some((ticket, end)) = self.ended.take() {
             self.session.count_answer();
-            self.session.log_end(ticket, end);
+            let added = Some(self.session.take_added()).filter(|added| *added != Added::default());
+            self.session.log_end(ticket, RequestEnd { added, ..end });
         }
     }
 

@@ -125,7 +125,8 @@ pub struct RequestEnd {
     pub cached: u64,
     /// Output tokens.
     pub output: u64,
-    /// What has been added to its conversation's figures since the last request that had this.
+    /// What has been added to its conversation's figures since the last request that had this. One that
+    /// is in no bill, such as a summary, has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub added: Option<Added>,
 }

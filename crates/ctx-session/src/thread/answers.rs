@@ -69,7 +69,9 @@ impl Thread {
         let stop_reason = report.stop_reason.as_deref().filter(|_| report.is_complete);
         let outcome = stop_reason.unwrap_or("aborted").into();
         let answering = self.other_answering_model(sent, report);
-        let end = RequestEnd { outcome, answering, prompt, cached, output, added: None };
+        let is_in_bill = sent.purpose == Purpose::Turn && report.is_complete;
+        let added = is_in_bill.then(|| self.session.take_added());
+        let end = RequestEnd { outcome, answering, prompt, cached, output, added };
         self.ended.push((ticket, end));
     }
 

@@ -92,7 +92,7 @@ impl Setting {
         }
     }
 
-    fn current(&self) -> Option<Value> {
+    pub(crate) fn current(&self) -> Option<Value> {
         let whole = self.parse(&read(&self.file).ok()??).ok()?;
         self.keys.iter().try_fold(&whole, |value, key| value.get(key)).cloned()
     }

@@ -1,0 +1,48 @@
+//! The rules of privacy and of permission that hold in the user's own checkout, and that a commit may lack.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use ctx_git::Git;
+use ctx_home::FileError;
+
+use crate::error::TrialError;
+
+pub(crate) const PROJECT_FILE: &str = ".ctx.toml";
+/// As git's pathspecs.
+const RULES: [&str; 6] = [
+    ":(glob)**/.ctx.toml",
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+    ".codex/config.toml",
+    ".codex/rules",
+    ".pi/settings.json",
+];
+
+/// Puts them into `copy` as they are now in `repository`, tracked or not. A worktree has those of
+/// its main checkout too.
+pub(crate) fn carry_over(repository: &Path, copy: &Path) -> Result<(), TrialError> {
+    let main = ctx_home::in_main_checkout(repository).filter(|main| main.is_dir());
+    for checkout in main.iter().map(PathBuf::as_path).chain([repository]) {
+        let listing = [&["ls-files", "-z", "--cached", "--others", "--"], &RULES[..]].concat();
+        for name in Git::at(checkout).text(&listing)?.split_terminator('\0') {
+            let (from, to) = (checkout.join(name), copy.join(name));
+            if from.is_file() {
+                put(&to, &fs::read(&from).map_err(FileError::to("read", &from))?)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Writes a file of a copy. A link that is there is replaced, and not followed.
+pub(crate) fn put(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
+    let write = || {
+        path.parent().map(fs::create_dir_all).transpose()?;
+        if path.is_symlink() {
+            fs::remove_file(path)?;
+        }
+        fs::write(path, bytes)
+    };
+    write().map_err(FileError::to("write to", path))
+}
