@@ -128,7 +128,7 @@ impl Fragment {
     /// A fragment of text. Its line ends become `\n`, and control characters their visible symbols,
     /// so that one file gives one fragment on every platform and in every format.
     pub fn of_text(workspace: &str, name: &str, text: &str) -> Self {
-        let is_control = |byte: u8| byte < b' ' && byte != b'\n' && byte != b'\t';
+        let is_control = |byte: u8| (byte < b' ') & (byte != b'\n') & (byte != b'\t');
         let visible = |c: char| match c {
             '\n' | '\t' => c,
             '\r' => '\n',
@@ -136,8 +136,9 @@ impl Fragment {
             '\u{fffe}' | '\u{ffff}' => char::REPLACEMENT_CHARACTER,
             _ => c,
         };
-        // A count has no early exit, so the compiler vectorises it.
-        let is_plain = text.bytes().filter(|&byte| is_control(byte) || byte == 0xef).count() == 0;
+        // A fold has no early exit, so the compiler vectorises it.
+        let is_plain =
+            !text.bytes().fold(false, |any, byte| any | is_control(byte) | (byte == 0xef));
         let text: String = if is_plain {
             text.into()
         } else {

@@ -37,7 +37,7 @@ pub use attachment::Attachment;
 pub use detect::{detect, is_distinctive, is_settings_file};
 pub use finding::{Finding, Kind};
 pub use key::Key;
-pub use masker::{Masked, Masker};
+pub use masker::{Masked, Masker, Scan};
 pub use policy::{
     Allowed, Chain, Denial, Destination, Egress, Network, Policy, Retention, is_cloud_model,
     is_loopback,

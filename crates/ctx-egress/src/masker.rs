@@ -145,9 +145,18 @@ impl Masker {
 
     /// The secrets in `text` that are worth [learning](Self::learn): those beyond doubt.
     pub fn to_learn(&self, text: &[u8]) -> Vec<(Kind, Vec<u8>)> {
+        self.scan(text).to_learn()
+    }
+
+    /// What the built-in rules find in `text`. To learn from many texts and then mask them, scan each once.
+    pub fn scan<'a>(&self, text: &'a [u8]) -> Scan<'a> {
         let (reading, secrets) = self.read(text);
-        let sure = secrets.into_iter().filter(|secret| secret.spreads(reading.text()));
-        sure.map(|secret| (secret.kind, secret.value(reading.text()).into())).collect()
+        Scan { reading, secrets }
+    }
+
+    /// As [`Self::mask`], for a `text` of which this is the `scan`.
+    pub fn mask_scanned<'a>(&self, text: &'a str, Scan { reading, secrets }: Scan) -> Masked<'a> {
+        self.masked(text, self.find_in(&reading, secrets, &|_| false))
     }
 
     /// Learns the secrets that the built-in rules find in `text`.
@@ -259,6 +268,21 @@ impl Masker {
         }
         let masked = self.replace(text.as_bytes(), &findings);
         Masked { text: String::from_utf8_lossy(&masked).into_owned().into(), findings }
+    }
+}
+
+/// One text, with what the built-in rules have found in it.
+pub struct Scan<'a> {
+    reading: Reading<'a>,
+    secrets: Vec<Finding>,
+}
+
+impl Scan<'_> {
+    /// The secrets that are worth [learning](Masker::learn): those beyond doubt.
+    pub fn to_learn(&self) -> Vec<(Kind, Vec<u8>)> {
+        let text = self.reading.text();
+        let sure = self.secrets.iter().filter(|secret| secret.spreads(text));
+        sure.map(|secret| (secret.kind, secret.value(text).into())).collect()
     }
 }
 

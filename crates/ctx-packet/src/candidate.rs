@@ -7,7 +7,7 @@ use ctx_core::{
     Classification, Conversion, Digest, Fragment, Label, Origin, Priority, Quoted, Reason, Ref,
     Snapshot, Source,
 };
-use ctx_egress::{Finding, Kind, Masker, detect};
+use ctx_egress::{Finding, Kind, Masker, Scan, detect};
 use ctx_rank::Score;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
@@ -44,15 +44,18 @@ pub(crate) fn subject(name: &str) -> &str {
     name.strip_suffix(".diff").unwrap_or(name)
 }
 
-/// A masker that knows every secret in the snapshot, so that their bare copies are masked too.
-pub(crate) fn taught(masker: &Masker, snapshot: &Snapshot) -> Masker {
+/// A masker that knows every secret in the snapshot, so that their bare copies are masked too. It
+/// comes with its scan of each fragment, in the snapshot's order.
+pub(crate) fn taught<'a>(masker: &Masker, snapshot: &'a Snapshot) -> (Masker, Vec<Scan<'a>>) {
     let fragments = snapshot.sources.iter().flat_map(|source| &source.fragments);
-    let files: Vec<_> =
-        fragments.filter_map(|f| Some((&f.name, f.text.as_deref().ok()?))).collect();
+    let files: Vec<_> = fragments.map(|it| (&it.name, it.text.as_deref().ok())).collect();
     let mut masker = masker.clone();
-    files.iter().for_each(|(name, text)| masker.note_file(subject(name), text.as_bytes()));
-    let mut values: Vec<_> =
-        files.par_iter().flat_map_iter(|(_, text)| masker.to_learn(text.as_bytes())).collect();
+    for (name, text) in &files {
+        text.iter().for_each(|text| masker.note_file(subject(name), text.as_bytes()));
+    }
+    let scan = |(_, text): &(_, Option<&'a str>)| masker.scan(text.unwrap_or_default().as_bytes());
+    let scans: Vec<Scan> = files.par_iter().map(scan).collect();
+    let mut values: Vec<_> = scans.par_iter().flat_map_iter(Scan::to_learn).collect();
     // A hunk can show a line of a secret with nothing around it that gives it away.
     for fragment in snapshot.sources.iter().flat_map(|source| &source.fragments) {
         for text in fragment.versions.iter().map(String::as_bytes) {
@@ -67,29 +70,29 @@ pub(crate) fn taught(masker: &Masker, snapshot: &Snapshot) -> Masker {
     }
     values.sort_unstable();
     values.iter().for_each(|(kind, value)| masker.learn(*kind, value));
-    masker
+    (masker, scans)
 }
 
 /// Every fragment, in rank order, with the stale ones and the duplicates marked.
 pub(crate) fn ranked<'a>(
     snapshot: &'a Snapshot,
+    scans: Vec<Scan>,
     masker: &Masker,
     now: i64,
 ) -> Result<Vec<Candidate<'a>>, CompileError> {
-    let mut fragments = Vec::new();
+    let (mut fragments, mut scans) = (Vec::new(), scans.into_iter());
     for source in &snapshot.sources {
-        fragments.extend(source.fragments.iter().map(|fragment| (source, Cow::Borrowed(fragment))));
+        let own = source.fragments.iter().zip(scans.by_ref());
+        fragments.extend(own.map(|(fragment, scan)| (source, Cow::Borrowed(fragment), scan)));
         if source.fragments.is_empty() {
             let workspace = &snapshot.provenance.workspace;
-            fragments.push((
-                source,
-                Cow::Owned(Fragment::without_text(workspace, &source.id, b"", Reason::Missing)),
-            ));
+            let absent = Fragment::without_text(workspace, &source.id, b"", Reason::Missing);
+            fragments.push((source, Cow::Owned(absent), masker.scan(b"")));
         }
     }
     let mut candidates: Vec<Candidate> = fragments
         .into_par_iter()
-        .map(|(source, fragment)| Candidate::new(source, fragment, masker, now))
+        .map(|(source, fragment, scan)| Candidate::new(source, fragment, scan, masker, now))
         .collect();
     candidates.sort_by(|a, b| a.rank().cmp(&b.rank()));
     require(&candidates)?;
@@ -110,12 +113,18 @@ pub(crate) fn make_refs_unique(candidates: &mut [Candidate]) {
 }
 
 impl<'a> Candidate<'a> {
-    fn new(source: &'a Source, fragment: Cow<'a, Fragment>, masker: &Masker, now: i64) -> Self {
+    fn new(
+        source: &'a Source,
+        fragment: Cow<'a, Fragment>,
+        scan: Scan,
+        masker: &Masker,
+        now: i64,
+    ) -> Self {
         let original = match fragment {
             Cow::Borrowed(Fragment { text: Ok(text), .. }) => text.as_str(),
             _ => "",
         };
-        let masked = masker.mask(original);
+        let masked = masker.mask_scanned(original, scan);
         // The bytes of a converted file may hold a secret that its text does not show.
         let keyed =
             !masked.findings.is_empty() || fragment.conversion == Some(Conversion::Notebook);

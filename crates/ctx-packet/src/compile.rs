@@ -49,10 +49,11 @@ impl Compiler<'_> {
     pub fn compile(&self, brief: &Brief, snapshot: &Snapshot) -> Result<Compiled, CompileError> {
         validate::inputs(brief, snapshot)?;
         validate::provenance(brief, snapshot)?;
-        let masker = &candidate::taught(self.masker, snapshot);
-        let mut candidates = candidate::ranked(snapshot, masker, brief.now)?;
+        let (masker, scans) = candidate::taught(self.masker, snapshot);
+        let masker = &masker;
+        let mut candidates = candidate::ranked(snapshot, scans, masker, brief.now)?;
         let mut manifest = self.outline(brief, snapshot, masker);
-        measure::within_reach(&mut candidates, brief.budgets.limit(), self.counter)?;
+        measure::until_too_many(&mut candidates, brief.budgets.limit(), self.counter)?;
         self.select(brief, &mut manifest, &mut candidates, masker)?;
         record(&mut manifest, &mut candidates, masker);
         let content: Vec<_> = manifest.included.iter().map(|i| (i.label, i.sent)).collect();
@@ -118,7 +119,6 @@ impl Compiler<'_> {
         }
         let ranking = &placing::rank(candidates, brief, question);
         if !holds_all {
-            // Other candidates lead now.
             measure::within_reach(candidates, budgets.limit(), counter)?;
             let room = room.saturating_sub(self.framing(manifest, candidates, true)? - framing);
             let for_map = (room / MAP_SHARE).clamp((room / 16).min(100), LARGEST_MAP);

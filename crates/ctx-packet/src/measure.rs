@@ -9,18 +9,37 @@ use crate::render::{Style, cdata};
 use crate::{CompileError, Counter};
 
 /// So many tokens are counted beyond those that may be chosen, and so a small tree is counted whole.
-const MARGIN: u64 = 500_000;
+const MARGIN: u64 = 100_000;
 /// So many are counted side by side, before their sum is looked at.
-const BATCH: usize = 64;
+const BATCH: usize = 16;
 
-/// Counts the mandatory candidates and the indivisible ones, and those of each other priority in their order
-/// until no more could be chosen for this `room`.
+/// Counts enough of `candidates` to show whether they all fit in `room`.
+pub(crate) fn until_too_many(
+    candidates: &mut [Candidate],
+    room: u64,
+    counter: &dyn Counter,
+) -> Result<(), CompileError> {
+    until(candidates, counter, room, u64::MAX)
+}
+
+/// Counts all that could be chosen for `room`, of `candidates` in rank order.
 pub(crate) fn within_reach(
     candidates: &mut [Candidate],
     room: u64,
     counter: &dyn Counter,
 ) -> Result<(), CompileError> {
-    let enough = ctx_rank::reach(room).saturating_add(MARGIN);
+    // A few huge files must not hide the rest.
+    until(candidates, counter, ctx_rank::reach(room).saturating_add(MARGIN), room / 2 + 1)
+}
+
+/// Counts the mandatory candidates and the indivisible ones, and of each other priority the first
+/// that have `enough` tokens, where one counts for `most_each` at most.
+fn until(
+    candidates: &mut [Candidate],
+    counter: &dyn Counter,
+    enough: u64,
+    most_each: u64,
+) -> Result<(), CompileError> {
     for group in candidates.chunk_by_mut(|a, b| a.entry.priority == b.entry.priority) {
         let mut sum = 0;
         for batch in group.chunks_mut(BATCH) {
@@ -33,8 +52,7 @@ pub(crate) fn within_reach(
                 .par_iter_mut()
                 .filter(|it| it.omitted.is_none() && !it.is_counted() && is_due(it));
             due.map(|it| measure(it, counter)).find_first(Result::is_err).transpose()?;
-            // A few huge files must not hide the rest.
-            sum += batch.iter().map(|it| it.entry.tokens.min(room / 2 + 1)).sum::<u64>();
+            sum += batch.iter().map(|it| it.entry.tokens.min(most_each)).sum::<u64>();
         }
     }
     Ok(())

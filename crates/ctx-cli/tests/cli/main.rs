@@ -3,6 +3,7 @@
 mod architecture;
 #[cfg(unix)]
 mod checks;
+mod choosing;
 mod classifier;
 mod compile;
 #[cfg(unix)]

@@ -104,7 +104,6 @@ fn apply(client: &Client, words: &[&str]) -> Vec<Value> {
 
 #[track_caller]
 fn assert_within_a_fifth(predicted: f64, seen: f64) {
-    println!("{predicted} predicted, {seen} seen");
     assert!(
         seen > 0.0 && (predicted / seen - 1.0).abs() < 0.2,
         "{predicted} predicted, {seen} seen"

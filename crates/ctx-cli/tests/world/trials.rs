@@ -179,14 +179,13 @@ impl Stage<'_> {
         let end = if recalls { vec![search, tell] } else { vec![Answer::text("123456-654321")] };
         self.provider.reset((0..3).flat_map(batch).chain(end));
         let (status, report) = self.trial(&[]).await;
-        println!("{report:#}");
         let holds: Vec<bool> = report["assumptions"]
             .as_array()
             .unwrap()
             .iter()
             .map(|own| own["holds"] == true)
             .collect();
-        assert_eq!(status, i32::from(holds.contains(&false)));
+        assert_eq!(status, i32::from(holds.contains(&false)), "{report:#}");
         holds
     }
 }
