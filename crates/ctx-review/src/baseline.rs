@@ -17,6 +17,8 @@ pub const SHALLOW: &str =
 pub enum Found {
     /// The user named it.
     Given,
+    /// It is the merge-base with the one that the user named, which has moved on.
+    MergeBase,
     /// The reflog says that the branch was created there.
     BranchCreation,
     /// It is the merge-base with the repository's default branch.
@@ -33,6 +35,7 @@ impl fmt::Display for Found {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Given => "as given",
+            Self::MergeBase => "the merge-base with the given base",
             Self::BranchCreation => "where the branch was created, by the reflog",
             Self::DefaultBranch => "the merge-base with the default branch",
             Self::EmptyTree => "the empty tree, before the first commit",
@@ -74,7 +77,7 @@ pub struct Range {
 }
 
 impl Repository {
-    /// The range of a review.
+    /// The range of a review. It starts where the target left `base`, as `git diff base...target` does.
     pub fn range(
         &self,
         base: Option<&str>,
@@ -84,7 +87,7 @@ impl Repository {
         let revision = target.unwrap_or("HEAD");
         let target = self.git.commit(revision)?;
         let (id, found) = if let Some(base) = base {
-            (self.git.commit(base)?, Found::Given)
+            self.merge_base(base, &target)?
         } else {
             let named = self.git.text(&["rev-parse", "--symbolic-full-name", revision]).ok();
             let named = named.and_then(|name| name.strip_prefix("refs/heads/").map(String::from));
@@ -93,6 +96,10 @@ impl Repository {
                 self.creation(branch.clone(), &target),
                 self.fork_point(branch.as_deref(), &target),
             ) {
+                // After a rebase or a merge, the commits since its creation include others' work.
+                (Ok(id), Some(fork)) if fork != target && self.is_before(&id, &fork) => {
+                    (fork, Found::DefaultBranch)
+                }
                 (Ok(id), _) if id != target => (id, Found::BranchCreation),
                 (_, Some(id)) if id != target => (id, Found::DefaultBranch),
                 (Ok(id), _) => (id, Found::BranchCreation),
@@ -101,6 +108,34 @@ impl Repository {
             }
         };
         Ok(Range { base: Baseline { id: Some(id), found }, target })
+    }
+
+    /// The range from `base` itself, whatever it shares with the target.
+    pub fn exact_range(&self, base: &str, target: Option<&str>) -> Result<Range, RepositoryError> {
+        self.check_readable()?;
+        let base = Baseline { id: Some(self.named_base(base)?), found: Found::Given };
+        Ok(Range { base, target: self.git.commit(target.unwrap_or("HEAD"))? })
+    }
+
+    /// The commit that `name` means. A CI job's clone often has a branch only as `origin/name`.
+    fn named_base(&self, name: &str) -> Result<String, RepositoryError> {
+        let remote = |error| self.git.commit(&format!("refs/remotes/origin/{name}")).or(Err(error));
+        Ok(self.git.commit(name).or_else(remote)?)
+    }
+
+    fn merge_base(&self, base: &str, target: &str) -> Result<(String, Found), RepositoryError> {
+        let given = self.named_base(base)?;
+        match self.git.text(&["merge-base", &given, target]) {
+            Ok(id) if id == given => Ok((id, Found::Given)),
+            Ok(id) => Ok((id, Found::MergeBase)),
+            Err(_) if self.is_shallow() => Err(RepositoryError::NoMergeBase(SHALLOW)),
+            Err(_) => Err(RepositoryError::NoMergeBase("their histories are unrelated")),
+        }
+    }
+
+    /// Whether `earlier` is an ancestor of another commit, `later`.
+    fn is_before(&self, earlier: &str, later: &str) -> bool {
+        earlier != later && self.git.text(&["merge-base", "--is-ancestor", earlier, later]).is_ok()
     }
 
     /// The baseline of the work that ends at `head`.

@@ -19,6 +19,7 @@
 pub mod architecture;
 mod baseline;
 mod changes;
+mod commits;
 pub mod coverage;
 mod diff;
 mod paths;
@@ -28,8 +29,10 @@ mod snapshot;
 
 pub use baseline::{Baseline, Found, Range, SHALLOW};
 pub use changes::{Change, ChangeKind};
-pub use diff::{FileDiff, Line, LineKind};
+pub use commits::Commit;
+pub use ctx_rank::Role;
+pub use diff::{FileDiff, Line, LineKind, reading_order};
 pub use paths::is_test;
-pub use repository::{Commit, Repository, RepositoryError, Uncommitted};
+pub use repository::{Repository, RepositoryError, Uncommitted};
 pub use review::{Comparison, Review, Section};
 pub use snapshot::Snapshot;

@@ -9,9 +9,6 @@ use ctx_git::{Git, GitError};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-/// A report lists no more commits than this.
-const MAX_COMMITS: usize = 1_000;
-
 /// One working tree of a git repository.
 #[derive(Clone, Debug)]
 pub struct Repository {
@@ -37,6 +34,8 @@ pub enum RepositoryError {
     Io { path: PathBuf, cause: io::Error },
     #[error("{0}; name the commit to compare with, as in --base main")]
     NoBase(&'static str),
+    #[error("the base and the target have no commit in common: {0}")]
+    NoMergeBase(&'static str),
 }
 
 impl RepositoryError {
@@ -61,15 +60,6 @@ impl Uncommitted {
     pub fn names(&self) -> BTreeSet<&String> {
         self.staged.iter().chain(&self.unstaged).chain(&self.untracked).collect()
     }
-}
-
-/// A commit, for a list.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Commit {
-    /// Its full id.
-    pub id: String,
-    /// The first line of its message.
-    pub subject: String,
 }
 
 impl Repository {
@@ -174,26 +164,5 @@ impl Repository {
             }
         }
         Ok(found)
-    }
-
-    /// The commits that `target` has and `base` lacks, newest first, up to a thousand.
-    pub fn commits(
-        &self,
-        base: Option<&str>,
-        target: &str,
-        masker: &Masker,
-    ) -> Result<Vec<Commit>, RepositoryError> {
-        let (most, without) =
-            (format!("--max-count={MAX_COMMITS}"), base.map(|id| format!("^{id}")));
-        let mut arguments = vec!["rev-list", "--encoding=UTF-8", "--format=%H %s", &most, target];
-        arguments.extend(without.as_deref());
-        arguments.push("--");
-        let listed = self.git.text(&arguments)?;
-        let commit = |line: &str| {
-            let (id, subject) = line.split_once(' ').unwrap_or((line, ""));
-            (id != "commit")
-                .then(|| Commit { id: id.into(), subject: masker.mask(subject).text.into() })
-        };
-        Ok(listed.lines().filter_map(commit).collect())
     }
 }

@@ -8,7 +8,8 @@ use serde::Serialize;
 
 use crate::architecture::{self, Check};
 use crate::coverage::{Coverage, Stamp};
-use crate::{Commit, FileDiff, LineKind, Range, Repository, RepositoryError, Uncommitted, diff};
+use crate::commits::to_the_minute;
+use crate::{Commit, FileDiff, Range, Repository, RepositoryError, Uncommitted, diff};
 
 /// A part of a report that may not have been collected.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -49,11 +50,18 @@ pub struct Comparison {
 
 /// What changed between two commits.
 #[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Review {
     /// Which two.
     #[serde(flatten)]
     pub range: Range,
-    /// The commits between them, newest first.
+    /// When the base was committed, as a commit's `date` is. Null if it is the empty tree.
+    pub base_date: Option<String>,
+    /// When the target was committed.
+    pub target_date: Option<String>,
+    /// How many commits are between them.
+    pub commit_count: usize,
+    /// The newest thousand of them, newest first.
     pub commits: Vec<Commit>,
     /// The changed files.
     pub files: Vec<FileDiff>,
@@ -77,8 +85,7 @@ impl Review {
         let base =
             range.base.id.as_deref().ok_or(RepositoryError::NoBase("the base is unknown"))?;
         let trees = [repository.git.tree(base)?, repository.git.tree(&range.target)?];
-        let changes = repository.changes(&[base, &range.target])?;
-        let files = diff::diffs(repository, changes, trees.each_ref(), masker)?;
+        let files = diff::diffs(repository, [base, &range.target], trees.each_ref(), masker)?;
         let [before, after] =
             trees.each_ref().map(|tree| match architecture::check_committed(repository, tree) {
                 Ok(Some(check)) => Section::Available(check.masked(masker)),
@@ -87,6 +94,9 @@ impl Review {
             });
         let [_, target_tree] = trees;
         Ok(Self {
+            base_date: range.base.commit().and_then(|base| repository.date_of(base)),
+            target_date: repository.date_of(&range.target),
+            commit_count: repository.count_commits(range.base.commit(), &range.target)?,
             commits: repository.commits(range.base.commit(), &range.target, masker)?,
             excluded: repository.uncommitted(masker)?,
             coverage: Section::without("it was not collected"),
@@ -99,17 +109,21 @@ impl Review {
 
     /// Its main facts, each with a name.
     pub fn facts(&self) -> [(&'static str, String); 6] {
-        let count = |kind| self.files.iter().map(|file| file.count(kind)).sum::<usize>();
         let (commits, files) =
-            (counted(self.commits.len(), "commit"), counted(self.files.len(), "file"));
+            (counted(self.commit_count, "commit"), counted(self.files.len(), "file"));
         let coverage = self.coverage.get().map(ToString::to_string);
         let architecture = self.architecture.after.get().map(ToString::to_string);
         let shown =
             |part: Result<String, &str>| part.unwrap_or_else(|why| format!("unavailable: {why}"));
-        let (added, removed) = (count(LineKind::Added), count(LineKind::Removed));
+        let added: usize = self.files.iter().map(|file| file.added).sum();
+        let removed: usize = self.files.iter().map(|file| file.removed).sum();
+        let dated = |end: String, date: &Option<String>| match date {
+            Some(date) => format!("{end}, committed {}", to_the_minute(date)),
+            None => end,
+        };
         [
-            ("Base", self.range.base.to_string()),
-            ("Target", format!("{:.12}", self.range.target)),
+            ("Base", dated(self.range.base.to_string(), &self.base_date)),
+            ("Target", dated(format!("{:.12}", self.range.target), &self.target_date)),
             ("Changes", format!("{commits}, {files}, +{added} -{removed}")),
             ("Excluded", counted(self.excluded.names().len(), "uncommitted file")),
             ("Coverage", shown(coverage)),

@@ -1,49 +1,104 @@
-//! Changed files as highlighted tables.
+//! Changed files as an index, and as tables of their lines.
 
+use ctx_core::text::counted;
 use ctx_review::coverage::Covered;
-use ctx_review::{FileDiff, Line, LineKind};
+use ctx_review::{FileDiff, Line, LineKind, Role, reading_order};
 use maud::{Markup, html};
-use synoptic::TokOpt;
+use rayon::prelude::*;
 
-/// A browser gets slow beyond this many lines. The JSON has them all.
-const PAGE_LINES: usize = 30_000;
-/// A file with more is folded.
+use super::highlight;
+use super::room::Share;
+
+/// A file with more lines is folded.
 const OPEN_LINES: usize = 400;
-/// A longer line is generated, and is not highlighted.
-const HIGHLIGHTED_BYTES: usize = 500;
-/// Nor is a side of a file that has more lines than this to go through.
-const HIGHLIGHTED_LINES: usize = 3_000;
+/// A group with more files is folded in the index.
+const OPEN_FILES: usize = 60;
 
-pub(super) fn files(files: &[FileDiff]) -> Markup {
-    let mut room = PAGE_LINES;
+pub(super) fn index(shares: &[Share]) -> Markup {
     html! {
-        @for diff in files { (file(diff, &mut room)) }
-        @if files.is_empty() { p.muted { "No file differs." } }
+        @for group in groups(shares) {
+            details open[group.len() <= OPEN_FILES] {
+                summary { (title(group)) ", " (counted(group.len(), "file")) " " (counts(group)) }
+                table.index { @for share in group { (index_row(share)) } }
+            }
+        }
+        @if shares.is_empty() { p.muted { "No file differs." } }
     }
 }
 
-fn file(diff: &FileDiff, room: &mut usize) -> Markup {
-    let size: usize = diff.hunks.iter().map(Vec::len).sum();
-    let fits = room.checked_sub(size).map(|left| *room = left).is_some();
-    let extension = diff.change.path.rsplit('.').next().unwrap_or_default();
-    html! { details.file open[fits && size <= OPEN_LINES] {
+fn index_row(share: &Share) -> Markup {
+    let diff = share.diff;
+    let lines = diff.hunks.iter().flatten();
+    let uncovered = lines.filter(|line| line.coverage == Some(Covered::Uncovered)).count();
+    html! { tr {
+        td {
+            a href={ "#" (share.anchor) } { code { (diff.change.path) } }
+            " " span.muted { (diff.change.what()) }
+            @if share.shown < share.lines {
+                " " span.tag { @if share.shown == 0 { "not shown" } @else { "shown in part" } }
+            } @else if diff.note.is_some() && share.lines == 0 {
+                " " span.tag { "no lines" }
+            }
+            @if uncovered > 0 { " " span.tag.bad { (uncovered) " uncovered" } }
+        }
+        td.name { (counts(std::slice::from_ref(share))) }
+    } }
+}
+
+pub(super) fn files(shares: &[Share]) -> Markup {
+    html! { @for group in groups(shares) {
+        h3 { (title(group)) }
+        @for file in group.par_iter().map(file).collect::<Vec<_>>() { (file) }
+    } }
+}
+
+fn groups<'a>(shares: &'a [Share]) -> impl Iterator<Item = &'a [Share<'a>]> {
+    shares.chunk_by(|a, b| reading_order(a.diff.role) == reading_order(b.diff.role))
+}
+
+fn title(group: &[Share]) -> &'static str {
+    match group[0].diff.role {
+        Role::Code => "Source",
+        Role::Tests => "Tests",
+        Role::Project | Role::Boilerplate | Role::Overview | Role::Docs => "Docs and project files",
+        Role::Data => "Data and settings",
+        Role::Generated => "Generated",
+    }
+}
+
+fn counts(shares: &[Share]) -> Markup {
+    let sum = |count: fn(&FileDiff) -> usize| -> usize {
+        shares.iter().map(|share| count(share.diff)).sum()
+    };
+    html! { span.good { "+" (sum(|diff| diff.added)) } " " span.bad { "−" (sum(|diff| diff.removed)) } }
+}
+
+fn file(share: &Share) -> Markup {
+    let diff = share.diff;
+    let left_out = share.lines - share.shown;
+    let is_open = left_out == 0 && share.lines <= OPEN_LINES && diff.role != Role::Generated;
+    html! { details.file open[is_open] {
         summary {
             code { (diff.change.path) } " " span.tag { (diff.change.what()) } " "
-            span.good { "+" (diff.count(LineKind::Added)) } " "
-            span.bad { "−" (diff.count(LineKind::Removed)) }
+            (counts(std::slice::from_ref(share)))
         }
-        @if let Some(note) = &diff.note { p.muted { "Note: " (note) "." } }
-        @if fits {
-            table.diff { (hunks(diff, extension)) }
-        } @else {
-            p.muted { "Too long for this page. Its lines are in the JSON." }
+        // A link to something inside a folded element unfolds it.
+        div id=(share.anchor) {
+            @if let Some(note) = &diff.note { p.muted { "Note: " (note) "." } }
+            @if share.shown > 0 { table.diff { (hunks(share)) } }
+            @if left_out > 0 {
+                p.muted { "This page has no room for " (counted(left_out, "line")) " of this file. The JSON has them." }
+            }
         }
     } }
 }
 
-fn hunks(diff: &FileDiff, extension: &str) -> Markup {
-    let mut old = highlight(diff, 0, extension).into_iter();
-    let mut new = highlight(diff, 1, extension).into_iter();
+fn hunks(share: &Share) -> Markup {
+    let lines: Vec<&Line> = share.diff.hunks.iter().flatten().take(share.shown).collect();
+    let [mut old, mut new] = [0, 1].map(|side| {
+        let coloured = share.is_coloured.then(|| highlight::side(share.diff, &lines, side));
+        coloured.unwrap_or_default().into_iter()
+    });
     let mut row = |line: &Line| {
         let (class, sign, code) = match line.kind {
             LineKind::Context => ("", "", new.next()),
@@ -59,63 +114,14 @@ fn hunks(diff: &FileDiff, extension: &str) -> Markup {
                 None => td {},
             }
             td { (sign) }
-            td { (code.unwrap_or_default()) }
+            td { @match code { Some(code) => (code), None => (line.text) } }
         } }
     };
-    html! { @for lines in &diff.hunks { tbody { @for line in lines { (row(line)) } } } }
-}
-
-/// The lines that are shown of the base (0) or the target (1). Each side is read as a text of its
-/// own, with the lines between the hunks that can open or close a string or a comment.
-fn highlight(diff: &FileDiff, side: usize, extension: &str) -> Vec<Markup> {
-    let language = match extension {
-        "mts" | "cts" => "ts",
-        "jsx" | "mjs" | "cjs" => "js",
-        other => other,
-    };
-    let shown =
-        diff.hunks.iter().flatten().filter(|line| (line.kind == LineKind::Removed) == (side == 0));
-    let (mut all, mut read, mut done) = (diff.texts[side].lines(), Vec::new(), 0);
-    for line in shown.clone() {
-        let between = all
-            .by_ref()
-            .take(line.number - done - 1)
-            .filter(|it| it.contains(['"', '\'', '`', '*']));
-        read.extend(between.map(|text| (text, false)));
-        read.push((&line.text, true));
-        all.next();
-        done = line.number;
-    }
-    let highlighter = (!read.is_empty() && read.len() <= HIGHLIGHTED_LINES)
-        .then(|| synoptic::from_extension(language, 4));
-    let Some(mut highlighter) = highlighter.flatten() else {
-        return shown.map(|line| html! { (line.text) }).collect();
-    };
-    let short = |text: &&str| {
-        if text.len() > HIGHLIGHTED_BYTES { String::new() } else { text.replace('\t', "    ") }
-    };
-    let texts: Vec<String> = read.iter().map(|(text, _)| short(text)).collect();
-    highlighter.run(&texts);
-    let line = |(at, (text, (whole, _))): (usize, (&String, (&str, bool)))| {
-        let tokens = highlighter.line(at, text);
-        // A reviewer must see every character, whatever the highlighter made of them.
-        if text.is_empty()
-            || tokens.iter().map(|token| &**token.text()).collect::<String>() != *text
-        {
-            return html! { (whole) };
-        }
-        html! { @for token in tokens { @match token {
-            TokOpt::Some(text, kind) if ["keyword", "string", "comment", "digit"].contains(&&*kind) => {
-                span class=(kind) { (text) }
-            }
-            other => (other.text()),
-        } } }
-    };
-    texts
-        .iter()
-        .zip(read)
-        .enumerate()
-        .filter(|(_, (_, (_, is_shown)))| *is_shown)
-        .map(line)
-        .collect()
+    let mut left = share.shown;
+    let shown = share.diff.hunks.iter().map_while(|hunk| {
+        let part = &hunk[..hunk.len().min(left)];
+        left -= part.len();
+        (!part.is_empty()).then_some(part)
+    });
+    html! { @for lines in shown { tbody { @for line in lines { (row(line)) } } } }
 }

@@ -1,7 +1,7 @@
 //! The crates of a Cargo workspace, from their manifests. Running cargo could run the project's
 //! own wrappers, so it is not asked.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use ctx_core::text::line_at;
@@ -23,6 +23,8 @@ type Dependencies = BTreeMap<Spanned<String>, Value>;
 struct Manifest {
     package: Option<Package>,
     workspace: Option<Workspace>,
+    lib: Target,
+    bin: Vec<Target>,
     dependencies: Dependencies,
     build_dependencies: Dependencies,
     target: BTreeMap<String, Manifest>,
@@ -34,6 +36,35 @@ struct Manifest {
 #[derive(Deserialize)]
 struct Package {
     name: String,
+    edition: Option<Value>,
+}
+
+#[derive(Default, Deserialize)]
+struct Target {
+    name: Option<String>,
+    path: Option<String>,
+}
+
+/// Where the crates of one package start. A file that is there by default may not exist.
+pub(super) struct Targets {
+    pub(super) library: PathBuf,
+    /// As code writes it.
+    pub(super) library_name: String,
+    pub(super) programs: BTreeSet<PathBuf>,
+    pub(super) is_2015: bool,
+}
+
+/// The targets of the package in `folder`.
+pub(super) fn targets(project: &Path, folder: &Path) -> Result<Targets, CheckError> {
+    let (_, Manifest { package, lib, bin, .. }) = manifest(project, folder)?;
+    let place = |path: &str| paths::tidy(&folder.join(path));
+    let named = bin.iter().filter_map(|program| program.path.as_deref());
+    let programs = named.chain(["src/main.rs", "build.rs"]).map(place).collect();
+    let edition = package.as_ref().and_then(|package| package.edition.as_ref());
+    let is_2015 = edition.is_none_or(|edition| edition.as_str() == Some("2015"));
+    let name = lib.name.or(package.map(|package| package.name)).unwrap_or_default();
+    let library = place(lib.path.as_deref().unwrap_or("src/lib.rs"));
+    Ok(Targets { library, library_name: name.replace('-', "_"), programs, is_2015 })
 }
 
 #[derive(Default, Deserialize)]
@@ -73,6 +104,10 @@ pub(super) fn read(
         (folder.clone(), by_folder.unwrap_or_else(|| member.name.clone()))
     };
     let slices: BTreeMap<_, _> = crates.iter().map(slice).collect();
+    // One crate has no other to import from. Unless it has a box, its modules are the slices.
+    if slices.len() == 1 && !slices.values().any(|name| diagram.boxes.contains_key(name)) {
+        return Ok(BTreeMap::new());
+    }
     for (folder, Crate { file, needs, .. }) in crates {
         let from = &slices[&folder];
         code.imports.extend(needs.into_iter().filter_map(|(line, specifier, folder)| {
@@ -127,7 +162,7 @@ fn members(
         // What a member needs from inside the workspace is a member too.
         pending.extend(needs.iter().map(|need| need.2.clone()).filter(|f| folders.contains(&&**f)));
         crates
-            .extend(manifest.package.map(|Package { name }| (folder, Crate { file, name, needs })));
+            .extend(manifest.package.map(|Package { name, .. }| (folder, Crate { file, name, needs })));
     }
     Ok(crates)
 }

@@ -1,19 +1,23 @@
-//! Walks a project's code to find its slices, and every import from one into another.
+//! Finds a project's slices, and every import from one into another, in each language.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use ctx_git::Git;
+use ctx_rank::Role;
 use rayon::prelude::*;
 
 use super::config::Config;
-use super::imports::Code;
+use super::imports::{Code, SliceAt, Source};
 use super::unresolved::Names;
-use super::{CheckError, Diagram, cargo, python, scripts};
+use super::{CheckError, Diagram, cargo, go, python, rust, scripts, walk};
 use crate::paths;
 
 pub(super) const PACKAGE: &str = "package.json";
-const MAX_FILES: usize = 500_000;
+
+/// Whether the check can read a file of this name.
+pub(super) fn is_source(name: &str) -> bool {
+    scripts::is_source(name) || python::is_source(name) || go::is_source(name) || rust::is_source(name)
+}
 
 /// `is_drawing` says that the diagram is about to get a box for each slice.
 pub(super) fn read(
@@ -23,52 +27,116 @@ pub(super) fn read(
     is_drawing: bool,
 ) -> Result<Code, CheckError> {
     let root = project.join(&config.root);
-    let files = walk(project, &root)?;
+    let mut files = walk::files(project, &root)?;
     let mut code = Code::default();
     let crates = cargo::read(project, &root, &files, diagram, &mut code)?;
+    if !crates.is_empty() {
+        // The manifests say all that one crate can take from another.
+        files.retain(|name, _| !rust::is_source(name));
+    }
     // A script inside a crate's folder belongs to that crate's slice.
-    let slice_of = |path: &Path| {
+    let slice_at = |path: &Path| {
         let mut folders = path.ancestors().take_while(|&folder| folder != root);
         let in_crate = folders.find_map(|folder| crates.get(folder)).cloned();
         in_crate.or_else(|| Some(config.slice_of(&paths::within(&root, path)?)?.into()))
     };
-    let sources = files.iter().filter(|(name, _)| scripts::is_source(name));
-    let sources: Vec<_> =
-        sources.filter_map(|(name, path)| Some((&**name, &**path, slice_of(path)?))).collect();
+    let (sources, outside) = sources(&files, &slice_at);
+    code.outside = outside;
+    let in_language = |is_source: fn(&str) -> bool| -> Vec<Source> {
+        sources.iter().filter(|source| is_source(source.name)).cloned().collect()
+    };
+    read_scripts(project, config, &files, &in_language(scripts::is_source), &slice_at, &mut code);
+
+    // Folders of tools beside other code need no boxes, until one in that language has a box.
+    let is_first_drawing = is_drawing && diagram.boxes.is_empty();
+    let has_box = |source: &Source| diagram.boxes.contains_key(&source.slice);
+    let has_no_box = code.slices.is_empty() && !sources.iter().any(has_box);
+    let is_checked = |sources: &[Source]| is_first_drawing || has_no_box || sources.iter().any(has_box);
+    let packages = in_language(go::is_source);
+    if is_checked(&packages) {
+        go::read(project, &packages, &slice_at, &mut code)?;
+    }
+    let modules = in_language(rust::is_source);
+    if is_checked(&modules) {
+        rust::read(project, &modules, &slice_at, &mut code)?;
+        code.seen.extend(modules.iter().map(|module| module.name.into()));
+    }
+    // Python scripts are common inside the slices of other languages, so that box must be its own.
+    let mut modules = in_language(python::is_source);
+    let has_own_box = |source: &Source| has_box(source) && !code.slices.contains_key(&source.slice);
+    if !(is_first_drawing || code.slices.is_empty() || modules.iter().any(has_own_box)) {
+        modules.retain(|module| code.slices.contains_key(&module.slice));
+    }
+    read_python(project, &root, &modules, &mut code);
+    code.unread = unread(&files, &code.seen, &slice_at);
+    Ok(code)
+}
+
+/// The source files that are in a slice, and how many are in none.
+fn sources<'a>(
+    files: &'a BTreeMap<String, PathBuf>,
+    slice_at: SliceAt,
+) -> (Vec<Source<'a>>, usize) {
+    let mut sources = Vec::new();
+    let mut outside = 0;
+    for (name, path) in files.iter().filter(|(name, _)| is_source(name)) {
+        let place = if rust::is_source(name) { rust::as_folder(path) } else { path.clone() };
+        match slice_at(&place) {
+            Some(slice) => sources.push(Source { name, path, slice }),
+            None => outside += 1,
+        }
+    }
+    (sources, outside)
+}
+
+/// How many files of code in the slices' folders were not read, by extension.
+fn unread(
+    files: &BTreeMap<String, PathBuf>,
+    seen: &BTreeSet<String>,
+    slice_at: SliceAt,
+) -> BTreeMap<String, usize> {
+    let mut counts = BTreeMap::new();
+    for (name, path) in files.iter().filter(|(name, _)| !seen.contains(*name)) {
+        let extension = path.extension().unwrap_or_default().to_string_lossy();
+        // Declarations are skipped on purpose, and these other files have no imports to check.
+        let has_imports = !name.contains(".d.") && !["sh", "sql", "ps1"].contains(&&*extension);
+        if has_imports && Role::of(name, "") == Role::Code && slice_at(path).is_some() {
+            *counts.entry(extension.into_owned()).or_default() += 1;
+        }
+    }
+    counts
+}
+
+fn read_scripts(
+    project: &Path,
+    config: &Config,
+    files: &BTreeMap<String, PathBuf>,
+    sources: &[Source],
+    slice_at: SliceAt,
+    code: &mut Code,
+) {
     let package = |(name, path): (&String, &PathBuf)| {
         let folder = path.parent().filter(|_| path.ends_with(PACKAGE))?.into();
-        Some((package_name(project, name)?, scripts::Package { folder, slice: slice_of(path) }))
+        Some((package_name(project, name)?, scripts::Package { folder, slice: slice_at(path) }))
     };
     let resolver = scripts::Resolver::new(
-        sources.iter().map(|(_, path, slice)| (*path, slice.as_str())).collect::<HashMap<_, _>>(),
+        sources.iter().map(|source| (source.path, &*source.slice)).collect(),
         files.iter().filter_map(package).collect(),
-        names(project, config, &files, sources.iter().map(|it| &*it.2)),
-        &slice_of,
+        names(project, config, files, sources.iter().map(|source| &*source.slice)),
+        slice_at,
     );
-    let found: Vec<_> =
-        sources.par_iter().map(|(name, ..)| resolver.imports(project, name)).collect();
-    sources.iter().zip(found).for_each(|((name, _, slice), found)| code.add(name, slice, found));
+    let found: Vec<_> = sources.par_iter().map(|source| resolver.imports(project, source)).collect();
+    for (source, imports) in sources.iter().zip(found) {
+        code.add(source.name, &source.slice, imports);
+    }
+}
 
-    let modules = files.iter().filter(|(name, _)| python::is_source(name));
-    let mut modules: Vec<_> =
-        modules.filter_map(|(name, path)| Some((&**name, &**path, slice_of(path)?))).collect();
-    // Folders of helper scripts beside other code need no boxes, until one of them has one.
-    let has_own_box =
-        |slice: &String| diagram.boxes.contains_key(slice) && !code.slices.contains_key(slice);
-    let is_python_project = code.slices.is_empty()
-        || (is_drawing && diagram.boxes.is_empty())
-        || modules.iter().any(|it| has_own_box(&it.2));
-    modules.retain(|it| is_python_project || code.slices.contains_key(&it.2));
-    let modules: Vec<_> =
-        modules.iter().map(|(name, path, slice)| (*name, *path, &**slice)).collect();
-    let known = python::Modules::new(project, &root, &modules);
-    let found: Vec<_> =
-        modules.par_iter().map(|(name, _, slice)| known.imports(project, name, slice)).collect();
-    modules.iter().zip(found).for_each(|((name, _, slice), found)| code.add(name, slice, found));
-
-    let is_source = |name: &str| scripts::is_source(name) || python::is_source(name);
-    code.outside = files.iter().filter(|it| is_source(it.0) && slice_of(it.1).is_none()).count();
-    Ok(code)
+fn read_python(project: &Path, root: &Path, sources: &[Source], code: &mut Code) {
+    let modules = python::Modules::new(project, root, sources);
+    let found: Vec<_> = sources.par_iter().map(|source| modules.imports(project, source)).collect();
+    for (source, imports) in sources.iter().zip(found) {
+        code.add(source.name, &source.slice, imports);
+    }
 }
 
 fn names<'a>(
@@ -94,43 +162,4 @@ pub(super) fn package_name(project: &Path, manifest: &str) -> Option<String> {
     let json: serde_json::Value =
         serde_json::from_str(&super::file::read(project, manifest).ok()?).ok()?;
     json["name"].as_str().map(String::from)
-}
-
-/// The files under `root` that are neither ignored nor tests, by their names in `project`.
-fn walk(project: &Path, root: &Path) -> Result<BTreeMap<String, PathBuf>, CheckError> {
-    let shown = paths::within(project, root).unwrap_or_default();
-    root.read_dir()
-        .map_err(|cause| CheckError::unreadable(&format!("the root {shown}"), &cause))?;
-    let mut walk = ignore::WalkBuilder::new(root);
-    walk.git_global(false)
-        .ignore(false)
-        .filter_entry(|it| it.depth() == 0 || !is_skipped(it.path()));
-    let mut found = Vec::new();
-    for entry in walk.build() {
-        let entry = entry.map_err(|cause| CheckError::unreadable(&shown, &cause))?;
-        found.extend(
-            entry.file_type().is_some_and(|kind| kind.is_file()).then(|| entry.into_path()),
-        );
-        if found.len() > MAX_FILES {
-            return Err(CheckError::unreadable(&shown, &"it is over the limit of 500,000 files"));
-        }
-    }
-    // Git's ignore rules do not apply to tracked files, so those are added back. Outside a
-    // repository the command fails, and adds nothing.
-    let tracked =
-        Git::at(root).text(&["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]);
-    found.extend(tracked.unwrap_or_default().split('\0').map(|name| root.join(name)).filter(
-        |path| {
-            path.is_file() && !path.ancestors().take_while(|&above| above != root).any(is_skipped)
-        },
-    ));
-    let is_test = |path: &Path| paths::within(root, path).is_some_and(|name| paths::is_test(&name));
-    found.retain(|path| !is_test(path) || path.ends_with(cargo::MANIFEST));
-    Ok(found.into_iter().filter_map(|path| Some((paths::within(project, &path)?, path))).collect())
-}
-
-fn is_skipped(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
-    let is_built = name == b"dist" && !path.join(cargo::MANIFEST).exists();
-    is_built || name == b"node_modules" || name.starts_with(b".")
 }

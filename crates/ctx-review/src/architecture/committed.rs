@@ -7,7 +7,7 @@ use std::path::Path;
 use ctx_git::{Blob, Tree};
 
 use super::config::Config;
-use super::{CONFIG, Check, CheckError, MAX_FILE_BYTES, cargo, python, scripts};
+use super::{CONFIG, Check, CheckError, MAX_FILE_BYTES, cargo, code, go};
 use crate::{Repository, RepositoryError, paths};
 
 pub(crate) fn check(repository: &Repository, tree: &Tree) -> Result<Option<Check>, CheckError> {
@@ -25,10 +25,10 @@ pub(crate) fn check(repository: &Repository, tree: &Tree) -> Result<Option<Check
     write(repository, tree, &top, |name| {
         let path = Path::new(name);
         let is_manifest =
-            path.ends_with(cargo::MANIFEST) || path.extension() == Some("json".as_ref());
+            path.ends_with(cargo::MANIFEST) || path.ends_with(go::MANIFEST) || path.extension() == Some("json".as_ref());
         // Files outside the root are not read, but imports must still be seen to lead to them.
         let is_code =
-            scripts::is_source(name) || python::is_source(name) || name.ends_with(".d.ts");
+            code::is_source(name) || name.ends_with(".d.ts");
         name == diagram || is_manifest || (is_code && name.starts_with(project))
     })?;
     #[cfg(unix)]

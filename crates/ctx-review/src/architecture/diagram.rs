@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::Read;
+use std::ops::Range;
 
 use base64::Engine as _;
 use ctx_core::text::{Lines, clip};
@@ -141,7 +142,7 @@ pub(super) fn marked<'a>(
 }
 
 /// draw.io percent-encodes a page, deflates that, and writes the result in base64.
-pub(super) fn inflate(text: &str, room: &mut u64) -> Result<String, String> {
+fn inflate(text: &str, room: &mut u64) -> Result<String, String> {
     let packed =
         base64::prelude::BASE64_STANDARD.decode(text.split_whitespace().collect::<String>());
     let packed = packed.map_err(|error| error.to_string())?;
@@ -151,4 +152,23 @@ pub(super) fn inflate(text: &str, room: &mut u64) -> Result<String, String> {
     let left = room.checked_sub(read.map_err(|error| error.to_string())? as u64);
     *room = left.ok_or("the pages are over the limit of 64 MiB")?;
     Ok(percent_encoding::percent_decode(&encoded).decode_utf8_lossy().into())
+}
+
+/// Spans of a text, each with what replaces it.
+pub(super) type Edits = Vec<(Range<usize>, String)>;
+
+pub(super) fn edited(text: &str, mut edits: Edits) -> String {
+    edits.sort_by_key(|(span, _)| std::cmp::Reverse(span.start));
+    let mut text = text.to_owned();
+    edits.into_iter().for_each(|(span, new)| text.replace_range(span, &new));
+    text
+}
+
+/// draw.io opens a page that is not compressed just as well.
+pub(super) fn with_pages_inflated(text: &str) -> Option<String> {
+    let (document, mut room) = (Document::parse(text).ok()?, 8 * MAX_FILE_BYTES);
+    let packed = document.descendants().filter(|it| is_page(*it) && it.has_tag_name("diagram"));
+    let edit =
+        |page: Node| Some((page.first_child()?.range(), inflate(page.text()?, &mut room).ok()?));
+    Some(edited(text, packed.map(edit).collect::<Option<_>>()?))
 }

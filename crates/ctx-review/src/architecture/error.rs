@@ -23,6 +23,11 @@ impl Problem {
     pub(super) fn new(file: &str, line: usize, message: impl Into<String>) -> Self {
         Self { file: file.into(), line, message: message.into() }
     }
+
+    /// The problem of a file whose imports are not known.
+    pub(super) fn unchecked(file: &str, line: usize, why: &dyn fmt::Display) -> Self {
+        Self::new(file, line, format!("its imports cannot be checked: {why}"))
+    }
 }
 
 impl fmt::Display for Problem {
@@ -45,6 +50,16 @@ pub enum CheckError {
         "no usual folder here has code in two folders or more; write {CONFIG} with its `root`, and try again"
     )]
     NoSlices,
+    #[error(
+        "no file was read, since no slice under the root {0:?} has TypeScript, JavaScript, Vue, \
+        Svelte, Astro, Python, Go or Rust; see `root` and `slices` in {CONFIG}"
+    )]
+    NothingRead(String),
+    #[error(
+        "nothing was written, since git ignores {0} and a clone would lack it; \
+        `git check-ignore -v {0}` shows the rule to change"
+    )]
+    Ignored(String),
     #[error("{0} projects have a {CONFIG}; run this in the folder of one")]
     Ambiguous(usize),
     #[error(transparent)]

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use tree_sitter::{Node, Parser};
 
 use super::Problem;
-use super::imports::Import;
+use super::imports::{Import, Source};
 
 pub(super) fn is_source(name: &str) -> bool {
     Path::new(name).extension().is_some_and(|it| it == "py")
@@ -24,12 +24,13 @@ pub(super) struct Modules<'a> {
 
 impl<'a> Modules<'a> {
     /// `files` are those under `root` that are in a slice.
-    pub(super) fn new(project: &Path, root: &Path, files: &[(&str, &Path, &'a str)]) -> Self {
+    pub(super) fn new(project: &Path, root: &Path, files: &'a [Source]) -> Self {
         let mut starts: Vec<PathBuf> =
             root.ancestors().take_while(|it| it.starts_with(project)).map(PathBuf::from).collect();
         let (mut slices, mut folders) = (HashMap::new(), HashMap::new());
         let is_package = |folder: &Path| folder.join("__init__.py").exists();
-        for &(_, path, slice) in files {
+        for Source { path, slice, .. } in files {
+            let slice = slice.as_str();
             let folder = path.with_file_name("");
             if path.ends_with("__init__.py") {
                 slices.insert(folder.clone(), slice);
@@ -47,16 +48,14 @@ impl<'a> Modules<'a> {
         Self { slices, folders, starts }
     }
 
-    /// The imports of the file `name`, which is in the slice `from`, from other slices.
+    /// The imports of `source` from other slices.
     pub(super) fn imports(
         &self,
         project: &Path,
-        name: &str,
-        from: &str,
+        source: &Source,
     ) -> Result<Vec<Import>, Problem> {
-        let unknown = |line, why: &dyn std::fmt::Display| {
-            Problem::new(name, line, format!("its imports cannot be checked: {why}"))
-        };
+        let name = source.name;
+        let unknown = |line, why: &dyn std::fmt::Display| Problem::unchecked(name, line, why);
         let text = super::file::read(project, name).map_err(|error| unknown(1, &error))?;
         let mut imports = Vec::new();
         for (line, module, member) in
@@ -81,14 +80,8 @@ impl<'a> Modules<'a> {
                         self.slices.get(&it).or(self.folders.get(&it).filter(|_| dots > 0))
                     })
             };
-            if let Some(&to) = starts.iter().find_map(longest).filter(|&&to| to != from) {
-                imports.push(Import {
-                    from: from.into(),
-                    to: to.into(),
-                    file: name.into(),
-                    line,
-                    specifier: module.into(),
-                });
+            if let Some(&to) = starts.iter().find_map(longest).filter(|&&to| to != source.slice) {
+                imports.push(source.import(to, line, module));
             }
         }
         imports.dedup_by(|a, b| (a.line, &a.to) == (b.line, &b.to));

@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use roxmltree::{Document, Node};
 
-use super::diagram::{inflate, is_page, marked};
+use super::diagram::{Edits, edited, is_page, marked, with_pages_inflated};
 use super::layout::{BOX_HEIGHT, Layout, Place};
-use super::{Check, Edge, MAX_FILE_BYTES};
+use super::{Check, Edge};
 
 /// A diagram with nothing in it.
 pub(super) const BLANK: &str = r#"<mxfile>
@@ -21,8 +21,6 @@ pub(super) const BLANK: &str = r#"<mxfile>
   </diagram>
 </mxfile>
 "#;
-
-type Edits = Vec<(Range<usize>, String)>;
 
 /// `text` with the boxes and arrows that `check` found to be missing, and without those that are spare.
 pub(super) fn redrawn(text: &str, check: &Check) -> Option<String> {
@@ -48,22 +46,6 @@ pub(super) fn redrawn(text: &str, check: &Check) -> Option<String> {
         cells.iter().flat_map(|cell| [indent, cell]).collect(),
     ));
     Some(edited(&text, edits))
-}
-
-fn edited(text: &str, mut edits: Edits) -> String {
-    edits.sort_by_key(|(span, _)| std::cmp::Reverse(span.start));
-    let mut text = text.to_owned();
-    edits.into_iter().for_each(|(span, new)| text.replace_range(span, &new));
-    text
-}
-
-/// draw.io opens a page that is not compressed just as well.
-fn with_pages_inflated(text: &str) -> Option<String> {
-    let (document, mut room) = (Document::parse(text).ok()?, 8 * MAX_FILE_BYTES);
-    let packed = document.descendants().filter(|it| is_page(*it) && it.has_tag_name("diagram"));
-    let edit =
-        |page: Node| Some((page.first_child()?.range(), inflate(page.text()?, &mut room).ok()?));
-    Some(edited(text, packed.map(edit).collect::<Option<_>>()?))
 }
 
 /// `span`, with the line break and the indentation before it.

@@ -1,5 +1,6 @@
 //! The result of a check.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use ctx_core::text::counted;
@@ -9,6 +10,7 @@ use serde::Serialize;
 
 use super::Problem;
 use super::layout::Place;
+use super::diagram::with_pages_inflated;
 
 /// A folder of code, or a box, and mostly both.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -51,6 +53,8 @@ pub struct Check {
     pub files: usize,
     /// How many source files under the root are in no slice, and so were not read.
     pub outside: usize,
+    /// How many other files of code in the slices' folders were not read, by extension.
+    pub unread: BTreeMap<String, usize>,
     /// Every slice and box.
     pub slices: Vec<Slice>,
     /// Every dependency and arrow.
@@ -59,6 +63,9 @@ pub struct Check {
     pub problems: Vec<Problem>,
     /// The arrows that nothing uses. Under `strict` they are problems instead.
     pub unused: Vec<Problem>,
+    /// The text of the diagram's file.
+    #[serde(skip)]
+    pub drawing: String,
 }
 
 impl fmt::Display for Check {
@@ -66,7 +73,12 @@ impl fmt::Display for Check {
         let slices = self.slices.iter().filter(|slice| slice.has_code).count();
         let (problems, files) =
             (counted(self.problems.len(), "problem"), counted(self.files, "file"));
-        write!(f, "{problems} in {} ({files})", counted(slices, "slice"))
+        write!(f, "{problems} in {} ({files})", counted(slices, "slice"))?;
+        for (at, (extension, count)) in self.unread.iter().enumerate() {
+            let before = if at == 0 { "; not read:" } else { "," };
+            write!(f, "{before} {}", counted(*count, &format!(".{extension} file")))?;
+        }
+        Ok(())
     }
 }
 
@@ -78,6 +90,9 @@ impl Check {
         for text in names.chain(ends).chain(problems.flat_map(|p| [&mut p.file, &mut p.message])) {
             *text = masker.mask(text).text.into_owned();
         }
+        // The masker cannot see into a compressed page.
+        let drawing = with_pages_inflated(self.drawing.trim_start()).unwrap_or_default();
+        self.drawing = masker.mask(&drawing).text.into_owned();
         self
     }
 }

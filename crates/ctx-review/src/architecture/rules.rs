@@ -52,7 +52,8 @@ pub(super) fn judge(config: &Config, diagram: &Diagram, mut code: Code) -> Check
         problems.append(&mut unused);
     }
     problems.sort();
-    Check { files: code.files, outside: code.outside, slices, edges, problems, unused }
+    let Code { files, outside, unread, .. } = code;
+    Check { files, outside, unread, slices, edges, problems, unused, drawing: String::new() }
 }
 
 fn match_slices(diagram: &Diagram, code: &Code, problems: &mut Vec<Problem>) -> Vec<Slice> {

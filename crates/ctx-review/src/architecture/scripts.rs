@@ -12,17 +12,18 @@ use oxc_parser::{ParseOptions, Parser};
 use oxc_resolver::{Resolution, ResolveError, ResolveOptions, TsconfigDiscovery};
 use oxc_span::SourceType;
 
-use super::Problem;
-use super::imports::Import;
+use super::imports::{Import, SliceAt, Source};
 use super::unresolved::{Names, is_asset, split};
+use super::{Problem, components};
 use crate::paths;
 
 const EXTENSIONS: [&str; 8] = [".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"];
 
-/// Whether `name` is a script, and not a declaration file.
+/// Whether `name` is a script or a component, and not a declaration file.
 pub(super) fn is_source(name: &str) -> bool {
     let stem = EXTENSIONS.iter().find_map(|extension| name.strip_suffix(extension));
     stem.is_some_and(|stem| stem.rsplit_once('.').is_none_or(|(_, kind)| kind != "d"))
+        || components::is_component(name)
 }
 
 pub(super) struct Package {
@@ -37,8 +38,7 @@ pub(super) struct Resolver<'a> {
     /// The npm packages under the root, by name.
     packages: HashMap<String, Package>,
     names: Names,
-    /// The slice that a file at a path would be in.
-    slice_at: &'a (dyn Fn(&Path) -> Option<String> + Sync),
+    slice_at: SliceAt<'a>,
 }
 
 impl<'a> Resolver<'a> {
@@ -46,12 +46,12 @@ impl<'a> Resolver<'a> {
         slices: HashMap<&'a Path, &'a str>,
         packages: HashMap<String, Package>,
         names: Names,
-        slice_at: &'a (dyn Fn(&Path) -> Option<String> + Sync),
+        slice_at: SliceAt<'a>,
     ) -> Self {
         let list = |words: &[&str]| words.iter().map(|&word| word.into()).collect::<Vec<String>>();
         let inner = oxc_resolver::Resolver::new(ResolveOptions {
             tsconfig: Some(TsconfigDiscovery::Auto),
-            extensions: list(&[&EXTENSIONS[..], &[".d.ts"]].concat()),
+            extensions: list(&[&EXTENSIONS[..], &[".d.ts"], &components::EXTENSIONS].concat()),
             builtin_modules: true,
             extension_alias: vec![
                 (".js".into(), list(&[".ts", ".tsx", ".js", ".jsx", ".d.ts"])),
@@ -67,40 +67,49 @@ impl<'a> Resolver<'a> {
         Self { inner, slices, packages, names, slice_at }
     }
 
-    /// The imports of the source file `name` from other slices.
-    pub(super) fn imports(&self, project: &Path, name: &str) -> Result<Vec<Import>, Problem> {
-        let unknown = |line, why: &dyn std::fmt::Display| {
-            Problem::new(name, line, format!("its imports cannot be checked: {why}"))
-        };
+    /// The imports of `source` from other slices.
+    pub(super) fn imports(&self, project: &Path, source: &Source) -> Result<Vec<Import>, Problem> {
+        let name = source.name;
+        let unknown = |line, why: &dyn std::fmt::Display| Problem::unchecked(name, line, why);
         let text = super::file::read(project, name).map_err(|error| unknown(1, &error))?;
-        let (path, lines) = (project.join(name), Lines::of(&text));
-        let from = self.slices[path.as_path()];
+        let lines = Lines::of(&text);
+        let found = specifiers(name, &text).map_err(|(at, why)| unknown(lines.at(at), &why))?;
         let mut imports = Vec::new();
-        for (offset, specifier) in
-            parse(name, &text).map_err(|(at, why)| unknown(lines.at(at), &why))?
-        {
+        for (offset, specifier) in found {
             let line = lines.at(offset);
-            let to = self.slice(&path, &specifier).map_err(|error| {
+            let to = self.slice(source.path, &specifier).map_err(|error| {
                 let folder = format!("{}{}", project.display(), std::path::MAIN_SEPARATOR);
                 unknown(line, &error.replace(&folder, ""))
             })?;
-            if let Some(to) = to.filter(|&to| to != from) {
-                imports.push(Import {
-                    from: from.into(),
-                    to: to.into(),
-                    file: name.into(),
-                    line,
-                    specifier,
-                });
+            if let Some(to) = to.filter(|&to| to != source.slice) {
+                imports.push(source.import(to, line, &specifier));
             }
         }
         Ok(imports)
     }
 
+    fn resolve(&self, file: &Path, specifier: &str) -> Result<Resolution, ResolveError> {
+        let resolved = self.inner.resolve_file(file, specifier);
+        if resolved.is_ok() {
+            return resolved;
+        }
+        // SvelteKit declares `$lib` in a tsconfig that it generates, and a clone lacks that.
+        if let ("$lib", rest) = split(specifier)
+            && let Some(app) = file.ancestors().find(|folder| is_svelte_app(folder))
+        {
+            return self.inner.resolve(app, &format!("./src/lib{rest}")).or(resolved);
+        }
+        // A tsconfig that does not list components still gives them its aliases, as a bundler does.
+        if components::is_component(&file.to_string_lossy()) {
+            return self.inner.resolve_file(file.with_extension("ts"), specifier).or(resolved);
+        }
+        resolved
+    }
+
     /// Assets and other people's packages are in no slice. It fails for what may be in one.
     fn slice(&self, file: &Path, specifier: &str) -> Result<Option<&str>, String> {
         let source = |found: &Resolution| self.slices.get(found.path()).copied();
-        let resolved = self.inner.resolve_file(file, specifier);
+        let resolved = self.resolve(file, specifier);
         match &resolved {
             Ok(found) if source(found).is_some() => return Ok(source(found)),
             Err(error @ (ResolveError::TsconfigLoadFailed { .. } | ResolveError::Json(_))) => {
@@ -159,10 +168,29 @@ impl<'a> Resolver<'a> {
     }
 }
 
+fn is_svelte_app(folder: &Path) -> bool {
+    ["svelte.config.js", "svelte.config.ts"].iter().any(|name| folder.join(name).is_file())
+}
+
 /// Each specifier with its offset, or the offset and cause of an error that stopped the parser.
-fn parse(name: &str, text: &str) -> Result<Vec<(usize, String)>, (usize, String)> {
+type Parsed = Result<Vec<(usize, String)>, (usize, String)>;
+
+fn specifiers(name: &str, text: &str) -> Parsed {
+    if !components::is_component(name) {
+        return parse(SourceType::from_path(name).unwrap_or_default(), text);
+    }
+    let component = components::parse(name, text)?;
+    let mut found = component.specifiers;
+    for (script, kind) in component.scripts {
+        let start = script.start;
+        let in_file = |(at, text): (usize, String)| (start + at, text);
+        found.extend(parse(kind, &text[script]).map_err(in_file)?.into_iter().map(in_file));
+    }
+    Ok(found)
+}
+
+fn parse(kind: SourceType, text: &str) -> Parsed {
     let stack = super::nesting::stack_for(text)?;
-    let kind = SourceType::from_path(name).unwrap_or_default();
     let options = ParseOptions { allow_return_outside_function: true, ..ParseOptions::default() };
     stacker::maybe_grow(stack, stack, || {
         let allocator = Allocator::default();

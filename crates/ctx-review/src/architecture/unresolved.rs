@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-const ASSETS: &str = "astro avif css gif gql graphql html ico jpeg jpg json less md mdx mp3 mp4 node png sass scss \
-    styl svelte svg ttf txt vue wasm webp woff woff2 yaml yml";
+const ASSETS: &str = "avif css gif gql graphql html ico jpeg jpg json less md mdx mp3 mp4 node png sass scss \
+    styl svg ttf txt wasm webp woff woff2 yaml yml";
+/// The modules that SvelteKit provides.
+const SVELTE_KIT: [&str; 3] = ["$app", "$env", "$service-worker"];
 
 /// What a project's own imports can be told from other people's packages by.
 #[derive(Default)]
@@ -29,7 +31,9 @@ impl Names {
     }
 
     pub(super) fn is_dependency(&self, specifier: &str) -> bool {
-        self.dependencies.contains(split(specifier).0)
+        let package = split(specifier).0;
+        self.dependencies.contains(package)
+            || (SVELTE_KIT.contains(&package) && self.dependencies.contains("@sveltejs/kit"))
     }
 
     /// Whether it could be an alias at all: it has a folder of the project's in it, or the project

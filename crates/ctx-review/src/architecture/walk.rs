@@ -1,0 +1,56 @@
+//! Lists the files that the check looks at.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use ctx_git::Git;
+
+use super::{CheckError, cargo};
+use crate::paths;
+
+const MAX_FILES: usize = 500_000;
+
+/// The files under `root` that are neither ignored nor tests, by their names in `project`.
+pub(super) fn files(project: &Path, root: &Path) -> Result<BTreeMap<String, PathBuf>, CheckError> {
+    let shown = paths::within(project, root).unwrap_or_default();
+    root.read_dir()
+        .map_err(|cause| CheckError::unreadable(&format!("the root {shown}"), &cause))?;
+    let mut walk = ignore::WalkBuilder::new(root);
+    walk.git_global(false)
+        .ignore(false)
+        .filter_entry(|it| it.depth() == 0 || !is_skipped(it.path()));
+    let mut found = Vec::new();
+    for entry in walk.build() {
+        let entry = entry.map_err(|cause| CheckError::unreadable(&shown, &cause))?;
+        found.extend(
+            entry.file_type().is_some_and(|kind| kind.is_file()).then(|| entry.into_path()),
+        );
+        if found.len() > MAX_FILES {
+            return Err(CheckError::unreadable(&shown, &"it is over the limit of 500,000 files"));
+        }
+    }
+    // Git's ignore rules do not apply to tracked files, so those are added back. Outside a
+    // repository the command fails, and adds nothing.
+    let tracked =
+        Git::at(root).text(&["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]);
+    found.extend(tracked.unwrap_or_default().split('\0').map(|name| root.join(name)).filter(
+        |path| {
+            path.is_file() && !path.ancestors().take_while(|&above| above != root).any(is_skipped)
+        },
+    ));
+    let is_left_out = |path: &Path| paths::within(root, path).is_some_and(|name| is_test(&name));
+    found.retain(|path| !is_left_out(path) || path.ends_with(cargo::MANIFEST));
+    Ok(found.into_iter().filter_map(|path| Some((paths::within(project, &path)?, path))).collect())
+}
+
+fn is_skipped(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+    let is_built = name == b"dist" && !path.join(cargo::MANIFEST).exists();
+    is_built || name == b"node_modules" || name.starts_with(b".")
+}
+
+/// In Go and Rust, a name such as `api_spec.go` is ordinary code.
+fn is_test(name: &str) -> bool {
+    let ordinary = name.strip_suffix("_spec.go").or_else(|| name.strip_suffix("_spec.rs"));
+    paths::is_test(ordinary.unwrap_or(name))
+}
