@@ -12,10 +12,12 @@ use crate::output::{self, BAD, DIM, GOOD, Outcome, plain};
 
 /// Check the working tree's imports against a draw.io diagram
 #[derive(clap::Args)]
-#[command(after_help = "It exits with 0 if the code keeps to the diagram, with 1 if not, and with 2 if nothing was checked.\n\
+#[command(
+    after_help = "It exits with 0 if the code keeps to the diagram, with 1 if not, and with 2 if nothing was checked.\n\
     It is set up by the nearest .pi/pi-verify.json, such as:\n  \
     {\"architecture\": {\"diagram\": \"docs/architecture.drawio\", \"root\": \"src\"}}\n\n\
-    Examples:\n  ctx architecture\n  ctx architecture --write")]
+    Examples:\n  ctx architecture\n  ctx architecture --write"
+)]
 pub(crate) struct Args {
     /// First make the diagram say what the code does. It keeps your layout, or makes a first one
     #[arg(long)]

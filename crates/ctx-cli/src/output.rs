@@ -45,7 +45,11 @@ pub(crate) fn json(report: &impl Serialize) -> Result<()> {
 
 /// As [`json`], on one line.
 pub(crate) fn json_line(report: &impl Serialize) -> Result<()> {
-    exact((serde_json::to_string(&Versioned { schema_version: 1, report })? + "\n").as_bytes())
+    exact(to_json_line(report)?.as_bytes())
+}
+
+pub(crate) fn to_json_line(report: &impl Serialize) -> Result<String> {
+    Ok(serde_json::to_string(&Versioned { schema_version: 1, report })? + "\n")
 }
 
 pub(crate) fn to_json(report: &impl Serialize) -> Result<String> {

@@ -7,8 +7,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::architecture::{self, Check};
-use crate::coverage::{Coverage, Stamp};
 use crate::commits::to_the_minute;
+use crate::coverage::{Coverage, Stamp};
 use crate::{Commit, FileDiff, Range, Repository, RepositoryError, Uncommitted, diff};
 
 /// A part of a report that may not have been collected.

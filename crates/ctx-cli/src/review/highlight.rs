@@ -18,8 +18,7 @@ pub(super) fn side(diff: &FileDiff, lines: &[&Line], side: usize) -> Vec<Markup>
         "jsx" | "mjs" | "cjs" => "js",
         other => other,
     };
-    let shown =
-        lines.iter().filter(|line| (line.kind == LineKind::Removed) == (side == 0));
+    let shown = lines.iter().filter(|line| (line.kind == LineKind::Removed) == (side == 0));
     let (mut all, mut read, mut done) = (diff.texts[side].lines(), Vec::new(), 0);
     for line in shown.clone() {
         let between = all

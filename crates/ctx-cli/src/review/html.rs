@@ -48,15 +48,17 @@ fn lines(review: &Review, shares: &[room::Share]) -> Markup {
 
 fn commit_table(review: &Review) -> Option<Markup> {
     let unlisted = review.commit_count.saturating_sub(review.commits.len());
-    (!review.commits.is_empty()).then(|| html! {
-        details open[review.commits.len() <= OPEN_COMMITS] {
-            summary { (counted(review.commit_count, "commit")) }
-            table.index { @for commit in &review.commits { tr {
-                td.name { code { (format!("{:.12}", commit.id)) } }
-                td { (commit.subject) }
-                td.name.muted { time datetime=(commit.date) { (commit.short_date()) } }
-            } } }
-            @if unlisted > 0 { p.muted { "and " (unlisted) " older" } }
+    (!review.commits.is_empty()).then(|| {
+        html! {
+            details open[review.commits.len() <= OPEN_COMMITS] {
+                summary { (counted(review.commit_count, "commit")) }
+                table.index { @for commit in &review.commits { tr {
+                    td.name { code { (format!("{:.12}", commit.id)) } }
+                    td { (commit.subject) }
+                    td.name.muted { time datetime=(commit.date) { (commit.short_date()) } }
+                } } }
+                @if unlisted > 0 { p.muted { "and " (unlisted) " older" } }
+            }
         }
     })
 }

@@ -54,7 +54,9 @@ pub(crate) struct Args {
 
 /// Open the latest review or evidence report in the browser
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  BROWSER=firefox ctx preview\n  ctx preview --output /tmp/review")]
+#[command(
+    after_help = "Examples:\n  BROWSER=firefox ctx preview\n  ctx preview --output /tmp/review"
+)]
 pub(crate) struct PreviewArgs {
     /// Open the review or evidence report in this folder, such as one from a CI job
     #[arg(long, visible_alias = "out", value_name = "DIR")]
@@ -121,7 +123,8 @@ fn write_bundle(folder: &Path, review: &Review) -> Result<PathBuf> {
     let diagrams = write_diagrams(folder, &review.architecture)?;
     let (html, json) = rayon::join(
         || page("ctx review", &html::with_diagrams(review, &diagrams)),
-        || output::to_json(review),
+        // Indented, the lines of a large diff would take twice the bytes.
+        || output::to_json_line(review),
     );
     let path = folder.join(PAGE);
     write(&path, &html)?;
@@ -139,7 +142,11 @@ fn write_diagrams(folder: &Path, comparison: &Comparison) -> Result<Vec<&'static
             written.push(name);
         } else if let Err(error) = fs::remove_file(&path) {
             // One from an earlier review would be taken for this one's.
-            ensure!(error.kind() == ErrorKind::NotFound, "cannot remove {}: {error}", path.display());
+            ensure!(
+                error.kind() == ErrorKind::NotFound,
+                "cannot remove {}: {error}",
+                path.display()
+            );
         }
     }
     Ok(written)
@@ -158,7 +165,9 @@ pub(crate) fn preview(args: &PreviewArgs) -> Result<Outcome> {
     let advice = "`ctx review` or `ctx evidence finish` writes one";
     let page = match &args.output {
         Some(folder) => page_in(folder)?,
-        None => latest(&desk::open()?).with_context(|| format!("there is no report yet; {advice}"))?,
+        None => {
+            latest(&desk::open()?).with_context(|| format!("there is no report yet; {advice}"))?
+        }
     };
     ensure!(page.is_file(), "{} is gone; {advice}", page.display());
     if args.json {

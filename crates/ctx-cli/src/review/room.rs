@@ -41,7 +41,8 @@ pub(super) fn share(files: &[FileDiff]) -> Vec<Share<'_>> {
     });
     let mut room = PAGE_ROWS;
     // Source and tests may take what is left, before data and generated files get any.
-    let written = in_turn.partition_point(|share| reading_order(share.diff.role) < reading_order(Role::Data));
+    let written =
+        in_turn.partition_point(|share| reading_order(share.diff.role) < reading_order(Role::Data));
     let (written, others) = in_turn.split_at_mut(written);
     for most in [FIRST_ROWS, PAGE_ROWS] {
         written.iter_mut().for_each(|share| room -= share.grow(most.min(room)));

@@ -27,7 +27,7 @@ pub(crate) fn diagram(boxes: &str, arrows: &str) -> String {
     )
 }
 
-fn project(keys: &str, diagram: &str, files: &[(&str, &str)]) -> Repo {
+pub(crate) fn project(keys: &str, diagram: &str, files: &[(&str, &str)]) -> Repo {
     let repo = Repo::empty();
     repo.put(".pi/pi-verify.json", config(keys));
     repo.put("d.drawio", diagram);
@@ -37,7 +37,7 @@ fn project(keys: &str, diagram: &str, files: &[(&str, &str)]) -> Repo {
 
 /// The lines that it prints before its last. It must exit with `code`.
 #[track_caller]
-fn lines(repo: &Repo, code: i32) -> Vec<String> {
+pub(crate) fn lines(repo: &Repo, code: i32) -> Vec<String> {
     let ran = repo.ctx("architecture");
     assert_eq!(ran.code, code, "{ran:#?}");
     let mut lines: Vec<String> = ran.out.lines().map(String::from).collect();
@@ -45,7 +45,7 @@ fn lines(repo: &Repo, code: i32) -> Vec<String> {
     lines
 }
 
-const SRC: &str = r#""root": "src""#;
+pub(crate) const SRC: &str = r#""root": "src""#;
 const CHAIN: [(&str, &str); 3] =
     [("src/a/x.ts", "import '../c/x';"), ("src/b/x.ts", ""), ("src/c/x.ts", "")];
 
@@ -152,7 +152,7 @@ fn a_diagram_is_read_however_draw_io_saved_it() {
 }
 
 #[test]
-fn a_wrong_configuration_is_named_and_an_absent_one_turns_the_check_off() {
+fn a_wrong_configuration_is_named_and_an_absent_one_is_no_pass() {
     for (keys, why) in [
         (r#""strict": true"#, "missing field `root`"),
         ("\"root\": \"src\",\n\"Strict\": true", "pi-verify.json:2: unknown field `Strict`"),
@@ -166,10 +166,11 @@ fn a_wrong_configuration_is_named_and_an_absent_one_turns_the_check_off() {
     let repo = Repo::empty();
     // Above the repository, so it is not this project's.
     repo.write(".pi/pi-verify.json", config(SRC));
-    assert!(repo.ctx("architecture").ok().starts_with("Not checked"));
+    repo.ctx("architecture").says(2, "not checked");
     for off in ["{}", r#"{"architecture": null}"#] {
         repo.put(".pi/pi-verify.json", off);
-        assert_eq!(repo.ctx("architecture --json").json()["status"], "unavailable");
+        let ran = repo.ctx("architecture --json");
+        assert!(ran.code == 2 && ran.out.contains(r#""status": "unavailable""#), "{ran:#?}");
     }
 }
 

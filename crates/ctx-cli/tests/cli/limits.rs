@@ -108,7 +108,7 @@ fn deep_nesting_is_named_and_overflows_no_stack() {
         "d.drawio",
         format!("<mxGraphModel>{}{}</mxGraphModel>", "<a>".repeat(500_000), "</a>".repeat(500_000)),
     );
-    capped(&repo, "ctx architecture").ok();
+    capped(&repo, "ctx architecture").says(2, "no file was read");
 }
 
 #[test]

@@ -13,6 +13,7 @@ mod gathering;
 #[cfg(unix)]
 mod host;
 mod install;
+mod languages;
 mod lift;
 #[cfg(target_os = "linux")]
 mod limits;
@@ -29,6 +30,8 @@ mod replay;
 mod repo;
 #[cfg(unix)]
 mod review;
+#[cfg(unix)]
+mod review_bundle;
 #[cfg(unix)]
 mod stored;
 #[cfg(unix)]

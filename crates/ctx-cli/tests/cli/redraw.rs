@@ -136,3 +136,21 @@ fn writing_keeps_what_it_cannot_judge_and_stays_in_the_project() {
         assert!(!repo.path("outside").exists());
     }
 }
+
+#[test]
+fn nothing_is_written_where_git_ignores_it() {
+    let repo = Repo::empty();
+    repo.commit(&[(".gitignore", ".pi/\n"), ("src/a/m.ts", ""), ("src/b/m.ts", "")]);
+    repo.ctx("architecture --write").says(2, "git ignores .pi/pi-verify.json");
+    assert_eq!(repo.git("status --short --ignored"), "");
+
+    repo.put(".gitignore", "docs\n");
+    repo.ctx("architecture --write").ok();
+    assert!(repo.path("repo/architecture.drawio").exists() && !repo.path(DRAWN).exists());
+
+    repo.put("src/c/m.ts", "");
+    repo.put(".gitignore", "*.drawio\n");
+    repo.ctx("architecture --write").says(2, "git ignores architecture.drawio");
+    repo.git("add -f architecture.drawio");
+    repo.ctx("architecture --write").says(0, "wrote");
+}

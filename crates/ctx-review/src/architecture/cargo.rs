@@ -161,8 +161,9 @@ fn members(
         let needs: Vec<_> = declared.filter_map(need).collect();
         // What a member needs from inside the workspace is a member too.
         pending.extend(needs.iter().map(|need| need.2.clone()).filter(|f| folders.contains(&&**f)));
-        crates
-            .extend(manifest.package.map(|Package { name, .. }| (folder, Crate { file, name, needs })));
+        crates.extend(
+            manifest.package.map(|Package { name, .. }| (folder, Crate { file, name, needs })),
+        );
     }
     Ok(crates)
 }

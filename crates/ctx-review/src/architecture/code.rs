@@ -16,7 +16,10 @@ pub(super) const PACKAGE: &str = "package.json";
 
 /// Whether the check can read a file of this name.
 pub(super) fn is_source(name: &str) -> bool {
-    scripts::is_source(name) || python::is_source(name) || go::is_source(name) || rust::is_source(name)
+    scripts::is_source(name)
+        || python::is_source(name)
+        || go::is_source(name)
+        || rust::is_source(name)
 }
 
 /// `is_drawing` says that the diagram is about to get a box for each slice.
@@ -51,7 +54,8 @@ pub(super) fn read(
     let is_first_drawing = is_drawing && diagram.boxes.is_empty();
     let has_box = |source: &Source| diagram.boxes.contains_key(&source.slice);
     let has_no_box = code.slices.is_empty() && !sources.iter().any(has_box);
-    let is_checked = |sources: &[Source]| is_first_drawing || has_no_box || sources.iter().any(has_box);
+    let is_checked =
+        |sources: &[Source]| is_first_drawing || has_no_box || sources.iter().any(has_box);
     let packages = in_language(go::is_source);
     if is_checked(&packages) {
         go::read(project, &packages, &slice_at, &mut code)?;
@@ -125,7 +129,8 @@ fn read_scripts(
         names(project, config, files, sources.iter().map(|source| &*source.slice)),
         slice_at,
     );
-    let found: Vec<_> = sources.par_iter().map(|source| resolver.imports(project, source)).collect();
+    let found: Vec<_> =
+        sources.par_iter().map(|source| resolver.imports(project, source)).collect();
     for (source, imports) in sources.iter().zip(found) {
         code.add(source.name, &source.slice, imports);
     }

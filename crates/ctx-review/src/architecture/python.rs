@@ -49,11 +49,7 @@ impl<'a> Modules<'a> {
     }
 
     /// The imports of `source` from other slices.
-    pub(super) fn imports(
-        &self,
-        project: &Path,
-        source: &Source,
-    ) -> Result<Vec<Import>, Problem> {
+    pub(super) fn imports(&self, project: &Path, source: &Source) -> Result<Vec<Import>, Problem> {
         let name = source.name;
         let unknown = |line, why: &dyn std::fmt::Display| Problem::unchecked(name, line, why);
         let text = super::file::read(project, name).map_err(|error| unknown(1, &error))?;

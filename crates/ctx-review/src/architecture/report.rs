@@ -9,8 +9,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Problem;
-use super::layout::Place;
 use super::diagram::with_pages_inflated;
+use super::layout::Place;
 
 /// A folder of code, or a box, and mostly both.
 #[derive(Clone, Debug, Serialize, JsonSchema)]

@@ -65,7 +65,9 @@ fn parse(patch: &[u8]) -> Patches {
 /// Adds `edit`, as a part of the last one if it goes on from there.
 fn add(edits: &mut Vec<Edit>, edit: Edit) {
     match edits.last_mut() {
-        Some(last) if (last.removed.end, last.added.end) == (edit.removed.start, edit.added.start) => {
+        Some(last)
+            if (last.removed.end, last.added.end) == (edit.removed.start, edit.added.start) =>
+        {
             last.removed.end = edit.removed.end;
             last.added.end = edit.added.end;
         }
@@ -110,7 +112,8 @@ pub(super) fn counts(
     let mut counts = HashMap::new();
     for batch in changes.chunks(FILES_AT_ONCE) {
         let options = ["--numstat", "-z"];
-        let mut arguments = [&["--literal-pathspecs"][..], &DIFF_TREE, &options, &ends, &["--"]].concat();
+        let mut arguments =
+            [&["--literal-pathspecs"][..], &DIFF_TREE, &options, &ends, &["--"]].concat();
         for change in batch {
             arguments.extend(change.from.as_deref());
             arguments.push(&change.path);

@@ -112,7 +112,8 @@ impl<'a> Package<'a> {
     /// Adds the module of a file, and its inline modules.
     fn add_file(&mut self, Pending { file, parent, owns_folder }: Pending, root: ModuleId) {
         let outline = self.outline(&file);
-        let own_folder = if owns_folder { file.with_file_name("") } else { file.with_extension("") };
+        let own_folder =
+            if owns_folder { file.with_file_name("") } else { file.with_extension("") };
         let slice = (self.slice_at)(&as_folder(&file, parent.is_none()));
         let first = self.tree.modules.len();
         for (scope, content) in outline.scopes.iter().enumerate() {

@@ -1,6 +1,6 @@
 //! The modules of a package's crates, and the module that a path leads to.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -53,7 +53,7 @@ impl Tree {
     /// The slice that `path` leads into, when it is written in the module `from`.
     pub(super) fn slice_of(&self, from: ModuleId, path: &[String], is_use: bool) -> Option<&str> {
         let own = self.modules[from].slice.as_deref();
-        let mut search = Search { tree: self, own, seen: HashSet::new(), depth: 0 };
+        let mut search = Search { tree: self, own, sought: HashMap::new(), depth: 0 };
         let (Target::Module(found) | Target::Item(found)) = search.path(from, path, is_use)?;
         self.modules[found].slice.as_deref()
     }
@@ -63,8 +63,9 @@ struct Search<'a> {
     tree: &'a Tree,
     /// The slice that the search started in.
     own: Option<&'a str>,
-    /// The names that were sought among each module's imports, which may form a circle.
-    seen: HashSet<(ModuleId, &'a str)>,
+    /// What was found for a name among a module's imports. While it is being sought that is
+    /// nothing, which ends a circle of imports.
+    sought: HashMap<(ModuleId, &'a str), Option<Target>>,
     depth: usize,
 }
 
@@ -114,17 +115,27 @@ impl<'a> Search<'a> {
         if module.content().defined.contains(name) {
             return Some(Target::Item(id));
         }
-        if self.depth == MAX_DEPTH || !self.seen.insert((id, name)) {
-            return None;
-        }
-        self.depth += 1;
-        let found = self.imported(id, name);
-        self.depth -= 1;
+        let found = self.imported_once(id, name);
         // What another slice exports is that slice's, wherever it has it from.
         let is_other_slice = module.slice.is_some() && module.slice.as_deref() != self.own;
         let (Target::Module(end) | Target::Item(end)) = found?;
         let leaves_slice = self.tree.modules[end].slice != module.slice;
         if is_other_slice && leaves_slice { Some(Target::Item(id)) } else { found }
+    }
+
+    fn imported_once(&mut self, id: ModuleId, name: &'a str) -> Option<Target> {
+        if let Some(&found) = self.sought.get(&(id, name)) {
+            return found;
+        }
+        if self.depth == MAX_DEPTH {
+            return None;
+        }
+        self.sought.insert((id, name), None);
+        self.depth += 1;
+        let found = self.imported(id, name);
+        self.depth -= 1;
+        self.sought.insert((id, name), found);
+        found
     }
 
     /// What a `use` in the module `id` brings in as `name`.
