@@ -11,13 +11,13 @@ use super::room::Share;
 
 /// A file with more lines is folded.
 const OPEN_LINES: usize = 400;
-/// A group with more files is folded in the index.
+/// A group with more files is folded in the index, unless it is the source.
 const OPEN_FILES: usize = 60;
 
 pub(super) fn index(shares: &[Share]) -> Markup {
     html! {
         @for group in groups(shares) {
-            details open[group.len() <= OPEN_FILES] {
+            details open[group.len() <= OPEN_FILES || group[0].diff.role == Role::Code] {
                 summary { (title(group)) ", " (counted(group.len(), "file")) " " (counts(group)) }
                 table.index { @for share in group { (index_row(share)) } }
             }

@@ -188,9 +188,9 @@ fn a_first_diagram_fits_go_and_rust_and_a_review_checks_their_commits() {
     ];
     let rust = [
         ("Cargo.toml", PACKAGE),
-        ("src/main.rs", "mod db; mod ui;"),
-        ("src/db.rs", ""),
-        ("src/ui.rs", "use crate::db;"),
+        ("src/main.rs", "mod dist; mod ui;"),
+        ("src/dist/mod.rs", ""),
+        ("src/ui.rs", "use crate::dist;"),
     ];
     for files in [&go[..], &rust] {
         let repo = Repo::branched();

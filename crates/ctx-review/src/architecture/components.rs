@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use oxc_span::SourceType;
 
-pub(super) const EXTENSIONS: [&str; 3] = [".vue", ".svelte", ".astro"];
+const ASTRO: &str = ".astro";
+pub(super) const EXTENSIONS: [&str; 3] = [".vue", ".svelte", ASTRO];
 
 pub(super) fn is_component(name: &str) -> bool {
     EXTENSIONS.iter().any(|extension| name.ends_with(extension))
@@ -21,7 +22,7 @@ pub(super) struct Component {
 /// Splits the component `name`. It fails with the offset of a script that cannot be read, and why.
 pub(super) fn parse(name: &str, text: &str) -> Result<Component, (usize, String)> {
     let mut component = Component::default();
-    let is_astro = name.ends_with(".astro");
+    let is_astro = name.ends_with(ASTRO);
     let mut at = 0;
     if is_astro && let Some(script) = front_matter(text) {
         at = script.end;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 const ASSETS: &str = "avif css gif gql graphql html ico jpeg jpg json less md mdx mp3 mp4 node png sass scss \
     styl svg ttf txt wasm webp woff woff2 yaml yml";
-/// The modules that SvelteKit provides.
+/// The modules that `@sveltejs/kit` provides.
 const SVELTE_KIT: [&str; 3] = ["$app", "$env", "$service-worker"];
 
 /// What a project's own imports can be told from other people's packages by.

@@ -45,8 +45,17 @@ pub(super) fn files(project: &Path, root: &Path) -> Result<BTreeMap<String, Path
 
 fn is_skipped(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().as_encoded_bytes();
-    let is_built = name == b"dist" && !path.join(cargo::MANIFEST).exists();
+    let is_built = name == b"dist" && !holds_go_or_rust(path);
     is_built || name == b"node_modules" || name.starts_with(b".")
+}
+
+/// Neither language builds into `dist`, so there a folder of that name is written by hand.
+fn holds_go_or_rust(folder: &Path) -> bool {
+    let mut files = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    files.any(|file| {
+        file.ends_with(cargo::MANIFEST)
+            || file.extension().is_some_and(|extension| extension == "go" || extension == "rs")
+    })
 }
 
 /// In Go and Rust, a name such as `api_spec.go` is ordinary code.
