@@ -14,6 +14,7 @@ mod gathering;
 #[cfg(unix)]
 mod host;
 mod install;
+mod languages;
 mod lift;
 #[cfg(target_os = "linux")]
 mod limits;
@@ -30,6 +31,8 @@ mod replay;
 mod repo;
 #[cfg(unix)]
 mod review;
+#[cfg(unix)]
+mod review_bundle;
 #[cfg(unix)]
 mod stored;
 #[cfg(unix)]
