@@ -22,14 +22,15 @@ pub(crate) struct PlanArgs {
 
 /// Audit ctx's own answer checker on built-in cases, with no model
 #[derive(clap::Args)]
-#[command(
-    after_help = "Exit 0 means that the run completed. The report says how each gate came out.\n\n\
-        Example:\n  ctx evaluate --json"
-)]
+#[command(after_help = "Exit 0 means that every gate which needs no model has passed.\n\n\
+        Examples:\n  ctx evaluate --json\n  ctx evaluate --markdown > report.md")]
 pub(crate) struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    /// Print Markdown, which is the default
+    #[arg(long, conflicts_with = "json")]
+    markdown: bool,
 }
 
 pub(crate) fn plan() -> Result<Outcome> {
@@ -41,7 +42,8 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
     output::note(SELF_AUDIT);
     let report = ctx_eval::evaluate()?;
     let text = if args.json { report.to_json() } else { report.to_markdown() };
-    output::exact(text.as_bytes()).map(|()| Outcome::Yes)
+    output::exact(text.as_bytes())?;
+    Ok(report.has_passed().into())
 }
 
 /// Checks the report in `folder`, or else the packaged one.

@@ -82,12 +82,18 @@ pub(crate) fn capabilities(args: &CapabilitiesArgs) -> Result<Outcome> {
             vec![Matrix::of(&capabilities::version(typed).with_context(wrong)?)]
         }
     };
+    let is_audited = hosts.iter().all(Matrix::is_audited);
     if args.json {
         output::json(&Capabilities { eligibility: Eligibility::of(&hosts), hosts })?;
     } else {
         output::styled(&hosts.iter().map(describe).collect::<Vec<_>>().join("\n"))?;
     }
-    Ok(Outcome::Yes)
+    if !is_audited {
+        output::note(
+            "that version has not been audited; `ctx probe pi` tests the one that you have",
+        );
+    }
+    Ok(is_audited.into())
 }
 
 fn describe(matrix: &Matrix) -> String {

@@ -61,12 +61,17 @@ pub(crate) fn read<E: DeserializeOwned>(
 }
 
 pub(crate) fn run(args: &Args) -> Result<Outcome> {
-    let Some(path) = args.file.clone().or(requests::latest(&Home::locate()?)) else {
-        output::note("no request has been logged yet; `ctx install` or `ctx run` starts that");
-        return if args.json { output::json(&Report::default()) } else { Ok(()) }
-            .map(|()| Outcome::Yes);
+    let home = Home::locate()?;
+    let Some(path) = args.file.clone().or(requests::latest(&home)) else {
+        output::error("no request has been logged yet; `ctx install` or `ctx run` starts that");
+        if args.json {
+            output::json(&Report::default())?;
+        }
+        return Ok(Outcome::Incomplete);
     };
-    let contents = read::<RequestEvent>(&path, None)?;
+    let key = own_key(&home, &path)?;
+    let contents = read::<RequestEvent>(&path, key)?;
+    let is_empty = contents.events.is_empty();
     let (mut rows, mut gaps) = (BTreeMap::new(), Vec::new());
     for (number, event) in contents.events {
         match event {
@@ -93,14 +98,26 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
             &requests.iter().map(cells).collect::<Vec<_>>(),
             3..7,
         ))?;
-        output::note(format_args!("from {}; `ctx verify` on that file checks it", path.display()));
+        let hint = if key.is_none() { "; `ctx verify --key` checks its signatures" } else { "" };
+        output::note(format_args!("from {}{hint}", path.display()));
     }
     let problems: Vec<String> =
         contents.damage.iter().map(Damage::to_string).chain(missing).collect();
     for problem in problems.iter().take(5) {
         output::error(format_args!("{}: {problem}", path.display()));
     }
+    if is_empty && problems.is_empty() {
+        output::error(format_args!("{} has no request", path.display()));
+        return Ok(Outcome::Incomplete);
+    }
     Ok(problems.is_empty().into())
+}
+
+/// The key that has signed the log at `path`, if that is one of the user's own.
+fn own_key(home: &Home, path: &Path) -> Result<Option<PublicKey>> {
+    let real = path.canonicalize().ok();
+    let is_own = real.is_some_and(|real| home.own_paths().iter().any(|own| real.starts_with(own)));
+    Ok(if is_own { home.public_key()? } else { None })
 }
 
 /// The `recorded` gaps of the log at `path`, and those that it has not been told of yet.

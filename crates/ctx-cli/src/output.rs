@@ -55,13 +55,20 @@ pub(crate) fn to_json(report: &impl Serialize) -> Result<String> {
 /// Prints bytes as they are.
 pub(crate) fn exact(bytes: &[u8]) -> Result<()> {
     let mut stdout = io::stdout().lock();
-    stdout.write_all(bytes)?;
-    Ok(stdout.flush()?)
+    unless_closed(stdout.write_all(bytes).and_then(|()| stdout.flush()))
 }
 
 /// Prints text whose colours are dropped where they are not wanted.
 pub(crate) fn styled(text: &str) -> Result<()> {
-    Ok(anstream::stdout().write_all(text.as_bytes())?)
+    unless_closed(anstream::stdout().write_all(text.as_bytes()))
+}
+
+/// A reader that stops early, as `head` does, must not turn a command's no into a yes.
+fn unless_closed(written: io::Result<()>) -> Result<()> {
+    match written {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        other => Ok(other?),
+    }
 }
 
 /// Lines of aligned cells under a dim heading. The columns in `numbers` are set to the right.

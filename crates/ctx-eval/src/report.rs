@@ -156,6 +156,12 @@ impl Report {
         Digest::of_json("results.v1", &results).ok()
     }
 
+    /// Whether some gate was run, and none failed.
+    pub fn has_passed(&self) -> bool {
+        let any_is = |status| self.gates.iter().any(|gate| gate.status == status);
+        any_is(Status::Passed) && !any_is(Status::Failed)
+    }
+
     /// The report as JSON.
     pub fn to_json(&self) -> String {
         format!("{:#}\n", serde_json::json!(self))
@@ -189,5 +195,22 @@ impl Report {
         }
         text.extend(self.report_digest.map(|digest| format!("\nReport digest: `{digest}`\n")));
         text
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_run_passes_only_if_a_gate_was_run_and_none_failed() {
+        let has_passed = |outcomes: &[&[bool]]| {
+            let gates = outcomes.iter().map(|outcomes| Gate::of("gate", outcomes)).collect();
+            let digest = Digest::from_bytes([0; 32]);
+            Report::new(digest, Metrics::default(), gates, Vec::new()).has_passed()
+        };
+        assert!(has_passed(&[&[true], &[]]));
+        assert!(!has_passed(&[&[true], &[true, false]]));
+        assert!(!has_passed(&[&[]]));
     }
 }

@@ -67,6 +67,8 @@ pub struct Quote {
 pub enum AnswerError {
     #[error("the findings that start on line {line} cannot be read: {cause}")]
     Malformed { line: usize, cause: String },
+    #[error("its text is larger than the limit of 4 MiB")]
+    TooLong,
     #[error("it has more than the limit of 1,000 findings")]
     TooMany,
 }
@@ -75,6 +77,9 @@ impl Answer {
     /// The findings of every block in `reply`, or `None` if it is only prose. A block that cannot be
     /// read is an error unless a later one can, as when a model first repeats the form.
     pub fn find_in(reply: &str) -> Result<Option<Self>, AnswerError> {
+        if reply.len() as u64 > MAX_ANSWER_BYTES {
+            return Err(AnswerError::TooLong);
+        }
         let (mut all, mut done, mut unread) = (None::<Self>, 0, None);
         let (mut prose, mut copied) = (String::new(), 0);
         for (start, _) in reply.match_indices(['{', '[']) {
@@ -126,6 +131,8 @@ impl Answer {
     fn gather(mut value: Value, all: &mut Option<Self>) -> serde_json::Result<bool> {
         if value[0].get("claim").is_some() {
             value = serde_json::json!({"findings": value});
+        } else if is_lone_finding(&value) {
+            value = serde_json::json!({"findings": [value]});
         }
         if value.get("findings").or(value.get("refusal")).is_some() {
             drop_nulls(&mut value);
@@ -134,8 +141,12 @@ impl Answer {
             all.refusal = all.refusal.take().or(block.refusal);
             return Ok(true);
         }
-        let mut inner = value.as_object_mut().into_iter().flat_map(|fields| fields.values_mut());
-        inner.try_fold(false, |is_read, value| Ok(Self::gather(value.take(), all)? || is_read))
+        let inner = match value {
+            Value::Array(items) => items,
+            Value::Object(fields) => fields.into_values().collect(),
+            _ => Vec::new(),
+        };
+        inner.into_iter().try_fold(false, |is_read, value| Ok(Self::gather(value, all)? || is_read))
     }
 
     /// Drops a refusal such as "none". Models write one because the answer's form shows the field.
@@ -145,6 +156,12 @@ impl Answer {
         self.refusal.take_if(is_idle);
         self
     }
+}
+
+/// Whether `value` is a finding that a model has written with no list around it.
+fn is_lone_finding(value: &Value) -> bool {
+    let has = |key| value.get(key).is_some();
+    has("claim") && (has("quotes") || has("steps")) && !has("findings")
 }
 
 /// Whether `text` has `findings` or `claim` as a key, in any kind of quotes.

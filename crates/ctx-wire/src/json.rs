@@ -29,7 +29,8 @@ pub fn parse_each<T: DeserializeOwned>(line: &str) -> serde_json::Result<Vec<T>>
     each(line).or_else(|_| each(&mended(line)))
 }
 
-fn mended(line: &str) -> Cow<'_, str> {
+/// `line` with each lone surrogate replaced.
+pub(crate) fn mended(line: &str) -> Cow<'_, str> {
     SURROGATES.replace_all(line, |found: &Captures| {
         found.get(1).map_or(&found[0], |_| r"\ufffd").to_owned()
     })

@@ -143,6 +143,10 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
     } else {
         output::styled(&table::render(&Summary::of(&report, args.all), args.all)?)?;
     }
+    if report.total.requests == 0 {
+        output::error("there was no request to replay");
+        return Ok(Outcome::Incomplete);
+    }
     Ok(outcome)
 }
 

@@ -63,7 +63,8 @@ fn the_matrix_is_no_go_and_an_unknown_version_has_nothing() {
     let hosts = all["hosts"].as_array().unwrap();
     let works: Vec<_> = hosts.iter().map(|host| host["works"].as_str().unwrap()).collect();
     assert_eq!(works, ["status-only", "pruning-and-masking", "pruning-and-masking"]);
-    let unknown = world.ctx("capabilities --json --host V9.0.0").json();
+    let unknown =
+        world.ctx("capabilities --json --host V9.0.0").says(1, "not been audited").value();
     assert_eq!(unknown["hosts"][0]["audited"], false);
     for report in hosts.iter().chain([&all, &unknown]) {
         assert!(report["phase0Decision"] == "NO_GO" && report["liveCompiledPathEligible"] == false);

@@ -52,10 +52,10 @@ fn the_example_in_the_manual_is_proved_and_a_forgery_is_not() {
 fn prose_is_restored_and_unchecked_and_cannot_come_back_as_authority() {
     let (world, stand_in) = audit();
     world.write("prose.txt", format!("Close {stand_in}."));
-    let lifted = world.ctx("lift packet prose.txt").ok();
+    let lifted = world.ctx("lift packet prose.txt --unchecked").ok();
     assert!(lifted.contains("unchecked") && lifted.ends_with("Close db-marten.\n"));
     world.write("prose.txt", &stand_in[..stand_in.len() - 1]);
-    world.ctx("lift packet prose.txt").says(1, "is not a stand-in of this packet");
+    world.ctx("lift packet prose.txt --unchecked").says(1, "is not a stand-in of this packet");
     for output in [lifted, world.ctx("lift packet reply.txt --json").ok()] {
         world.write("lifted.txt", output);
         world.write("r.toml", "[[source]]\nid = 'a'\nfiles = ['lifted.txt']\ntrust = 'authority'");
@@ -130,7 +130,7 @@ fn the_corpus_is_planned_run_and_verified_with_no_set_up() {
     assert_eq!(world.ctx("plan").json()["tasks"].as_object().unwrap().len(), 12);
     assert!(world.ctx("verify").ok().contains("same-build integrity"));
     world.write("kept/report.json", world.ctx("evaluate --json").ok());
-    world.write("kept/report.md", world.ctx("evaluate").ok());
+    world.write("kept/report.md", world.ctx("evaluate --markdown").ok());
     assert_eq!(world.ctx("verify --artifacts kept --json").json()["verified"], true);
     world.write("kept/report.md", world.read("kept/report.md") + "\n");
     assert_eq!(world.ctx("verify --artifacts kept").code, 1);

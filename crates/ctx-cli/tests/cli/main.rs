@@ -4,6 +4,8 @@ mod architecture;
 #[cfg(unix)]
 mod checks;
 mod classifier;
+#[cfg(unix)]
+mod commit_check;
 mod compile;
 #[cfg(unix)]
 mod evidence;
@@ -16,6 +18,7 @@ mod install;
 mod lift;
 #[cfg(target_os = "linux")]
 mod limits;
+mod log;
 #[cfg(unix)]
 mod manual;
 mod mask;
@@ -27,6 +30,7 @@ mod recall;
 mod redraw;
 mod replay;
 mod repo;
+mod responses;
 #[cfg(unix)]
 mod review;
 #[cfg(unix)]

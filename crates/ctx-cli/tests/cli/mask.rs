@@ -32,12 +32,25 @@ fn check_and_json_give_places_and_never_values() {
     world.write("a.env", format!("A=1\nDB_PASSWORD={}\n", secret()));
     let checked = world.ctx("mask a.env --check");
     assert_eq!((checked.code, checked.out.as_str()), (1, "a.env:2:13: password\n"));
-    let place =
-        serde_json::json!([{"kind": "password", "line": 2, "column": 13, "start": 16, "end": 52}]);
+    let place = serde_json::json!([{"path": "a.env", "kind": "password", "line": 2, "column": 13, "start": 16, "end": 52}]);
     assert_eq!(world.ctx("mask a.env --json").json()["findings"], place);
     world.write("masked.env", world.ctx("mask a.env").ok());
     assert_eq!(world.ctx("mask masked.env --check").ok(), "");
     world.ctx("mask gone.env").says(2, "cannot read gone.env");
+}
+
+#[test]
+fn many_files_are_checked_or_masked_in_their_order() {
+    let world = World::new();
+    world.write("notes", format!("It is {}\n", secret()));
+    world.write("a.env", format!("DB_PASSWORD={}\n", secret()));
+    world.write("b.env", format!("A=1\nDB_PASSWORD={}\n", secret()));
+    let checked = world.ctx("mask --check b.env gone a.env").says(1, "cannot read gone");
+    assert_eq!(checked.out, "b.env:2:13: password\na.env:1:13: password\n");
+    let masked = world.ctx("mask notes a.env").ok();
+    assert!(
+        masked.starts_with("It is CTX_SECRET_") && masked.contains("\nDB_PASSWORD=CTX_SECRET_")
+    );
 }
 
 #[test]

@@ -123,7 +123,9 @@ fn a_copied_request_is_billed_once_and_an_old_one_not_after_since() {
         world.ctx("replay a-fork.jsonl b-first.jsonl --json --since 2026-12-02").json()["usage"]["prompt"],
         3_000
     );
-    assert!(world.ctx("replay b-first.jsonl --since 1s").ok().contains("no requests"));
+    for nothing in ["b-first.jsonl --since 1s", "c-none.jsonl", "b-first.jsonl --host codex"] {
+        world.ctx(&format!("replay {nothing}")).says(2, "no request to replay");
+    }
     world.ctx("replay --since lately").says(2, "give a date such as");
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::anchors::{self, Anchor};
-use super::file::{diff_path, file_of};
+use super::file::{diff_path, file_of, lone_secrets_in_diff};
 use super::judge::{Place, Surroundings, Verdict, judge};
 use super::pair::{self, Meaning, Pair, Pairs, Reader};
 use super::{pem, tokens};
@@ -66,9 +66,19 @@ impl<'a> Search<'a> {
                 self.found.extend(pem::at(text, span, &mut keys_to))
             }
             Anchor::Pair(reader) => self.read_pairs(reader, span),
-            Anchor::DiffHeader => self.diff_header = Some(diff_path(text, span.end)),
+            Anchor::DiffHeader => self.read_diff_header(&span),
             Anchor::Token(_) | Anchor::Pem => {}
         });
+    }
+
+    /// Notes which file the next lines are from. If it is named for a secret, takes its only word.
+    fn read_diff_header(&mut self, marker: &Range<usize>) {
+        self.diff_header = Some(diff_path(self.text, marker.end));
+        for word in lone_secrets_in_diff(self.text, marker) {
+            let pair = pair::only_word(word);
+            let verdict = judge(self.text, &pair, || Place::Secret);
+            self.found.extend(verdict.map(|verdict| finding(pair, verdict)));
+        }
     }
 
     /// Takes the only word of a file that is named for a secret.

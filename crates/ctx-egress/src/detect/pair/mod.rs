@@ -199,6 +199,11 @@ pub(super) fn variable(text: &[u8], sign: usize) -> Option<Pair> {
     Some(name.pair(Value::literal(sign + 1..text.len()), Syntax::Variable))
 }
 
+/// A word that is known to be all that a file says, where the file is named for a secret.
+pub(super) fn only_word(span: Range<usize>) -> Pair {
+    password(span)
+}
+
 /// The one word that a text says, as the value of a file that is named for a secret. A tool may put a
 /// header before it, number its line, or add a reminder.
 pub(super) fn whole(text: &[u8]) -> Option<Pair> {
