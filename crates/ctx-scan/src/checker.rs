@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use ctx_core::read_within;
 use ctx_egress::Masker;
+use rayon::prelude::*;
 
 use crate::added::Change;
 use crate::diff::{self, Diff, FileDiff};
@@ -112,11 +113,16 @@ impl Checker {
     /// A masker that knows the secrets which `files` lose, since a change may only move one to a
     /// line where it has no name.
     fn knowing_removed(&self, files: &[FileDiff]) -> Masker {
-        let mut masker = self.masker.clone();
-        for file in files.iter().filter(|file| !file.hunks.removed.is_empty()) {
+        let secrets_removed_from = |file: &FileDiff| {
             let removed = file.hunks.removed.join(&b'\n');
-            masker.note_file(&file.path, &removed);
-            masker.learn_from(&removed);
+            let mut reader = self.masker.clone();
+            reader.note_file(&file.path, &removed);
+            reader.to_learn(&removed)
+        };
+        let removed: Vec<_> = files.par_iter().flat_map_iter(secrets_removed_from).collect();
+        let mut masker = self.masker.clone();
+        for (kind, value) in removed {
+            masker.learn(kind, &value);
         }
         masker
     }

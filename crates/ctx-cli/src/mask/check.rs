@@ -83,7 +83,7 @@ fn add_notes(report: &Report, is_staged: bool) {
     }
     if is_staged && !report.secrets.is_empty() {
         output::note(format_args!(
-            "if these are not secrets, run `ctx mask --staged --add-false-alarms`, and stage {}",
+            "if these are not secrets, run `ctx mask --staged --add-false-alarms FILE`, and stage {}",
             FalseAlarms::FILE_NAME
         ));
     } else if is_staged && report.checked == 0 && report.unchecked.is_empty() {

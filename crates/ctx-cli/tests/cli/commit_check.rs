@@ -209,3 +209,24 @@ fn a_false_alarm_is_one_value_in_one_file_and_is_still_masked() {
     let damaged = repo.ctx("mask --check live.env").says(2, ".ctx-false-alarms:1");
     assert!(!damaged.err.contains(&secret(1)));
 }
+
+#[test]
+fn a_merges_diff_is_read_though_it_counts_lines_that_it_does_not_show() {
+    let repo = Repo::empty();
+    let (old, new) = (secret(1), secret(2));
+    let hunks = format!(
+        "@@@ -1,9 -1,2 +1,1 @@@\n  A=1\n -API_KEY={old}\n@@@ -20 -9 +7,1 @@@\n++API_KEY={new}\n"
+    );
+    repo.put("merge", format!("diff --cc a.env\n--- a/a.env\n+++ b/a.env\n{hunks}"));
+    let ran = shell(&repo, "ctx mask --check < merge");
+    assert_eq!((ran.out.as_str(), ran.err.as_str()), ("a.env:7:9: named-secret\n", ""));
+}
+
+/// Repositories commit these digits, so the literal must never change.
+#[test]
+fn the_fingerprint_of_a_false_alarm_is_pinned() {
+    let repo = Repo::empty();
+    repo.put("in/a.env", "DB_PASSWORD=sunshine\n");
+    repo.put(".ctx-false-alarms", "155d26c9006300c49fb7f2102074250f\n");
+    repo.ctx("mask --check in/a.env").says(0, "passed over 1");
+}

@@ -20,8 +20,10 @@ pub(crate) struct Hunks<'a> {
 
 /// What a hunk's `@@` line says is still to come.
 struct Expected {
-    /// The count of lines from each parent. Only a merge has more than one.
-    old: Vec<usize>,
+    /// Each line has one sign for each parent. Only a merge has more than one.
+    parents: usize,
+    /// A merge has no count of old lines, since git counts some that it does not print.
+    old: Option<usize>,
     new: usize,
     next_number: usize,
 }
@@ -31,19 +33,15 @@ impl<'a> Hunks<'a> {
     /// those that the header counts, as in a diff that is cut off or one that shows words.
     pub(super) fn read(&mut self, header: &[u8], cursor: &mut Cursor<'a>) -> Option<()> {
         let mut expected = Expected::parse(header)?;
-        let parents = expected.old.len();
         let mut has_change = false;
-        while expected.new > 0 || expected.old.iter().any(|&count| count > 0) {
-            let line = without_line_break(cursor.next()?);
-            // Editors, and git's `diff.suppressBlankEmpty`, drop the blank before an empty line.
-            let (signs, text) = line.split_at(parents.min(line.len()));
+        while expected.has_more(cursor) {
+            let (signs, text) = expected.split(cursor.next()?)?;
             let number = expected.next_number;
             expected.count_off(signs)?;
-            let is_added = signs.contains(&b'+');
             if signs.contains(&b'-') {
                 self.removed.push(text);
             } else {
-                self.new.push(NewLine { number, is_added, text });
+                self.new.push(NewLine { number, is_added: signs.contains(&b'+'), text });
             }
             has_change |= !signs.trim_ascii().is_empty();
             // "\ No newline at end of file", in the user's language.
@@ -56,16 +54,16 @@ impl<'a> Hunks<'a> {
 impl Expected {
     /// From ` -3,2 +3,4 @@`, which has another `@` and another `-` range for each further parent.
     fn parse(header: &[u8]) -> Option<Self> {
-        let mut old = Vec::new();
-        for word in header.split(|&byte| byte == b' ').skip(1) {
+        let mut old = None;
+        for (parents, word) in header.split(|&byte| byte == b' ').skip(1).enumerate() {
             let (sign, range) = str::from_utf8(word).ok()?.split_at_checked(1)?;
             let (start, count) = range.split_once(',').unwrap_or((range, "1"));
             let count = count.parse().ok()?;
             match sign {
-                "-" => old.push(count),
-                "+" if !old.is_empty() => {
+                "-" => old = (parents == 0).then_some(count),
+                "+" if parents > 0 => {
                     let start: u32 = start.parse().ok()?;
-                    return Some(Self { old, new: count, next_number: start as usize });
+                    return Some(Self { parents, old, new: count, next_number: start as usize });
                 }
                 _ => return None,
             }
@@ -73,21 +71,31 @@ impl Expected {
         None
     }
 
-    /// Counts off a line that has `signs`, one for each parent.
-    fn count_off(&mut self, signs: &[u8]) -> Option<()> {
-        let is_removed = signs.contains(&b'-');
-        for (parent, count) in self.old.iter_mut().enumerate() {
-            let is_in_parent = match signs.get(parent) {
-                Some(b'-') => true,
-                Some(b'+') => false,
-                Some(b' ') => !is_removed,
-                // With several parents, empty lines would make this loop quadratic.
-                None if parent == 0 => true,
-                _ => return None,
-            };
-            *count = count.checked_sub(usize::from(is_in_parent))?;
+    /// Whether the line at `cursor` must belong to the hunk.
+    fn has_more(&self, cursor: &Cursor) -> bool {
+        let is_removal = |line| self.split(line).is_some_and(|(signs, _)| signs.contains(&b'-'));
+        match self.old {
+            _ if self.new > 0 => true,
+            Some(old) => old > 0,
+            None => cursor.clone().next().is_some_and(is_removal),
         }
-        if !is_removed {
+    }
+
+    /// The signs of `line` and its text, if it can be a line of a hunk.
+    fn split<'a>(&self, line: &'a [u8]) -> Option<(&'a [u8], &'a [u8])> {
+        let line = without_line_break(line);
+        // Editors, and git's `diff.suppressBlankEmpty`, drop the blank before an empty line.
+        let (signs, text) = line.split_at(self.parents.min(line.len()));
+        signs.iter().all(|sign| b"+- ".contains(sign)).then_some((signs, text))
+    }
+
+    fn count_off(&mut self, signs: &[u8]) -> Option<()> {
+        if let Some(old) = &mut self.old
+            && !signs.contains(&b'+')
+        {
+            *old = old.checked_sub(1)?;
+        }
+        if !signs.contains(&b'-') {
             self.new = self.new.checked_sub(1)?;
             self.next_number += 1;
         }

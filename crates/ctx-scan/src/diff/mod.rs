@@ -96,9 +96,9 @@ impl<'a> FileDiff<'a> {
     fn read(cursor: &mut Cursor<'a>) -> Option<Self> {
         let mut file = Self::default();
         let is_from_git = file.read_git_header(cursor);
-        if let Some(names) = cursor.take_after("Binary files ") {
+        if let Some(names) = take_binary_notice(cursor) {
             file.is_opaque = !is_from_git || file.new_id.is_some();
-            file.name_if_unnamed(String::from_utf8_lossy(names).trim_end_matches(" differ"));
+            file.name_if_unnamed(&String::from_utf8_lossy(names));
             return Some(file);
         }
         let Some(path) = take_markers(cursor, is_from_git) else {
@@ -150,6 +150,13 @@ impl<'a> FileDiff<'a> {
     pub(crate) fn adds_content(&self) -> bool {
         self.is_opaque || self.hunks.new.iter().any(|line| line.is_added)
     }
+}
+
+/// Takes the line that stands for the change of a binary file, and returns the names in it.
+fn take_binary_notice<'a>(cursor: &mut Cursor<'a>) -> Option<&'a [u8]> {
+    let names = cursor.clone().take_after("Binary files ")?.strip_suffix(b" differ")?;
+    cursor.next();
+    Some(names)
 }
 
 /// Takes the `---` and `+++` lines, and returns their path. Without git's header, only a hunk
