@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use ctx_core::{FormatError, PublicKey};
+use ctx_core::{Digest, FormatError, PublicKey};
 use ctx_home::FileError;
 use ctx_packet::{Compiled, Format, Manifest, ManifestError};
 
@@ -56,6 +56,12 @@ impl PacketFolder {
     pub fn unverified_manifest(&self) -> Result<Manifest, PacketStoreError> {
         let path = self.0.join(MANIFEST);
         self.open(None)?.map_err(|cause| PacketStoreError::Manifest { path, cause })
+    }
+
+    /// Whether the folder has another packet than the one that `manifest` describes.
+    pub fn differs_from(&self, manifest: &Manifest) -> Result<bool, PacketStoreError> {
+        let digest = self.read(PACKET)?.map(|packet| Digest::of_bytes("packet", &packet));
+        Ok(digest.is_some_and(|digest| digest != manifest.packet))
     }
 
     /// The manifest, or what is wrong with it. Its signature is checked if there is a `key`.

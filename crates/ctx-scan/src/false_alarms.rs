@@ -8,7 +8,7 @@ use std::path::Path;
 
 use ctx_core::{Digest, read_within};
 
-use crate::{Repository, ScanError, Secret};
+use crate::{FALSE_ALARMS_FILE, Repository, ScanError, Secret};
 
 const MAX_LIST_BYTES: u64 = 4 << 20;
 const DIGITS: usize = 32;
@@ -23,9 +23,6 @@ pub struct FalseAlarms {
 }
 
 impl FalseAlarms {
-    /// The name of the list, at the top of a repository.
-    pub const FILE_NAME: &str = ".ctx-false-alarms";
-
     /// The list in the file at `path`.
     pub fn read(path: &Path) -> Result<Self, ScanError> {
         let name = path.display().to_string();
@@ -41,8 +38,8 @@ impl FalseAlarms {
     /// The list that the next commit will have. A line that is not staged would let a commit pass
     /// here, and fail in every other checkout.
     pub fn staged(repository: &Repository) -> Result<Self, ScanError> {
-        let bytes = repository.staged_file(Self::FILE_NAME, MAX_LIST_BYTES)?;
-        Self::parse(Self::FILE_NAME, &bytes.unwrap_or_default())
+        let bytes = repository.staged_file(FALSE_ALARMS_FILE, MAX_LIST_BYTES)?;
+        Self::parse(FALSE_ALARMS_FILE, &bytes.unwrap_or_default())
     }
 
     fn parse(name: &str, bytes: &[u8]) -> Result<Self, ScanError> {
@@ -62,7 +59,7 @@ impl FalseAlarms {
 
     pub(crate) fn excuses(&self, secret: &Secret) -> bool {
         // A fingerprint looks random, and its comment can have a name such as `password`.
-        let is_own_entry = secret.path_from_root == Self::FILE_NAME
+        let is_own_entry = secret.path_from_root == FALSE_ALARMS_FILE
             && self.fingerprints.contains(&*String::from_utf8_lossy(&secret.value));
         is_own_entry || self.fingerprints.contains(&fingerprint(secret))
     }

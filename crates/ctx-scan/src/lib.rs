@@ -31,6 +31,6 @@ pub use checker::Checker;
 pub use error::ScanError;
 pub use false_alarms::FalseAlarms;
 pub use report::Report;
-pub use repository::Repository;
+pub use repository::{FALSE_ALARMS_FILE, Repository};
 pub use secret::Secret;
 pub use text::{MAX_BYTES, Text};

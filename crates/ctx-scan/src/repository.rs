@@ -4,7 +4,10 @@ use std::path::{Path, PathBuf};
 
 use ctx_git::Git;
 
-use crate::{FalseAlarms, ScanError};
+use crate::ScanError;
+
+/// The name of the list of false alarms, at the top of a repository.
+pub const FALSE_ALARMS_FILE: &str = ".ctx-false-alarms";
 
 /// Each setting of the user's that changes a diff's form, or runs a program, is overridden.
 const STAGED_DIFF: &[&str] = &[
@@ -39,14 +42,14 @@ impl Repository {
     pub fn around(folder: &Path) -> Result<Self, ScanError> {
         let folder = folder.canonicalize().map_err(ScanError::reading(folder.display()))?;
         let nearest = |name: &str| folder.ancestors().find(|above| above.join(name).exists());
-        let root = nearest(".git").or_else(|| nearest(FalseAlarms::FILE_NAME)).unwrap_or(&folder);
+        let root = nearest(".git").or_else(|| nearest(FALSE_ALARMS_FILE)).unwrap_or(&folder);
         // A hook's GIT_INDEX_FILE can be relative to the folder, so git must run there.
         Ok(Self { root: root.into(), git: Git::at(&folder) })
     }
 
     /// Where its list of false alarms is, or would be.
     pub fn false_alarms_path(&self) -> PathBuf {
-        self.root.join(FalseAlarms::FILE_NAME)
+        self.root.join(FALSE_ALARMS_FILE)
     }
 
     /// `path` as git would name it, or as it is if it is outside.

@@ -89,7 +89,8 @@ fn answer(bytes: &[u8]) {
     let logic =
         "s1: open(db, 23)\ns2: risky(?h) if open(?h, ?p), ?p < 25\ns3: bad(?h) if risky(?h)\n";
     let logic = Logic::read(logic).unwrap();
-    if let Ok(Some(answer)) = Answer::find_in(&String::from_utf8_lossy(bytes)) {
+    let Ok(reply) = ctx_wire::answer::Reply::read(&String::from_utf8_lossy(bytes)) else { return };
+    if let Ok(Some(answer)) = Answer::find_in(&reply.text) {
         answer.findings.iter().for_each(|finding| drop(logic.check(finding)));
     }
 }

@@ -47,7 +47,12 @@ struct Row<'a> {
 }
 
 pub(crate) fn run(args: &Args) -> Result<Outcome> {
-    let manifest = PacketFolder::at(&args.folder).unverified_manifest()?;
+    let folder = PacketFolder::at(&args.folder);
+    let manifest = folder.unverified_manifest()?;
+    let is_edited = folder.differs_from(&manifest)?;
+    if is_edited {
+        output::error("the packet has been edited; this explains it as it was compiled");
+    }
     let residual = Residual::load(&Home::locate()?, &manifest, input::working_folder())?;
     let mut rows = rows(&manifest);
     for row in rows.iter_mut().filter(|row| row.entry.source == LOGIC) {
@@ -82,10 +87,10 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
             ));
         }
     }
-    let is_found = !rows.is_empty();
+    let is_explained = !rows.is_empty() && !is_edited;
     if args.json {
         output::json(&Report { fragments: rows })?;
-        return Ok(is_found.into());
+        return Ok(is_explained.into());
     }
     let mut text = String::new();
     for Row { reference, entry, reason, explanation } in &rows {
@@ -108,7 +113,7 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
         )?;
     }
     output::styled(&text)?;
-    Ok(is_found.into())
+    Ok(is_explained.into())
 }
 
 fn rows(manifest: &Manifest) -> Vec<Row<'_>> {

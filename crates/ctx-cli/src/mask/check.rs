@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use ctx_core::text::counted;
 use ctx_egress::Masker;
-use ctx_scan::{Checker, FalseAlarms, MAX_BYTES, Report, Repository, Secret};
+use ctx_scan::{Checker, FALSE_ALARMS_FILE, FalseAlarms, MAX_BYTES, Report, Repository, Secret};
 
 use super::Args;
 use crate::input;
@@ -83,8 +83,8 @@ fn add_notes(report: &Report, is_staged: bool) {
     }
     if is_staged && !report.secrets.is_empty() {
         output::note(format_args!(
-            "if these are not secrets, run `ctx mask --staged --add-false-alarms FILE`, and stage {}",
-            FalseAlarms::FILE_NAME
+            "if these are not secrets, run `ctx mask --staged --add-false-alarms FILE`, and \
+             stage {FALSE_ALARMS_FILE}"
         ));
     } else if is_staged && report.checked == 0 && report.unchecked.is_empty() {
         output::note("nothing is staged, so the next commit adds no secret");

@@ -1,5 +1,6 @@
 //! `ctx mask`: files with their secrets replaced.
 
+mod args;
 mod check;
 
 use std::path::PathBuf;
@@ -10,46 +11,9 @@ use ctx_home::Home;
 pub(crate) use ctx_scan::Report;
 use ctx_scan::{MAX_BYTES, Secret, Text};
 
+pub(crate) use self::args::Args;
 use crate::input;
 use crate::output::{self, Outcome};
-
-/// Replace the secrets in files, or check that a commit adds none
-#[derive(clap::Args)]
-#[command(group(clap::ArgGroup::new("checking").args(["check", "staged"]).multiple(true)))]
-#[command(after_help = "Examples:\n  \
-    env | ctx mask\n  \
-    ctx mask --check .env config/database.yml\n  \
-    ctx mask --staged\n  \
-    git diff main... | ctx mask --check\n  \
-    ctx mask --staged --add-false-alarms")]
-#[expect(clippy::struct_excessive_bools, reason = "they are switches")]
-pub(crate) struct Args {
-    /// The files [default: standard input]
-    #[arg(value_name = "FILE")]
-    files: Vec<PathBuf>,
-    /// List the secrets instead, and exit 1 if there are any. Of a piped diff, only added lines count
-    #[arg(long)]
-    check: bool,
-    /// Check what the next commit adds, to these files or to any
-    #[arg(long)]
-    staged: bool,
-    /// The findings that a check passes over [default: the repository's .ctx-false-alarms]
-    #[arg(long, value_name = "FILE", requires = "checking")]
-    false_alarms: Option<PathBuf>,
-    /// Add all that the check finds to that list. They are still masked in what is sent
-    #[arg(long, requires = "checking", conflicts_with = "json")]
-    add_false_alarms: bool,
-    /// List the kind and position of each secret as JSON, never its value
-    #[arg(long)]
-    json: bool,
-}
-
-impl Args {
-    /// The files to read, where `-` is standard input.
-    fn inputs(&self) -> Vec<PathBuf> {
-        if self.files.is_empty() { vec!["-".into()] } else { self.files.clone() }
-    }
-}
 
 pub(crate) fn run(args: &Args) -> Result<Outcome> {
     let home = Home::locate()?;

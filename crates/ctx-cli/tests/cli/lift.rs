@@ -122,6 +122,8 @@ fn what_is_refused_or_cannot_be_expressed_is_not_sent() {
     world.write("firewall.rules", "public(a)\nsize(a, 1.5)\nfind pubic(H)");
     world.ctx(COMPILE).says(0, ":2 is left out").says(0, "gives pubic").says(0, "H is a name");
     assert!(world.ctx("explain packet firewall.rules").ok().contains("line 2 is left out"));
+    world.write("packet/packet.md", "Another packet");
+    world.ctx("explain packet").says(1, "has been edited");
 }
 
 #[test]

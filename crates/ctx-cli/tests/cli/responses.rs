@@ -127,6 +127,7 @@ fn a_response_that_did_not_come_to_its_end_is_not_lifted() {
     }
     let whole = message_stream(&findings(REAL), DONE);
     lift(&world, "", &whole[..whole.find("event: message_delta").unwrap()]).says(2, "cut off");
+    lift(&world, "--unchecked", &stream(&[json!({"type": "ping"})])).says(2, "cut off");
     lift(&world, "", &completion("", DONE)).says(2, "is empty");
 }
 
