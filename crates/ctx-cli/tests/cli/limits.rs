@@ -98,7 +98,7 @@ fn deep_nesting_is_named_and_overflows_no_stack() {
     let (repo, deep) = (Repo::branched(), "[".repeat(1_000_000));
     capped(&repo, "ctx compile a.txt --out ../packet").ok();
     repo.put("log.jsonl", format!("{HEADER}{deep}\n{HEADER}"));
-    capped(&repo, "ctx replay log.jsonl").says(0, "recursion limit");
+    capped(&repo, "ctx replay log.jsonl").says(2, "recursion limit");
     repo.put("reply", format!("{{\"findings\": {deep}"));
     capped(&repo, "ctx lift ../packet reply").says(2, "recursion limit");
     repo.put("r.toml", format!("terms = {deep}"));
