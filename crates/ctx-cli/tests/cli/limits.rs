@@ -40,8 +40,8 @@ fn a_file_that_is_too_large_is_refused_unread() {
         ("ctx mask huge", "1 GiB"),
         ("ctx compile --recipe huge", "4 MiB"),
         ("ctx compile --recipe /dev/zero", "4 MiB"),
-        ("ctx lift ../packet huge", "4 MiB"),
-        ("ctx lift ../packet </dev/zero", "4 MiB"),
+        ("ctx lift ../packet huge", "64 MiB"),
+        ("ctx lift ../packet </dev/zero", "64 MiB"),
         ("ctx verify ../big", "2 GiB"),
         ("ctx verify huge", "1 MiB"),
         ("ctx verify ../packet --key huge", "1 MiB"),
@@ -98,7 +98,7 @@ fn deep_nesting_is_named_and_overflows_no_stack() {
     let (repo, deep) = (Repo::branched(), "[".repeat(1_000_000));
     capped(&repo, "ctx compile a.txt --out ../packet").ok();
     repo.put("log.jsonl", format!("{HEADER}{deep}\n{HEADER}"));
-    capped(&repo, "ctx replay log.jsonl").says(0, "recursion limit");
+    capped(&repo, "ctx replay log.jsonl").says(2, "recursion limit");
     repo.put("reply", format!("{{\"findings\": {deep}"));
     capped(&repo, "ctx lift ../packet reply").says(2, "recursion limit");
     repo.put("r.toml", format!("terms = {deep}"));

@@ -5,6 +5,8 @@ mod architecture;
 mod checks;
 mod choosing;
 mod classifier;
+#[cfg(unix)]
+mod commit_check;
 mod compile;
 #[cfg(unix)]
 mod evidence;
@@ -18,6 +20,7 @@ mod languages;
 mod lift;
 #[cfg(target_os = "linux")]
 mod limits;
+mod log;
 #[cfg(unix)]
 mod manual;
 mod mask;
@@ -29,6 +32,7 @@ mod recall;
 mod redraw;
 mod replay;
 mod repo;
+mod responses;
 #[cfg(unix)]
 mod review;
 #[cfg(unix)]
