@@ -1,13 +1,20 @@
 //! `ctx verify` of an evidence bundle.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use ctx_core::PublicKey;
 use ctx_core::text::counted;
-use ctx_evidence::bundle::{Bundle, MANIFEST};
+use ctx_evidence::Verdict;
+use ctx_evidence::bundle::{Bundle, MANIFEST, is_own_file};
 
 use crate::verification::{Report, Standing};
+
+/// The bundle that `file` is the manifest, the log or a report of.
+pub(crate) fn containing(file: &Path) -> Option<PathBuf> {
+    let folder = std::path::absolute(file).ok()?.parent()?.to_owned();
+    (file.is_file() && folder.join(MANIFEST).exists() && is_own_file(file)).then_some(folder)
+}
 
 /// With `must_be_fresh`, a stale bundle fails.
 pub(crate) fn check(folder: &Path, key: PublicKey, must_be_fresh: bool) -> Result<Report> {
@@ -29,6 +36,9 @@ pub(crate) fn check(folder: &Path, key: PublicKey, must_be_fresh: bool) -> Resul
         format!("its {} are intact", counted(bundle.files.len(), "file")),
         bundle.problems(folder),
     );
+    if bundle.verdict != Verdict::Verified {
+        report.problems.push(format!("the run that it records is {}", bundle.verdict));
+    }
     let (tree, fresh) = bundle.freshness(".".as_ref()).unzip();
     let standing = Standing { verdict: bundle.verdict, fresh, tree };
     match standing.fresh {

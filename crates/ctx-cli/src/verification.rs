@@ -23,7 +23,7 @@ pub(crate) struct Report {
     /// What the checks do not show.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) scope: Option<String>,
-    /// For an evidence bundle. `verified` is about its signature and files, and not about this.
+    /// For an evidence bundle. It is `verified` only if its verdict is `VERIFIED`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) bundle: Option<Standing>,
 }
@@ -38,11 +38,13 @@ impl Report {
         let (outcome, style, verdict) = match (self.problems.is_empty(), self.verified) {
             (false, _) => (Outcome::No, BAD, "NOT VERIFIED"),
             (true, false) => (Outcome::Incomplete, BAD, "NOT VERIFIED: some checks could not run"),
-            (true, true) if self.bundle.is_some() => (Outcome::Yes, GOOD, "The bundle is intact"),
+            (true, true) if self.bundle.is_some() => {
+                (Outcome::Yes, GOOD, "The bundle is intact, and VERIFIED")
+            }
             (true, true) => (Outcome::Yes, GOOD, "Verified"),
         };
         if json {
-            return output::json(&self).map(|()| outcome);
+            return output::verdict(output::json(&self), outcome);
         }
         let mut text = String::new();
         for (mark, lines) in
@@ -54,7 +56,7 @@ impl Report {
             writeln!(text, "Its signed verdict is {}. {}.", bundle.verdict, bundle.freshness())?;
         }
         self.scope.iter().try_for_each(|scope| writeln!(text, "{}", plain(scope)))?;
-        output::styled(&format!("{text}{style}{verdict}{style:#}\n")).map(|()| outcome)
+        output::verdict(output::styled(&format!("{text}{style}{verdict}{style:#}\n")), outcome)
     }
 
     /// Notes `problems`, or else that `what` is right.

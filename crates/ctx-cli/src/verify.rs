@@ -72,12 +72,14 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
     let key = public_key(args.key.as_deref())?;
     let report = if ctx_evidence::bundle::is_run(target) {
         bundle::check(target, key, args.sources)?
-    } else if target.ends_with(ctx_evidence::bundle::MANIFEST) {
-        bundle::check(target.parent().unwrap_or(target), key, args.sources)?
+    } else if let Some(folder) = bundle::containing(target) {
+        bundle::check(&folder, key, args.sources)?
     } else if target.is_dir() {
         packet(target, key, args.sources)?
     } else if target.ends_with(MANIFEST) || target.ends_with(PACKET) {
         packet(target.parent().unwrap_or(target), key, args.sources)?
+    } else if args.sources {
+        anyhow::bail!("--sources is for a packet or a bundle, and {} is neither", target.display());
     } else if let Some(report) = trial(target, key) {
         report
     } else {

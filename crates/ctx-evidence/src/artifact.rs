@@ -8,6 +8,7 @@ use ctx_core::Digest;
 use ctx_home::{FileError, write_private};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
 
 use crate::EvidenceError;
 
@@ -38,6 +39,19 @@ impl Artifact {
     pub(crate) fn write(bundle: &Path, path: &str, content: &[u8]) -> Result<Self, FileError> {
         write_private(&bundle.join(path), content)?;
         Ok(Self::of(path, content))
+    }
+
+    /// Moves `file` into the bundle, without reading it into memory.
+    pub(crate) fn adopt(bundle: &Path, path: &str, file: NamedTempFile) -> Result<Self, FileError> {
+        let target = bundle.join(path);
+        let adopt = || {
+            let bytes = file.as_file().metadata()?.len();
+            let digest = Digest::of_reader(TAG, file.reopen()?)?;
+            file.as_file().sync_all()?;
+            file.persist(&target)?;
+            Ok(Self { path: path.into(), bytes, digest })
+        };
+        adopt().map_err(FileError::to("write", &target))
     }
 
     fn open(&self, bundle: &Path) -> Option<impl Read> {

@@ -10,11 +10,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::artifact::read_file;
+pub use crate::run::MANIFEST;
 use crate::run::{ARTIFACTS, LOG};
 use crate::{Artifact, Desk, EvidenceError, MAX_ARTIFACT_BYTES, Report, Run, Verdict};
 
-/// The manifest's name in a bundle.
-pub const MANIFEST: &str = "bundle.json";
 const KIND: &str = "application/vnd.ctx.bundle+json";
 
 /// What a bundle's signature covers.
@@ -28,7 +27,7 @@ pub struct Bundle {
     head: Option<String>,
     /// The fingerprint of its working tree.
     tree: Option<Digest>,
-    /// The JUnit and LCOV files that are no part of that.
+    /// The JUnit and coverage files that are no part of that.
     #[serde(default)]
     reports: BTreeSet<String>,
     /// The log, the artifacts and the reports.
@@ -43,6 +42,13 @@ impl Format for Bundle {
 /// Whether `folder` is a run's, finished or not.
 pub fn is_run(folder: &Path) -> bool {
     folder.join(MANIFEST).exists() || folder.join(LOG).exists()
+}
+
+/// Whether `path` has the name of something that ctx writes at the top of a bundle.
+pub fn is_own_file(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let names = [MANIFEST, ARTIFACTS, "report.json", "report.md", "report.html"];
+    names.contains(&&*name) || name.starts_with(LOG)
 }
 
 impl Desk {

@@ -24,11 +24,48 @@ pub struct CommittedCheck {
     #[serde(rename = "type", default = "a_test", deserialize_with = "in_any_case")]
     pub kind: Kind,
     /// The JUnit XML that it writes.
-    pub junit: Option<PathBuf>,
-    /// The LCOV that it writes.
-    pub lcov: Option<PathBuf>,
+    pub junit: Option<Patterns>,
+    /// The coverage that it writes: LCOV, a Go cover profile, Cobertura or JaCoCo XML.
+    #[serde(alias = "coverage")]
+    pub lcov: Option<Patterns>,
     /// How many seconds it may take. The default is 1,800.
     pub timeout: Option<u32>,
+}
+
+impl CommittedCheck {
+    pub(crate) fn junit(&self) -> &[PathBuf] {
+        self.junit.as_ref().map_or(&[], Patterns::all)
+    }
+
+    pub(crate) fn coverage(&self) -> &[PathBuf] {
+        self.lcov.as_ref().map_or(&[], Patterns::all)
+    }
+
+    /// Whether `other` passes when this does, and only then.
+    pub(crate) fn tests_the_same(&self, other: &Self) -> bool {
+        self.command.words() == other.command.words()
+            && self.junit() == other.junit()
+            && self.timeout == other.timeout
+    }
+}
+
+/// Files, folders or globs, from the repository's root.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "a report is named by a path or a glob, or by a list of them")]
+pub enum Patterns {
+    /// One.
+    One(PathBuf),
+    /// Several.
+    Many(Vec<PathBuf>),
+}
+
+impl Patterns {
+    fn all(&self) -> &[PathBuf] {
+        match self {
+            Self::One(pattern) => std::slice::from_ref(pattern),
+            Self::Many(patterns) => patterns,
+        }
+    }
 }
 
 /// A command.

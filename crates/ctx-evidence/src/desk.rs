@@ -12,7 +12,8 @@ use crate::history::History;
 use crate::open::Open;
 use crate::run::{ARTIFACTS, LOG};
 use crate::{
-    Criterion, CriterionId, EvidenceError, EvidenceEvent, EvidenceId, Judgement, Kind, Run, Support,
+    Criterion, CriterionId, EvidenceError, EvidenceEvent, EvidenceId, Judgement, Kind, Run,
+    Support, Terms,
 };
 
 const FOLDER: &str = "evidence";
@@ -29,6 +30,8 @@ pub struct Desk {
     pub repository: Repository,
     /// The user's masker, which also knows the values in the repository's `.env` files.
     pub masker: Masker,
+    /// Where the masked output of a command goes while it runs.
+    pub echo: Option<fn(&str)>,
     pub(crate) key: SigningKey,
     pub(crate) now: i64,
     folder: PathBuf,
@@ -55,7 +58,7 @@ impl Desk {
         for value in secrets {
             masker.learn_variable(b"SECRET", value.as_bytes());
         }
-        Ok(Self { repository, masker, key: home.signing_key()?, now, folder })
+        Ok(Self { repository, masker, echo: None, key: home.signing_key()?, now, folder })
     }
 
     /// Its folder, outside the repository.
@@ -73,19 +76,21 @@ impl Desk {
         if criteria.is_empty() {
             criteria.extend(DEFAULTS.map(|(kind, text)| (kind, text.into())));
         }
-        self.open_run(goal, criteria)
+        self.open_run(goal, criteria, &Terms::default())
     }
 
     pub(crate) fn open_run(
         &self,
         goal: &str,
         criteria: Vec<(Kind, String)>,
+        terms: &Terms,
     ) -> Result<Run, EvidenceError> {
         if self.repository.would_list(&self.folder) {
             return Err(EvidenceError::Inside(self.folder.clone()));
         }
         let checks = self
-            .committed_checks()?
+            .required_checks(terms)?
+            .checks
             .into_iter()
             .map(|it| (it.kind, it.name.clone(), Some(self.as_logged(&it))));
         let criteria = criteria.into_iter().map(|(kind, text)| (kind, text, None)).chain(checks);
@@ -100,13 +105,16 @@ impl Desk {
         let criteria = criteria.zip(1..).map(criterion).collect::<Result<_, EvidenceError>>()?;
         let started = EvidenceEvent::Started { goal: self.said("the goal", goal)?, criteria };
         let _lock = self.run(0).lock()?;
-        let Open { run: latest, reports, .. } = Open::read(&self.folder)?;
-        let reports = reports.into_iter().map(|(name, _)| (name, None)).collect();
-        let open = Open {
-            run: self.numbers().fold(latest, u32::max).saturating_add(1),
-            reports,
-            ..Open::default()
-        };
+        let mut open = Open::read(&self.folder)?;
+        open.run = self.numbers().fold(open.run, u32::max).saturating_add(1);
+        open.reports.iter_mut().for_each(|(_, digest)| *digest = None);
+        let here = self.branch_key();
+        open.branches.retain(|branch, number| *branch != here && self.existing(*number).is_some());
+        // An unfinished run on another branch still needs its secrets masked.
+        if open.branches.values().all(|&number| self.run(number).is_finished()) {
+            open.secrets.clear();
+        }
+        open.branches.insert(here, open.run);
         let run = self.run(open.run);
         let artifacts = run.0.join(ARTIFACTS);
         std::fs::create_dir_all(&artifacts).map_err(FileError::to("create", &artifacts))?;
@@ -115,10 +123,57 @@ impl Desk {
         Ok(run)
     }
 
-    /// The run that was opened last, unless its folder has been moved away.
+    /// This branch's run or, if it has none, the one that was opened last: work often gets its
+    /// branch after it has begun. A run whose folder has been moved away is closed.
     pub fn current(&self) -> Result<Run, EvidenceError> {
-        let run = self.run(Open::read(&self.folder)?.run);
-        Some(run).filter(|run| run.0.join(LOG).exists()).ok_or(EvidenceError::NoRun)
+        let open = Open::read(&self.folder)?;
+        let number = open.branches.get(&self.branch_key()).unwrap_or(&open.run);
+        self.existing(*number).ok_or(EvidenceError::NoRun)
+    }
+
+    /// The current run, unless it belongs to other branches.
+    pub(crate) fn open_on_this_branch(&self) -> Result<Option<Run>, EvidenceError> {
+        let open = Open::read(&self.folder)?;
+        // Up to 0.2.0, ctx did not note a run's branch.
+        let unplaced = open.branches.is_empty().then_some(&open.run);
+        let number = open.branches.get(&self.branch_key()).or(unplaced);
+        Ok(number.and_then(|&number| self.existing(number)))
+    }
+
+    /// Makes `run` this branch's own too, if it has none. The caller holds the lock.
+    pub(crate) fn keep_open_here(&self, run: &Run) -> Result<(), EvidenceError> {
+        let (mut open, here) = (Open::read(&self.folder)?, self.branch_key());
+        if !open.branches.contains_key(&here) && self.run(open.run).0 == run.0 {
+            open.branches.insert(here, open.run);
+            open.write(&self.folder)?;
+        }
+        Ok(())
+    }
+
+    /// Closes `run`, and deletes it unless it is a signed bundle.
+    pub fn discard(&self, run: &Run) -> Result<(), EvidenceError> {
+        let _lock = run.lock()?;
+        let mut open = Open::read(&self.folder)?;
+        open.branches.retain(|_, number| self.run(*number).0 != run.0);
+        if self.run(open.run).0 == run.0 {
+            open.run = 0;
+        }
+        if open.run == 0 && open.branches.is_empty() {
+            open.secrets.clear();
+        }
+        open.write(&self.folder)?;
+        if !run.is_finished() {
+            std::fs::remove_dir_all(&run.0).map_err(FileError::to("delete", &run.0))?;
+        }
+        Ok(())
+    }
+
+    fn branch_key(&self) -> String {
+        self.repository.branch().unwrap_or_default()
+    }
+
+    fn existing(&self, number: u32) -> Option<Run> {
+        Some(self.run(number)).filter(|run| run.0.join(LOG).exists())
     }
 
     /// The goal and the criteria of `run`.
@@ -166,10 +221,13 @@ impl Desk {
         self.masker.mask(text).text.into_owned()
     }
 
+    /// The author's `text`, masked, unless it is blank.
+    pub(crate) fn remark(&self, text: &str) -> Option<String> {
+        Some(self.mask(text.trim())).filter(|text| !text.is_empty())
+    }
+
     fn said(&self, what: &'static str, text: &str) -> Result<String, EvidenceError> {
-        Some(self.mask(text.trim()))
-            .filter(|text| !text.is_empty())
-            .ok_or(EvidenceError::Empty(what))
+        self.remark(text).ok_or(EvidenceError::Empty(what))
     }
 
     pub(crate) fn run(&self, number: u32) -> Run {

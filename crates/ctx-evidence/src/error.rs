@@ -31,6 +31,16 @@ pub enum EvidenceError {
     NoChecks,
     #[error("the repository's checks have changed since this run was opened; open another")]
     ChecksChanged,
+    #[error(
+        "ctx cannot tell whether the change has weakened the checks: {0}; name its base with --base, or take the checks as they are with --accept-edits"
+    )]
+    UnknownBase(&'static str),
+    #[error("this clone has no commit that the head shares with {0:?}; fetch its history")]
+    Unrelated(String),
+    #[error("cannot use the pattern {}: {why}", pattern.display())]
+    Pattern { pattern: PathBuf, why: String },
+    #[error("cannot put the bundle in {}: {why}", folder.display())]
+    Output { folder: PathBuf, why: String },
     #[error("{0} is one of the repository's own checks, which `ctx evidence check` runs")]
     Committed(crate::CriterionId),
     #[error("the test name {name:?} fits several tests; give one of {}", matches.join(", "))]

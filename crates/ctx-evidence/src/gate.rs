@@ -96,7 +96,8 @@ impl Gate<'_> {
             !others.any(|other| other.id > old.id || (!other.has_failed() && self.supports(other)))
         };
         let fault = |it: &Record| {
-            self.fault(it, criterion, excuses(it)).map(|why| format!("{} {why}", it.id))
+            let why = self.fault(it, criterion, excuses(it));
+            why.or_else(|| self.shows_no_pass(it, criterion)).map(|why| format!("{} {why}", it.id))
         };
         let Some(at) = records.iter().rposition(|record| fault(record).is_none()) else {
             let latest = records.last().and_then(|record| fault(record));
@@ -117,6 +118,9 @@ impl Gate<'_> {
             if other.id > pass.id && other.has_failed() {
                 return Some(format!("{} failed after {}, on this tree", other.id, pass.id));
             }
+            if other.id > pass.id && other.is_reproduction() && criterion.asks_for_a_pass() {
+                return Some(format!("{} still reproduced a failure after {}", other.id, pass.id));
+            }
             let at = judged(other.id)?;
             let is_later = other.id > pass.id || judged(pass.id).is_some_and(|it| at > it);
             (is_later && self.history.judgements[at].verdict == Support::DoesNotSupport).then(
@@ -129,6 +133,29 @@ impl Gate<'_> {
             )
         };
         all.into_iter().find_map(against).map_or(Ok(pass), Err)
+    }
+
+    /// Why `record` is not enough, if it reproduces a failure. That a fault was there says nothing of its fix.
+    fn shows_no_pass(&self, record: &Record, criterion: &Criterion) -> Option<String> {
+        let passes_now = |other: &Record| {
+            other.command.is_some()
+                && other.kind == record.kind
+                && !other.is_reproduction()
+                && !other.has_failed()
+                && self.is_fresh(other)
+        };
+        if !record.is_reproduction() {
+            None
+        } else if criterion.asks_for_a_pass() {
+            Some("reproduces a failure, and this criterion asks for a pass".into())
+        } else if self.is_fresh(record) || self.history.records.iter().any(passes_now) {
+            None
+        } else {
+            Some(format!(
+                "reproduced a failure on an earlier tree, and no {} command has passed on this one",
+                record.kind
+            ))
+        }
     }
 
     fn supports(&self, record: &Record) -> bool {

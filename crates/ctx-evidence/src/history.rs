@@ -29,11 +29,23 @@ pub enum EvidenceEvent {
     Judged(Judgement),
     /// The author gave notes, in place of any earlier ones.
     Noted(Notes),
+    /// `ctx evidence check` was given other terms than before.
+    Compared(Terms),
+}
+
+/// What the work and its checks are compared with.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Terms {
+    /// The commit where the work began, or null to have it found.
+    pub base: Option<String>,
+    /// The base's version of a check that the work has edited or removed need not pass.
+    pub accepts_edits: bool,
 }
 
 impl Format for EvidenceEvent {
     const NAME: &'static str = "evidence run";
-    const VERSION: u64 = 2;
+    const VERSION: u64 = 3;
 }
 
 /// Something that has to be shown.
@@ -51,6 +63,16 @@ pub struct Criterion {
     pub check: Option<CommittedCheck>,
 }
 
+impl Criterion {
+    /// Whether it says that something passes, as the default one for tests does. No failure shows that.
+    pub(crate) fn asks_for_a_pass(&self) -> bool {
+        const WORDS: [&str; 7] =
+            ["pass", "passes", "passed", "passing", "green", "succeed", "succeeds"];
+        let mut words = self.text.split(|c: char| !c.is_alphanumeric());
+        words.any(|word| WORDS.iter().any(|wanted| word.eq_ignore_ascii_case(wanted)))
+    }
+}
+
 /// One piece of evidence.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Record {
@@ -63,6 +85,12 @@ pub struct Record {
     pub kind: Kind,
     /// When it was taken, in Unix seconds.
     pub at: i64,
+    /// The head commit then.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    /// What it is meant to show, in the author's words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub summary: Option<String>,
     /// The fingerprint of the working tree then, or null if git could not list it.
     pub tree: Option<Digest>,
     /// The command's output, or the attached file.
@@ -82,12 +110,23 @@ impl Record {
         let seen = self.command.as_ref()?;
         match (seen.failed_tests, &seen.junit_problem) {
             _ if seen.exit_code != Some(seen.expected_exit) => {
-                Some(format!("should have exited with {}, but {}", seen.expected_exit, seen.ending))
+                let ending =
+                    format!("should have exited with {}, but {}", seen.expected_exit, seen.ending);
+                Some(match seen.failed_tests {
+                    0 => ending,
+                    _ => format!("{ending}, and reports {}", seen.failures()),
+                })
             }
             _ if self.is_reproduction() => None,
             (0, problem) => problem.as_ref().map(|why| format!("has no test outcomes: {why}")),
-            (count, _) => Some(format!("reports {}", counted(count, "failed test"))),
+            _ => Some(format!("reports {}", seen.failures())),
         }
+    }
+
+    /// When it was taken, and at which commit.
+    pub fn when(&self) -> String {
+        let date = ctx_review::date(self.at);
+        self.commit.as_ref().map_or(date.clone(), |commit| format!("{date}, at {commit:.12}"))
     }
 
     /// Whether it shows a failure on purpose.
@@ -117,8 +156,27 @@ pub struct Observation {
     /// How many of those failed.
     #[serde(default)]
     pub failed_tests: usize,
+    /// The names of the first of them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failed_names: Vec<String>,
+    /// The names of the first tests that passed only on a rerun.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub flaky_names: Vec<String>,
     /// Why there are none, though JUnit XML was asked for.
     pub junit_problem: Option<String>,
+}
+
+impl Observation {
+    /// How many tests failed, and which.
+    fn failures(&self) -> String {
+        let (count, names) =
+            (counted(self.failed_tests, "failed test"), self.failed_names.join(", "));
+        match self.failed_tests.saturating_sub(self.failed_names.len()) {
+            _ if names.is_empty() => count,
+            0 => format!("{count}: {names}"),
+            more => format!("{count}: {names} and {more} more"),
+        }
+    }
 }
 
 /// A file in the bundle that the author supplied.
@@ -126,6 +184,9 @@ pub struct Observation {
 pub struct Attachment {
     /// What the author calls it.
     pub label: String,
+    /// What it shows, in the author's words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
     /// The copy.
     #[serde(flatten)]
     pub artifact: Artifact,
@@ -228,6 +289,7 @@ pub(crate) struct History {
     pub(crate) attachments: Vec<Attachment>,
     pub(crate) judgements: Vec<Judgement>,
     pub(crate) notes: Notes,
+    pub(crate) terms: Terms,
     pub(crate) events: usize,
     /// What has been done to the log.
     pub(crate) damage: Vec<String>,
@@ -246,6 +308,7 @@ impl Reducer for History {
             EvidenceEvent::Attached(attachment) => self.attachments.push(attachment),
             EvidenceEvent::Judged(judgement) => self.judgements.push(judgement),
             EvidenceEvent::Noted(notes) => self.notes = notes,
+            EvidenceEvent::Compared(terms) => self.terms = terms,
         }
     }
 }
@@ -254,6 +317,11 @@ impl History {
     /// The judgements of one record, oldest first. The last one counts.
     pub(crate) fn judgements_of(&self, id: EvidenceId) -> impl Iterator<Item = &Judgement> {
         self.judgements.iter().filter(move |judgement| judgement.evidence == id)
+    }
+
+    pub(crate) fn next_id(&self) -> EvidenceId {
+        let last = self.records.iter().map(|record| record.id.0).max();
+        EvidenceId(last.unwrap_or(0).saturating_add(1))
     }
 
     /// Every file that the log names.

@@ -19,40 +19,48 @@
 //! ```
 
 mod artifact;
+mod attach;
 pub mod bundle;
 mod checking;
 mod checks;
 mod desk;
 mod error;
+mod excerpt;
+mod export;
 mod gate;
 mod history;
 mod ids;
 mod junit;
 mod markdown;
 mod measure;
+mod named_test;
 mod observe;
 mod open;
 mod output;
 mod report;
 mod report_files;
+mod required;
 mod run;
 mod source;
+mod test_file;
+mod written;
 
 pub use artifact::Artifact;
 use artifact::MAX_ARTIFACT_BYTES;
+pub use attach::Upload;
 pub use checking::Checked;
-pub use checks::{CHECKS_FILE, CommandLine, CommittedCheck};
+pub use checks::{CHECKS_FILE, CommandLine, CommittedCheck, Patterns};
 pub use desk::Desk;
 pub use error::EvidenceError;
+pub use export::OutputFolder;
 pub use gate::{Standing, Verdict};
 pub use history::{
     Attachment, Criterion, EvidenceEvent, Judgement, NamedTest, Notes, Observation, Record,
-    Summary, Support,
+    Summary, Support, Terms,
 };
 pub use ids::{CriterionId, EvidenceId, Kind};
 pub use junit::Outcome;
 pub use observe::Check;
-pub use output::excerpt;
 pub use report::{Evidence, Report, Test};
 pub use run::Run;
 pub use source::Source;

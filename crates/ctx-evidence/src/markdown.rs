@@ -3,6 +3,7 @@
 use std::fmt::{Display, Write as _};
 
 use ctx_core::text::{clip, counted};
+use ctx_review::date;
 
 use crate::{Evidence, Report, Standing, Test};
 
@@ -12,7 +13,12 @@ const LISTED: usize = 25;
 impl Report {
     /// Short Markdown. Its links are relative to the bundle.
     pub fn to_markdown(&self) -> String {
-        let mut page = Page(format!("# {}\n\n{}\n", self.verdict, text(&self.goal)));
+        let mut page = Page(format!(
+            "# {}\n\n{}\n\nWritten on {}.\n",
+            self.verdict,
+            text(&self.goal),
+            date(self.at)
+        ));
         let notes = &self.author_notes;
         page.list("Blockers", self.blockers.iter().map(text));
         let (checks, authors) = self.criteria_by_origin();
@@ -26,6 +32,8 @@ impl Report {
             "Source",
             self.source.get().map_or_else(|why| vec![text(why)], |it| facts(&it.facts())),
         );
+        let commits = self.source.get().into_iter().flat_map(|source| &source.commits);
+        page.list("Commits", commits.map(|it| format!("{:.12} {}", it.id, text(&it.subject))));
         page.list("Changed files", self.changed_files.iter().map(text));
         page.list("Changes, in the author's words", notes.changes.iter().map(text));
         let files = self.changed_test_files.iter().map(text);
@@ -33,7 +41,8 @@ impl Report {
         page.list("Checks", self.checks.iter().rev().map(check));
         let artifacts = self.artifacts.iter().map(|file| {
             let size = counted(file.artifact.bytes as usize, "byte");
-            format!("[{}]({}), {size}", text(&file.label), file.artifact.path)
+            let description = remark(file.description.as_deref());
+            format!("[{}]({}), {size}{description}", text(&file.label), file.artifact.path)
         });
         page.list("Artifacts", artifacts);
         page.list("Skipped, in the author's words", notes.skipped.iter().map(text));
@@ -91,6 +100,10 @@ fn criterion(Standing { criterion, passed, reason, .. }: &Standing) -> String {
     )
 }
 
+fn remark(words: Option<&str>) -> String {
+    words.map(|words| format!(". Author: {}", text(words))).unwrap_or_default()
+}
+
 fn facts(facts: &[(&str, String)]) -> Vec<String> {
     facts.iter().map(|(name, value)| format!("{name}: {}", text(value))).collect()
 }
@@ -106,9 +119,11 @@ fn check(evidence: &Evidence) -> String {
         record.command.as_ref().map(|seen| format!(" {}", text(&seen.line))).unwrap_or_default();
     let (id, path) = (record.id, &record.artifact.path);
     format!(
-        "[{id}]({path}) for {} ({}){what}: {}",
+        "[{id}]({path}) for {} ({}){what}: {}; {}{}",
         record.criterion,
         record.kind,
-        evidence.summary()
+        text(evidence.summary()),
+        record.when(),
+        remark(record.summary.as_deref())
     )
 }

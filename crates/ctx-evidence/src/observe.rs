@@ -1,22 +1,31 @@
-//! Taking evidence: running a command, or copying a file.
+//! Taking evidence: running a command.
 
+use std::collections::BTreeSet;
+use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
+use ctx_core::text::clip;
+use ctx_home::FileError;
 use ctx_process::Ending;
 use ctx_review::Snapshot;
+use tempfile::NamedTempFile;
 
 use crate::artifact::read_file;
 use crate::desk::find;
-use crate::history::History;
-use crate::output::{masked, pieces, without_colours};
+use crate::junit::Case;
+use crate::output::{Batch, Transcript};
 use crate::run::ARTIFACTS;
+use crate::written::Watched;
 use crate::{
-    Artifact, Attachment, CriterionId, Desk, EvidenceError, EvidenceEvent, EvidenceId, Kind,
-    MAX_ARTIFACT_BYTES, Observation, Record, Run, junit,
+    Artifact, CriterionId, Desk, EvidenceError, EvidenceEvent, Kind, Observation, Outcome, Record,
+    Run, junit,
 };
 
-const MAX_OUTPUT_BYTES: u64 = 64 << 20;
+const MAX_OUTPUT_BYTES: u64 = 256 << 20;
+const MAX_JUNIT_BYTES: u64 = 64 << 20;
+/// The log names this many failed tests. All are in the evidence's `tests.json`.
+const NAMED_TESTS: usize = 20;
 
 /// The status that a shell gives for a program that it cannot find.
 const NOT_FOUND: i32 = 127;
@@ -43,8 +52,10 @@ pub struct Check {
     pub expected_exit: i32,
     /// How long it may take.
     pub time: Duration,
-    /// The JUnit XML that it will write.
-    pub junit: Option<PathBuf>,
+    /// The JUnit XML that it will write: files, folders or globs.
+    pub junit: Vec<PathBuf>,
+    /// What it is meant to show.
+    pub summary: Option<String>,
 }
 
 impl Check {
@@ -56,7 +67,8 @@ impl Check {
             command,
             expected_exit: 0,
             time: Duration::from_mins(30),
-            junit: None,
+            junit: Vec::new(),
+            summary: None,
         }
     }
 }
@@ -68,37 +80,41 @@ impl Desk {
             return Err(EvidenceError::Committed(check.criterion));
         }
         let folder = self.repository.folder().to_owned();
-        self.observe(run, check, &folder, NotStarted::IsAnError)
+        self.observe(run, check, &folder, NotStarted::IsAnError, &[])
     }
 
+    /// `other_reports` are those that the command writes besides its JUnit XML.
     pub(crate) fn observe(
         &mut self,
         run: &Run,
         check: &Check,
         folder: &Path,
         not_started: NotStarted,
+        other_reports: &[Watched],
     ) -> Result<Record, EvidenceError> {
-        let junit = check.junit.as_ref().map(|path| folder.join(path));
-        self.expect_reports(junit.as_slice())?;
-        let (before, written_at) =
-            (self.repository.snapshot().ok(), junit.as_deref().and_then(modified));
-        let (ending, text) = match (self.execute(&check.command, folder, check.time), not_started) {
-            (Err(error @ EvidenceError::Start { .. }), NotStarted::IsAFailure) => {
-                (Ending::Exited(NOT_FOUND), error.to_string())
-            }
-            (outcome, _) => outcome?,
-        };
+        let junit = check.junit.iter().map(|pattern| Watched::new(folder, pattern, &["xml"]));
+        let junit = junit.collect::<Result<Vec<_>, _>>()?;
+        self.expect_reports(&junit.iter().map(|place| place.path.clone()).collect::<Vec<_>>())?;
+        let mut before = self.repository.snapshot().ok();
+        let commit = self.repository.head().ok().flatten();
+        let (ending, log) = self.execute_and_log(check, folder, not_started)?;
+        let written = junit.iter().chain(other_reports).filter_map(|place| place.written().ok());
+        self.accept_reports(&written.flatten().collect::<Vec<_>>(), before.as_mut())?;
         let changed = before.as_ref().and_then(|before| match self.repository.snapshot() {
             Ok(after) => before.first_change(&after),
             Err(_) => Some(".git".into()),
         });
-        let outcomes = junit.map(|path| self.outcomes(&path, written_at));
+        let (cases, junit_problem) = match self.outcomes(&junit) {
+            Ok(cases) => (cases, None),
+            Err(why) => (Vec::new(), Some(self.mask(&why))),
+        };
 
         let _lock = run.lock()?;
-        let id = next_id(&self.history(run)?);
-        let keep = |end, text: &str| {
-            Artifact::write(&run.0, &format!("{ARTIFACTS}/{id}.{end}"), text.as_bytes())
-        };
+        let id = self.history(run)?.next_id();
+        let tests = (!cases.is_empty()).then(|| {
+            let json = serde_json::json!(cases).to_string();
+            Artifact::write(&run.0, &format!("{ARTIFACTS}/{id}.tests.json"), json.as_bytes())
+        });
         let inside = folder.strip_prefix(self.repository.root()).unwrap_or(folder);
         let observation = Observation {
             line: self.line(&check.command),
@@ -107,43 +123,85 @@ impl Desk {
             exit_code: if let Ending::Exited(code) = ending { Some(code) } else { None },
             ending: ending.to_string(),
             changed: changed.map(|name| self.mask(&name)),
-            tests: outcomes
-                .iter()
-                .flatten()
-                .next()
-                .map(|cases| keep("tests.json", &serde_json::json!(cases).to_string()))
-                .transpose()?,
-            failed_tests: outcomes.iter().flatten().map(|cases| junit::failures(cases)).sum(),
-            junit_problem: outcomes.and_then(Result::err).map(|why| self.mask(&why)),
+            tests: tests.transpose()?,
+            failed_tests: junit::failures(&cases),
+            failed_names: names(&cases, |case| case.outcome == Outcome::Failed),
+            flaky_names: names(&cases, |case| case.is_flaky),
+            junit_problem,
         };
         let record = Record {
             id,
             criterion: check.criterion,
             kind: check.kind,
             at: self.now,
+            commit,
+            summary: check.summary.as_deref().and_then(|text| self.remark(text)),
             tree: before.as_ref().map(Snapshot::fingerprint),
-            artifact: keep("log", &text)?,
+            artifact: Artifact::adopt(&run.0, &format!("{ARTIFACTS}/{id}.log"), log)?,
             command: Some(observation),
         };
-        run.append(&EvidenceEvent::Recorded(record.clone().into()), &self.key)?;
+        self.record(run, &record)?;
         Ok(record)
     }
 
-    /// How the command ended, and its masked output.
+    /// How the command ended, and a file with its masked output.
+    fn execute_and_log(
+        &mut self,
+        check: &Check,
+        folder: &Path,
+        not_started: NotStarted,
+    ) -> Result<(Ending, NamedTempFile), EvidenceError> {
+        let executed = self.execute(&check.command, folder, check.time);
+        let unwritable = || FileError::to("write in", self.folder());
+        let mut log = NamedTempFile::new_in(self.folder()).map_err(unwritable())?;
+        let (ending, written) = match (executed, not_started) {
+            (Ok((ending, transcript)), _) => {
+                (ending, transcript.write_masked(&self.masker, &mut log))
+            }
+            (Err(error @ EvidenceError::Start { .. }), NotStarted::IsAFailure) => {
+                self.echo.inspect(|echo| echo(&format!("{error}\n")));
+                (Ending::Exited(NOT_FOUND), write!(log, "{error}"))
+            }
+            (Err(error), _) => return Err(error),
+        };
+        written.map_err(unwritable())?;
+        Ok((ending, log))
+    }
+
+    /// How the command ended, and its output. The secrets in that are learned on the way.
     pub(crate) fn execute(
         &mut self,
         words: &[String],
         folder: &Path,
         time: Duration,
-    ) -> Result<(Ending, String), EvidenceError> {
+    ) -> Result<(Ending, Transcript), EvidenceError> {
         self.learn(&words.join(" "))?;
-        let output = ctx_process::run(words, folder, time, MAX_OUTPUT_BYTES);
+        let own = self.folder().to_owned();
+        let unwritable = || FileError::to("write in", &own);
+        let mut transcript = Transcript::new(tempfile::tempfile_in(&own).map_err(unwritable())?);
+        let (mut learned, mut spooled) = (Ok(()), Ok(()));
+        let mut read = |batch: &Batch| {
+            if learned.is_ok() {
+                learned = self.learn(batch.with_margin);
+            }
+            self.echo.inspect(|echo| echo(&batch.masked(&self.masker)));
+        };
+        let ending = ctx_process::stream(words, folder, time, MAX_OUTPUT_BYTES, |bytes| {
+            if spooled.is_ok() {
+                spooled = transcript.push(bytes, &mut read);
+            }
+        });
+        spooled.and_then(|()| transcript.end(read)).map_err(unwritable())?;
+        learned?;
         let program = || self.mask(words.first().map_or("", String::as_str));
-        let output = output.map_err(|cause| EvidenceError::Start { program: program(), cause })?;
-        let (ending, text) = (output.ending, without_colours(&output.bytes));
-        drop(output);
-        pieces(&text).try_for_each(|(_, wide)| self.learn(&text[wide]))?;
-        Ok((ending, masked(&text, &self.masker)))
+        let ending = ending.map_err(|cause| EvidenceError::Start { program: program(), cause })?;
+        Ok((ending, transcript))
+    }
+
+    /// Logs `record`. The caller holds the lock.
+    pub(crate) fn record(&self, run: &Run, record: &Record) -> Result<(), EvidenceError> {
+        run.append(&EvidenceEvent::Recorded(record.clone().into()), &self.key)?;
+        self.keep_open_here(run)
     }
 
     /// A command, masked and quoted as for a shell.
@@ -152,81 +210,54 @@ impl Desk {
         self.mask(&shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default())
     }
 
-    /// The cases of a JUnit file, unless the file is one that was already there.
-    fn outcomes(
-        &self,
-        path: &Path,
-        written_at: Option<SystemTime>,
-    ) -> Result<Vec<junit::Case>, String> {
-        if modified(path) == written_at {
-            return Err("the command did not write the JUnit file".into());
+    /// The masked cases of the JUnit files that have been written to `places`.
+    fn outcomes(&self, places: &[Watched]) -> Result<Vec<Case>, String> {
+        let mut files = BTreeSet::new();
+        for place in places {
+            let written = place.written()?;
+            if written.is_empty() {
+                return Err(format!(
+                    "the command did not write the JUnit file {}",
+                    self.shown(&place.path)
+                ));
+            }
+            files.extend(written);
         }
-        let bytes = read_file(path, MAX_OUTPUT_BYTES).map_err(|error| error.to_string())?;
-        junit::parse(&encoding_rs::UTF_8.decode(&bytes).0, |text| self.mask(text))
+        let mut cases = Vec::new();
+        for file in &files {
+            let bytes = read_file(file, MAX_JUNIT_BYTES).map_err(|error| error.to_string())?;
+            let text = encoding_rs::UTF_8.decode(&bytes).0;
+            // Maven writes a text file beside each report, which a glob may take in.
+            let is_xml = text.trim_start().starts_with('<')
+                || file.extension().is_some_and(|it| it == "xml");
+            if !is_xml && !places.iter().any(|place| place.names(file)) {
+                continue;
+            }
+            let parsed = junit::parse(&text)
+                .map_err(|why| format!("the JUnit file {} {why}", self.shown(file)))?;
+            let folder = file.parent().and_then(|folder| self.repository.name_of(folder));
+            let folder = self.mask(&folder.unwrap_or_default());
+            cases.extend(parsed.into_iter().map(|case| Case {
+                name: self.mask(&case.name),
+                class: self.mask(&case.class),
+                file: self.mask(&case.file),
+                report_folder: folder.clone(),
+                ..case
+            }));
+        }
+        if !places.is_empty() && cases.iter().all(|case| case.outcome == Outcome::Skipped) {
+            return Err("the JUnit file has no test case that ran".into());
+        }
+        Ok(cases)
     }
 
-    /// Copies a file into the bundle. For a `criterion` it is evidence too, as of the present tree.
-    pub fn attach(
-        &mut self,
-        run: &Run,
-        file: &Path,
-        label: Option<&str>,
-        criterion: Option<CriterionId>,
-    ) -> Result<(Attachment, Option<Record>), EvidenceError> {
-        let content = read_file(&self.repository.folder().join(file), MAX_ARTIFACT_BYTES)?;
-        let content = self.mask_file(content)?;
-        let _lock = run.lock()?;
-        let history = self.history(run)?;
-        let criterion = criterion.map(|id| find(&history.criteria, &id, |c| c.id)).transpose()?;
-        if let Some(criterion) = criterion
-            .filter(|criterion| !criterion.kind.is_attachable() || criterion.check.is_some())
-        {
-            return Err(EvidenceError::NotAttachable(criterion.id, criterion.kind));
-        }
-        let name = self.mask(&file.file_name().unwrap_or_default().to_string_lossy());
-        // The copy's name goes into links as it is.
-        let safe = name.replace(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c), "_");
-        let safe = &safe[safe.len().saturating_sub(100)..];
-        let path = format!("{ARTIFACTS}/{:03}-{safe}", history.attachments.len() + 1);
-        let artifact = Artifact::write(&run.0, &path, &content)?;
-        let attachment =
-            Attachment { label: label.map_or(name, |label| self.mask(label)), artifact };
-        run.append(&EvidenceEvent::Attached(attachment.clone()), &self.key)?;
-        let record = criterion.map(|criterion| Record {
-            id: next_id(&history),
-            criterion: criterion.id,
-            kind: criterion.kind,
-            at: self.now,
-            tree: self.repository.snapshot().ok().as_ref().map(Snapshot::fingerprint),
-            artifact: attachment.artifact.clone(),
-            command: None,
-        });
-        record.iter().try_for_each(|record| {
-            run.append(&EvidenceEvent::Recorded(record.clone().into()), &self.key)
-        })?;
-        Ok((attachment, record))
-    }
-
-    /// A picture, a video or an archive would not survive masking. Anything else is taken as text.
-    fn mask_file(&mut self, content: Vec<u8>) -> Result<Vec<u8>, EvidenceError> {
-        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&content);
-        let is_packed = |kind: infer::Type| kind.matcher_type() != infer::MatcherType::Text;
-        if is_malformed && infer::get(&content).is_some_and(is_packed) {
-            return Ok(content);
-        }
-        let text = without_colours(text.as_bytes());
-        self.learn(&text)?;
-        let masked = self.masker.mask(&text);
-        Ok(if masked.findings.is_empty() { content } else { masked.text.into_owned().into() })
+    fn shown(&self, path: &Path) -> String {
+        self.repository.name_of(path).unwrap_or_else(|| path.display().to_string())
     }
 }
 
-fn next_id(history: &History) -> EvidenceId {
-    EvidenceId(
-        history.records.iter().map(|record| record.id.0).max().unwrap_or(0).saturating_add(1),
-    )
-}
-
-pub(crate) fn modified(path: &Path) -> Option<SystemTime> {
-    path.metadata().and_then(|file| file.modified()).ok()
+/// The names of the first `cases` that are `wanted`.
+fn names(cases: &[Case], wanted: impl Fn(&Case) -> bool) -> Vec<String> {
+    let named = cases.iter().filter(|case| wanted(case)).take(NAMED_TESTS);
+    named.map(|case| clip(&case.id(&case.name), 200).into()).collect()
 }

@@ -1,6 +1,6 @@
-//! What a desk remembers of its open run, beside the run's folder and never in it.
+//! What a desk remembers of its open runs, beside their folders and never in them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::ErrorKind;
 use std::path::Path;
 
@@ -14,9 +14,12 @@ const FILE: &str = "open.json";
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Open {
-    /// Its number, or 0 before the first run. Moving its folder away opens no earlier one.
+    /// The number of the last one, or 0 if there is none. Moving its folder away opens no earlier one.
     pub(crate) run: u32,
-    /// The secrets that its steps have shown, so that a later step masks them bare too.
+    /// The number of each branch's own. A detached head has the empty name.
+    #[serde(default)]
+    pub(crate) branches: BTreeMap<String, u32>,
+    /// The secrets that their steps have shown, so that a later step masks them bare too.
     pub(crate) secrets: BTreeSet<String>,
     /// The files that ctx has been told are reports, in that order, each with the digest that it had
     /// in the tree until then. They outlast a run.

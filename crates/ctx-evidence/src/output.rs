@@ -1,7 +1,9 @@
-//! A command's output: made plain and masked a piece at a time, and shortened for a reader.
+//! A command's output: made plain and masked a piece at a time, and never held whole.
 
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
 use std::ops::Range;
-use std::path::Path;
+use std::time::{Duration, Instant};
 
 use ctx_egress::Masker;
 
@@ -9,6 +11,8 @@ use ctx_egress::Masker;
 const PIECE_BYTES: usize = 1 << 20;
 /// It also sees this much on each side, since a secret or its name can be on another line.
 const MARGIN_BYTES: usize = 32 << 10;
+/// Lines are passed on no more often than this, since each time the margin is read again.
+const PAUSE: Duration = Duration::from_millis(100);
 
 /// Colour codes could split a secret. Line by line, since an unclosed one swallows all that follows.
 pub(crate) fn without_colours(bytes: &[u8]) -> String {
@@ -21,49 +25,125 @@ pub(crate) fn without_colours(bytes: &[u8]) -> String {
     plain
 }
 
-/// Each piece of `text`, and the same with its margins. Those end at a line's end if one is near.
-pub(crate) fn pieces(text: &str) -> impl Iterator<Item = (Range<usize>, Range<usize>)> {
-    let boundary = |at: usize| {
-        let at = text.ceil_char_boundary(at);
-        let near =
-            text.as_bytes()[at..].iter().take(MARGIN_BYTES / 2).position(|&byte| byte == b'\n');
-        if at == 0 { 0 } else { near.map_or(at, |end| at + end + 1) }
-    };
-    (0..text.len()).step_by(PIECE_BYTES).map(move |start| {
-        let end = start + PIECE_BYTES;
-        (start..end, boundary(start.saturating_sub(MARGIN_BYTES))..boundary(end + MARGIN_BYTES))
-    })
+/// Plain lines of output, after the margin of text that came before them.
+pub(crate) struct Batch<'a> {
+    pub(crate) with_margin: &'a str,
+    start: usize,
 }
 
-pub(crate) fn masked(text: &str, masker: &Masker) -> String {
-    let (mut masked, mut copied) = (String::with_capacity(text.len()), 0);
-    for (piece, wide) in pieces(text) {
-        let bytes = &text.as_bytes()[wide.clone()];
-        for finding in masker.find(bytes) {
-            let (start, end) = (wide.start + finding.span.start, wide.start + finding.span.end);
-            if start < piece.end && end > copied {
-                masked += &text[copied..text.floor_char_boundary(start).max(copied)];
-                masked += &masker.stand_in(&finding, bytes);
-                copied = text.ceil_char_boundary(end);
+impl Batch<'_> {
+    pub(crate) fn masked(&self, masker: &Masker) -> String {
+        let text = self.with_margin.as_bytes();
+        String::from_utf8_lossy(&masked_part(text, self.start..text.len(), masker).0).into()
+    }
+}
+
+/// The output of one command. It waits in a file until the command has ended, so that a secret is
+/// masked also where it was printed before the line that shows it to be one.
+pub(crate) struct Transcript {
+    /// Plain, and not masked. The file has no name, so it goes when this process does.
+    spool: File,
+    pending: Vec<u8>,
+    margin: String,
+    passed_on: Instant,
+}
+
+impl Transcript {
+    pub(crate) fn new(spool: File) -> Self {
+        Self { spool, pending: Vec::new(), margin: String::new(), passed_on: Instant::now() }
+    }
+
+    /// Takes more output, and gives `reader` the lines that are ready, if any are.
+    pub(crate) fn push(&mut self, bytes: &[u8], reader: impl FnOnce(&Batch)) -> io::Result<()> {
+        self.pending.extend_from_slice(bytes);
+        let is_full = self.pending.len() >= PIECE_BYTES;
+        if !is_full && self.passed_on.elapsed() < PAUSE {
+            return Ok(());
+        }
+        let ready = match whole_lines(&self.pending) {
+            0 if is_full => whole_words(&self.pending),
+            ready => ready,
+        };
+        self.pass_on(ready, reader)
+    }
+
+    /// Gives `reader` the rest.
+    pub(crate) fn end(&mut self, reader: impl FnOnce(&Batch)) -> io::Result<()> {
+        self.pass_on(self.pending.len(), reader)
+    }
+
+    fn pass_on(&mut self, bytes: usize, reader: impl FnOnce(&Batch)) -> io::Result<()> {
+        if bytes > 0 {
+            let start = self.margin.len();
+            self.margin += &without_colours(&self.pending[..bytes]);
+            self.pending.drain(..bytes);
+            self.spool.write_all(&self.margin.as_bytes()[start..])?;
+            reader(&Batch { with_margin: &self.margin, start });
+            let old = self.margin.len().saturating_sub(MARGIN_BYTES);
+            self.margin.drain(..self.margin.ceil_char_boundary(old));
+        }
+        self.passed_on = Instant::now();
+        Ok(())
+    }
+
+    /// Writes all of it, masked.
+    pub(crate) fn write_masked(mut self, masker: &Masker, to: &mut impl Write) -> io::Result<()> {
+        self.spool.rewind()?;
+        let (mut window, mut start) = (Vec::new(), 0);
+        loop {
+            let wanted = PIECE_BYTES + MARGIN_BYTES;
+            let is_last = (&self.spool).take(wanted as u64).read_to_end(&mut window)? < wanted;
+            let end = if is_last { window.len() } else { window.len() - MARGIN_BYTES };
+            let (masked, end) = masked_part(&window, start..end, masker);
+            to.write_all(&masked)?;
+            if is_last {
+                return Ok(());
             }
+            let old = end.saturating_sub(MARGIN_BYTES);
+            window.drain(..old);
+            start = end - old;
         }
     }
-    masked + &text[copied..]
 }
 
-/// At most `limit` bytes of `output`: its start, its end, and between them the way to the `whole`.
-pub fn excerpt(output: &str, limit: usize, whole: &Path) -> String {
-    if output.len() <= limit {
-        return output.into();
+/// The length of the whole lines in `pending`, short of a PEM block whose end is still to come.
+fn whole_lines(pending: &[u8]) -> usize {
+    let mut end = pending.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
+    let whole = end;
+    let recent = &pending[end.saturating_sub(MARGIN_BYTES)..end];
+    for line in recent.split_inclusive(|&byte| byte == b'\n').rev() {
+        let has = |mark: &[u8]| line.windows(mark.len()).any(|window| window == mark);
+        end -= line.len();
+        if has(b"-----END ") {
+            break;
+        } else if has(b"-----BEGIN ") {
+            return end;
+        }
     }
-    let gap = |first: usize, last: usize| {
-        format!("\n[Lines {first} to {last} are cut. Read them in {}]\n", whole.display())
-    };
-    let room = limit.saturating_sub(gap(usize::MAX, usize::MAX).len());
-    let head = output.floor_char_boundary(room / 4);
-    let tail = output.ceil_char_boundary(output.len() - (room - room / 4));
-    let line = |offset| ctx_core::text::line_at(output, offset);
-    [&output[..head], &gap(line(head), line(tail)), &output[tail..]].concat()
+    whole
+}
+
+/// Where to cut a line that does not end: after a space if one is near, and else between characters.
+fn whole_words(pending: &[u8]) -> usize {
+    let near = || pending.iter().enumerate().rev().take(MARGIN_BYTES);
+    let space = near().find(|(_, byte)| byte.is_ascii_whitespace()).map(|(at, _)| at + 1);
+    let character = || near().find(|&(_, byte)| byte & 0xc0 != 0x80).map(|(at, _)| at);
+    space.or_else(character).unwrap_or(pending.len())
+}
+
+/// The `part` of `text`, masked, and where it ends: later, if a secret goes on past it.
+fn masked_part(text: &[u8], part: Range<usize>, masker: &Masker) -> (Vec<u8>, usize) {
+    let (mut masked, mut copied) = (Vec::with_capacity(part.len()), part.start);
+    for finding in masker.find(text) {
+        if finding.span.start < part.end && finding.span.end > copied {
+            masked.extend_from_slice(&text[copied..finding.span.start.max(copied)]);
+            masked.extend_from_slice(masker.stand_in(&finding, text).as_bytes());
+            copied = finding.span.end;
+        }
+    }
+    let end = part.end.max(copied);
+    masked.extend_from_slice(&text[copied..end]);
+    (masked, end)
 }
 
 #[cfg(test)]
@@ -73,12 +153,29 @@ mod tests {
     #[test]
     fn a_secret_across_the_end_of_a_piece_is_masked() {
         let line = ["API_KEY=\x1b[1mk3Qz9vXw", "\x1b[0m7bLp2mRd\n"].concat();
+        let masker = Masker::blank();
         for before in [4, 12, 20] {
-            let text = without_colours(
-                ["y\n".repeat((PIECE_BYTES - before) / 2), line.clone()].concat().as_bytes(),
-            );
-            assert_eq!(masked(&text, &Masker::blank()), Masker::blank().mask(&text).text);
-            assert!(!masked(&text, &Masker::blank()).contains("7bLp"));
+            let text = [
+                "y\n".repeat((PIECE_BYTES - before) / 2),
+                line.clone(),
+                "n\n".repeat(MARGIN_BYTES),
+            ]
+            .concat();
+            let mut transcript = Transcript::new(tempfile::tempfile().unwrap());
+            let (mut shown, mut kept) = (String::new(), Vec::new());
+            for chunk in text.as_bytes().chunks(1 << 16) {
+                transcript.push(chunk, |batch| shown += &batch.masked(&masker)).unwrap();
+            }
+            transcript.end(|batch| shown += &batch.masked(&masker)).unwrap();
+            transcript.write_masked(&masker, &mut kept).unwrap();
+            assert!(shown == masker.mask(&without_colours(text.as_bytes())).text);
+            assert!(kept == shown.as_bytes() && !shown.contains("7bLp"));
         }
+    }
+
+    #[test]
+    fn a_pem_block_is_held_back_until_it_ends() {
+        assert_eq!(whole_lines(b"a\n-----BEGIN X-----\nb\nc"), 2);
+        assert_eq!(whole_lines(b"-----BEGIN X-----\n-----END X-----\nc"), 34);
     }
 }

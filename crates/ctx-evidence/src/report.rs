@@ -1,13 +1,16 @@
 //! A run's report. It keeps what ctx observed apart from what the author says.
 
+use std::collections::BTreeSet;
+
 use ctx_core::text::counted;
 use ctx_review::coverage::Stamp;
-use ctx_review::{Change, Range, Review, Section, is_test};
+use ctx_review::{Change, Range, Review, Section, Uncommitted, is_test};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::gate::Gate;
-use crate::junit::{self, Case, Suite};
+use crate::junit::{self, Case};
+use crate::named_test::{Results, Suite};
 use crate::{
     Attachment, Desk, EvidenceError, EvidenceEvent, EvidenceId, Judgement, NamedTest, Notes,
     Observation, Outcome, Record, Run, Source, Standing, Verdict,
@@ -120,8 +123,10 @@ impl Desk {
         coverage: Result<Stamp, String>,
     ) -> Result<Report, EvidenceError> {
         notes.texts().for_each(|text| *text = self.mask(text));
-        let suites = suites(run, &self.status(run)?.checks);
-        notes.tests.iter().try_for_each(|named| test(named, &suites).map(drop))?;
+        if !notes.tests.is_empty() {
+            let results = self.results(run, &self.status(run)?.checks, &notes.tests);
+            notes.tests.iter().try_for_each(|named| test(named, &results).map(drop))?;
+        }
         if notes != Notes::default() && notes != self.history(run)?.notes {
             let _lock = run.lock()?;
             run.append(&EvidenceEvent::Noted(notes), &self.key)?;
@@ -153,7 +158,7 @@ impl Desk {
             seen.failed_tests =
                 seen.failed_tests.max(cases(run, seen).map_or(0, |cases| junit::failures(&cases)));
         }
-        let (source, changed_files) = match self.source() {
+        let (source, changed_files) = match self.source(history.terms.base.as_deref()) {
             Ok((source, changes)) => (Section::Available(source), changes),
             Err(error) => (Section::without(self.mask(&error.to_string())), Vec::new()),
         };
@@ -173,15 +178,20 @@ impl Desk {
             }
         };
         let checks: Vec<_> = history.records.iter().map(evidence).collect();
-        let suites = suites(run, &checks);
+        let results = self.results(run, &checks, &history.notes.tests);
         let mut blockers = blockers(&source, &history.damage);
-        let tests = named_tests(&history.notes.tests, &suites, &mut blockers);
-        let has_checks = source.get().is_err() || self.has_current_checks(&history.criteria)?;
-        blockers.extend(
-            (!has_checks)
-                .then(|| "The repository's checks have changed since this run was opened.".into()),
-        );
-        let baseline = source.get().ok().and_then(|source| source.baseline.id.as_deref());
+        let tests = named_tests(&history.notes.tests, &results, &mut blockers);
+        let required = self.required_checks(&history.terms)?;
+        if source.get().is_ok() && !self.has_checks(&history.criteria, &required.checks) {
+            blockers.push("The repository's checks have changed since this run was opened.".into());
+        }
+        if let Some(why) = required.unknown_base {
+            blockers.push(format!(
+                "ctx cannot tell whether the change has weakened the checks: {why}."
+            ));
+        }
+        let scripts = required.edited_scripts(&changed_files);
+        let edits = required.edits.into_iter().chain(scripts);
         let mut limitations = limitations(&source, &checks);
         limitations
             .extend(damaged.iter().map(|file| format!("{} has changed, or is gone.", file.path)));
@@ -194,7 +204,7 @@ impl Desk {
                 .cloned()
                 .collect(),
             tests,
-            edits_of_checks: self.edits_of_checks(baseline)?,
+            edits_of_checks: edits.map(|edit| self.mask(&edit)).collect(),
             reviewed_by: "self-review",
             review: Section::without("the run is not finished"),
             events: history.events,
@@ -209,33 +219,44 @@ impl Desk {
             limitations,
         })
     }
+
+    /// The JUnit cases from the present tree, in which to look for the `named` tests.
+    fn results(&self, run: &Run, checks: &[Evidence], named: &[NamedTest]) -> Results {
+        if named.is_empty() {
+            return Results::default();
+        }
+        let suite = |Evidence { record, .. }: &Evidence| {
+            let seen = record.command.as_ref()?;
+            Some(Suite {
+                evidence: record.id,
+                folder: seen.folder.clone(),
+                cases: cases(run, seen)?,
+            })
+        };
+        Results {
+            suites: checks.iter().rev().filter(|check| check.fresh).filter_map(suite).collect(),
+            files: self.repository.snapshot().map(|tree| tree.names()).unwrap_or_default(),
+        }
+    }
 }
 
 fn cases(run: &Run, seen: &Observation) -> Option<Vec<Case>> {
     serde_json::from_slice(&seen.tests.as_ref()?.read(&run.0)?).ok()
 }
 
-/// The JUnit cases from the present tree, newest first.
-fn suites(run: &Run, checks: &[Evidence]) -> Vec<Suite> {
-    let suite = |Evidence { record, .. }: &Evidence| {
-        Some((record.id, cases(run, record.command.as_ref()?)?))
-    };
-    checks.iter().rev().filter(|check| check.fresh).filter_map(suite).collect()
-}
-
-fn test(named: &NamedTest, suites: &[Suite]) -> Result<Test, EvidenceError> {
+fn test(named: &NamedTest, results: &Results) -> Result<Test, EvidenceError> {
     let ambiguous = |matches: Vec<String>| EvidenceError::AmbiguousTest {
         name: named.name.clone(),
         matches: matches.into_iter().take(10).collect(),
     };
-    let (outcome, evidence) = junit::outcome_of(named, suites).map_err(ambiguous)?.unzip();
+    let (outcome, evidence) = results.outcome_of(named).map_err(ambiguous)?.unzip();
     Ok(Test { named: named.clone(), outcome: outcome.unwrap_or(Outcome::Unknown), evidence })
 }
 
 /// Each one that was not seen to pass is added to the `blockers`.
-fn named_tests(named: &[NamedTest], suites: &[Suite], blockers: &mut Vec<String>) -> Vec<Test> {
+fn named_tests(named: &[NamedTest], results: &Results, blockers: &mut Vec<String>) -> Vec<Test> {
     let judge = |named: &NamedTest| {
-        let found = test(named, suites);
+        let found = test(named, results);
         let why = match found.as_ref().map(|test| test.outcome) {
             Ok(Outcome::Passed) => None,
             Ok(Outcome::Failed) => Some("failed".into()),
@@ -264,12 +285,29 @@ fn blockers(source: &Section<Source>, damage: &[String]) -> Vec<String> {
     of_source.into_iter().chain(of_log).collect()
 }
 
+/// Says that the tree is dirty, if tracked files differ from the head commit.
+fn dirt(uncommitted: &Uncommitted) -> Option<String> {
+    let names: BTreeSet<_> = uncommitted.staged.iter().chain(&uncommitted.unstaged).collect();
+    Some(format!(
+        "The tree is dirty, with uncommitted changes to {}, starting with {}. The verdict is about the working tree, and not the head commit.",
+        counted(names.len(), "file"),
+        names.first()?
+    ))
+}
+
 fn limitations(source: &Section<Source>, checks: &[Evidence]) -> Vec<String> {
     let mut found = Vec::new();
     if source.get().is_ok_and(|source| source.baseline.id.is_none()) {
         found.push("The baseline is unknown, so only uncommitted changes are listed.".into());
     }
+    found.extend(source.get().ok().and_then(|source| dirt(&source.uncommitted)));
     for Evidence { record: Record { id, command, .. }, .. } in checks {
+        if let Some(seen) = command.as_ref().filter(|seen| !seen.flaky_names.is_empty()) {
+            found.push(format!(
+                "In {id}, these passed only on a rerun: {}.",
+                seen.flaky_names.join(", ")
+            ));
+        }
         match command.as_ref().map(|seen| &seen.junit_problem) {
             None => {
                 found.push(format!("{id} is an attached file, which ctx did not see being made."))

@@ -1,8 +1,9 @@
-//! JUnit and LCOV files. A command writes them into the working tree, and that is no change to it.
+//! JUnit and coverage files. A command writes them into the working tree, and that is no change to it.
 
 use std::path::PathBuf;
 
 use ctx_core::Digest;
+use ctx_review::Snapshot;
 
 use crate::open::Open;
 use crate::{Desk, EvidenceError};
@@ -10,18 +11,54 @@ use crate::{Desk, EvidenceError};
 impl Desk {
     /// Has the files at `paths` left out of the tree, for as long as they hold reports.
     pub(crate) fn expect_reports(&mut self, paths: &[PathBuf]) -> Result<(), EvidenceError> {
-        let names = paths.iter().filter_map(|path| self.repository.name_of(path));
-        let new: Vec<String> =
-            names.filter(|name| !self.repository.reports.contains(name)).collect();
-        if !new.is_empty() {
-            let (before, _lock) = (self.repository.snapshot().ok(), self.run(0).lock()?);
-            let mut open = Open::read(self.folder())?;
-            open.reports.extend(
-                new.iter().map(|name| (name.clone(), before.as_ref().and_then(|it| it.get(name)))),
-            );
-            open.write(self.folder())?;
-            self.repository.reports.extend(new);
+        let new = self.unknown_reports(paths);
+        let tree = if new.is_empty() { None } else { self.repository.snapshot().ok() };
+        self.remember_reports(new, tree.as_ref())
+    }
+
+    /// The same for reports whose names are known only now that a command has `written` them. They
+    /// are also taken out of the tree from `before` it ran.
+    pub(crate) fn accept_reports(
+        &mut self,
+        written: &[PathBuf],
+        before: Option<&mut Snapshot>,
+    ) -> Result<(), EvidenceError> {
+        let mut new = self.unknown_reports(written);
+        if new.is_empty() {
+            return Ok(());
         }
+        // A build can write thousands, and those that git ignores need not be remembered.
+        let listed = self.repository.snapshot().ok();
+        new.retain(|name| listed.as_ref().is_some_and(|tree| tree.get(name).is_some()));
+        self.remember_reports(new.clone(), before.as_deref())?;
+        if let (Some(before), Ok(now)) = (before, self.repository.snapshot()) {
+            for name in new.iter().filter(|name| now.get(name).is_none()) {
+                before.remove(name);
+            }
+        }
+        Ok(())
+    }
+
+    fn unknown_reports(&self, paths: &[PathBuf]) -> Vec<String> {
+        let names = paths.iter().filter_map(|path| self.repository.name_of(path));
+        names.filter(|name| !self.repository.reports.contains(name)).collect()
+    }
+
+    /// `tree` is the last one that they were part of.
+    fn remember_reports(
+        &mut self,
+        names: Vec<String>,
+        tree: Option<&Snapshot>,
+    ) -> Result<(), EvidenceError> {
+        if names.is_empty() {
+            return Ok(());
+        }
+        let _lock = self.run(0).lock()?;
+        let mut open = Open::read(self.folder())?;
+        let with_digest = |name: &String| (name.clone(), tree.and_then(|tree| tree.get(name)));
+        open.reports.extend(names.iter().map(with_digest));
+        open.write(self.folder())?;
+        self.repository.reports.extend(names);
         Ok(())
     }
 

@@ -10,6 +10,8 @@ use serde_json::Value;
 use crate::history::History;
 use crate::{EvidenceError, EvidenceEvent};
 
+/// The manifest's name in a bundle.
+pub const MANIFEST: &str = "bundle.json";
 pub(crate) const LOG: &str = "events.jsonl";
 pub(crate) const ARTIFACTS: &str = "artifacts";
 
@@ -21,6 +23,11 @@ impl Run {
     /// Its folder. Once the run is finished, that can be moved or copied as a bundle.
     pub fn folder(&self) -> &Path {
         &self.0
+    }
+
+    /// Whether it has been signed as a bundle.
+    pub fn is_finished(&self) -> bool {
+        self.0.join(MANIFEST).exists()
     }
 
     /// Keeps other processes from numbering or sealing anything, until the result is dropped.

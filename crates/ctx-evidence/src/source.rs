@@ -1,7 +1,7 @@
 //! The state of the source that a report is about.
 
 use ctx_core::Digest;
-use ctx_review::{Baseline, Change, Commit, RepositoryError, Uncommitted};
+use ctx_review::{Baseline, Change, Commit, Found, RepositoryError, Uncommitted};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -43,10 +43,16 @@ impl Source {
 
 impl Desk {
     /// Also returns the files that have changed since the baseline, or else since the head.
-    pub(crate) fn source(&self) -> Result<(Source, Vec<Change>), RepositoryError> {
+    pub(crate) fn source(
+        &self,
+        base: Option<&str>,
+    ) -> Result<(Source, Vec<Change>), RepositoryError> {
         let (repository, masker) = (&self.repository, &self.masker);
         let head = repository.head()?;
-        let baseline = repository.baseline(head.as_deref())?;
+        let baseline = match base {
+            Some(id) => Baseline { id: Some(id.into()), found: Found::Given },
+            None => repository.baseline(head.as_deref())?,
+        };
         let changes = repository.changes_since(baseline.id.as_deref().unwrap_or("HEAD"), masker)?;
         let listed = head.as_deref().filter(|_| baseline.id.is_some());
         let commits = listed.map(|head| repository.commits(baseline.commit(), head, masker));

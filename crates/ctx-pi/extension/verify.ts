@@ -41,6 +41,7 @@ const TOOLS: Record<string, [description: string, parameters: object]> = {
         command: text,
         expectedExitCode: { type: "integer" },
         junit: text,
+        summary: text,
         timeout: { type: "integer" },
       },
       "criterion",
@@ -49,7 +50,7 @@ const TOOLS: Record<string, [description: string, parameters: object]> = {
   ],
   verify_attach: [
     "Copy a screenshot, log, video or trace into the bundle. With a criterion, it is evidence.",
-    object({ path: text, label: text, criterion: text }, "path"),
+    object({ path: text, label: text, description: text, criterion: text }, "path"),
   ],
   verify_review: [
     "Record whether evidence, such as EV-001, shows what its criterion asks.",

@@ -20,6 +20,7 @@ mod attend;
 use std::io::{self, Read};
 use std::path::Path;
 use std::process::Stdio;
+use std::sync::mpsc::Receiver;
 use std::time::Duration;
 
 pub use attend::{Attended, attend, end_with_parent};
@@ -51,13 +52,24 @@ pub enum Ending {
     Interrupted,
 }
 
+/// How many pieces of output may wait for their reader. After that the command waits.
+const WAITING_CHUNKS: usize = 64;
+
 /// Runs `words` in `folder`, with no shell and no input.
 pub fn run(words: &[String], folder: &Path, time: Duration, most_bytes: u64) -> io::Result<Output> {
-    let (program, arguments) =
-        words.split_first().ok_or(io::Error::other("the command is empty"))?;
-    let mut command = std::process::Command::new(program);
-    command.args(arguments).current_dir(folder);
-    run_until(command, time, most_bytes, || false)
+    run_until(command_of(words, folder)?, time, most_bytes, || false)
+}
+
+/// As [`run`], but the output goes to `sink` as it comes, and is not kept. While the command is
+/// silent, `sink` is called with no bytes, so that it can pass on what it has held back.
+pub fn stream(
+    words: &[String],
+    folder: &Path,
+    time: Duration,
+    most_bytes: u64,
+    sink: impl FnMut(&[u8]),
+) -> io::Result<Ending> {
+    supervise(command_of(words, folder)?, time, most_bytes, || false, sink)
 }
 
 /// As [`run`], for any `command`. It is stopped as soon as `is_enough`, which is asked every second.
@@ -65,10 +77,31 @@ pub fn run_until(
     command: std::process::Command,
     time: Duration,
     most_bytes: u64,
-    mut is_enough: impl FnMut() -> bool,
+    is_enough: impl FnMut() -> bool,
 ) -> io::Result<Output> {
+    let mut bytes = Vec::new();
+    let keep = |chunk: &[u8]| bytes.extend_from_slice(chunk);
+    let ending = supervise(command, time, most_bytes, is_enough, keep)?;
+    Ok(Output { bytes, ending })
+}
+
+fn command_of(words: &[String], folder: &Path) -> io::Result<std::process::Command> {
+    let (program, arguments) =
+        words.split_first().ok_or(io::Error::other("the command is empty"))?;
+    let mut command = std::process::Command::new(program);
+    command.args(arguments).current_dir(folder);
+    Ok(command)
+}
+
+fn supervise(
+    command: std::process::Command,
+    time: Duration,
+    most_bytes: u64,
+    mut is_enough: impl FnMut() -> bool,
+    mut sink: impl FnMut(&[u8]),
+) -> io::Result<Ending> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let output = runtime.block_on(async {
+    let ending = runtime.block_on(async {
         let (reader, writer) = io::pipe()?;
         let mut command = tokio::process::Command::from(command);
         command.kill_on_drop(true);
@@ -79,17 +112,26 @@ pub fn run_until(
         // The command holds the pipe's other end, which must close for the reading to end.
         drop(command);
         let group = child.id().unwrap_or_default();
-        let (sender, chunks) = std::sync::mpsc::channel();
-        let mut reading = tokio::task::spawn_blocking(move || {
-            let (mut reader, mut buffer) = (reader.take(most_bytes + 1), vec![0; 1 << 16]);
-            while let Ok(count @ 1..) = reader.read(&mut buffer) {
-                let _ = sender.send(buffer[..count].to_vec());
-            }
-            reader.limit() == 0
-        });
+        let chunks = read_in_background(reader.take(most_bytes + 1));
+        let mut total = 0;
+        // Returns whether the output is still within its limit.
+        let mut deliver = |chunk: &[u8]| {
+            let room = most_bytes.saturating_sub(total);
+            sink(&chunk[..room.min(chunk.len() as u64) as usize]);
+            total += chunk.len() as u64;
+            total <= most_bytes
+        };
         let flood = async {
-            if !matches!((&mut reading).await, Ok(true)) {
-                std::future::pending::<()>().await;
+            loop {
+                let chunk = chunks.try_recv().unwrap_or_default();
+                if !deliver(&chunk) {
+                    break;
+                }
+                if chunk.is_empty() {
+                    tokio::time::sleep(Duration::from_millis(10)).await;
+                } else {
+                    tokio::task::yield_now().await;
+                }
             }
         };
         let enough = async {
@@ -107,14 +149,26 @@ pub fn run_until(
         kill_group(group);
         let _ = child.kill().await;
         // A process that has left the group may never close the pipe, so the wait is limited.
-        let chunks = std::iter::from_fn(|| chunks.recv_timeout(Duration::from_secs(1)).ok());
-        let mut bytes = chunks.collect::<Vec<_>>().concat();
-        let ending = if bytes.len() as u64 > most_bytes { Ending::Flooded } else { ending };
-        bytes.truncate(most_bytes as usize);
-        Ok(Output { bytes, ending })
+        while let Ok(chunk) = chunks.recv_timeout(Duration::from_secs(1)) {
+            deliver(&chunk);
+        }
+        Ok(if total > most_bytes { Ending::Flooded } else { ending })
     });
     runtime.shutdown_background();
-    output
+    ending
+}
+
+fn read_in_background(mut reader: impl Read + Send + 'static) -> Receiver<Vec<u8>> {
+    let (sender, chunks) = std::sync::mpsc::sync_channel(WAITING_CHUNKS);
+    tokio::task::spawn_blocking(move || {
+        let mut buffer = vec![0; 1 << 16];
+        while let Ok(count @ 1..) = reader.read(&mut buffer) {
+            if sender.send(buffer[..count].to_vec()).is_err() {
+                break;
+            }
+        }
+    });
+    chunks
 }
 
 /// Ends when this process is asked to stop, as by Ctrl-C.

@@ -1,8 +1,8 @@
-//! LCOV output, stamped with what it was measured on, and laid over a review's changed lines.
+//! A coverage tool's output, stamped with what it was measured on, and laid over a review's changed lines.
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::path::Path;
+use std::path::PathBuf;
 
 use ctx_core::Format;
 use ctx_core::text::counted;
@@ -10,8 +10,9 @@ use ctx_git::Tree;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::coverage_paths::Locator;
 pub use crate::diff::Covered;
-use crate::{FileDiff, LineKind, Repository, RepositoryError, paths};
+use crate::{FileDiff, LineKind, Repository, RepositoryError, coverage_formats, date};
 
 /// One run of a project's coverage command.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -20,7 +21,7 @@ pub struct Stamp {
     /// The run.
     #[serde(flatten)]
     pub run: Run,
-    /// The repository's files that the LCOV names, by path.
+    /// The repository's files that the tool names, by path.
     pub files: BTreeMap<String, Measured>,
 }
 
@@ -43,6 +44,9 @@ pub struct Run {
     pub command: String,
     /// Its exit code.
     pub exit_code: i32,
+    /// When it ran, in Unix seconds. Null in a report from ctx 0.2.0 or earlier.
+    #[serde(default)]
+    pub at: Option<i64>,
 }
 
 /// One source file.
@@ -52,6 +56,31 @@ pub struct Measured {
     digest: String,
     /// Each executable line, and whether it ran.
     lines: BTreeMap<usize, bool>,
+}
+
+impl Measured {
+    fn add(&mut self, lines: &BTreeMap<usize, bool>) {
+        for (&line, &has_run) in lines {
+            *self.lines.entry(line).or_default() |= has_run;
+        }
+    }
+}
+
+/// A file that a coverage tool wrote.
+pub struct ToolReport {
+    /// What an error calls it.
+    pub name: String,
+    /// Its content.
+    pub text: String,
+    /// The folders that its relative paths may start from, the likeliest first.
+    pub folders: Vec<PathBuf>,
+}
+
+impl ToolReport {
+    /// Whether it is in a format that ctx reads.
+    pub fn is_readable(&self) -> bool {
+        coverage_formats::Syntax::of(&self.text).is_some()
+    }
 }
 
 /// The added lines of a review, counted.
@@ -79,6 +108,10 @@ impl fmt::Display for Coverage {
             "of the added lines, {covered} covered, {uncovered} uncovered, {not_executable} not \
              executable and {not_measured} in files that were not measured"
         )?;
+        write!(f, "; measured at {:.12}", run.revision)?;
+        if let Some(at) = run.at {
+            write!(f, " on {}", date(at))?;
+        }
         if run.exit_code != 0 {
             write!(f, "; the command failed, with exit code {}", run.exit_code)?;
         }
@@ -93,9 +126,9 @@ impl fmt::Display for Coverage {
 #[derive(Debug, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages are the documentation")]
 pub enum CoverageError {
-    #[error("line {0} is not valid LCOV")]
-    Invalid(usize),
-    #[error("it has no LCOV record for a file of this repository")]
+    #[error("{0}")]
+    Invalid(String),
+    #[error("it has no record for a file of this repository")]
     Empty,
     #[error("it is stale: it was measured on {found:.12}, and the target is {target:.12}")]
     Stale { found: String, target: String },
@@ -108,20 +141,25 @@ pub enum CoverageError {
 }
 
 impl Stamp {
-    /// Stamps `lcov`. Its relative paths are tried from each of `folders` in turn.
+    /// Stamps `reports`, which are LCOV, Go cover profiles, Cobertura or JaCoCo XML.
     pub fn new(
         repository: &Repository,
         run: Run,
-        lcov: &str,
-        folders: &[&Path],
+        reports: impl IntoIterator<Item = Result<ToolReport, CoverageError>>,
     ) -> Result<Self, CoverageError> {
         let tree = repository.git.tree(&run.revision).map_err(RepositoryError::from)?;
-        let locate = |typed: &str| {
-            let real = folders.iter().filter_map(|folder| folder.join(typed).canonicalize().ok());
-            let mut names = real.filter_map(|path| paths::within(repository.root(), &path));
-            names.find(|name| tree.contains_key(name) && !name.contains('\n'))
-        };
-        let mut files = parse(lcov, locate)?;
+        let locator = Locator::new(repository.root(), &tree);
+        let mut files = BTreeMap::<String, Measured>::new();
+        for report in reports {
+            let ToolReport { name, text, folders } = report?;
+            let invalid = |why| CoverageError::Invalid(format!("{name}: {why}"));
+            let parsed = coverage_formats::parse(&text).map_err(invalid)?;
+            for (typed, lines) in &parsed.files {
+                if let Some(name) = locator.locate(typed, &parsed, &folders) {
+                    files.entry(name).or_default().add(lines);
+                }
+            }
+        }
         let names: String = files.keys().flat_map(|name| ["./", name, "\n"]).collect();
         let ids = repository.git.output(&["hash-object", "--stdin-paths"], names.as_bytes());
         let ids = ids.map_err(RepositoryError::from)?;
@@ -129,6 +167,27 @@ impl Stamp {
             file.digest = id.into();
         }
         if files.is_empty() { Err(CoverageError::Empty) } else { Ok(Self { run, files }) }
+    }
+
+    /// Adds what another command measured. A line is covered if either ran it.
+    pub fn merge(&mut self, other: Self) -> Result<(), CoverageError> {
+        let Self { run, files } = other;
+        if run.revision != self.run.revision {
+            let target = self.run.revision.clone();
+            return Err(CoverageError::Stale { found: run.revision, target });
+        }
+        for (name, file) in files {
+            let merged = self.files.entry(name).or_default();
+            merged.add(&file.lines);
+            merged.digest = file.digest;
+        }
+        self.run.uncommitted = self.run.uncommitted.max(run.uncommitted);
+        self.run.untracked = self.run.untracked.max(run.untracked);
+        self.run.command = format!("{}; {}", self.run.command, run.command);
+        if self.run.exit_code == 0 {
+            self.run.exit_code = run.exit_code;
+        }
+        Ok(())
     }
 
     pub(crate) fn check(&self, target: &str, tree: &Tree) -> Result<(), CoverageError> {
@@ -167,36 +226,4 @@ impl Stamp {
         }
         total
     }
-}
-
-const END: &str = "end_of_record";
-
-/// Reads the `SF` and `DA` records. Tools differ in the others, and none of them is needed.
-fn parse(
-    lcov: &str,
-    locate: impl Fn(&str) -> Option<String>,
-) -> Result<BTreeMap<String, Measured>, CoverageError> {
-    let (mut files, mut current) = (BTreeMap::<String, Measured>::new(), None);
-    // A file need not end in a newline, so where two were joined, one line has the end of a record and more.
-    let lines = lcov
-        .lines()
-        .zip(1..)
-        .flat_map(|(line, number)| line.split_inclusive(END).map(move |it| (it, number)));
-    for (line, number) in lines {
-        let line = line.trim().trim_start_matches('\u{feff}');
-        if line == END {
-            current = None;
-        } else if let Some(typed) = line.strip_prefix("SF:") {
-            current = locate(typed).map(|name| files.entry(name).or_default());
-        } else if let Some(data) = line.strip_prefix("DA:") {
-            let mut fields = data.split(',').map(str::trim);
-            let mut read =
-                || Some((fields.next()?.parse().ok()?, fields.next()?.parse::<f64>().ok()?));
-            let (at, hits) = read().ok_or(CoverageError::Invalid(number))?;
-            if let Some(file) = &mut current {
-                *file.lines.entry(at).or_default() |= hits > 0.0;
-            }
-        }
-    }
-    Ok(files)
 }

@@ -16,10 +16,14 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod ancestry;
 pub mod architecture;
 mod baseline;
 mod changes;
 pub mod coverage;
+mod coverage_formats;
+mod coverage_paths;
+mod date;
 mod diff;
 mod paths;
 mod repository;
@@ -28,6 +32,7 @@ mod snapshot;
 
 pub use baseline::{Baseline, Found, Range, SHALLOW};
 pub use changes::{Change, ChangeKind};
+pub use date::date;
 pub use diff::{FileDiff, Line, LineKind};
 pub use paths::is_test;
 pub use repository::{Commit, Repository, RepositoryError, Uncommitted};

@@ -153,8 +153,7 @@ impl Repository {
         let start = encoding_rs::UTF_8.decode(&start).0;
         let start = start.trim_start();
         (start.starts_with('<') && start.contains("<testsuite"))
-            || start.starts_with("TN:")
-            || start.starts_with("SF:")
+            || crate::coverage_formats::Syntax::of(start).is_some()
     }
 
     /// What is not committed.

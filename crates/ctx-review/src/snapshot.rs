@@ -32,6 +32,16 @@ impl Snapshot {
         self.0.insert(name.into(), digest);
     }
 
+    /// Takes a file out, and returns its digest.
+    pub fn remove(&mut self, name: &str) -> Option<Digest> {
+        self.0.remove(name.as_bytes())
+    }
+
+    /// The names of its files.
+    pub fn names(&self) -> Vec<String> {
+        self.0.keys().map(|name| name.to_str_lossy().into()).collect()
+    }
+
     /// The first of its files that `later` has changed or lacks. New files do not count.
     pub fn first_change(&self, later: &Self) -> Option<String> {
         let changed = self.0.iter().find(|&(name, digest)| later.0.get(name) != Some(digest));

@@ -1,10 +1,10 @@
 //! `ctx evidence status` and `ctx evidence finish`.
 
 use std::fmt::Write as _;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use ctx_evidence::{Desk, NamedTest, Notes, Report, Run, Standing, Summary, Verdict};
+use ctx_evidence::{Desk, NamedTest, Notes, OutputFolder, Report, Run, Standing, Summary, Verdict};
 use ctx_review::coverage::Stamp;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -42,7 +42,7 @@ pub(super) struct Args {
 
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Finished<'a> {
-    /// The run's folder.
+    /// The run's folder, or the copy that was asked for.
     bundle: PathBuf,
     #[serde(flatten)]
     report: &'a Report,
@@ -50,7 +50,7 @@ pub(crate) struct Finished<'a> {
 
 pub(super) fn status(desk: &Desk) -> Result<Reply> {
     let run = desk.current()?;
-    say(&run, &desk.status(&run)?, "")
+    say(run.folder(), &desk.status(&run)?, "")
 }
 
 pub(super) fn run(desk: &mut Desk, args: Args) -> Result<Reply> {
@@ -74,30 +74,35 @@ pub(super) fn run(desk: &mut Desk, args: Args) -> Result<Reply> {
 pub(super) fn finish(
     desk: &mut Desk,
     notes: Notes,
-    stamp: Option<&std::path::Path>,
+    stamp: Option<&Path>,
 ) -> Result<(Reply, String)> {
     let stamp = coverage::load(desk, stamp)?;
-    seal(desk, notes, stamp)
+    let run = desk.current()?;
+    seal(desk, &run, notes, stamp, None)
 }
 
 pub(super) fn seal(
     desk: &mut Desk,
+    run: &Run,
     notes: Notes,
     stamp: Result<Stamp, String>,
+    copy: Option<OutputFolder>,
 ) -> Result<(Reply, String)> {
-    let run = desk.current()?;
-    let report = desk.finish(&run, notes, stamp)?;
+    let report = desk.finish(run, notes, stamp)?;
     let (json, markdown) = (output::to_json(&report)?, report.to_markdown());
     let html = super::html::render(&report, run.folder());
     let files = [("report.json", &*json), ("report.md", &markdown), ("report.html", &html)];
-    desk.seal(&run, &report, &files)?;
+    desk.seal(run, &report, &files)?;
     report_files::remember(desk, &run.folder().join("report.html"))?;
-    let last =
-        format!("The signed bundle, with report.html, is {}\n", plain(run.folder().display()));
-    Ok((say(&run, &report, &last)?, markdown))
+    let bundle = match copy {
+        Some(folder) => folder.fill(run)?,
+        None => run.folder().into(),
+    };
+    let last = format!("The signed bundle, with report.html, is {}\n", plain(bundle.display()));
+    Ok((say(&bundle, &report, &last)?, markdown))
 }
 
-fn say(run: &Run, report: &Report, last: &str) -> Result<Reply> {
+fn say(bundle: &Path, report: &Report, last: &str) -> Result<Reply> {
     let mut text = String::new();
     for Standing { criterion, passed, reason, .. } in &report.criteria {
         let (state, what) = (if *passed { "met" } else { "not met" }, plain(&criterion.text));
@@ -116,5 +121,5 @@ fn say(run: &Run, report: &Report, last: &str) -> Result<Reply> {
     let is_verified = report.verdict == Verdict::Verified;
     let style = if is_verified { GOOD } else { BAD }.bold();
     writeln!(text, "{last}{style}{}{style:#}", report.verdict)?;
-    Reply::new(text, &Finished { bundle: run.folder().into(), report }, is_verified.into())
+    Reply::new(text, &Finished { bundle: bundle.into(), report }, is_verified.into())
 }

@@ -4,9 +4,7 @@ use std::path::Path;
 
 use base64::Engine as _;
 use ctx_core::text::{compact, counted};
-use ctx_evidence::{
-    Attachment, Evidence, Outcome, Report, Source, Standing, Test, Verdict, excerpt,
-};
+use ctx_evidence::{Attachment, Evidence, Outcome, Report, Source, Standing, Test, Verdict};
 use maud::{Markup, html};
 
 use crate::page::{facts, list, page};
@@ -25,6 +23,7 @@ pub(super) fn render(report: &Report, bundle: &Path) -> String {
         @for blocker in &report.blockers { p.bad { (blocker) } }
         p.muted {
             @if !authors.is_empty() { "Reviewed by the author alone (self-review). " }
+            "Written on " (ctx_review::date(report.at)) ". "
             "ctx observed the commands and the source; check this folder with " code { "ctx verify" } "."
         }
         @if checks.len() + report.edits_of_checks.len() > 0 {
@@ -80,7 +79,10 @@ fn criterion(Standing { criterion, passed, reason, .. }: &Standing) -> Markup {
 
 fn check(evidence: &Evidence, bundle: &Path) -> Markup {
     let record = &evidence.record;
-    let output = record.command.as_ref().map(|_| record.artifact.read(bundle));
+    let output = record
+        .command
+        .as_ref()
+        .map(|_| record.artifact.excerpt(bundle, OUTPUT_BYTES, record.artifact.path.as_ref()));
     html! { details.row id=(record.id) {
         summary {
             code { (record.id) }
@@ -88,13 +90,16 @@ fn check(evidence: &Evidence, bundle: &Path) -> Markup {
             span.grow { @if let Some(seen) = &record.command { (seen.line) } }
             span.muted.bad[record.has_failed()] { (evidence.summary()) }
         }
+        p.muted { "Taken on " (record.when()) "." }
+        @if let Some(summary) = &record.summary { p { "In the author's words: " (summary) } }
+        @if let Some(seen) = record.command.as_ref().filter(|seen| !seen.failed_names.is_empty()) {
+            p.bad { "Failed tests" } (list(&seen.failed_names))
+        }
         @for judgement in &evidence.judgements {
             p { "Self-review, " (judgement.verdict) ": " (judgement.notes) }
         }
         @match output {
-            Some(Some(bytes)) => pre {
-                (excerpt(&String::from_utf8_lossy(&bytes), OUTPUT_BYTES, record.artifact.path.as_ref()))
-            },
+            Some(Some(text)) => pre { (text) },
             Some(None) => p.bad { "Its output has changed, or is gone." },
             None => {},
         }
@@ -122,7 +127,8 @@ fn test(Test { named, outcome, evidence }: &Test) -> Markup {
     } }
 }
 
-fn artifact(Attachment { label, artifact }: &Attachment, bundle: &Path, room: &mut u64) -> Markup {
+fn artifact(attachment: &Attachment, bundle: &Path, room: &mut u64) -> Markup {
+    let Attachment { label, description, artifact } = attachment;
     let content = (artifact.bytes <= *room).then(|| artifact.read(bundle)).flatten();
     // An SVG file is a document, and is only ever linked.
     let is_raster =
@@ -142,6 +148,7 @@ fn artifact(Attachment { label, artifact }: &Attachment, bundle: &Path, room: &m
             a href=(artifact.path) download { (label) }
             span.muted { " " (size) ", digest " (format!("{:.16}", artifact.digest.to_string())) }
         }
+        @if let Some(description) = description { p { (description) } }
         @if let Some(picture) = picture { img src=(picture) alt=(label); }
     } }
 }

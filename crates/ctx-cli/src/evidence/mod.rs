@@ -1,6 +1,7 @@
 //! `ctx evidence`: a verification run, from its criteria to its signed bundle.
 
 mod check;
+mod discard;
 mod finish;
 mod html;
 mod judge;
@@ -12,6 +13,7 @@ mod tool;
 use anyhow::Result;
 use clap::Subcommand;
 
+pub(crate) use self::discard::Discarded;
 pub(crate) use self::finish::Finished;
 pub(crate) use self::start::Started;
 pub(crate) use self::take::{Attached, Ran};
@@ -38,7 +40,7 @@ pub(crate) struct Args {
 enum Step {
     /// Run the repository's own checks, and write the bundle. It exits with 0 only for VERIFIED
     #[command(after_help = check::EXAMPLE)]
-    Check,
+    Check(check::Args),
     Start(start::Args),
     Run(take::RunArgs),
     Attach(take::AttachArgs),
@@ -47,6 +49,9 @@ enum Step {
     #[command(after_help = "Example:\n  ctx evidence status")]
     Status,
     Finish(finish::Args),
+    /// Close the open run. It is deleted, unless it has been finished
+    #[command(after_help = "Example:\n  ctx evidence discard")]
+    Discard,
     #[command(hide = true)]
     Tool(tool::Args),
 }
@@ -54,15 +59,16 @@ enum Step {
 pub(crate) fn run(args: Args) -> Result<Outcome> {
     let desk = &mut desk::open()?;
     let reply = match args.step {
-        Step::Check => check::run(desk),
+        Step::Check(args) => check::run(desk, &args),
         Step::Start(args) => start::run(desk, args),
         Step::Run(args) => take::run(desk, args),
         Step::Attach(args) => take::attach(desk, &args),
         Step::Judge(args) => judge::run(desk, &args),
         Step::Status => finish::status(desk),
         Step::Finish(args) => finish::run(desk, args),
+        Step::Discard => discard::run(desk),
         Step::Tool(args) => return tool::run(desk, &args),
     }?;
-    if args.json { output::json(&reply.json) } else { output::styled(&reply.text) }?;
-    Ok(reply.outcome)
+    let printed = if args.json { output::json(&reply.json) } else { output::styled(&reply.text) };
+    output::verdict(printed, reply.outcome)
 }

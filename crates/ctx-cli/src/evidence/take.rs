@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use ctx_core::text::{clip, counted};
-use ctx_evidence::{Attachment, Check, CriterionId, Desk, Kind, Record, excerpt};
+use ctx_evidence::{Attachment, Check, CriterionId, Desk, Kind, Record, Upload};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -32,9 +32,12 @@ pub(super) struct RunArgs {
     /// The exit code that it should have. Any but 0 reproduces a failure
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub(super) expect_exit: i32,
-    /// The JUnit XML that it writes, for the outcomes of single tests
-    #[arg(long, value_name = "FILE")]
-    pub(super) junit: Option<PathBuf>,
+    /// The JUnit XML that it writes, for the outcomes of single tests: a file, a folder or a quoted glob
+    #[arg(long, value_name = "PATH")]
+    pub(super) junit: Vec<PathBuf>,
+    /// What it is meant to show, for the report
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub(super) summary: Option<String>,
     #[command(flatten)]
     pub(super) command: TimedCommand,
 }
@@ -46,9 +49,12 @@ pub(super) struct AttachArgs {
     /// The file
     #[serde(rename = "path")]
     file: PathBuf,
-    /// What it shows [default: its name]
+    /// What to call it [default: its name]
     #[arg(long, value_name = "TEXT")]
     label: Option<String>,
+    /// What it shows, for the report
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    description: Option<String>,
     /// Record it as evidence for this screenshot, browser or log criterion
     #[arg(long, value_name = "ID")]
     criterion: Option<CriterionId>,
@@ -78,6 +84,7 @@ pub(super) fn run(desk: &mut Desk, args: RunArgs) -> Result<Reply> {
         expected_exit: args.expect_exit,
         time: Duration::from_secs(args.command.timeout),
         junit: args.junit,
+        summary: args.summary,
         ..Check::new(args.criterion, args.kind.or(own).unwrap_or(Kind::Test), args.command.words)
     };
     let record = desk.check(&run, &check)?;
@@ -86,9 +93,8 @@ pub(super) fn run(desk: &mut Desk, args: RunArgs) -> Result<Reply> {
 
 pub(super) fn describe(desk: &Desk, record: Record) -> Result<Reply> {
     let run = desk.current()?;
-    let whole = record.artifact.read(run.folder()).unwrap_or_default();
     let path = run.folder().join(&record.artifact.path);
-    let output = excerpt(&String::from_utf8_lossy(&whole), SHOWN_BYTES, &path);
+    let output = record.artifact.excerpt(run.folder(), SHOWN_BYTES, &path).unwrap_or_default();
     let mut text = plain_lines(&output);
     let (_, criteria) = desk.criteria(&run)?;
     let needed = criteria.iter().find(|c| c.id == record.criterion && c.kind != record.kind);
@@ -105,8 +111,11 @@ pub(super) fn describe(desk: &Desk, record: Record) -> Result<Reply> {
             needed.map(|c| format!("{} needs the type {}, so this cannot meet it", c.id, c.kind));
         let failure = record.failure().filter(|_| seen.exit_code == Some(seen.expected_exit));
         let failure = failure.map(|why| format!("it has failed all the same, since it {why}"));
+        let names = (!seen.failed_names.is_empty())
+            .then(|| format!("failed: {}", seen.failed_names.join(", ")));
+        let failure = failure.or(names);
         for warning in changed.chain(failure.or(seen.junit_problem.clone())).chain(needed) {
-            writeln!(text, "note: {}", plain(clip(&warning, 200)))?;
+            writeln!(text, "note: {}", plain(clip(&warning, 300)))?;
         }
     }
     let outcome = (!record.has_failed()).into();
@@ -115,8 +124,13 @@ pub(super) fn describe(desk: &Desk, record: Record) -> Result<Reply> {
 
 pub(super) fn attach(desk: &mut Desk, args: &AttachArgs) -> Result<Reply> {
     let run = desk.current()?;
-    let (attachment, evidence) =
-        desk.attach(&run, &args.file, args.label.as_deref(), args.criterion)?;
+    let upload = Upload {
+        file: &args.file,
+        label: args.label.as_deref(),
+        description: args.description.as_deref(),
+        criterion: args.criterion,
+    };
+    let (attachment, evidence) = desk.attach(&run, upload)?;
     let file = &attachment.artifact;
     let size = counted(file.bytes as usize, "byte");
     let mut text = format!("Attached {}: {size}, digest {}\n", file.path, file.digest);

@@ -45,6 +45,7 @@ struct EvidenceInput {
     command: Option<String>,
     expected_exit_code: Option<i32>,
     junit: Option<PathBuf>,
+    summary: Option<String>,
     timeout: Option<u64>,
 }
 
@@ -85,7 +86,8 @@ pub(super) fn run(desk: &mut Desk, Args { name, input, shell }: &Args) -> Result
 }
 
 fn add_evidence(desk: &mut Desk, input: EvidenceInput, shell: &str) -> Result<Reply> {
-    let EvidenceInput { criterion, kind, command, expected_exit_code, junit, timeout } = input;
+    let EvidenceInput { criterion, kind, command, expected_exit_code, junit, summary, timeout } =
+        input;
     let command = command
         .map_or_else(|| crate::input::text(None, 1 << 20).map(|it| it.1.trim_end().into()), Ok)?;
     let run = desk.current()?;
@@ -102,7 +104,8 @@ fn add_evidence(desk: &mut Desk, input: EvidenceInput, shell: &str) -> Result<Re
             criterion,
             kind,
             expect_exit: expected_exit_code.unwrap_or(0),
-            junit,
+            junit: junit.into_iter().collect(),
+            summary,
             command,
         },
     )

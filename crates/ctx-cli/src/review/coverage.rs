@@ -17,16 +17,17 @@ use crate::{desk, input, report_files};
 
 const STAMP: &str = "coverage.json";
 
-/// Run your coverage command, and stamp its LCOV for a review
+/// Run your coverage command, and stamp its report for a review
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  ctx coverage -- npx vitest run --coverage --coverage.reporter=lcov\n  \
+    ctx coverage -- go test -coverprofile=coverage.out ./...\n  \
     ctx coverage --lcov target/lcov.info -- cargo llvm-cov --lcov --output-path target/lcov.info"
 )]
 pub(crate) struct Args {
-    /// The LCOV file that it writes [default: coverage/lcov.info, lcov.info or the like]
-    #[arg(long, value_name = "FILE")]
-    lcov: Option<PathBuf>,
+    /// The LCOV, Go cover profile, Cobertura or JaCoCo XML that it writes: a file, folder or glob. Several are merged [default: lcov.info, coverage.out, coverage.xml or the like]
+    #[arg(long, visible_alias = "report", value_name = "PATH")]
+    lcov: Vec<PathBuf>,
     /// Where to write the stamped report [default: .ctx/coverage.json]
     #[arg(long, visible_alias = "out", value_name = "FILE")]
     output: Option<PathBuf>,
@@ -50,8 +51,8 @@ pub(crate) struct Stamped {
 pub(crate) fn run(args: &Args) -> Result<Outcome> {
     let mut desk = desk::open()?;
     let time = Duration::from_secs(args.command.timeout);
-    let (printed, stamp) = desk.measure(&args.command.words, args.lcov.as_deref(), time)?;
-    output::aside(&plain_lines(&printed));
+    desk.echo = Some(|text| output::aside(&plain_lines(text)));
+    let stamp = desk.measure(&args.command.words, &args.lcov, time)?;
     let stamp = stamp.map_err(|why| anyhow!("nothing is stamped: {why}"))?;
     let report = match &args.output {
         Some(path) => path.clone(),
@@ -66,7 +67,10 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
     }
     let outcome = (run.exit_code == 0).into();
     if args.json {
-        return output::json(&Stamped { report, files: files.len(), run }).map(|()| outcome);
+        return output::verdict(
+            output::json(&Stamped { report, files: files.len(), run }),
+            outcome,
+        );
     }
     let (files, path, code) =
         (counted(files.len(), "file"), plain(report.display()), run.exit_code);
@@ -74,7 +78,7 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
         "Stamped {files} at {:.12} in {path}. The command exited with {code}.\n",
         run.revision
     );
-    output::styled(&text).map(|()| outcome)
+    output::verdict(output::styled(&text), outcome)
 }
 
 /// The stamp that was `named`, which must be readable, or else the default one or why there is none.
@@ -82,8 +86,8 @@ pub(crate) fn load(desk: &Desk, named: Option<&Path>) -> Result<Result<Stamp, St
     let read = |path: &Path| {
         let (name, text) = input::text(Some(path), 256 << 20)?;
         let json = serde_json::from_str(&text).ok();
-        let json = json
-            .with_context(|| format!("{name} has no stamp; `ctx coverage` makes one from LCOV"))?;
+        let json =
+            json.with_context(|| format!("{name} has no stamp; `ctx coverage` makes one"))?;
         Stamp::from_stored(json).context(name)
     };
     let default = desk.repository.root().join(report_files::OWN).join(STAMP);

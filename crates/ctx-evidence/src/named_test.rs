@@ -1,0 +1,127 @@
+//! Finds a test that the author names among the cases that ran.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::junit::Case;
+use crate::test_file::{TestFile, split_file};
+use crate::{EvidenceId, NamedTest, Outcome};
+
+/// What stands for each runner's way of joining a file, a class, a group and a name.
+const JOINT: &str = "\x1f";
+
+fn with_one_joint(id: &str) -> String {
+    let joints = [".py::", "::", " > ", " › ", "#", "/", "\\", "."];
+    joints.iter().fold(id.trim().trim_start_matches("./").replace('-', "_"), |id, joint| {
+        id.replace(joint, JOINT)
+    })
+}
+
+impl Case {
+    /// Its name without the parameters of one case, as pytest, JUnit and rstest add them.
+    fn base_name(&self) -> &str {
+        let has_parameters = self.name.ends_with([']', ')']);
+        let start = self
+            .name
+            .find(['[', '('])
+            .filter(|&at| has_parameters && at > 0 && !self.name[..at].contains(' '));
+        &self.name[..start.or(self.name.find("::case_")).unwrap_or(self.name.len())]
+    }
+
+    /// Whether `wanted` is the end of its id, from a joint on or, if it is `loose`, from a space on.
+    fn is_called(&self, wanted: &str, is_loose: bool) -> bool {
+        let flat = |id: &str| id.replace(JOINT, " ");
+        [&self.name, self.base_name()].iter().any(|name| {
+            let id = with_one_joint(&self.id(name));
+            let before = flat(&id).strip_suffix(&flat(wanted)).map(|before| &id[..before.len()]);
+            before.is_some_and(|it| {
+                it.is_empty()
+                    || it.ends_with(JOINT)
+                    || (is_loose && self.is_jests() && it.ends_with(' '))
+            })
+        })
+    }
+}
+
+/// The cases of one piece of evidence.
+pub(crate) struct Suite {
+    pub(crate) evidence: EvidenceId,
+    /// Where its command ran, from the repository's root.
+    pub(crate) folder: String,
+    pub(crate) cases: Vec<Case>,
+}
+
+/// What a name is looked up in.
+#[derive(Default)]
+pub(crate) struct Results {
+    /// Newest first.
+    pub(crate) suites: Vec<Suite>,
+    /// The repository's files.
+    pub(crate) files: Vec<String>,
+}
+
+impl Results {
+    /// The worst outcome of the cases that are `test`, each as the newest suite has it. If the name
+    /// fits several tests, it fails with their full names.
+    pub(crate) fn outcome_of(
+        &self,
+        test: &NamedTest,
+    ) -> Result<Option<(Outcome, EvidenceId)>, Vec<String>> {
+        let (in_name, name) = split_file(&test.name).unzip();
+        let wanted = with_one_joint(name.unwrap_or(&test.name));
+        let mut found = self.called(&wanted, false);
+        if found.is_empty() {
+            found = self.called(&wanted, true);
+        }
+        if let Some(path) = in_name {
+            let file = TestFile::new(path, &self.files);
+            found.retain(|(suite, case)| file.has(case, &suite.folder) == Some(true));
+        }
+        if let Some(path) = test
+            .file
+            .as_deref()
+            .or_else(|| self.implied_file(&wanted).filter(|_| in_name.is_none()))
+        {
+            let file = TestFile::new(path, &self.files);
+            let has = |(suite, case): &(&Suite, &Case)| file.has(case, &suite.folder);
+            // A case whose runner does not say where it is will do if no other is in the file.
+            let best = found.iter().any(|case| has(case) == Some(true)).then_some(true);
+            found.retain(|case| has(case) == best);
+        }
+        let names: BTreeSet<_> = found.iter().map(|(_, case)| case.id(case.base_name())).collect();
+        if names.len() > 1 {
+            return Err(names.into_iter().collect());
+        }
+        let mut newest = BTreeMap::new();
+        found.retain(|&(suite, case)| {
+            let key = (&case.name, &case.file, &suite.folder);
+            *newest.entry(key).or_insert(suite.evidence) == suite.evidence
+        });
+        Ok(found.iter().map(|&(suite, case)| (case.outcome, suite.evidence)).max())
+    }
+
+    fn called(&self, wanted: &str, is_loose: bool) -> Vec<(&Suite, &Case)> {
+        let all =
+            self.suites.iter().flat_map(|suite| suite.cases.iter().map(move |case| (suite, case)));
+        all.filter(|(_, case)| case.is_called(wanted, is_loose)).collect()
+    }
+
+    /// The file that a name starts with, if it starts with a Python module or a Go package by its
+    /// whole path, as `tests.test_cart.test_adds` and `cart.TestTotal` do.
+    fn implied_file(&self, wanted: &str) -> Option<&str> {
+        let starts_it = |path: &&String| {
+            let start = match path.strip_suffix("_test.go") {
+                Some(stem) => stem.rsplit_once('/').map(|(package, _)| (package, "Test")),
+                None => path.strip_suffix(".py").map(|module| (module, "test")),
+            };
+            start.is_some_and(|(start, test)| {
+                let rest = wanted.strip_prefix(&(with_one_joint(start) + JOINT));
+                rest.is_some_and(|rest| rest.starts_with(test) || rest.starts_with("Test"))
+            })
+        };
+        self.files
+            .iter()
+            .filter(starts_it)
+            .max_by_key(|path| path.matches('/').count())
+            .map(String::as_str)
+    }
+}
