@@ -118,14 +118,6 @@ pub(crate) fn plain(text: impl Display) -> String {
     text.to_string().replace('\t', " ").replace(char::is_control, "\u{fffd}")
 }
 
-/// `outcome`, also if the reader left while it was `printed`: `| head` must not turn a no into a yes.
-pub(crate) fn verdict(printed: Result<()>, outcome: Outcome) -> Result<Outcome> {
-    match printed {
-        Err(error) if !is_closed_pipe(&error) => Err(error),
-        _ => Ok(outcome),
-    }
-}
-
 pub(crate) fn is_closed_pipe(error: &anyhow::Error) -> bool {
     error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == io::ErrorKind::BrokenPipe)
 }

@@ -44,7 +44,7 @@ impl Report {
             (true, true) => (Outcome::Yes, GOOD, "Verified"),
         };
         if json {
-            return output::verdict(output::json(&self), outcome);
+            return output::json(&self).map(|()| outcome);
         }
         let mut text = String::new();
         for (mark, lines) in
@@ -56,7 +56,7 @@ impl Report {
             writeln!(text, "Its signed verdict is {}. {}.", bundle.verdict, bundle.freshness())?;
         }
         self.scope.iter().try_for_each(|scope| writeln!(text, "{}", plain(scope)))?;
-        output::verdict(output::styled(&format!("{text}{style}{verdict}{style:#}\n")), outcome)
+        output::styled(&format!("{text}{style}{verdict}{style:#}\n")).map(|()| outcome)
     }
 
     /// Notes `problems`, or else that `what` is right.

@@ -17,10 +17,13 @@ const PAUSE: Duration = Duration::from_millis(100);
 /// Colour codes could split a secret. Line by line, since an unclosed one swallows all that follows.
 pub(crate) fn without_colours(bytes: &[u8]) -> String {
     let mut plain = String::with_capacity(bytes.len());
-    for line in bytes.split_inclusive(|&byte| byte == b'\n') {
-        let text = String::from_utf8_lossy(line.strip_suffix(b"\n").unwrap_or(line));
-        plain.extend(anstream::adapter::strip_str(&text));
-        plain.extend(line.ends_with(b"\n").then_some('\n'));
+    let mut start = 0;
+    for end in memchr::memchr_iter(b'\n', bytes).chain([bytes.len()]) {
+        plain.extend(anstream::adapter::strip_str(&String::from_utf8_lossy(&bytes[start..end])));
+        if end < bytes.len() {
+            plain.push('\n');
+        }
+        start = end + 1;
     }
     plain
 }
@@ -108,11 +111,11 @@ impl Transcript {
 
 /// The length of the whole lines in `pending`, short of a PEM block whose end is still to come.
 fn whole_lines(pending: &[u8]) -> usize {
-    let mut end = pending.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
+    let mut end = memchr::memrchr(b'\n', pending).map_or(0, |at| at + 1);
     let whole = end;
     let recent = &pending[end.saturating_sub(MARGIN_BYTES)..end];
     for line in recent.split_inclusive(|&byte| byte == b'\n').rev() {
-        let has = |mark: &[u8]| line.windows(mark.len()).any(|window| window == mark);
+        let has = |mark: &[u8]| memchr::memmem::find(line, mark).is_some();
         end -= line.len();
         if has(b"-----END ") {
             break;

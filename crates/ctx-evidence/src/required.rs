@@ -59,7 +59,7 @@ impl Desk {
                     ));
                 } else {
                     let name = format!("{}, as the base has it", lost.name);
-                    required.checks.push(CommittedCheck { name, lcov: None, ..lost.clone() });
+                    required.checks.push(CommittedCheck { name, ..lost.clone() });
                 }
             }
         } else if let Some(why) = self.why_base_is_needed(&own) {

@@ -5,7 +5,10 @@ use crate::{Repository, RepositoryError};
 impl Repository {
     /// The last commit that the head shares with `revision`, or none if this clone has no such commit.
     pub fn shared_with_head(&self, revision: &str) -> Result<Option<String>, RepositoryError> {
-        let commit = self.git.commit(revision)?;
+        // A CI job's clone often has a branch only as `origin/name`.
+        let remote =
+            |error| self.git.commit(&format!("refs/remotes/origin/{revision}")).or(Err(error));
+        let commit = self.git.commit(revision).or_else(remote)?;
         Ok(self.git.text(&["merge-base", &commit, "HEAD"]).ok())
     }
 

@@ -69,6 +69,6 @@ pub(crate) fn run(args: Args) -> Result<Outcome> {
         Step::Discard => discard::run(desk),
         Step::Tool(args) => return tool::run(desk, &args),
     }?;
-    let printed = if args.json { output::json(&reply.json) } else { output::styled(&reply.text) };
-    output::verdict(printed, reply.outcome)
+    if args.json { output::json(&reply.json) } else { output::styled(&reply.text) }?;
+    Ok(reply.outcome)
 }

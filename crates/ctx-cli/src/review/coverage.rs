@@ -67,10 +67,7 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
     }
     let outcome = (run.exit_code == 0).into();
     if args.json {
-        return output::verdict(
-            output::json(&Stamped { report, files: files.len(), run }),
-            outcome,
-        );
+        return output::json(&Stamped { report, files: files.len(), run }).map(|()| outcome);
     }
     let (files, path, code) =
         (counted(files.len(), "file"), plain(report.display()), run.exit_code);
@@ -78,7 +75,7 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
         "Stamped {files} at {:.12} in {path}. The command exited with {code}.\n",
         run.revision
     );
-    output::verdict(output::styled(&text), outcome)
+    output::styled(&text).map(|()| outcome)
 }
 
 /// The stamp that was `named`, which must be readable, or else the default one or why there is none.

@@ -100,5 +100,122 @@ fn a_clone_shows_an_edit_under_any_branch_name_or_says_that_it_is_shallow() {
     repo.git("checkout -qb pr origin/work");
     assert!(repo.ctx("evidence check").ok().contains("itself removes the check"));
     repo.folder = "shallow";
-    assert!(repo.ctx("evidence check").ok().contains("this clone is shallow"));
+    repo.ctx("evidence check").says(2, "this clone is shallow");
+    assert!(repo.ctx("evidence check --accept-edits").ok().contains("this clone is shallow"));
+}
+
+/// A branch that fails the check `tidy` of `main`, unless `weakened` is all that counts.
+fn weakening(tidy: &str, weakened: &str) -> Repo {
+    let repo = Repo::empty();
+    repo.commit(&[(FILE, &format!("[[check]]\nname = 'tidy'\n{tidy}\n"))]);
+    repo.git("checkout -qb work");
+    repo.commit(&[("junk", "x"), (FILE, weakened)]);
+    repo
+}
+
+#[test]
+fn a_change_must_pass_the_bases_version_of_a_check_that_it_weakens() {
+    let (no_junk, no_report) = ("command = 'test ! -e junk'", "command = 'true'\njunit = 'j.xml'");
+    for (tidy, weakened) in [
+        (no_junk, ""),
+        (no_junk, "[[check]]\nname = 'other'\ncommand = 'true'"),
+        (no_junk, "[[check]]\nname = 'tidy'\ncommand = 'test ! -e junk || true'"),
+        (no_report, "[[check]]\nname = 'tidy'\ncommand = 'true'"),
+    ] {
+        let repo = weakening(tidy, weakened);
+        let ran = repo.ctx("evidence check");
+        assert!(
+            ran.code == 1 && ran.out.contains("not met  test: tidy, as the base has it"),
+            "{ran:?}"
+        );
+    }
+    let repo = weakening(no_junk, "[[check]]\nname = 'tidy'\ncommand = 'true'");
+    assert!(repo.ctx("evidence check --accept-edits").ok().contains("was not run"));
+    assert_eq!(repo.ctx("evidence check").code, 1);
+    repo.git(&format!("rm -q {FILE}"));
+    repo.commit(&[]);
+    repo.verified();
+    repo.ends("PARTIALLY VERIFIED", "tidy, as the base has it");
+}
+
+#[test]
+fn with_no_default_branch_an_edited_check_needs_a_base() {
+    let repo = weakening("command = 'test ! -e junk'", "[[check]]\nname = 'a'\ncommand = 'true'");
+    repo.git("branch -m main develop");
+    repo.git("checkout -q --detach");
+    repo.ctx("evidence check").says(2, "name its base with --base");
+    repo.ctx("evidence check --base absent").says(2, "no commit \"absent\"");
+    let report = repo.ctx("evidence check --base develop --json").value();
+    assert_eq!(report["verdict"], "PARTIALLY VERIFIED");
+    assert_eq!(report["source"]["baseline"]["id"], repo.git("rev-parse develop"));
+    let verified = repo.ctx(&format!("verify {}/events.jsonl", report["bundle"].as_str().unwrap()));
+    assert!(verified.code == 1 && verified.out.contains("records is PARTIALLY"), "{verified:?}");
+}
+
+#[test]
+fn the_report_names_an_edited_script_and_a_dirty_tree() {
+    let repo =
+        weakening("command = 'sh ./junk'", "[[check]]\nname = 'tidy'\ncommand = 'sh ./junk'");
+    repo.put("junk", "true");
+    let said = repo.ctx("evidence check").ok();
+    assert!(
+        said.contains("touches junk, which the check") && said.contains("tree is dirty"),
+        "{said}"
+    );
+}
+
+#[test]
+fn the_bundle_goes_to_a_folder_of_its_own_again_and_again() {
+    let repo = project();
+    for _ in 0..2 {
+        let report = repo.ctx("evidence check --output out/bundle --json").json();
+        assert!(report["bundle"].as_str().unwrap().ends_with("repo/out/bundle"));
+        repo.ctx("verify out/bundle --sources").ok();
+    }
+    repo.ctx("evidence check --output out/bundle --base absent").says(2, "no commit");
+    assert!(!repo.path("repo/out/bundle/bundle.json").exists());
+    repo.write("mine/report.md", "Mine");
+    repo.ctx("evidence check --output ../mine").says(2, "it holds report.md");
+    assert_eq!(repo.read("mine/report.md"), "Mine");
+}
+
+#[test]
+fn each_branch_has_its_own_run_and_one_can_be_discarded() {
+    let repo = project();
+    let folder = repo.start(&["test:An idea works"]);
+    repo.git("checkout -qb other");
+    repo.ctx("evidence check").says(0, "leaving out the run");
+    repo.git("checkout -q work");
+    repo.ctx("evidence check").says(1, "joining the open run");
+    repo.ctx("evidence discard").ok();
+    assert!(folder.join("bundle.json").exists());
+    repo.ctx("evidence check").ok();
+    let unfinished = repo.start(&[]);
+    repo.ctx("evidence discard").ok();
+    assert!(!unfinished.exists());
+    repo.ctx("evidence discard").says(2, "no open run");
+}
+
+#[test]
+fn a_run_follows_the_work_to_its_new_branch() {
+    let repo = project();
+    repo.start(&["test:It works"]);
+    repo.git("checkout -qb later");
+    repo.show("AC-001 -- true");
+    repo.ctx("evidence check").says(0, "joining the open run");
+}
+
+#[test]
+fn output_is_shown_masked_while_the_check_still_runs() {
+    let repo = project();
+    let secret = concat!("k3Qz9vXw", "7bLp2mRd");
+    repo.write("secret", format!("API_KEY={secret}\n"));
+    let waits = "cat ../secret; until grep -q API_KEY ../shown; do sleep 0.1; done";
+    repo.commit(&[(FILE, &format!("[[check]]\nname = 'a'\ntimeout = 30\ncommand = '{waits}'"))]);
+    let mut check = std::process::Command::new(env!("CARGO_BIN_EXE_ctx"));
+    check.args(["evidence", "check", "--accept-edits"]).current_dir(repo.path("repo"));
+    check.env_clear().env("HOME", repo.path("home")).env("PATH", std::env::var_os("PATH").unwrap());
+    check.stderr(std::fs::File::create(repo.path("shown")).unwrap());
+    assert!(check.output().unwrap().status.success());
+    assert!(!repo.read("shown").contains(secret));
 }

@@ -113,7 +113,7 @@ fn only_a_reproduction_may_be_older_and_it_excuses_no_stale_pass() {
     repo.ctx("evidence run AC-002 --type test --expect-exit 1 -- grep -q fixed a.txt");
     repo.ends("VERIFIED", "EV-003 supports it");
     repo.put("b.txt", "later\n");
-    repo.ends("PARTIALLY VERIFIED", "EV-004 should have exited with 1");
+    repo.ends("NOT VERIFIED", "no test command has passed on this one");
     repo.ctx("evidence run AC-001 --type test -- false");
     repo.put("b.txt", "still later\n");
     repo.ends("NOT VERIFIED", "EV-005 should have exited with 0");

@@ -32,6 +32,7 @@ mod review;
 #[cfg(unix)]
 mod stored;
 #[cfg(unix)]
+mod tool_reports;
 mod trial;
 #[cfg(unix)]
 mod verdicts;

@@ -186,3 +186,85 @@ fn a_fault_that_still_reproduces_undoes_a_pass() {
     repo.ctx("evidence judge EV-002 --verdict does-not-support --notes Again").ok();
     repo.ends("NOT VERIFIED", "EV-002 was judged as does-not-support");
 }
+
+#[test]
+fn a_reproduced_failure_is_no_pass_and_shows_no_fix() {
+    for criteria in [&[][..], &["test:All tests PASS"]] {
+        let repo = Repo::branched();
+        repo.start(criteria);
+        repo.show("AC-001 --expect-exit 1 -- false");
+        repo.ends("NOT VERIFIED", "this criterion asks for a pass");
+        repo.show("AC-001 -- true");
+        repo.show("AC-001 --expect-exit 1 -- false");
+        repo.ends("NOT VERIFIED", "EV-003 still reproduced a failure after EV-002");
+    }
+    let repo = Repo::branched();
+    repo.start(&["test:The bug shows"]);
+    repo.show("AC-001 --expect-exit 1 -- false");
+    repo.ends("VERIFIED", "");
+    repo.put("a.txt", "an attempt\n");
+    repo.ends("NOT VERIFIED", "no test command has passed on this one");
+}
+
+#[test]
+fn a_named_test_is_not_taken_from_another_folder_in_any_language() {
+    // The file that ran, its case, the file that did not, and how a test in either is named.
+    for (ran, case, other, name) in [
+        ("old/test_cart.py", "classname='old.test_cart' name='test_a'", "test_cart.py", "test_a"),
+        (
+            "old/test_cart.py",
+            "classname='x' file='old/test_cart.py' name='test_a'",
+            "test_cart.py",
+            "",
+        ),
+        ("test_cart.py", "classname='test_cart' name='test_a'", "api/test_cart.py", "test_a"),
+        ("old/a.test.js", "classname='old/a.test.js' name='test_a'", "a.test.js", "test_a"),
+        (
+            "old/cart/a_test.go",
+            "classname='x.io/shop/old/cart' name='test_a'",
+            "cart/a_test.go",
+            "test_a",
+        ),
+        ("a_test.go", "classname='x.io/shop' name='test_a'", "cart/a_test.go", "test_a"),
+        (
+            "src/old/ATest.java",
+            "classname='old.ATest$Inner' name='test_a()'",
+            "src/new/ATest.java",
+            "test_a",
+        ),
+    ] {
+        let repo = Repo::branched();
+        repo.commit(&[(ran, ""), (other, "")]);
+        repo.start(&["test:It works"]);
+        show_junit(&repo, &format!("<testsuite><testcase {case}/></testsuite>"));
+        for (file, outcome) in [(ran, "passed"), (other, "unknown")] {
+            let mut tests = vec![serde_json::json!({"name": "test_a", "file": file})];
+            if !name.is_empty() {
+                tests.push(serde_json::json!({"name": format!("{file}::{name}")}));
+            }
+            repo.write("notes", serde_json::json!({"tests": tests}).to_string());
+            let report = repo.ctx("evidence finish --json --notes-file ../notes").value();
+            let tests = report["tests"].as_array().unwrap();
+            assert!(tests.iter().all(|test| test["outcome"] == outcome), "{file}: {tests:?}");
+        }
+    }
+}
+
+#[test]
+fn a_report_has_the_authors_words_the_commits_and_the_dates() {
+    let repo = Repo::branched();
+    repo.commit(&[("c.txt", "three\n")]);
+    let bundle = repo.start(&["test:It works"]);
+    repo.show("AC-001 --summary 'The <empty> case' -- true");
+    repo.ctx("evidence attach a.txt --description 'The input'").ok();
+    repo.ends("VERIFIED", "The <empty> case");
+    let taken = format!(" UTC, at {:.12}", repo.git("rev-parse HEAD"));
+    for (name, summary) in
+        [("report.md", r"The \<empty\> case"), ("report.html", "The &lt;empty&gt; case")]
+    {
+        let text = fs::read_to_string(bundle.join(name)).unwrap();
+        for wanted in [summary, "The input", "Written on 2", &taken] {
+            assert!(text.contains(wanted), "{name} lacks {wanted}");
+        }
+    }
+}
