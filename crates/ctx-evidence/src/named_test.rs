@@ -74,7 +74,10 @@ impl Results {
         }
         if let Some(path) = in_name {
             let file = TestFile::new(path, &self.files);
-            found.retain(|(suite, case)| file.has(case, &suite.folder) == Some(true));
+            // A group's title can look like a file, as `Node.js` does.
+            found.retain(|(suite, case)| {
+                case.name.starts_with(path) || file.has(case, &suite.folder) == Some(true)
+            });
         }
         if let Some(path) = test
             .file

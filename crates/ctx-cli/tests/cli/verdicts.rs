@@ -251,6 +251,17 @@ fn a_named_test_is_not_taken_from_another_folder_in_any_language() {
 }
 
 #[test]
+fn a_title_that_looks_like_a_file_is_still_found() {
+    let repo = Repo::branched();
+    repo.start(&["test:It works"]);
+    show_junit(
+        &repo,
+        "<testsuite><testcase classname='a.test.js' name='Node.js > runs'/></testsuite>",
+    );
+    repo.ctx("evidence finish --test 'Node.js > runs'").ok();
+}
+
+#[test]
 fn a_report_has_the_authors_words_the_commits_and_the_dates() {
     let repo = Repo::branched();
     repo.commit(&[("c.txt", "three\n")]);
