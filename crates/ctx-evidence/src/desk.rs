@@ -10,9 +10,10 @@ use ctx_review::Repository;
 
 use crate::history::History;
 use crate::open::Open;
-use crate::run::{ARTIFACTS, LOG};
+use crate::run::ARTIFACTS;
 use crate::{
-    Criterion, CriterionId, EvidenceError, EvidenceEvent, EvidenceId, Judgement, Kind, Run, Support,
+    Criterion, CriterionId, EvidenceError, EvidenceEvent, EvidenceId, Judgement, Kind, Run,
+    Support, Terms,
 };
 
 const FOLDER: &str = "evidence";
@@ -29,6 +30,8 @@ pub struct Desk {
     pub repository: Repository,
     /// The user's masker, which also knows the values in the repository's `.env` files.
     pub masker: Masker,
+    /// Where the masked output of a command goes while it runs.
+    pub echo: Option<fn(&str)>,
     pub(crate) key: SigningKey,
     pub(crate) now: i64,
     folder: PathBuf,
@@ -55,7 +58,7 @@ impl Desk {
         for value in secrets {
             masker.learn_variable(b"SECRET", value.as_bytes());
         }
-        Ok(Self { repository, masker, key: home.signing_key()?, now, folder })
+        Ok(Self { repository, masker, echo: None, key: home.signing_key()?, now, folder })
     }
 
     /// Its folder, outside the repository.
@@ -73,19 +76,21 @@ impl Desk {
         if criteria.is_empty() {
             criteria.extend(DEFAULTS.map(|(kind, text)| (kind, text.into())));
         }
-        self.open_run(goal, criteria)
+        self.open_run(goal, criteria, &Terms::default())
     }
 
     pub(crate) fn open_run(
         &self,
         goal: &str,
         criteria: Vec<(Kind, String)>,
+        terms: &Terms,
     ) -> Result<Run, EvidenceError> {
         if self.repository.would_list(&self.folder) {
             return Err(EvidenceError::Inside(self.folder.clone()));
         }
         let checks = self
-            .committed_checks()?
+            .required_checks(terms)?
+            .checks
             .into_iter()
             .map(|it| (it.kind, it.name.clone(), Some(self.as_logged(&it))));
         let criteria = criteria.into_iter().map(|(kind, text)| (kind, text, None)).chain(checks);
@@ -100,25 +105,22 @@ impl Desk {
         let criteria = criteria.zip(1..).map(criterion).collect::<Result<_, EvidenceError>>()?;
         let started = EvidenceEvent::Started { goal: self.said("the goal", goal)?, criteria };
         let _lock = self.run(0).lock()?;
-        let Open { run: latest, reports, .. } = Open::read(&self.folder)?;
-        let reports = reports.into_iter().map(|(name, _)| (name, None)).collect();
-        let open = Open {
-            run: self.numbers().fold(latest, u32::max).saturating_add(1),
-            reports,
-            ..Open::default()
-        };
+        let mut open = Open::read(&self.folder)?;
+        open.run = self.numbers().fold(open.run, u32::max).saturating_add(1);
+        open.reports.iter_mut().for_each(|(_, digest)| *digest = None);
+        let here = self.branch_key();
+        open.branches.retain(|branch, number| *branch != here && self.existing(*number).is_some());
+        // An unfinished run on another branch still needs its secrets masked.
+        if open.branches.values().all(|&number| self.run(number).is_finished()) {
+            open.secrets.clear();
+        }
+        open.branches.insert(here, open.run);
         let run = self.run(open.run);
         let artifacts = run.0.join(ARTIFACTS);
         std::fs::create_dir_all(&artifacts).map_err(FileError::to("create", &artifacts))?;
         run.append(&started, &self.key).inspect_err(|_| drop(std::fs::remove_dir_all(&run.0)))?;
         open.write(&self.folder)?;
         Ok(run)
-    }
-
-    /// The run that was opened last, unless its folder has been moved away.
-    pub fn current(&self) -> Result<Run, EvidenceError> {
-        let run = self.run(Open::read(&self.folder)?.run);
-        Some(run).filter(|run| run.0.join(LOG).exists()).ok_or(EvidenceError::NoRun)
     }
 
     /// The goal and the criteria of `run`.
@@ -166,10 +168,13 @@ impl Desk {
         self.masker.mask(text).text.into_owned()
     }
 
+    /// The author's `text`, masked, unless it is blank.
+    pub(crate) fn remark(&self, text: &str) -> Option<String> {
+        Some(self.mask(text.trim())).filter(|text| !text.is_empty())
+    }
+
     fn said(&self, what: &'static str, text: &str) -> Result<String, EvidenceError> {
-        Some(self.mask(text.trim()))
-            .filter(|text| !text.is_empty())
-            .ok_or(EvidenceError::Empty(what))
+        self.remark(text).ok_or(EvidenceError::Empty(what))
     }
 
     pub(crate) fn run(&self, number: u32) -> Run {

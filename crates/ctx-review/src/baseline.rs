@@ -118,7 +118,7 @@ impl Repository {
     }
 
     /// The commit that `name` means. A CI job's clone often has a branch only as `origin/name`.
-    fn named_base(&self, name: &str) -> Result<String, RepositoryError> {
+    pub(crate) fn named_base(&self, name: &str) -> Result<String, RepositoryError> {
         let remote = |error| self.git.commit(&format!("refs/remotes/origin/{name}")).or(Err(error));
         Ok(self.git.commit(name).or_else(remote)?)
     }

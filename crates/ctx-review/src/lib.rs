@@ -16,11 +16,15 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod ancestry;
 pub mod architecture;
 mod baseline;
 mod changes;
 mod commits;
 pub mod coverage;
+mod coverage_formats;
+mod coverage_paths;
+mod date;
 mod diff;
 mod paths;
 mod repository;
@@ -31,6 +35,7 @@ pub use baseline::{Baseline, Found, Range, SHALLOW};
 pub use changes::{Change, ChangeKind};
 pub use commits::Commit;
 pub use ctx_rank::Role;
+pub use date::date;
 pub use diff::{FileDiff, Line, LineKind, reading_order};
 pub use paths::is_test;
 pub use repository::{Repository, RepositoryError, Uncommitted};

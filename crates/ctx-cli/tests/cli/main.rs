@@ -40,6 +40,7 @@ mod review_bundle;
 #[cfg(unix)]
 mod stored;
 #[cfg(unix)]
+mod tool_reports;
 mod trial;
 #[cfg(unix)]
 mod verdicts;
