@@ -128,7 +128,7 @@ impl Fragment {
     /// A fragment of text. Its line ends become `\n`, and control characters their visible symbols,
     /// so that one file gives one fragment on every platform and in every format.
     pub fn of_text(workspace: &str, name: &str, text: &str) -> Self {
-        let is_control = |byte: u8| (byte < b' ') & (byte != b'\n') & (byte != b'\t');
+        let is_control = |byte: u8| byte < b' ' && byte != b'\n' && byte != b'\t';
         let visible = |c: char| match c {
             '\n' | '\t' => c,
             '\r' => '\n',
@@ -137,8 +137,8 @@ impl Fragment {
             _ => c,
         };
         // A fold has no early exit, so the compiler vectorises it.
-        let is_plain =
-            !text.bytes().fold(false, |any, byte| any | is_control(byte) | (byte == 0xef));
+        let is_odd = |byte: u8| u8::from(is_control(byte) || byte == 0xef);
+        let is_plain = text.bytes().fold(0, |any, byte| any | is_odd(byte)) == 0;
         let text: String = if is_plain {
             text.into()
         } else {
