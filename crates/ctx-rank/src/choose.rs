@@ -10,7 +10,7 @@ use crate::role::Role;
 use crate::sections::is_diff;
 
 /// Files are parsed in rank order until they have this many times the room, or fewer times if that is large.
-const MOST_PARSED: u64 = 15;
+const MOST_PARSED: u64 = 10;
 /// Without a question, outlines may take this share of the room.
 const OUTLINES: f64 = 0.4;
 /// What a section costs beyond its own tokens: its gap, and the lines around it.

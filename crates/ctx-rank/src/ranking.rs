@@ -25,6 +25,8 @@ const BY_SIZE: f64 = 0.4;
 const RECENT: f64 = 1.5;
 /// Declarations have every name of the code, and none of its behaviour.
 const DECLARATIONS: f64 = -2.0;
+/// Of generated code and of data, so many bytes are enough to show what a file is about.
+const READ_OF_BULK: usize = 128 << 10;
 const ENTRY_POINTS: [&str; 8] =
     ["__init__", "__main__", "app", "cli", "index", "lib", "main", "server"];
 
@@ -146,7 +148,9 @@ fn by_question(
     let has_code = (0..files.len()).any(is_program);
     let subject = |matcher: &mut _, at: usize| {
         let (File { path, text, .. }, names) = (files[at], &names[at][..]);
-        let hits = Hits::of(matcher, path, text, names);
+        let is_bulk = matches!(scores[at].reasons.role, Role::Generated | Role::Data);
+        let read = if is_bulk { &text[..text.floor_char_boundary(READ_OF_BULK)] } else { text };
+        let hits = Hits::of(matcher, path, read, names);
         Subject { path, bytes: text.len(), names, hits, sets_scale: is_program(at) || !has_code }
     };
     // Each batch has a matcher, which gets faster as it goes.
