@@ -51,7 +51,7 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
     };
     let printed = match section.get() {
         _ if args.json => output::json(&section),
-        Ok(check) => print(check, &here, args.write),
+        Ok(check) => print(check, &here),
         Err(_) => Ok(()),
     };
     // A reader that stops early, such as `head`, does not turn a failed check into a pass.
@@ -61,8 +61,8 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
     }
 }
 
-fn print(check: &Check, here: &Path, has_written: bool) -> Result<()> {
-    if has_written && check.outside > 0 {
+fn print(check: &Check, here: &Path) -> Result<()> {
+    if check.outside > 0 {
         let count = counted(check.outside, "source file");
         output::note(format_args!("not checked: {count} under the root, but in no slice's folder"));
     }

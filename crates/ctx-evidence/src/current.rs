@@ -16,7 +16,7 @@ impl Desk {
     }
 
     /// The current run, unless it belongs to other branches.
-    pub(crate) fn open_on_this_branch(&self) -> Result<Option<Run>, EvidenceError> {
+    pub fn open_on_this_branch(&self) -> Result<Option<Run>, EvidenceError> {
         let open = Open::read(self.folder())?;
         // Up to 0.2.0, ctx did not note a run's branch.
         let unplaced = open.branches.is_empty().then_some(&open.run);

@@ -68,8 +68,28 @@ impl Criterion {
     pub(crate) fn asks_for_a_pass(&self) -> bool {
         const WORDS: [&str; 7] =
             ["pass", "passes", "passed", "passing", "green", "succeed", "succeeds"];
+        self.has_one_of(&WORDS)
+    }
+
+    /// Whether it plainly says that a fault shows, and not that one is gone.
+    pub(crate) fn asks_for_a_failure(&self) -> bool {
+        const SHOWN: [&str; 8] = [
+            "fails",
+            "occurs",
+            "repro",
+            "reproduce",
+            "reproduced",
+            "reproduces",
+            "reproducible",
+            "shows",
+        ];
+        const GONE: [&str; 7] = ["fixed", "gone", "never", "no", "none", "not", "nothing"];
+        self.has_one_of(&SHOWN) && !self.has_one_of(&GONE)
+    }
+
+    fn has_one_of(&self, wanted: &[&str]) -> bool {
         let mut words = self.text.split(|c: char| !c.is_alphanumeric());
-        words.any(|word| WORDS.iter().any(|wanted| word.eq_ignore_ascii_case(wanted)))
+        words.any(|word| wanted.iter().any(|wanted| word.eq_ignore_ascii_case(wanted)))
     }
 }
 
@@ -153,7 +173,13 @@ pub struct Observation {
     pub changed: Option<String>,
     /// The outcomes from the JUnit XML that it wrote.
     pub tests: Option<Artifact>,
-    /// How many of those failed.
+    /// How many of those passed.
+    #[serde(default)]
+    pub passed_tests: usize,
+    /// How many were skipped.
+    #[serde(default)]
+    pub skipped_tests: usize,
+    /// How many failed.
     #[serde(default)]
     pub failed_tests: usize,
     /// The names of the first of them.

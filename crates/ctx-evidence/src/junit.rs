@@ -55,7 +55,10 @@ impl Case {
         };
         let outcome = if node.children().any(is_todo) || status == "todo" {
             Outcome::Skipped
-        } else if has_child(node, &FAILURES) || status.starts_with("fail") {
+        } else if has_child(node, &FAILURES)
+            || status.starts_with("fail")
+            || status.starts_with("error")
+        {
             Outcome::Failed
         } else if has_child(node, &["skipped"])
             || ["notrun", "skipped", "disabled"].contains(&&*status)
@@ -77,14 +80,15 @@ impl Case {
         }
     }
 
-    fn add_attempt(&mut self, outcome: Outcome) {
-        if (self.outcome, outcome) == (Outcome::Failed, Outcome::Passed) {
-            self.outcome = Outcome::Passed;
-            self.is_flaky = true;
-        } else {
-            self.outcome = self.outcome.max(outcome);
-            self.is_flaky &= self.outcome == Outcome::Passed;
-        }
+    /// A runner that retries stops at the first pass. One that goes on repeats each test, and a failure stands.
+    fn add_attempt(&mut self, outcome: Outcome, has_passed: bool) {
+        let has_failed = self.outcome == Outcome::Failed || self.is_flaky;
+        self.is_flaky = has_failed && outcome == Outcome::Passed && !has_passed;
+        self.outcome = match has_failed {
+            true if self.is_flaky => Outcome::Passed,
+            true => Outcome::Failed,
+            false => self.outcome.max(outcome),
+        };
     }
 
     /// Jest gives the titles of a test's groups and its own as both class and name, with only spaces between.
@@ -146,9 +150,11 @@ fn last_attempts<'a, 'input: 'a>(nodes: impl Iterator<Item = Node<'a, 'input>>) 
         let case = Case::of(node);
         let suite = node.parent().map(|suite| suite.id().get());
         let key = (suite, ["classname", "name", "file", "line"].map(|name| node.attribute(name)));
-        let at = *seen.entry(key).or_insert(cases.len());
-        match cases.get_mut(at).filter(|_| case.has_unique_name()) {
-            Some(earlier) => earlier.add_attempt(case.outcome),
+        let (at, has_passed) = seen.entry(key).or_insert((cases.len(), false));
+        let had_passed = *has_passed;
+        *has_passed |= case.outcome == Outcome::Passed;
+        match cases.get_mut(*at).filter(|_| case.has_unique_name()) {
+            Some(earlier) => earlier.add_attempt(case.outcome, had_passed),
             None => cases.push(case),
         }
     }

@@ -118,6 +118,8 @@ impl Desk {
             ending: ending.to_string(),
             changed: changed.map(|name| self.mask(&name)),
             tests: tests.transpose()?,
+            passed_tests: cases.iter().filter(|case| case.outcome == Outcome::Passed).count(),
+            skipped_tests: cases.iter().filter(|case| case.outcome == Outcome::Skipped).count(),
             failed_tests: junit::failures(&cases),
             failed_names: names(&cases, |case| case.outcome == Outcome::Failed),
             flaky_names: names(&cases, |case| case.is_flaky),

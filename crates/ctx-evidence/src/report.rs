@@ -89,11 +89,17 @@ impl Evidence {
             Some(code) => format!("exit {code} (expected {})", seen.expected_exit),
             None => seen.ending.clone(),
         });
-        let failed =
-            self.record.command.as_ref().map(|seen| seen.failed_tests).filter(|&count| count > 0);
         let judged = self.judgements.last().map(|judgement| judgement.verdict.to_string());
         let mut parts = vec![ending.unwrap_or("attached".into())];
-        parts.extend(failed.map(|count| counted(count, "failed test")));
+        if let Some(seen) = &self.record.command {
+            let counts = [
+                (seen.failed_tests, "failed test"),
+                (seen.passed_tests, "passed test"),
+                (seen.skipped_tests, "skipped test"),
+            ];
+            let counts = counts.into_iter().filter(|&(count, _)| count > 0);
+            parts.extend(counts.map(|(count, name)| counted(count, name)));
+        }
         parts.extend(judged.or((!self.is_check).then(|| "not judged".into())));
         parts.extend((!self.fresh).then(|| "on another tree".into()));
         parts.extend(self.superseded_by.map(|id| format!("superseded by {id}")));

@@ -49,7 +49,11 @@ impl Desk {
         let own = self.committed_checks()?;
         let mut required = Required { checks: own.clone(), edits: Vec::new(), unknown_base: None };
         if let Some(base) = self.base_of_checks(terms) {
-            let before = self.checks_at(&base);
+            let before = self.checks_at(&base).unwrap_or_else(|| {
+                let why = "the base's file of checks is not valid";
+                required.unknown_base = Some(why).filter(|_| !terms.accepts_edits);
+                Vec::new()
+            });
             required.edits = checks::edits(&before, &own);
             for lost in lost(&before, &own) {
                 if terms.accepts_edits {
@@ -93,21 +97,23 @@ impl Desk {
 
     /// With no base, any earlier commit could be it. That is no matter if none had another check.
     fn why_base_is_needed(&self, own: &[CommittedCheck]) -> Option<&'static str> {
-        if own.is_empty() || self.repository.head_is_merged() {
+        if self.repository.head_is_merged() {
             return None;
         }
         if self.repository.is_shallow() {
-            return Some(ctx_review::SHALLOW);
+            // Most repositories never had a check, and need no history.
+            return (!own.is_empty()).then_some(ctx_review::SHALLOW);
         }
         let commits = self.repository.commits_changing(CHECKS_FILE).unwrap_or_default();
-        let had_another = |commit: &String| !lost(&self.checks_at(commit), own).is_empty();
+        let had_another =
+            |commit: &String| !lost(&self.checks_at(commit).unwrap_or_default(), own).is_empty();
         commits.iter().any(had_another).then_some("its base is unknown")
     }
 
-    /// A file that is not valid has no check that could be run.
-    fn checks_at(&self, commit: &str) -> Vec<CommittedCheck> {
+    /// There are none if its file is not valid.
+    fn checks_at(&self, commit: &str) -> Option<Vec<CommittedCheck>> {
         let bytes = self.repository.committed(commit, CHECKS_FILE).unwrap_or_default();
-        checks::parse(&bytes).unwrap_or_default()
+        checks::parse(&bytes).ok()
     }
 }
 

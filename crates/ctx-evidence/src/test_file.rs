@@ -83,8 +83,8 @@ impl<'a> TestFile<'a> {
             .collect()
     }
 
-    /// The files that `path` fits best. Of several, that is the one nearest to the JUnit file, and
-    /// then the one that it leads to from `folder`.
+    /// The files that `path` fits best. Of several, that is the one that it leads to from the `folder`
+    /// of its command. A command at the root may have changed folder, so there the JUnit file's comes first.
     fn homes(&self, path: &str, case: &Case, folder: &str) -> Vec<&'a str> {
         let files = self.files.iter().copied();
         if Path::new(path).is_absolute() {
@@ -94,7 +94,8 @@ impl<'a> TestFile<'a> {
             let project = file[..file.len() - path.len()].split('/');
             let shared = project.zip(case.report_folder.split('/'));
             let shared = shared.take_while(|(one, other)| one == other && !one.is_empty());
-            (shared.count(), Path::new(file) == Path::new(folder).join(path))
+            let is_from_folder = Path::new(file) == Path::new(folder).join(path);
+            (is_from_folder && !["", "."].contains(&folder), shared.count(), is_from_folder)
         })
     }
 

@@ -1,7 +1,7 @@
 //! A file while its lines are being chosen.
 
 use crate::ranking::{File, Score};
-use crate::sections::{Section, sections};
+use crate::sections::{Section, is_diff, sections};
 
 /// What the line that marks a gap costs, in tokens.
 pub(crate) const GAP: u64 = 8;
@@ -101,7 +101,9 @@ impl<'a> Draft<'a> {
             |&it: &usize| self.taken[self.sections[it].heading.clone()].contains(&false);
         let parents: Vec<usize> = parents.filter(is_missing).collect();
         let own = &self.sections[section].lines;
-        let lines = own.start.saturating_sub(CONTEXT)..self.taken.len().min(own.end + CONTEXT);
+        // A few lines of the next hunk would show half of an edit.
+        let context = if is_diff(self.offer.file.path) { 0 } else { CONTEXT };
+        let lines = own.start.saturating_sub(context)..self.taken.len().min(own.end + context);
         let cost: u64 =
             lines.clone().filter(|&line| !self.taken[line]).map(|line| self.line_costs[line]).sum();
         let touches = self.taken

@@ -39,13 +39,15 @@ pub(crate) fn is_diff(path: &str) -> bool {
 
 /// Each hunk is a section, and a long one is several. Each keeps its `@@` line, and that the file's names.
 fn hunk_starts(lines: &[&str]) -> Vec<Start> {
+    // It is best cut at a line that has not changed, so that an edit stays in one piece.
+    let longest = |line: &str| if line.starts_with(' ') { LONG / 2 } else { LONG };
     let header = lines.iter().take_while(|line| !line.starts_with("@@")).take(LONG).count();
     let (mut starts, mut hunk) = (vec![Start { heading: 0..header, ..Start::default() }], 0);
     for (number, line) in lines.iter().enumerate().skip(header.max(1)) {
         if line.starts_with("@@") {
             hunk = starts.len();
             starts.push(Start { line: number, heading: number..number + 1, parent: Some(0) });
-        } else if starts.last().is_some_and(|latest| number - latest.line >= LONG / 2) {
+        } else if starts.last().is_some_and(|latest| number - latest.line >= longest(line)) {
             starts.push(Start { line: number, heading: 0..0, parent: Some(hunk) });
         }
     }

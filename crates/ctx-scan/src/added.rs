@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use ctx_egress::Masker;
 
 use crate::diff::{FileDiff, NewLine, without_line_break};
-use crate::{Report, ScanError, Secret, Text};
+use crate::{Report, Secret, Text};
 
 /// The change of one file, with the file's whole content where git has it.
 pub(crate) struct Change<'a> {
@@ -15,15 +15,15 @@ pub(crate) struct Change<'a> {
 }
 
 impl Change<'_> {
-    pub(crate) fn check(&self, masker: &Masker) -> Result<Report, ScanError> {
+    pub(crate) fn check(&self, masker: &Masker) -> Report {
         let FileDiff { path, is_opaque, hunks, .. } = self.diff;
         let mut secrets = match &self.new {
-            Some(new) if *is_opaque => self.new_values(masker, new)?,
+            Some(new) if *is_opaque => self.new_values(masker, new),
             None if *is_opaque => {
-                return Ok(Report::of_unchecked(format!(
+                return Report::of_unchecked(format!(
                     "the diff does not show what is in {path}, and git does not have it here. \
                      Stage the file, or name it"
-                )));
+                ));
             }
             // What makes a value a secret, such as `kind: Secret`, can be far above its hunk.
             Some(new) if has_lines(new, &hunks.new) => Secret::find_all(masker, path, new),
@@ -35,20 +35,19 @@ impl Change<'_> {
             secrets.retain(|secret| added.range(secret.line..=secret.last_line).next().is_some());
         }
         secrets.iter_mut().for_each(Secret::forget_offsets);
-        Ok(Report::of_file(secrets))
+        Report::of_file(secrets)
     }
 
     /// With no lines to go by, a secret is added if the file did not have its value before.
-    fn new_values(&self, masker: &Masker, new: &[u8]) -> Result<Vec<Secret>, ScanError> {
+    fn new_values(&self, masker: &Masker, new: &[u8]) -> Vec<Secret> {
         let path = &self.diff.path;
-        let find = |content: &[u8]| {
-            Text::decode(path, content).map(|text| Secret::find_all(masker, path, text.bytes()))
-        };
-        let before = self.old.as_deref().and_then(|old| find(old).ok()).unwrap_or_default();
+        let find =
+            |content: &[u8]| Secret::find_all(masker, path, Text::for_check(content).bytes());
+        let before = self.old.as_deref().map(find).unwrap_or_default();
         let before: BTreeSet<_> = before.into_iter().map(|secret| secret.value).collect();
-        let mut secrets = find(new)?;
+        let mut secrets = find(new);
         secrets.retain(|secret| !before.contains(&secret.value));
-        Ok(secrets)
+        secrets
     }
 }
 

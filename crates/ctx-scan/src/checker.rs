@@ -39,7 +39,7 @@ impl Checker {
     pub fn file(&self, path: &Path) -> Result<Report, ScanError> {
         let name = path.display().to_string();
         let bytes = read_within(path, MAX_BYTES).map_err(ScanError::reading(&name))?;
-        let text = Text::decode(&name, &bytes)?;
+        let text = Text::for_check(&bytes);
         let path_from_root = self.repository.path_from_root(path);
         let mut secrets = Secret::find_all(&self.masker, &path_from_root, text.bytes());
         for secret in &mut secrets {
@@ -62,6 +62,11 @@ impl Checker {
             report.checked = 0;
             report.append(self.changes(&files)?);
             report.secrets.iter_mut().for_each(Secret::forget_offsets);
+        }
+        if files.is_empty() && diff::is_other_form(&plain) {
+            report.unchecked.push(format!(
+                "{name} does not show the changed lines; give a plain diff, or --staged"
+            ));
         }
         if let Some(line) = first_unreadable {
             report.unchecked.push(format!(
@@ -105,9 +110,31 @@ impl Checker {
         let mut report = Report { checked: files.len() - adding.len(), ..Report::default() };
         for batch in batches(&adding, &objects) {
             let changes = self.with_contents(batch, &objects)?;
-            report.append(Report::of_each(&changes, |change| change.check(&masker)));
+            report.append(Report::of_each(&changes, |change| Ok(change.check(&masker))));
         }
+        report.secrets.extend(self.secrets_by_new_names(files, &report.secrets));
         Ok(report)
+    }
+
+    /// What only a file's new name makes a secret, as `master.key` does, unless it is `known`. The
+    /// content is that which is staged.
+    fn secrets_by_new_names(&self, files: &[FileDiff], known: &[Secret]) -> Vec<Secret> {
+        let name = |path: &str| Path::new(path).file_name().map(ToOwned::to_owned);
+        let of_file = |file: &FileDiff| {
+            let earlier =
+                file.earlier_path.as_ref().filter(|earlier| name(earlier) != name(&file.path))?;
+            let object = self.repository.look_up(&[&format!(":0:{}", file.path)]).ok()?.pop()?;
+            let object = object.filter(|object| object.bytes < MAX_BYTES)?;
+            let content = self.repository.read(&[&object.id]).ok()?.pop()?;
+            let before = Secret::find_all(&self.masker, earlier, &content);
+            let is_old =
+                |secret: &Secret| before.iter().chain(known).any(|old| old.value == secret.value);
+            let mut secrets = Secret::find_all(&self.masker, &file.path, &content);
+            secrets.retain(|secret| !is_old(secret));
+            secrets.iter_mut().for_each(Secret::forget_offsets);
+            Some(secrets)
+        };
+        files.par_iter().filter_map(of_file).flatten().collect()
     }
 
     /// A masker that knows the secrets which `files` lose, since a change may only move one to a

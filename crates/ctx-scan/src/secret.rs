@@ -67,9 +67,26 @@ impl Secret {
     /// The secrets in one file. What `masker` would learn from it is not kept, so that a file has
     /// the same result whichever others are checked with it.
     pub(crate) fn find_all(masker: &Masker, path: &str, text: &[u8]) -> Vec<Self> {
+        if is_binary_key(text) {
+            return vec![Self::whole_key(path, text)];
+        }
         let mut masker = masker.clone();
         masker.note_file(path, text);
         Self::locate(path, text, &masker.learn_and_find(text))
+    }
+
+    fn whole_key(path: &str, bytes: &[u8]) -> Self {
+        Self {
+            path: path.into(),
+            kind: Kind::PRIVATE_KEY,
+            line: 1,
+            column: 1,
+            start: Some(0),
+            end: Some(bytes.len()),
+            last_line: 1,
+            path_from_root: path.into(),
+            value: bytes.into(),
+        }
     }
 
     /// For a secret that was found in a text which was put together from a diff.
@@ -86,4 +103,18 @@ impl Secret {
             && self.path == earlier.path
             && self.line == earlier.last_line + 1
     }
+}
+
+/// Whether `bytes` are a private key in DER, or a PKCS #12 store. Each is one sequence that begins
+/// with a small version number, and a certificate or a public key begins with another sequence.
+fn is_binary_key(bytes: &[u8]) -> bool {
+    let (length, content) = match bytes {
+        [0x30, 0x82, high, low, content @ ..] => (u16::from_be_bytes([*high, *low]), content),
+        [0x30, 0x81, length, content @ ..] | [0x30, length @ ..=0x7f, content @ ..] => {
+            (u16::from(*length), content)
+        }
+        _ => return false,
+    };
+    usize::from(length) == content.len()
+        && matches!(content, [0x02, 0x01, 0 | 1 | 3, 0x02 | 0x04 | 0x30, ..])
 }

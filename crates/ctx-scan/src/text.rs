@@ -30,6 +30,14 @@ impl<'a> Text<'a> {
         Ok(Self { bytes: text.into_owned().into_bytes().into(), utf16: Some(encoding) })
     }
 
+    /// As [`Self::decode`]. A binary file may only start like UTF-16, and is then searched in both readings.
+    pub(crate) fn for_check(bytes: &'a [u8]) -> Self {
+        Self::decode("", bytes).unwrap_or_else(|_| {
+            let both = [UTF_8.decode(bytes).0.as_bytes(), b"\n", bytes].concat();
+            Self { bytes: both.into(), utf16: None }
+        })
+    }
+
     /// What is searched.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes

@@ -26,9 +26,7 @@ pub enum TrialError {
         "the agent failed, and this run does not count. Is it signed in, and within its limits? It printed:\n{0}"
     )]
     AgentFailed(String),
-    #[error(
-        "the provider broke a run off. The same command tries it again, and a second time counts as its outcome:\n{0}"
-    )]
+    #[error("the provider broke a run off:\n{0}")]
     BrokenOff(String),
     #[error("the check of task {0} cannot be run:\n{1}")]
     CheckCannotRun(usize, String),

@@ -61,6 +61,8 @@ pub enum Progress<'a> {
     Begins { number: usize, task: usize, arm: Arm },
     /// It has ended.
     Ended(&'a Run),
+    /// Its provider has broken it off, and its agent has printed this. It is tried once more.
+    BrokenOff(&'a str),
 }
 
 /// Why a trial has stopped.
@@ -185,12 +187,12 @@ impl Trial {
         time: Duration,
         mut tell: impl FnMut(Progress),
     ) -> Result<End, TrialError> {
-        for (index, (task, arm)) in self.order().into_iter().enumerate().skip(self.state.runs.len())
-        {
+        let order = self.order();
+        while let Some(&(task, arm)) = order.get(self.state.runs.len()) {
             if self.spent() >= cap {
                 return Ok(End::AtCap);
             }
-            tell(Progress::Begins { number: index + 1, task: task + 1, arm });
+            tell(Progress::Begins { number: self.state.runs.len() + 1, task: task + 1, arm });
             let workspace = self.workspace_for(task, time)?;
             let outcome = self.run_one(&workspace, task, arm, cap - self.spent());
             match &outcome {
@@ -198,8 +200,12 @@ impl Trial {
                 _ => self.state.wasted += measure::spent(&workspace.home()),
             }
             self.save()?;
-            let Some(run) = outcome? else { return Ok(End::AtCap) };
-            tell(Progress::Ended(&run));
+            match outcome {
+                Ok(Some(run)) => tell(Progress::Ended(&run)),
+                Ok(None) => return Ok(End::AtCap),
+                Err(TrialError::BrokenOff(printed)) => tell(Progress::BrokenOff(&printed)),
+                Err(error) => return Err(error),
+            }
         }
         Ok(End::Complete)
     }

@@ -19,7 +19,7 @@ pub(super) const EXAMPLE: &str = "They are in .ctx-checks.toml, at the repositor
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// What the change is to be merged into. Its checks count too [default: the default branch]
+    /// What the change is to be merged into. The checks at its merge-base count too [default: the default branch]
     #[arg(long, value_name = "REF")]
     base: Option<String>,
     /// Do not run the base's version of a check that the change edits or removes

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use ctx_evidence::Desk;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -18,7 +18,7 @@ pub(crate) struct Discarded {
 }
 
 pub(super) fn run(desk: &Desk) -> Result<Reply> {
-    let run = desk.current()?;
+    let run = desk.open_on_this_branch()?.context("this branch has no open run")?;
     // A run whose log cannot be read is one that a user wants to be rid of.
     let goal = desk.criteria(&run).map(|(goal, _)| goal).unwrap_or_default();
     let bundle = run.is_finished().then(|| run.folder().to_owned());

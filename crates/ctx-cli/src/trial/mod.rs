@@ -198,6 +198,9 @@ fn tell(progress: &Progress, all: usize) {
             let arm = if *arm == Arm::With { "with" } else { "without" };
             format!("run {number} of {all}: task {task}, {arm} ctx: ")
         }
+        Progress::BrokenOff(printed) => {
+            format!("the provider broke it off:\n{}", output::plain_lines(printed))
+        }
         Progress::Ended(run) => {
             let outcome = if run.is_solved { "solved" } else { "not solved" };
             format!(

@@ -219,3 +219,32 @@ fn output_is_shown_masked_while_the_check_still_runs() {
     assert!(check.output().unwrap().status.success());
     assert!(!repo.read("shown").contains(secret));
 }
+
+#[test]
+fn a_base_whose_checks_cannot_be_read_is_not_taken_to_have_none() {
+    let repo = Repo::empty();
+    repo.commit(&[(FILE, "[[check]]\nname = 'tests'\ncommand = 'false'\nretries = 2\n")]);
+    repo.git("checkout -qb work");
+    repo.commit(&[(FILE, "[[check]]\nname = 'tests'\ncommand = 'true'\n")]);
+    repo.ctx("evidence check --base main").says(2, "not valid");
+    repo.ctx("evidence check --base main --accept-edits").ok();
+}
+
+#[test]
+fn a_discard_leaves_another_branchs_run() {
+    let repo = project();
+    let folder = repo.start(&["test:It works"]);
+    repo.git("checkout -qb other main");
+    repo.ctx("evidence discard").says(2, "no open run");
+    assert!(folder.exists());
+}
+
+#[test]
+fn a_reproduced_failure_alone_meets_no_criterion_for_tests_in_any_words() {
+    for criterion in ["test:The bug is fixed", "test:No test fails", "test:All tests work"] {
+        let repo = Repo::branched();
+        repo.start(&[criterion]);
+        repo.show("AC-001 --expect-exit 1 -- false");
+        repo.ends("NOT VERIFIED", "no test command has passed");
+    }
+}

@@ -230,3 +230,33 @@ fn the_fingerprint_of_a_false_alarm_is_pinned() {
     repo.put(".ctx-false-alarms", "155d26c9006300c49fb7f2102074250f\n");
     repo.ctx("mask --check in/a.env").says(0, "passed over 1");
 }
+
+#[test]
+fn a_key_is_caught_by_a_rename_and_in_binary_and_a_file_that_only_starts_like_utf16_passes() {
+    let repo = Repo::branched();
+    repo.commit(&[("notes.txt", &secret(7))]);
+    repo.git("mv notes.txt master.key");
+    assert_staged(&repo, &["master.key:1:1"]);
+    repo.git("reset -q --hard");
+
+    let make = "openssl genpkey -algorithm ed25519 -out ../k.pem && openssl pkey -in ../k.pem -outform der -out k.bin \
+        && openssl req -x509 -key ../k.pem -subj /CN=x -outform der -out public.der \
+        && openssl pkcs12 -export -nocerts -inkey ../k.pem -passout pass: -out store.p12";
+    shell(&repo, make).ok();
+    repo.put("picture.raw", b"\xff\xfe\x00\xd8\x01");
+    repo.git("add -A");
+    let found = shell(&repo, "ctx mask --staged");
+    assert!(found.code == 1 && found.out.lines().count() == 2, "{found:?}");
+    assert!(found.out.contains("k.bin:1:1") && found.out.contains("store.p12:1:1"));
+}
+
+#[test]
+fn an_account_of_a_change_without_its_lines_does_not_pass() {
+    let repo = Repo::branched();
+    repo.commit(&[("config/master.key", &secret(8))]);
+    for form in ["--stat", "--raw", "--numstat", "--name-status", "| head -2", "| sed 's/^/  /'"] {
+        let ran = shell(&repo, &format!("git diff HEAD~ {form} | ctx mask --check"));
+        assert_eq!(ran.code, 2, "{form}: {ran:?}");
+    }
+    assert_eq!(shell(&repo, "git log -p --graph | ctx mask --check").code, 2);
+}

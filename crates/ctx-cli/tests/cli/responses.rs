@@ -201,3 +201,14 @@ fn a_response_from_another_model_than_the_packets_is_rejected() {
     assert!(lift(&world, "", &other).out.contains("it is from claude-haiku-5"));
     lift(&world, "--model anthropic/claude-opus-5", &other).ok();
 }
+
+#[test]
+fn a_good_response_does_not_excuse_what_is_beside_it() {
+    let (world, good) = (compiled(), message(&findings(REAL), DONE).parse::<Value>().unwrap());
+    let succeeded = json!({"custom_id": "a", "result": {"type": "succeeded", "message": good}});
+    lift(&world, "", &succeeded.to_string()).ok();
+    let expired = json!({"custom_id": "b", "result": {"type": "expired"}});
+    lift(&world, "", &format!("{succeeded}\n{expired}\n")).says(2, "has no reply");
+    lift(&world, "", &format!("{good}\n{}", json!({"findings": []})))
+        .says(2, "outside the response");
+}

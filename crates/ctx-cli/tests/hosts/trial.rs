@@ -98,7 +98,7 @@ async fn a_run_that_the_provider_breaks_off_counts_only_the_second_time() {
     let output = tokio::process::Command::from(command).output().await.unwrap();
     assert!(
         output.status.code() == Some(2)
-            && String::from_utf8_lossy(&output.stderr).contains("broke a run off"),
+            && String::from_utf8_lossy(&output.stderr).contains("does not count"),
         "{output:?}"
     );
     assert!(!client.read("work/ctx-trial/state.json").contains("isSolved"));

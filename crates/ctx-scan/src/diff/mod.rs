@@ -21,12 +21,9 @@ const OTHER_HEADERS: &[&str] = &[
     "old mode ",
     "new mode ",
     "mode ",
-    "new file mode ",
     "deleted file mode ",
     "similarity index ",
     "dissimilarity index ",
-    "rename from ",
-    "copy from ",
 ];
 /// The ids of an empty file, under SHA-1 and SHA-256.
 const EMPTY_IDS: [&str; 2] = [
@@ -51,6 +48,10 @@ pub(crate) struct Diff<'a> {
 #[derive(Default)]
 pub(crate) struct FileDiff<'a> {
     pub(crate) path: String,
+    /// The path that it has been moved or copied from.
+    pub(crate) earlier_path: Option<String>,
+    is_new: bool,
+    has_ids: bool,
     /// Git's id of the content before the change, or its start. An empty or absent file has none.
     pub(crate) old_id: Option<&'a str>,
     pub(crate) new_id: Option<&'a str>,
@@ -65,6 +66,22 @@ pub(crate) fn plain(text: &[u8]) -> Cow<'_, [u8]> {
     // In a diff with no colour every line starts with its sign, whatever codes the files hold.
     let is_coloured = Cursor::new(text).any(|line| line.starts_with(b"\x1b["));
     if is_coloured { COLOUR.replace_all(text, &b""[..]) } else { text.into() }
+}
+
+/// Whether `text` is git's account of a change, in a form that does not give its lines.
+pub(crate) fn is_other_form(text: &[u8]) -> bool {
+    static FORMS: LazyLock<Regex> = LazyLock::new(|| {
+        let forms = [
+            r"(?m:^[|*][|*/\\ ]* diff --git )",                    // --graph
+            r"\A\s*[ \t]diff --git ",                              // indented
+            r"(?m:^ \d+ files? changed(, \d+ \w+\([+-]\))*\s*\z)", // --stat
+            r"\A(:\d{6} \d{6} [^\n]+\n?)+\z",                      // --raw
+            r"\A((\d+\t\d+|-\t-)\t[^\t\n]*[./][^\t\n]*\n?)+\z",    // --numstat
+            r"\A(([ADMT]|[CR]\d{3})\t[^\n]+\n?)+\z",               // --name-status
+        ];
+        Regex::new(&format!("(?-u){}", forms.join("|"))).expect("the patterns are valid")
+    });
+    FORMS.is_match(text)
 }
 
 impl<'a> Diff<'a> {
@@ -106,7 +123,8 @@ impl<'a> FileDiff<'a> {
                 skip_binary_patch(cursor);
             }
             file.is_opaque = file.new_id.is_some();
-            return is_from_git.then_some(file);
+            let is_cut_off = file.is_new && !file.has_ids;
+            return (is_from_git && !is_cut_off).then_some(file);
         };
         file.name_if_unnamed(&path);
         let first = cursor.take_after("@@")?;
@@ -129,7 +147,12 @@ impl<'a> FileDiff<'a> {
         loop {
             if let Some(name) = cursor.take_after_any(&["rename to ", "copy to "]) {
                 self.path = path::unquoted(name);
+            } else if let Some(name) = cursor.take_after_any(&["rename from ", "copy from "]) {
+                self.earlier_path = Some(path::unquoted(name));
+            } else if cursor.take_after("new file mode ").is_some() {
+                self.is_new = true;
             } else if let Some(ids) = cursor.take_after("index ") {
+                self.has_ids = true;
                 let ids = str::from_utf8(ids).unwrap_or_default();
                 let (old, new) = ids.split_once("..").unwrap_or_default();
                 self.old_id = content_id(old);

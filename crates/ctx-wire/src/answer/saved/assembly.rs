@@ -12,6 +12,8 @@ use super::{NoReply, Reply};
 pub(super) struct Assembly {
     /// Some value has been a provider's body or event.
     pub(super) is_response: bool,
+    /// Some value has been an answer with no response around it.
+    pub(super) has_bare_answer: bool,
     /// The messages that have come to their end.
     ended: Vec<Message>,
     /// The messages that a stream has begun, by their choice's index.
@@ -41,7 +43,15 @@ impl Assembly {
             // A line of a batch's results, from Anthropic or from OpenAI.
             let result = &value["result"];
             let inside = [result, &result["message"], &value["response"]["body"]];
-            return inside.into_iter().try_for_each(|value| self.take(value));
+            let before = self.ended.len();
+            inside.into_iter().try_for_each(|value| self.take(value))?;
+            let failed = || {
+                NoReply::Failed(format!(
+                    "the request {} of a batch has no reply",
+                    clip(&value["custom_id"].to_string(), 80)
+                ))
+            };
+            return (self.ended.len() > before).then_some(()).ok_or_else(failed);
         }
         let kind = value["type"].as_str().unwrap_or_default();
         if let Some(choices) = value["choices"].as_array() {
@@ -59,6 +69,7 @@ impl Assembly {
         } else if kind.starts_with("response.") {
             self.open.entry(0).or_default();
         } else {
+            self.has_bare_answer |= value.get("findings").is_some();
             return Ok(());
         }
         self.is_response = true;

@@ -28,7 +28,9 @@ impl Reply {
                 Err(error) => return Err(NoReply::Malformed(error.to_string())),
             }
         }
-        if assembly.is_response {
+        if assembly.is_response && assembly.has_bare_answer {
+            Err(NoReply::Malformed("it has findings outside the response too".into()))
+        } else if assembly.is_response {
             assembly.finish()
         } else {
             Ok(Self { text: saved.into(), ..Self::default() })
