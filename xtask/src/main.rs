@@ -39,7 +39,12 @@ enum Task {
         /// Run only the tests whose names hold this
         filter: Option<String>,
     },
-    /// All of those, and the older hosts, the packages, the dependencies and the workflows. Needs cargo-deny and actionlint
+    /// Build the libraries' examples outside the checkout, each as a program of its own
+    Libraries {
+        /// Only the libraries whose names hold this
+        filter: Option<String>,
+    },
+    /// All of those, and the older hosts, the packages, the dependencies and the workflows. Needs micromamba, or the pinned cargo-deny and actionlint
     ReleaseCheck {
         /// Report the advisories as not run, since their database cannot be reached
         #[arg(long)]
@@ -77,6 +82,7 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Check => checks::check(),
         Task::Circles => circles::check(),
+        Task::Libraries { filter } => release::outside::check(filter.as_deref()),
         Task::Browser => checks::browser(),
         Task::ReleaseCheck { offline } => release::check(offline),
         Task::Dist { target } => dist::build(target.as_deref()).map(drop),

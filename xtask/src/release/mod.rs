@@ -1,35 +1,39 @@
 //! Everything that must hold before a release. A step that fails does not stop the others.
 
-mod outside;
+pub(crate) mod outside;
 mod packages;
+mod tools;
 
 use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 
+use self::tools::Tools;
 use crate::shell::run;
 
-enum Step {
-    Run(fn() -> Result<()>),
+enum Step<'a> {
+    Run(&'a dyn Fn() -> Result<()>),
     NotRun(&'static str),
 }
 
 pub(crate) fn check(offline: bool) -> Result<()> {
-    let advisories =
-        if offline { Step::NotRun("--offline") } else { Step::Run(|| deny("advisories")) };
+    let tools = Tools::get()?;
+    let advisories = || deny(&tools, "advisories");
+    let advisories = if offline { Step::NotRun("--offline") } else { Step::Run(&advisories) };
+    // The steps that take seconds come first, so that their faults show at once.
     let steps = [
-        ("format, lints, tests, docs", Step::Run(crate::checks::check)),
-        ("tests in real Pi", Step::Run(|| crate::pi::test(None, true))),
-        ("tests in Claude Code and Codex", Step::Run(|| crate::offline::test(None))),
-        ("pages in Chromium", Step::Run(crate::checks::browser)),
-        ("installed from crates", Step::Run(packages::from_crates)),
-        ("installed from git", Step::Run(packages::from_git)),
-        ("installed from npm packages", Step::Run(packages::from_npm)),
-        ("libraries used singly", Step::Run(outside::check)),
-        ("licences, sources, bans", Step::Run(|| deny("licenses sources bans"))),
+        ("licences, sources, bans", Step::Run(&|| deny(&tools, "licenses sources bans"))),
         ("advisories", advisories),
-        ("workflows", Step::Run(|| run(Command::new("actionlint").args(workflows()?)))),
+        ("workflows", Step::Run(&|| run(Command::new(&tools.actionlint).args(workflows()?)))),
+        ("format, lints, tests, docs", Step::Run(&crate::checks::check)),
+        ("tests in real Pi", Step::Run(&|| crate::pi::test(None, true))),
+        ("tests in Claude Code and Codex", Step::Run(&|| crate::offline::test(None))),
+        ("pages in Chromium", Step::Run(&crate::checks::browser)),
+        ("installed from crates", Step::Run(&packages::from_crates)),
+        ("installed from git", Step::Run(&packages::from_git)),
+        ("installed from npm packages", Step::Run(&packages::from_npm)),
+        ("libraries used singly", Step::Run(&|| outside::check(None))),
     ];
     let (mut rows, mut failures) = (Vec::new(), 0);
     for (name, step) in steps {
@@ -51,8 +55,8 @@ pub(crate) fn check(offline: bool) -> Result<()> {
     Ok(())
 }
 
-fn deny(checks: &str) -> Result<()> {
-    let mut deny = Command::new("cargo-deny");
+fn deny(tools: &Tools, checks: &str) -> Result<()> {
+    let mut deny = Command::new(&tools.cargo_deny);
     deny.args(["--locked", "check", "--hide-inclusion-graph"]).args(checks.split(' '));
     let advice = if checks == "advisories" {
         "without their database, pass --offline"
