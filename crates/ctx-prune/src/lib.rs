@@ -45,7 +45,7 @@ mod replay;
 mod selection;
 mod step;
 
-pub use check::{Rule, Violation, check};
+pub use check::{Rule, Violation, check, check_with_tail};
 pub use config::{Config, NeverCut, Profile, RECALL_TOOL, Tuning};
 pub use conversation::{
     AnyRef, Block, Call, Content, Conversation, FoldRef, Found, Message, Original, Position, Query,

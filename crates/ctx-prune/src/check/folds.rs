@@ -8,14 +8,12 @@ use super::settled::Settled;
 use crate::conversation::{Block, Conversation, Position, Role};
 use crate::edits::{Fold, Ledger, Outgoing};
 
-/// The newest text that no packet may fold.
-const TAIL_TOKENS: u64 = 12_000;
-
 pub(super) fn check(
     settled: &Settled,
     conversation: &Conversation,
     ledger: &Ledger,
     packet: &[Outgoing],
+    tail_tokens: u64,
 ) -> Vec<Violation> {
     let mut violations = parted_calls(conversation, packet);
     let folded = packet.iter().enumerate().filter_map(|(index, sent)| Some((index, sent.fold?)));
@@ -36,7 +34,7 @@ pub(super) fn check(
             let kept = kept_reminders.get_or_insert_with(|| reminders_sent(conversation, packet));
             let is_kept =
                 |reminder: &str| kept.contains(reminder) || settled.holds(conversation, reminder);
-            let new = NewFold { conversation, ledger, fold, members: &members };
+            let new = NewFold { conversation, ledger, fold, members: &members, tail_tokens };
             broken.extend(new.broken(&packet[first..=last], &packet[last + 1..], &is_kept));
         }
         violations.extend(
@@ -75,6 +73,8 @@ struct NewFold<'a> {
     ledger: &'a Ledger,
     fold: &'a Fold,
     members: &'a [Position],
+    /// How much of the newest text must stay whole.
+    tail_tokens: u64,
 }
 
 impl NewFold<'_> {
@@ -85,7 +85,7 @@ impl NewFold<'_> {
         after: &[Outgoing],
         is_reminder_kept: &dyn Fn(&str) -> bool,
     ) -> Vec<Rule> {
-        let Self { conversation, ledger, fold, members } = *self;
+        let Self { conversation, ledger, fold, members, tail_tokens } = *self;
         let role = |at: Position| &conversation.message(at).role;
         let fresh = self.newly_folded();
         let any = |is: &dyn Fn(Position) -> bool| fresh.iter().any(|&at| is(at));
@@ -117,7 +117,7 @@ impl NewFold<'_> {
                 Rule::Unpaired,
                 any(&|at| matches!(role(at), Role::Result(_)) && conversation.call(at).is_none()),
             ),
-            (Rule::InTail, ends_anew && !sums.any(|sum| sum >= TAIL_TOKENS)),
+            (Rule::InTail, ends_anew && !sums.any(|sum| sum >= tail_tokens)),
             (
                 Rule::Image,
                 any(&|at| !conversation.message(at).content.blocks().all(can_be_recalled)),

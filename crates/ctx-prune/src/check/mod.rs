@@ -9,6 +9,6 @@ mod protections;
 mod rule;
 mod settled;
 
-pub use packet::check;
 pub(crate) use packet::check_cut;
+pub use packet::{check, check_with_tail};
 pub use rule::{Rule, Violation};

@@ -8,16 +8,26 @@ use super::folds;
 use super::protections::{is_guidance, is_pinned, reminders, size_in_tail};
 use super::rule::{Rule, Violation};
 use super::settled::Settled;
+use crate::config::Tuning;
 use crate::conversation::{Block, Conversation, Position, Role};
 use crate::edits::{Cut, Ledger, Outgoing, Stub, View};
 
-/// The newest text that no packet may give a stub.
-const TAIL_TOKENS: u64 = 8_000;
-
 /// Every rule that `packet` breaks, first for its stubs and then for its folds. Those that `ledger`
 /// already holds were judged when they were cut, and are now checked only against the rest of the packet.
+///
+/// The recent tail has its default size. For another, use [`check_with_tail`].
 pub fn check(conversation: &Conversation, ledger: &Ledger, packet: &[Outgoing]) -> Vec<Violation> {
-    check_after(&Settled::default(), conversation, ledger, packet)
+    check_with_tail(conversation, ledger, packet, Tuning::default().tail_tokens)
+}
+
+/// As [`check()`], where the newest `tail_tokens` of text must stay whole.
+pub fn check_with_tail(
+    conversation: &Conversation,
+    ledger: &Ledger,
+    packet: &[Outgoing],
+    tail_tokens: u64,
+) -> Vec<Violation> {
+    check_after(&Settled::default(), conversation, ledger, packet, tail_tokens)
 }
 
 /// The same for a new `cut`, given only the end of the packet: the `rest` that it may change.
@@ -26,9 +36,10 @@ pub(crate) fn check_cut(
     view: &View,
     cut: &Cut,
     rest: &[Outgoing],
+    tail_tokens: u64,
 ) -> Vec<Violation> {
     let settled = Settled::before(rest, conversation, view);
-    let mut violations = check_after(&settled, conversation, view.ledger(), rest);
+    let mut violations = check_after(&settled, conversation, view.ledger(), rest, tail_tokens);
     if let (Some(first), false) = (rest.first(), settled.positions.is_empty()) {
         let stubs = cut.stubs.iter().map(|stub| stub.omission.reference);
         let folds = cut
@@ -48,6 +59,7 @@ fn check_after(
     conversation: &Conversation,
     ledger: &Ledger,
     packet: &[Outgoing],
+    tail_tokens: u64,
 ) -> Vec<Violation> {
     let window = &conversation.window()[settled.positions.len()..];
     if let Some(position) = first_misplaced(window, packet) {
@@ -55,8 +67,9 @@ fn check_after(
     }
     let mut violations = Vec::new();
     let mut whole = foldhash::HashSet::default();
-    // Going backwards: the text after this message, and from the first reply after it onwards.
-    let (mut after, mut after_batch) = (0, None);
+    // Going backwards, this is the size of the text after the message.
+    let mut after = 0;
+    let mut age = Age::Unseen;
     for &Outgoing { position, stub, fold, .. } in packet.iter().rev() {
         if let Some(stub) = stub {
             let mut broken = Vec::new();
@@ -70,7 +83,7 @@ fn check_after(
                     packet,
                     position,
                     stub,
-                    after_batch,
+                    age,
                 );
             }
             let winner = stub.omission.reason.winner().map(|winner| conversation.find(winner));
@@ -81,11 +94,11 @@ fn check_after(
         } else if fold.is_none() && !conversation.is_host_edited(position) {
             whole.insert(position);
         }
-        if after < TAIL_TOKENS {
+        if after < tail_tokens {
             after += size_in_tail(conversation, position);
         }
         if conversation.message(position).reply().is_some() {
-            after_batch = Some(after);
+            age = if after < tail_tokens { Age::InTail } else { Age::Old };
         }
     }
     let orphans = settled.pointers.iter().filter(|pointer| !whole.contains(&pointer.copy));
@@ -93,7 +106,7 @@ fn check_after(
         orphans.map(|orphan| Violation { position: orphan.stub, rule: Rule::WinnerMissing }),
     );
     violations.reverse();
-    violations.extend(folds::check(settled, conversation, ledger, packet));
+    violations.extend(folds::check(settled, conversation, ledger, packet, tail_tokens));
     violations.extend(reasoning_gaps(conversation, packet));
     violations.extend(lost_notes(conversation, ledger, packet));
     violations
@@ -143,7 +156,15 @@ fn reasoning_gaps(conversation: &Conversation, packet: &[Outgoing]) -> Vec<Viola
     gaps.map(|sent| Violation { position: sent.position, rule: Rule::ReasoningGap }).collect()
 }
 
-/// `after_batch` is the size of the text from the next reply onwards, if there is such a reply.
+/// How old a result is, by the text from the next reply onwards.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Age {
+    /// No reply follows it.
+    Unseen,
+    InTail,
+    Old,
+}
+
 fn broken_by_new_stub(
     settled: &Settled,
     conversation: &Conversation,
@@ -151,7 +172,7 @@ fn broken_by_new_stub(
     packet: &[Outgoing],
     position: Position,
     stub: &Stub,
-    after_batch: Option<u64>,
+    age: Age,
 ) -> Vec<Rule> {
     let message = conversation.message(position);
     let Some(result) = message.result() else { return vec![Rule::NotAResult] };
@@ -177,8 +198,8 @@ fn broken_by_new_stub(
     };
     let rules = [
         (Rule::Unpaired, call.is_none()),
-        (Rule::Unseen, is_first_cut && after_batch.is_none()),
-        (Rule::InTail, is_first_cut && after_batch.is_some_and(|tokens| tokens < TAIL_TOKENS)),
+        (Rule::Unseen, is_first_cut && age == Age::Unseen),
+        (Rule::InTail, is_first_cut && age == Age::InTail),
         (Rule::Error, result.is_error),
         (Rule::Image, !message.content.blocks().all(|block| matches!(block, Block::Text(_)))),
         (Rule::Guidance, call.is_some_and(is_guidance)),

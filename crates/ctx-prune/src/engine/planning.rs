@@ -40,7 +40,8 @@ impl Engine {
         let drops_reasoning = self.is_bound(&request.model);
         let cut = Cut { trigger, limit, stubs, folds, drops_reasoning, mark: None };
         let rewritten = self.packet_with(&cut, floor);
-        let violations = check_cut(&self.conversation, &self.view, &cut, &rewritten);
+        let tail_tokens = self.tuning.tail_tokens;
+        let violations = check_cut(&self.conversation, &self.view, &cut, &rewritten, tail_tokens);
         if !violations.is_empty() {
             return Err(Refused(violations));
         }

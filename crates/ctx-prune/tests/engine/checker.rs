@@ -173,3 +173,21 @@ fn reasoning_gap() {
     assert_eq!(broken(0), []);
     assert_eq!(broken(1), [Violation { position: 1, rule: Rule::ReasoningGap }]);
 }
+
+#[test]
+fn stubs_and_folds_are_held_to_the_tail_that_is_set() {
+    for mut script in [Script::new(), Script::folding()] {
+        script.bash("make", prose("result", 4_000));
+        script.reply(&prose("answer", 20_000), &[]);
+        script.talk(8);
+        assert!(matches!(script.cut(), Plan::Cut(_)));
+        let packet: Vec<Outgoing> = script.engine.packet().collect();
+        let broken = |tail_tokens| -> Vec<Rule> {
+            let conversation = script.engine.conversation();
+            let violations = check_with_tail(conversation, &Ledger::default(), &packet, tail_tokens);
+            violations.iter().map(|violation| violation.rule).collect()
+        };
+        assert_eq!(broken(20_000), []);
+        assert_eq!(broken(500_000), [Rule::InTail]);
+    }
+}
