@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use ctx_core::{read_text_within, MAX_STATE_BYTES};
 use anyhow::{Context, Result, ensure};
 use ctx_evidence::Desk;
 use ctx_home::{write_private, write_with_mode};
@@ -44,5 +45,5 @@ pub(crate) fn remember(desk: &Desk, page: &Path) -> Result<()> {
 
 /// The page that was last given to [`remember`].
 pub(crate) fn latest(desk: &Desk) -> Option<PathBuf> {
-    fs::read_to_string(desk.folder().join(LATEST)).ok().map(PathBuf::from)
+    read_text_within(&desk.folder().join(LATEST), MAX_STATE_BYTES).ok().map(PathBuf::from)
 }

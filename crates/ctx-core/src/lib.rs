@@ -38,7 +38,7 @@ pub use digest::{Digest, InvalidDigest, canonical_json};
 pub use envelope::{Envelope, EnvelopeError, PublicKey, Signer, SigningKey};
 pub use event::{Format, FormatError, Reducer, Stored};
 pub use label::{Classification, Label, Trust};
-pub use limit::{read_within, take_within};
+pub use limit::{MAX_STATE_BYTES, read_text_within, read_within, take_within};
 pub use omission::{InvalidRef, Omission, Reason, Ref};
 pub use quoted::Quoted;
 pub use source::{Conversion, Fragment, Origin, Priority, Provenance, Snapshot, Source};

@@ -4,6 +4,9 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+/// The limit of a host's settings file, and of a small file that ctx keeps for itself.
+pub const MAX_STATE_BYTES: u64 = 64 << 20;
+
 /// The file at `path`. One over `limit` bytes is refused unread, or, if it is a pipe, at the limit.
 pub fn read_within(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let file = File::open(path)?;
@@ -13,6 +16,12 @@ pub fn read_within(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     } else {
         fill(Vec::with_capacity(size as usize), file, limit)
     }
+}
+
+/// As [`read_within`], for a file that must be UTF-8.
+pub fn read_text_within(path: &Path, limit: u64) -> io::Result<String> {
+    String::from_utf8(read_within(path, limit)?)
+        .map_err(|_| io::Error::new(io::ErrorKind::InvalidData, "it is not valid UTF-8"))
 }
 
 /// As [`read_within`], from any reader.

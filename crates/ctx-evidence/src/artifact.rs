@@ -68,8 +68,7 @@ impl Artifact {
 
     /// Its content, if it is intact.
     pub fn read(&self, bundle: &Path) -> Option<Vec<u8>> {
-        let mut content = Vec::new();
-        self.open(bundle)?.read_to_end(&mut content).ok()?;
+        let content = ctx_core::take_within(self.open(bundle)?, MAX_ARTIFACT_BYTES).ok()?;
         (Digest::of_bytes(TAG, &content) == self.digest).then_some(content)
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::ErrorKind;
 use std::path::Path;
 
-use ctx_core::{Digest, Format};
+use ctx_core::{Digest, Format, read_within, MAX_STATE_BYTES};
 use ctx_home::{FileError, write_private};
 use serde::{Deserialize, Serialize};
 
@@ -35,7 +35,7 @@ impl Format for Open {
 impl Open {
     pub(crate) fn read(desk: &Path) -> Result<Self, EvidenceError> {
         let path = desk.join(FILE);
-        let json = match std::fs::read(&path) {
+        let json = match read_within(&path, MAX_STATE_BYTES) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
             json => json.map_err(FileError::to("read", &path))?,
         };

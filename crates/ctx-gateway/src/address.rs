@@ -1,12 +1,12 @@
 //! Where a gateway listens and where it forwards to. This is kept in a private file, so that any
 //! hook can start that gateway again.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
 
-use ctx_core::{Digest, Format};
+use ctx_core::{Digest, Format, read_within, MAX_STATE_BYTES};
 use ctx_home::{FileError, Home, write_private};
 use reqwest::Url;
 use serde::{Deserialize, Serialize};
@@ -133,7 +133,7 @@ impl Address {
 
     pub(crate) fn load_from(folder: &Path) -> Result<Self, AddressError> {
         let path = folder.join(FILE_NAME);
-        let bytes = fs::read(&path).map_err(FileError::to("read", &path))?;
+        let bytes = read_within(&path, MAX_STATE_BYTES).map_err(FileError::to("read", &path))?;
         Ok(Self::from_stored(serde_json::from_slice(&bytes).unwrap_or_default())?)
     }
 

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
-use ctx_core::{Format, FormatError};
+use ctx_core::{Format, FormatError, read_within, MAX_STATE_BYTES};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -62,14 +62,14 @@ fn program_name() -> String {
 
 /// Whether the copy in `folder` is the same as `program`.
 pub fn has_program(folder: &Path, program: &Path) -> bool {
-    fs::read(program_in(folder)).is_ok_and(|copy| fs::read(program).is_ok_and(|own| own == copy))
+    fs::read(program).is_ok_and(|own| has_content(&program_in(folder), &own))
 }
 
 /// Whether `folder` has each of these `texts`, as [`install`] would write them.
 pub fn has_texts(folder: &Path, texts: &[(&str, &str)]) -> bool {
     texts
         .iter()
-        .all(|(name, text)| fs::read(folder.join(name)).is_ok_and(|found| found == text.as_bytes()))
+        .all(|(name, text)| has_content(&folder.join(name), text.as_bytes()))
 }
 
 /// Whether [`install`] has written to `folder`.
@@ -109,7 +109,7 @@ pub fn install(
     let receipt = format!("{receipt:#}\n");
     for (name, bytes, mode) in std::iter::once((RECEIPT, receipt.as_bytes(), 0o644)).chain(files) {
         let path = folder.join(name);
-        if fs::read(&path).is_ok_and(|found| found == bytes) {
+        if has_content(&path, bytes) {
             changes.unchanged.push(name.into());
         } else {
             let parent = path.parent().unwrap_or(&folder);
@@ -137,9 +137,14 @@ fn place(folder: &Path) -> Result<(PathBuf, Changes), FileError> {
     Ok((folder, changes))
 }
 
+/// Whether the file at `path` holds just `content`. A larger file is not read.
+fn has_content(path: &Path, content: &[u8]) -> bool {
+    read_within(path, content.len() as u64).is_ok_and(|found| found == content)
+}
+
 fn receipt(folder: &Path) -> Result<Option<Receipt>, InstallError> {
     let path = folder.join(RECEIPT);
-    let bytes = match fs::read(&path) {
+    let bytes = match read_within(&path, MAX_STATE_BYTES) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
         bytes => bytes.map_err(FileError::to("read", &path))?,
     };

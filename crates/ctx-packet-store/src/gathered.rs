@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use ctx_core::{Digest, Origin, Snapshot, Source};
-use ctx_sources::{Recipe, Selection, SourceError, Workspace};
+use ctx_core::{Digest, Origin, Snapshot, Source, read_text_within};
+use ctx_sources::{MAX_RECIPE_BYTES, Recipe, Selection, SourceError, Workspace};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -77,12 +77,12 @@ impl Gathered {
                 (name.clone(), if before == now.get(name) { Change::None } else { Change::Changed })
             }
         };
-        // A recipe that has been cleared away says nothing else than it did.
-        let text = |file: &String| std::fs::read_to_string(file).ok();
-        let edited = self.recipe_file.clone().filter(|file| {
-            text(file)
-                .is_some_and(|it| it.trim_start_matches('\u{feff}').lines().ne(self.recipe.lines()))
-        });
+        let is_edited = |file: &String| match read_text_within(file.as_ref(), MAX_RECIPE_BYTES) {
+            Ok(text) => text.trim_start_matches('\u{feff}').lines().ne(self.recipe.lines()),
+            // A recipe that has been cleared away has not changed. One that is too large now has.
+            Err(error) => error.kind() == std::io::ErrorKind::FileTooLarge,
+        };
+        let edited = self.recipe_file.clone().filter(is_edited);
         Ok(Some(
             self.found
                 .keys()

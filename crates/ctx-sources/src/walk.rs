@@ -1,7 +1,8 @@
 //! Finding the files under a folder, or those that a glob names.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+
+use ctx_core::{read_text_within};
 
 use crate::ignored::Verdict;
 use crate::patterns::{Patterns, relative};
@@ -104,10 +105,13 @@ fn is_worktree(folder: &Path) -> bool {
         || target.parent().is_some_and(|above| above.ends_with("worktrees"))
 }
 
+/// No manifest that ctx can open is larger.
+const MAX_MANIFEST_BYTES: u64 = 2 << 30;
+
 /// An earlier packet would bring back text that has since been changed or ignored.
 fn is_packet(folder: &Path) -> bool {
     folder.join("packet.md").is_file()
-        && fs::read_to_string(folder.join("manifest.json"))
+        && read_text_within(&folder.join("manifest.json"), MAX_MANIFEST_BYTES)
             .is_ok_and(|json| json.contains("vnd.ctx.manifest"))
 }
 

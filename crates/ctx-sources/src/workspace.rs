@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::UNIX_EPOCH;
 use std::{fs, io};
 
-use ctx_core::{Conversion, Fragment, Reason};
+use ctx_core::{Conversion, Fragment, Reason, read_within};
 use rayon::prelude::*;
 
 use crate::ignored::Ignored;
@@ -122,7 +122,7 @@ impl Workspace {
             return Fragment { bytes: file.len(), read_from, ..without(Reason::TooLarge) };
         }
         // Reading a pipe or a device may never end.
-        let Some(bytes) = file.is_file().then(|| fs::read(real).ok()).flatten() else {
+        let Some(bytes) = file.is_file().then(|| read_within(&real, MAX_FILE_BYTES).ok()).flatten() else {
             return without(Reason::Unreadable);
         };
         let modified = file.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());

@@ -5,10 +5,10 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, ErrorKind};
+use std::io::{BufRead, BufReader, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
-use ctx_core::Digest;
+use ctx_core::{Digest, read_within, read_text_within, MAX_STATE_BYTES};
 use ctx_home::{FileError, Home};
 use rusqlite::Connection;
 use serde::Deserialize;
@@ -18,6 +18,7 @@ use crate::entry::{Entry, Header};
 use crate::error::StoreError;
 use crate::message;
 
+const MAX_JOURNAL_BYTES: u64 = 1 << 30;
 const JOURNALS: &str = "conversations";
 /// It has a file for each sign of a history, with the name of a conversation on each line.
 const HISTORIES: &str = "gateway/histories";
@@ -45,7 +46,7 @@ pub(crate) fn journal_path(home: &Home, name: &str) -> PathBuf {
 
 pub(crate) fn read_journal(home: &Home, name: &str) -> Result<Option<JournalFile>, StoreError> {
     let path = journal_path(home, name);
-    let bytes = match fs::read(&path) {
+    let bytes = match read_within(&path, MAX_JOURNAL_BYTES) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
         read => read.map_err(FileError::to("read", &path))?,
     };
@@ -81,7 +82,7 @@ impl JournalFile {
 }
 
 pub(crate) fn read_header(path: &Path) -> Option<Header> {
-    let line = BufReader::new(File::open(path).ok()?).split(b'\n').next()?.ok()?;
+    let line = BufReader::new(File::open(path).ok()?.take(MAX_STATE_BYTES)).split(b'\n').next()?.ok()?;
     serde_json::from_slice(&line).ok()
 }
 
@@ -116,7 +117,7 @@ pub(crate) fn import_small_files(home: &Home, tables: &Connection) -> rusqlite::
     let import = |table: &str, key: &str, path: &Path| {
         let mut insert =
             tables.prepare_cached(&format!("INSERT OR IGNORE INTO {table} VALUES (?, ?)"))?;
-        let text = fs::read_to_string(path).unwrap_or_default();
+        let text = read_text_within(path, MAX_STATE_BYTES).unwrap_or_default();
         text.lines().try_for_each(|line| insert.execute([key, line]).map(drop))
     };
     for (sign, path) in files_in(&home.data_path(HISTORIES)) {

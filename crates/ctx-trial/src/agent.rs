@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::process::Command;
 
+use ctx_core::{MAX_STATE_BYTES, read_text_within};
 use ctx_home::Home;
 use ctx_logs::Host;
 use ctx_process::Output;
@@ -116,7 +117,13 @@ impl Agent {
         cuts: &str,
     ) -> Result<PathBuf, TrialError> {
         let given = self.given_settings().unwrap_or("{}");
-        let text = std::fs::read_to_string(given).unwrap_or_else(|_| given.into());
+        let text = match read_text_within(given.as_ref(), MAX_STATE_BYTES) {
+            Err(error) if error.kind() == std::io::ErrorKind::FileTooLarge => {
+                return Err(TrialError::Invalid("--settings".into(), error.to_string()));
+            }
+            // What names no file is the JSON itself.
+            read => read.unwrap_or_else(|_| given.into()),
+        };
         let mut settings: Map<String, Value> =
             serde_json::from_str(text.trim_start_matches('\u{feff}'))
                 .map_err(|error| TrialError::Invalid("--settings".into(), error.to_string()))?;

@@ -6,7 +6,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use ctx_core::{Digest, Format};
+use ctx_core::{Digest, Format, read_within, MAX_STATE_BYTES};
 use ctx_home::{FileError, write_private};
 use ctx_process::{Ending, Output};
 use fastrand::Rng;
@@ -86,7 +86,7 @@ impl Trial {
         let lock =
             fs::File::create(folder.join("lock")).map_err(FileError::to("write to", folder))?;
         lock.try_lock().map_err(|_| invalid("another process is running this trial".into()))?;
-        let state = match fs::read(&path) {
+        let state = match read_within(&path, MAX_STATE_BYTES) {
             Err(error) if error.kind() == ErrorKind::NotFound => State {
                 plan,
                 seed: fresh_seed(),

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
-use ctx_core::{Format, FormatError};
+use ctx_core::{Format, FormatError, read_within, MAX_STATE_BYTES};
 use ctx_home::{FileError, Home, write_private};
 use ctx_logs::Host;
 use schemars::JsonSchema;
@@ -111,7 +111,7 @@ impl Logbook {
     /// The logbook in `home`.
     pub fn open(home: &Home) -> Result<Self, LogbookError> {
         let path = path_in(home);
-        let applied = match std::fs::read(&path) {
+        let applied = match read_within(&path, MAX_STATE_BYTES) {
             Err(error) if error.kind() == ErrorKind::NotFound => Applied::default(),
             bytes => {
                 let stored = serde_json::from_slice(&bytes.map_err(FileError::to("read", &path))?);

@@ -1,10 +1,10 @@
 //! What setting up either host starts from.
 
 use std::ffi::OsString;
-use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use ctx_core::{read_text_within, MAX_STATE_BYTES};
 use ctx_home::{FileError, Home, install};
 
 use super::error::SetupError;
@@ -47,7 +47,7 @@ impl Context {
 
 /// The text of a host's settings file, if there is one.
 pub(super) fn text_of(path: &Path) -> Result<Option<String>, SetupError> {
-    match fs::read_to_string(path) {
+    match read_text_within(path, MAX_STATE_BYTES) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
             Ok(None)
         }

@@ -3,6 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use ctx_core::{read_within, MAX_STATE_BYTES};
 use ctx_home::{expand_tilde, path_from_env};
 use serde_json::Value;
 
@@ -23,7 +24,7 @@ pub fn session_folder() -> Option<PathBuf> {
 
 /// Pi's own settings in `folder`, if it has any that can be read.
 pub fn settings_in(folder: &Path) -> Option<Value> {
-    let bytes = std::fs::read(folder.join("settings.json")).ok()?;
+    let bytes = read_within(&folder.join("settings.json"), MAX_STATE_BYTES).ok()?;
     serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0).ok()
 }
 

@@ -7,7 +7,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
-use ctx_core::Digest;
+use ctx_core::{Digest, read_text_within, MAX_STATE_BYTES};
 use ctx_home::{FileError, write_with_mode};
 use ctx_logs::Host;
 use schemars::JsonSchema;
@@ -190,7 +190,7 @@ impl fmt::Display for Setting {
 }
 
 fn read(file: &Path) -> Result<Option<String>, FileError> {
-    match fs::read_to_string(file) {
+    match read_text_within(file, MAX_STATE_BYTES) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         text => text.map(Some).map_err(FileError::to("read", file)),
     }

@@ -1,11 +1,12 @@
 //! Codex skips a hook that has not been trusted, and only it knows the hash by which to trust one.
 
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
+use ctx_core::{MAX_STATE_BYTES};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -81,7 +82,7 @@ pub(super) fn hooks(codex: &Path, overrides: &[String]) -> io::Result<Vec<Hook>>
 }
 
 fn list(mut input: ChildStdin, output: ChildStdout) -> io::Result<Value> {
-    let mut lines = BufReader::new(output).lines().map_while(Result::ok);
+    let mut lines = BufReader::new(output.take(MAX_STATE_BYTES)).lines().map_while(Result::ok);
     let mut answer = |id: u8| {
         lines
             .find_map(|line| line.parse::<Value>().ok().filter(|it| it["id"] == id))
