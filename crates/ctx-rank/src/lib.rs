@@ -23,6 +23,8 @@ mod ranking;
 mod relevance;
 mod role;
 mod sections;
+mod start;
+#[cfg(feature = "grammars")]
 mod syntax;
 mod words;
 

@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use crate::definitions::defined_on;
 use crate::role::{extension, is_code};
-use crate::syntax::{self, LONG, SHORT, Start};
+use crate::start::{LONG, SHORT, Start};
+#[cfg(feature = "grammars")]
+use crate::syntax::starts as grammar_starts;
 
 /// Lines that belong together. A file's sections hold each of its lines once.
 #[derive(Debug)]
@@ -21,7 +23,7 @@ pub(crate) fn sections(path: &str, text: &str, lines: &[&str]) -> Vec<Section> {
     let mut starts = if is_diff(path) {
         hunk_starts(lines)
     } else {
-        syntax::starts(&extension(path), text).unwrap_or_else(|| plain_starts(path, lines))
+        grammar_starts(&extension(path), text).unwrap_or_else(|| plain_starts(path, lines))
     };
     starts.retain(|start| start.line < lines.len());
     let ends = starts.iter().skip(1).map(|start| start.line).chain([lines.len()]);
@@ -31,6 +33,11 @@ pub(crate) fn sections(path: &str, text: &str, lines: &[&str]) -> Vec<Section> {
         parent: start.parent,
     };
     starts.iter().zip(ends).map(section).collect()
+}
+
+#[cfg(not(feature = "grammars"))]
+fn grammar_starts(_extension: &str, _text: &str) -> Option<Vec<Start>> {
+    None
 }
 
 pub(crate) fn is_diff(path: &str) -> bool {

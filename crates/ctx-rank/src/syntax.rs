@@ -4,21 +4,11 @@ use std::ops::{ControlFlow, Range};
 
 use tree_sitter::{Language, Node, ParseOptions, ParseState, Parser};
 
-/// Statements are grouped until they have this many lines.
-pub(crate) const SHORT: usize = 10;
-/// A function of more lines than this is cut between its statements.
-pub(crate) const LONG: usize = 60;
+use crate::start::{LONG, SHORT, Start};
+
 const MOST_BYTES: usize = 1 << 20;
 const DEEPEST: usize = 6;
 const LONGEST_HEADING: usize = 6;
-
-/// The first line of a section.
-#[derive(Default)]
-pub(crate) struct Start {
-    pub(crate) line: usize,
-    pub(crate) heading: Range<usize>,
-    pub(crate) parent: Option<usize>,
-}
 
 fn language(extension: &str) -> Option<Language> {
     Some(match extension {

@@ -1,16 +1,24 @@
 //! What reading a file comes to.
 
+use memchr::memmem;
+
 /// Why a file's text is not known. The messages are written for the model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub(super) enum Unreadable {
     #[error("it is damaged")]
     Damaged,
+    #[cfg(feature = "pdf")]
     #[error("it is encrypted")]
     Encrypted,
+    #[cfg(feature = "pdf")]
     #[error("it is too large once it is unpacked")]
     TooLarge,
+    #[cfg(feature = "pdf")]
     #[error("its fonts do not say which letters they draw")]
     UnknownLetters,
+    #[cfg(not(feature = "pdf"))]
+    #[error("this program was built without a reader for PDFs")]
+    NoPdfReader,
     #[error("it is neither a PDF nor text")]
     UnknownFormat,
 }
@@ -22,4 +30,10 @@ pub(super) struct Contents {
     pub(super) visible: String,
     /// What else is in its bytes, such as scripts and earlier versions. It is searched, and never sent.
     pub(super) hidden: String,
+}
+
+/// Readers take a PDF that has other bytes before its header.
+pub(super) fn is_pdf(bytes: &[u8]) -> bool {
+    let has_header = memmem::find(&bytes[..bytes.len().min(1024)], b"%PDF-");
+    has_header.is_some_and(|at| at == 0 || memmem::find(bytes, b"endobj").is_some())
 }

@@ -4,13 +4,14 @@
 //! fonts. So one with a private value is sent as its masked text, and any other goes as it is.
 
 mod contents;
+#[cfg(feature = "pdf")]
 mod pdf;
 mod plain;
 
 use base64::Engine as _;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 
-use self::contents::{Contents, Unreadable};
+use self::contents::{Contents, Unreadable, is_pdf};
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
@@ -55,9 +56,13 @@ impl Attachment {
 }
 
 fn read(bytes: &[u8]) -> Result<Contents, Unreadable> {
-    if pdf::is_pdf(bytes) {
-        pdf::read(bytes)
-    } else if let Some(visible) = plain::text_of(bytes) {
+    if is_pdf(bytes) {
+        #[cfg(feature = "pdf")]
+        return pdf::read(bytes);
+        #[cfg(not(feature = "pdf"))]
+        return Err(Unreadable::NoPdfReader);
+    }
+    if let Some(visible) = plain::text_of(bytes) {
         Ok(Contents { visible, hidden: String::new() })
     } else if infer::is_image(bytes) || infer::is_audio(bytes) || infer::is_video(bytes) {
         Ok(Contents::default())

@@ -8,11 +8,10 @@ use rayon::prelude::*;
 
 use super::config::Config;
 use super::imports::{Code, SliceAt, Source};
+use super::manifests::{PACKAGE, package_name};
 use super::unresolved::Names;
 use super::{CheckError, Diagram, cargo, go, python, rust, scripts, walk};
 use crate::paths;
-
-pub(super) const PACKAGE: &str = "package.json";
 
 /// Whether the check can read a file of this name.
 pub(super) fn is_source(name: &str) -> bool {
@@ -161,10 +160,4 @@ fn names<'a>(
         .folders
         .extend(slices.chain([&*config.root]).flat_map(|it| it.split('/')).map(String::from));
     names
-}
-
-pub(super) fn package_name(project: &Path, manifest: &str) -> Option<String> {
-    let json: serde_json::Value =
-        serde_json::from_str(&super::file::read(project, manifest).ok()?).ok()?;
-    json["name"].as_str().map(String::from)
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use ctx_git::{Blob, Tree};
 
 use super::config::Config;
-use super::{CONFIG, Check, CheckError, MAX_FILE_BYTES, cargo, code, go};
+use super::{CONFIG, Check, CheckError, MAX_FILE_BYTES, cargo, code, manifests};
 use crate::{Repository, RepositoryError, paths};
 
 pub(crate) fn check(repository: &Repository, tree: &Tree) -> Result<Option<Check>, CheckError> {
@@ -24,7 +24,7 @@ pub(crate) fn check(repository: &Repository, tree: &Tree) -> Result<Option<Check
     let diagram = in_project(&config.diagram);
     write(repository, tree, &top, |name| {
         let path = Path::new(name);
-        let is_manifest = path.ends_with(cargo::MANIFEST)
+        let is_manifest = path.ends_with(carmanifests::GO_MODULE)
             || path.ends_with(go::MANIFEST)
             || path.extension() == Some("json".as_ref());
         // Files outside the root are not read, but imports must still be seen to lead to them.
@@ -39,7 +39,7 @@ pub(crate) fn check(repository: &Repository, tree: &Tree) -> Result<Option<Check
 /// Links the repository's own packages as an install would, for a tsconfig that extends one.
 #[cfg(unix)]
 fn link_packages(tree: &Tree, top: &Path) {
-    use super::code::{PACKAGE, package_name};
+    use super::manifests::{PACKAGE, package_name};
     for file in tree.keys().filter(|name| Path::new(name).ends_with(PACKAGE)) {
         let Some(name) = package_name(top, file).and_then(|name| paths::relative(&name)) else {
             continue;

@@ -50,6 +50,8 @@ pub enum CheckError {
         "no usual folder here has code in two folders or more; write {CONFIG} with its `root`, and try again"
     )]
     NoSlices,
+    #[error("ctx-review was built without its feature `imports`, so it reads no code")]
+    NoParsers,
     #[error(
         "no file was read, since no slice under the root {0:?} has TypeScript, JavaScript, Vue, \
         Svelte, Astro, Python, Go or Rust; see `root` and `slices` in {CONFIG}"

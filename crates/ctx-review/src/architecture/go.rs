@@ -7,10 +7,10 @@ use rayon::prelude::*;
 use tree_sitter::{Node, Parser};
 
 use super::imports::{Code, Import, SliceAt, Source};
+use super::manifests::GO_MODULE;
 use super::{CheckError, Problem, file};
 use crate::paths;
 
-pub(super) const MANIFEST: &str = "go.mod";
 
 /// Whether `name` is a file that the go command builds as the project's own.
 pub(super) fn is_source(name: &str) -> bool {
@@ -67,7 +67,7 @@ impl Modules {
         let folders: BTreeSet<&Path> = folders.collect();
         let mut modules = Self::default();
         for folder in folders {
-            let manifest = folder.join(MANIFEST);
+            let manifest = folder.join(GO_MODULE);
             if let Some(name) = paths::within(project, &manifest).filter(|_| manifest.is_file()) {
                 modules.add(folder, &file::read(project, &name)?);
             }

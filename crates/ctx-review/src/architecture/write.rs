@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::config::Config;
 use super::project::project;
-use super::{CONFIG, Check, CheckError, Diagram, code, file, go, redraw, rules};
+use super::{CONFIG, Check, CheckError, Diagram, code, file, manifests, redraw, rules};
 use crate::{Repository, paths};
 
 /// A first diagram goes to the first of these that git does not ignore.
@@ -104,7 +104,7 @@ fn is_ignored(project: &Path, name: &str) -> bool {
 fn first_config(project: &Path) -> Result<(String, Config), CheckError> {
     let diagram = DIAGRAMS.into_iter().find(|name| !is_ignored(project, name));
     let diagram = diagram.unwrap_or(DIAGRAMS[0]);
-    let is_go = project.join(go::MANIFEST).is_file();
+    let is_go = project.join(manifests::GO_MODULE).is_file();
     // The next to try is the last.
     let mut roots: Vec<String> = ROOTS.into_iter().rev().map(String::from).collect();
     if is_go {

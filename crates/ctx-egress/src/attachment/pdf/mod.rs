@@ -18,7 +18,7 @@ use memchr::memmem;
 use self::budget::Budget;
 use self::content::Painter;
 use self::lookup::{dictionary, name};
-use super::contents::{Contents, Unreadable};
+use super::contents::{Contents, Unreadable, is_pdf};
 use super::plain;
 
 /// How many earlier versions of a file are read, and how deep files inside it are.
@@ -26,12 +26,6 @@ const MOST_VERSIONS: usize = 8;
 const DEEPEST: u8 = 2;
 /// How many ancestors a page can inherit its resources from.
 const MOST_ANCESTORS: usize = 64;
-
-/// Readers take a PDF that has other bytes before its header.
-pub(super) fn is_pdf(bytes: &[u8]) -> bool {
-    let has_header = memmem::find(&bytes[..bytes.len().min(1024)], b"%PDF-");
-    has_header.is_some_and(|at| at == 0 || memmem::find(bytes, b"endobj").is_some())
-}
 
 pub(super) fn read(bytes: &[u8]) -> Result<Contents, Unreadable> {
     // A parser's panic on a malformed file must not end the conversation.

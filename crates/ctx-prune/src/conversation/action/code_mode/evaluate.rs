@@ -17,11 +17,10 @@ use oxc_ast_visit::{Visit, walk};
 use oxc_span::GetSpan;
 use serde_json::{Map, Value};
 
+use super::branch::ON_A_BRANCH;
 use super::values::{MOST_ROUNDS, as_text, combined, part_of, result_of_method, rounds, weight};
 use crate::conversation::message::Call;
 
-/// The id of a call that a script makes only on a condition that is not known.
-pub(crate) const ON_A_BRANCH: &str = "on a branch";
 /// How much work a script gets, in expressions and in bytes of values that are copied.
 const FUEL: usize = 1 << 20;
 const MOST_CALLS: usize = 64;

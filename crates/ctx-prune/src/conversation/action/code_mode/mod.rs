@@ -1,14 +1,18 @@
 //! What a script did through the host's tools.
 
+mod branch;
+#[cfg(feature = "scripts")]
 mod evaluate;
+#[cfg(feature = "scripts")]
 mod parse;
+#[cfg(feature = "scripts")]
 mod values;
 
 use std::cell::LazyCell;
 
 use serde_json::{Value, json};
 
-pub(crate) use self::evaluate::ON_A_BRANCH;
+pub(crate) use self::branch::ON_A_BRANCH;
 use super::arguments::{PATCH_START, SCRIPT_KEYS, patch_of, paths, text};
 use super::facts::{Action, Use};
 use super::{literals, script};
@@ -27,7 +31,10 @@ pub(crate) fn calls_in(call: &Call) -> Vec<Call> {
     let Some(script) = script_of(call).filter(|script| script.contains("tools")) else {
         return Vec::new();
     };
+#[cfg(feature = "scripts")]
     let mut calls = parse::calls_of(script).unwrap_or_default();
+    #[cfg(not(feature = "scripts"))]
+    let mut calls = Vec::new();
     let is_unknown = |call: &Call| {
         call.arguments.is_null() || call.arguments.get("cmd").is_some_and(Value::is_null)
     };
