@@ -5,16 +5,34 @@
 //!
 //! ```no_run
 //! use ctx_classify::{Batch, Ollama};
-//! use ctx_prune::{Engine, Event, Step};
+//! use ctx_egress::Masker;
+//! use ctx_prune::{Call, Engine, Event, Message, Reply, Role, Step, ToolResult};
 //!
-//! # let (mut engine, masker) = (Engine::new("/"), ctx_egress::Masker::blank());
-//! let ollama = Ollama::new("http://127.0.0.1:11434/v1".parse()?, "nimble");
-//! if let Some(batch) = Batch::gather(&engine, &masker, &mut Default::default()) {
-//!     let (scored, failure) = ollama.ask(&batch).into_event(&ollama.name());
-//!     engine.push(Step::Ledger(Event::Scored(scored)));
-//!     assert!(failure.is_none());
+//! fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     let mut engine = Engine::new("/project");
+//!     engine.push(Step::Message(Message::new(Role::User, "Find out why the build is slow.")));
+//!     for turn in 0..30 {
+//!         let id = format!("call-{turn}");
+//!         let arguments = serde_json::json!({"command": format!("make part-{turn}")});
+//!         let calls = vec![Call { id: id.clone(), tool: "bash".into(), arguments }];
+//!         let reply = Role::Reply(Box::new(Reply { calls, ..Reply::default() }));
+//!         let result = Role::Result(ToolResult { call_id: id, is_error: false });
+//!         engine.push(Step::Message(Message::new(reply, "")));
+//!         engine
+//!             .push(Step::Message(Message::new(result, format!("built {turn}\n").repeat(1000))));
+//!     }
+//!
+//!     let ollama = Ollama::new("http://127.0.0.1:11434/v1".parse()?, "nimble");
+//!     if let Some(batch) = Batch::gather(&engine, &Masker::blank(), &mut Default::default()) {
+//!         let (scored, failure) = ollama.ask(&batch).into_event(&ollama.name());
+//!         // The engine's next plan takes the scores into account.
+//!         engine.push(Step::Ledger(Event::Scored(scored)));
+//!         if let Some(failure) = failure {
+//!             eprintln!("the classifier failed: {failure}");
+//!         }
+//!     }
+//!     Ok(())
 //! }
-//! # Ok::<(), ctx_classify::Failure>(())
 //! ```
 
 mod batch;

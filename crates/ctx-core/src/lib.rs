@@ -9,17 +9,22 @@
 //!   ([`Format`]).
 //!
 //! ```
-//! use ctx_core::{Digest, Label, Omission, Reason, Ref};
+//! use ctx_core::{Digest, Signer, SigningKey, Store};
 //!
-//! let original = "running 212 tests\n...";
-//! let omission = Omission {
-//!     reference: Ref::derive(b"call 7"),
-//!     digest: Digest::of_bytes("tool-result", original.as_bytes()),
-//!     bytes: original.len() as u64,
-//!     label: Label::default(),
-//!     reason: Reason::Stale,
-//! };
-//! assert_eq!(omission.reference.to_string().parse(), Ok(omission.reference));
+//! fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     let folder = tempfile::tempdir()?;
+//!     let log = Store::at(&folder.path().join("events"));
+//!     // A real key's seed is random, and is kept private.
+//!     let key = SigningKey::from_seed([7; 32]);
+//!
+//!     let digest = Digest::of_bytes("tool-result", b"running 212 tests");
+//!     log.append(&digest, &key)?;
+//!
+//!     // Reading checks the chain and the signatures.
+//!     let contents = log.read::<Digest>(Some(key.public_key()))?;
+//!     assert_eq!(contents.events[0].1, digest);
+//!     Ok(())
+//! }
 //! ```
 
 mod digest;

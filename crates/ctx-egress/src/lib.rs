@@ -5,15 +5,17 @@
 //! ```
 //! use ctx_egress::{Key, Masker, Private};
 //!
-//! let mut masker = Masker::new(Key::new([7; 32]), &Private::default())?;
-//! let value = ["k3Qz", "9vXw", "7bLp", "2mRd"].concat();
-//! let file = format!("API_KEY={value}\nDEBUG=1\n");
-//! masker.learn_from(file.as_bytes());
+//! fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     let mut masker = Masker::new(Key::new([7; 32]), &Private::default())?;
+//!     let value = ["k3Qz", "9vXw", "7bLp", "2mRd"].concat();
+//!     let file = format!("API_KEY={value}\nDEBUG=1\n");
+//!     masker.learn_from(file.as_bytes());
 //!
-//! assert!(masker.mask(&file).text.starts_with("API_KEY=CTX_SECRET_VALUE_"));
-//! // Once a value is known, it is caught without its name too.
-//! assert!(!masker.mask(&format!("it is {value}")).text.contains(&value));
-//! # Ok::<(), ctx_egress::InvalidRule>(())
+//!     assert!(masker.mask(&file).text.starts_with("API_KEY=CTX_SECRET_VALUE_"));
+//!     // Once a value is known, it is caught without its name too.
+//!     assert!(!masker.mask(&format!("it is {value}")).text.contains(&value));
+//!     Ok(())
+//! }
 //! ```
 //!
 //! A [`Vault`] does this over a whole conversation, without changing what has been sent.

@@ -1,10 +1,12 @@
 //! Audits the path of checked answers on a frozen corpus. No model is called.
 //!
 //! ```
-//! let report = ctx_eval::evaluate()?;
-//! assert!(!report.empirical);
-//! assert_eq!(report.metrics.mutations_caught, report.mutations.len());
-//! # Ok::<(), ctx_eval::EvalError>(())
+//! fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     let report = ctx_eval::evaluate()?;
+//!     assert!(!report.empirical);
+//!     assert_eq!(report.metrics.mutations_caught, report.mutations.len());
+//!     Ok(())
+//! }
 //! ```
 
 mod corpus;

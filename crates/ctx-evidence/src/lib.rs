@@ -6,16 +6,18 @@
 //! ```no_run
 //! use ctx_evidence::{Check, Desk, Kind, Notes, Support};
 //!
-//! let mut desk = Desk::open(&ctx_home::Home::locate()?, ".".as_ref(), 0)?;
-//! let run = desk.start("Fix the parser", vec![(Kind::Test, "The tests pass".into())])?;
-//! let command = vec!["cargo".into(), "test".into()];
-//! let record = desk.check(&run, &Check::new("AC-001".parse()?, Kind::Test, command))?;
-//! desk.judge(&run, record.id, Support::Supports, "The new case is among them")?;
+//! fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     let mut desk = Desk::open(&ctx_home::Home::locate()?, ".".as_ref(), 0)?;
+//!     let run = desk.start("Fix the parser", vec![(Kind::Test, "The tests pass".into())])?;
+//!     let command = vec!["cargo".into(), "test".into()];
+//!     let record = desk.check(&run, &Check::new("AC-001".parse()?, Kind::Test, command))?;
+//!     desk.judge(&run, record.id, Support::Supports, "The new case is among them")?;
 //!
-//! let report = desk.finish(&run, Notes::default(), Err("not collected".into()))?;
-//! desk.seal(&run, &report, &[("report.md", &report.to_markdown())])?;
-//! println!("{}", report.verdict);
-//! # Ok::<(), Box<dyn std::error::Error>>(())
+//!     let report = desk.finish(&run, Notes::default(), Err("not collected".into()))?;
+//!     desk.seal(&run, &report, &[("report.md", &report.to_markdown())])?;
+//!     println!("{}", report.verdict);
+//!     Ok(())
+//! }
 //! ```
 
 mod artifact;

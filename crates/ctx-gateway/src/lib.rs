@@ -8,12 +8,14 @@
 //! ```no_run
 //! use ctx_gateway::{Address, Agent, Server};
 //!
-//! let home = ctx_home::Home::locate()?;
-//! let address = Address::new(Agent::Claude, Some("https://llm.example.com".into()))?;
-//! address.save(&home)?;
-//! println!("ANTHROPIC_BASE_URL={}", address.url());
-//! Server::bind(home, address)?.run()?;
-//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     let home = ctx_home::Home::locate()?;
+//!     let address = Address::new(Agent::Claude, Some("https://llm.example.com".into()))?;
+//!     address.save(&home)?;
+//!     println!("ANTHROPIC_BASE_URL={}", address.url());
+//!     Server::bind(home, address)?.run()?;
+//!     Ok(())
+//! }
 //! ```
 //!
 //! [`Setup`] does all that for a host, for one run or for good.

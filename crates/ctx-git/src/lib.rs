@@ -1,11 +1,13 @@
 //! Asking git, in a way that no setting changes and that runs none of the project's code.
 //!
 //! ```no_run
-//! let git = ctx_git::Git::at(".".as_ref());
-//! for (path, blob) in git.tree(&git.commit("HEAD")?)? {
-//!     println!("{path}: {} bytes", blob.bytes);
+//! fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     let git = ctx_git::Git::at(".".as_ref());
+//!     for (path, blob) in git.tree(&git.commit("HEAD")?)? {
+//!         println!("{path}: {} bytes", blob.bytes);
+//!     }
+//!     Ok(())
 //! }
-//! # Ok::<(), ctx_git::GitError>(())
 //! ```
 
 use std::collections::BTreeMap;

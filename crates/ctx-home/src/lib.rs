@@ -1,12 +1,14 @@
 //! Where ctx keeps a user's files, and the settings and keys among them.
 //!
 //! ```
-//! # let folder = tempfile::tempdir()?;
-//! let home = ctx_home::Home::at(folder.path());
-//! assert!(home.settings()?.prune.auto);
-//! home.save_setting("prune", "auto", false)?;
-//! assert!(!home.settings()?.prune.auto);
-//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     let folder = tempfile::tempdir()?;
+//!     let home = ctx_home::Home::at(folder.path());
+//!     assert!(home.settings()?.prune.auto);
+//!     home.save_setting("prune", "auto", false)?;
+//!     assert!(!home.settings()?.prune.auto);
+//!     Ok(())
+//! }
 //! ```
 
 mod classifier;

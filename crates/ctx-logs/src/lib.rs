@@ -2,11 +2,13 @@
 //! take. It tells the host by the content, and never writes to a log.
 //!
 //! ```
-//! let log = ctx_logs::Log::parse(ctx_logs::sample::log(100).as_bytes())?;
-//! assert!(log.notes.is_empty());
-//! let replay = ctx_prune::replay(&log.cwd, log.steps, None)?;
-//! assert!(replay.meter().saving() > 0.0);
-//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     let log = ctx_logs::Log::parse(ctx_logs::sample::log(100).as_bytes())?;
+//!     assert!(log.notes.is_empty());
+//!     let replay = ctx_prune::replay(&log.cwd, log.steps, None)?;
+//!     assert!(replay.meter().saving() > 0.0);
+//!     Ok(())
+//! }
 //! ```
 //!
 //! [`Host`] is the table of hosts, which live adapters go by too. Pi's reads entries one at a time

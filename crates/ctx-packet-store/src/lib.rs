@@ -13,27 +13,34 @@
 //! use ctx_packet_store::{PacketFolder, Residual, check_sources, verify};
 //! use ctx_sources::{Recipe, Workspace};
 //!
-//! # let (project, data) = (tempfile::tempdir()?, tempfile::tempdir()?);
-//! # let (project, data) = (project.path(), data.path());
-//! # std::fs::write(project.join("main.rs"), "fn main() {}")?;
-//! let (home, workspace) = (ctx_home::Home::at(data), Workspace::new(project)?);
-//! let (settings, key) = (home.settings()?, home.signing_key()?);
-//! let masker = &home.masker(&settings.mask)?;
-//! let recipe = Recipe::parse("[[source]]\nid = 'code'\nfiles = ['*.rs']")?;
-//! let brief = recipe.brief(&workspace, masker, 0);
-//! let snapshot = Snapshot::new(brief.provenance.clone(), recipe.sources(&workspace, 0)?);
-//! let compiler = Compiler { masker, counter: &recipe.counter, gate: &settings.egress, signer: &key };
-//! let compiled = compiler.compile(&brief, &snapshot)?;
+//! fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     let folder = tempfile::tempdir()?;
+//!     let project = &folder.path().join("project");
+//!     std::fs::create_dir(project)?;
+//!     std::fs::write(project.join("main.rs"), "fn main() {}")?;
 //!
-//! let residual = Residual::new(&workspace, &recipe, &snapshot, &compiled, Default::default());
-//! residual.save(&home, compiled.id)?;
-//! let folder = PacketFolder::at(&project.join("packet"));
-//! folder.writer()?.write(&compiled, Format::Markdown, &compiled.packet)?;
-//! assert!(verify(&folder, key.public_key())?.problems.is_empty());
+//!     let home = ctx_home::Home::at(&folder.path().join("data"));
+//!     let workspace = Workspace::new(project)?;
+//!     let settings = home.settings()?;
+//!     let key = home.signing_key()?;
+//!     let masker = &home.masker(&settings.mask)?;
+//!     let recipe = Recipe::parse("[[source]]\nid = 'code'\nfiles = ['*.rs']")?;
+//!     let brief = recipe.brief(&workspace, masker, 0);
+//!     let snapshot = Snapshot::new(brief.provenance.clone(), recipe.sources(&workspace, 0)?);
+//!     let compiler =
+//!         Compiler { masker, counter: &recipe.counter, gate: &settings.egress, signer: &key };
+//!     let compiled = compiler.compile(&brief, &snapshot)?;
 //!
-//! std::fs::write(project.join("main.rs"), "fn main() { todo!() }")?;
-//! assert_eq!(check_sources(&home, &compiled.manifest, project)?.changed, ["main.rs"]);
-//! # Ok::<(), Box<dyn std::error::Error>>(())
+//!     let residual = Residual::new(&workspace, &recipe, &snapshot, &compiled, Default::default());
+//!     residual.save(&home, compiled.id)?;
+//!     let folder = PacketFolder::at(&project.join("packet"));
+//!     folder.writer()?.write(&compiled, Format::Markdown, &compiled.packet)?;
+//!     assert!(verify(&folder, key.public_key())?.problems.is_empty());
+//!
+//!     std::fs::write(project.join("main.rs"), "fn main() { todo!() }")?;
+//!     assert_eq!(check_sources(&home, &compiled.manifest, project)?.changed, ["main.rs"]);
+//!     Ok(())
+//! }
 //! ```
 
 mod error;

@@ -7,19 +7,28 @@
 //! use ctx_egress::{Masker, Policy};
 //! use ctx_packet::{Bpe, Brief, Compiler, Manifest};
 //!
-//! let (workspace, recipe_id) = ("shop".to_owned(), "review".to_owned());
-//! let provenance = Provenance { workspace, recipe_id, recipe_digest: Digest::of_bytes("", b"") };
-//! let fragments = vec![Fragment::of_text("shop", "README.md", "# Shop\n")];
-//! let sources = vec![Source { id: "docs".into(), fragments, ..Source::default() }];
-//! let snapshot = Snapshot::new(provenance.clone(), sources);
+//! fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     let (workspace, recipe_id) = ("shop".to_owned(), "review".to_owned());
+//!     let provenance =
+//!         Provenance { workspace, recipe_id, recipe_digest: Digest::of_bytes("", b"") };
+//!     let fragments = vec![Fragment::of_text("shop", "README.md", "# Shop\n")];
+//!     let sources = vec![Source { id: "docs".into(), fragments, ..Source::default() }];
+//!     let snapshot = Snapshot::new(provenance.clone(), sources);
 //!
-//! let (key, policy) = (SigningKey::from_seed([7; 32]), Policy::default());
-//! let compiler = Compiler { masker: &Masker::blank(), counter: &Bpe::O200k, gate: &policy, signer: &key };
-//! let compiled = compiler.compile(&Brief::new(provenance, 0), &snapshot)?;
+//!     let (key, policy) = (SigningKey::from_seed([7; 32]), Policy::default());
+//!     let compiler = Compiler {
+//!         masker: &Masker::blank(),
+//!         counter: &Bpe::O200k,
+//!         gate: &policy,
+//!         signer: &key,
+//!     };
+//!     let compiled = compiler.compile(&Brief::new(provenance, 0), &snapshot)?;
 //!
-//! let manifest = Manifest::open(compiled.envelope.to_json().as_bytes(), Some(key.public_key()))?;
-//! assert!(ctx_packet::check(&manifest, &compiled.packet, &Bpe::O200k).is_empty());
-//! # Ok::<(), Box<dyn std::error::Error>>(())
+//!     let manifest =
+//!         Manifest::open(compiled.envelope.to_json().as_bytes(), Some(key.public_key()))?;
+//!     assert!(ctx_packet::check(&manifest, &compiled.packet, &Bpe::O200k).is_empty());
+//!     Ok(())
+//! }
 //! ```
 
 mod brief;

@@ -1,13 +1,21 @@
 //! ctx in the Pi coding agent. Pi loads the extension that [`install`] writes, and that talks to a
 //! [`sidecar`], which translates between Pi and a `ctx-session`.
 //!
-//! What a sidecar would have done in a recorded session can be seen without Pi:
+//! ```no_run
+//! use ctx_pi::install;
 //!
-//! ```
-//! let log = ctx_logs::Log::parse(ctx_logs::sample::log(100).as_bytes())?;
-//! let replay = ctx_prune::replay(&log.cwd, log.steps, None)?;
-//! assert!(replay.requests.len() >= 100);
-//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     // Pi's agent folder, which is usually `~/.pi/agent`.
+//!     let agent = tempfile::tempdir()?;
+//!     // The extension starts a copy of this program as its sidecar.
+//!     install::install(agent.path(), "/usr/local/bin/ctx".as_ref())?;
+//!     println!("installed in {}", install::folder(agent.path()).display());
+//!
+//!     // What a sidecar does: it answers the extension's lines until they end.
+//!     let home = ctx_home::Home::locate()?;
+//!     ctx_pi::sidecar::serve(&home, std::io::stdin().lock(), std::io::stdout().lock())?;
+//!     Ok(())
+//! }
 //! ```
 
 pub mod capabilities;

@@ -6,16 +6,18 @@
 //! ```no_run
 //! use ctx_preflight::{Answer, Api, Pi, Provider, Sandbox};
 //!
-//! # async fn run() -> Result<(), Box<dyn std::error::Error>> {
-//! let (sandbox, provider) = (Sandbox::new()?, Provider::start().await?);
-//! sandbox.configure(&provider, &[("scripted", Api::Anthropic)], &serde_json::json!({}))?;
-//! provider.queue([Answer::bash("ls"), Answer::text("The folder is empty.")]);
+//! #[tokio::main(flavor = "current_thread")]
+//! async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     let sandbox = Sandbox::new()?;
+//!     let provider = Provider::start().await?;
+//!     sandbox.configure(&provider, &[("scripted", Api::Anthropic)], &serde_json::json!({}))?;
+//!     provider.queue([Answer::bash("ls"), Answer::text("The folder is empty.")]);
 //!
-//! let mut pi = Pi::start(sandbox.command("pi".as_ref()))?;
-//! pi.prompt("What is here?").await?;
-//! assert_eq!(provider.requests().len(), 2);
-//! # Ok(())
-//! # }
+//!     let mut pi = Pi::start(sandbox.command("pi".as_ref()))?;
+//!     pi.prompt("What is here?").await?;
+//!     assert_eq!(provider.requests().len(), 2);
+//!     Ok(())
+//! }
 //! ```
 
 mod client;

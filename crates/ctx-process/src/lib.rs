@@ -8,11 +8,13 @@
 //!
 //! use ctx_process::Ending;
 //!
-//! let words = ["git", "--version"].map(String::from);
-//! let output = ctx_process::run(&words, ".".as_ref(), Duration::from_secs(60), 1 << 20)?;
-//! assert_eq!(output.ending, Ending::Exited(0));
-//! assert!(output.bytes.starts_with(b"git version"));
-//! # Ok::<(), std::io::Error>(())
+//! fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     let words = ["git", "--version"].map(String::from);
+//!     let output = ctx_process::run(&words, ".".as_ref(), Duration::from_secs(60), 1 << 20)?;
+//!     assert_eq!(output.ending, Ending::Exited(0));
+//!     assert!(output.bytes.starts_with(b"git version"));
+//!     Ok(())
+//! }
 //! ```
 
 mod attend;

@@ -7,12 +7,15 @@
 //! ```
 //! use ctx_proof::{Answer, Logic};
 //!
-//! let logic = Logic::read("s1: open(db, 23)\ns2: risky(?h) if open(?h, ?p), ?p < 25\n").unwrap();
-//! let reply = r#"{"findings": [{"claim": "risky(db)",
-//!     "steps": [{"fact": "risky(db)", "rule": "s2", "from": ["s1"]}]}]}"#;
-//! let answer = Answer::find_in(reply)?.unwrap();
-//! assert!(logic.check(&answer.findings[0]).faults.is_empty());
-//! # Ok::<(), ctx_proof::AnswerError>(())
+//! fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     let logic =
+//!         Logic::read("s1: open(db, 23)\ns2: risky(?h) if open(?h, ?p), ?p < 25\n").unwrap();
+//!     let reply = r#"{"findings": [{"claim": "risky(db)",
+//!         "steps": [{"fact": "risky(db)", "rule": "s2", "from": ["s1"]}]}]}"#;
+//!     let answer = Answer::find_in(reply)?.unwrap();
+//!     assert!(logic.check(&answer.findings[0]).faults.is_empty());
+//!     Ok(())
+//! }
 //! ```
 
 mod admission;

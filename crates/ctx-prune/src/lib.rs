@@ -7,26 +7,28 @@
 //! ```
 //! use ctx_prune::{Call, Engine, Event, Message, Plan, Reply, Request, Role, Step, ToolResult};
 //!
-//! let mut engine = Engine::new("/project");
-//! for turn in 0..30 {
-//!     if let Plan::Cut(cut) = engine.plan(&Request::default())? {
-//!         // Store the event with the conversation, so that a resumed run sends the same bytes.
-//!         engine.push(Step::Ledger(Event::Cut(cut)));
+//! fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     let mut engine = Engine::new("/project");
+//!     for turn in 0..30 {
+//!         if let Plan::Cut(cut) = engine.plan(&Request::default())? {
+//!             // Store the event with the conversation, so that a resumed run sends the same bytes.
+//!             engine.push(Step::Ledger(Event::Cut(cut)));
+//!         }
+//!         // Send `engine.packet()`. Then report the reply, and the results of its calls.
+//!         let id = format!("call-{turn}");
+//!         let arguments = serde_json::json!({"command": "make test"});
+//!         let calls = vec![Call { id: id.clone(), tool: "bash".into(), arguments }];
+//!         let reply = Role::Reply(Box::new(Reply { calls, ..Reply::default() }));
+//!         let result = Role::Result(ToolResult { call_id: id, is_error: false });
+//!         engine.push(Step::Message(Message::new(reply, "")));
+//!         engine.push(Step::Message(Message::new(result, "test passed\n".repeat(1000))));
 //!     }
-//!     // Send `engine.packet()`. Then report the reply, and the results of its calls.
-//!     let id = format!("call-{turn}");
-//!     let arguments = serde_json::json!({"command": "make test"});
-//!     let calls = vec![Call { id: id.clone(), tool: "bash".into(), arguments }];
-//!     let reply = Role::Reply(Box::new(Reply { calls, ..Reply::default() }));
-//!     let result = Role::Result(ToolResult { call_id: id, is_error: false });
-//!     engine.push(Step::Message(Message::new(reply, "")));
-//!     engine.push(Step::Message(Message::new(result, "test passed\n".repeat(1000))));
-//! }
 //!
-//! let stub = engine.packet().find_map(|sent| sent.stub).expect("the old runs are cut");
-//! assert!(engine.conversation().recall(stub.omission.reference).is_some());
-//! assert!(engine.meter().saving() > 0.0);
-//! # Ok::<(), ctx_prune::Refused>(())
+//!     let stub = engine.packet().find_map(|sent| sent.stub).expect("the old runs are cut");
+//!     assert!(engine.conversation().recall(stub.omission.reference).is_some());
+//!     assert!(engine.meter().saving() > 0.0);
+//!     Ok(())
+//! }
 //! ```
 //!
 //! [`replay()`] runs the same engine over a recording, and [`check()`] judges any packet. With

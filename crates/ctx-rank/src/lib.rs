@@ -3,13 +3,27 @@
 //! It is pure, and no model takes part: the same files and question give the same result.
 //!
 //! ```
-//! use ctx_rank::{File, Ranking};
+//! use ctx_rank::{Choice, File, Offer, Ranking, choose};
 //!
-//! let file = |path, text| File { path, text, recency: 0.0 };
-//! let files = [file("cart.py", "def total(): ..."), file("tax.py", "def round_rate(): ...")];
-//! let ranking = Ranking::new(&files, Some("Why are rates rounded?"));
-//! assert!(ranking.scores[1].value > ranking.scores[0].value);
-//! assert_eq!(ranking.scores[1].reasons.words, ["rates", "rounded"]);
+//! fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     let file = |path, text| File { path, text, recency: 0.0 };
+//!     let files = [file("cart.py", "def total(): ..."), file("tax.py", "def round_rate(): ...")];
+//!     let ranking = Ranking::new(&files, Some("Why are rates rounded?"));
+//!     assert_eq!(ranking.scores[1].reasons.words, ["rates", "rounded"]);
+//!
+//!     // Offer the files best first, with what each costs by your own count of tokens.
+//!     let count = |text: &str| text.len() as u64 / 4;
+//!     let mut offers = Vec::new();
+//!     for (&file, score) in files.iter().zip(&ranking.scores) {
+//!         offers.push(Offer { file, score, tokens: count(file.text), is_divisible: true });
+//!     }
+//!     offers.sort_by(|a, b| b.score.value.total_cmp(&a.score.value));
+//!
+//!     let choices = choose(&ranking, &offers, 1_000, &count);
+//!     assert_eq!(offers[0].file.path, "tax.py");
+//!     assert_eq!(choices[0], Choice::Whole);
+//!     Ok(())
+//! }
 //! ```
 
 mod choose;

@@ -5,15 +5,17 @@
 //! use ctx_egress::Masker;
 //! use ctx_review::{Repository, Review, architecture};
 //!
-//! let repository = Repository::containing(".".as_ref())?;
-//! let range = repository.range(Some("main"), None)?;
-//! let review = Review::of(&repository, range, &mut Masker::blank())?;
-//! println!("{} files changed", review.files.len());
+//! fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     let repository = Repository::containing(".".as_ref())?;
+//!     let range = repository.range(Some("main"), None)?;
+//!     let review = Review::of(&repository, range, &mut Masker::blank())?;
+//!     println!("{} files changed", review.files.len());
 //!
-//! for problem in architecture::check(".".as_ref())?.iter().flat_map(|check| &check.problems) {
-//!     println!("{problem}");
+//!     for problem in architecture::check(".".as_ref())?.iter().flat_map(|check| &check.problems) {
+//!         println!("{problem}");
+//!     }
+//!     Ok(())
 //! }
-//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod ancestry;

@@ -8,13 +8,15 @@
 //! use ctx_egress::Masker;
 //! use ctx_scan::{Checker, Repository};
 //!
-//! let value = ["k3Qz", "9vXw", "7bLp", "2mRd"].concat();
-//! let diff = format!("--- a/.env\n+++ b/.env\n@@ -7 +7,2 @@\n PORT=80\n+API_KEY={value}\n");
-//! let checker = Checker::new(Masker::blank(), Repository::around(".".as_ref())?);
+//! fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     let value = ["k3Qz", "9vXw", "7bLp", "2mRd"].concat();
+//!     let diff = format!("--- a/.env\n+++ b/.env\n@@ -7 +7,2 @@\n PORT=80\n+API_KEY={value}\n");
+//!     let checker = Checker::new(Masker::blank(), Repository::around(".".as_ref())?);
 //!
-//! let report = checker.diff("the diff", diff.as_bytes())?;
-//! assert_eq!((report.secrets[0].path.as_str(), report.secrets[0].line), (".env", 8));
-//! # Ok::<(), ctx_scan::ScanError>(())
+//!     let report = checker.diff("the diff", diff.as_bytes())?;
+//!     assert_eq!((report.secrets[0].path.as_str(), report.secrets[0].line), (".env", 8));
+//!     Ok(())
+//! }
 //! ```
 
 mod added;

@@ -8,30 +8,36 @@
 //! use ctx_prune::{Call, Config, Message, Reply, Role, Step, ToolResult};
 //! use ctx_session::{Author, Session, Target};
 //!
-//! # let folder = tempfile::tempdir()?;
-//! let mut session = Session::new(ctx_home::Home::at(folder.path()), Config::new("/project"));
-//! for turn in 0..30 {
-//!     session.before_request();
-//!     let records = session.take_records(); // Store these with the conversation, and hand them back.
-//!     session.extend(records.into_iter().map(Step::from));
-//!     let (engine, target) = (session.engine(), Target::new("acme", "model", "acme.test"));
-//!     let texts = engine.packet().map(|sent| sent.text(engine.conversation()).to_owned());
-//!     let texts: Vec<_> = texts.map(|text| (text, Author::Other)).collect();
-//!     let masked = session.screen(&texts, Some(&target))?.strings; // Send these where they are `Some`.
-//!     assert!(masked.iter().flatten().all(|text| !text.contains("k3Qz9vXw7bLp")));
-//!     let (id, arguments) = (format!("call-{turn}"), serde_json::json!({"command": "make test"}));
-//!     let calls = vec![Call { id: id.clone(), tool: "bash".into(), arguments }];
-//!     let reply = Message::new(Role::Reply(Box::new(Reply { calls, ..Reply::default() })), "");
-//!     let output = format!("API_KEY=k3Qz9vXw7bLp\n{}", "test passed\n".repeat(1000));
-//!     let result = Message::new(Role::Result(ToolResult { call_id: id, is_error: false }), output);
-//!     session.extend([reply, result].map(Step::Message));
+//! fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     let folder = tempfile::tempdir()?;
+//!     let mut session = Session::new(ctx_home::Home::at(folder.path()), Config::new("/project"));
+//!     for turn in 0..30 {
+//!         session.before_request();
+//!         let records = session.take_records(); // Store these with the conversation, and hand them back.
+//!         session.extend(records.into_iter().map(Step::from));
+//!         let (engine, target) = (session.engine(), Target::new("acme", "model", "acme.test"));
+//!         let texts = engine.packet().map(|sent| sent.text(engine.conversation()).to_owned());
+//!         let texts: Vec<_> = texts.map(|text| (text, Author::Other)).collect();
+//!         let masked = session.screen(&texts, Some(&target))?.strings; // Send these where they are `Some`.
+//!         assert!(masked.iter().flatten().all(|text| !text.contains("k3Qz9vXw7bLp")));
+//!         let (id, arguments) =
+//!             (format!("call-{turn}"), serde_json::json!({"command": "make test"}));
+//!         let calls = vec![Call { id: id.clone(), tool: "bash".into(), arguments }];
+//!         let reply =
+//!             Message::new(Role::Reply(Box::new(Reply { calls, ..Reply::default() })), "");
+//!         let output = format!("API_KEY=k3Qz9vXw7bLp\n{}", "test passed\n".repeat(1000));
+//!         let result =
+//!             Message::new(Role::Result(ToolResult { call_id: id, is_error: false }), output);
+//!         session.extend([reply, result].map(Step::Message));
+//!     }
+//!     assert!(session.engine().meter().saving() > 0.0 && session.vault().masked().count() == 1);
+//!     Ok(())
 //! }
-//! assert!(session.engine().meter().saving() > 0.0 && session.vault().masked().count() == 1);
-//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
 //! For a provider's request as bytes, a [`BodyWriter`] masks and checks it, and a [`thread::Thread`]
-//! also follows its history, cuts it and stores it.
+//! also follows its history, cuts it and stores it. The example `agent_loop` in this crate
+//! is a whole agent that works so.
 //!
 //! Around that loop: [`Session::check_call`] before a tool runs, [`Session::recall`] for the recall
 //! tool, [`Session::recover`] when a provider rejects a request, and [`Session::log_request`].

@@ -5,12 +5,14 @@
 //! ```
 //! use ctx_sources::{Recipe, Workspace};
 //!
-//! # let folder = tempfile::tempdir()?;
-//! # std::fs::write(folder.path().join("main.rs"), "fn main() {}")?;
-//! let recipe = Recipe::parse("[[source]]\nid = 'code'\nfiles = ['*.rs']")?;
-//! let sources = recipe.sources(&Workspace::new(folder.path())?, 0)?;
-//! assert_eq!(sources[0].fragments[0].name, "main.rs");
-//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     let folder = tempfile::tempdir()?;
+//!     std::fs::write(folder.path().join("main.rs"), "fn main() {}")?;
+//!     let recipe = Recipe::parse("[[source]]\nid = 'code'\nfiles = ['*.rs']")?;
+//!     let sources = recipe.sources(&Workspace::new(folder.path())?, 0)?;
+//!     assert_eq!(sources[0].fragments[0].name, "main.rs");
+//!     Ok(())
+//! }
 //! ```
 
 mod error;

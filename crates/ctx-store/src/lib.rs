@@ -8,17 +8,22 @@
 //! ```
 //! use ctx_store::{Entry, Header, Journal, Store};
 //!
-//! # let folder = tempfile::tempdir()?;
-//! let store = Store::at(&ctx_home::Home::at(folder.path()));
-//! let mut journal = Journal::open_or_new(&store, "agent.first", Header::default());
-//! let pieces = vec![serde_json::json!({"role": "user", "content": "Hello."})];
-//! let said = journal.keep_message(ctx_core::Digest::of_bytes("key", b"1"), None, pieces.clone());
-//! journal.commit(&[said])?;
+//! fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     let folder = tempfile::tempdir()?;
+//!     let store = Store::at(&ctx_home::Home::at(folder.path()));
+//!     let mut journal = Journal::open_or_new(&store, "agent.first", Header::default());
+//!     let pieces = vec![serde_json::json!({"role": "user", "content": "Hello."})];
+//!     let said =
+//!         journal.keep_message(ctx_core::Digest::of_bytes("key", b"1"), None, pieces.clone());
+//!     journal.commit(&[said])?;
 //!
-//! let journal = Journal::open(&store, "agent.first")?.expect("it has been stored");
-//! let Entry::Said { message, .. } = &journal.entries()[0] else { panic!("it has one message") };
-//! assert_eq!(journal.message(*message)?, Some(pieces));
-//! # Ok::<(), Box<dyn std::error::Error>>(())
+//!     let journal = Journal::open(&store, "agent.first")?.expect("it has been stored");
+//!     let Entry::Said { message, .. } = &journal.entries()[0] else {
+//!         panic!("it has one message")
+//!     };
+//!     assert_eq!(journal.message(*message)?, Some(pieces));
+//!     Ok(())
+//! }
 //! ```
 //!
 //! # Damage

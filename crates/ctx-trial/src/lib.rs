@@ -2,13 +2,29 @@
 //!
 //! A [`Trial`] makes the runs, and a [`Report`] says what they show:
 //!
-//! ```
-//! use ctx_trial::{Comparison, Pair, Run, Verdict};
+//! ```no_run
+//! use std::time::Duration;
 //!
-//! let run = |dollars| Run { dollars, is_solved: true, ..Run::default() };
-//! let pairs = [1.0, 2.0, 3.0, 4.0].map(|size| Pair { with: run(0.6 * size), without: run(size) });
-//! let comparison = Comparison::of(&pairs);
-//! assert_eq!((comparison.cost.verdict, comparison.solved.verdict), (Verdict::Lower, Verdict::CannotTell));
+//! use ctx_trial::{Agent, Comparison, Tasks, Trial};
+//!
+//! fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     let agent = Agent {
+//!         host: ctx_logs::Host::Pi,
+//!         arguments: Vec::new(),
+//!         ctx: "/usr/local/bin/ctx".into(),
+//!         home: ctx_home::Home::locate()?,
+//!     };
+//!     let tasks = Tasks::read("tasks.toml".as_ref())?;
+//!     let mut trial = Trial::open("trial".as_ref(), agent, tasks)?;
+//!
+//!     // The runs are billed by your provider. They stop once they have cost this many dollars.
+//!     let cap = 5.0;
+//!     trial.run(cap, Duration::from_secs(1_800), |_progress| {})?;
+//!
+//!     let comparison = Comparison::of(&trial.pairs());
+//!     println!("cost: {:?}, solved: {:?}", comparison.cost.verdict, comparison.solved.verdict);
+//!     Ok(())
+//! }
 //! ```
 
 mod agent;

@@ -3,13 +3,18 @@
 //! ```
 //! use ctx_tune::{Advice, History};
 //!
-//! let log = ctx_logs::Log::parse(ctx_logs::sample::log(100).as_bytes())?;
-//! let history = History::of(log, ctx_logs::Offers::default(), false);
-//! for advice in Advice::for_each_host(&[history], 0) {
-//!     assert_eq!(advice.requests, 100);
-//!     advice.findings.iter().for_each(|finding| println!("{}: {}", finding.what, finding.dollars));
+//! fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     let log = ctx_logs::Log::parse(ctx_logs::sample::log(100).as_bytes())?;
+//!     let history = History::of(log, ctx_logs::Offers::default(), false);
+//!     for advice in Advice::for_each_host(&[history], 0) {
+//!         assert_eq!(advice.requests, 100);
+//!         advice
+//!             .findings
+//!             .iter()
+//!             .for_each(|finding| println!("{}: {}", finding.what, finding.dollars));
+//!     }
+//!     Ok(())
 //! }
-//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
 //! A [`Finding`] may have a [`Setting`], which a [`Logbook`] applies, takes back and follows up.

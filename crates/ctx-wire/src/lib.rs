@@ -7,17 +7,19 @@
 //! ```
 //! use ctx_wire::{Body, Edit, Format, Messages, json};
 //!
-//! let request = r#"{"model": "claude-opus-5", "messages": [
-//!     {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "a", "content": "1,000 lines"}]}
-//! ]}"#;
-//! let body = Body::parse(&Messages, request)?;
-//! let items = vec![json::parse(body.items()[0].json)?];
-//! let edited = Messages.edited(items, &[Edit::Replace("[omitted]".into())]);
+//! fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     let request = r#"{"model": "claude-opus-5", "messages": [
+//!         {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "a", "content": "1,000 lines"}]}
+//!     ]}"#;
+//!     let body = Body::parse(&Messages, request)?;
+//!     let items = vec![json::parse(body.items()[0].json)?];
+//!     let edited = Messages.edited(items, &[Edit::Replace("[omitted]".into())]);
 //!
-//! let fields: Vec<&str> = body.fields().map(|(_, value)| value).collect();
-//! let sent = body.written_with(&fields, &[&edited[0].to_string()]);
-//! assert!(sent.contains("[omitted]") && !sent.contains("1,000 lines"));
-//! # Ok::<(), Box<dyn std::error::Error>>(())
+//!     let fields: Vec<&str> = body.fields().map(|(_, value)| value).collect();
+//!     let sent = body.written_with(&fields, &[&edited[0].to_string()]);
+//!     assert!(sent.contains("[omitted]") && !sent.contains("1,000 lines"));
+//!     Ok(())
+//! }
 //! ```
 //!
 //! [`text`] finds what must be screened in any format, a [`CacheMarker`] adds cache marks, and [`answer`]
