@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ctx_core::{read_text_within, MAX_STATE_BYTES};
 use anyhow::{Context, Result, ensure};
+use ctx_core::{MAX_STATE_BYTES, read_text_within};
 use ctx_evidence::Desk;
 use ctx_home::{write_private, write_with_mode};
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::ErrorKind;
 use std::path::Path;
 
-use ctx_core::{Digest, Format, read_within, MAX_STATE_BYTES};
+use ctx_core::{Digest, Format, MAX_STATE_BYTES, read_within};
 use ctx_home::{FileError, write_private};
 use serde::{Deserialize, Serialize};
 

@@ -6,7 +6,7 @@ use std::io;
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
 
-use ctx_core::{Digest, Format, read_within, MAX_STATE_BYTES};
+use ctx_core::{Digest, Format, MAX_STATE_BYTES, read_within};
 use ctx_home::{FileError, Home, write_private};
 use reqwest::Url;
 use serde::{Deserialize, Serialize};

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
-use ctx_core::{Format, FormatError, read_within, MAX_STATE_BYTES};
+use ctx_core::{Format, FormatError, MAX_STATE_BYTES, read_within};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -67,9 +67,7 @@ pub fn has_program(folder: &Path, program: &Path) -> bool {
 
 /// Whether `folder` has each of these `texts`, as [`install`] would write them.
 pub fn has_texts(folder: &Path, texts: &[(&str, &str)]) -> bool {
-    texts
-        .iter()
-        .all(|(name, text)| has_content(&folder.join(name), text.as_bytes()))
+    texts.iter().all(|(name, text)| has_content(&folder.join(name), text.as_bytes()))
 }
 
 /// Whether [`install`] has written to `folder`.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use ctx_core::{read_text_within};
+use ctx_core::read_text_within;
 
 use crate::ignored::Verdict;
 use crate::patterns::{Patterns, relative};

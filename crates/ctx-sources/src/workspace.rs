@@ -122,7 +122,8 @@ impl Workspace {
             return Fragment { bytes: file.len(), read_from, ..without(Reason::TooLarge) };
         }
         // Reading a pipe or a device may never end.
-        let Some(bytes) = file.is_file().then(|| read_within(&real, MAX_FILE_BYTES).ok()).flatten() else {
+        let Some(bytes) = file.is_file().then(|| read_within(&real, MAX_FILE_BYTES).ok()).flatten()
+        else {
             return without(Reason::Unreadable);
         };
         let modified = file.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());

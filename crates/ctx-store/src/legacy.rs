@@ -8,7 +8,7 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
-use ctx_core::{Digest, read_within, read_text_within, MAX_STATE_BYTES};
+use ctx_core::{Digest, MAX_STATE_BYTES, read_text_within, read_within};
 use ctx_home::{FileError, Home};
 use rusqlite::Connection;
 use serde::Deserialize;
@@ -82,7 +82,8 @@ impl JournalFile {
 }
 
 pub(crate) fn read_header(path: &Path) -> Option<Header> {
-    let line = BufReader::new(File::open(path).ok()?.take(MAX_STATE_BYTES)).split(b'\n').next()?.ok()?;
+    let line =
+        BufReader::new(File::open(path).ok()?.take(MAX_STATE_BYTES)).split(b'\n').next()?.ok()?;
     serde_json::from_slice(&line).ok()
 }
 

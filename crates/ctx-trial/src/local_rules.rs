@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use ctx_core::{read_within, MAX_STATE_BYTES};
+use ctx_core::{MAX_STATE_BYTES, read_within};
 use ctx_git::Git;
 use ctx_home::FileError;
 
@@ -29,7 +29,10 @@ pub(crate) fn carry_over(repository: &Path, copy: &Path) -> Result<(), TrialErro
         for name in Git::at(checkout).text(&listing)?.split_terminator('\0') {
             let (from, to) = (checkout.join(name), copy.join(name));
             if from.is_file() {
-                put(&to, &read_within(&from, MAX_STATE_BYTES).map_err(FileError::to("read", &from))?)?;
+                put(
+                    &to,
+                    &read_within(&from, MAX_STATE_BYTES).map_err(FileError::to("read", &from))?,
+                )?;
             }
         }
     }

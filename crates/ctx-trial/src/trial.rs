@@ -6,7 +6,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use ctx_core::{Digest, Format, read_within, MAX_STATE_BYTES};
+use ctx_core::{Digest, Format, MAX_STATE_BYTES, read_within};
 use ctx_home::{FileError, write_private};
 use ctx_process::{Ending, Output};
 use fastrand::Rng;

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
-use ctx_core::{Format, FormatError, read_within, MAX_STATE_BYTES};
+use ctx_core::{Format, FormatError, MAX_STATE_BYTES, read_within};
 use ctx_home::{FileError, Home, write_private};
 use ctx_logs::Host;
 use schemars::JsonSchema;

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use ctx_core::{read_within, MAX_STATE_BYTES};
 use ctx_core::text::{compact, counted};
+use ctx_core::{MAX_STATE_BYTES, read_within};
 use ctx_logs::{Host, OfferKind, OfferName};
 use ctx_prune::tokens;
 use serde_json::{Map, Value, json};
@@ -145,7 +145,8 @@ fn claudes_name_for(server: &str) -> Option<String> {
     let folder =
         std::env::var_os("CLAUDE_CONFIG_DIR").map(PathBuf::from).or_else(std::env::home_dir)?;
     let own: Value =
-        serde_json::from_slice(&read_within(&folder.join(".claude.json"), MAX_STATE_BYTES).ok()?).ok()?;
+        serde_json::from_slice(&read_within(&folder.join(".claude.json"), MAX_STATE_BYTES).ok()?)
+            .ok()?;
     let projects = own["projects"].as_object().into_iter().flat_map(Map::values);
     let tables = projects.chain([&own]).filter_map(|scope| scope["mcpServers"].as_object());
     tables.flat_map(Map::keys).find(|name| ctx_logs::as_in_tool_names(name) == server).cloned()

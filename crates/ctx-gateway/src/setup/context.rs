@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use ctx_core::{read_text_within, MAX_STATE_BYTES};
+use ctx_core::{MAX_STATE_BYTES, read_text_within};
 use ctx_home::{FileError, Home, install};
 
 use super::error::SetupError;

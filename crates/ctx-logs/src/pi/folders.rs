@@ -3,7 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use ctx_core::{read_within, MAX_STATE_BYTES};
+use ctx_core::{MAX_STATE_BYTES, read_within};
 use ctx_home::{expand_tilde, path_from_env};
 use serde_json::Value;
 

@@ -76,15 +76,8 @@ fn check_after(
             let recorded = ledger.stub(stub.omission.reference);
             let is_own = conversation.reference(position) == stub.omission.reference;
             if !(is_own && recorded.is_some_and(|it| std::ptr::eq(it, stub) || it == stub)) {
-                broken = broken_by_new_stub(
-                    settled,
-                    conversation,
-                    ledger,
-                    packet,
-                    position,
-                    stub,
-                    age,
-                );
+                broken =
+                    broken_by_new_stub(settled, conversation, ledger, packet, position, stub, age);
             }
             let winner = stub.omission.reason.winner().map(|winner| conversation.find(winner));
             if winner.is_some_and(|found| !found.is_some_and(|at| whole.contains(&at))) {

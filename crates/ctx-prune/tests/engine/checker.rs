@@ -184,7 +184,8 @@ fn stubs_and_folds_are_held_to_the_tail_that_is_set() {
         let packet: Vec<Outgoing> = script.engine.packet().collect();
         let broken = |tail_tokens| -> Vec<Rule> {
             let conversation = script.engine.conversation();
-            let violations = check_with_tail(conversation, &Ledger::default(), &packet, tail_tokens);
+            let violations =
+                check_with_tail(conversation, &Ledger::default(), &packet, tail_tokens);
             violations.iter().map(|violation| violation.rule).collect()
         };
         assert_eq!(broken(20_000), []);

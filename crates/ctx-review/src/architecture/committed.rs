@@ -24,8 +24,8 @@ pub(crate) fn check(repository: &Repository, tree: &Tree) -> Result<Option<Check
     let diagram = in_project(&config.diagram);
     write(repository, tree, &top, |name| {
         let path = Path::new(name);
-        let is_manifest = path.ends_with(carmanifests::GO_MODULE)
-            || path.ends_with(go::MANIFEST)
+        let is_manifest = path.ends_with(cargo::MANIFEST)
+            || path.ends_with(manifests::GO_MODULE)
             || path.extension() == Some("json".as_ref());
         // Files outside the root are not read, but imports must still be seen to lead to them.
         let is_code = code::is_source(name) || name.ends_with(".d.ts");

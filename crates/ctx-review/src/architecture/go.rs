@@ -11,7 +11,6 @@ use super::manifests::GO_MODULE;
 use super::{CheckError, Problem, file};
 use crate::paths;
 
-
 /// Whether `name` is a file that the go command builds as the project's own.
 pub(super) fn is_source(name: &str) -> bool {
     let is_skipped = |part: &str| part == "vendor" || part == "testdata" || part.starts_with('_');

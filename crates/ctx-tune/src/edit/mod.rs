@@ -7,7 +7,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
-use ctx_core::{Digest, read_text_within, MAX_STATE_BYTES};
+use ctx_core::{Digest, MAX_STATE_BYTES, read_text_within};
 use ctx_home::{FileError, write_with_mode};
 use ctx_logs::Host;
 use schemars::JsonSchema;

@@ -6,7 +6,7 @@ use std::process::{ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use ctx_core::{MAX_STATE_BYTES};
+use ctx_core::MAX_STATE_BYTES;
 use serde::Deserialize;
 use serde_json::{Value, json};
 

@@ -31,7 +31,7 @@ pub(crate) fn calls_in(call: &Call) -> Vec<Call> {
     let Some(script) = script_of(call).filter(|script| script.contains("tools")) else {
         return Vec::new();
     };
-#[cfg(feature = "scripts")]
+    #[cfg(feature = "scripts")]
     let mut calls = parse::calls_of(script).unwrap_or_default();
     #[cfg(not(feature = "scripts"))]
     let mut calls = Vec::new();
