@@ -1,6 +1,9 @@
 //! Each target takes any bytes through a parser and what uses its result. None may panic.
 
 mod answers;
+mod coverage;
+mod imports;
+mod marks;
 mod requests;
 
 use std::fs;
@@ -14,7 +17,7 @@ use serde_json::Value;
 pub type Target = fn(&[u8]);
 
 /// Each with the name of its folder of seeds.
-pub const TARGETS: [(&str, Target); 13] = [
+pub const TARGETS: [(&str, Target); 20] = [
     ("mask", mask),
     ("log", log),
     ("claude-log", log),
@@ -28,6 +31,13 @@ pub const TARGETS: [(&str, Target); 13] = [
     ("answer", answer),
     ("diagram", diagram),
     ("store", store),
+    ("diff", diff),
+    ("saved-response", answer),
+    ("coverage", |bytes| drop(coverage::measured(bytes))),
+    ("go", |bytes| drop(imports::GO.check(bytes))),
+    ("vue", |bytes| drop(imports::VUE.check(bytes))),
+    ("rust", |bytes| drop(imports::RUST.check(bytes))),
+    ("marks", marks::requests),
 ];
 
 fn log(bytes: &[u8]) {
@@ -57,6 +67,16 @@ fn mask(bytes: &[u8]) {
     for found in [masker.find_in_file("a.yml", bytes), masker.learn_and_find(bytes)] {
         assert!(found.iter().all(|finding| !bytes[finding.span.clone()].is_empty()));
         drop(masker.replace(bytes, &found));
+    }
+}
+
+/// Whatever is found in a diff has a line.
+fn diff(bytes: &[u8]) {
+    let folder = tempfile::tempdir().unwrap();
+    let repository = ctx_scan::Repository::around(folder.path()).unwrap();
+    let checker = ctx_scan::Checker::new(ctx_egress::Masker::blank(), repository);
+    if let Ok(report) = checker.diff("the diff", bytes) {
+        assert!(report.secrets.iter().all(|secret| secret.line > 0));
     }
 }
 

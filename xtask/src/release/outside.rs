@@ -54,7 +54,8 @@ fn project_of(library: &Package, program: &str) -> Result<TempDir> {
     let path = library.manifest_path.with_file_name("");
     sources.insert(&library.name, format!("path = {path:?}"));
 
-    let mut manifest = String::from("[package]\nname = 'outside'\nedition = '2024'\n[dependencies]\n");
+    let mut manifest =
+        String::from("[package]\nname = 'outside'\nedition = '2024'\n[dependencies]\n");
     for (name, source) in &sources {
         manifest.extend([name, ".", source, "\n"]);
     }
