@@ -23,8 +23,11 @@ pub(crate) fn measured(bytes: &[u8]) -> Option<Stamp> {
         at: None,
     };
     let text = String::from_utf8_lossy(bytes).into_owned();
-    let report = ToolReport { name: "report".into(), text, folders: Vec::new() };
-    PROJECT.with(|(_, repository)| Stamp::new(repository, run, [Ok(report)]).ok())
+    PROJECT.with(|(_, repository)| {
+        let folders = vec![repository.root().into()];
+        let report = ToolReport { name: "report".into(), text, folders };
+        Stamp::new(repository, run, [Ok(report)]).ok()
+    })
 }
 
 fn project() -> (TempDir, Repository) {
