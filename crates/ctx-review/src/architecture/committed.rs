@@ -6,8 +6,12 @@ use std::path::Path;
 
 use ctx_git::{Blob, Tree};
 
+#[cfg(feature = "imports")]
+use super::code;
 use super::config::Config;
-use super::{CONFIG, Check, CheckError, MAX_FILE_BYTES, cargo, code, manifests};
+#[cfg(not(feature = "imports"))]
+use super::without_parsers as code;
+use super::{CONFIG, Check, CheckError, MAX_FILE_BYTES, cargo, manifests};
 use crate::{Repository, RepositoryError, paths};
 
 pub(crate) fn check(repository: &Repository, tree: &Tree) -> Result<Option<Check>, CheckError> {

@@ -41,8 +41,6 @@ pub use self::error::{CheckError, Problem};
 pub use self::file::MAX_FILE_BYTES;
 pub use self::project::{check, project};
 pub use self::report::{Check, Edge, Slice};
-#[cfg(not(feature = "imports"))]
-use self::without_parsers as code;
 pub use self::write::write;
 
 /// The configuration's path within a project.

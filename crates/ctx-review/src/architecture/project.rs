@@ -2,8 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+#[cfg(feature = "imports")]
+use super::code;
 use super::config::Config;
-use super::{CONFIG, Check, CheckError, Diagram, code, file, rules};
+#[cfg(not(feature = "imports"))]
+use super::without_parsers as code;
+use super::{CONFIG, Check, CheckError, Diagram, file, rules};
 use crate::Repository;
 
 /// The nearest folder with a [`CONFIG`], from `folder` up to the root of its repository.

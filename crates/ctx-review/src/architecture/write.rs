@@ -6,9 +6,13 @@ use std::path::{Path, PathBuf};
 use ctx_git::Git;
 use serde_json::json;
 
+#[cfg(feature = "imports")]
+use super::code;
 use super::config::Config;
 use super::project::project;
-use super::{CONFIG, Check, CheckError, Diagram, code, file, manifests, redraw, rules};
+#[cfg(not(feature = "imports"))]
+use super::without_parsers as code;
+use super::{CONFIG, Check, CheckError, Diagram, file, manifests, redraw, rules};
 use crate::{Repository, paths};
 
 /// A first diagram goes to the first of these that git does not ignore.
