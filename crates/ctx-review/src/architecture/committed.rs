@@ -6,8 +6,12 @@ use std::path::Path;
 
 use ctx_git::{Blob, Tree};
 
+#[cfg(feature = "imports")]
+use super::code;
 use super::config::Config;
-use super::{CONFIG, Check, CheckError, MAX_FILE_BYTES, cargo, code, go};
+#[cfg(not(feature = "imports"))]
+use super::without_parsers as code;
+use super::{CONFIG, Check, CheckError, MAX_FILE_BYTES, cargo, manifests};
 use crate::{Repository, RepositoryError, paths};
 
 pub(crate) fn check(repository: &Repository, tree: &Tree) -> Result<Option<Check>, CheckError> {
@@ -25,7 +29,7 @@ pub(crate) fn check(repository: &Repository, tree: &Tree) -> Result<Option<Check
     write(repository, tree, &top, |name| {
         let path = Path::new(name);
         let is_manifest = path.ends_with(cargo::MANIFEST)
-            || path.ends_with(go::MANIFEST)
+            || path.ends_with(manifests::GO_MODULE)
             || path.extension() == Some("json".as_ref());
         // Files outside the root are not read, but imports must still be seen to lead to them.
         let is_code = code::is_source(name) || name.ends_with(".d.ts");
@@ -39,7 +43,7 @@ pub(crate) fn check(repository: &Repository, tree: &Tree) -> Result<Option<Check
 /// Links the repository's own packages as an install would, for a tsconfig that extends one.
 #[cfg(unix)]
 fn link_packages(tree: &Tree, top: &Path) {
-    use super::code::{PACKAGE, package_name};
+    use super::manifests::{PACKAGE, package_name};
     for file in tree.keys().filter(|name| Path::new(name).ends_with(PACKAGE)) {
         let Some(name) = package_name(top, file).and_then(|name| paths::relative(&name)) else {
             continue;
