@@ -36,7 +36,9 @@ fn the_replay_page_has_its_charts_and_keeps_log_text_as_text() {
     let dom = dom(&world, "page.html");
     assert!(dom.contains("<title>ctx replay</title>"));
     assert_eq!(dom.matches("<polyline").count(), 4);
-    assert_eq!(dom.matches("<pre>").count(), edits.lines().count());
+    // The other lines place cache marks.
+    let texts = edits.lines().filter(|line| line.contains(r#""text":"#));
+    assert_eq!(dom.matches("<pre>").count(), texts.count());
     assert!(dom.contains("&lt;script&gt;"));
     for element in ["<script", "<img", "<link", "url(", "http://", "https://"] {
         assert!(!dom.contains(element), "{element}");
