@@ -7,6 +7,7 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
+use crate::constants;
 use crate::shell::{ctx, output};
 
 const SCHEMAS: &str = "artifacts/schemas";
@@ -29,7 +30,7 @@ fn corpus() -> Result<(PathBuf, String)> {
 fn generate() -> Result<BTreeMap<PathBuf, String>> {
     let binary = ctx()?;
     let ctx = |arguments: &[&str]| output(Command::new(&binary).args(arguments));
-    let mut files = BTreeMap::from([corpus()?]);
+    let mut files = BTreeMap::from([corpus()?, constants::page()?]);
     for (name, text) in
         [("report.json", ctx(&["evaluate", "--json"])?), ("report.md", ctx(&["evaluate"])?)]
     {

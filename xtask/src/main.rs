@@ -6,6 +6,7 @@ mod artifacts;
 mod bench;
 mod checks;
 mod circles;
+mod constants;
 mod dist;
 mod fuzz;
 mod offline;

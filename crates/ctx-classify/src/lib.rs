@@ -11,15 +11,15 @@
 //! fn main() -> Result<(), Box<dyn std::error::Error>> {
 //!     let mut engine = Engine::new("/project");
 //!     engine.push(Step::Message(Message::new(Role::User, "Find out why the build is slow.")));
-//!     for turn in 0..30 {
-//!         let id = format!("call-{turn}");
-//!         let arguments = serde_json::json!({"command": format!("make part-{turn}")});
+//!     for round in 0..30 {
+//!         let id = format!("call-{round}");
+//!         let arguments = serde_json::json!({"command": format!("make part-{round}")});
 //!         let calls = vec![Call { id: id.clone(), tool: "bash".into(), arguments }];
 //!         let reply = Role::Reply(Box::new(Reply { calls, ..Reply::default() }));
 //!         let result = Role::Result(ToolResult { call_id: id, is_error: false });
 //!         engine.push(Step::Message(Message::new(reply, "")));
 //!         engine
-//!             .push(Step::Message(Message::new(result, format!("built {turn}\n").repeat(1000))));
+//!             .push(Step::Message(Message::new(result, format!("built {round}\n").repeat(1000))));
 //!     }
 //!
 //!     let ollama = Ollama::new("http://127.0.0.1:11434/v1".parse()?, "nimble");

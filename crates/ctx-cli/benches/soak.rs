@@ -23,8 +23,8 @@ struct Soak {
     summaries: usize,
     forks: usize,
     recalls: usize,
-    folded_steps: usize,
-    /// For each stub and folded step on this branch: its ref, the number of the file that it read,
+    folded_rounds: usize,
+    /// For each stub and folded round on this branch: its ref, the number of the file that it read,
     /// and the turn that first sent it.
     omitted: Vec<(String, usize, usize)>,
     /// After each turn: the median time added, in ms, and the memory of Pi and its child, in KiB.
@@ -74,7 +74,7 @@ async fn main() {
             && soak.forks > 5
             && soak.summaries > 5
             && soak.recalls > 100
-            && soak.folded_steps > 100
+            && soak.folded_rounds > 100
     );
     pi.close().await.unwrap();
     let log = ctx_session::requests::latest(&ctx_home::Home::at(&rig.sandbox.path("ctx"))).unwrap();
@@ -135,13 +135,13 @@ impl Soak {
 
     fn note_omissions(&mut self, text: &str, turn: usize) {
         let stub = r"^\[ctx omitted \w+ `(?:cat )?f(?<file>\d+)\.txt.* ref=(?<ref>\w+)";
-        let step = r"^(?<ref>m\w{6}) (?:read |ran `cat )f(?<file>\d+)\.txt";
-        for pattern in [stub, step] {
+        let round = r"^(?<ref>m\w{6}) (?:read |ran `cat )f(?<file>\d+)\.txt";
+        for pattern in [stub, round] {
             let regex = regex::RegexBuilder::new(pattern).multi_line(true).build().unwrap();
             for found in regex.captures_iter(text) {
                 if self.omitted.iter().all(|known| known.0 != found["ref"]) {
                     self.omitted.push((found["ref"].into(), found["file"].parse().unwrap(), turn));
-                    self.folded_steps += usize::from(pattern == step);
+                    self.folded_rounds += usize::from(pattern == round);
                 }
             }
         }

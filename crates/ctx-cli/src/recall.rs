@@ -27,7 +27,7 @@ use crate::pick::Which;
     ctx recall --search parseHeader --session run.jsonl\n  \
     ctx recall r4k9x2m --packet packet")]
 pub(crate) struct Args {
-    /// The ref that a stub, a digest or `ctx explain` shows, or the path of a file
+    /// The ref that a stub, a recap or `ctx explain` shows, or the path of a file
     #[arg(value_name = "REF", required_unless_present = "search")]
     reference: Option<String>,
     #[command(flatten)]

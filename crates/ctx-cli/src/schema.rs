@@ -90,7 +90,7 @@ fn schema(name: Name) -> Schema {
         Name::RecallSearch => written::<Versioned<recall::Search>>(),
         Name::LedgerEntry => written::<ctx_core::Stored<ctx_prune::Event>>(),
         Name::EditsEntry => written::<ctx_core::Stored<ctx_logs::pi::EditsEntry>>(),
-        Name::MarksEntry => written::<ctx_core::Stored<ctx_logs::pi::MarksEntry>>(),
+        Name::MarksEntry => written::<ctx_core::Stored<ctx_logs::pi::SecretSitesEntry>>(),
         Name::Mask => written::<Versioned<mask::Report>>(),
         Name::Recipe => schemars::schema_for!(ctx_sources::Recipe),
         Name::Manifest => written::<ctx_core::Stored<ctx_packet::Manifest>>(),

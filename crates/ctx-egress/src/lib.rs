@@ -41,12 +41,13 @@ pub use finding::{Finding, Kind};
 pub use key::Key;
 pub use masker::{Masked, Masker, Scan};
 pub use policy::{
-    Allowed, Chain, Denial, Destination, Egress, Network, Policy, Retention, is_cloud_model,
+    Allowed, Chain, Denial, Destination, EgressRequest, Network, Policy, Retention, is_cloud_model,
     is_loopback,
 };
 pub use printed::{
-    Asked, Encoder, PrintedSecret, Printer, Tasks, secrets_in_notebook, shows_notebook,
+    BackgroundTasks, Encoder, PrintRequest, PrintedSecret, Printer, secrets_in_notebook,
+    shows_notebook,
 };
 pub use private::{InvalidRule, Private};
 pub use stand_in::{STAND_IN_NOTE, STAND_IN_PREFIX, TERM_PREFIX, stand_ins};
-pub use vault::{Author, Mark, Origin, Shown, Vault};
+pub use vault::{Author, Origin, SecretSite, ShownFiles, Vault};

@@ -108,7 +108,7 @@ impl Chain {
 
 /// A wish to send something.
 #[derive(Clone, Debug, Serialize)]
-pub struct Egress<'a> {
+pub struct EgressRequest<'a> {
     /// The label of each part, and the digest of its text as it would be sent.
     pub content: &'a [(Label, Digest)],
     /// What it is sent for.
@@ -158,8 +158,8 @@ pub enum Denial {
 
 impl Policy {
     /// Decides. Whatever goes wrong is a denial.
-    pub fn authorize(&self, egress: &Egress) -> Result<Allowed, Denial> {
-        let Egress { purpose, destination, chain, .. } = *egress;
+    pub fn authorize(&self, egress: &EgressRequest) -> Result<Allowed, Denial> {
+        let EgressRequest { purpose, destination, chain, .. } = *egress;
         let labels = egress.content.iter().map(|(label, _)| label.classification);
         let found = labels.max().unwrap_or(Classification::Public);
         let clearance = self.clearance.min(Classification::Restricted);
@@ -195,13 +195,17 @@ impl Policy {
     /// Each of those must be allowed as if it had been asked.
     pub fn authorize_with_fallbacks(
         &self,
-        egress: &Egress,
+        egress: &EgressRequest,
         fallbacks: &[String],
     ) -> Result<Allowed, Denial> {
         let allowed = self.authorize(egress)?;
         for model in fallbacks {
             let destination = &Destination { model: model.clone(), ..egress.destination.clone() };
-            match self.authorize(&Egress { destination, chain: &Chain::direct(model), ..*egress }) {
+            match self.authorize(&EgressRequest {
+                destination,
+                chain: &Chain::direct(model),
+                ..*egress
+            }) {
                 Err(Denial::Model { model, .. }) => {
                     return Err(Denial::Model { role: "fallback", model });
                 }

@@ -1,7 +1,7 @@
 //! The egress policy: one test of each denial, on a request that is allowed but for that.
 
 use ctx_core::{Classification, Digest, Label, Trust};
-use ctx_egress::{Allowed, Chain, Denial, Destination, Egress, Network, Policy, Retention};
+use ctx_egress::{Allowed, Chain, Denial, Destination, EgressRequest, Network, Policy, Retention};
 
 struct Case {
     policy: Policy,
@@ -28,7 +28,14 @@ fn decide(change: impl FnOnce(&mut Case)) -> Result<Allowed, Denial> {
     let Case { purpose, stated_by, approved, classification, .. } = case;
     let content = &[(Label { classification, ..Label::default() }, Digest::of_bytes("", b""))];
     let (destination, chain) = (&case.destination, &case.chain);
-    case.policy.authorize(&Egress { content, purpose, stated_by, destination, chain, approved })
+    case.policy.authorize(&EgressRequest {
+        content,
+        purpose,
+        stated_by,
+        destination,
+        chain,
+        approved,
+    })
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use ctx_core::ir::{Atom, Statement, Term};
-use ctx_proof::{Answer, Finding, Logic, Step};
+use ctx_proof::{Answer, Finding, Inference, Logic};
 
 type Values = BTreeMap<Term, Term>;
 
@@ -22,11 +22,12 @@ pub(crate) fn reply(packet: &str) -> String {
         Statement::Fact(atom) => Some((atom.clone(), name)),
         _ => None,
     });
-    let (mut known, mut steps): (BTreeMap<Atom, String>, Vec<Step>) = (facts.collect(), Vec::new());
+    let (mut known, mut steps): (BTreeMap<Atom, String>, Vec<Inference>) =
+        (facts.collect(), Vec::new());
     while let Some((fact, rule, from)) = numbered().find_map(|(statement, name)| {
         apply(statement, &known).map(|(fact, from)| (fact, name, from))
     }) {
-        steps.push(Step { fact: fact.to_string(), rule, from });
+        steps.push(Inference { fact: fact.to_string(), rule, from });
         known.insert(fact, format!("t{}", steps.len()));
     }
     let is_asked = |fact: &Atom| {

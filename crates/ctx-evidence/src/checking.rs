@@ -8,7 +8,8 @@ use ctx_review::coverage::Stamp;
 use crate::history::History;
 use crate::observe::NotStarted;
 use crate::{
-    Check, CommittedCheck, CriterionId, Desk, EvidenceError, EvidenceEvent, Record, Run, Terms,
+    Check, CommittedCheck, CriterionId, Desk, EvidenceError, EvidenceEvent, Record, Run,
+    RunBaseline,
 };
 
 /// What one of the repository's checks came to.
@@ -42,7 +43,7 @@ impl Desk {
                 .shared_with_head(base)?
                 .ok_or_else(|| EvidenceError::Unrelated(base.into()))
         };
-        let terms = Terms { base: base.map(shared).transpose()?, accepts_edits };
+        let terms = RunBaseline { base: base.map(shared).transpose()?, accepts_edits };
         let required = self.required_checks(&terms)?;
         if required.checks.is_empty() {
             return Err(EvidenceError::NoChecks);

@@ -13,7 +13,7 @@ use crate::open::Open;
 use crate::run::ARTIFACTS;
 use crate::{
     Criterion, CriterionId, EvidenceError, EvidenceEvent, EvidenceId, Judgement, Kind, Run,
-    Support, Terms,
+    RunBaseline, Support,
 };
 
 const FOLDER: &str = "evidence";
@@ -76,14 +76,14 @@ impl Desk {
         if criteria.is_empty() {
             criteria.extend(DEFAULTS.map(|(kind, text)| (kind, text.into())));
         }
-        self.open_run(goal, criteria, &Terms::default())
+        self.open_run(goal, criteria, &RunBaseline::default())
     }
 
     pub(crate) fn open_run(
         &self,
         goal: &str,
         criteria: Vec<(Kind, String)>,
-        terms: &Terms,
+        terms: &RunBaseline,
     ) -> Result<Run, EvidenceError> {
         if self.repository.would_list(&self.folder) {
             return Err(EvidenceError::Inside(self.folder.clone()));

@@ -24,7 +24,7 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    pub(crate) fn of(criteria: &[Standing], is_blocked: bool) -> Self {
+    pub(crate) fn of(criteria: &[CriterionState], is_blocked: bool) -> Self {
         match criteria.iter().filter(|criterion| criterion.passed).count() {
             met if met == 0 || is_blocked => Self::NotVerified,
             met if met < criteria.len() => Self::PartiallyVerified,
@@ -41,7 +41,7 @@ impl fmt::Display for Verdict {
 
 /// A criterion, and whether it is met.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Standing {
+pub struct CriterionState {
     /// Which.
     #[serde(flatten)]
     pub criterion: Criterion,
@@ -70,7 +70,7 @@ impl Gate<'_> {
         record.tree.is_some_and(|tree| self.trees.contains(&tree))
     }
 
-    pub(crate) fn standing(&self, criterion: &Criterion) -> Standing {
+    pub(crate) fn standing(&self, criterion: &Criterion) -> CriterionState {
         let (evidence, reason) = match self.deciding(criterion) {
             Ok(Record { id, .. }) if criterion.check.is_some() => {
                 (Some(*id), format!("{id} passed, as ctx observed"))
@@ -83,7 +83,12 @@ impl Gate<'_> {
             }
             Err(reason) => (None, reason),
         };
-        Standing { criterion: criterion.clone(), passed: evidence.is_some(), evidence, reason }
+        CriterionState {
+            criterion: criterion.clone(),
+            passed: evidence.is_some(),
+            evidence,
+            reason,
+        }
     }
 
     fn deciding(&self, criterion: &Criterion) -> Result<&Record, String> {

@@ -30,13 +30,13 @@ pub enum EvidenceEvent {
     /// The author gave notes, in place of any earlier ones.
     Noted(Notes),
     /// `ctx evidence check` was given other terms than before.
-    Compared(Terms),
+    Compared(RunBaseline),
 }
 
 /// What the work and its checks are compared with.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Terms {
+pub struct RunBaseline {
     /// The commit where the work began, or null to have it found.
     pub base: Option<String>,
     /// The base's version of a check that the work has edited or removed need not pass.
@@ -315,7 +315,7 @@ pub(crate) struct History {
     pub(crate) attachments: Vec<Attachment>,
     pub(crate) judgements: Vec<Judgement>,
     pub(crate) notes: Notes,
-    pub(crate) terms: Terms,
+    pub(crate) terms: RunBaseline,
     pub(crate) events: usize,
     /// What has been done to the log.
     pub(crate) damage: Vec<String>,

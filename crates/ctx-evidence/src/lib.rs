@@ -57,10 +57,10 @@ pub use checks::{CHECKS_FILE, CommandLine, CommittedCheck, Patterns};
 pub use desk::Desk;
 pub use error::EvidenceError;
 pub use export::OutputFolder;
-pub use gate::{Standing, Verdict};
+pub use gate::{CriterionState, Verdict};
 pub use history::{
     Attachment, Criterion, EvidenceEvent, Judgement, NamedTest, Notes, Observation, Record,
-    Summary, Support, Terms,
+    RunBaseline, Summary, Support,
 };
 pub use ids::{CriterionId, EvidenceId, Kind};
 pub use junit::Outcome;

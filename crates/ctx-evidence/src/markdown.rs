@@ -5,7 +5,7 @@ use std::fmt::{Display, Write as _};
 use ctx_core::text::{clip, counted};
 use ctx_review::date;
 
-use crate::{Evidence, Report, Standing, Test};
+use crate::{CriterionState, Evidence, Report, Test};
 
 /// A longer list is in the JSON.
 const LISTED: usize = 25;
@@ -89,7 +89,7 @@ fn text(text: impl Display) -> String {
     escaped
 }
 
-fn criterion(Standing { criterion, passed, reason, .. }: &Standing) -> String {
+fn criterion(CriterionState { criterion, passed, reason, .. }: &CriterionState) -> String {
     let state = if *passed { "met" } else { "not met" };
     format!(
         "**{} {state}** ({}) {}: {}",

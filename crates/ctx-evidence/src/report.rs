@@ -12,8 +12,8 @@ use crate::gate::Gate;
 use crate::junit::{self, Case};
 use crate::named_test::{Results, Suite};
 use crate::{
-    Attachment, Desk, EvidenceError, EvidenceEvent, EvidenceId, Judgement, NamedTest, Notes,
-    Observation, Outcome, Record, Run, Source, Standing, Verdict,
+    Attachment, CriterionState, Desk, EvidenceError, EvidenceEvent, EvidenceId, Judgement,
+    NamedTest, Notes, Observation, Outcome, Record, Run, Source, Verdict,
 };
 
 /// The state of a run, at one moment.
@@ -29,7 +29,7 @@ pub struct Report {
     /// What forces `NOT VERIFIED`, whatever the criteria say.
     pub blockers: Vec<String>,
     /// The criteria.
-    pub criteria: Vec<Standing>,
+    pub criteria: Vec<CriterionState>,
     /// What the change itself has done to the repository's checks.
     pub edits_of_checks: Vec<String>,
     /// The repository.
@@ -76,7 +76,7 @@ pub struct Evidence {
 
 impl Report {
     /// The criteria that are the repository's own checks, and those that rest on self-review.
-    pub fn criteria_by_origin(&self) -> (Vec<&Standing>, Vec<&Standing>) {
+    pub fn criteria_by_origin(&self) -> (Vec<&CriterionState>, Vec<&CriterionState>) {
         self.criteria.iter().partition(|it| it.criterion.check.is_some())
     }
 }

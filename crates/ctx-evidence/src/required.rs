@@ -5,7 +5,7 @@ use ctx_review::Change;
 
 use crate::artifact::read_file;
 use crate::checks::{self, CHECKS_FILE, CommittedCheck, MAX_BYTES};
-use crate::{Criterion, Desk, EvidenceError, Terms};
+use crate::{Criterion, Desk, EvidenceError, RunBaseline};
 
 pub(crate) struct Required {
     /// The head's checks, and then those that only the base has.
@@ -45,7 +45,7 @@ impl Desk {
         logged.eq(checks.iter().map(|it| self.as_logged(it)))
     }
 
-    pub(crate) fn required_checks(&self, terms: &Terms) -> Result<Required, EvidenceError> {
+    pub(crate) fn required_checks(&self, terms: &RunBaseline) -> Result<Required, EvidenceError> {
         let own = self.committed_checks()?;
         let mut required = Required { checks: own.clone(), edits: Vec::new(), unknown_base: None };
         if let Some(base) = self.base_of_checks(terms) {
@@ -83,7 +83,7 @@ impl Desk {
         Ok(required)
     }
 
-    fn base_of_checks(&self, terms: &Terms) -> Option<String> {
+    fn base_of_checks(&self, terms: &RunBaseline) -> Option<String> {
         if terms.base.is_some() {
             return terms.base.clone();
         }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use ctx_logs::{Host, Routed};
+use ctx_logs::{Host, ProviderFacts};
 use ctx_session::thread::HostRules;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -58,13 +58,13 @@ impl Agent {
         }
     }
 
-    pub(crate) fn routed(self) -> Routed {
+    pub(crate) fn routed(self) -> ProviderFacts {
         self.host().routed().expect("both hosts can be routed")
     }
 
     /// What a thread needs to know of it.
     pub fn rules(self) -> HostRules {
-        let Routed { dialect, provider, least_window, .. } = self.routed();
+        let ProviderFacts { dialect, provider, least_window, .. } = self.routed();
         HostRules {
             name: self.name(),
             profile: self.host().profile(),

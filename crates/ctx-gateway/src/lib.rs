@@ -53,4 +53,4 @@ pub use data::PrivateData;
 pub use plan::{PlanLimit, PlanUse};
 pub use process::READY;
 pub use server::{ServeError, Server};
-pub use setup::{Health, Setup, SetupError, Stage};
+pub use setup::{Health, ProbeFolders, Setup, SetupError};

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::agent::Agent;
 
 /// It is in every request, so every word counts.
-pub(crate) const DESCRIPTION: &str = "Get the full text of an earlier result or step shown as [ctx omitted ...], by its ref, \
+pub(crate) const DESCRIPTION: &str = "Get the full text of an earlier result or round shown as [ctx omitted ...], by its ref, \
     or a file as it was, by its path. Or search all earlier work, also compacted. Prefer this to rerunning a command.";
 
 pub(crate) fn schema() -> Value {

@@ -36,8 +36,8 @@ pub use project::{ProjectRules, files as project_files, in_main_checkout};
 pub use prune::{InvalidKeep, Keep, NeverCut, Prune};
 use serde::{Deserialize, Serialize};
 pub use settings::{Settings, SettingsError};
-pub use tariff::{OwnTariff, UpTo};
-pub use watch::Watch;
+pub use tariff::{Bounded, OwnTariff};
+pub use watch::SettingsWatch;
 
 /// One user's folders, and the environment of the process that acts for them.
 ///

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 pub struct Prune {
     /// Cut without being asked. `CTX_PRUNE=on` or `off` overrides it.
     pub auto: bool,
-    /// Fold old steps into digests. With `false`, there are only stubs. `CTX_FOLD` overrides it.
+    /// Fold old rounds into recaps. With `false`, there are only stubs. `CTX_FOLD` overrides it.
     pub fold: bool,
     /// How many tokens of the newest history stay whole: 12000 or more.
     pub keep: Keep,

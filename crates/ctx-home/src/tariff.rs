@@ -14,23 +14,23 @@ use serde::{Deserialize, Deserializer};
 )]
 pub struct OwnTariff {
     /// A token that is read from the cache.
-    pub read: Option<UpTo<1>>,
+    pub read: Option<Bounded<1>>,
     /// A token that the cache did not hold.
-    pub write: Option<UpTo<3>>,
+    pub write: Option<Bounded<3>>,
     /// An output token.
-    pub output: Option<UpTo<1_000>>,
+    pub output: Option<Bounded<1_000>>,
     /// The seconds for which the cache lives.
-    pub ttl: Option<UpTo<1_000_000>>,
+    pub ttl: Option<Bounded<1_000_000>>,
     /// A token that is written to the cache for an hour.
-    pub long: Option<UpTo<5>>,
+    pub long: Option<Bounded<5>>,
 }
 
 /// A number from 0 to `MOST`. The limits catch most prices that are typed in dollars.
 #[derive(Clone, Copy, Debug, PartialEq, JsonSchema)]
 #[schemars(with = "f64", inline)]
-pub struct UpTo<const MOST: u32>(f64);
+pub struct Bounded<const MOST: u32>(f64);
 
-impl<'de, const MOST: u32> Deserialize<'de> for UpTo<MOST> {
+impl<'de, const MOST: u32> Deserialize<'de> for Bounded<MOST> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let number = f64::deserialize(deserializer).ok();
         let number = number.filter(|number| (0.0..=f64::from(MOST)).contains(number));
@@ -42,8 +42,8 @@ impl<'de, const MOST: u32> Deserialize<'de> for UpTo<MOST> {
     }
 }
 
-impl<const MOST: u32> From<UpTo<MOST>> for f64 {
-    fn from(number: UpTo<MOST>) -> Self {
+impl<const MOST: u32> From<Bounded<MOST>> for f64 {
+    fn from(number: Bounded<MOST>) -> Self {
         number.0
     }
 }

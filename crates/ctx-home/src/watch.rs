@@ -12,7 +12,7 @@ use crate::{Home, Settings, SettingsError, write_private};
 /// The settings in force. While a file is invalid its last valid version holds, also after a
 /// restart, so that a typing mistake never unmasks anything. If it has none, nothing may be sent.
 #[derive(Debug)]
-pub struct Watch {
+pub struct SettingsWatch {
     home: Home,
     /// The files as they were last read. One that could not be read has no text.
     seen: Option<BTreeMap<PathBuf, Option<String>>>,
@@ -27,7 +27,7 @@ pub struct Watch {
     unknown: Option<SettingsError>,
 }
 
-impl Watch {
+impl SettingsWatch {
     /// The defaults, until it is refreshed.
     pub fn new(home: Home) -> Self {
         Self {
@@ -139,7 +139,7 @@ mod tests {
         let restarted = |own: &str, project: &str| {
             std::fs::write(home.settings_path(), own).unwrap();
             std::fs::write(folder.path().join(".ctx.toml"), project).unwrap();
-            let mut watch = Watch::new(home.clone());
+            let mut watch = SettingsWatch::new(home.clone());
             watch.refresh(&folder.path().join("sub"));
             let Settings { mask, egress, .. } = watch.settings().clone();
             assert_eq!(
@@ -162,7 +162,7 @@ mod tests {
     fn a_file_that_has_never_been_valid_is_not_passed_over() {
         for name in ["settings.toml", ".ctx.toml"] {
             let folder = tempfile::tempdir().unwrap();
-            let mut watch = Watch::new(Home::at(folder.path()));
+            let mut watch = SettingsWatch::new(Home::at(folder.path()));
             let mut fault = |text: &str| {
                 std::fs::write(folder.path().join(name), text).unwrap();
                 watch.refresh(folder.path());

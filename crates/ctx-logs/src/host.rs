@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::lines::Line;
-use crate::routed::Routed;
+use crate::routed::ProviderFacts;
 use crate::{claude, codex, pi};
 
 /// A coding agent.
@@ -39,7 +39,7 @@ struct Facts {
     log_folders: fn() -> Vec<PathBuf>,
     /// Whether no other host writes such a record.
     is_own_record: fn(&Value) -> bool,
-    routed: Option<Routed>,
+    routed: Option<ProviderFacts>,
 }
 
 impl Host {
@@ -91,7 +91,7 @@ impl Host {
     }
 
     /// How it talks to its provider. Pi has many, and says with each request which it means.
-    pub fn routed(self) -> Option<Routed> {
+    pub fn routed(self) -> Option<ProviderFacts> {
         self.facts().routed
     }
 

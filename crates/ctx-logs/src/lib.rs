@@ -36,4 +36,4 @@ pub use lines::MAX_LOG_BYTES;
 pub use log::Log;
 pub use notes::Note;
 pub use offers::{Offer, OfferKind, OfferName, Offers, as_in_tool_names};
-pub use routed::{ModelInUse, Routed};
+pub use routed::{ModelInUse, ProviderFacts};

@@ -5,7 +5,7 @@ use ctx_wire::{Dialect, Provider};
 
 /// How a host talks to its one provider. A replay reads its log by the same facts.
 #[derive(Clone, Copy)]
-pub struct Routed {
+pub struct ProviderFacts {
     /// Its format, and its conventions within that.
     pub dialect: Dialect,
     /// The maker of the models that it is built for.

@@ -4,7 +4,7 @@ mod common;
 
 use common::{notes, parse, requests, text, window};
 use ctx_logs::{Host, Log};
-use ctx_prune::{Counted, replay};
+use ctx_prune::{CountedRequests, replay};
 use serde_json::{Value, json};
 
 /// The first twelve digits are a time on 2026-12-31.
@@ -141,7 +141,7 @@ fn the_requests_that_a_fork_or_a_subagent_copies_are_known() {
     fork.iter_mut().for_each(|record| record["timestamp"] = "2026-12-31T11:00:00Z".into());
     // A subagent's copy has the counts, and not the calls.
     fork.retain(|record| record["payload"]["call_id"].is_null());
-    let mut counted = Counted::default();
+    let mut counted = CountedRequests::default();
     let is_new = [two_requests(), fork].map(|records| {
         let replayed = replay("/w", parse(&records).steps, None).unwrap().requests;
         counted.take(&replayed.iter().map(|request| request.key).collect::<Vec<_>>())

@@ -4,7 +4,9 @@ use ctx_core::{
     Classification, Digest, Envelope, Label, Omission, Priority, Provenance, Reason, Signer,
     Snapshot,
 };
-use ctx_egress::{Allowed, Chain, Denial, Destination, Egress, Masker, Policy, STAND_IN_PREFIX};
+use ctx_egress::{
+    Allowed, Chain, Denial, Destination, EgressRequest, Masker, Policy, STAND_IN_PREFIX,
+};
 use rayon::prelude::*;
 
 use crate::candidate::{self, Candidate};
@@ -12,7 +14,7 @@ use crate::manifest::PAYLOAD_TYPE;
 use crate::render::Style;
 use crate::{
     Brief, CompileError, Compiled, Counter, Format, Included, Manifest, Omitted, SourceRecord,
-    Task, budget, check, map, measure, placing, render, validate,
+    Task, budget, check, map, measure, placement, render, validate,
 };
 
 /// The map of what is left out is sure of one part in this many of the room, and has this many tokens at most.
@@ -22,11 +24,11 @@ const LARGEST_MAP: u64 = 2_000;
 /// Decides whether a packet may leave. A [`Policy`] is one.
 pub trait Gate {
     /// Allows or denies.
-    fn authorize(&self, egress: &Egress) -> Result<Allowed, Denial>;
+    fn authorize(&self, egress: &EgressRequest) -> Result<Allowed, Denial>;
 }
 
 impl Gate for Policy {
-    fn authorize(&self, egress: &Egress) -> Result<Allowed, Denial> {
+    fn authorize(&self, egress: &EgressRequest) -> Result<Allowed, Denial> {
         Self::authorize(self, egress)
     }
 }
@@ -117,7 +119,7 @@ impl Compiler<'_> {
         if holds_all && question.is_none() {
             return Ok(());
         }
-        let ranking = &placing::rank(candidates, brief, question);
+        let ranking = &placement::rank(candidates, brief, question);
         if !holds_all {
             measure::within_reach(candidates, budgets.limit(), counter)?;
             let room = room.saturating_sub(self.framing(manifest, candidates, true)? - framing);
@@ -205,7 +207,7 @@ impl Compiler<'_> {
         brief: &Brief,
         content: &[(Label, Digest)],
     ) -> Result<Allowed, CompileError> {
-        let egress = Egress {
+        let egress = EgressRequest {
             content,
             purpose: &brief.task.purpose,
             stated_by: brief.stated_by,

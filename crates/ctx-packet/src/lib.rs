@@ -43,7 +43,7 @@ mod excerpt;
 mod manifest;
 mod map;
 mod measure;
-mod placing;
+mod placement;
 mod render;
 mod validate;
 
@@ -55,7 +55,7 @@ pub use counter::{Bpe, Counter};
 pub use error::CompileError;
 pub use excerpt::{excerpt, masked_line_for_line};
 pub use manifest::{
-    Claim, Converted, Entry, Included, Manifest, ManifestError, Omitted, Part, Placing,
+    Claim, Converted, Entry, Included, Manifest, ManifestError, Omitted, Part, Placement,
     SourceRecord,
 };
 pub use render::{Format, render, starts_packet};

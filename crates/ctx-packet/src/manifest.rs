@@ -101,7 +101,7 @@ pub struct Entry {
     pub part: Option<Part>,
     /// Where it ranked, if anything had to be ranked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub placing: Option<Placing>,
+    pub placing: Option<Placement>,
     /// What its text was made from, if that is more than its text.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub converted: Option<Converted>,
@@ -120,7 +120,7 @@ pub struct Part {
 
 /// Where a file ranked in its priority, and why.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Placing {
+pub struct Placement {
     /// From 1.
     pub rank: usize,
     /// Why.

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use ctx_core::*;
-use ctx_egress::{Allowed, Denial, Egress, Key, Masker, Network, Policy, Private};
+use ctx_egress::{Allowed, Denial, EgressRequest, Key, Masker, Network, Policy, Private};
 use ctx_packet::Format as Rendering;
 use ctx_packet::{
     Bpe, Brief, CompileError, Compiled, Compiler, Counter, Gate, Manifest, Violation, check,
@@ -52,7 +52,7 @@ struct Case {
 }
 
 impl Gate for Case {
-    fn authorize(&self, egress: &Egress) -> Result<Allowed, Denial> {
+    fn authorize(&self, egress: &EgressRequest) -> Result<Allowed, Denial> {
         self.asked.borrow_mut().push("egress".into());
         self.asked.borrow_mut().extend(egress.content.iter().map(|(_, digest)| digest.to_string()));
         self.policy.authorize(egress)

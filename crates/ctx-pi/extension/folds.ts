@@ -1,4 +1,4 @@
-/** Puts digests in the place of the replies and results that they stand for. */
+/** Puts recaps in the place of the replies and results that they stand for. */
 
 import type { ContextEvent } from "@earendil-works/pi-coding-agent";
 
@@ -42,26 +42,26 @@ export class Folds {
     this.byFirstEntry.delete(firstEntry);
   }
 
-  /** `messages`, with each fold's digest where the first of its messages was. */
+  /** `messages`, with each fold's recap where the first of its messages was. */
   applyTo(messages: Message[]): Message[] {
     if (this.byMember.size === 0) return messages;
-    const digests = new Map<Fold, { type: "text"; text: string }>();
+    const recaps = new Map<Fold, { type: "text"; text: string }>();
     return messages.flatMap((message): Message[] => {
       if (message.role !== "toolResult" && message.role !== "assistant") return [message];
       const key = memberKey(message);
       const fold = this.byMember.get(key);
       if (!fold) return [message];
-      const isFirst = !digests.has(fold);
-      const digest = digests.get(fold) ?? { type: "text", text: fold.text };
-      digests.set(fold, digest);
-      // A digest quotes the originals. What something else has taken out must not come back in it.
+      const isFirst = !recaps.has(fold);
+      const recap = recaps.get(fold) ?? { type: "text", text: fold.text };
+      recaps.set(fold, recap);
+      // A recap quotes the originals. What something else has taken out must not come back in it.
       if (textOf(message) !== textOf(fold.members.get(key) ?? message)) {
-        digest.text = fold.text.split("\n", 1)[0] ?? "";
+        recap.text = fold.text.split("\n", 1)[0] ?? "";
       }
       if (!isFirst) return [];
       const { timestamp } = message;
       return [
-        { role: "custom", customType: "ctx-digest", content: [digest], display: false, timestamp },
+        { role: "custom", customType: "ctx-recap", content: [recap], display: false, timestamp },
       ];
     });
   }

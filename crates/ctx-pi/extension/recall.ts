@@ -5,7 +5,7 @@ import type { Link } from "./link.ts";
 import { RECALL_TOOL } from "./protocol.ts";
 
 export const DESCRIPTION: string =
-  "Get the full text of an earlier result or step shown as [ctx omitted ...], by its ref, " +
+  "Get the full text of an earlier result or round shown as [ctx omitted ...], by its ref, " +
   "or a file as it was, by its path. Or search all earlier work, also compacted. Prefer this to rerunning a command.";
 
 const PARAMETERS = {

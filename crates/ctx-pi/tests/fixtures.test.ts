@@ -46,14 +46,14 @@ test("the edits follow the branch with no sidecar, and do not undo another exten
   assert.equal(sent(branch, context(entries))[1], "original");
 });
 
-test("a digest does not bring back what another extension has taken out", () => {
+test("a recap does not bring back what another extension has taken out", () => {
   const [branch, { entries, told }] = [new Branch(), branches.at(-1)];
   branch.follow(
     session([...entries, { type: "custom", id: "told", customType: "ctx-edits", data: told }]),
   );
   const changed = context(entries);
   changed[1].content[0].text = "censored";
-  assert.deepEqual(sent(branch, changed), ["[digest]"]);
+  assert.deepEqual(sent(branch, changed), ["[recap]"]);
 });
 
 test("the host's own edit wins before any sidecar has said so", () => {

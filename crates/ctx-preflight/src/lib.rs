@@ -35,6 +35,6 @@ pub use host::Host;
 pub use preflight::Preflight;
 pub use probe::{ClientProbe, Feature, Probe};
 pub use process::{Limits, RunError};
-pub use provider::{Answer, Api, Marks, Provider, Received, Rules};
+pub use provider::{Answer, Api, MarkHandling, Provider, Received, Rules};
 pub use rpc::Pi;
 pub use sandbox::Sandbox;

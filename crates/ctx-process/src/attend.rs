@@ -5,7 +5,7 @@ use std::process::{Child, Command};
 
 /// A program that has ended.
 #[derive(Clone, Copy, Debug)]
-pub struct Attended {
+pub struct Exited {
     /// The id that its process had.
     pub process: u32,
     /// Its exit status, as a shell gives it.
@@ -13,12 +13,12 @@ pub struct Attended {
 }
 
 /// Runs `command` to its end. Signals for this process go on to it, and this stops when it stops.
-pub fn attend(mut command: Command) -> io::Result<Attended> {
+pub fn attend(mut command: Command) -> io::Result<Exited> {
     // It starts before any signal is caught, so that it ignores those that this process was to ignore.
     let child = command.spawn()?;
     let process = child.id();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    Ok(Attended { process, status: runtime.block_on(wait_for(child))? })
+    Ok(Exited { process, status: runtime.block_on(wait_for(child))? })
 }
 
 /// Has this process, and a program that takes its place, killed when its parent is. Only Linux can.

@@ -25,7 +25,7 @@ use std::process::Stdio;
 use std::sync::mpsc::Receiver;
 use std::time::Duration;
 
-pub use attend::{Attended, attend, end_with_parent};
+pub use attend::{Exited, attend, end_with_parent};
 
 /// What a command did.
 #[derive(Debug)]

@@ -34,7 +34,7 @@ pub struct Finding {
     pub claim: String,
     /// Its derivation.
     #[serde(default)]
-    pub steps: Vec<Step>,
+    pub steps: Vec<Inference>,
     /// Its quotes.
     #[serde(default)]
     pub quotes: Vec<Quote>,
@@ -43,7 +43,7 @@ pub struct Finding {
 /// One use of a rule.
 #[derive(Clone, Debug, Serialize, Default, Deserialize)]
 #[serde(default)]
-pub struct Step {
+pub struct Inference {
     /// What follows.
     pub fact: String,
     /// The rule, as `sN`.

@@ -32,7 +32,7 @@ mod theory;
 mod types;
 
 pub use admission::Admission;
-pub use answer::{Answer, AnswerError, Finding, MAX_ANSWER_BYTES, Quote, Step};
+pub use answer::{Answer, AnswerError, Finding, Inference, MAX_ANSWER_BYTES, Quote};
 pub use audit::{GENERATED_MARK, audit, laundered};
 pub use fault::{Fault, Guard};
 pub use lift::{Basis, Certificate, Lifted, Place, PlacedQuote, Verdict, lift};

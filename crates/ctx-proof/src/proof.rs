@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use ctx_core::ir::{Atom, Statement, Term};
 
-use crate::{Fault, Finding, Guard, Step, syntax};
+use crate::{Fault, Finding, Guard, Inference, syntax};
 
 /// The most steps in one proof.
 pub const MAX_STEPS: usize = 1_000;
@@ -84,7 +84,7 @@ impl Logic {
         Checked { faults, used: last.used }
     }
 
-    fn step(&self, step: &Step, earlier: &[Derived]) -> Result<Derived, Fault> {
+    fn step(&self, step: &Inference, earlier: &[Derived]) -> Result<Derived, Fault> {
         let rule = index(&step.rule, 's').and_then(|at| Some((at, self.statements.get(at)?)));
         if let Some((at, Statement::Fact(fact))) = rule
             && syntax::fact(&step.fact).as_ref() == Some(fact)

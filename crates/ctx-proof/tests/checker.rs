@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ctx_proof::{Answer, Finding, Guard, Logic, Step, syntax};
+use ctx_proof::{Answer, Finding, Guard, Inference, Logic, syntax};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -80,12 +80,12 @@ proptest! {
         let lines: Vec<_> = lines.zip(1..).map(|(line, n)| format!("s{n}: {line}")).collect();
         let logic = Logic::read(&lines.join("\n")).unwrap();
         let mut known: BTreeMap<Atom, String> = facts.iter().zip(1..).map(|(&f, n)| (f, format!("s{n}"))).collect();
-        let step = |fact, rule: usize, from: &[Atom], known: &BTreeMap<Atom, String>| Step {
+        let step = |fact, rule: usize, from: &[Atom], known: &BTreeMap<Atom, String>| Inference {
             fact: text(fact),
             rule: format!("s{}", facts.len() + rule + 1),
             from: from.iter().map(|premise| known[premise].clone()).collect(),
         };
-        let accepts = |steps: Vec<Step>| {
+        let accepts = |steps: Vec<Inference>| {
             logic.check(&Finding { claim: steps.last().unwrap().fact.clone(), steps, quotes: vec![] }).faults.is_empty()
         };
         let all: Vec<_> = rules.iter().enumerate().flat_map(|(at, rule)| instances(rule).map(move |(f, from)| (at, f, from))).collect();
@@ -119,7 +119,7 @@ proptest! {
 fn a_step_cannot_rest_on_itself_and_depth_is_limited() {
     let logic = Logic::read("s1: p(1)\ns2: p(?x) if p(?x)").unwrap();
     let guards = |fact: &str, from: Vec<String>| {
-        let steps = from.into_iter().map(|from| Step {
+        let steps = from.into_iter().map(|from| Inference {
             fact: fact.into(),
             rule: "s2".into(),
             from: vec![from],

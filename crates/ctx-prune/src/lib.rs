@@ -9,13 +9,13 @@
 //!
 //! fn main() -> Result<(), Box<dyn std::error::Error>> {
 //!     let mut engine = Engine::new("/project");
-//!     for turn in 0..30 {
+//!     for round in 0..30 {
 //!         if let Plan::Cut(cut) = engine.plan(&Request::default())? {
 //!             // Store the event with the conversation, so that a resumed run sends the same bytes.
 //!             engine.push(Step::Ledger(Event::Cut(cut)));
 //!         }
 //!         // Send `engine.packet()`. Then report the reply, and the results of its calls.
-//!         let id = format!("call-{turn}");
+//!         let id = format!("call-{round}");
 //!         let arguments = serde_json::json!({"command": "make test"});
 //!         let calls = vec![Call { id: id.clone(), tool: "bash".into(), arguments }];
 //!         let reply = Role::Reply(Box::new(Reply { calls, ..Reply::default() }));
@@ -32,7 +32,7 @@
 //! ```
 //!
 //! [`replay()`] runs the same engine over a recording, and [`check()`] judges any packet. With
-//! [`Engine::with`] and a [`Config`], a cut also replaces runs of old steps with [`Fold`]s, which
+//! [`Engine::with`] and a [`Config`], a cut also replaces runs of old rounds with [`Fold`]s, which
 //! saves far more. Its [`Profile`] describes the host, and its [`Tuning`] has the constants.
 
 mod check;
@@ -54,7 +54,7 @@ pub use conversation::{
     RecallError, Reply, Role, ToolResult, Usage, asked_by, asked_by_line, describe, each_string,
     files_shown, is_running, only_looks, polls, printed, reports_failure, tokens,
 };
-pub use cost::{Account, Bill, Meter, Pause, Pauses, Scoring, Spending, Wait};
+pub use cost::{Account, Bill, ClassifierUsage, Meter, Pause, Pauses, Spending, Wait};
 pub use edits::{
     CacheMark, Cut, Detail, Event, Fold, Form, Ledger, Marker, Outgoing, Pin, RequestMarks,
     STUB_PREFIX, Scored, Stub, Switches, Trigger, excerpt,
@@ -66,8 +66,8 @@ pub use models::{
 };
 pub use plan::{Plan, Refused, Request};
 pub use replay::{
-    Counted, Edit, Folding, Marking, Masking, Payer, Pricing, Replay, Replayed, Replayer,
-    RequestKey, Substitute, Tally, replay, without_cuts,
+    CountedRequests, Edit, Masking, Payer, Pricing, Replay, Replayed, ReplayedFold, ReplayedMark,
+    Replayer, RequestKey, Substitute, Tally, replay, without_cuts,
 };
-pub use selection::Standing;
+pub use selection::WhyWhole;
 pub use step::Step;

@@ -1,7 +1,7 @@
 //! What a host tells ctx. The engine and the vault are given the same steps.
 
 use ctx_core::FormatError;
-use ctx_egress::Mark;
+use ctx_egress::SecretSite;
 
 use crate::config::Profile;
 use crate::conversation::{Content, Conversation, Message, Position};
@@ -44,8 +44,9 @@ pub enum Step {
     },
     /// The user came back to this point from another branch. Only a vault reads it.
     Rewind,
-    /// A vault's marks were recorded. Only a vault reads them, and if it cannot, it screens nothing.
-    Marks(Result<Vec<Mark>, FormatError>),
+    /// The places of secrets that only the environment shows to be secrets. Only a vault reads
+    /// them. If they cannot be read, it refuses to screen, and so nothing is sent.
+    SecretSites(Result<Vec<SecretSite>, FormatError>),
 }
 
 impl Conversation {

@@ -15,7 +15,7 @@ use ctx_wire::{Body, Dialect, Messages, Provider};
 use serde_json::{Value, json};
 
 const SECRET: &str = concat!("k3Qz", "9vXw", "7bLp", "2mRd");
-const STEPS: usize = 40;
+const ROUNDS: usize = 40;
 
 fn main() -> Result<(), Box<dyn Error>> {
     // `Home::locate()` would use the user's own settings and store.
@@ -139,7 +139,7 @@ fn scripted_shell(arguments: &Value) -> String {
 /// Runs one test after another, recalls an early one, and then says that it is done.
 #[derive(Default)]
 struct ScriptedModel {
-    step: usize,
+    round: usize,
     last_request: String,
 }
 
@@ -154,17 +154,17 @@ impl ScriptedModel {
             "output_tokens": 20,
         });
         self.last_request = request.into();
-        self.step += 1;
+        self.round += 1;
 
-        let (name, input) = match self.step {
-            ..STEPS => ("bash", json!({"command": format!("make test-{}", self.step)})),
-            STEPS => (RECALL_TOOL, json!({"search": "test-3"})),
+        let (name, input) = match self.round {
+            ..ROUNDS => ("bash", json!({"command": format!("make test-{}", self.round)})),
+            ROUNDS => (RECALL_TOOL, json!({"search": "test-3"})),
             _ => {
                 let text = json!({"type": "text", "text": "They pass."});
                 return json!({"content": [text], "stop_reason": "end_turn", "usage": usage});
             }
         };
-        let id = format!("call-{}", self.step);
+        let id = format!("call-{}", self.round);
         let call = json!({"type": "tool_use", "id": id, "name": name, "input": input});
         json!({"content": [call], "stop_reason": "tool_use", "usage": usage})
     }

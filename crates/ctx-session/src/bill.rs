@@ -2,7 +2,7 @@
 
 use ctx_prune::{Engine, Meter, Reply};
 
-use crate::requests::Added;
+use crate::requests::FigureChange;
 
 /// An engine bills a request when it gets the reply, which a gateway sees only in the next request.
 #[derive(Default)]
@@ -10,7 +10,7 @@ pub(crate) struct RunningBill {
     /// The bill with an answer whose reply the engine does not have yet.
     ahead: Option<Meter>,
     /// The conversation's figures when an answer was last counted.
-    counted: Option<Added>,
+    counted: Option<FigureChange>,
 }
 
 impl RunningBill {
@@ -38,16 +38,16 @@ impl RunningBill {
 
     /// What has been added since the last call. A reply that turns out to have only recalled text
     /// makes this less than was expected, so it can be negative.
-    pub(crate) fn count(&mut self, engine: &Engine) -> Added {
+    pub(crate) fn count(&mut self, engine: &Engine) -> FigureChange {
         self.start_counting(engine);
         let now = totals(engine, self.meter(engine));
         now - self.counted.replace(now).unwrap_or_default()
     }
 }
 
-fn totals(engine: &Engine, meter: &Meter) -> Added {
+fn totals(engine: &Engine, meter: &Meter) -> FigureChange {
     let millionths = |dollars: f64| (dollars * 1e6) as i64;
-    Added {
+    FigureChange {
         bill: millionths(meter.with.bill.dollars),
         unpruned_bill: millionths(meter.without.bill.dollars),
         spared: meter.without.bill.tokens.cast_signed() - meter.with.bill.tokens.cast_signed(),

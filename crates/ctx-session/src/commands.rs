@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use ctx_egress::{Asked, PrintedSecret};
+use ctx_egress::{PrintRequest, PrintedSecret};
 use ctx_prune::{Block, Call, Message, Role, asked_by, asked_by_line, is_running, polls, printed};
 
 /// What hosts put around a command that the user ran themselves, and around its output.
@@ -15,11 +15,11 @@ const OUTPUT_TAGS: [(&str, &str); 2] =
 #[derive(Default)]
 pub(crate) struct Commands {
     /// Those of the latest reply, by the id of their call.
-    called: HashMap<String, Asked>,
+    called: HashMap<String, PrintRequest>,
     /// The last one that the host left running. Its output comes with a later call.
-    running: Option<Asked>,
+    running: Option<PrintRequest>,
     /// The user's own, whose output may be in the next message.
-    typed: Option<Asked>,
+    typed: Option<PrintRequest>,
 }
 
 impl Commands {
@@ -49,7 +49,7 @@ impl Commands {
     ) -> Vec<PrintedSecret> {
         let mut asked = self.called.remove(call_id).unwrap_or_default();
         // Where a host lists the calls that a script made, they say more than its text does.
-        let mut nested = Asked::default();
+        let mut nested = PrintRequest::default();
         for call in &result.nested_calls {
             nested.add(asked_by(call));
         }

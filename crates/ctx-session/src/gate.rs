@@ -1,7 +1,7 @@
 //! Screens what is about to leave: masks it, and asks the egress policy.
 
 use ctx_core::{Digest, Label, Trust};
-use ctx_egress::{Allowed, Author, Chain, Denial, Destination, Egress, Policy, is_loopback};
+use ctx_egress::{Allowed, Author, Chain, Denial, Destination, EgressRequest, Policy, is_loopback};
 use ctx_store::StoreError;
 use ctx_wire::Unreadable;
 
@@ -108,7 +108,7 @@ pub(crate) fn authorize(
     content: impl IntoIterator<Item = Digest>,
 ) -> Result<Allowed, Denial> {
     let content: Vec<_> = content.into_iter().map(|digest| (Label::default(), digest)).collect();
-    let egress = Egress {
+    let egress = EgressRequest {
         content: &content,
         purpose: PURPOSE,
         stated_by: Trust::Authority,

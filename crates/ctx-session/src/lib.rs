@@ -79,4 +79,4 @@ pub use pruning::{NoCut, PinError, Pinned, Reset};
 pub use recovery::Recovery;
 pub use secrets::{NoVault, Secrets};
 pub use session::Session;
-pub use steering::{Flips, may_name_users_command, refusal_of_command};
+pub use steering::{SwitchChanges, may_name_users_command, refusal_of_command};

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use ctx_core::text::{compact, counted};
-use ctx_egress::{Kind, Mark};
+use ctx_egress::{Kind, SecretSite};
 use ctx_prune::{Cut, Event, Refused, Step, Trigger};
 use ctx_store::UnmarkedRoute;
 
@@ -17,14 +17,14 @@ pub enum Record {
     /// A decision.
     Ledger(Event),
     /// Where the conversation holds secrets that only this process's environment shows.
-    Marks(Vec<Mark>),
+    SecretSites(Vec<SecretSite>),
 }
 
 impl From<Record> for Step {
     fn from(record: Record) -> Self {
         match record {
             Record::Ledger(event) => Self::Ledger(event),
-            Record::Marks(marks) => Self::Marks(Ok(marks)),
+            Record::SecretSites(sites) => Self::SecretSites(Ok(sites)),
         }
     }
 }
@@ -72,10 +72,10 @@ impl fmt::Display for CutNews {
     }
 }
 
-/// What `cut` leaves out, such as `folded 12 steps and cut 3 results`.
+/// What `cut` leaves out, such as `folded 12 rounds and cut 3 results`.
 pub(crate) fn what_goes(cut: &Cut) -> String {
-    let steps: usize = cut.folds.iter().map(|fold| fold.reference.steps as usize).sum();
-    let folded = (steps > 0).then(|| format!("folded {}", counted(steps, "step")));
+    let rounds: usize = cut.folds.iter().map(|fold| fold.reference.rounds as usize).sum();
+    let folded = (rounds > 0).then(|| format!("folded {}", counted(rounds, "round")));
     let stubbed =
         (!cut.stubs.is_empty()).then(|| format!("cut {}", counted(cut.stubs.len(), "result")));
     folded.into_iter().chain(stubbed).collect::<Vec<_>>().join(" and ")

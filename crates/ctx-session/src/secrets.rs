@@ -4,7 +4,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use ctx_core::FormatError;
-use ctx_egress::{Author, InvalidRule, Masker, PrintedSecret, Private, Shown, Tasks, Vault};
+use ctx_egress::{
+    Author, BackgroundTasks, InvalidRule, Masker, PrintedSecret, Private, ShownFiles, Vault,
+};
 use ctx_egress::{secrets_in_notebook, shows_notebook};
 use ctx_home::{Home, KeyError};
 use ctx_prune::{Block, Call, Config, Event, Masking, Message, Reply, Role, Step};
@@ -21,7 +23,7 @@ pub enum NoVault {
     #[error(transparent)]
     Rule(Arc<InvalidRule>),
     #[error(transparent)]
-    Marks(FormatError),
+    SecretSites(FormatError),
 }
 
 /// What the steps so far have shown to be private. A replay takes it as its [`Masking`].
@@ -34,9 +36,9 @@ pub struct Secrets {
     /// For each model, the one that its provider last named as answering.
     answering: HashMap<String, String>,
     /// Each call of the latest reply and the files that it may show, by its id.
-    calls: HashMap<String, (Call, Shown)>,
+    calls: HashMap<String, (Call, ShownFiles)>,
     commands: Commands,
-    tasks: Tasks,
+    tasks: BackgroundTasks,
 }
 
 impl Secrets {
@@ -97,7 +99,7 @@ impl Secrets {
             Some(named) => drop(self.answering.insert(reply.model.id.clone(), named)),
             None => drop(self.answering.remove(&reply.model.id)),
         }
-        self.observe_blocks(message, Author::Model, &Shown::default());
+        self.observe_blocks(message, Author::Model, &ShownFiles::default());
         self.calls.clear();
         self.commands.start(&reply.calls);
         reply.calls.iter().for_each(|call| self.observe_call(call));
@@ -108,7 +110,8 @@ impl Secrets {
         let shown = self.shown_by(call);
         // What it writes into a file is judged as that file will be when it is read.
         let is_one_file = ["path", "file_path"].iter().any(|key| call.arguments[key].is_string());
-        let written = Shown { files: shown.files.clone(), is_one_file, ..Shown::default() };
+        let written =
+            ShownFiles { files: shown.files.clone(), is_one_file, ..ShownFiles::default() };
         each_string(&call.arguments, &mut |text| {
             self.vault.observe_files(text.into(), Author::Model, written.clone())
         });
@@ -146,7 +149,7 @@ impl Secrets {
         &mut self,
         message: &Message,
         mut secrets: Vec<PrintedSecret>,
-        shown: &Shown,
+        shown: &ShownFiles,
     ) {
         let whole = message.content.text();
         if shows_notebook(whole) {
@@ -157,13 +160,13 @@ impl Secrets {
                 self.vault.note_printed(&secrets, text);
             }
         }
-        // Stubs, digests, recalls and some formats have the blocks as one text.
+        // Stubs, recaps, recalls and some formats have the blocks as one text.
         self.vault.note_printed(&secrets, whole);
         self.observe_blocks(message, Author::Other, shown);
     }
 
     /// A request carries each block as a string of its own, so that is how the vault must know them.
-    fn observe_blocks(&mut self, message: &Message, author: Author, shown: &Shown) {
+    fn observe_blocks(&mut self, message: &Message, author: Author, shown: &ShownFiles) {
         for block in message.content.blocks() {
             if let Block::Text(text) | Block::Reasoning(text) = block {
                 self.vault.observe_files(text.into(), author, shown.clone());
@@ -171,7 +174,7 @@ impl Secrets {
         }
     }
 
-    fn shown_by(&self, call: &Call) -> Shown {
+    fn shown_by(&self, call: &Call) -> ShownFiles {
         files_shown(call, &self.config.cwd, &self.config.profile)
     }
 }
@@ -184,9 +187,9 @@ impl Masking for Secrets {
                 Role::Result(result) => self.observe_result(message, &result.call_id),
                 Role::Host | Role::User => {
                     let secrets = self.commands.secrets_in_message(message);
-                    self.observe_output(message, secrets, &Shown::default());
+                    self.observe_output(message, secrets, &ShownFiles::default());
                 }
-                _ => self.observe_blocks(message, Author::Other, &Shown::default()),
+                _ => self.observe_blocks(message, Author::Other, &ShownFiles::default()),
             },
             Step::Aside { text, is_sent: true } => self.vault.observe(text.clone(), Author::Other),
             Step::Aside { text, is_sent: false } => self.vault.learn_from(text, Author::Other),
@@ -201,8 +204,10 @@ impl Masking for Secrets {
                 texts.for_each(|text| self.vault.observe(text.clone(), Author::Other));
             }
             Step::Rewind | Step::Ledger(Event::Release { .. }) => self.vault.history_changed(),
-            Step::Marks(Ok(marks)) => marks.iter().for_each(|mark| self.vault.observe_mark(mark)),
-            Step::Marks(Err(error)) => self.fault = Some(NoVault::Marks(error.clone())),
+            Step::SecretSites(Ok(sites)) => {
+                sites.iter().for_each(|site| self.vault.observe_site(site))
+            }
+            Step::SecretSites(Err(error)) => self.fault = Some(NoVault::SecretSites(error.clone())),
             // A request that failed may be one that ctx refused, so it is no proof of sending.
             Step::Touch { .. } | Step::HostEdit { .. } | Step::Ledger(_) => {}
         }

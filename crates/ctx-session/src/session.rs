@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use ctx_classify::ClassifierReply;
 use ctx_core::Digest;
 use ctx_egress::{Allowed, Author, Kind, Vault};
-use ctx_home::{Home, ProjectRules, SettingsError, Watch};
+use ctx_home::{Home, ProjectRules, SettingsError, SettingsWatch};
 use ctx_prune::{
     CacheMark, Call, Config, Conversation, Cut, Engine, Event, Masking, Message, Meter, Payment,
     Pin, Query, RecallError, Reply, RequestMarks, Role, Step, Switches,
@@ -23,7 +23,9 @@ use crate::outbox::{Notice, Outbox, Record};
 use crate::preferences::{never_cut, overrides, tuned};
 use crate::pruning::{NoCut, PinError, Pinned, Pruner, Reset, Wish};
 use crate::recovery::{Recovery, Retries};
-use crate::requests::{Added, Gap, RequestEnd, RequestLog, SentRequest, SoFar, Ticket};
+use crate::requests::{
+    FigureChange, Gap, RequestEnd, RequestLog, RunningTotals, SentRequest, Ticket,
+};
 use crate::restore::{self, Blocked, Decision, HostTools, ValueSource};
 use crate::secrets::Secrets;
 
@@ -35,7 +37,7 @@ pub struct Session {
     scorer: Scorer,
     log: RequestLog,
     /// What answers have added to the bill, until the log has it.
-    unlogged: Option<Added>,
+    unlogged: Option<FigureChange>,
     /// Why the latest request got no cut, until the log has that.
     obstacle: Option<Obstacle>,
     outbox: Outbox,
@@ -46,7 +48,7 @@ pub struct Session {
 /// What every decision reads.
 struct State {
     home: Home,
-    settings: Watch,
+    settings: SettingsWatch,
     host: HostState,
     engine: Engine,
     secrets: Secrets,
@@ -56,7 +58,7 @@ struct State {
 
 impl State {
     fn new(home: Home, config: Config, restarts: u32) -> Self {
-        let mut settings = Watch::new(home.clone());
+        let mut settings = SettingsWatch::new(home.clone());
         settings.refresh(config.cwd.as_ref());
         let secrets = Secrets::of_user(&home, &settings.settings().mask, config.clone());
         let tuning = tuned(config.tuning, settings.settings());
@@ -82,9 +84,9 @@ impl State {
         Pruner { engine, host, masker: secrets.masker(), halt: self.halt() }
     }
 
-    fn so_far(&self, obstacle: Option<Obstacle>) -> SoFar {
+    fn so_far(&self, obstacle: Option<Obstacle>) -> RunningTotals {
         let (meter, millionths) = (self.engine.meter(), |dollars: f64| (dollars * 1e6) as u64);
-        SoFar {
+        RunningTotals {
             agent: self.host.name.into(),
             bill: millionths(meter.with.bill.dollars),
             unpruned_bill: millionths(meter.without.bill.dollars),
@@ -192,8 +194,8 @@ impl Session {
     /// Records what a resumed session would need, and takes in a classifier's answer if it is there.
     /// Call it whenever the conversation comes to rest.
     pub fn catch_up(&mut self) {
-        let marks = self.state.secrets.vault.new_marks();
-        self.outbox.records.extend((!marks.is_empty()).then_some(Record::Marks(marks)));
+        let sites = self.state.secrets.vault.new_sites();
+        self.outbox.records.extend((!sites.is_empty()).then_some(Record::SecretSites(sites)));
         self.collect_scores(None);
     }
 
@@ -510,7 +512,7 @@ impl Session {
     }
 
     /// What has been noted so, and is not yet in the end of a request.
-    pub fn take_added(&mut self) -> Added {
+    pub fn take_added(&mut self) -> FigureChange {
         self.unlogged.take().unwrap_or_default()
     }
 

@@ -61,14 +61,14 @@ fn priced(cost: f64, model: &Model) -> String {
 
 /// Which switches to put on (`true`) or off. The others stay as they are.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Flips {
+pub struct SwitchChanges {
     /// That for cuts.
     pub cuts: Option<bool>,
     /// That for masking.
     pub masking: Option<bool>,
 }
 
-impl Flips {
+impl SwitchChanges {
     /// `switches`, with these flipped.
     pub fn applied_to(self, switches: Switches) -> Switches {
         Switches {
@@ -78,7 +78,7 @@ impl Flips {
     }
 }
 
-impl fmt::Display for Flips {
+impl fmt::Display for SwitchChanges {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const CUTS_OFF: &str =
             "Cuts are off for this conversation. Earlier ones stay until a reset.";
@@ -112,7 +112,7 @@ impl Session {
     }
 
     /// Flips switches for this conversation, and says how they are then.
-    pub fn switch(&mut self, flips: Flips) -> String {
+    pub fn switch(&mut self, flips: SwitchChanges) -> String {
         self.record_switches(flips.applied_to(self.engine().ledger().switches()));
         let mut text = flips.to_string();
         if let Some(halt) = self.halt_beside_switches().filter(|_| flips.cuts == Some(true)) {

@@ -220,7 +220,7 @@ fn a_script_shows_the_same_however_it_prints_the_result() {
                 let mut talk = Talk::new();
                 let sent = talk.call("exec", json!(script), &[SCRIPT_HEADER, &printed]);
                 assert_eq!(talk.values(&sent), [value], "{script}: {sent}");
-                // A digest or a recall has the blocks as one text.
+                // A recap or a recall has the blocks as one text.
                 let whole = format!("{SCRIPT_HEADER}\n{printed}");
                 assert!(talk.session.vault().masker().mask(&whole).text.contains(STAND_IN_PREFIX));
             }

@@ -162,7 +162,8 @@ fn a_log_that_has_only_running_totals_is_summed_up_by_their_growth() {
     let mut log = machine.writer();
     // The fourth request follows a rewind.
     for (at, unpruned_bill) in (1..).zip([0, 10, 30, 10, 14]) {
-        let so_far = SoFar { bill: unpruned_bill / 2, unpruned_bill, ..SoFar::default() };
+        let so_far =
+            RunningTotals { bill: unpruned_bill / 2, unpruned_bill, ..RunningTotals::default() };
         log.sent(SentRequest { so_far: Some(so_far.into()), ..request(at) }).1.unwrap();
     }
     let added = used_since(&Home::at(machine.0.path()), 0).unwrap()[0].hours[&0].added;

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use ctx_core::Digest;
-use ctx_egress::Mark;
+use ctx_egress::SecretSite;
 use ctx_home::ProjectRules;
 use ctx_prune::{Event, Usage};
-use ctx_wire::Terms;
+use ctx_wire::RequestOptions;
 use serde::{Deserialize, Serialize};
 
 /// Where a conversation is.
@@ -50,7 +50,8 @@ pub enum Entry {
     /// A decision on what is sent.
     Ledger(Event),
     /// Where it holds secrets that only an environment has shown.
-    Marks(Vec<Mark>),
+    #[serde(rename = "marks")]
+    SecretSites(Vec<SecretSite>),
     /// The user lets any call have the value of this stand-in or variable.
     Granted(String),
     /// The rules of the projects that it has been in. They hold from here on, wherever it goes.
@@ -79,7 +80,7 @@ pub struct Answer {
     pub answered_by: Option<String>,
     /// What the request settled about its model.
     #[serde(flatten)]
-    pub terms: Terms,
+    pub terms: RequestOptions,
     /// The digest of its system prompt, its tools and the settings that the cache depends on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub settings: Option<Digest>,

@@ -21,7 +21,7 @@ use crate::workspace::{Workspace, end_of};
 /// Each batch is larger than the newest history that ctx keeps whole.
 const FILES_IN_BATCH: usize = 6;
 const LINES_IN_FILE: usize = 200;
-/// The line of the first file that is asked for. No digest quotes the middle of a file.
+/// The line of the first file that is asked for. No recap quotes the middle of a file.
 const ASKED_LINE: usize = 117;
 /// The first prompt is in the stable part, and must be long enough for a hit of the mark to show.
 const LINES_OF_BACKGROUND: usize = 500;

@@ -10,8 +10,8 @@ pub enum Edit {
     Replace(String),
     /// A result that the host gave as an error is sent as a success, with this text.
     Answer(String),
-    /// This digest is sent in its place.
-    Digest(String),
+    /// This recap is sent in its place.
+    Recap(String),
     /// It is not sent.
     LeaveOut,
     /// The piece stays, and the reasoning that came with it does not.
@@ -28,6 +28,6 @@ impl Edit {
 
     /// Whether the piece is no longer in the request.
     pub fn removes_piece(&self) -> bool {
-        matches!(self, Self::Digest(_) | Self::LeaveOut)
+        matches!(self, Self::Recap(_) | Self::LeaveOut)
     }
 }

@@ -11,7 +11,7 @@ const US_ONLY: f64 = 1.1;
 
 /// What one request has used.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Used {
+pub struct ReportedUsage {
     /// The prompt of its last pass, which is the size of the context, and all of its output.
     pub usage: Usage,
     /// The tokens of that prompt that were written to the cache for its short lifetime.
@@ -24,7 +24,7 @@ pub struct Used {
     pub price_multiple: f64,
 }
 
-impl Used {
+impl ReportedUsage {
     /// Reads the `usage` object of an answer from `model`.
     pub fn of(usage: &Value, model: &str) -> Self {
         let passes = usage["iterations"].as_array().map_or(&[][..], Vec::as_slice);
@@ -76,7 +76,7 @@ fn is_own_pass(pass: &Value) -> bool {
 }
 
 fn charge_for_pass(pass: &Value, model: &str, price_multiple: f64) -> f64 {
-    let mut used = Used::of_one_pass(pass);
+    let mut used = ReportedUsage::of_one_pass(pass);
     if is_own_pass(pass) {
         // The output of these is in the request's own count.
         used.usage.output = 0;
@@ -108,7 +108,7 @@ mod tests {
         advisor["model"] = "claude-opus-4-6".into();
         let passes = [pass("message", 1_000), advisor, pass("message", 1_100)];
         let usage = json!({"input_tokens": 2_100, "output_tokens": 20, "iterations": passes});
-        let used = Used::of(&usage, "claude-sonnet-4-5");
+        let used = ReportedUsage::of(&usage, "claude-sonnet-4-5");
         assert_eq!(used.usage, Usage { prompt: 1_100, cached: 0, output: 20 });
         let millionths = used.charge(&ListPrices::of("claude-sonnet-4-5")) * 1e6;
         let expected = 2_100.0 * 3.0 + 20.0 * 15.0 + 1_000.0 * 5.0 + 10.0 * 25.0;
@@ -118,8 +118,9 @@ mod tests {
     #[test]
     fn fast_mode_costs_double() {
         let prices = ListPrices::of("claude-opus-4-8");
-        let charge =
-            |speed| Used::of(&json!({"input_tokens": 1_000, "speed": speed}), "").charge(&prices);
+        let charge = |speed| {
+            ReportedUsage::of(&json!({"input_tokens": 1_000, "speed": speed}), "").charge(&prices)
+        };
         assert!((charge("fast") / charge("standard") - 2.0).abs() < 1e-9);
     }
 }

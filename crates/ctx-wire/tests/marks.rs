@@ -4,15 +4,15 @@ use ctx_prune::RequestMarks;
 use ctx_wire::{Body, CacheMarker, Format, Messages, Responses};
 use serde_json::{Value, json};
 
-const DIGEST: &str = "[ctx omitted 2 steps of yours. ref=f0000002]";
+const RECAP: &str = "[ctx omitted 2 rounds of yours. ref=f0000002]";
 
 fn marked(
     format: &dyn Format,
     request: &Value,
-    after_turns: &[usize],
+    after_rounds: &[usize],
     is_for_an_hour: bool,
 ) -> Option<Value> {
-    let marks = RequestMarks { after_turns: after_turns.into(), turns: 3, is_for_an_hour };
+    let marks = RequestMarks { after_rounds: after_rounds.into(), rounds: 3, is_for_an_hour };
     let json = request.to_string();
     let marked = CacheMarker::default().mark(format, &Body::parse(format, &json).unwrap(), &marks);
     marked.map(|json| json.parse().unwrap())
@@ -26,14 +26,14 @@ fn text(text: &str, lifetime: Option<&str>) -> Value {
     block
 }
 
-/// A prompt, two digests and a reply, with the host's three marks.
+/// A prompt, two recaps and a reply, with the host's three marks.
 fn to_anthropic(lifetime: Option<&str>) -> Value {
     json!({
         "tools": [{"name": "look", "input_schema": {"properties": {"cache_control": {}}}}],
         "system": [text("identity", lifetime), text("system", lifetime)],
         "messages": [
             {"role": "user", "content": "prompt"},
-            {"role": "user", "content": [text(DIGEST, None), text(DIGEST, None)]},
+            {"role": "user", "content": [text(RECAP, None), text(RECAP, None)]},
             {"role": "system", "content": [text("note", None)]},
             {"role": "assistant", "content": [{"type": "thinking"}, text("reply", None)]},
             {"role": "user", "content": [text("last", lifetime)]},
@@ -56,7 +56,7 @@ fn marks_of(request: &Value) -> String {
 
 #[test]
 fn anthropics_marks_are_four_at_most_with_the_longer_first_and_none_shortened() {
-    for (hosts, after_turns, is_for_an_hour, expected) in [
+    for (hosts, after_rounds, is_for_an_hour, expected) in [
         ("5m", &[2][..], false, "iden 5m, syst 5m, [ctx 5m, last 5m"),
         ("5m", &[2], true, "iden 1h, syst 1h, [ctx 1h, last 5m"),
         ("5m", &[], true, "iden 1h, syst 1h, last 5m"),
@@ -64,7 +64,7 @@ fn anthropics_marks_are_four_at_most_with_the_longer_first_and_none_shortened() 
         ("1h", &[2], false, "iden 1h, syst 1h, [ctx 1h, last 1h"),
     ] {
         let request = to_anthropic(Some(hosts));
-        let sent = marked(&Messages, &request, after_turns, is_for_an_hour).unwrap();
+        let sent = marked(&Messages, &request, after_rounds, is_for_an_hour).unwrap();
         assert_eq!((marks_of(&sent).as_str(), &sent["tools"]), (expected, &request["tools"]));
     }
 }
@@ -93,7 +93,7 @@ fn openais_breakpoints_go_on_the_last_part_of_a_message_or_an_output() {
     let call = json!({"type": "function_call", "call_id": "a", "name": "look", "arguments": "{}"});
     let output = json!({"type": "function_call_output", "call_id": "a", "output": "plain"});
     let input =
-        [said("prompt"), said(DIGEST), json!({"type": "reasoning"}), call.clone(), output, call];
+        [said("prompt"), said(RECAP), json!({"type": "reasoning"}), call.clone(), output, call];
     let mut expected = json!({"input": input});
     let sent = marked(&Responses, &expected, &[1, 2], false).unwrap();
     expected["input"][4]["output"] = json!([{"type": "input_text", "text": "plain", "prompt_cache_breakpoint": {"mode": "explicit"}}]);

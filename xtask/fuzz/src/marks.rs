@@ -16,10 +16,10 @@ fn count_marked(format: &'static dyn Format, requests: &str) -> usize {
     let mut marker = CacheMarker::default();
     let mut count = 0;
     for body in requests.lines().filter_map(|line| Body::parse(format, line).ok()) {
-        for after_turns in [vec![], vec![0], vec![1], vec![1, 2]] {
+        for after_rounds in [vec![], vec![0], vec![1], vec![1, 2]] {
             for is_for_an_hour in [false, true] {
-                let after_turns = after_turns.clone();
-                let marks = RequestMarks { after_turns, turns: 1, is_for_an_hour };
+                let after_rounds = after_rounds.clone();
+                let marks = RequestMarks { after_rounds, rounds: 1, is_for_an_hour };
                 let marked = marker.mark(format, &body, &marks);
                 assert_eq!(marked, CacheMarker::default().mark(format, &body, &marks));
                 if let Some(json) = marked {

@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use self::tools::Tools;
 use crate::shell::run;
 
-enum Step<'a> {
+enum Check<'a> {
     Run(&'a dyn Fn() -> Result<()>),
     NotRun(&'static str),
 }
@@ -20,27 +20,27 @@ enum Step<'a> {
 pub(crate) fn check(offline: bool) -> Result<()> {
     let tools = Tools::get()?;
     let advisories = || deny(&tools, "advisories");
-    let advisories = if offline { Step::NotRun("--offline") } else { Step::Run(&advisories) };
+    let advisories = if offline { Check::NotRun("--offline") } else { Check::Run(&advisories) };
     // The steps that take seconds come first, so that their faults show at once.
     let steps = [
-        ("licences, sources, bans", Step::Run(&|| deny(&tools, "licenses sources bans"))),
+        ("licences, sources, bans", Check::Run(&|| deny(&tools, "licenses sources bans"))),
         ("advisories", advisories),
-        ("workflows", Step::Run(&|| run(Command::new(&tools.actionlint).args(workflows()?)))),
-        ("format, lints, tests, docs", Step::Run(&crate::checks::check)),
-        ("tests in real Pi", Step::Run(&|| crate::pi::test(None, true))),
-        ("tests in Claude Code and Codex", Step::Run(&|| crate::offline::test(None))),
-        ("pages in Chromium", Step::Run(&crate::checks::browser)),
-        ("installed from crates", Step::Run(&packages::from_crates)),
-        ("installed from git", Step::Run(&packages::from_git)),
-        ("installed from npm packages", Step::Run(&packages::from_npm)),
-        ("libraries used singly", Step::Run(&|| outside::check(None))),
+        ("workflows", Check::Run(&|| run(Command::new(&tools.actionlint).args(workflows()?)))),
+        ("format, lints, tests, docs", Check::Run(&crate::checks::check)),
+        ("tests in real Pi", Check::Run(&|| crate::pi::test(None, true))),
+        ("tests in Claude Code and Codex", Check::Run(&|| crate::offline::test(None))),
+        ("pages in Chromium", Check::Run(&crate::checks::browser)),
+        ("installed from crates", Check::Run(&packages::from_crates)),
+        ("installed from git", Check::Run(&packages::from_git)),
+        ("installed from npm packages", Check::Run(&packages::from_npm)),
+        ("libraries used singly", Check::Run(&|| outside::check(None))),
     ];
     let (mut rows, mut failures) = (Vec::new(), 0);
     for (name, step) in steps {
         let start = Instant::now();
         let (state, detail) = match step {
-            Step::NotRun(why) => ("not run", why.into()),
-            Step::Run(step) => match step() {
+            Check::NotRun(why) => ("not run", why.into()),
+            Check::Run(step) => match step() {
                 Ok(()) => ("passed", format!("{} s", start.elapsed().as_secs())),
                 Err(error) => {
                     failures += 1;

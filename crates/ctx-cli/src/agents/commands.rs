@@ -4,10 +4,10 @@ use std::io::IsTerminal;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Parser, Subcommand};
-use ctx_gateway::hooks::Typed;
+use ctx_gateway::hooks::TypedCommand;
 use ctx_home::Home;
 use ctx_logs::Host;
-use ctx_session::Flips;
+use ctx_session::SwitchChanges;
 use ctx_session::snapshot::Figures;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -43,7 +43,7 @@ enum InAgentCommand {
     /// Show the summary, as with no command
     #[command(alias = "status")]
     Show {
-        /// List every result and digest
+        /// List every result and recap
         #[arg(long)]
         all: bool,
     },
@@ -73,7 +73,7 @@ impl Steering {
         }
     }
 
-    fn flips(&self) -> Option<Flips> {
+    fn flips(&self) -> Option<SwitchChanges> {
         match self {
             Self::Off(args) => Some(args.flips()),
             Self::On(args) => Some(args.flips()),
@@ -134,12 +134,12 @@ pub(crate) fn run_in_shell(command: &Steering) -> Result<Outcome> {
 }
 
 /// What the user sees for a command that they have `typed` into their agent.
-pub(super) fn run_in_agent(home: &Home, typed: &Typed) -> String {
+pub(super) fn run_in_agent(home: &Home, typed: &TypedCommand) -> String {
     let text = try_in_agent(home, typed).unwrap_or_else(|error| format!("{error:#}"));
     plain_lines(&text).trim_end().into()
 }
 
-fn try_in_agent(home: &Home, typed: &Typed) -> Result<String> {
+fn try_in_agent(home: &Home, typed: &TypedCommand) -> Result<String> {
     let words = shlex::split(&typed.words).context("a quote is not closed")?;
     let name = typed.agent.own_command();
     let parser = <InAgent as clap::CommandFactory>::command().name(name).bin_name(name);

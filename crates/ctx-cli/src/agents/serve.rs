@@ -3,7 +3,7 @@
 use std::io;
 
 use anyhow::{Context, Result};
-use ctx_gateway::mcp::{Keeper, Recaller};
+use ctx_gateway::mcp::{GatewayRestarter, Recaller};
 use ctx_gateway::{Address, READY, Server, hooks};
 use ctx_home::Home;
 
@@ -64,7 +64,7 @@ pub(crate) fn gateway(args: &GatewayArgs) -> Result<Outcome> {
 pub(crate) fn hook(args: &HookArgs) -> Result<Outcome> {
     let (home, ctx) = (Home::locate()?, own_program()?);
     let event = ctx_wire::json::parse(&crate::input::text(None, MAX_EVENT_BYTES)?.1)?;
-    let typed = hooks::Typed::in_event(args.agent.agent(), &event);
+    let typed = hooks::TypedCommand::in_event(args.agent.agent(), &event);
     let shown = typed.map(|typed| commands::run_in_agent(&home, &typed));
     let answer = match args.agent {
         Routed::Claude if shown.is_some() => serde_json::json!({"text": shown}),
@@ -89,7 +89,8 @@ pub(crate) fn hook(args: &HookArgs) -> Result<Outcome> {
 
 pub(crate) fn mcp(args: &McpArgs) -> Result<Outcome> {
     let (home, ctx) = (Home::locate()?, own_program()?);
-    let obstacle = args.gateway.as_ref().and_then(|name| Keeper::start(&home, ctx, name).err());
+    let obstacle =
+        args.gateway.as_ref().and_then(|name| GatewayRestarter::start(&home, ctx, name).err());
     let recaller = Recaller { home: &home, gateway: args.gateway.as_deref() };
     // Standard output is not locked, since the keeper writes to it too.
     ctx_gateway::mcp::serve(&recaller, obstacle.as_deref(), io::stdin().lock(), io::stdout())?;

@@ -5,7 +5,7 @@ use std::fmt::Write as _;
 use anyhow::Result;
 use clap::ValueEnum;
 use ctx_gateway::{Health, PlanUse};
-use ctx_home::{Home, Watch, install};
+use ctx_home::{Home, SettingsWatch, install};
 use ctx_store::Store;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -58,7 +58,7 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
     let (store, now) = (Store::at(&home), now_ms());
     let week = Period::read(&home, now - WEEK, Grouping::Agent)?;
     let period = Period::read(&home, args.since.unwrap_or(now - WEEK), args.by)?;
-    let mut settings = Watch::new(home.clone());
+    let mut settings = SettingsWatch::new(home.clone());
     settings.refresh(&std::env::current_dir()?);
     let row = |agent: &Agent| {
         let mut health =

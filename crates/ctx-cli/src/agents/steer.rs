@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use ctx_home::Home;
 use ctx_prune::Pin;
-use ctx_session::{Flips, Reset, Session};
+use ctx_session::{Reset, Session, SwitchChanges};
 use ctx_store::Store;
 
 use crate::pick::{Picked, Which};
@@ -92,23 +92,23 @@ pub(super) fn cut(picked: &mut Picked) -> Result<(String, bool)> {
 }
 
 impl OffArgs {
-    pub(super) fn flips(&self) -> Flips {
+    pub(super) fn flips(&self) -> SwitchChanges {
         flips(&self.what, false)
     }
 }
 
 impl OnArgs {
-    pub(super) fn flips(&self) -> Flips {
+    pub(super) fn flips(&self) -> SwitchChanges {
         flips(&self.what, true)
     }
 }
 
-fn flips(named: &[Switch], is_on: bool) -> Flips {
+fn flips(named: &[Switch], is_on: bool) -> SwitchChanges {
     let flip = |switch| named.contains(&switch).then_some(is_on);
-    Flips { cuts: flip(Switch::Cuts), masking: flip(Switch::Masking) }
+    SwitchChanges { cuts: flip(Switch::Cuts), masking: flip(Switch::Masking) }
 }
 
-pub(super) fn switch(flips: Flips, picked: &mut Picked) -> Result<String> {
+pub(super) fn switch(flips: SwitchChanges, picked: &mut Picked) -> Result<String> {
     let text = picked.steerable()?.change(|session| session.switch(flips))?;
     // Switches that are still waiting would undo these at the next request.
     Store::at(picked.session().home()).set_early_switches(&picked.name(), None)?;
@@ -116,7 +116,7 @@ pub(super) fn switch(flips: Flips, picked: &mut Picked) -> Result<String> {
 }
 
 /// The same for the conversation called `name`, of which the store has no record.
-pub(super) fn switch_early(flips: Flips, home: &Home, name: &str) -> Result<String> {
+pub(super) fn switch_early(flips: SwitchChanges, home: &Home, name: &str) -> Result<String> {
     let store = Store::at(home);
     let switches = flips.applied_to(store.early_switches(name)?.unwrap_or_default());
     store.set_early_switches(name, Some(switches))?;

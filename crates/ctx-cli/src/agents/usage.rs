@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use anyhow::Result;
 use ctx_home::Home;
 use ctx_logs::Host;
-use ctx_session::requests::{self, ConversationUse, Used};
+use ctx_session::requests::{self, ConversationUse, UsageTotals};
 use ctx_session::{Obstacle, project_of};
 use ctx_store::Store;
 use schemars::JsonSchema;
@@ -78,10 +78,18 @@ pub(super) struct Period {
 const DAY: i64 = 24 * 3_600_000;
 const UNKNOWN: &str = "unknown";
 
-impl From<Used> for Usage {
-    fn from(used: Used) -> Self {
-        let Used { requests, prompt, cached, output, masked, on_subscription, obstacles, added } =
-            used;
+impl From<UsageTotals> for Usage {
+    fn from(used: UsageTotals) -> Self {
+        let UsageTotals {
+            requests,
+            prompt,
+            cached,
+            output,
+            masked,
+            on_subscription,
+            obstacles,
+            added,
+        } = used;
         let count = |count: i64| count.try_into().unwrap_or(0);
         Self {
             requests,
@@ -107,7 +115,8 @@ impl Period {
         let needs_projects = matches!(by, Grouping::Conversation | Grouping::Project);
         let projects = if needs_projects { projects_since(home, since) } else { HashMap::new() };
         let project = |name: &str| projects.get(name).map_or(UNKNOWN, String::as_str).to_owned();
-        let (mut sums, mut total) = (BTreeMap::<String, Used>::new(), Used::default());
+        let (mut sums, mut total) =
+            (BTreeMap::<String, UsageTotals>::new(), UsageTotals::default());
         for ConversationUse { id, latest, hours } in conversations {
             let name = format!("{}.{id}", latest.agent);
             for (hour, used) in hours {
@@ -121,7 +130,7 @@ impl Period {
                 *sums.entry(key).or_default() += used;
             }
         }
-        let group = |(key, used): (String, Used)| match key.split_once('.') {
+        let group = |(key, used): (String, UsageTotals)| match key.split_once('.') {
             Some((agent, id)) if by == Grouping::Conversation => Group {
                 name: id.into(),
                 agent: agent.parse().ok(),

@@ -7,7 +7,7 @@ use anyhow::Result;
 use ctx_core::text::{compact, counted};
 use ctx_core::{Priority, Reason, Ref};
 use ctx_home::Home;
-use ctx_packet::{Entry, Manifest, Omitted, Part, Placing};
+use ctx_packet::{Entry, Manifest, Omitted, Part, Placement};
 use ctx_packet_store::{PacketFolder, Residual};
 use ctx_proof::{LOGIC, Unmapped};
 use schemars::JsonSchema;
@@ -162,7 +162,7 @@ fn lines(part: &Part) -> String {
 
 /// Where it ranked and why, and how its text was got.
 fn remarks(entry: &Entry) -> String {
-    let ranked = entry.placing.as_ref().map(|Placing { rank, reasons }| {
+    let ranked = entry.placing.as_ref().map(|Placement { rank, reasons }| {
         let because = [
             (!reasons.words.is_empty()).then(|| format!("has {}", reasons.words.join(", "))),
             reasons.in_path.then(|| "its path matches".into()),

@@ -4,7 +4,9 @@ use std::fmt::Write as _;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use ctx_evidence::{Desk, NamedTest, Notes, OutputFolder, Report, Run, Standing, Summary, Verdict};
+use ctx_evidence::{
+    CriterionState, Desk, NamedTest, Notes, OutputFolder, Report, Run, Summary, Verdict,
+};
 use ctx_review::coverage::Stamp;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -104,7 +106,7 @@ pub(super) fn seal(
 
 fn say(bundle: &Path, report: &Report, last: &str) -> Result<Reply> {
     let mut text = String::new();
-    for Standing { criterion, passed, reason, .. } in &report.criteria {
+    for CriterionState { criterion, passed, reason, .. } in &report.criteria {
         let (state, what) = (if *passed { "met" } else { "not met" }, plain(&criterion.text));
         writeln!(
             text,

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use base64::Engine as _;
 use ctx_core::text::{compact, counted};
-use ctx_evidence::{Attachment, Evidence, Outcome, Report, Source, Standing, Test, Verdict};
+use ctx_evidence::{Attachment, CriterionState, Evidence, Outcome, Report, Source, Test, Verdict};
 use maud::{Markup, html};
 
 use crate::page::{facts, list, page};
@@ -69,7 +69,7 @@ pub(super) fn render(report: &Report, bundle: &Path) -> String {
     page("ctx evidence", &body)
 }
 
-fn criterion(Standing { criterion, passed, reason, .. }: &Standing) -> Markup {
+fn criterion(CriterionState { criterion, passed, reason, .. }: &CriterionState) -> Markup {
     html! { tr {
         td.name { code { (criterion.id) } " " span.tag { (criterion.kind) } }
         td { (criterion.text) br; span.muted { (reason) } }

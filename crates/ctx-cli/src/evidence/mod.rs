@@ -30,14 +30,14 @@ use crate::output::{self, Outcome};
 )]
 pub(crate) struct Args {
     #[command(subcommand)]
-    step: Step,
+    step: Action,
     /// Print JSON
     #[arg(long, global = true)]
     json: bool,
 }
 
 #[derive(Subcommand)]
-enum Step {
+enum Action {
     /// Run the repository's own checks, and write the bundle. It exits with 0 only for VERIFIED
     #[command(after_help = check::EXAMPLE)]
     Check(check::Args),
@@ -59,15 +59,15 @@ enum Step {
 pub(crate) fn run(args: Args) -> Result<Outcome> {
     let desk = &mut desk::open()?;
     let reply = match args.step {
-        Step::Check(args) => check::run(desk, &args),
-        Step::Start(args) => start::run(desk, args),
-        Step::Run(args) => take::run(desk, args),
-        Step::Attach(args) => take::attach(desk, &args),
-        Step::Judge(args) => judge::run(desk, &args),
-        Step::Status => finish::status(desk),
-        Step::Finish(args) => finish::run(desk, args),
-        Step::Discard => discard::run(desk),
-        Step::Tool(args) => return tool::run(desk, &args),
+        Action::Check(args) => check::run(desk, &args),
+        Action::Start(args) => start::run(desk, args),
+        Action::Run(args) => take::run(desk, args),
+        Action::Attach(args) => take::attach(desk, &args),
+        Action::Judge(args) => judge::run(desk, &args),
+        Action::Status => finish::status(desk),
+        Action::Finish(args) => finish::run(desk, args),
+        Action::Discard => discard::run(desk),
+        Action::Tool(args) => return tool::run(desk, &args),
     }?;
     if args.json { output::json(&reply.json) } else { output::styled(&reply.text) }?;
     Ok(reply.outcome)

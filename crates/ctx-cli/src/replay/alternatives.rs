@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use ctx_core::text::counted;
-use ctx_logs::{Host, Routed};
+use ctx_logs::{Host, ProviderFacts};
 use ctx_prune::{Access, ListPrices};
 
 use super::figures::{Figures, LEAST_CHANGE, change};
@@ -54,7 +54,8 @@ pub(super) fn other_prices(logs: &[&LogReport]) -> Option<String> {
     let mut options = BTreeSet::new();
     for host in Host::ALL {
         // Pi has no default model of its own.
-        let Routed { default_model, provider, .. } = host.routed().or(Host::Claude.routed())?;
+        let ProviderFacts { default_model, provider, .. } =
+            host.routed().or(Host::Claude.routed())?;
         let usual =
             ListPrices::of(default_model).model(provider.name(), Access::default()).tariff.read;
         for _ in logs.iter().filter(|log| log.host == host && (log.read_price - usual).abs() > 1e-3)

@@ -2,7 +2,7 @@
 
 use ctx_classify::Ollama;
 use ctx_core::text::{compact, counted, dollars};
-use ctx_prune::Scoring;
+use ctx_prune::ClassifierUsage;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -17,13 +17,13 @@ pub(super) struct Comparison {
     destination: String,
     /// Its calls, which are real.
     #[serde(flatten)]
-    spent: Scoring,
+    spent: ClassifierUsage,
     /// The same logs by the rules alone.
     by_rules: Figures,
 }
 
 impl Comparison {
-    pub(super) fn new(ollama: &Ollama, spent: Scoring, by_rules: &Figures) -> Self {
+    pub(super) fn new(ollama: &Ollama, spent: ClassifierUsage, by_rules: &Figures) -> Self {
         Self {
             model: ollama.model.clone(),
             destination: ollama.endpoint.to_string(),

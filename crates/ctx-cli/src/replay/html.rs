@@ -1,7 +1,7 @@
 //! A replay as one page: the figures, the charts, and the edits of the dearest logs.
 
 use ctx_core::text::{compact, counted};
-use ctx_prune::{Detail, Edit, Folding, Replay, Replayed, tokens};
+use ctx_prune::{Detail, Edit, Replay, Replayed, ReplayedFold, tokens};
 use maud::{Markup, html};
 
 use super::chart::chart;
@@ -133,7 +133,7 @@ pub(super) fn history(figures: &Figures, replay: &Replay) -> Markup {
                         @if request.origin > 0 { " (line " (request.origin) ")" } ": "
                         (what_was_cut(request)) ", since " (trigger)
                     }
-                    @for folding in &request.folds { (digest(folding)) }
+                    @for folding in &request.folds { (recap(folding)) }
                     @for edit in &request.edits { (stub(edit)) }
                 }
             }
@@ -145,24 +145,26 @@ pub(super) fn history(figures: &Figures, replay: &Replay) -> Markup {
 }
 
 fn what_was_cut(request: &Replayed) -> String {
-    let folds = (!request.folds.is_empty()).then(|| counted(request.folds.len(), "digest"));
+    let folds = (!request.folds.is_empty()).then(|| counted(request.folds.len(), "recap"));
     let stubs = (!request.edits.is_empty()).then(|| counted(request.edits.len(), "stub"));
     folds.into_iter().chain(stubs).collect::<Vec<_>>().join(" and ")
 }
 
-fn digest(Folding { origins: (first, last), tokens: before, replaced, fold }: &Folding) -> Markup {
+fn recap(
+    ReplayedFold { origins: (first, last), tokens: before, replaced, fold }: &ReplayedFold,
+) -> Markup {
     let tag = if fold.detail == Detail::Full { "folded" } else { "shortened" };
     html! {
         details.row {
             summary {
                 code { (fold.reference) }
-                span.grow { (counted(fold.reference.steps as usize, "step")) @if *last > 0 { ", lines " (first) " to " (last) } }
+                span.grow { (counted(fold.reference.rounds as usize, "round")) @if *last > 0 { ", lines " (first) " to " (last) } }
                 span.tag { (tag) }
                 span.muted.size { (compact(*before)) " → " (compact(tokens(fold.text.len()))) " tokens" }
             }
             div.columns {
                 @if !replaced.is_empty() { div { h3 { "How each message began" } pre.before { (replaced) } } }
-                div { h3 { "The digest" } pre { (fold.text) } }
+                div { h3 { "The recap" } pre { (fold.text) } }
             }
         }
     }

@@ -82,7 +82,7 @@ pub(crate) struct Args {
     /// Print JSON, in place of the table
     #[arg(long)]
     json: bool,
-    /// Also write a page with charts, stubs and digests
+    /// Also write a page with charts, stubs and recaps
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
     #[command(flatten)]

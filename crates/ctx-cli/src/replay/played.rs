@@ -9,7 +9,8 @@ use ctx_gateway::Conversation;
 use ctx_home::Home;
 use ctx_logs::{Host, Log, Note};
 use ctx_prune::{
-    Config, Masking, NeverCut, Pricing, Replay, Replayer, RequestKey, Scoring, Tally, Tuning,
+    ClassifierUsage, Config, Masking, NeverCut, Pricing, Replay, Replayer, RequestKey, Tally,
+    Tuning,
 };
 use ctx_session::Secrets;
 
@@ -52,7 +53,7 @@ pub(super) struct Played {
     pub(super) keys: Vec<Option<RequestKey>>,
     pub(super) tallies: Vec<Tally>,
     /// With a classifier: the same requests by the rules alone, and what its calls used.
-    pub(super) by_rules: Option<(Vec<Tally>, Scoring)>,
+    pub(super) by_rules: Option<(Vec<Tally>, ClassifierUsage)>,
     pub(super) detail: Option<Replay>,
 }
 

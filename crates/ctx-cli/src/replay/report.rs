@@ -1,7 +1,7 @@
 //! The report of a replay. The table, the page and the JSON all show this one value.
 
 use ctx_logs::Host;
-use ctx_prune::{Counted, Replay, Scoring, Substitute, Tally};
+use ctx_prune::{ClassifierUsage, CountedRequests, Replay, Substitute, Tally};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -23,7 +23,7 @@ pub(crate) struct Report {
     /// Whether the requests are priced for another way of paying than the logs may show.
     #[serde(skip)]
     pub(super) has_other_payer: bool,
-    /// Whether old steps were folded, or there were only stubs.
+    /// Whether old rounds were folded, or there were only stubs.
     pub(super) folds: bool,
     #[serde(flatten)]
     pub(super) total: Figures,
@@ -70,7 +70,7 @@ pub(super) struct LogReport {
     #[serde(skip_serializing_if = "Option::is_none")]
     by_rules: Option<Figures>,
     #[serde(skip)]
-    scoring: Scoring,
+    scoring: ClassifierUsage,
     /// What was skipped.
     pub(super) notes: Vec<String>,
     #[serde(skip)]
@@ -84,7 +84,7 @@ impl LogReport {
         let mut played: Vec<(usize, Played)> = played.into_iter().enumerate().collect();
         // A copy can keep its original's times, and then ends later.
         played.sort_by_key(|(_, it)| (it.started, it.tallies.last().map(|last| last.period)));
-        let mut counted = Counted::default();
+        let mut counted = CountedRequests::default();
         let report = |(index, played): (usize, Played)| {
             let is_own = counted.take(&played.keys[played.inherited..]);
             (index, Self::new(played, &is_own, since))
@@ -139,7 +139,7 @@ impl Report {
         skipped: Vec<Skipped>,
     ) -> Self {
         let classifier = player.classifier.map(|classifier| {
-            let mut spent = Scoring::default();
+            let mut spent = ClassifierUsage::default();
             logs.iter().for_each(|log| spent += log.scoring);
             let by_rules = Figures::total(logs.iter().flat_map(|log| &log.by_rules));
             Comparison::new(&classifier.ollama, spent, &by_rules)

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use ctx_gateway::Agent;
 use ctx_home::Home;
-use ctx_preflight::{Client, Marks, Received};
+use ctx_preflight::{Client, MarkHandling, Received};
 use ctx_session::thread::Thread;
 use serde_json::Value;
 
@@ -112,7 +112,7 @@ async fn a_short_run_costs_no_more_and_gets_no_mark(agent: Agent) {
 }
 
 /// Has the provider treat `marks` in some way that fails, and gives the requests of the conversation that found it out.
-async fn give_up_marks(agent: Agent, marks: Marks, cause: &str) -> Requests {
+async fn give_up_marks(agent: Agent, marks: MarkHandling, cause: &str) -> Requests {
     let mut client = through_ctx(agent).await;
     client.provider.treat_marks(marks);
     // A cut keeps this, so a mark after it makes a difference that usage shows.
@@ -129,13 +129,13 @@ async fn give_up_marks(agent: Agent, marks: Marks, cause: &str) -> Requests {
 }
 
 async fn marks_that_are_refused_are_given_up_for_the_route(agent: Agent) {
-    let requests = give_up_marks(agent, Marks::Refused, "cache marks were refused by").await;
+    let requests = give_up_marks(agent, MarkHandling::Refused, "cache marks were refused by").await;
     // The error does not name the marks, so two requests are each tried twice with them.
     assert_eq!(requests.iter().filter(|request| request.status != 200).count(), 4);
 }
 
 async fn marks_that_do_not_hit_are_given_up_for_the_route(agent: Agent) {
-    let requests = give_up_marks(agent, Marks::Ignored, "cache marks did not hit").await;
+    let requests = give_up_marks(agent, MarkHandling::Ignored, "cache marks did not hit").await;
     assert!(requests.iter().all(|request| request.status == 200));
 }
 

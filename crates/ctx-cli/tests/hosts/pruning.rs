@@ -77,7 +77,7 @@ async fn the_ref_of_a_live_fold_is_known_to_the_hosts_log(agent: Agent) {
     assert!(reference.starts_with('f') && printed.contains("step 0 printed line 170 "));
 }
 
-/// The ref in the first stub or digest.
+/// The ref in the first stub or recap.
 fn first_ref(request: &Received) -> String {
     let omission = request.omissions().swap_remove(0);
     omission

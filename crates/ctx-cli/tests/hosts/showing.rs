@@ -73,7 +73,7 @@ async fn every_command_gives_the_same_figures(agent: Agent) {
     )));
 
     let text = client.ctx(&["show", "--text"]);
-    assert!(text.contains("=== digest f") && text.contains("step 39 printed line 170"));
+    assert!(text.contains("=== recap f") && text.contains("step 39 printed line 170"));
     assert!(!text.contains("step 1 printed line 170"));
     client.ctx(&["show", "--html", "page.html"]);
     let page = client.read("work/page.html");

@@ -64,7 +64,7 @@ async fn ctx_is_seen_and_steered_in_the_agent_with_no_turn_of_the_model(agent: A
             .count()
     };
     let before = turns();
-    let shown = terminal.ask(&ctx("show"), "digests and stubs").await;
+    let shown = terminal.ask(&ctx("show"), "recaps and stubs").await;
     assert!(shown.contains("Masked   KEY") && !shown.contains('\u{fffd}'), "{shown}");
     terminal.ask(&ctx("reveal KEY"), &key()).await;
     terminal.ask(&ctx("off"), "Cuts are off").await;
@@ -73,7 +73,7 @@ async fn ctx_is_seen_and_steered_in_the_agent_with_no_turn_of_the_model(agent: A
 
     terminal.ask("Thanks.", "You are welcome.").await;
     for request in client.provider.requests() {
-        for shown in [&key(), "Cuts are off", "digests and stubs", "reveal KEY", "since the saving"]
+        for shown in [&key(), "Cuts are off", "recaps and stubs", "reveal KEY", "since the saving"]
         {
             assert!(!request.body.contains(shown), "{shown}");
         }

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use ctx_gateway::Agent;
-use ctx_preflight::{Answer, Client, Marks, Rules};
+use ctx_preflight::{Answer, Client, MarkHandling, Rules};
 use serde_json::json;
 
 use crate::rig::{CTX, Rig, bare, in_both, with_rules};
@@ -42,7 +42,7 @@ async fn each_assumption_gets_a_yes_or_a_no_in_claude_code() {
     let client =
         with_rules(Agent::Claude, Rules { window: 1_000_000, binds_reasoning: true }).await;
     assert_eq!(stage(&client).assumptions(true).await, [true, true, true]);
-    client.provider.treat_marks(Marks::Ignored);
+    client.provider.treat_marks(MarkHandling::Ignored);
     assert_eq!(stage(&client).assumptions(false).await, [true, false, false]);
 }
 

@@ -48,7 +48,7 @@ on_each_host! {
 
     async fn marks_that_are_refused_are_left_out_and_the_cut_stays(host) {
         let rig = Rig::new(host).await;
-        rig.provider.treat_marks(ctx_preflight::Marks::Refused);
+        rig.provider.treat_marks(ctx_preflight::MarkHandling::Refused);
         let mut pi = rig.start(&[]);
         let requests = rig.turn(&mut pi, rig.reads(44, 3_000)).await;
         assert_eq!(requests.iter().filter(|request| request.status != 200).count(), 4);

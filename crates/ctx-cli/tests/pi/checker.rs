@@ -11,10 +11,10 @@ use crate::rig::*;
 pub(crate) async fn assert_checked(pi: &mut Pi, requests: &Requests) {
     let log = ctx_logs::Log::open(session_file(pi).await.as_ref()).unwrap();
     let answered = requests.iter().filter(|request| request.status == 200 && !request.is_summary());
-    assert_eq!(violations(log.steps, answered.map(|it| (it.results(), digests(it)))), []);
+    assert_eq!(violations(log.steps, answered.map(|it| (it.results(), recaps(it)))), []);
 }
 
-/// The results and the digests of one request.
+/// The results and the recaps of one request.
 type Sent = (Vec<String>, Vec<String>);
 
 /// The rules that are broken by `sent`, which has a request for each reply in `steps`.
@@ -22,10 +22,10 @@ fn violations(steps: Vec<Step>, mut sent: impl Iterator<Item = Sent>) -> Vec<Vio
     let (mut engine, mut seen, mut violations) = (Engine::new("/"), Ledger::default(), Vec::new());
     for step in steps {
         if matches!(&step, Step::Message(message) if message.reply().is_some()) {
-            let (results, digests) = sent.next().expect("a request for each reply");
+            let (results, recaps) = sent.next().expect("a request for each reply");
             let folds = engine.packet().filter(|it| it.leads_fold).filter_map(|it| it.fold);
             let folds: Vec<Fold> = folds.cloned().collect();
-            assert_eq!(folds.iter().map(|fold| fold.text.clone()).collect::<Vec<_>>(), digests);
+            assert_eq!(folds.iter().map(|fold| fold.text.clone()).collect::<Vec<_>>(), recaps);
             let stubs = stubs_among(results, &engine);
             let packet = engine.packet().zip(&stubs);
             let packet = packet.map(|(sent, stub)| Outgoing { stub: stub.as_ref(), ..sent });

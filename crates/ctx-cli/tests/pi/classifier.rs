@@ -74,7 +74,7 @@ async fn each_route_from_the_choice_to_the_cut_and_a_resume() {
         let last = requests.last().unwrap().results();
         assert_eq!(last[0], file(0, 3_000), "{}", status(&mut pi).await);
         assert_has(&last[1], "\nExcerpt:");
-        assert_has(&digests(requests.last().unwrap())[0], "read f2.txt");
+        assert_has(&recaps(requests.last().unwrap())[0], "read f2.txt");
         assert_eq!(ollama.authorization(), if id == ROUTES[0] { "" } else { "Bearer judges-key" });
         let calls = ollama.bodies().len();
         let line = settled(&mut pi).await;

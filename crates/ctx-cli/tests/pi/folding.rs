@@ -57,19 +57,19 @@ on_each_host! {
         }
     }
 
-    async fn a_fold_a_step_and_a_search_bring_back_what_was_written(host, and BUN) {
+    async fn a_fold_a_round_and_a_search_bring_back_what_was_written(host, and BUN) {
         let rig = Rig::new(host).await;
         let (mut pi, last) = folded(&rig, &[]).await;
-        let digest = digests(&last).remove(0);
-        let step = digest.lines().nth(1).unwrap().split(' ').next().unwrap();
-        let queries = [json!({"ref": reference(&digest)}), json!({"ref": step}), json!({"search": "File 0 says on line 0070"})];
+        let recap = recaps(&last).remove(0);
+        let round = recap.lines().nth(1).unwrap().split(' ').next().unwrap();
+        let queries = [json!({"ref": reference(&recap)}), json!({"ref": round}), json!({"search": "File 0 says on line 0070"})];
         let answers = writes(0..1).chain(queries.map(|query| Answer::call("ctx_recall", query)));
         let results = rig.turn(&mut pi, answers).await.pop().unwrap().results();
         let [fold, one, found] = &results[results.len() - 3..] else { unreachable!() };
         assert!(fold.contains(&file(0, 1_500)) && fold.contains(&file(1, 1_500)));
         assert!(one.contains(&file(0, 1_500)) && !one.contains("File 1 says"));
         assert_has(one.lines().next().unwrap(), "m0.txt");
-        assert_has(found, &format!("ref={step}"));
+        assert_has(found, &format!("ref={round}"));
     }
 
     async fn an_old_picture_is_cut_and_a_recall_brings_it_back(host) {
@@ -82,7 +82,7 @@ on_each_host! {
         assert!(has_picture(rig.turn(&mut pi, [Answer::call("ctx_recall", json!({"path": "shot.png"}))]).await));
     }
 
-    async fn a_pin_opens_one_step_and_a_reset_opens_them_all(host) {
+    async fn a_pin_opens_one_round_and_a_reset_opens_them_all(host) {
         let rig = Rig::new(host).await;
         let (mut pi, _) = folded(&rig, &[]).await;
         assert_has(pi.command("/ctx-pin m3.txt").await.unwrap(), "1 made whole again");
@@ -93,10 +93,10 @@ on_each_host! {
         assert!(reset.omissions().is_empty() && (0..45).all(|number| shows(&reset, number)));
     }
 
-    async fn a_summary_is_written_from_the_digests_and_recall_outlasts_it(host) {
+    async fn a_summary_is_written_from_the_recaps_and_recall_outlasts_it(host) {
         let rig = Rig::new(host).await;
         let (mut pi, last) = folded(&rig, &[]).await;
-        let first = reference(&digests(&last)[0]);
+        let first = reference(&recaps(&last)[0]);
         pi.call(json!({"type": "compact"})).await.unwrap();
         let requests = rig.turn(&mut pi, [Answer::call("ctx_recall", json!({"ref": first}))]).await;
         assert!(all_accepted(&requests) && requests[0].is_summary());
@@ -104,19 +104,19 @@ on_each_host! {
         assert!(shows(requests.last().unwrap(), 0));
     }
 
-    async fn no_part_of_a_secret_is_in_a_digest_or_comes_back_with_a_fold(host) {
+    async fn no_part_of_a_secret_is_in_a_recap_or_comes_back_with_a_fold(host) {
         let rig = Rig::new(host).await;
         let secrets = [secret(1), secret(2)];
-        // A digest shortens a long line in about the middle of these.
+        // A recap shortens a long line in about the middle of these.
         rig.write("work/keys.txt", format!("{} API_KEY={}\n", "x".repeat(135), secrets[0]).repeat(9));
         rig.write("work/.env", format!("DB_PASSWORD={}\n", secrets[1]));
         let mut pi = rig.start(&[]);
         let looks = ["cat keys.txt; exit 1", "cut -c1- .env"].map(Answer::bash);
         let mut requests = rig.turn(&mut pi, looks.into_iter().chain(writes(90..93))).await;
         requests.extend(work(&rig, &mut pi, 0..5).await);
-        let digest = digests(requests.last().unwrap()).remove(0);
-        assert_has(&digest, "exit 1`: failed");
-        requests.extend(rig.turn(&mut pi, [Answer::call("ctx_recall", json!({"ref": reference(&digest)}))]).await);
+        let recap = recaps(requests.last().unwrap()).remove(0);
+        assert_has(&recap, "exit 1`: failed");
+        requests.extend(rig.turn(&mut pi, [Answer::call("ctx_recall", json!({"ref": reference(&recap)}))]).await);
         assert_has(requests.last().unwrap().results().pop().unwrap(), "DB_PASSWORD=CTX_SECRET_");
         assert_home(&requests, &secrets);
     }

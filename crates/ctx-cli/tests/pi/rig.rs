@@ -218,7 +218,7 @@ pub(crate) fn file(number: usize, tokens: usize) -> String {
     (0..tokens * 4 / line(0).len()).map(line).collect()
 }
 
-pub(crate) fn digests(request: &Received) -> Vec<String> {
+pub(crate) fn recaps(request: &Received) -> Vec<String> {
     request.prompts().into_iter().filter(|text| text.starts_with(STUB)).collect()
 }
 

@@ -79,7 +79,7 @@ on_each_host! {
             let results = rig.turn(pi, queries.map(recall)).await.pop().unwrap().results();
             let [original, found, missing] = &results[results.len() - 3..] else { unreachable!() };
             assert_eq!(*original, file(0, 3_000));
-            assert_has(found, &format!("ref={first} in step "));
+            assert_has(found, &format!("ref={first} in round "));
             assert_has(found, "read `f0.txt`");
             assert_has(missing, "This is final");
         };

@@ -67,5 +67,5 @@ async fn a_cut_and_the_summary_are_on_pis_own_screen() {
         terminal.tmux(&["capture-pane", "-p", "-J", "-S", "-"]),
         "tokens, since the saving repays",
     );
-    terminal.ask("/ctx show", "digests and stubs").await;
+    terminal.ask("/ctx show", "recaps and stubs").await;
 }

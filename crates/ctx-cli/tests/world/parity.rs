@@ -32,7 +32,7 @@ pub(crate) struct Cut {
     pub(crate) text: String,
 }
 
-/// Each stub and digest in `requests`. A replay has a key of its own, so stand-ins lose their digits.
+/// Each stub and recap in `requests`. A replay has a key of its own, so stand-ins lose their digits.
 pub(crate) fn cuts_sent(requests: &[Arc<Received>]) -> Vec<Cut> {
     let mut seen = BTreeSet::new();
     let mut cuts = Vec::new();

@@ -14,7 +14,7 @@ pub use self::encoder::Encoder;
 pub use self::naming::Printer;
 use self::naming::{Naming, Odds};
 pub use self::notebook::{secrets_in_notebook, shows_notebook};
-pub use self::tasks::Tasks;
+pub use self::tasks::BackgroundTasks;
 use crate::Kind;
 use crate::scan::whole_words;
 
@@ -34,7 +34,7 @@ const HOST_NOTES: [&str; 6] = [
 
 /// What a call asks to have printed.
 #[derive(Clone, Debug, Default)]
-pub struct Asked {
+pub struct PrintRequest {
     /// Its parts that print something which the call does not spell out, in order.
     pub printers: Vec<Printer>,
     /// The text that it may print around a value, such as the arguments of `echo`.
@@ -59,7 +59,7 @@ pub enum PrintedSecret {
     Encoded(Encoder),
 }
 
-impl Asked {
+impl PrintRequest {
     /// Adds what a later call asks for.
     pub fn add(&mut self, later: Self) {
         self.printers.extend(later.printers);

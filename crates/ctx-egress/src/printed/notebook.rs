@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::report::output_in;
-use super::{Asked, PrintedSecret};
+use super::{PrintRequest, PrintedSecret};
 use crate::scan::{Words, is_word_byte, run_start, words};
 
 const CELL_START: &str = "<cell id=\"";
@@ -26,7 +26,7 @@ pub fn shows_notebook(text: &str) -> bool {
 }
 
 /// The secrets that the cells in `text` have printed. `read` says what a shell's line asks for.
-pub fn secrets_in_notebook(text: &str, read: impl Fn(&str) -> Asked) -> Vec<PrintedSecret> {
+pub fn secrets_in_notebook(text: &str, read: impl Fn(&str) -> PrintRequest) -> Vec<PrintedSecret> {
     let text = output_in(text);
     let rendered = text.split(CELL_START).skip(1).filter_map(Cell::rendered);
     let stored = text.split(TYPE_KEY).skip(1).filter_map(Cell::stored);
@@ -47,7 +47,7 @@ pub fn secrets_in_notebook(text: &str, read: impl Fn(&str) -> Asked) -> Vec<Prin
 }
 
 /// In a notebook, `tokenizer.eos_token` is a piece of text. So such a name counts for less.
-fn about_credentials(mut asked: Asked) -> Asked {
+fn about_credentials(mut asked: PrintRequest) -> PrintRequest {
     for printer in &mut asked.printers {
         let is_vague = |name: &mut String| name.contains("token");
         printer.mentions.extend(printer.selectors.extract_if(.., is_vague));

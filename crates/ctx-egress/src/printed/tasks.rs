@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Asked;
+use super::PrintRequest;
 
 /// What Claude Code says before the file of a command in the background, or of long output.
 const LEADS: [&str; 2] = ["Output is being written to", "Full output saved to"];
@@ -11,11 +11,11 @@ const NEAR: usize = 2048;
 
 /// The commands that name a secret, by the name of their file. That is also the id of the task.
 #[derive(Default)]
-pub struct Tasks(BTreeMap<String, Asked>);
+pub struct BackgroundTasks(BTreeMap<String, PrintRequest>);
 
-impl Tasks {
+impl BackgroundTasks {
     /// Remembers what a call `asked` for, if its `result` says that the output is in a file.
-    pub fn note(&mut self, result: &str, asked: impl FnOnce() -> Asked) {
+    pub fn note(&mut self, result: &str, asked: impl FnOnce() -> PrintRequest) {
         let Some(id) = id_in(result) else { return };
         let asked = asked();
         if asked.names_a_secret() {
@@ -24,7 +24,7 @@ impl Tasks {
     }
 
     /// What was asked of the tasks that a call with these `arguments` fetches, if there are any.
-    pub fn fetched_by(&self, arguments: impl FnOnce() -> String) -> Option<Asked> {
+    pub fn fetched_by(&self, arguments: impl FnOnce() -> String) -> Option<PrintRequest> {
         let arguments = (!self.0.is_empty()).then(arguments)?;
         let named: BTreeMap<_, _> =
             if arguments.contains("*.output") || arguments.contains("tasks/*") {

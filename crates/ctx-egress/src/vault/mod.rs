@@ -37,7 +37,7 @@ pub enum Author {
 /// Where a conversation holds a secret that only the environment shows to be one. The next process
 /// may have another environment, so this is kept with the conversation. It holds no value.
 #[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
-pub struct Mark {
+pub struct SecretSite {
     /// The digest of the text.
     text: Digest,
     start: usize,
@@ -46,7 +46,7 @@ pub struct Mark {
 
 /// The files that a text may show.
 #[derive(Clone, Debug, Default)]
-pub struct Shown {
+pub struct ShownFiles {
     /// Their paths.
     pub files: Vec<String>,
     /// The text is from the one file and nothing else, so the file's name helps to judge it.
@@ -98,8 +98,8 @@ pub struct Vault {
     printed: BTreeMap<Vec<u8>, Option<String>>,
     /// What the masker knew before the conversation.
     ambient: Known,
-    /// For each such value that the conversation holds, its mark until that has been kept.
-    marks: BTreeMap<Vec<u8>, Option<Mark>>,
+    /// For each such value that the conversation holds, its site until that has been kept.
+    sites: BTreeMap<Vec<u8>, Option<SecretSite>>,
 }
 
 impl Vault {
@@ -108,7 +108,7 @@ impl Vault {
         let (texts, authored, said, late, late_texts, exposures, issued) = Default::default();
         Self {
             ambient: masker.known.clone(),
-            marks: BTreeMap::new(),
+            sites: BTreeMap::new(),
             masker,
             texts,
             sent: 0,
@@ -144,12 +144,12 @@ impl Vault {
 
     /// Takes in the next text of the conversation.
     pub fn observe(&mut self, text: String, author: Author) {
-        self.observe_files(text, author, Shown::default());
+        self.observe_files(text, author, ShownFiles::default());
     }
 
     /// As [`Self::observe`], for a text that shows files.
-    pub fn observe_files(&mut self, text: String, author: Author, shown: Shown) {
-        let Shown { files, is_one_file, call } = shown;
+    pub fn observe_files(&mut self, text: String, author: Author, shown: ShownFiles) {
+        let ShownFiles { files, is_one_file, call } = shown;
         let only = files.first().filter(|_| is_one_file);
         let place = only.map_or(Place::Unknown, |path| Place::of_file(path.as_bytes()));
         self.changes += usize::from(self.masker.note_place(place, text.as_bytes()));
@@ -160,27 +160,27 @@ impl Vault {
         self.ambient.find(&reading, &mut |_, copy| found.push(copy));
         let digest = std::cell::LazyCell::new(|| digest_of(&text));
         for Finding { span, .. } in reading.in_original(found) {
-            let mark = || Some(Mark { text: *digest, start: span.start, end: span.end });
-            self.marks.entry(text.as_bytes()[span.clone()].into()).or_insert_with(mark);
+            let site = || Some(SecretSite { text: *digest, start: span.start, end: span.end });
+            self.sites.entry(text.as_bytes()[span.clone()].into()).or_insert_with(site);
         }
         self.texts.push(Observed { text, author, files });
     }
 
-    /// The marks that have yet to be kept with the conversation.
-    pub fn new_marks(&self) -> Vec<Mark> {
-        self.marks.values().flatten().cloned().collect()
+    /// The sites that have yet to be kept with the conversation.
+    pub fn new_sites(&self) -> Vec<SecretSite> {
+        self.sites.values().flatten().cloned().collect()
     }
 
-    /// Takes in a mark that was kept.
-    pub fn observe_mark(&mut self, mark: &Mark) {
+    /// Takes in a site that was kept.
+    pub fn observe_site(&mut self, site: &SecretSite) {
         let mut texts = self.texts.iter().rev().map(|text| &text.text);
-        let text = texts.find(|text| text.len() >= mark.end && digest_of(text) == mark.text);
-        if let Some(value) = text.and_then(|text| text.as_bytes().get(mark.start..mark.end)) {
+        let text = texts.find(|text| text.len() >= site.end && digest_of(text) == site.text);
+        if let Some(value) = text.and_then(|text| text.as_bytes().get(site.start..site.end)) {
             self.masker.known.insert(Kind::ENVIRONMENT, &without_colours(value));
             if let Some(letters) = wide::narrowed(value) {
                 self.masker.known.insert(Kind::ENVIRONMENT, &letters);
             }
-            self.marks.insert(value.into(), None);
+            self.sites.insert(value.into(), None);
         }
     }
 

@@ -8,4 +8,4 @@ mod typed;
 
 pub use claude::{Answer, answer as claude};
 pub use codex::{answer as codex, answer_command as codex_command};
-pub use typed::Typed;
+pub use typed::TypedCommand;

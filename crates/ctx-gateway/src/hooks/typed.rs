@@ -9,7 +9,7 @@ use crate::own_command::after_name;
 use crate::setup::codex::Invocation;
 
 /// What the user has typed after `/ctx` or `:ctx`, and where.
-pub struct Typed {
+pub struct TypedCommand {
     /// Where it was typed.
     pub agent: Agent,
     /// What the store calls its conversation.
@@ -22,7 +22,7 @@ pub struct Typed {
     pub is_attended: bool,
 }
 
-impl Typed {
+impl TypedCommand {
     /// The command that a hook's `event` holds, if it holds one.
     pub fn in_event(agent: Agent, event: &Value) -> Option<Self> {
         let (session, words, is_attended) = match agent {

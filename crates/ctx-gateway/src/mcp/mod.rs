@@ -2,10 +2,10 @@
 //!
 //! Its server lives as long as the host and needs no hook, so it also keeps the gateway running.
 
-mod keeper;
 mod protocol;
 mod recaller;
+mod restarter;
 
-pub use keeper::Keeper;
 pub use protocol::serve;
 pub use recaller::Recaller;
+pub use restarter::GatewayRestarter;

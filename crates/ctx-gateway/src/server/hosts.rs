@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use ctx_home::{Environment, Home};
-use ctx_session::thread::Whereabouts;
+use ctx_session::thread::ThreadLocation;
 
 use crate::caller::Caller;
 use crate::control::{Occasion, Report};
@@ -23,7 +23,7 @@ pub(super) struct Surroundings {
     pub(super) home: Home,
     /// The variables that say how to reach the provider.
     pub(super) network: Environment,
-    pub(super) whereabouts: Whereabouts,
+    pub(super) whereabouts: ThreadLocation,
 }
 
 impl Surroundings {
@@ -35,7 +35,7 @@ impl Surroundings {
         Self {
             home: home.without_overrides(),
             network: variables.collect(),
-            whereabouts: Whereabouts::default(),
+            whereabouts: ThreadLocation::default(),
         }
     }
 }
@@ -153,7 +153,7 @@ impl Hosts {
         Some(Surroundings {
             home,
             network,
-            whereabouts: Whereabouts { visited, ..Whereabouts::default() },
+            whereabouts: ThreadLocation { visited, ..ThreadLocation::default() },
         })
     }
 
@@ -322,11 +322,11 @@ impl Session {
     }
 
     fn surroundings(&self, thread: &str) -> Surroundings {
-        let whereabouts = Whereabouts {
+        let whereabouts = ThreadLocation {
             folder: self.folders.get(thread).cloned(),
             shell_folder: self.shell_folders.get(thread).cloned(),
             visited: self.visited.iter().cloned().collect(),
-            ..Whereabouts::default()
+            ..ThreadLocation::default()
         };
         Surroundings {
             home: self.home.clone(),

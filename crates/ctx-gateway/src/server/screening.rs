@@ -7,7 +7,7 @@ use axum::body::Bytes;
 use axum::http::{HeaderMap, HeaderValue, header};
 use ctx_egress::Author;
 use ctx_logs::ModelInUse;
-use ctx_session::thread::{Incoming, Outgoing, Whereabouts};
+use ctx_session::thread::{Incoming, Outgoing, ThreadLocation};
 use ctx_session::{NotSent, Session};
 use ctx_wire::{Body, Unreadable};
 
@@ -99,7 +99,7 @@ impl<'a> Received<'a> {
         Incoming {
             destination: self.destination.into(),
             purpose: caller.purpose,
-            whereabouts: Whereabouts {
+            whereabouts: ThreadLocation {
                 first_folder: caller.folder.clone(),
                 inherited: parent.rules,
                 ..surroundings.whereabouts.clone()

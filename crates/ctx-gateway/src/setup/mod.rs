@@ -9,5 +9,5 @@ mod rehearsal;
 mod site;
 
 pub use error::SetupError;
-pub use rehearsal::Stage;
+pub use rehearsal::ProbeFolders;
 pub use site::{Health, Setup};

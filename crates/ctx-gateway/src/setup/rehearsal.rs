@@ -12,7 +12,7 @@ use super::context::text_of;
 use super::error::SetupError;
 
 /// The folders of a probe.
-pub struct Stage {
+pub struct ProbeFolders {
     /// The host's folder of settings. It may hold the probe's own settings already.
     pub host_folder: PathBuf,
     /// The working folder.
@@ -22,7 +22,7 @@ pub struct Stage {
 }
 
 /// Copies ctx's own settings, and those of the nearest project.
-pub(super) fn copy_own_settings(home: &Home, stage: &Stage) -> Result<(), SetupError> {
+pub(super) fn copy_own_settings(home: &Home, stage: &ProbeFolders) -> Result<(), SetupError> {
     if let Some(text) = text_of(&home.settings_path())? {
         // A classifier is a model, and may cost money.
         let without_classifier = |mut settings: DocumentMut| {

@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::context::Context;
 use super::error::SetupError;
-use super::rehearsal::{self, Stage};
+use super::rehearsal::{self, ProbeFolders};
 use super::{checks, claude, codex};
 use crate::agent::Agent;
 use crate::notices;
@@ -78,7 +78,7 @@ impl Setup {
     }
 
     /// Copies the user's settings, and their installation if they have one, to `stage`.
-    pub fn copy_to(&self, stage: &Stage) -> Result<(), SetupError> {
+    pub fn copy_to(&self, stage: &ProbeFolders) -> Result<(), SetupError> {
         rehearsal::copy_own_settings(&self.0.home, stage)?;
         match self.0.agent {
             Agent::Claude => claude::copy_to(stage),

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use ctx_prune::{Content, ListPrices, Message, Payment, Reply, Role};
 use ctx_wire::json::{field, text};
 use ctx_wire::messages::Parts;
-use ctx_wire::{Terms, Used};
+use ctx_wire::{ReportedUsage, RequestOptions};
 use serde_json::Value;
 
 use super::routed::ROUTED;
@@ -21,13 +21,13 @@ pub(super) struct ReplyPart {
     model: String,
     folder: Option<String>,
     pub(super) parts: Parts,
-    used: Used,
+    used: ReportedUsage,
 }
 
 impl ReplyPart {
     pub(super) fn of(mut message: Value, request_id: &Value, folder: Option<String>) -> Self {
         let model = text(&mut message, "model");
-        let used = Used::of(&message["usage"], &model);
+        let used = ReportedUsage::of(&message["usage"], &model);
         let id = text(&mut message, "id");
         Self {
             is_id_unique: id.len() >= UNIQUE_ID_BYTES,
@@ -65,12 +65,12 @@ impl Models {
     pub(super) fn message(&mut self, whole: ReplyPart, at: i64) -> Message {
         let ReplyPart { id, is_id_unique, model, folder, parts, used } = whole;
         self.has_long_cache = used.has_long_cache().unwrap_or(self.has_long_cache);
-        let terms = Terms {
+        let terms = RequestOptions {
             has_long_cache: self.has_long_cache,
             price_multiple: used.price_multiple,
             // Claude Code asks for an hour by itself only on a subscription.
             payment: if self.has_long_cache { Payment::ClaudePlan } else { Payment::PerToken },
-            ..Terms::default()
+            ..RequestOptions::default()
         };
         let prices = self.prices.entry(model).or_insert_with_key(|name| ListPrices::of(name));
         let reply = Reply {

@@ -7,7 +7,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::profile::RECALL_TOOL;
-use crate::routed::{ModelInUse, Routed};
+use crate::routed::{ModelInUse, ProviderFacts};
 
 const LEAST_WINDOW: u64 = 200_000;
 /// The window that it goes by for a current model, however much that model takes.
@@ -15,7 +15,7 @@ const USUAL_WINDOW: u64 = 400_000;
 /// What it keeps free for an answer and a summary.
 const RESERVE: u64 = 33_000;
 
-pub(crate) const ROUTED: Routed = Routed {
+pub(crate) const ROUTED: ProviderFacts = ProviderFacts {
     dialect: Dialect {
         format: &Messages,
         host_texts: &[

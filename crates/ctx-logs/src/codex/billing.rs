@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use ctx_prune::{ListPrices, Reply, Usage};
-use ctx_wire::Terms;
+use ctx_wire::RequestOptions;
 use ctx_wire::json::count;
 use serde_json::Value;
 
@@ -13,7 +13,7 @@ use super::routed::ROUTED;
 pub(super) struct Billing {
     /// The model of the present turn.
     pub(super) model: String,
-    pub(super) terms: Terms,
+    pub(super) terms: RequestOptions,
     /// The thread that this one's history began in, as far as the log says.
     pub(super) first_thread: String,
     prices: HashMap<String, ListPrices>,

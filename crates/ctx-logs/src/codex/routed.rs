@@ -3,11 +3,11 @@
 use ctx_wire::{Dialect, Provider, Responses};
 use serde_json::Value;
 
-use crate::routed::Routed;
+use crate::routed::ProviderFacts;
 
 const LEAST_WINDOW: u64 = 272_000;
 
-pub(crate) const ROUTED: Routed = Routed {
+pub(crate) const ROUTED: ProviderFacts = ProviderFacts {
     dialect: Dialect {
         host_texts: &[
             "<environment_context>",

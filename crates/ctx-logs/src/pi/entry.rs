@@ -11,7 +11,7 @@ use ctx_wire::json::{self, MAX_TOKENS, field, take, text};
 use serde_json::Value;
 
 use super::models::{Charged, model_id};
-use super::stored::{EDITS_ENTRY, EditsEntry, LEDGER_ENTRY, MARKS_ENTRY, MarksEntry};
+use super::stored::{EDITS_ENTRY, EditsEntry, LEDGER_ENTRY, SITES_ENTRY, SecretSitesEntry};
 use crate::time;
 
 #[derive(Debug)]
@@ -115,9 +115,9 @@ fn kind(mut entry: Value, at: i64) -> Kind {
         "custom" if entry["customType"] == EDITS_ENTRY => {
             Kind::Edits(EditsEntry::from_stored(field(&mut entry, "data")))
         }
-        "custom" if entry["customType"] == MARKS_ENTRY => {
-            let stored = MarksEntry::from_stored(field(&mut entry, "data"));
-            Kind::Plain(Step::Marks(stored.map(|stored| stored.marks)))
+        "custom" if entry["customType"] == SITES_ENTRY => {
+            let stored = SecretSitesEntry::from_stored(field(&mut entry, "data"));
+            Kind::Plain(Step::SecretSites(stored.map(|stored| stored.sites)))
         }
         "custom" if is_checkpoint(&entry["data"]) => Kind::Checkpoint,
         "usage" if entry["kind"] == "cache_warm" => {

@@ -13,5 +13,5 @@ pub use entry::usage_of;
 pub use folders::{agent_folder, session_folder, settings_in};
 pub use models::{Models, Selected, destination, model_id};
 pub use profile::profile;
-pub use stored::{EditsEntry, FoldedEntries, MarksEntry};
+pub use stored::{EditsEntry, FoldedEntries, SecretSitesEntry};
 pub(crate) use tree::{LINES_BEFORE_HEADER, read};

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 pub(super) const LEDGER_ENTRY: &str = "ctx-ledger";
 pub(super) const EDITS_ENTRY: &str = "ctx-edits";
-pub(super) const MARKS_ENTRY: &str = "ctx-marks";
+pub(super) const SITES_ENTRY: &str = "ctx-marks";
 
 /// The data of a `ctx-edits` custom entry: what the ledger comes to, for the extension to apply.
 ///
@@ -26,12 +26,12 @@ pub struct EditsEntry {
     pub folds: BTreeMap<String, Option<FoldedEntries>>,
 }
 
-/// Entries that are sent as one digest.
+/// Entries that are sent as one recap.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct FoldedEntries {
     /// The ids of its replies and results.
     pub entries: Vec<String>,
-    /// The digest.
+    /// The recap.
     pub text: String,
 }
 
@@ -42,12 +42,13 @@ impl Format for EditsEntry {
 
 /// The data of a `ctx-marks` custom entry.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
-pub struct MarksEntry {
-    /// The marks that no earlier entry holds.
-    pub marks: Vec<ctx_egress::Mark>,
+pub struct SecretSitesEntry {
+    /// The sites that no earlier entry holds.
+    #[serde(rename = "marks")]
+    pub sites: Vec<ctx_egress::SecretSite>,
 }
 
-impl Format for MarksEntry {
+impl Format for SecretSitesEntry {
     const NAME: &'static str = "marks entry";
     const VERSION: u64 = 1;
 }

@@ -3,8 +3,8 @@
 use ctx_core::text::clip;
 use ctx_core::{Format, FormatError};
 use ctx_home::Home;
-use ctx_logs::pi::{Branch, Failure, MarksEntry, usage_of};
-use ctx_session::requests::{Added, RequestEnd, Ticket};
+use ctx_logs::pi::{Branch, Failure, SecretSitesEntry, usage_of};
+use ctx_session::requests::{FigureChange, RequestEnd, Ticket};
 use ctx_session::snapshot::Figures;
 use ctx_session::{Halt, Notice, Record, Session};
 use ctx_store::{Place, Store};
@@ -218,7 +218,8 @@ impl Adapter {
     fn log_end(&mut self) {
         if let Some((ticket, end)) = self.ended.take() {
             self.session.count_answer();
-            let added = Some(self.session.take_added()).filter(|added| *added != Added::default());
+            let added =
+                Some(self.session.take_added()).filter(|added| *added != FigureChange::default());
             self.session.log_end(ticket, RequestEnd { added, ..end });
         }
     }
@@ -243,7 +244,9 @@ impl Adapter {
     fn pass_on_records(&mut self, reply: &mut SidecarReply) {
         for record in self.session.take_records() {
             match record {
-                Record::Marks(marks) => reply.marks = Some(json!(MarksEntry { marks }.to_stored())),
+                Record::SecretSites(sites) => {
+                    reply.marks = Some(json!(SecretSitesEntry { sites }.to_stored()))
+                }
                 Record::Ledger(event) => reply.record.push(json!(event.to_stored())),
             }
         }

@@ -2,7 +2,7 @@
 
 use ctx_core::text::{compact, counted};
 use ctx_prune::Pin;
-use ctx_session::{Flips, Halt, Reset, Session};
+use ctx_session::{Halt, Reset, Session, SwitchChanges};
 
 use super::protocol::{Action, Command, Host, SidecarReply};
 use super::{settings, status, values, wording};
@@ -36,9 +36,9 @@ pub(super) fn run(
         "masked" => reply.tell(session.list_masked(&[])),
         "cut" => reply.tell(session.order_cut().unwrap_or_else(|why_not| why_not)),
         // Masking is the extension's switch, so that it works without this process.
-        "off" | "on" => {
-            reply.tell(session.switch(Flips { cuts: Some(command.name == "on"), masking: None }))
-        }
+        "off" | "on" => reply.tell(
+            session.switch(SwitchChanges { cuts: Some(command.name == "on"), masking: None }),
+        ),
         "prune" => reply.tell(prune(session)),
         "pin" | "unpin" if args.is_empty() => reply.tell(pins(session)),
         "pin" => match session.pin(args) {
@@ -60,10 +60,10 @@ fn prune(session: &mut Session) -> String {
         Ok(cut) => {
             let gain = compact(session.engine().gain(&cut));
             let results = counted(cut.stubs.len(), "result");
-            match cut.folds.iter().map(|fold| fold.reference.steps as usize).sum() {
+            match cut.folds.iter().map(|fold| fold.reference.rounds as usize).sum() {
                 0 => format!("Cut {results}, {gain} tokens."),
-                steps => {
-                    format!("Folded {} and cut {results}, {gain} tokens.", counted(steps, "step"))
+                rounds => {
+                    format!("Folded {} and cut {results}, {gain} tokens.", counted(rounds, "round"))
                 }
             }
         }

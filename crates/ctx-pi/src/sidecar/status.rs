@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use ctx_core::text::{clip, compact, counted, dollars};
 use ctx_prune::{Binding, Model, describe};
 use ctx_session::classifier::{ClassifierState, NONE};
-use ctx_session::snapshot::{Figures, Sides};
+use ctx_session::snapshot::{Figures, WithAndWithout};
 use ctx_session::{Halt, NoCut, Session};
 use serde_json::json;
 
@@ -102,7 +102,7 @@ fn state(session: &Session) -> String {
 
 fn omissions(session: &Session) -> Vec<String> {
     let (engine, conversation) = (session.engine(), session.engine().conversation());
-    let (mut listed, mut stubs, mut steps) = (Vec::new(), 0, 0);
+    let (mut listed, mut stubs, mut rounds) = (Vec::new(), 0, 0);
     for sent in engine.packet() {
         if let Some(stub) = sent.stub {
             let (call, masker) = (conversation.call(sent.position), session.vault().masker());
@@ -114,13 +114,16 @@ fn omissions(session: &Session) -> Vec<String> {
             let size =
                 engine.whole_tokens(conversation.members(fold.reference).unwrap_or_default());
             let name =
-                format!("{} {}", fold.reference, counted(fold.reference.steps as usize, "step"));
+                format!("{} {}", fold.reference, counted(fold.reference.rounds as usize, "round"));
             listed.push((size, name, "folded".into()));
-            steps += fold.reference.steps as usize;
+            rounds += fold.reference.rounds as usize;
         }
     }
-    let folded =
-        if steps > 0 { format!(" and {}", counted(steps, "folded step")) } else { String::new() };
+    let folded = if rounds > 0 {
+        format!(" and {}", counted(rounds, "folded round"))
+    } else {
+        String::new()
+    };
     let total = format!(
         "Omitted: {} tokens in {}{folded}; the context is {} tokens",
         compact(engine.omitted_tokens()),
@@ -137,7 +140,7 @@ fn bill(figures: &Figures) -> String {
     if !figures.has_changed_bill() {
         return "Bill: no saving yet, since nothing has been cut".into();
     }
-    let Sides { with_ctx, without_ctx } = figures.cost;
+    let WithAndWithout { with_ctx, without_ctx } = figures.cost;
     let share = 100.0 * (without_ctx - with_ctx).abs() / without_ctx.max(1.0);
     let cuts = counted(figures.cuts as usize, "cut");
     format!("Bill: {} ({share:.1}%, modelled), after {cuts} and the recalls", figures.net())

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use ctx_core::Digest;
 use ctx_core::text::clip;
-use ctx_gateway::{Agent, Health, Setup, Stage};
+use ctx_gateway::{Agent, Health, ProbeFolders, Setup};
 use ctx_home::Home;
 use ctx_pi::capabilities::State;
 use schemars::JsonSchema;
@@ -82,8 +82,8 @@ impl ClientProbe {
     }
 }
 
-fn stage_of(client: &Client) -> Stage {
-    Stage {
+fn stage_of(client: &Client) -> ProbeFolders {
+    ProbeFolders {
         host_folder: client.sandbox.path(&format!("home/.{}", client.agent.name())),
         work_folder: client.sandbox.path("work"),
         home: Home::at(&client.sandbox.path("ctx")),

@@ -13,7 +13,7 @@ const LOOK_BACK: usize = 20;
 
 /// What a provider does with cache marks that come before the end of the messages.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Marks {
+pub enum MarkHandling {
     /// It caches up to them.
     #[default]
     Honoured,
@@ -29,7 +29,7 @@ pub(super) struct Cache {
     entries: HashMap<String, Entry>,
     /// Its time, which passes only when a test says so.
     pub(super) now: Duration,
-    pub(super) marks: Marks,
+    pub(super) marks: MarkHandling,
 }
 
 #[derive(Clone, Copy)]
@@ -92,7 +92,7 @@ impl Cache {
     /// instructions and at the end. All others cache every prefix.
     fn breakpoints(&self, api: Api, prompt: &Prompt) -> Vec<Breakpoint> {
         let last = prompt.texts.len() - 1;
-        let is_heeded = |part| self.marks == Marks::Honoured || !prompt.is_in_middle(part);
+        let is_heeded = |part| self.marks == MarkHandling::Honoured || !prompt.is_in_middle(part);
         let marks = prompt.marks.iter().filter(|mark| is_heeded(mark.part));
         if api == Api::Anthropic {
             let lifetime = |is_for_an_hour| if is_for_an_hour { HOUR } else { MINUTES };

@@ -20,7 +20,7 @@ use tokio::net::TcpListener;
 use tokio::task::JoinHandle;
 
 use self::cache::Cache;
-pub use self::cache::Marks;
+pub use self::cache::MarkHandling;
 use self::request::Prompt;
 pub use self::request::{Api, Received};
 use self::stream::Said;
@@ -156,7 +156,7 @@ impl Provider {
     }
 
     /// Treats cache marks in this way from now on.
-    pub fn treat_marks(&self, marks: Marks) {
+    pub fn treat_marks(&self, marks: MarkHandling) {
         lock(&self.script).cache.marks = marks;
     }
 
@@ -229,7 +229,7 @@ impl Script {
         }
         received.marks_in_middle =
             prompt.marks.iter().filter(|mark| prompt.is_in_middle(mark.part)).count();
-        if received.marks_in_middle > 0 && self.cache.marks == Marks::Refused {
+        if received.marks_in_middle > 0 && self.cache.marks == MarkHandling::Refused {
             return Err((400, "Extra inputs are not permitted".into()));
         }
         let binds = self.rules.binds_reasoning && api == Api::Anthropic;

@@ -135,7 +135,7 @@ impl Received {
         blocks.filter_map(result).collect()
     }
 
-    /// Its digests, and then its stubs.
+    /// Its recaps, and then its stubs.
     pub fn omissions(&self) -> Vec<String> {
         let texts = self.prompts().into_iter().chain(self.results());
         texts.filter(|text| text.starts_with("[ctx omitted ")).collect()

@@ -49,11 +49,11 @@ fn parted_calls(conversation: &Conversation, packet: &[Outgoing]) -> Vec<Violati
     let (mut reply, mut violations) = (None, Vec::new());
     for sent in packet {
         let fold = sent.fold.map(|fold| fold.reference);
-        let turn = conversation.items()[sent.position].turn;
+        let round = conversation.items()[sent.position].round;
         // A result whose reply the host has removed does not belong to the reply before that.
-        let is_parted = |(of_reply, reply_turn)| reply_turn == turn && of_reply != fold;
+        let is_parted = |(of_reply, reply_round)| reply_round == round && of_reply != fold;
         match conversation.message(sent.position).role {
-            Role::Reply(_) => reply = Some((fold, turn)),
+            Role::Reply(_) => reply = Some((fold, round)),
             Role::Result(_) if reply.is_some_and(is_parted) => {
                 violations.push(Violation { position: sent.position, rule: Rule::PartsCall });
             }
@@ -101,12 +101,12 @@ impl NewFold<'_> {
             *sum += size_in_tail(conversation, sent.position);
             Some(*sum)
         });
-        // The host's own edits can move the tail back over steps that were rightly folded before.
+        // The host's own edits can move the tail back over rounds that were rightly folded before.
         let ends_anew = fresh.last() == members.last();
         let whole_size =
             |&at: &Position| size(conversation, at) + conversation.content(at).attachment_tokens();
         let rules = [
-            (Rule::NotAStep, any(&|at| !matches!(role(at), Role::Reply(_) | Role::Result(_)))),
+            (Rule::NotARound, any(&|at| !matches!(role(at), Role::Reply(_) | Role::Result(_)))),
             (
                 Rule::Answer,
                 any(&|at| matches!(role(at), Role::Reply(reply) if reply.calls.is_empty())),

@@ -54,7 +54,7 @@ pub(super) fn reminders(text: &str) -> impl Iterator<Item = &str> {
 pub(super) fn is_pinned(conversation: &Conversation, position: Position, pin: &Pin) -> bool {
     match pin {
         Pin::Ref(pinned) => conversation.find(*pinned) == Some(position),
-        Pin::Steps(fold) => {
+        Pin::Rounds(fold) => {
             let is_member = conversation.members(*fold).is_some_and(|it| it.contains(&position));
             is_member && conversation.message(position).result().is_some()
         }

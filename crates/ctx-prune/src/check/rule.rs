@@ -21,7 +21,7 @@ pub enum Rule {
     #[error("is changed, and is not a tool result")]
     NotAResult,
     #[error("begins a fold that holds something other than replies and results")]
-    NotAStep,
+    NotARound,
     #[error("begins a fold that holds an answer to the user")]
     Answer,
     #[error("begins a fold that holds the user's reason for refusing a call")]
@@ -52,9 +52,9 @@ pub enum Rule {
     ReminderLost,
     #[error("has a stub or a fold whose ref or hash does not lead back to it")]
     Unrecallable,
-    #[error("has a stub or a digest that does not show its ref")]
+    #[error("has a stub or a recap that does not show its ref")]
     RefNotShown,
-    #[error("has a stub or a digest that is no smaller than it")]
+    #[error("has a stub or a recap that is no smaller than it")]
     NoSmaller,
     #[error("has a stub that points to a copy which is not sent whole after it")]
     WinnerMissing,

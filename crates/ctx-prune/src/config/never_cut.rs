@@ -5,7 +5,7 @@ use wildmatch::WildMatch;
 
 use crate::conversation::{Call, Conversation, Item, resolve};
 
-/// Results that stay whole, with their steps. In each pattern, `*` stands for any text.
+/// Results that stay whole, with their rounds. In each pattern, `*` stands for any text.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct NeverCut {
     /// The names of tools, in any letter case.

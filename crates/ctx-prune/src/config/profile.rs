@@ -7,7 +7,7 @@ pub const RECALL_TOOL: &str = "ctx_recall";
 /// in their names and by their arguments.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Profile {
-    /// The name by which the model calls the recall tool. The first digest shows it.
+    /// The name by which the model calls the recall tool. The first recap shows it.
     pub recall_tool: String,
     /// The shell tools whose result is flagged as an error when the command fails. Other shell
     /// tools put the exit code into their text.

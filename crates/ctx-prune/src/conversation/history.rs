@@ -52,7 +52,7 @@ impl Conversation {
         &self.cwd
     }
 
-    /// The folder that it began in. Digests give paths from there.
+    /// The folder that it began in. Recaps give paths from there.
     pub(crate) fn root(&self) -> &str {
         self.first_folder.as_deref().unwrap_or(&self.cwd)
     }
@@ -147,7 +147,7 @@ impl Conversation {
     }
 
     /// The number of replies so far.
-    pub(crate) fn turn(&self) -> u32 {
+    pub(crate) fn round(&self) -> u32 {
         self.replies
     }
 

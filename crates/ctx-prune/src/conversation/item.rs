@@ -18,7 +18,7 @@ pub(crate) struct Item {
     pub(crate) reference: Ref,
     host_edit: HostEdit,
     /// The number of replies up to and including this message.
-    pub(crate) turn: u32,
+    pub(crate) round: u32,
     /// The size of the text that it sends when nothing is pruned.
     pub(crate) text_tokens: u64,
     pub(crate) bulk: Bulk,
@@ -26,7 +26,7 @@ pub(crate) struct Item {
     /// The names that its text defines. They are worked out once, however often the window is read.
     pub(crate) defined_names: OnceLock<Box<[Key]>>,
     pub(crate) result: Option<Box<ResultInfo>>,
-    /// It is a reply, and a call of its has had a result outside its own step.
+    /// It is a reply, and a call of its has had a result outside its own round.
     pub(crate) has_late_result: bool,
 }
 
@@ -53,7 +53,7 @@ impl Item {
     pub(super) fn new(
         message: Message,
         reference: Ref,
-        turn: u32,
+        round: u32,
         result: Option<ResultInfo>,
     ) -> Self {
         let (host_edit, names, result) = (HostEdit::None, Box::default(), result.map(Box::new));
@@ -62,7 +62,7 @@ impl Item {
             message,
             reference,
             host_edit,
-            turn,
+            round,
             text_tokens,
             bulk,
             names,

@@ -24,7 +24,7 @@ pub struct Message {
     ///
     /// [`Conversation::reference`]: crate::Conversation::reference
     pub id: Option<String>,
-    /// It must come just before a reply. When that is folded, it is sent after the digest.
+    /// It must come just before a reply. When that is folded, it is sent after the recap.
     pub clings_to_reply: bool,
     /// When it was begun, in Unix milliseconds, or 0 if that is not known.
     pub at: i64,

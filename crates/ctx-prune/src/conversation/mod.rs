@@ -13,9 +13,9 @@ mod original;
 mod output;
 mod query;
 mod recall;
+mod rounds;
 mod running;
 mod search;
-mod steps;
 mod task;
 
 pub(crate) use action::{Action, Use, each_patched_line, each_replaced, file_name, resolve};
@@ -39,7 +39,7 @@ pub(crate) use output::{
 pub use output::{is_running, printed, reports_failure};
 pub use query::{Query, RecallError};
 pub(crate) use recall::RECALL_PAGE_TOKENS;
+pub use rounds::{AnyRef, FoldRef};
 pub(crate) use running::Running;
 pub use search::Found;
-pub use steps::{AnyRef, FoldRef};
 pub(crate) use task::TASK_TOKENS;

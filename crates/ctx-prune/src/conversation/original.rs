@@ -9,12 +9,12 @@ use serde_json::Value;
 use super::history::Conversation;
 use super::message::{Call, Position};
 use super::output::says_unchanged;
-use super::steps::AnyRef;
+use super::rounds::AnyRef;
 
 /// What was there before any cut, edit or compaction.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Original<'a> {
-    /// A result's own text, or a transcript of steps.
+    /// A result's own text, or a transcript of rounds.
     pub text: Cow<'a, str>,
     /// The files whose text it shows, and that a later call has changed.
     pub changed_files: BTreeSet<&'a str>,
@@ -33,13 +33,17 @@ impl Conversation {
         Some(Original { text, changed_files: self.changed_after(&positions) })
     }
 
-    /// The messages that `reference` names. A reply's ref names its whole step.
+    /// The messages that `reference` names. A reply's ref names its whole round.
     pub(super) fn positions_of(&self, reference: AnyRef) -> Option<Vec<Position>> {
         match reference {
             AnyRef::Fold(fold) => self.members(fold),
             AnyRef::Message(reference) => {
                 let at = self.find(reference)?;
-                Some(if self.message(at).reply().is_some() { self.step(at) } else { vec![at] })
+                Some(if self.message(at).reply().is_some() {
+                    self.round_from(at)
+                } else {
+                    vec![at]
+                })
             }
         }
     }
@@ -55,7 +59,7 @@ impl Conversation {
     pub fn transcript(&self, position: Position) -> String {
         let (message, reference) = (self.message(position), self.reference(position));
         let Some(result) = message.result() else {
-            return format!("=== step {reference}\n{}", self.said(position));
+            return format!("=== round {reference}\n{}", self.said(position));
         };
         let tool = self.call(position).map_or("a tool", |call| &call.tool);
         let kind = if result.is_error { "error" } else { "result" };

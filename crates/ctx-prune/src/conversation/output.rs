@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::message::each_string;
 
-/// Output up to this size is quoted whole by a digest.
+/// Bytes of output up to which a recap quotes it whole.
 pub(crate) const QUOTED_BYTES: usize = 300;
 /// How the header begins that some hosts put before a command's output.
 const HEADERS: [&str; 5] = ["Chunk ID: ", "Wall time", "Exit code: ", "Script ", "Command: "];

@@ -23,13 +23,13 @@ pub struct Query {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages are the documentation")]
 pub enum RecallError {
-    #[error("Give a ref from a stub or a digest, a file's path, or text to search for.")]
+    #[error("Give a ref from a stub or a recap, a file's path, or text to search for.")]
     EmptyQuery,
     #[error(
         "Nothing on this branch has that ref. This is final: do not retry it, search for the text instead."
     )]
     UnknownRef,
-    #[error("No earlier step has read or changed that file. Read the file itself.")]
+    #[error("No earlier round has read or changed that file. Read the file itself.")]
     UnknownPath,
     #[error("That text is too long to search for.")]
     SearchTooLong,

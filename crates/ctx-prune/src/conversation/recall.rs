@@ -13,10 +13,10 @@ use super::message::Position;
 use super::original::Original;
 use super::output::says_unchanged;
 use super::query::{Query, RecallError, given};
+use super::rounds::AnyRef;
 use super::search::Found;
-use super::steps::AnyRef;
 
-/// The most that one recall returns.
+/// Tokens in one page of a recall.
 pub(crate) const RECALL_PAGE_TOKENS: u64 = 8_000;
 
 const PAGE_BYTES: usize = (RECALL_PAGE_TOKENS * BYTES_PER_TOKEN) as usize;
@@ -92,7 +92,7 @@ impl Conversation {
     }
 
     /// The ref that `target` is or, if it is a file's path, that of the file's newest copy. Where no
-    /// step has shown the file, it is that of the last change.
+    /// round has shown the file, it is that of the last change.
     pub fn reference_for(&self, target: &str) -> Result<AnyRef, RecallError> {
         let typed = target.parse::<AnyRef>().ok();
         if let Some(known) = typed.filter(|&typed| self.positions_of(typed).is_some()) {

@@ -34,8 +34,8 @@ pub struct Found {
     /// Its place on the branch.
     #[serde(skip)]
     pub position: Position,
-    /// The ref of the step that it is in, unless it is a prompt.
-    pub step: Option<Ref>,
+    /// The ref of the round that it is in, unless it is a prompt.
+    pub round: Option<Ref>,
     /// The call, in a few words.
     pub source: String,
     /// The number of its best line, from 1: the first with the text, or with the most of its words.
@@ -132,11 +132,11 @@ impl Found {
     /// It, as the recall tool lists it.
     pub(super) fn listed(&self) -> String {
         let Self { reference, source, matches, passages, .. } = self;
-        let step =
-            self.step.filter(|step| step != reference).map(|step| format!(" in step {step}"));
+        let round =
+            self.round.filter(|round| round != reference).map(|round| format!(" in round {round}"));
         format!(
             "ref={reference}{} {source}, {}:\n{passages}",
-            step.unwrap_or_default(),
+            round.unwrap_or_default(),
             counted(*matches, "hit")
         )
     }
@@ -210,7 +210,7 @@ impl Conversation {
         let found = Found {
             reference: item.reference,
             position,
-            step: reply
+            round: reply
                 .or(item.message.reply().map(|_| position))
                 .map(|reply| self.reference(reply)),
             source,

@@ -15,9 +15,9 @@ use super::message::{Call, each_string};
 use super::names::{Key, key};
 use super::output::QUOTED_BYTES;
 
-/// The most that the statements of tasks may take. A prompt can name a whole manual.
+/// Tokens of the documents that state a task which stay whole. A prompt can name a whole manual.
 pub(crate) const TASK_TOKENS: u64 = 16_000;
-/// How many prompts are remembered. The work may begin only after a question and a "yes".
+/// The latest prompts that can point to such a document. Work may begin only after a later "yes".
 const PROMPTS: usize = 3;
 const DOCUMENT_ENDINGS: [&str; 8] =
     ["md", "mdx", "markdown", "txt", "rst", "adoc", "pdf", "feature"];

@@ -2,7 +2,7 @@
 
 use super::baseline::Baseline;
 use super::changes::Changes;
-use super::meter::{Bill, Meter, Scoring, Tokens};
+use super::meter::{Bill, ClassifierUsage, Meter, Tokens};
 use super::sizing::PromptSize;
 use super::spending::{Makeup, Spending};
 use super::stable::{Hit, Lookup, SURELY_CACHED};
@@ -202,7 +202,8 @@ impl Billing {
         let cost = price.filter(|&price| price > 0.0).map_or(unpriced, |price| dollars / price);
         self.meter.with.bill += Bill { cost, dollars, ..Bill::default() };
         self.scoring_cost += cost;
-        self.meter.scoring += Scoring { calls: 1, results: scored.scores.len(), tokens, dollars };
+        self.meter.scoring +=
+            ClassifierUsage { calls: 1, results: scored.scores.len(), tokens, dollars };
     }
 
     /// Models one more request, in which the agent recalls `tokens` that it turned out to need.

@@ -40,7 +40,7 @@ impl AddAssign for Bill {
 
 /// All the calls to a branch's classifier. Their cost is part of the bill with pruning.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, JsonSchema)]
-pub struct Scoring {
+pub struct ClassifierUsage {
     /// How many there were.
     pub calls: usize,
     /// How many results they scored.
@@ -51,7 +51,7 @@ pub struct Scoring {
     pub dollars: f64,
 }
 
-impl AddAssign for Scoring {
+impl AddAssign for ClassifierUsage {
     fn add_assign(&mut self, other: Self) {
         self.calls += other.calls;
         self.results += other.results;
@@ -121,7 +121,7 @@ pub struct Meter {
     /// The live requests that read much less from the cache than was predicted.
     pub short_reads: u32,
     /// What a classifier has used.
-    pub scoring: Scoring,
+    pub scoring: ClassifierUsage,
     /// The parts of the cost without pruning.
     pub spending: Spending,
 }

@@ -20,7 +20,7 @@ mod wait;
 pub(crate) use candidate::{CachedHistory, Candidate};
 pub(crate) use density::Density;
 pub(crate) use economics::Situation;
-pub use meter::{Account, Bill, Meter, Scoring};
+pub use meter::{Account, Bill, ClassifierUsage, Meter};
 pub use pauses::{Pause, Pauses};
 pub(crate) use scale::Scale;
 pub(crate) use sizing::{RECALL_TOOL_TOKENS, UsageBasis};

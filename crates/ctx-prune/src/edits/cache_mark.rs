@@ -16,14 +16,14 @@ pub struct CacheMark {
     pub is_for_an_hour: bool,
 }
 
-/// What a request must carry for its stable part to be cached. A *turn* is a reply or a digest.
+/// What a request must carry for its stable part to be cached. A *round* is a reply or a recap.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct RequestMarks {
-    /// For each mark among the messages, in order, how many turns come before it. The request that
+    /// For each mark among the messages, in order, how many rounds come before it. The request that
     /// moves the mark has the old one too, since a provider looks back only a short way from a mark.
-    pub after_turns: Vec<usize>,
-    /// How many turns the request has.
-    pub turns: usize,
+    pub after_rounds: Vec<usize>,
+    /// How many rounds the request has.
+    pub rounds: usize,
     /// These marks, and the host's marks before them, ask for an hour.
     pub is_for_an_hour: bool,
 }

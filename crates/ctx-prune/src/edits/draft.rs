@@ -16,7 +16,7 @@ use super::outline::outline;
 use super::project_names::{self, Project, ProjectNames};
 use crate::conversation::{Action, BYTES_PER_TOKEN, Item, Key, Running, body, key, names, tokens};
 
-/// How every stub and digest begins.
+/// How every stub and recap begins.
 pub const STUB_PREFIX: &str = "[ctx omitted ";
 
 /// The first and last lines of an excerpt, together.

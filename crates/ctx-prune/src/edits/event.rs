@@ -1,4 +1,4 @@
-//! Decisions, as they are stored. A cut holds the text of its stubs and digests, so that the same events give the
+//! Decisions, as they are stored. A cut holds the text of its stubs and recaps, so that the same events give the
 //! same bytes under any later version of the rules.
 
 use std::collections::BTreeMap;

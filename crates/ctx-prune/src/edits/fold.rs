@@ -1,4 +1,4 @@
-//! A run of steps that is sent as one digest.
+//! A run of rounds that is sent as one recap.
 
 use ctx_core::{Digest, Label, Ref};
 use schemars::JsonSchema;
@@ -10,12 +10,12 @@ use crate::conversation::{Conversation, FoldRef, Position, tokens};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Fold {
-    /// The steps.
+    /// The rounds.
     #[serde(rename = "ref")]
     pub reference: FoldRef,
     /// A hash of their refs and sizes. The fold applies only while that matches.
     pub fingerprint: Digest,
-    /// The label of what its digest was written from.
+    /// The label of what its recap was written from.
     #[serde(default)]
     pub label: Label,
     /// The stubs and folds that it replaces, by their result or their first reply.
@@ -24,23 +24,23 @@ pub struct Fold {
     /// The host's notes that are left out while it is in force, since later ones have replaced them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<Ref>,
-    /// How much its digest tells.
+    /// How much its recap tells.
     pub detail: Detail,
-    /// The exact text of its digest.
+    /// The exact text of its recap.
     pub text: String,
 }
 
-/// How much a digest tells. Older ones tell less, so that together they stay within bounds.
+/// How much a recap tells. Older ones tell less, so that together they stay within bounds.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(rename_all = "kebab-case")]
 pub enum Detail {
-    /// Only how many steps there were, and their ref.
+    /// Only how many rounds there were, and their ref.
     Bare,
     /// The files that were changed, and the last failures.
     Brief,
-    /// Every step, and the names that are nowhere else.
+    /// Every round, and the names that are nowhere else.
     Full,
 }
 

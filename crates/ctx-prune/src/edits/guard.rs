@@ -8,7 +8,7 @@ use crate::conversation::{
     AnyRef, Call, Conversation, Position, describe, each_replaced, each_string, only_looks,
 };
 
-/// The first line of a stub or a digest, in a call.
+/// The first line of a stub or a recap, in a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Marker {
     /// What it stands for, if that can be told.

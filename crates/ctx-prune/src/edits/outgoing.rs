@@ -13,7 +13,7 @@ pub struct Outgoing<'a> {
     pub stub: Option<&'a Stub>,
     /// The fold that it is in. It is then not sent at all.
     pub fold: Option<&'a Fold>,
-    /// It is the first of that fold's messages in the window, and the digest is sent in its place.
+    /// It is the first of that fold's messages in the window, and the recap is sent in its place.
     pub leads_fold: bool,
     /// It is a note of the host's that a later one has replaced, and is not sent.
     pub is_replaced_note: bool,
@@ -29,8 +29,8 @@ impl<'a> Outgoing<'a> {
 
     /// What ctx sends in its place, if that is anything.
     pub fn replacement(&self) -> Option<&'a str> {
-        let digest = self.fold.filter(|_| self.leads_fold).map(|fold| &fold.text);
-        digest.or(self.stub.map(|stub| &stub.text)).map(String::as_str)
+        let recap = self.fold.filter(|_| self.leads_fold).map(|fold| &fold.text);
+        recap.or(self.stub.map(|stub| &stub.text)).map(String::as_str)
     }
 
     /// What its edits change, if its size is `bulk` when it is whole.

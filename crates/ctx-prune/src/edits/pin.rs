@@ -12,10 +12,11 @@ use crate::conversation::{AnyRef, Conversation, FoldRef, Item, Position, resolve
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Pin {
-    /// One result, or the step that a reply begins.
+    /// One result, or the round that a reply begins.
     Ref(Ref),
-    /// The steps of a fold.
-    Steps(FoldRef),
+    /// The rounds of a fold.
+    #[serde(rename = "steps")]
+    Rounds(FoldRef),
     /// Every read and change of this resolved path, or of the files under it.
     Path(String),
 }
@@ -26,7 +27,7 @@ impl Pin {
         let path = |text| Self::Path(resolve(conversation.cwd(), text));
         match text.parse().ok().filter(|it: &AnyRef| conversation.find(it.first()).is_some()) {
             Some(AnyRef::Message(reference)) => Self::Ref(reference),
-            Some(AnyRef::Fold(fold)) => Self::Steps(fold),
+            Some(AnyRef::Fold(fold)) => Self::Rounds(fold),
             // People mark a path with an `@`, and a few paths really start with one.
             None if path(text).results(conversation).is_empty() => {
                 path(text.trim().trim_start_matches('@'))
@@ -47,9 +48,9 @@ impl Pin {
     pub(crate) fn holds(&self, conversation: &Conversation, item: &Item) -> bool {
         match self {
             Self::Ref(pinned) => *pinned == item.reference,
-            Self::Steps(fold) => conversation.find(fold.first).is_some_and(|first| {
-                let since = item.turn.checked_sub(conversation.items()[first].turn);
-                item.result.is_some() && since.is_some_and(|since| since < fold.steps)
+            Self::Rounds(fold) => conversation.find(fold.first).is_some_and(|first| {
+                let since = item.round.checked_sub(conversation.items()[first].round);
+                item.result.is_some() && since.is_some_and(|since| since < fold.rounds)
             }),
             Self::Path(pinned) => item.reads().chain(item.changes()).any(|path| {
                 let rest = path.strip_prefix(pinned.trim_end_matches('/'));
@@ -63,7 +64,7 @@ impl fmt::Display for Pin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Ref(reference) => reference.fmt(f),
-            Self::Steps(fold) => fold.fmt(f),
+            Self::Rounds(fold) => fold.fmt(f),
             Self::Path(path) => path.fmt(f),
         }
     }

@@ -18,7 +18,7 @@ const ENDINGS: [&str; 40] = [
 /// The folders of other people's code.
 const FOREIGN: [&str; 5] = ["node_modules/", "site-packages/", "vendor/", "registry/", "pkg/mod/"];
 
-/// What the steps of a window show the project to have: the names that it defines, and its folders.
+/// What the rounds of a window show the project to have: the names that it defines, and its folders.
 #[derive(Debug, Default)]
 pub(crate) struct Project {
     /// Its folder, as a name in a text would begin with it.

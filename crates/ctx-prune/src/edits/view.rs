@@ -62,8 +62,8 @@ struct Totals {
     opening: u64,
     /// The messages that [cling to a reply](crate::Message::clings_to_reply).
     clinging: Vec<Position>,
-    /// The digests that tell every step.
-    full_digests: u64,
+    /// The recaps that tell every round.
+    full_recaps: u64,
     pointers: BTreeSet<Pointer>,
 }
 
@@ -185,9 +185,9 @@ impl View {
         self.totals.recalled
     }
 
-    /// The size of the digests that tell every step.
-    pub(crate) fn full_digests(&self) -> u64 {
-        self.totals.full_digests
+    /// The size of the recaps that tell every round.
+    pub(crate) fn full_recaps(&self) -> u64 {
+        self.totals.full_recaps
     }
 
     /// The stubs that point to a copy at `first` or later.
@@ -327,8 +327,8 @@ impl View {
             (conversation.items()[position].bulk, self.outgoing(conversation, position));
         let (change, none) = (sent.change(bulk), Change::default());
         let (stubbed, dropped) = if sent.is_whole() { (none, change) } else { (change, none) };
-        let is_full_digest = sent.fold.is_some_and(|fold| fold.detail == Detail::Full);
-        let full_digest = if is_full_digest { stubbed.added } else { 0 };
+        let is_full_recap = sent.fold.is_some_and(|fold| fold.detail == Detail::Full);
+        let full_recap = if is_full_recap { stubbed.added } else { 0 };
         // A copy that this branch lacks counts as one after all its messages, which is never sent.
         let copy = sent.stub.and_then(|stub| stub.omission.reason.winner());
         let pointer = copy.map(|copy| Pointer {
@@ -338,7 +338,7 @@ impl View {
         let (names, totals) = (self.names(conversation, position), &mut self.totals);
         if add {
             totals.pointers.extend(pointer);
-            totals.full_digests += full_digest;
+            totals.full_recaps += full_recap;
             totals.name_counts.add(&names);
             totals.stubbed += stubbed;
             totals.dropped_reasoning += dropped;
@@ -346,7 +346,7 @@ impl View {
             if let Some(pointer) = pointer {
                 totals.pointers.remove(&pointer);
             }
-            totals.full_digests = totals.full_digests.saturating_sub(full_digest);
+            totals.full_recaps = totals.full_recaps.saturating_sub(full_recap);
             totals.name_counts.remove(&names);
             totals.stubbed -= stubbed;
             totals.dropped_reasoning -= dropped;

@@ -7,7 +7,7 @@ use crate::conversation::Position;
 use crate::cost::Candidate;
 use crate::edits::{Cut, Outgoing};
 use crate::plan::Request;
-use crate::selection::Standing;
+use crate::selection::WhyWhole;
 
 /// What a cut does to the bill, in uncached input tokens' worth.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,7 +22,7 @@ pub struct CutPrice {
 
 impl Engine {
     /// Each result that `request` would carry whole, and why.
-    pub fn standings(&self, request: &Request) -> BTreeMap<Position, Standing> {
+    pub fn standings(&self, request: &Request) -> BTreeMap<Position, WhyWhole> {
         self.selection_from(0).standings(self.moment_of(request))
     }
 

@@ -49,7 +49,7 @@ impl Engine {
             Step::HostEdit { target, content } => {
                 if self.conversation.edit(target, content) {
                     self.costs.note_host_edit(self.first_changed_with(target));
-                    // The host's own edit wins over a fold, whose digest may quote the old text.
+                    // The host's own edit wins over a fold, whose recap may quote the old text.
                     self.view.unfold(target);
                     self.note_reasoning(target);
                     self.is_window_outdated = true;
@@ -61,7 +61,7 @@ impl Engine {
                 self.costs.note_scoring(&scored);
             }
             Step::Ledger(event) => self.record(&event),
-            Step::Aside { .. } | Step::Rewind | Step::Marks(_) => {}
+            Step::Aside { .. } | Step::Rewind | Step::SecretSites(_) => {}
         }
     }
 
@@ -121,7 +121,7 @@ impl Engine {
                 self.selector.note_cut(&self.conversation, &self.view, cut);
             }
             Event::Release { asked: true, .. } => {
-                self.held_until = self.conversation.turn() + self.tuning.released_hold;
+                self.held_until = self.conversation.round() + self.tuning.released_hold;
             }
             // No model has anything left that ties it to an older history.
             Event::DropReasoning => self.undo = Undo::default(),

@@ -34,9 +34,9 @@ impl Engine {
         let mut marks = RequestMarks { is_for_an_hour, ..RequestMarks::default() };
         for sent in self.packet() {
             if ends.contains(&Some(sent.position)) {
-                marks.after_turns.push(marks.turns);
+                marks.after_rounds.push(marks.rounds);
             }
-            marks.turns += usize::from(self.is_turn(sent));
+            marks.rounds += usize::from(self.is_round(sent));
         }
         Some(marks)
     }
@@ -77,17 +77,17 @@ impl Engine {
         }
         // A mark that only covers the opening prompt is not worth changing a request for.
         let is_idle = self.ledger().mark() == CacheMark::default() && !mark.is_for_an_hour;
-        (mark != self.ledger().mark() && !(is_idle && self.is_first_turn(mark))).then_some(mark)
+        (mark != self.ledger().mark() && !(is_idle && self.is_first_round(mark))).then_some(mark)
     }
 
-    fn is_first_turn(&self, mark: CacheMark) -> bool {
+    fn is_first_round(&self, mark: CacheMark) -> bool {
         let mut window = self.conversation.window().iter();
         let first = window.find(|&&at| self.conversation.message(at).reply().is_some());
         mark.before == first.map(|&reply| self.conversation.reference(reply))
     }
 
-    /// The reply before which the most is stable. That is the oldest step that may still be folded,
-    /// unless far more follows such a step that will never change.
+    /// The reply before which the most is stable. That is the oldest round that may still be folded,
+    /// unless far more follows such a round that will never change.
     fn end_of_stable_part(
         &self,
         floor: Position,
@@ -150,8 +150,8 @@ impl Engine {
         if self.marks_miss(model) { Reuse::SystemPrompt } else { model.reuse() }
     }
 
-    /// Whether `sent` is a digest, or a reply that a request shows.
-    fn is_turn(&self, sent: Outgoing) -> bool {
+    /// Whether `sent` is a recap, or a reply that a request shows.
+    fn is_round(&self, sent: Outgoing) -> bool {
         let item = &self.conversation.items()[sent.position];
         let Role::Reply(reply) = &item.message.role else { return sent.leads_fold };
         let says_something = !reply.calls.is_empty() || !item.content().text().trim().is_empty();

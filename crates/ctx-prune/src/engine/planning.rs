@@ -101,7 +101,7 @@ impl Engine {
     /// About how much larger [`Self::release`] would make the next prompt.
     pub fn cost_of_release(&self, positions: &[Position]) -> u64 {
         let freed = |&at: &Position| match self.outgoing(at).fold {
-            Some(_) => self.conversation.step_around(at),
+            Some(_) => self.conversation.round_around(at),
             None => vec![at],
         };
         self.whole_tokens(positions.iter().flat_map(freed).collect::<BTreeSet<_>>())
@@ -140,7 +140,7 @@ impl Engine {
     fn forbids_cut(&self, request: &Request) -> Option<Wait> {
         if self.ledger().rejected().contains(&request.model.id) {
             Some(Wait::Rejected)
-        } else if self.conversation.turn() < self.held_until && !request.is_asked {
+        } else if self.conversation.round() < self.held_until && !request.is_asked {
             Some(Wait::Released)
         } else {
             let must_keep_reasoning =
@@ -168,7 +168,7 @@ impl Engine {
         let prompt = self.prompt_tokens();
         let is_below_limit = limit.is_none_or(|limit| prompt < limit / 10 * 9);
         Moment {
-            turn: self.conversation.turn(),
+            round: self.conversation.round(),
             has_room: is_below_limit && prompt < self.tuning.room_for_reading,
         }
     }
@@ -181,9 +181,9 @@ impl Engine {
 
     /// The messages from the latest reply on, newest first. No request has carried them yet.
     fn unsent(&self) -> impl Iterator<Item = &Item> {
-        let turn = self.conversation.turn();
+        let round = self.conversation.round();
         let window = self.conversation.window().iter().map(|&at| &self.conversation.items()[at]);
-        window.rev().take_while(move |item| item.turn == turn)
+        window.rev().take_while(move |item| item.round == round)
     }
 
     pub(super) fn cached_history(&self, request: &Request) -> CachedHistory {

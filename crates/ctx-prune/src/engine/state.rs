@@ -21,7 +21,7 @@ pub struct Engine {
     pub(super) selector: Selector,
     pub(super) costs: CostTracker,
     pub(super) undo: Undo,
-    /// The turn until which the person wants the released results whole.
+    /// The round until which the person wants the released results whole.
     pub(super) held_until: u32,
     /// For each model, its replies with reasoning that ctx has not dropped.
     pub(super) reasoned: BTreeMap<String, Vec<Position>>,

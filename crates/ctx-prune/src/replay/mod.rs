@@ -7,8 +7,8 @@ mod recording;
 mod run;
 mod tally;
 
-pub use outcome::{Edit, Folding, Marking, Replay, Replayed};
+pub use outcome::{Edit, Replay, Replayed, ReplayedFold, ReplayedMark};
 pub use pricing::{Payer, Pricing, Substitute};
 pub use recording::without_cuts;
 pub use run::{Masking, Replayer, replay};
-pub use tally::{Counted, RequestKey, Tally};
+pub use tally::{CountedRequests, RequestKey, Tally};

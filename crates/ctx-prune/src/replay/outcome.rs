@@ -42,16 +42,16 @@ pub struct Replayed {
     /// The stubs that take effect with it.
     pub edits: Vec<Edit>,
     /// The folds that do.
-    pub folds: Vec<Folding>,
+    pub folds: Vec<ReplayedFold>,
     /// The cache mark that takes effect with it, if that is a new one.
-    pub mark: Option<Marking>,
+    pub mark: Option<ReplayedMark>,
     /// Whether its reply relied on something that had been omitted.
     pub missed: bool,
 }
 
 /// A cache mark, with where its reply came from.
 #[derive(Clone, Copy, Debug)]
-pub struct Marking {
+pub struct ReplayedMark {
     /// The [`origin`](crate::Message::origin) of the reply that the stable part ends before, or 0
     /// if that part is only the system prompt.
     pub origin: usize,
@@ -74,12 +74,12 @@ pub struct Edit {
 
 /// One fold, with what it replaced.
 #[derive(Debug)]
-pub struct Folding {
+pub struct ReplayedFold {
     /// The [`origin`](crate::Message::origin)s of its first and last message.
     pub origins: (usize, usize),
     /// Their size when they are whole.
     pub tokens: u64,
-    /// How each of them begins, masked. Only a full digest has this, and only in a replay that
+    /// How each of them begins, masked. Only a full recap has this, and only in a replay that
     /// was given a masking.
     pub replaced: String,
     /// What is sent in their place.

@@ -4,7 +4,7 @@ use ctx_core::text::clip;
 use ctx_egress::Masker;
 
 use super::misses::MissFinder;
-use super::outcome::{Edit, Folding, Marking, Replay, Replayed};
+use super::outcome::{Edit, Replay, Replayed, ReplayedFold, ReplayedMark};
 use super::pricing::{Pricing, Substitute};
 use super::recording::has_decisions;
 use super::tally::{RequestKey, Tally};
@@ -130,7 +130,7 @@ struct Run {
     /// The cut for the next request.
     trigger: Option<Trigger>,
     edits: Vec<Edit>,
-    folds: Vec<Folding>,
+    folds: Vec<ReplayedFold>,
     /// The cache mark of the previous request.
     mark: CacheMark,
     shows_originals: bool,
@@ -145,7 +145,7 @@ impl Run {
         match step {
             Step::Ledger(Event::Cut(cut)) => self.cut(cut, masker),
             Step::Message(_) if self.waiting.is_empty() => self.add(step),
-            Step::Aside { .. } | Step::Rewind | Step::Marks(_) => {}
+            Step::Aside { .. } | Step::Rewind | Step::SecretSites(_) => {}
             Step::Touch { .. } | Step::Ledger(Event::Scored(_) | Event::Mark(_))
                 if self.waiting.is_empty() =>
             {
@@ -211,7 +211,7 @@ impl Run {
                 + "\n"
         };
         let is_shown = self.shows_originals && fold.detail == Detail::Full;
-        self.folds.push(Folding {
+        self.folds.push(ReplayedFold {
             origins: (conversation.message(first).origin, conversation.message(last).origin),
             replaced: members.iter().filter(|_| is_shown).map(start).collect(),
             tokens: engine.whole_tokens(members),
@@ -273,7 +273,7 @@ impl Run {
         let (conversation, mark) = (self.engine.conversation(), self.engine.ledger().mark());
         let marking = (std::mem::replace(&mut self.mark, mark) != mark).then(|| {
             let end = mark.before.and_then(|reply| conversation.find(reply));
-            Marking {
+            ReplayedMark {
                 origin: end.map_or(0, |reply| conversation.message(reply).origin),
                 ttl: if mark.is_for_an_hour { HOUR } else { reply.model.tariff.ttl },
             }

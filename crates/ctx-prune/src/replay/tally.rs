@@ -118,9 +118,9 @@ impl RequestKey {
 /// The requests that have been counted. A fork or a subagent copies requests from the log that it
 /// began in, and they were paid for once.
 #[derive(Debug, Default)]
-pub struct Counted(HashSet<RequestKey>);
+pub struct CountedRequests(HashSet<RequestKey>);
 
-impl Counted {
+impl CountedRequests {
     /// For each request of one more log, whether no earlier log had it.
     pub fn take(&mut self, keys: &[Option<RequestKey>]) -> Vec<bool> {
         let is_new = keys.iter().map(|key| key.is_none_or(|key| !self.0.contains(&key))).collect();

@@ -1,4 +1,4 @@
-//! The results and steps that no protection holds any more and that have not been cut yet.
+//! The results and rounds that no protection holds any more and that have not been cut yet.
 //!
 //! Each result enters once, when its batch leaves the recent tail, and leaves when it is cut. So
 //! the work for a request grows with this list, and not with the history.
@@ -6,7 +6,7 @@
 use foldhash::HashSet;
 
 use super::liveness::{FileId, Liveness};
-use super::old_step::{OldStep, Reminders};
+use super::old_round::{OldRound, Reminders};
 use super::protections::is_protected;
 use crate::config::Tuning;
 use crate::conversation::{Conversation, Item, Key, Position};
@@ -18,7 +18,7 @@ pub(crate) struct Backlog {
     pub(super) messages: usize,
     tokens: u64,
     pub(crate) candidates: Vec<Candidate>,
-    pub(super) steps: Vec<OldStep>,
+    pub(super) rounds: Vec<OldRound>,
     reminders: HashSet<Key>,
 }
 
@@ -55,7 +55,7 @@ impl Backlog {
             if tuning.folds {
                 let mut known = Reminders { earlier: &self.reminders, new: &mut new.reminders };
                 let state = (conversation, view, liveness);
-                new.steps.extend(OldStep::at(batch[0], state, tuning, &mut known));
+                new.rounds.extend(OldRound::at(batch[0], state, tuning, &mut known));
             }
             for &position in batch {
                 let item = item(&position);
@@ -74,14 +74,14 @@ impl Backlog {
         self.messages += arrivals.messages;
         self.tokens += arrivals.tokens;
         self.candidates.extend(arrivals.candidates);
-        self.steps.extend(arrivals.steps);
+        self.rounds.extend(arrivals.rounds);
         self.reminders.extend(arrivals.reminders);
     }
 
     /// Forgets the candidates that cannot shrink any further.
     pub(crate) fn drop_summarized(&mut self, view: &View) {
         self.candidates.retain(|candidate| can_shrink(view, candidate.position));
-        self.steps.retain(|step| view.folded(step.reply()).is_none());
+        self.rounds.retain(|round| view.folded(round.reply()).is_none());
     }
 }
 

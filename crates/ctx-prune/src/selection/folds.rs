@@ -1,4 +1,4 @@
-//! Turns the runs of old steps into the folds of one cut, and shortens the oldest digests.
+//! Turns the runs of old rounds into the folds of one cut, and shortens the oldest recaps.
 
 use std::cell::OnceCell;
 
@@ -11,44 +11,45 @@ use crate::conversation::{Conversation, FoldRef, Position};
 use crate::edits::recap::{self, Recap, Sieve};
 use crate::edits::{Detail, Fold, Project, View};
 
-/// A full digest up to this size is written again with its neighbour, to save a header.
+/// A full recap up to this size is written again with its neighbour, to save a header.
 const SMALL_TOKENS: u64 = 300;
-/// The most steps that one brief digest stands for.
-const MOST_BRIEF_STEPS: u32 = 400;
+/// The most rounds that one brief recap stands for.
+const MOST_BRIEF_ROUNDS: u32 = 400;
 /// The same for a bare one. Each time that a fold grows, a host stores all of its members again.
-const MOST_BARE_STEPS: u32 = 1_000;
+const MOST_BARE_ROUNDS: u32 = 1_000;
 
-/// Steps that are sent as one digest after the cut.
+/// Rounds that are sent as one recap after the cut.
 pub(super) struct Stretch {
     pub(super) members: Vec<Position>,
-    steps: u32,
-    /// The size of its digest, as it is or as it is expected to be.
+    rounds: u32,
+    /// The size of its recap, as it is or as it is expected to be.
     tokens: u64,
     detail: Detail,
     /// It is not a fold that stays as it is.
     is_new: bool,
 }
 
-pub(super) struct Folder<'a> {
+pub(super) struct FoldPlanner<'a> {
     pub(super) conversation: &'a Conversation,
     pub(super) view: &'a View,
     pub(super) tuning: &'a Tuning,
     pub(super) project: &'a Project,
     /// The messages before this one stay as they are sent now.
     pub(super) floor: Position,
-    /// It is made for the first digest, and serves the others.
+    /// It is made for the first recap, and serves the others.
     pub(super) sieve: OnceCell<Sieve>,
 }
 
-impl Folder<'_> {
-    /// The stretches that need a new digest if `runs` are folded, oldest first.
+impl FoldPlanner<'_> {
+    /// The stretches that need a new recap if `runs` are folded, oldest first.
     pub(super) fn stretches(&self, runs: &[Run]) -> Vec<Stretch> {
         let parts =
-            runs.iter().flat_map(|run| run.steps.chunks(self.tuning.steps_per_digest as usize));
-        let new = parts.map(|steps| Stretch {
-            members: steps.iter().flat_map(|step| step.members.iter().copied()).collect(),
-            steps: steps.len() as u32,
-            tokens: recap::HEADER_TOKENS + steps.iter().map(|step| step.digest_tokens).sum::<u64>(),
+            runs.iter().flat_map(|run| run.rounds.chunks(self.tuning.rounds_per_recap as usize));
+        let new = parts.map(|rounds| Stretch {
+            members: rounds.iter().flat_map(|round| round.members.iter().copied()).collect(),
+            rounds: rounds.len() as u32,
+            tokens: recap::HEADER_TOKENS
+                + rounds.iter().map(|round| round.recap_tokens).sum::<u64>(),
             detail: Detail::Full,
             is_new: true,
         });
@@ -60,8 +61,8 @@ impl Folder<'_> {
             match joined.last_mut().filter(|last| self.belong_together(last, &next)) {
                 Some(last) => {
                     last.members.extend(next.members);
-                    (last.steps, last.tokens, last.is_new) =
-                        (last.steps + next.steps, last.tokens + next.tokens, true);
+                    (last.rounds, last.tokens, last.is_new) =
+                        (last.rounds + next.rounds, last.tokens + next.tokens, true);
                 }
                 None => joined.push(next),
             }
@@ -70,17 +71,17 @@ impl Folder<'_> {
         joined
     }
 
-    /// What is left of the fold at `position` once the steps that hold any of `freed` are whole.
+    /// What is left of the fold at `position` once the rounds that hold any of `freed` are whole.
     pub(super) fn remains(&self, position: Position, freed: &[Position]) -> Vec<Stretch> {
         let Some(folded) = self.view.folded(position) else { return Vec::new() };
-        let turn = |&at: &Position| self.conversation.items()[at].turn;
+        let round = |&at: &Position| self.conversation.items()[at].round;
         let is_out = |at: &Position| {
-            !self.conversation.is_sent(*at) || freed.iter().any(|it| turn(it) == turn(at))
+            !self.conversation.is_sent(*at) || freed.iter().any(|it| round(it) == round(at))
         };
         let parts = folded.members.split(is_out).filter(|part| !part.is_empty());
         let stretch = |members: &[Position]| Stretch {
             members: members.into(),
-            steps: turn(&members[members.len() - 1]) - turn(&members[0]) + 1,
+            rounds: round(&members[members.len() - 1]) - round(&members[0]) + 1,
             tokens: 0,
             detail: folded.fold.detail,
             is_new: true,
@@ -97,8 +98,8 @@ impl Folder<'_> {
             let folded =
                 self.view.folded(position).filter(|folded| folded.members[0] == position)?;
             let (members, fold) = (folded.members.clone(), &folded.fold);
-            let (steps, tokens, detail) = (fold.reference.steps, fold.tokens(), fold.detail);
-            Some(Stretch { members, steps, tokens, detail, is_new: false })
+            let (rounds, tokens, detail) = (fold.reference.rounds, fold.tokens(), fold.detail);
+            Some(Stretch { members, rounds, tokens, detail, is_new: false })
         })
     }
 
@@ -107,12 +108,12 @@ impl Folder<'_> {
         for stretch in stretches.iter_mut().rev() {
             let was = stretch.detail;
             full += stretch.tokens;
-            if was == Detail::Full && full > self.tuning.room_for_digests {
+            if was == Detail::Full && full > self.tuning.room_for_recaps {
                 (stretch.detail, stretch.tokens) =
                     (Detail::Brief, stretch.tokens.min(recap::BRIEF_TOKENS / 2));
             }
             brief += if stretch.detail == Detail::Full { 0 } else { stretch.tokens };
-            if brief > self.tuning.room_for_brief_digests {
+            if brief > self.tuning.room_for_brief_recaps {
                 stretch.detail = Detail::Bare;
             }
             stretch.is_new |= stretch.detail != was;
@@ -120,18 +121,18 @@ impl Folder<'_> {
     }
 
     fn belong_together(&self, first: &Stretch, next: &Stretch) -> bool {
-        let steps = first.steps + next.steps;
-        let fit_one_digest = match first.detail {
+        let rounds = first.rounds + next.rounds;
+        let fit_one_recap = match first.detail {
             Detail::Full => {
                 first.tokens.min(next.tokens) <= SMALL_TOKENS
-                    && steps <= self.tuning.steps_per_digest
+                    && rounds <= self.tuning.rounds_per_recap
             }
-            Detail::Brief => steps <= MOST_BRIEF_STEPS,
-            Detail::Bare => steps <= MOST_BARE_STEPS,
+            Detail::Brief => rounds <= MOST_BRIEF_ROUNDS,
+            Detail::Bare => rounds <= MOST_BARE_ROUNDS,
         };
         first.detail == next.detail
             && (first.is_new || next.is_new)
-            && fit_one_digest
+            && fit_one_recap
             && follows(self.conversation, first.members[first.members.len() - 1], next.members[0])
     }
 
@@ -144,7 +145,7 @@ impl Folder<'_> {
     ) -> Vec<Fold> {
         let mut folds = Vec::new();
         let mut rest = stretches;
-        // The first digest explains the others. One that is dropped hands that on.
+        // The first recap explains the others. One that is dropped hands that on.
         while let [first, later @ ..] = rest
             && folds.is_empty()
             && !self.is_explained_before(first.members[0])
@@ -152,7 +153,7 @@ impl Folder<'_> {
             folds.extend(self.fold(first, true, holders, masker));
             rest = later;
         }
-        // Newest first, so that a shared name stays in the digest that is shortened last.
+        // Newest first, so that a shared name stays in the recap that is shortened last.
         let others =
             rest.iter().rev().filter_map(|stretch| self.fold(stretch, false, holders, masker));
         folds.extend(others.collect::<Vec<_>>().into_iter().rev());
@@ -179,7 +180,7 @@ impl Folder<'_> {
         }
     }
 
-    /// Whether a digest that is sent before `position` says what digests are.
+    /// Whether a recap that is sent before `position` says what recaps are.
     fn is_explained_before(&self, position: Position) -> bool {
         let earlier = self.conversation.window().iter().filter(|&&at| at < position);
         let mut folds = earlier
@@ -199,7 +200,8 @@ impl Folder<'_> {
     ) -> Option<Fold> {
         let (conversation, members, ledger) =
             (self.conversation, &stretch.members[..], self.view.ledger());
-        let reference = FoldRef { first: conversation.reference(members[0]), steps: stretch.steps };
+        let reference =
+            FoldRef { first: conversation.reference(members[0]), rounds: stretch.rounds };
         let recap = Recap {
             conversation,
             masker,

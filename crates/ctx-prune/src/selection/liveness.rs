@@ -19,13 +19,13 @@ pub(crate) struct Liveness {
     pub(super) tuning: Tuning,
     files: Vec<File>,
     by_path: HashMap<String, FileId>,
-    /// The turn at which a file of this name was last spoken of.
+    /// The round at which a file of this name was last spoken of.
     spoken: HashMap<Key, u32>,
     /// The latest result for each question, and with each text.
     answers: HashMap<Key, Position>,
     copies: HashMap<Key, Position>,
     successors: HashMap<Position, Position>,
-    /// The turn of the latest answer or change to a file. What was read since has not been used.
+    /// The round of the latest answer or change to a file. What was read since has not been used.
     last_use: u32,
     last_prompt: u32,
     /// The results that state a task and have room, each after its size, and those that have lost it.
@@ -46,22 +46,22 @@ enum Fate {
 /// When a verdict is wanted for.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Moment {
-    /// The present turn, or a later one if no file is used until then.
-    pub(crate) turn: u32,
+    /// The present round, or a later one if no file is used until then.
+    pub(crate) round: u32,
     /// There is room to keep what has been read and not yet used.
     pub(crate) has_room: bool,
 }
 
 impl Moment {
-    /// More turns than any hold lasts.
+    /// More rounds than any hold lasts.
     const FOR_GOOD: u32 = 100_000;
 
-    /// This moment, so many `turns` on.
-    pub(crate) fn after(self, turns: u32) -> Self {
-        Self { turn: self.turn + turns, ..self }
+    /// This moment, so many `rounds` on.
+    pub(crate) fn after(self, rounds: u32) -> Self {
+        Self { round: self.round + rounds, ..self }
     }
 
-    /// This moment, once every hold that is counted in turns has lapsed.
+    /// This moment, once every hold that is counted in rounds has lapsed.
     pub(crate) fn much_later(self) -> Self {
         self.after(Self::FOR_GOOD)
     }
@@ -73,11 +73,11 @@ pub(crate) type FileId = usize;
 struct File {
     path: Key,
     name: Key,
-    /// The turns at which a call last used it in any way, read it, and changed it.
+    /// The rounds at which a call last used it in any way, read it, and changed it.
     used: Option<u32>,
     read: Option<u32>,
     changed: Option<u32>,
-    /// The turn of its latest whole copy, which shows every change before it.
+    /// The round of its latest whole copy, which shows every change before it.
     copied: Option<u32>,
     /// The results that show nothing but this file and have no successor.
     reads: Vec<Position>,
@@ -100,23 +100,23 @@ impl Liveness {
         match (&item.message.role, &item.result) {
             (Role::Reply(reply), _) => {
                 self.note_mentions(item);
-                self.last_use = if reply.calls.is_empty() { item.turn } else { self.last_use };
+                self.last_use = if reply.calls.is_empty() { item.round } else { self.last_use };
             }
             (Role::User | Role::Summary, _) => {
                 self.note_mentions(item);
-                self.last_prompt = item.turn;
+                self.last_prompt = item.round;
             }
             (Role::Result(result), Some(info)) => {
                 let succeeded = !result.is_error && !item.is_host_edited();
                 for (used, path) in &info.action.files {
                     let id = self.file(path);
                     let file = &mut self.files[id];
-                    file.used = Some(item.turn);
+                    file.used = Some(item.round);
                     file.read = file.used.filter(|_| used.is_read()).or(file.read);
                     file.changed = file.used.filter(|_| used.is_change()).or(file.changed);
                 }
                 if succeeded {
-                    self.last_use = if info.action.is_change { item.turn } else { self.last_use };
+                    self.last_use = if info.action.is_change { item.round } else { self.last_use };
                     self.supersede(conversation, position, info);
                     if info.states_task {
                         self.make_room_for_statement(item.bulk.with_attachments(), position);
@@ -143,7 +143,7 @@ impl Liveness {
         let text = item.content().text();
         let words = text.split(|c: char| !c.is_alphanumeric() && !"._-".contains(c));
         for word in words.map(|word| word.trim_end_matches('.')).filter(|word| word.contains('.')) {
-            self.spoken.insert(key(word), item.turn);
+            self.spoken.insert(key(word), item.round);
         }
     }
 
@@ -181,7 +181,7 @@ impl Liveness {
             if *used == Use::WriteWhole || (*used == Use::ReadWhole && !stops_short) {
                 replaced.extend(file.reads.extract_if(.., |old| is_copy_of(*old)));
                 if !says_unchanged(own) {
-                    file.copied = Some(conversation.items()[position].turn);
+                    file.copied = Some(conversation.items()[position].round);
                 }
             }
             let points_back =
@@ -207,15 +207,15 @@ impl Liveness {
         item.changes().filter_map(|path| self.by_path.get(path).copied())
     }
 
-    /// Whether a whole copy of a file has come since a change to it at `turn`.
-    pub(crate) fn is_copied_since(&self, id: FileId, turn: u32) -> bool {
-        self.files[id].copied > Some(turn)
+    /// Whether a whole copy of a file has come since a change to it at `round`.
+    pub(crate) fn is_copied_since(&self, id: FileId, round: u32) -> bool {
+        self.files[id].copied > Some(round)
     }
 
     /// Whether a file has been read or changed so recently that its changes should stay in sight.
-    pub(crate) fn is_worked_on(&self, id: FileId, turn: u32) -> bool {
+    pub(crate) fn is_worked_on(&self, id: FileId, round: u32) -> bool {
         let file = &self.files[id];
-        file.read.max(file.changed).is_some_and(|at| turn - at < self.tuning.hold)
+        file.read.max(file.changed).is_some_and(|at| round - at < self.tuning.hold)
     }
 
     /// Notes that `item` has been cut with no newer copy to take its place.
@@ -234,7 +234,7 @@ impl Liveness {
 
     /// Whether a file that `item` shows has been changed since.
     pub(crate) fn has_changed_since(&self, item: &Item) -> bool {
-        self.files_read(item).into_iter().any(|id| self.files[id].changed > Some(item.turn))
+        self.files_read(item).into_iter().any(|id| self.files[id].changed > Some(item.round))
     }
 
     /// The result that directly replaced the one at `position`.
@@ -256,22 +256,22 @@ impl Liveness {
         }
     }
 
-    /// What a result, which shows `files`, should shrink to at `turn`. `None` keeps it whole.
+    /// What a result, which shows `files`, should shrink to at `round`. `None` keeps it whole.
     pub(crate) fn verdict(
         &self,
         item: &Item,
         position: Position,
         files: &[FileId],
         score: Option<Score>,
-        Moment { turn, has_room }: Moment,
+        Moment { round, has_room }: Moment,
     ) -> Option<Form> {
         let is_reading = item.result.as_ref().is_some_and(|info| info.action.is_reading);
-        let is_unused = is_reading && item.turn >= self.last_use;
-        let age = turn - item.turn;
-        let is_in_use = |&id: &FileId| self.is_in_use(&self.files[id], item, position, turn);
+        let is_unused = is_reading && item.round >= self.last_use;
+        let age = round - item.round;
+        let is_in_use = |&id: &FileId| self.is_in_use(&self.files[id], item, position, round);
         // A document that the model has worked on, in a turn that is over, no longer says what to do.
         let is_rewritten = |&id: &FileId| {
-            self.files[id].changed.is_some_and(|at| (item.turn..self.last_prompt).contains(&at))
+            self.files[id].changed.is_some_and(|at| (item.round..self.last_prompt).contains(&at))
         };
         let is_lasting = item.is_lasting()
             && !self.crowded_out.contains(&position)
@@ -281,7 +281,7 @@ impl Liveness {
             Some(Form::Summary)
         } else if is_lasting || is_just_recalled || (is_unused && has_room) {
             None
-        } else if let Some(score) = score.filter(|&score| self.heeds(score, files, turn)) {
+        } else if let Some(score) = score.filter(|&score| self.heeds(score, files, round)) {
             score.form(&self.tuning)
         } else if files.iter().any(is_in_use) {
             None
@@ -294,35 +294,36 @@ impl Liveness {
 
     /// Whether `score` is followed. One that keeps a result always is. One that would cut it is not,
     /// if its file is being worked on or has been used since the score came.
-    fn heeds(&self, score: Score, files: &[FileId], turn: u32) -> bool {
+    fn heeds(&self, score: Score, files: &[FileId], round: u32) -> bool {
         let is_busy = |&id: &FileId| {
             let file = &self.files[id];
-            file.used > Some(score.turn)
-                || file.read.max(file.changed).is_some_and(|at| turn - at < self.tuning.hold)
+            file.used > Some(score.round)
+                || file.read.max(file.changed).is_some_and(|at| round - at < self.tuning.hold)
         };
-        score.holds_at(turn, &self.tuning)
+        score.holds_at(round, &self.tuning)
             && (score.form(&self.tuning).is_none() || !files.iter().any(is_busy))
     }
 
     /// Whether `read`, which is at `position`, is likely to be wanted for work on `file`.
-    fn is_in_use(&self, file: &File, read: &Item, position: Position, turn: u32) -> bool {
+    fn is_in_use(&self, file: &File, read: &Item, position: Position, round: u32) -> bool {
         let is_refetched = self.fates.get(&file.path) == Some(&Fate::ReadAgain);
         let hold = if is_refetched { self.tuning.refetched_hold } else { self.tuning.hold };
-        let within = |at: Option<u32>, hold: u32| at.is_some_and(|at| turn - at < hold);
+        let within = |at: Option<u32>, hold: u32| at.is_some_and(|at| round - at < hold);
         let is_worked_on = within(file.read.max(file.changed), hold);
         // A read that stays keeps its reply from being folded, with all of that one's reasoning.
         let reply = read.result.as_ref().map_or(0, |info| info.reply_tokens);
-        let affordable =
-            |token_turns: u64| (token_turns / (read.bulk.with_attachments() + reply).max(1)) as u32;
+        let affordable = |token_rounds: u64| {
+            (token_rounds / (read.bulk.with_attachments() + reply).max(1)) as u32
+        };
         if file.newest_read != Some(position) {
-            let turns = affordable(self.tuning.earlier_token_turns);
-            return is_worked_on && turn - read.turn <= turns;
+            let rounds = affordable(self.tuning.earlier_token_rounds);
+            return is_worked_on && round - read.round <= rounds;
         }
         // Agents edit a file from their last look at it, often long after. That look stays longer,
         // and longest when it is small enough to cost less than fetching it again.
         let mentioned = file.used.max(self.spoken.get(&file.name).copied());
         is_worked_on
             || within(file.changed, self.tuning.edited_hold)
-            || within(mentioned, affordable(self.tuning.idle_token_turns).max(hold))
+            || within(mentioned, affordable(self.tuning.idle_token_rounds).max(hold))
     }
 }

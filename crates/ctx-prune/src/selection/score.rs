@@ -6,16 +6,16 @@
 use crate::config::Tuning;
 use crate::edits::Form;
 
-/// The score of one result, and the turn at which it came.
+/// The score of one result, and the round at which it came.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Score {
     pub(crate) needed: f64,
-    pub(crate) turn: u32,
+    pub(crate) round: u32,
 }
 
 impl Score {
-    pub(crate) fn holds_at(self, turn: u32, tuning: &Tuning) -> bool {
-        turn - self.turn < tuning.score_hold
+    pub(crate) fn holds_at(self, round: u32, tuning: &Tuning) -> bool {
+        round - self.round < tuning.score_hold
     }
 
     /// What the result should shrink to. `None` keeps it whole.

@@ -1,4 +1,4 @@
-//! Follows the window, and says at any request which results and steps are stale.
+//! Follows the window, and says at any request which results and rounds are stale.
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -7,14 +7,14 @@ use ctx_core::Reason;
 use ctx_egress::Masker;
 
 use super::backlog::{Backlog, Candidate};
-use super::folds::Folder;
+use super::folds::FoldPlanner;
 use super::holders::Holders;
 use super::liveness::{FileId, Liveness, Moment};
-use super::old_step::OldStep;
+use super::old_round::OldRound;
 use super::runs::{Run, Runs};
 use super::score::Score;
-use super::standing::Standing;
 use super::stubs;
+use super::why_whole::WhyWhole;
 use crate::config::Tuning;
 use crate::conversation::{Change, Conversation, Position};
 use crate::edits::{Cut, Detail, EXCERPT_TOKENS, Fold, Form, Project, Scored, Stub, View};
@@ -71,9 +71,9 @@ impl Selector {
     }
 
     pub(crate) fn note_scores(&mut self, conversation: &Conversation, scored: &Scored) {
-        let turn = conversation.turn();
+        let round = conversation.round();
         let score =
-            |(&reference, &needed)| Some((conversation.find(reference)?, Score { needed, turn }));
+            |(&reference, &needed)| Some((conversation.find(reference)?, Score { needed, round }));
         self.scores.extend(scored.scores.iter().filter_map(score));
     }
 
@@ -144,9 +144,9 @@ impl Selection<'_> {
         lists.into_iter().flat_map(move |list| &list[start(list)..])
     }
 
-    fn steps(&self) -> impl Iterator<Item = &OldStep> {
-        let lists = [&self.selector.backlog.steps, &self.arrivals.steps];
-        let start = |list: &[OldStep]| list.partition_point(|step| step.reply() < self.floor);
+    fn rounds(&self) -> impl Iterator<Item = &OldRound> {
+        let lists = [&self.selector.backlog.rounds, &self.arrivals.rounds];
+        let start = |list: &[OldRound]| list.partition_point(|round| round.reply() < self.floor);
         lists.into_iter().flat_map(move |list| &list[start(list)..])
     }
 
@@ -159,17 +159,17 @@ impl Selection<'_> {
             .filter(|_| !self.cited.contains(&position))
     }
 
-    /// The runs of steps that can be folded at `moment`, oldest first.
+    /// The runs of rounds that can be folded at `moment`, oldest first.
     fn runs(&self, moment: Moment) -> Vec<Run<'_>> {
         let (Selector { tuning, liveness, .. }, view) = (self.selector, self.view);
-        let steps: Vec<_> = self.steps().collect();
+        let rounds: Vec<_> = self.rounds().collect();
         let is_wanted = |position, files: &[FileId]| {
             let is_summarized = view.stub(position).is_some_and(|stub| stub.form == Form::Summary);
             !is_summarized && self.verdict(position, files, moment) != Some(Form::Summary)
         };
         Runs { conversation: self.conversation, view, liveness, tuning }.of(
-            &steps,
-            moment.turn,
+            &rounds,
+            moment.round,
             is_wanted,
         )
     }
@@ -177,8 +177,8 @@ impl Selection<'_> {
     /// The results outside `runs` that are stale at `moment`, oldest first.
     fn stale(&self, runs: &[Run], moment: Moment) -> impl Iterator<Item = Stale> {
         let is_folded = move |position: Position| {
-            let started = runs.partition_point(|run| run.steps[0].reply() < position);
-            let last = runs[..started].last().and_then(|run| run.steps.last()?.members.last());
+            let started = runs.partition_point(|run| run.rounds[0].reply() < position);
+            let last = runs[..started].last().and_then(|run| run.rounds.last()?.members.last());
             last.is_some_and(|&last| position <= last)
         };
         let candidates = self.candidates().filter(move |it| !is_folded(it.position));
@@ -198,7 +198,7 @@ impl Selection<'_> {
     pub(crate) fn estimate(&self, moment: Moment) -> Estimate {
         let runs = self.runs(moment);
         let stubs = self.stale(&runs, moment).map(|result| (result.position, result.change));
-        let folds = runs.iter().map(|run| (run.steps[0].reply(), run.change));
+        let folds = runs.iter().map(|run| (run.rounds[0].reply(), run.change));
         let mut estimate = Estimate { first: None, change: Change::default() };
         for (position, change) in stubs.chain(folds).chain(self.shortening()) {
             estimate.first = Some(estimate.first.map_or(position, |first| first.min(position)));
@@ -207,18 +207,18 @@ impl Selection<'_> {
         estimate
     }
 
-    /// About what making the oldest digests brief would change, if they are too many and may change.
+    /// About what making the oldest recaps brief would change, if they are too many and may change.
     fn shortening(&self) -> Option<(Position, Change)> {
-        let excess = self.view.full_digests().checked_sub(self.selector.tuning.room_for_digests)?;
+        let excess = self.view.full_recaps().checked_sub(self.selector.tuning.room_for_recaps)?;
         (self.floor == 0).then_some((0, Change::of_result(excess, 0)))
     }
 
     /// The messages that some later cut would take, once nothing holds them any more.
     pub(crate) fn perishable(&self) -> BTreeSet<Position> {
-        let moment = Moment { turn: self.conversation.turn(), has_room: false }.much_later();
+        let moment = Moment { round: self.conversation.round(), has_room: false }.much_later();
         let runs = self.runs(moment);
-        let steps = runs.iter().flat_map(|run| &run.steps);
-        let folded = steps.flat_map(|step| step.members.iter().copied());
+        let rounds = runs.iter().flat_map(|run| &run.rounds);
+        let folded = rounds.flat_map(|round| round.members.iter().copied());
         let tail_start = self.selector.backlog.messages + self.arrivals.messages;
         let is_work = |&at: &Position| {
             let message = self.conversation.message(at);
@@ -233,10 +233,10 @@ impl Selection<'_> {
     }
 
     /// Each result of the window that is sent whole, and why it is at `moment`.
-    pub(crate) fn standings(&self, moment: Moment) -> BTreeMap<Position, Standing> {
+    pub(crate) fn standings(&self, moment: Moment) -> BTreeMap<Position, WhyWhole> {
         let &Self { conversation, view, selector, .. } = self;
         let runs = self.runs(moment);
-        let folded = runs.iter().flat_map(|run| &run.steps).flat_map(|step| &step.members);
+        let folded = runs.iter().flat_map(|run| &run.rounds).flat_map(|round| &round.members);
         let stale = self.stale(&runs, moment).map(|result| result.position);
         let old: BTreeSet<Position> = folded.copied().chain(stale).collect();
         let tail_start = selector.backlog.messages + self.arrivals.messages;
@@ -244,19 +244,19 @@ impl Selection<'_> {
             let item = &conversation.items()[position];
             let files = selector.liveness.files_read(item);
             match self.verdict(position, &files, moment) {
-                _ if index >= tail_start => Standing::Recent,
-                _ if old.contains(&position) => Standing::Old,
-                Some(_) => Standing::Small,
-                None if item.is_lasting() => Standing::Lasting,
-                None if item.is_recall() => Standing::Recalled,
-                None => Standing::InUse,
+                _ if index >= tail_start => WhyWhole::Recent,
+                _ if old.contains(&position) => WhyWhole::Old,
+                Some(_) => WhyWhole::Small,
+                None if item.is_lasting() => WhyWhole::Lasting,
+                None if item.is_recall() => WhyWhole::Recalled,
+                None => WhyWhole::InUse,
             }
         };
         let mut standings = BTreeMap::new();
         for (index, &position) in conversation.window().iter().enumerate() {
             let item = &conversation.items()[position];
             if item.result.is_some() && view.outgoing(conversation, position).is_whole() {
-                let held = Standing::of_protected(item, conversation, view);
+                let held = WhyWhole::of_protected(item, conversation, view);
                 standings.insert(position, held.unwrap_or_else(|| standing(index, position)));
             }
         }
@@ -290,7 +290,7 @@ impl Selection<'_> {
         (stubs::write(state, &forms, goes, &mut holders, masker).into_values().collect(), folds)
     }
 
-    /// The folds that are left of those in force, once the steps that hold `freed` are whole.
+    /// The folds that are left of those in force, once the rounds that hold `freed` are whole.
     pub(crate) fn folds_around(&self, freed: &[Position], masker: &Masker) -> Vec<Fold> {
         let firsts = freed.iter().filter_map(|&at| Some(self.view.folded(at)?.members[0]));
         let (firsts, mut holders) =
@@ -300,9 +300,9 @@ impl Selection<'_> {
         self.folder().write(&remains.collect::<Vec<_>>(), &mut holders, masker)
     }
 
-    fn folder(&self) -> Folder<'_> {
+    fn folder(&self) -> FoldPlanner<'_> {
         let Selector { tuning, project, .. } = self.selector;
-        Folder {
+        FoldPlanner {
             conversation: self.conversation,
             view: self.view,
             tuning,

@@ -63,8 +63,8 @@ fn a_compaction_makes_a_cut_free() {
 fn a_window_about_to_fill_is_cut_at_a_price_that_would_otherwise_be_too_high() {
     let mut script = Script::live();
     script.request.model.tariff.read = 0.001;
-    for turn in 0..10 {
-        script.bash(&format!("step {turn}"), prose(&turn.to_string(), 5_000));
+    for round in 0..10 {
+        script.bash(&format!("step {round}"), prose(&round.to_string(), 5_000));
         script.reply(&prose("thought", 1_500), &[]);
     }
     assert_eq!(script.cuts, []);
@@ -75,8 +75,8 @@ fn a_window_about_to_fill_is_cut_at_a_price_that_would_otherwise_be_too_high() {
 #[test]
 fn a_long_run_is_cut_rarely_and_costs_less() {
     let mut script = Script::live();
-    for turn in 0..300 {
-        script.bash(&format!("step {turn}"), prose(&turn.to_string(), 1_000));
+    for round in 0..300 {
+        script.bash(&format!("step {round}"), prose(&round.to_string(), 1_000));
         script.reply(&prose("thought", 200), &[]);
     }
     let meter = script.engine.meter();
@@ -150,8 +150,8 @@ fn dropped_reasoning_counts_against_a_cut_and_moves_it_to_the_start_of_a_turn() 
 fn the_saving_is_not_counted_against_a_prompt_that_the_host_would_have_compacted() {
     let mut script = Script::live();
     script.request.limit = Some(100_000);
-    for turn in 0..100 {
-        script.bash(&format!("step {turn}"), prose(&turn.to_string(), 3_000));
+    for round in 0..100 {
+        script.bash(&format!("step {round}"), prose(&round.to_string(), 3_000));
     }
     assert!(script.engine.omitted_tokens() > 200_000);
     assert!(script.engine.meter().without.bill.peak_context <= 100_000);
@@ -162,8 +162,8 @@ fn each_side_of_the_bill_is_in_the_tier_of_its_own_prompt() {
     let bills = |tiers: Vec<Tier>| {
         let mut script = Script::live();
         script.request.model.tiers = tiers;
-        for turn in 0..60 {
-            script.bash(&format!("step {turn}"), prose(&turn.to_string(), 3_000));
+        for round in 0..60 {
+            script.bash(&format!("step {round}"), prose(&round.to_string(), 3_000));
         }
         let Meter { with, without, .. } = *script.engine.meter();
         assert!(with.bill.peak_context < 120_000 && without.bill.peak_context > 150_000);

@@ -5,14 +5,14 @@ use ctx_prune::*;
 
 use crate::script::{Script, prose, with_image};
 
-/// The rules that are broken when the first `steps` replies are folded, and `spoil` has had its say.
+/// The rules that are broken when the first `rounds` replies are folded, and `spoil` has had its say.
 fn broken(
     script: &Script,
-    steps: u32,
+    rounds: u32,
     spoil: impl FnOnce(&mut Fold, &mut Vec<Position>),
 ) -> Vec<Rule> {
     let conversation = script.engine.conversation();
-    let reference = FoldRef { first: conversation.reference(0), steps };
+    let reference = FoldRef { first: conversation.reference(0), rounds };
     let mut members = conversation.members(reference).unwrap();
     let mut fold = Fold {
         reference,
@@ -81,7 +81,7 @@ fn what_a_fold_must_be() {
     type Spoil = fn(&mut Fold, &mut Vec<Position>);
     let cases: [(Spoil, &[Rule]); 5] = [
         (|_, members| members.truncate(3), &[Rule::PartsCall, Rule::Unrecallable]),
-        (|_, members| members.insert(2, 2), &[Rule::NotAStep, Rule::Unrecallable]),
+        (|_, members| members.insert(2, 2), &[Rule::NotARound, Rule::Unrecallable]),
         (|fold, _| fold.fingerprint = ctx_core::Digest::of_bytes("", b""), &[Rule::Unrecallable]),
         (|fold, _| fold.text.clear(), &[Rule::RefNotShown]),
         (|fold, _| fold.text += &prose("padding", 300), &[Rule::NoSmaller]),

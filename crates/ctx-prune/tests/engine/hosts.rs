@@ -11,8 +11,8 @@ use crate::script::{Script, prose, stubs_only};
 fn steps(change: impl Fn(&mut Message)) -> Vec<Step> {
     let mut script = Script::new();
     script.say(Role::User, "Go");
-    for turn in 0..20 {
-        script.bash(&format!("make {turn}"), prose("output", 2_000));
+    for round in 0..20 {
+        script.bash(&format!("make {round}"), prose("output", 2_000));
     }
     for step in &mut script.steps {
         if let Step::Message(message) = step {

@@ -153,13 +153,13 @@ fn what_was_fetched_again_stays_longer() {
 fn a_file_that_was_read_again_stays_longer_even_after_a_compaction() {
     let (mut script, mut stays) = (Script::new(), Vec::new());
     for _ in 0..3 {
-        let (read, mut turns) = (script.read("a.rs", prose("a", 9_000)), 0);
-        while script.fate(read) == "whole" && turns < 30 {
+        let (read, mut rounds) = (script.read("a.rs", prose("a", 9_000)), 0);
+        while script.fate(read) == "whole" && rounds < 30 {
             script.talk(1);
             script.cut();
-            turns += 1;
+            rounds += 1;
         }
-        stays.push(turns);
+        stays.push(rounds);
         script.push(Step::Compaction { summary: "So far.".into(), keep_from: None });
     }
     assert_eq!(stays, [5, 10, 10]);

@@ -1,7 +1,6 @@
 //! The engine, through its public interface.
 
 mod checker;
-mod digests;
 mod economics;
 mod fold_rules;
 mod folds;
@@ -12,6 +11,7 @@ mod marks;
 mod never_cut;
 mod properties;
 mod recall;
+mod recaps;
 mod scores;
 mod script;
 mod stubs;

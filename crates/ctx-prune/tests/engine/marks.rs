@@ -21,8 +21,8 @@ fn claude() -> Script {
     script
 }
 
-fn work(script: &mut Script, steps: usize) {
-    for _ in 0..steps {
+fn work(script: &mut Script, rounds: usize) {
+    for _ in 0..rounds {
         let step = script.steps.len();
         script.bash(&format!("step {step}"), prose(&step.to_string(), 2_000));
     }
@@ -45,10 +45,10 @@ fn stable(script: &Script) -> Vec<String> {
     sent(&script.engine)[..end.unwrap_or(0)].into()
 }
 
-/// For each cut in some more `steps`, whether it left the stable part as it was.
-fn are_shallow(script: &mut Script, steps: usize) -> Vec<bool> {
+/// For each cut in some more `rounds`, whether it left the stable part as it was.
+fn are_shallow(script: &mut Script, rounds: usize) -> Vec<bool> {
     let mut shallow = Vec::new();
-    for _ in 0..steps {
+    for _ in 0..rounds {
         let (before, cuts) = (stable(script), script.cuts.len());
         work(script, 1);
         if script.cuts.len() > cuts {
@@ -69,15 +69,15 @@ fn cuts_add_to_the_stable_part_and_cost_less_than_without_a_mark() {
     let shallow = are_shallow(&mut marked, 200);
     work(&mut unmarked, 200);
     assert!(shallow.len() > 4 && !shallow.contains(&false), "{shallow:?}");
-    let digests = stable(&marked).iter().filter(|text| text.starts_with(STUB_PREFIX)).count();
-    assert!(digests >= shallow.len());
+    let recaps = stable(&marked).iter().filter(|text| text.starts_with(STUB_PREFIX)).count();
+    assert!(recaps >= shallow.len());
     assert!(marked.engine.meter().with.bill.cost < 0.95 * unmarked.engine.meter().with.bill.cost);
     assert_eq!(unmarked.engine.request_marks(&unmarked.request.model), None);
 }
 
 #[test]
-fn old_digests_are_shortened_by_a_rare_deep_cut_or_when_all_is_cold() {
-    let with_little_room = Tuning { room_for_digests: 2_000, ..Tuning::default() };
+fn old_recaps_are_shortened_by_a_rare_deep_cut_or_when_all_is_cold() {
+    let with_little_room = Tuning { room_for_recaps: 2_000, ..Tuning::default() };
     let is_shortened = |script: &Script| {
         script.cuts.iter().flat_map(|cut| &cut.folds).any(|fold| fold.detail < Detail::Full)
     };
@@ -167,7 +167,7 @@ fn the_request_that_moves_the_mark_carries_the_old_one_too() {
         script.plan();
     }
     let marks =
-        |script: &Script| script.engine.request_marks(&script.request.model).unwrap().after_turns;
+        |script: &Script| script.engine.request_marks(&script.request.model).unwrap().after_rounds;
     let (old, new) = (script.cuts[0].folds.len(), script.cuts[1].folds.len());
     assert_eq!(marks(&script), [old, old + new]);
     work(&mut script, 1);

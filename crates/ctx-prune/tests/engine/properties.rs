@@ -160,11 +160,11 @@ fn for_all(law: impl Fn(&mut Script, &[Move])) {
     let outcome = runner.run(&(moves(), 0..3u8, any::<bool>()), |(moves, host, takes_marks)| {
         let mut script = if host == 0 { Script::new() } else { Script::folding() };
         if host == 2 {
-            // With little room, digests are shortened and joined within a short run.
-            let (room_for_digests, room_for_brief_digests) = (600, 150);
+            // With little room, recaps are shortened and joined within a short run.
+            let (room_for_recaps, room_for_brief_recaps) = (600, 150);
             script.engine.retune(Tuning {
-                room_for_digests,
-                room_for_brief_digests,
+                room_for_recaps,
+                room_for_brief_recaps,
                 ..Tuning::default()
             });
         }
@@ -213,12 +213,12 @@ fn every_packet_passes_the_checker_and_every_edit_recalls() {
             assert_eq!(broken, []);
             for Outgoing { position, stub, fold, leads_fold, .. } in packet {
                 if let Some(fold) = fold.filter(|_| leads_fold) {
-                    let steps = conversation.original(AnyRef::Fold(fold.reference)).unwrap().text;
+                    let rounds = conversation.original(AnyRef::Fold(fold.reference)).unwrap().text;
                     let members = conversation.members(fold.reference).unwrap();
                     assert!(
                         members
                             .iter()
-                            .all(|&at| steps.contains(conversation.message(at).content.text()))
+                            .all(|&at| rounds.contains(conversation.message(at).content.text()))
                     );
                 }
                 let recalled = stub.and_then(|stub| conversation.recall(stub.omission.reference));

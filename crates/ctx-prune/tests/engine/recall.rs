@@ -55,19 +55,19 @@ fn a_relative_path_is_from_the_folder_that_its_call_ran_in() {
 }
 
 #[test]
-fn a_match_has_its_step_the_lines_around_it_and_one_set_of_numbers() {
+fn a_match_has_its_round_the_lines_around_it_and_one_set_of_numbers() {
     let mut script = Script::folding();
     let lines = ["one", "two", "three", "the retry limit is 7", "five", "six", "seven"];
     let numbered: Vec<String> =
         lines.iter().zip(100..).map(|(line, number)| format!("  {number}\t{line}")).collect();
     let read = script.read("a.rs", numbered.join("\n"));
     script.bash("ls", "limit\nand much later\nretry");
-    let [step, result] = [read - 1, read].map(|at| script.reference(at));
+    let [round, result] = [read - 1, read].map(|at| script.reference(at));
     let expected = format!(
-        "ref={result} in step {step} read `a.rs`, 1 hit:\n101: two\n102: three\n103: the retry limit is 7\n104: five\n105: six\n"
+        "ref={result} in round {round} read `a.rs`, 1 hit:\n101: two\n102: three\n103: the retry limit is 7\n104: five\n105: six\n"
     );
     assert_eq!(recall(&script, "", "retry limit"), expected);
-    assert_eq!(recall(&script, &step.to_string(), "retry limit"), expected);
+    assert_eq!(recall(&script, &round.to_string(), "retry limit"), expected);
     // The message with both words on one line comes first, though it is older.
     let apart = recall(&script, "", "LIMIT  retry");
     assert!(

@@ -154,9 +154,9 @@ impl Script {
     }
 
     /// Replies that together push everything before them out of the tail.
-    pub(crate) fn talk(&mut self, turns: usize) {
-        for _ in 0..turns {
-            self.reply(&prose("nothing", 12_100 / turns + 10), &[]);
+    pub(crate) fn talk(&mut self, rounds: usize) {
+        for _ in 0..rounds {
+            self.reply(&prose("nothing", 12_100 / rounds + 10), &[]);
         }
     }
 

@@ -70,7 +70,7 @@ fn source_code_other_documents_and_a_whole_manual_go() {
 }
 
 #[test]
-fn a_statement_outlasts_a_later_copy_and_an_edit_until_its_turn_is_over() {
+fn a_statement_outlasts_a_later_copy_and_an_edit_until_its_round_is_over() {
     let mut script = Script::folding();
     script.say(Role::User, "Work through steps.md, and tick each off.");
     let first = script.read("steps.md", prose("steps", 1_500));

@@ -72,7 +72,7 @@ pub struct SentRequest {
     pub chain: Chain,
     /// The host that it goes to.
     pub host: String,
-    /// How many stubs and digests it carries.
+    /// How many stubs and recaps it carries.
     pub omissions: usize,
     /// How many tokens all its edits leave out.
     pub omitted_tokens: u64,
@@ -82,13 +82,13 @@ pub struct SentRequest {
     pub policy_evidence: Option<Digest>,
     /// Its conversation so far. A classifier's call has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub so_far: Option<Box<SoFar>>,
+    pub so_far: Option<Box<RunningTotals>>,
 }
 
 /// A conversation up to one request. A fork starts from its parent's figures.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct SoFar {
+pub struct RunningTotals {
     /// The agent: `pi`, `claude` or `codex`.
     pub agent: String,
     /// The modelled bill with ctx, in millionths of a dollar.
@@ -128,7 +128,7 @@ pub struct RequestEnd {
     /// What has been added to its conversation's figures since the last request that had this. One that
     /// is in no bill, such as a summary, has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub added: Option<Added>,
+    pub added: Option<FigureChange>,
 }
 
 /// A change in a conversation's modelled figures.
@@ -147,7 +147,7 @@ pub struct RequestEnd {
     JsonSchema,
 )]
 #[serde(default, rename_all = "camelCase")]
-pub struct Added {
+pub struct FigureChange {
     /// The bill with ctx, in millionths of a dollar.
     pub bill: i64,
     /// The same without ctx.

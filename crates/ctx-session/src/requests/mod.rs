@@ -7,9 +7,9 @@ mod log;
 mod summary;
 mod usage;
 
-pub use event::{Added, Gap, RequestEnd, RequestEvent, SentRequest, SoFar};
+pub use event::{FigureChange, Gap, RequestEnd, RequestEvent, RunningTotals, SentRequest};
 pub use files::{files_before, latest, logs_between, logs_since, name_of_log};
 pub use gap_file::unwritten;
 pub use log::{LogError, RequestLog, Ticket};
-pub use summary::{ConversationUse, Obstacles, Used};
+pub use summary::{ConversationUse, Obstacles, UsageTotals};
 pub use usage::{UsageError, sum_up_in_background, used_since};

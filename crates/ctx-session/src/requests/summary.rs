@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use derive_more::AddAssign;
 use serde::{Deserialize, Serialize};
 
-use super::event::{Added, RequestEnd, RequestEvent, SentRequest, SoFar};
+use super::event::{FigureChange, RequestEnd, RequestEvent, RunningTotals, SentRequest};
 use crate::obstacle::Obstacle;
 
 const HOUR: i64 = 3_600_000;
@@ -14,7 +14,7 @@ const MOST_OPEN: usize = 1_000;
 
 /// What some requests have used.
 #[derive(Clone, Debug, Default, PartialEq, Eq, AddAssign, Serialize, Deserialize)]
-pub struct Used {
+pub struct UsageTotals {
     /// How many there were.
     pub requests: u64,
     /// Prompt tokens, as the provider reported them.
@@ -30,7 +30,7 @@ pub struct Used {
     /// Those that got no cut, by the reason.
     pub obstacles: Obstacles,
     /// What they added to their conversations' modelled figures.
-    pub added: Added,
+    pub added: FigureChange,
 }
 
 /// How many requests met each obstacle.
@@ -51,9 +51,9 @@ pub struct ConversationUse {
     /// The host's id for it.
     pub id: String,
     /// Its figures at its latest request.
-    pub latest: SoFar,
+    pub latest: RunningTotals,
     /// By the start of each hour, in Unix milliseconds.
-    pub hours: BTreeMap<i64, Used>,
+    pub hours: BTreeMap<i64, UsageTotals>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -95,7 +95,7 @@ impl Summary {
 }
 
 impl ConversationUse {
-    fn add_request(&mut self, id: &str, hour: i64, now: SoFar) {
+    fn add_request(&mut self, id: &str, hour: i64, now: RunningTotals) {
         let is_first = self.hours.is_empty();
         let used = self.hours.entry(hour).or_default();
         used.requests += 1;
@@ -107,14 +107,14 @@ impl ConversationUse {
             used.added += growth(&self.latest, &now);
         }
         id.clone_into(&mut self.id);
-        self.latest = SoFar { masked: now.masked.max(self.latest.masked), ..now };
+        self.latest = RunningTotals { masked: now.masked.max(self.latest.masked), ..now };
     }
 
     fn add_end(&mut self, hour: i64, end: &RequestEnd) {
         let &RequestEnd { prompt, cached, output, added, .. } = end;
         let added = added.unwrap_or_default();
         *self.hours.entry(hour).or_default() +=
-            Used { prompt, cached, output, added, ..Used::default() };
+            UsageTotals { prompt, cached, output, added, ..UsageTotals::default() };
     }
 }
 
@@ -123,17 +123,19 @@ pub(super) fn start_of_hour(at: i64) -> i64 {
     at.saturating_sub(at.rem_euclid(HOUR))
 }
 
-fn growth(before: &SoFar, now: &SoFar) -> Added {
+fn growth(before: &RunningTotals, now: &RunningTotals) -> FigureChange {
     // After a rewind the figures are those of an earlier point, and count from there.
     if now.unpruned_bill < before.unpruned_bill {
-        return Added::default();
+        return FigureChange::default();
     }
-    let more = |figure: fn(&SoFar) -> u64| figure(now).saturating_sub(figure(before)).cast_signed();
-    Added {
+    let more = |figure: fn(&RunningTotals) -> u64| {
+        figure(now).saturating_sub(figure(before)).cast_signed()
+    };
+    FigureChange {
         bill: more(|so_far| so_far.bill),
         unpruned_bill: more(|so_far| so_far.unpruned_bill),
         cuts: more(|so_far| so_far.cuts),
         recalls: more(|so_far| so_far.recalls),
-        ..Added::default()
+        ..FigureChange::default()
     }
 }

@@ -1,7 +1,7 @@
 //! What a prompt is made of, and what has become of each result.
 
 use ctx_core::text::counted;
-use ctx_prune::{Engine, Fold, Outgoing, Role, Standing, describe};
+use ctx_prune::{Engine, Fold, Outgoing, Role, WhyWhole, describe};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -16,7 +16,7 @@ pub struct Part {
     pub tokens: u64,
 }
 
-/// A tool's result, or some steps that are folded.
+/// A tool's result, or some rounds that are folded.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Piece {
@@ -25,7 +25,7 @@ pub struct Piece {
     pub reference: String,
     /// What the model has of it.
     pub state: State,
-    /// Its call, masked, or the number of its steps.
+    /// Its call, masked, or the number of its rounds.
     pub source: String,
     /// Its size when it is whole.
     pub tokens: u64,
@@ -39,7 +39,7 @@ pub struct Piece {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum State {
-    /// A digest.
+    /// A recap.
     Folded,
     /// A stub.
     Stubbed,
@@ -69,7 +69,7 @@ const PROMPTS: &str = "your prompts";
 const NOTES: &str = "the host's notes";
 const REPLIES: &str = "replies and calls";
 const RESULTS: &str = "tool results";
-const EDITS: &str = "digests and stubs";
+const EDITS: &str = "recaps and stubs";
 
 /// The parts of a prompt that has so many tokens in `all`.
 pub(super) fn parts(engine: &Engine, all: u64) -> Vec<Part> {
@@ -98,7 +98,7 @@ pub(super) fn parts(engine: &Engine, all: u64) -> Vec<Part> {
     parts.into()
 }
 
-/// Each result and digest of the next request, oldest first.
+/// Each result and recap of the next request, oldest first.
 pub(super) fn pieces(session: &Session) -> Vec<Piece> {
     let (engine, masker) = (session.engine(), session.vault().masker());
     let (conversation, standings) =
@@ -129,17 +129,17 @@ fn folded(engine: &Engine, fold: &Fold, leader: &Outgoing) -> Piece {
     Piece {
         reference: fold.reference.to_string(),
         state: State::Folded,
-        source: counted(fold.reference.steps as usize, "step"),
+        source: counted(fold.reference.rounds as usize, "round"),
         tokens: engine.whole_tokens(members),
         sent_tokens: engine.sent_tokens(leader),
         reason: "old".into(),
     }
 }
 
-fn state_of(standing: &Standing) -> State {
+fn state_of(standing: &WhyWhole) -> State {
     match standing {
-        Standing::Pinned(_) | Standing::Ruled(_) => State::Pinned,
-        Standing::Recent | Standing::Old | Standing::Small => State::Whole,
+        WhyWhole::Pinned(_) | WhyWhole::Ruled(_) => State::Pinned,
+        WhyWhole::Recent | WhyWhole::Old | WhyWhole::Small => State::Whole,
         _ => State::Held,
     }
 }

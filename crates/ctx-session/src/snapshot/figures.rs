@@ -26,13 +26,13 @@ pub struct Figures {
     /// How many values are masked, or null while masking is off.
     pub masked: Option<usize>,
     /// The tokens of its prompt now.
-    pub context: Sides<u64>,
+    pub context: WithAndWithout<u64>,
     /// The prompt tokens of all its requests.
-    pub sent: Sides<u64>,
+    pub sent: WithAndWithout<u64>,
     /// Its modelled bill, in uncached input tokens' worth.
-    pub cost: Sides<f64>,
+    pub cost: WithAndWithout<f64>,
     /// The same in dollars. Both are 0 if its model has no price.
-    pub dollars: Sides<f64>,
+    pub dollars: WithAndWithout<f64>,
     /// How long the provider keeps its prompt.
     pub cache: CacheTimes,
 }
@@ -40,7 +40,7 @@ pub struct Figures {
 /// One figure as it is, and as it would have been.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Add, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Sides<T> {
+pub struct WithAndWithout<T> {
     /// With ctx.
     pub with_ctx: T,
     /// Without it, which is modelled.
@@ -93,9 +93,9 @@ impl Session {
         let is_edited_since = engine.is_history_changed() && !self.is_ahead_of_engine();
         let context = if is_edited_since {
             let with_ctx = engine.prompt_tokens();
-            Sides { with_ctx, without_ctx: with_ctx + engine.omitted_tokens() }
+            WithAndWithout { with_ctx, without_ctx: with_ctx + engine.omitted_tokens() }
         } else {
-            Sides { with_ctx: with.context, without_ctx: without.context }
+            WithAndWithout { with_ctx: with.context, without_ctx: without.context }
         };
         let is_cached = meter.requests > 0 && model.tariff.read < model.tariff.write;
         let after = |seconds: f64| meter.latest_at.saturating_add((seconds * 1e3) as i64);
@@ -108,9 +108,12 @@ impl Session {
             recalls: engine.conversation().recalls(),
             masked: (!self.host().is_unmasked).then(|| self.vault().masked().count()),
             context,
-            sent: Sides { with_ctx: with.bill.tokens, without_ctx: without.bill.tokens },
-            cost: Sides { with_ctx: with.bill.cost, without_ctx: without.bill.cost },
-            dollars: Sides { with_ctx: with.bill.dollars, without_ctx: without.bill.dollars },
+            sent: WithAndWithout { with_ctx: with.bill.tokens, without_ctx: without.bill.tokens },
+            cost: WithAndWithout { with_ctx: with.bill.cost, without_ctx: without.bill.cost },
+            dollars: WithAndWithout {
+                with_ctx: with.bill.dollars,
+                without_ctx: without.bill.dollars,
+            },
             cache: CacheTimes {
                 warm_until: is_cached.then(|| after(model.tariff.ttl)),
                 stable_until: (is_cached && has_hour).then(|| after(HOUR)),

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use ctx_core::text::{compact, counted, dollars};
 
 use super::contents::{Piece, State};
-use super::figures::{CacheTimes, Figures, Sides};
+use super::figures::{CacheTimes, Figures, WithAndWithout};
 use super::whole::Snapshot;
 
 /// A change of the bill by less than this share, or this many tokens' worth, is the recall tool's.
@@ -15,7 +15,7 @@ const LEAST_TOKENS: f64 = 2_500.0;
 impl Figures {
     /// Whether ctx has changed the bill enough to speak of it.
     pub fn has_changed_bill(&self) -> bool {
-        let Sides { with_ctx, without_ctx } = self.cost;
+        let WithAndWithout { with_ctx, without_ctx } = self.cost;
         self.cuts > 0
             || (with_ctx - without_ctx).abs() > LEAST_TOKENS.max(LEAST_SHARE * without_ctx)
     }
@@ -29,7 +29,7 @@ impl Figures {
 
     /// The same with the bill that it is part of. On a subscription, tokens come first.
     pub fn saving(&self) -> String {
-        let Sides { with_ctx, without_ctx } = self.priced();
+        let WithAndWithout { with_ctx, without_ctx } = self.priced();
         if !self.has_changed_bill() {
             return format!("no saving yet, on a bill of {}", self.amount(with_ctx));
         }
@@ -44,7 +44,7 @@ impl Figures {
 
     /// One line for a status bar, at the time `now`.
     pub fn line(&self, now: i64) -> String {
-        let Sides { with_ctx, without_ctx } = self.context;
+        let WithAndWithout { with_ctx, without_ctx } = self.context;
         let context = if without_ctx > with_ctx {
             format!("{} ({} without)", compact(with_ctx), compact(without_ctx))
         } else {
@@ -76,7 +76,7 @@ impl Figures {
     }
 
     /// The bill in dollars, if its model has a price.
-    fn priced(&self) -> Sides<f64> {
+    fn priced(&self) -> WithAndWithout<f64> {
         if self.dollars.without_ctx > 0.0 { self.dollars } else { self.cost }
     }
 
@@ -128,7 +128,7 @@ impl Snapshot {
     /// All of it in lines, with the largest `listed` pieces of each state.
     pub fn lines(&self, listed: usize) -> Vec<String> {
         let Self { figures, decision, .. } = self;
-        let Sides { with_ctx, without_ctx } = figures.context;
+        let WithAndWithout { with_ctx, without_ctx } = figures.context;
         let mut lines = vec![format!(
             "Context  {} tokens, and {} without ctx",
             compact(with_ctx),
@@ -185,7 +185,7 @@ impl Snapshot {
         }
         let sum = |size: fn(&Piece) -> u64| own.iter().map(|piece| size(piece)).sum();
         let size = sizes(sum(|piece| piece.tokens), sum(|piece| piece.sent_tokens), state);
-        let count = counted(own.len(), if state == State::Folded { "digest" } else { "result" });
+        let count = counted(own.len(), if state == State::Folded { "recap" } else { "result" });
         let heading = format!("{:9}{count}, {size} tokens", state.label());
         if own.len() > listed {
             own.sort_by_key(|piece| Reverse(piece.tokens));

@@ -28,7 +28,7 @@ pub struct Snapshot {
     pub own_tariff: Option<String>,
     /// What its prompt is made of.
     pub parts: Vec<Part>,
-    /// Its results and digests, oldest first.
+    /// Its results and recaps, oldest first.
     pub pieces: Vec<Piece>,
     /// What is pinned.
     pub pins: Vec<String>,
@@ -99,7 +99,7 @@ impl Session {
             let original = || sent.is_whole().then(|| conversation.transcript(sent.position));
             let text = sent.replacement().map(String::from).or_else(original).unwrap_or_default();
             let heading = match conversation.message(sent.position).role {
-                _ if sent.fold.is_some() => "digest",
+                _ if sent.fold.is_some() => "recap",
                 _ if sent.stub.is_some() => "stub",
                 Role::User => "you",
                 Role::Host => "host",

@@ -2,7 +2,7 @@
 
 use ctx_prune::Usage;
 use ctx_store::{Answer, Entry};
-use ctx_wire::Terms;
+use ctx_wire::RequestOptions;
 use ctx_wire::answer::Report;
 
 use super::request::{Outgoing, Purpose};
@@ -46,7 +46,7 @@ impl Thread {
                 folder: Some(sent.folder.clone()),
                 model,
                 answered_by: self.other_answering_model(sent, report),
-                terms: Terms { price_multiple: used.price_multiple, ..sent.terms },
+                terms: RequestOptions { price_multiple: used.price_multiple, ..sent.terms },
                 settings: Some(sent.settings),
                 had_recall_tool: sent.has_recall_tool,
                 usage: used.usage,

@@ -72,7 +72,7 @@ fn detach_late_results(history: &History, edits: &mut [Edit]) {
 /// The edit for a `piece` of the message `sent`.
 fn edit(engine: &Engine, sent: Outgoing, piece: &Piece, is_first_piece: bool) -> Edit {
     match (sent.fold, sent.stub) {
-        (Some(fold), _) if sent.leads_fold && is_first_piece => Edit::Digest(fold.text.clone()),
+        (Some(fold), _) if sent.leads_fold && is_first_piece => Edit::Recap(fold.text.clone()),
         (Some(_), _) => Edit::LeaveOut,
         _ if sent.is_replaced_note => Edit::LeaveOut,
         (_, Some(stub)) => Edit::Replace(stub.text.clone()),

@@ -51,6 +51,6 @@ mod steps;
 pub use host::HostRules;
 pub use notice::ThreadNotice;
 pub use recall::Recalled;
-pub use request::{Incoming, Outgoing, Purpose, Whereabouts};
+pub use request::{Incoming, Outgoing, Purpose, ThreadLocation};
 pub use shared::SharedValues;
 pub use state::Thread;

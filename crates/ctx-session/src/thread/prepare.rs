@@ -2,7 +2,9 @@
 
 use ctx_prune::{Binding, Payment};
 use ctx_store::Conditions;
-use ctx_wire::{Body, Edit, Fault, History, Provider, Terms, asks_for_an_hour, offers_recall};
+use ctx_wire::{
+    Body, Edit, Fault, History, Provider, RequestOptions, asks_for_an_hour, offers_recall,
+};
 
 use super::follow::keys_of;
 use super::notice::ThreadNotice;
@@ -213,14 +215,14 @@ impl Thread {
         }
     }
 
-    fn terms_of(&self, body: &Body, incoming: &Incoming, model: &str) -> Terms {
+    fn terms_of(&self, body: &Body, incoming: &Incoming, model: &str) -> RequestOptions {
         // A request asks for reasoning to be dropped in its `thinking` field, and needs a beta to do so.
         let thinks =
             body.field("thinking").is_some() && body.value("thinking")["type"] != "disabled";
         let can_drop_reasoning = thinks && incoming.allows_betas;
         let provider = self.host.provider;
         let asked = asks_for_an_hour(body);
-        Terms {
+        RequestOptions {
             can_drop_reasoning,
             has_long_cache: asked == Some(true),
             forbids_an_hour: incoming.is_held_to_minutes,

@@ -9,7 +9,7 @@ use ctx_wire::{Body, History, Unreadable};
 use serde_json::{Value, json};
 
 use super::folders::folders_entered;
-use super::request::Whereabouts;
+use super::request::ThreadLocation;
 use super::state::Thread;
 
 impl Thread {
@@ -30,7 +30,7 @@ impl Thread {
         &self,
         body: &Body,
         history: &History,
-        whereabouts: &Whereabouts,
+        whereabouts: &ThreadLocation,
     ) -> Vec<String> {
         let mut named = Vec::new();
         if self.journal.entries().is_empty() {
@@ -53,7 +53,7 @@ impl Thread {
         history: &History,
         known: usize,
         named: &[String],
-        whereabouts: &Whereabouts,
+        whereabouts: &ThreadLocation,
     ) -> Result<(), Unreadable> {
         let new_pieces = history.parse_from(known)?.concat();
         let mut guessed: Vec<PathBuf> = named.iter().map(PathBuf::from).collect();

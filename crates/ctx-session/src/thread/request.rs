@@ -6,7 +6,7 @@ use ctx_core::Digest;
 use ctx_home::ProjectRules;
 use ctx_prune::Switches;
 use ctx_store::Conditions;
-use ctx_wire::Terms;
+use ctx_wire::RequestOptions;
 use serde_json::Value;
 
 use crate::gate::Target;
@@ -26,7 +26,7 @@ pub enum Purpose {
 
 /// Where the host says that a thread is.
 #[derive(Clone, Debug, Default)]
-pub struct Whereabouts {
+pub struct ThreadLocation {
     /// Its working folder, if the host has reported that.
     pub folder: Option<String>,
     /// The folder that its next command starts in, if the host has reported that.
@@ -48,7 +48,7 @@ pub struct Incoming {
     /// What it is for.
     pub purpose: Purpose,
     /// Where its thread is.
-    pub whereabouts: Whereabouts,
+    pub whereabouts: ThreadLocation,
     /// What the user has switched off for its parent, if it is a subagent's.
     pub inherited_switches: Switches,
     /// The size of prompt at which the host compacts, if that is known.
@@ -89,7 +89,7 @@ pub struct Outgoing {
     pub(super) extends_thread: bool,
     /// The keys of the messages in its history.
     pub(super) messages: Vec<Digest>,
-    pub(super) terms: Terms,
+    pub(super) terms: RequestOptions,
     pub(super) conditions: Conditions,
     /// See [`Body::cached_settings`](ctx_wire::Body::cached_settings).
     pub(super) settings: Digest,

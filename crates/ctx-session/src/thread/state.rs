@@ -7,7 +7,7 @@ use ctx_egress::Kind;
 use ctx_home::Home;
 use ctx_prune::{Config, Event, Request, Switches};
 use ctx_store::{Conditions, Entry, Header, Journal, Store, StoreError};
-use ctx_wire::Terms;
+use ctx_wire::RequestOptions;
 
 use super::host::HostRules;
 use super::notice::ThreadNotice;
@@ -238,7 +238,7 @@ impl Thread {
     pub fn commit(&mut self) -> Result<(), StoreError> {
         let entry = |record| match record {
             Record::Ledger(event) => Entry::Ledger(event),
-            Record::Marks(marks) => Entry::Marks(marks),
+            Record::SecretSites(sites) => Entry::SecretSites(sites),
         };
         let entries: Vec<Entry> = self.session.take_records().into_iter().map(entry).collect();
         if entries.is_empty() { Ok(()) } else { self.commit_entries(&entries) }
@@ -272,7 +272,7 @@ impl Thread {
     pub(super) fn describe_request(
         &mut self,
         model: &str,
-        terms: Terms,
+        terms: RequestOptions,
         destination: Option<&str>,
         conditions: Conditions,
     ) {

@@ -7,7 +7,7 @@ use ctx_prune::{
     Call, Content, Event, ListPrices, Message, Model, Position, Reply, Role, Step, Usage,
 };
 use ctx_store::{Answer, Entry};
-use ctx_wire::{Dialect, Part, Provider, Terms};
+use ctx_wire::{Dialect, Part, Provider, RequestOptions};
 use serde_json::Value;
 
 use super::host::HostRules;
@@ -151,13 +151,13 @@ impl StepReader {
                 };
                 Some(Step::Ledger(event.clone()))
             }
-            Entry::Marks(marks) => Some(Step::Marks(Ok(marks.clone()))),
+            Entry::SecretSites(sites) => Some(Step::SecretSites(Ok(sites.clone()))),
             Entry::Granted(_) | Entry::Learned { .. } | Entry::Rules(_) => None,
         }
     }
 
     /// The model that the provider calls `name`.
-    pub(super) fn model(&mut self, name: &str, terms: Terms) -> Model {
+    pub(super) fn model(&mut self, name: &str, terms: RequestOptions) -> Model {
         let prices = self.prices.entry(name.into()).or_insert_with_key(|name| ListPrices::of(name));
         terms.model(self.provider, prices)
     }

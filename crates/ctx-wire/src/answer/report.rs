@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::usage::{Used, multiple_of_tier};
+use crate::usage::{ReportedUsage, multiple_of_tier};
 
 /// What the provider has reported so far.
 #[derive(Clone, Debug, Default)]
@@ -32,9 +32,12 @@ impl Report {
     }
 
     /// What the request to `model` has used.
-    pub fn used(&self, model: &str) -> Used {
-        let used = Used::of(&self.counts, model);
-        Used { price_multiple: used.price_multiple * multiple_of_tier(&self.service_tier), ..used }
+    pub fn used(&self, model: &str) -> ReportedUsage {
+        let used = ReportedUsage::of(&self.counts, model);
+        ReportedUsage {
+            price_multiple: used.price_multiple * multiple_of_tier(&self.service_tier),
+            ..used
+        }
     }
 }
 

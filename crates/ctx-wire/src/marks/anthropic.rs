@@ -20,7 +20,7 @@ pub(super) fn slots(message: &Value) -> Vec<Slot> {
             Some("assistant") if has_text || block["type"] == "tool_use" => Slot::Reply,
             Some("assistant") => Slot::Other,
             Some("user") => Slot::of_users(block),
-            // A fold moves system messages behind its digest, so no mark may rest on one.
+            // A fold moves system messages behind its recap, so no mark may rest on one.
             _ => Slot::Unmarkable,
         }
     };

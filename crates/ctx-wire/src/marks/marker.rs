@@ -30,17 +30,17 @@ impl CacheMarker {
         let style = format.mark_style()?;
         let mut places = Vec::new();
         let mut latest_markable = None;
-        let mut turns = 0;
+        let mut rounds = 0;
         let mut is_in_reply = false;
         for (item, slots) in self.slots_of(style, body).iter().enumerate() {
             for (block, &slot) in slots.iter().enumerate() {
-                if slot == Slot::Digest || (slot == Slot::Reply && !is_in_reply) {
-                    places.extend(latest_markable.filter(|_| marks.after_turns.contains(&turns)));
-                    turns += 1;
+                if slot == Slot::Recap || (slot == Slot::Reply && !is_in_reply) {
+                    places.extend(latest_markable.filter(|_| marks.after_rounds.contains(&rounds)));
+                    rounds += 1;
                 }
                 match slot {
                     Slot::Reply => is_in_reply = true,
-                    Slot::Digest | Slot::Markable => {
+                    Slot::Recap | Slot::Markable => {
                         is_in_reply = false;
                         latest_markable = Some(Place { item, block });
                     }
@@ -51,7 +51,7 @@ impl CacheMarker {
         }
         places.dedup();
         // A request that keeps the cache warm repeats the last one, which lacks the newest reply.
-        let is_own = turns > 0 && turns + 1 >= marks.turns;
+        let is_own = rounds > 0 && rounds + 1 >= marks.rounds;
         match style {
             _ if !is_own => None,
             MarkStyle::Anthropic => anthropic::marked(body, &places, marks.is_for_an_hour),

@@ -8,8 +8,8 @@ use serde_json::Value;
 pub(super) enum Slot {
     /// The model's words, or a call of its.
     Reply,
-    /// A digest. It can carry a mark.
-    Digest,
+    /// A recap. It can carry a mark.
+    Recap,
     /// Anything else that can carry a mark, and that a later fold leaves where it is.
     Markable,
     /// What comes between two replies, and can carry none.
@@ -21,8 +21,8 @@ pub(super) enum Slot {
 impl Slot {
     /// The slot of a `block` in the user's role.
     pub(super) fn of_users(block: &Value) -> Self {
-        let is_digest = block["text"].as_str().is_some_and(|text| text.starts_with(STUB_PREFIX));
-        if is_digest { Self::Digest } else { Self::Markable }
+        let is_recap = block["text"].as_str().is_some_and(|text| text.starts_with(STUB_PREFIX));
+        if is_recap { Self::Recap } else { Self::Markable }
     }
 }
 

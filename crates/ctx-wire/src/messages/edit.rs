@@ -36,7 +36,7 @@ fn edited_message(mut message: Value, edits: &[Edit]) -> Option<Value> {
     if edits.iter().all(Edit::keeps_text) {
         return Some(message);
     }
-    if matches!(edits[0], Edit::Digest(_)) {
+    if matches!(edits[0], Edit::Recap(_)) {
         message = json!({"role": "user", "content": message["content"].take()});
     }
     let blocks: Vec<Value> =
@@ -58,7 +58,7 @@ fn edited_block((mut block, edit): (Value, &Edit)) -> Option<Value> {
             block["content"] = text.as_str().into();
             block["is_error"] = false.into();
         }
-        Edit::Digest(text) => block = json!({"type": "text", "text": text}),
+        Edit::Recap(text) => block = json!({"type": "text", "text": text}),
         Edit::LeaveOut => return None,
     }
     Some(block)
@@ -135,12 +135,12 @@ mod tests {
             Edit::Keep,
             Edit::Keep,
             Edit::Keep,
-            Edit::Digest("Digest.".into()),
+            Edit::Recap("Recap.".into()),
             Edit::LeaveOut,
             Edit::Keep,
         ];
         let expected = [
-            joined(said("user", "Begin."), said("user", "Digest.")),
+            joined(said("user", "Begin."), said("user", "Recap.")),
             said("system", "Lasting."),
             for_one_turn("Current."),
         ];

@@ -19,7 +19,7 @@ fn edited_item((mut item, edit): (Value, &Edit)) -> Option<Value> {
     match edit {
         Edit::Keep => {}
         Edit::Replace(text) | Edit::Answer(text) => item["output"] = text.as_str().into(),
-        Edit::Digest(text) => item = user_message(&[text_part(text)]),
+        Edit::Recap(text) => item = user_message(&[text_part(text)]),
         Edit::LeaveOut => return None,
         Edit::Unlink => unlink(&mut item),
         Edit::Detach(Some(stub)) => item = user_message(&[text_part(LATE_OUTPUT), text_part(stub)]),

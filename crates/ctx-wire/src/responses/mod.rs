@@ -37,7 +37,7 @@ impl Format for Responses {
 
     fn part(&self, item: Value, host_texts: &[&str]) -> Part {
         match Item::of(item, host_texts) {
-            // The provider ran this call itself, and no digest could bring its result back.
+            // The provider ran this call itself, and no recap could bring its result back.
             Item::Blocks(blocks) if blocks.is_empty() => {
                 Part::OfReply(vec![Block::Opaque], Vec::new())
             }

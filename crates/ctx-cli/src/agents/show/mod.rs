@@ -29,7 +29,7 @@ const LISTED_IN_AGENT: usize = 2;
 pub(crate) struct Args {
     #[command(flatten)]
     which: Which,
-    /// List every result and digest, oldest first
+    /// List every result and recap, oldest first
     #[arg(long)]
     all: bool,
     /// Print the messages as they are sent, masked

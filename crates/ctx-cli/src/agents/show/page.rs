@@ -62,7 +62,7 @@ fn now(snapshot: &Snapshot) -> Markup {
             }
         } }
         details.group {
-            summary { "Each result and digest, and why it is as it is" }
+            summary { "Each result and recap, and why it is as it is" }
             div.scroll { table {
                 thead { tr { @for name in ["ref", "state", "whole", "sent", "what", "why"] { th { (name) } } } }
                 tbody { @for piece in &snapshot.pieces { (row(piece)) } }

@@ -11,7 +11,7 @@ use crate::agent::Agent;
 use crate::network::is_network_variable;
 use crate::setup::context::text_of;
 use crate::setup::error::SetupError;
-use crate::setup::rehearsal::{Stage, put};
+use crate::setup::rehearsal::{ProbeFolders, put};
 
 const COPIED: [&str; 4] = ["model", "disableAllHooks", "allowedMcpServers", "deniedMcpServers"];
 /// Only variables that start so are copied. They are the switches of Claude Code and of ctx.
@@ -20,7 +20,7 @@ const SWITCHES: [&str; 5] = ["CLAUDE_CODE_", "CTX_", "DISABLE_", "ENABLE_", "MCP
 const NOT_COPIED: [&str; 8] =
     ["TOKEN", "KEY", "SECRET", "URL", "TELEMETRY", "CLASSIFIER", "HOME", "DIR"];
 
-pub(in crate::setup) fn copy_to(stage: &Stage) -> Result<(), SetupError> {
+pub(in crate::setup) fn copy_to(stage: &ProbeFolders) -> Result<(), SetupError> {
     // Its requests would not come to the scripted provider.
     if let Some(why) = Environment::read(None, None)?.bypass() {
         return Err(SetupError::Bypassed(Agent::Claude, why));

@@ -11,12 +11,12 @@ use crate::address::{Address, INSTALLED};
 use crate::agent::Agent;
 use crate::setup::context::Context;
 use crate::setup::error::SetupError;
-use crate::setup::rehearsal::Stage;
+use crate::setup::rehearsal::ProbeFolders;
 
 const COPIED: [&str; 4] = ["model", "model_context_window", "tools", "hooks"];
 
 /// The stage's file has the scripted provider's base URL already.
-pub(in crate::setup) fn copy_to(context: &Context, stage: &Stage) -> Result<(), SetupError> {
+pub(in crate::setup) fn copy_to(context: &Context, stage: &ProbeFolders) -> Result<(), SetupError> {
     let user = ConfigFile::user()?;
     let mut copy = ConfigFile::read(stage.host_folder.join("config.toml"))?;
     for key in COPIED {

@@ -4,7 +4,7 @@
 //! they share. A call that fits no pattern did nothing that the engine relies on: its result is
 //! never superseded, and goes only when it is old.
 
-use ctx_egress::Shown;
+use ctx_egress::ShownFiles;
 use serde_json::{Map, Value};
 
 use super::arguments::{
@@ -119,11 +119,11 @@ fn files_of_patch(patch: &str, cwd: &str) -> Vec<(Use, String)> {
 }
 
 /// The files that the result of `call` may show, as far as the call says.
-pub fn files_shown(call: &Call, cwd: &str, profile: &Profile) -> Shown {
+pub fn files_shown(call: &Call, cwd: &str, profile: &Profile) -> ShownFiles {
     let Action { files, shows_one_file, is_run, .. } = Action::of(call, cwd, profile);
     let files = files.into_iter().map(|(_, path)| path).collect();
     let call = if is_run { call.arguments.to_string() } else { String::new() };
-    Shown { files, is_one_file: shows_one_file, call }
+    ShownFiles { files, is_one_file: shows_one_file, call }
 }
 
 /// Whether `call` is known to read or search, and to change nothing.

@@ -1,4 +1,4 @@
-//! A long command line, in the room that a digest has for it.
+//! A long command line, in the room that a recap has for it.
 
 use super::quoting::{both_ends, one_line};
 use crate::conversation::{Command, file_name, split};

@@ -1,4 +1,4 @@
-//! One call and what came of it, as a digest tells it.
+//! One call and what came of it, as a recap tells it.
 
 use std::fmt;
 

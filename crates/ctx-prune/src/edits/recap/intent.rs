@@ -1,4 +1,4 @@
-//! What a call set out to do, in a digest's words.
+//! What a call set out to do, in a recap's words.
 
 use super::act::Act;
 use super::command::shortened;

@@ -1,4 +1,4 @@
-//! What a digest shows of the text that the model put into a file.
+//! What a recap shows of the text that the model put into a file.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -108,7 +108,7 @@ fn fitting<'a>(lines: impl Iterator<Item = &'a str>, room: &mut usize) -> Vec<&'
         .collect()
 }
 
-/// About the bytes that `line` takes in a digest.
+/// About the bytes that `line` takes in a recap.
 fn size(line: &str) -> usize {
     line.trim().len().min(LINE_BYTES) + 4
 }

@@ -15,7 +15,7 @@ const BEGINNING_BYTES: usize = 800;
 pub(super) const SHORT_OUTPUT_BYTES: usize = 4 * QUOTED_BYTES;
 const NO_OUTPUT: &str = "no output";
 
-/// About how many bytes a digest takes to tell of the call that `item` answers.
+/// About how many bytes a recap takes to tell of the call that `item` answers.
 pub(super) fn estimate(item: &Item) -> usize {
     let (Some(result), Some(info)) = (item.message.result(), &item.result) else { return 0 };
     let bytes = item.content().text().len();

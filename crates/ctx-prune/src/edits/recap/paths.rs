@@ -1,4 +1,4 @@
-//! How a digest spells a path: first as the model typed it, and then in short.
+//! How a recap spells a path: first as the model typed it, and then in short.
 
 use foldhash::{HashMap, HashSet};
 
@@ -7,11 +7,11 @@ use crate::conversation::{file_name, names};
 /// A path is written out again unless leaving out its folders saves this many bytes.
 const LEAST_SAVED: usize = 16;
 
-/// `digest` with each later mention of a long path as `…/` and its last part, where no other path
+/// `recap` with each later mention of a long path as `…/` and its last part, where no other path
 /// in it ends alike.
-pub(super) fn shorten(digest: &str) -> String {
+pub(super) fn shorten(recap: &str) -> String {
     let mut by_ending = HashMap::<&str, HashSet<&str>>::default();
-    for path in names(digest).filter(|name| name.contains('/')) {
+    for path in names(recap).filter(|name| name.contains('/')) {
         by_ending.entry(file_name(path)).or_default().insert(path);
     }
     let is_long = |path: &str| path.len() >= file_name(path).len() + LEAST_SAVED;
@@ -19,11 +19,11 @@ pub(super) fn shorten(digest: &str) -> String {
         |path: &str| by_ending.get(file_name(path)).is_some_and(|all| all.len() == 1);
 
     let mut seen = HashSet::default();
-    let mut short = String::with_capacity(digest.len());
+    let mut short = String::with_capacity(recap.len());
     let mut copied = 0;
-    for (start, path) in mentions(digest).filter(|(_, path)| is_long(path) && is_unmistakable(path))
+    for (start, path) in mentions(recap).filter(|(_, path)| is_long(path) && is_unmistakable(path))
     {
-        let before = &digest[copied..start];
+        let before = &recap[copied..start];
         // The rest of an address or of a longer word says nothing by itself.
         let lead = before.trim_end_matches(['/', '.', '~']);
         if !seen.insert(path) && lead.ends_with([' ', '`', '=', '"', '\'']) {
@@ -31,27 +31,27 @@ pub(super) fn shorten(digest: &str) -> String {
             copied = start + path.len();
         }
     }
-    short + &digest[copied..]
+    short + &recap[copied..]
 }
 
-/// `digest` with the first mention of each of the `typed` paths from the project's `root`. Tools
+/// `recap` with the first mention of each of the `typed` paths from the project's `root`. Tools
 /// that were given a whole path will want one again.
-pub(super) fn spell_out<'a>(digest: &'a str, root: &str, mut typed: HashSet<&'a str>) -> String {
-    let mut whole = String::with_capacity(digest.len());
+pub(super) fn spell_out<'a>(recap: &'a str, root: &str, mut typed: HashSet<&'a str>) -> String {
+    let mut whole = String::with_capacity(recap.len());
     let mut copied = 0;
-    for (start, path) in mentions(digest) {
-        if digest[..start].ends_with([' ', '`']) && typed.remove(path) {
-            whole.extend([&digest[copied..start], root, "/"]);
+    for (start, path) in mentions(recap) {
+        if recap[..start].ends_with([' ', '`']) && typed.remove(path) {
+            whole.extend([&recap[copied..start], root, "/"]);
             copied = start;
         }
     }
-    whole + &digest[copied..]
+    whole + &recap[copied..]
 }
 
-/// Each name in `digest` with its offset. Lines from files are left out, since an edit may have to quote them.
-fn mentions(digest: &str) -> impl Iterator<Item = (usize, &str)> {
-    let own_lines = digest.lines().filter(|line| !line.starts_with(' '));
-    own_lines.flat_map(names).map(|name| (name.as_ptr().addr() - digest.as_ptr().addr(), name))
+/// Each name in `recap` with its offset. Lines from files are left out, since an edit may have to quote them.
+fn mentions(recap: &str) -> impl Iterator<Item = (usize, &str)> {
+    let own_lines = recap.lines().filter(|line| !line.starts_with(' '));
+    own_lines.flat_map(names).map(|name| (name.as_ptr().addr() - recap.as_ptr().addr(), name))
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Text from elsewhere, made fit to stand inside one of a digest's lines.
+//! Text from elsewhere, made fit to stand inside one of a recap's lines.
 
 use std::sync::LazyLock;
 

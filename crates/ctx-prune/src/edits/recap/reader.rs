@@ -1,4 +1,4 @@
-//! Reads the steps of one digest.
+//! Reads the rounds of one recap.
 
 use std::borrow::Cow;
 use std::cell::Cell;

@@ -15,7 +15,7 @@ const FAILURE_BYTES: usize = 640;
 const SUCCESS_BYTES: usize = 240;
 /// How many of the latest results are looked at for lines that recur.
 const RECENT_RESULTS: usize = 100;
-/// A line that this many different calls have printed says nothing of any of them.
+/// A line that this many different calls have printed is noise, and is not quoted.
 const MANY_CALLS: usize = 4;
 /// Banners and footers are among this many lines at either end.
 const EDGE_LINES: usize = 4;

@@ -7,8 +7,8 @@ use oxc_span::SourceType;
 use super::evaluate;
 use crate::conversation::message::Call;
 
-/// A longer script is nearly all one patch, and is not parsed.
-const MOST_SCRIPT_BYTES: usize = 32 << 10;
+/// Bytes of a code-mode script that ctx follows. A longer one is nearly all one patch.
+const MOST_SCRIPT_BYTES: usize = 32_768;
 /// The parser recurses, and each byte of a script can open a level.
 const STACK_PER_BYTE: usize = 4 << 10;
 /// The parser tries some brackets in two ways, so its time grows faster than their depth.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ctx_egress::{Asked, Printer};
+use ctx_egress::{PrintRequest, Printer};
 
 use super::programs::{ECHOES, FILTERS, SHELLS, SILENT, WRAPPERS};
 use super::stage::{self, Input, Stage, extend};
@@ -15,7 +15,7 @@ const DEEPEST: u8 = 3;
 const MOST_COMMANDS: usize = 256;
 const MOST_WORDS: usize = 256;
 
-pub(super) fn read(line: &str, depth: u8) -> Asked {
+pub(super) fn read(line: &str, depth: u8) -> PrintRequest {
     let mut reader = Reader { depth, ..Reader::default() };
     reader.asked.text = line.into();
     let mut commands = split(line);
@@ -28,7 +28,7 @@ pub(super) fn read(line: &str, depth: u8) -> Asked {
 
 #[derive(Default)]
 struct Reader {
-    asked: Asked,
+    asked: PrintRequest,
     depth: u8,
     /// What went into each variable and file that the line has filled so far.
     filled: BTreeMap<String, Printer>,

@@ -4,7 +4,7 @@ mod line;
 mod programs;
 mod stage;
 
-use ctx_egress::{Asked, Printer};
+use ctx_egress::{PrintRequest, Printer};
 
 use super::arguments::{PATCH_START, SCRIPT_KEYS, command, text};
 use super::literals;
@@ -12,7 +12,7 @@ use super::verbs::{EDIT_VERBS, READ_VERBS, SHELL_WORDS, WRITE_VERBS, has, words}
 use crate::conversation::message::{Call, each_string};
 
 /// What `call` asks to have printed.
-pub fn asked_by(call: &Call) -> Asked {
+pub fn asked_by(call: &Call) -> PrintRequest {
     let tool = words(&call.tool);
     let arguments = call.arguments.as_object();
     let line = arguments.and_then(command).filter(|_| has(&tool, SHELL_WORDS));
@@ -26,7 +26,7 @@ pub fn asked_by(call: &Call) -> Asked {
 }
 
 /// What a shell's command `line` asks to have printed.
-pub fn asked_by_line(line: &str) -> Asked {
+pub fn asked_by_line(line: &str) -> PrintRequest {
     line::read(line, 0)
 }
 
@@ -37,8 +37,8 @@ pub fn polls(call: &Call) -> bool {
 }
 
 /// A script that calls the host's tools.
-fn asked_by_script(script: &str) -> Asked {
-    let mut asked = Asked::default();
+fn asked_by_script(script: &str) -> PrintRequest {
+    let mut asked = PrintRequest::default();
     if script.contains(PATCH_START) && !script.contains("tools.exec_command") {
         return asked;
     }
@@ -54,7 +54,7 @@ fn asked_by_script(script: &str) -> Asked {
         }
     }
     // The script may itself pick a value out of what a command printed.
-    let own = Asked { printers: vec![stage::of_script(&rest)], ..Asked::default() };
+    let own = PrintRequest { printers: vec![stage::of_script(&rest)], ..PrintRequest::default() };
     if !asked.names_a_secret() && own.names_a_secret() {
         asked.printers = own.printers;
     }
@@ -63,10 +63,10 @@ fn asked_by_script(script: &str) -> Asked {
 }
 
 /// Another tool, such as one that fetches from a store of secrets.
-fn asked_by_tool(call: &Call, tool: &[String]) -> Asked {
+fn asked_by_tool(call: &Call, tool: &[String]) -> PrintRequest {
     let is_for_files = [READ_VERBS, WRITE_VERBS, EDIT_VERBS].iter().any(|verbs| has(tool, verbs));
     if is_for_files && !call.tool.starts_with("mcp__") {
-        return Asked::default();
+        return PrintRequest::default();
     }
     let mut given = vec![call.tool.clone()];
     each_string(&call.arguments, &mut |argument| {
@@ -75,9 +75,9 @@ fn asked_by_tool(call: &Call, tool: &[String]) -> Asked {
         }
     });
     let text = given.join(" ");
-    Asked {
+    PrintRequest {
         printers: vec![Printer { mentions: given, ..Printer::default() }],
         text,
-        ..Asked::default()
+        ..PrintRequest::default()
     }
 }

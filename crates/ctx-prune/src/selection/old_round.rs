@@ -1,4 +1,4 @@
-//! A step that has left the recent tail, and that no protection keeps from being folded.
+//! A round that has left the recent tail, and that no protection keeps from being folded.
 
 use foldhash::HashSet;
 
@@ -9,7 +9,7 @@ use crate::conversation::{Conversation, Key, Position, Role, Use, key, reminders
 use crate::edits::{View, recap};
 
 #[derive(Debug)]
-pub(super) struct OldStep {
+pub(super) struct OldRound {
     /// Its reply, and then its results.
     pub(super) members: Vec<Position>,
     /// For each result, the files that it shows.
@@ -17,32 +17,32 @@ pub(super) struct OldStep {
     pub(super) changed: Vec<FileId>,
     /// It holds the whole text of a file that it changed.
     pub(super) writes_whole: bool,
-    /// About how many tokens a digest would spend on it.
-    pub(super) digest_tokens: u64,
+    /// About how many tokens a recap would spend on it.
+    pub(super) recap_tokens: u64,
 }
 
-/// The reminders that the steps which stay already hold.
+/// The reminders that the rounds which stay already hold.
 pub(super) struct Reminders<'a> {
     pub(super) earlier: &'a HashSet<Key>,
     pub(super) new: &'a mut HashSet<Key>,
 }
 
-impl OldStep {
-    /// The step of the reply at `position`, if it may ever be folded.
+impl OldRound {
+    /// The round of the reply at `position`, if it may ever be folded.
     pub(super) fn at(
         position: Position,
         (conversation, view, liveness): (&Conversation, &View, &Liveness),
         tuning: &Tuning,
         known: &mut Reminders,
     ) -> Option<Self> {
-        let (item, members) = (&conversation.items()[position], conversation.step(position));
+        let (item, members) = (&conversation.items()[position], conversation.round_from(position));
         let items = || members.iter().map(|&at| &conversation.items()[at]);
         let is_answer = item.message.reply()?.calls.is_empty()
             || tokens(item.content().text().len()) > tuning.longest_remark;
         if view.folded(position).is_some() {
             return None;
         }
-        // A digest is no place for the host's words, since a file could forge them. So the step
+        // A recap is no place for the host's words, since a file could forge them. So the round
         // with the first copy of a reminder stays, and only its repeats can go.
         let mut has_new_reminder = false;
         for reminder in items().skip(1).flat_map(|item| reminders(item.content().text())).map(key) {
@@ -62,7 +62,7 @@ impl OldStep {
             writes_whole: items()
                 .filter_map(|item| item.result.as_ref())
                 .any(|info| info.action.files.iter().any(|file| file.0 == Use::WriteWhole)),
-            digest_tokens: recap::estimate(conversation, &members, tuning),
+            recap_tokens: recap::estimate(conversation, &members, tuning),
             members,
         })
     }

@@ -16,7 +16,7 @@ use crate::setup::codex::{Invocation, load_address, refusal};
 const TICK: Duration = Duration::from_millis(250);
 
 /// Starts a gateway again whenever it has ended, and passes on its notices to `codex exec`.
-pub struct Keeper {
+pub struct GatewayRestarter {
     home: Home,
     /// The program that serves as the gateway.
     ctx: PathBuf,
@@ -25,7 +25,7 @@ pub struct Keeper {
     listener: Option<u32>,
 }
 
-impl Keeper {
+impl GatewayRestarter {
     /// Starts the gateway called `name`, and keeps it from a thread of its own.
     ///
     /// It fails with words for the user if the host's requests would not get to that gateway. Codex

@@ -1,4 +1,4 @@
-//! A step is a reply with its results. Folds and recalls name runs of them.
+//! A round is a reply with its results. Folds and recalls name runs of them.
 
 use std::fmt;
 use std::str::FromStr;
@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::history::Conversation;
 use super::message::{Position, Role};
 
-/// Names a run of steps: `f`, the six characters of its first reply's ref, and the number of steps.
+/// Names a run of rounds: `f`, the six characters of its first reply's ref, and the number of rounds.
 ///
 /// It says where the run is, so a log alone is enough to bring that back, with no ledger.
 #[derive(
@@ -22,12 +22,12 @@ pub struct FoldRef {
     /// The ref of its first reply.
     pub first: Ref,
     /// How many replies it has.
-    pub steps: u32,
+    pub rounds: u32,
 }
 
 impl fmt::Display for FoldRef {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "f{}{}", &self.first.to_string()[1..], self.steps)
+        write!(f, "f{}{}", &self.first.to_string()[1..], self.rounds)
     }
 }
 
@@ -36,9 +36,9 @@ impl FromStr for FoldRef {
 
     fn from_str(text: &str) -> Result<Self, InvalidRef> {
         let rest = text.trim().strip_prefix(['f', 'F']);
-        let (first, steps) = rest.and_then(|rest| rest.split_at_checked(6)).ok_or(InvalidRef)?;
-        let steps = steps.parse().ok().filter(|&steps| steps > 0).ok_or(InvalidRef)?;
-        Ok(Self { first: format!("m{first}").parse()?, steps })
+        let (first, rounds) = rest.and_then(|rest| rest.split_at_checked(6)).ok_or(InvalidRef)?;
+        let rounds = rounds.parse().ok().filter(|&rounds| rounds > 0).ok_or(InvalidRef)?;
+        Ok(Self { first: format!("m{first}").parse()?, rounds })
     }
 }
 
@@ -60,9 +60,9 @@ impl TryFrom<String> for FoldRef {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(untagged)]
 pub enum AnyRef {
-    /// One message. A reply's ref brings back its whole step.
+    /// One message. A reply's ref brings back its whole round.
     Message(Ref),
-    /// A run of steps.
+    /// A run of rounds.
     Fold(FoldRef),
 }
 
@@ -96,21 +96,21 @@ impl Conversation {
     /// The replies and results that `fold` names, in order, if the branch has them all.
     pub fn members(&self, fold: FoldRef) -> Option<Vec<Position>> {
         let first = self.find(fold.first).filter(|&at| self.message(at).reply().is_some())?;
-        let end = self.items()[first].turn.checked_add(fold.steps)?;
-        let run = (first..self.items().len()).take_while(|&at| self.items()[at].turn < end);
+        let end = self.items()[first].round.checked_add(fold.rounds)?;
+        let run = (first..self.items().len()).take_while(|&at| self.items()[at].round < end);
         let is_member =
             |&at: &Position| matches!(self.message(at).role, Role::Reply(_) | Role::Result(_));
-        (end - 1 <= self.turn()).then(|| run.filter(is_member).collect())
+        (end - 1 <= self.round()).then(|| run.filter(is_member).collect())
     }
 
-    /// The step that the reply or result at `position` is part of.
-    pub(crate) fn step_around(&self, position: Position) -> Vec<Position> {
+    /// The round that the reply or result at `position` is part of.
+    pub(crate) fn round_around(&self, position: Position) -> Vec<Position> {
         let reply = (0..=position).rfind(|&at| self.message(at).reply().is_some());
-        reply.map(|reply| self.step(reply)).unwrap_or_default()
+        reply.map(|reply| self.round_from(reply)).unwrap_or_default()
     }
 
     /// The reply at `position`, and its results.
-    pub(crate) fn step(&self, position: Position) -> Vec<Position> {
-        self.members(FoldRef { first: self.reference(position), steps: 1 }).unwrap_or_default()
+    pub(crate) fn round_from(&self, position: Position) -> Vec<Position> {
+        self.members(FoldRef { first: self.reference(position), rounds: 1 }).unwrap_or_default()
     }
 }

@@ -1,24 +1,24 @@
-//! What a digest keeps of each kind of step, and what it leaves out.
+//! What a recap keeps of each kind of round, and what it leaves out.
 
 use ctx_egress::Masker;
 use ctx_prune::*;
 use serde_json::{Value, json};
 
-use crate::folds::{after, digests, recall};
+use crate::folds::{after, recall, recaps};
 use crate::script::{Script, folding_config, prose, sent, with_image};
 
-fn digest_of(tool: &str, arguments: Value, output: &str) -> String {
-    digests(&after(|script| script.call(tool, arguments, output)).0).concat()
+fn recap_of(tool: &str, arguments: Value, output: &str) -> String {
+    recaps(&after(|script| script.call(tool, arguments, output)).0).concat()
 }
 
-fn digest_of_command(command: &str, output: &str) -> String {
-    digest_of("bash", json!({"command": command}), output)
+fn recap_of_command(command: &str, output: &str) -> String {
+    recap_of("bash", json!({"command": command}), output)
 }
 
 #[track_caller]
-fn assert_has(digest: &str, parts: &[&str]) {
+fn assert_has(recap: &str, parts: &[&str]) {
     for part in parts {
-        assert!(digest.contains(part), "no {part:?} in {digest}");
+        assert!(recap.contains(part), "no {part:?} in {recap}");
     }
 }
 
@@ -34,10 +34,10 @@ fn a_cause_is_kept_however_its_log_is_read() {
     for command in
         ["cat build.log", "tail -n 500 /tmp/run.txt", "go test ./... | tee out", "./best-effort"]
     {
-        assert_has(&digest_of_command(command, &log), &["shows failures", cause]);
+        assert_has(&recap_of_command(command, &log), &["shows failures", cause]);
     }
-    assert_has(&digest_of("read", json!({"path": "/tmp/tasks/b1.output"}), &log), &[cause]);
-    assert!(!digest_of_command("cat cart_test.go", &log).contains("fail"));
+    assert_has(&recap_of("read", json!({"path": "/tmp/tasks/b1.output"}), &log), &[cause]);
+    assert!(!recap_of_command("cat cart_test.go", &log).contains("fail"));
 }
 
 #[test]
@@ -51,19 +51,16 @@ fn banners_timings_and_what_recurs_are_not_quoted() {
             script.bash(&format!("./run {job}"), output);
         }
     });
-    let digest = digests(&script).concat();
-    assert_has(&digest, &["> a is built", "> d is built"]);
-    assert!(
-        ["Welcome", "Thank", "Done in"].iter().all(|noise| !digest.contains(noise)),
-        "{digest}"
-    );
+    let recap = recaps(&script).concat();
+    assert_has(&recap, &["> a is built", "> d is built"]);
+    assert!(["Welcome", "Thank", "Done in"].iter().all(|noise| !recap.contains(noise)), "{recap}");
 }
 
 #[test]
 fn what_is_running_keeps_its_id_until_a_wait_says_how_it_ended() {
     let started = "Command running in background with ID: b7. Output is being written to: /t/b7.output. Wait.";
     assert_has(
-        &digest_of_command("serve", started),
+        &recap_of_command("serve", started),
         &["`serve`: still running with id b7, output in /t/b7.output"],
     );
 
@@ -75,7 +72,7 @@ fn what_is_running_keeps_its_id_until_a_wait_says_how_it_ended() {
         script.call("write_stdin", json!({"session_id": 1}), "Wall time: 1\nOutput:\n3 passed");
     });
     assert_has(
-        &digests(&script).concat(),
+        &recaps(&script).concat(),
         &["`test`\n> 3 passed", "`serve`: still running with id 2"],
     );
 }
@@ -84,10 +81,10 @@ fn what_is_running_keeps_its_id_until_a_wait_says_how_it_ended() {
 fn a_written_file_keeps_its_constants_and_settings() {
     let filler = "    work(step)\n".repeat(80);
     let module = format!("import os\nMAX_RETRIES = 7\ndef run():\n{filler}timeout = 2.5\n");
-    let written = digest_of("write", json!({"path": "a.py", "content": module}), "ok");
+    let written = recap_of("write", json!({"path": "a.py", "content": module}), "ok");
     assert_has(&written, &["\n  MAX_RETRIES = 7\n  def run():\n  timeout = 2.5"]);
     let by_shell =
-        digest_of_command(&format!("cd api && cat > a.py <<'E'\n{module}E\npython3 a.py"), "");
+        recap_of_command(&format!("cd api && cat > a.py <<'E'\n{module}E\npython3 a.py"), "");
     assert_has(&by_shell, &["wrote api/a.py", "MAX_RETRIES = 7", "ran `python3 a.py` in api"]);
 }
 
@@ -95,9 +92,9 @@ fn a_written_file_keeps_its_constants_and_settings() {
 fn a_long_command_keeps_the_part_that_changes_something() {
     let look = "echo '--- a look around ---'; git status --short | head -n 40; ls -la src docs; "
         .repeat(3);
-    let digest = digest_of_command(&format!("{look}git push --force origin main; {look}"), "");
-    assert_has(&digest, &["git push --force origin main"]);
-    assert!(!digest.contains("a look around"), "{digest}");
+    let recap = recap_of_command(&format!("{look}git push --force origin main; {look}"), "");
+    assert_has(&recap, &["git push --force origin main"]);
+    assert!(!recap.contains("a look around"), "{recap}");
 }
 
 #[test]
@@ -111,11 +108,11 @@ fn a_script_is_told_by_its_calls() {
     );
     let told = "read lib/a.js, lib/b.js; created new.rs:\n  fn fresh() {}\n\
                 - edited old.rs, removing 1 line, adding:\n  let b = 2;\n- deleted gone.rs; ran `make` in lib";
-    assert_has(&digest_of("exec", script.into(), "done"), &[told]);
+    assert_has(&recap_of("exec", script.into(), "done"), &[told]);
 }
 
 #[test]
-fn one_digest_explains_them_all_and_names_take_at_most_a_fifth() {
+fn one_recap_explains_them_all_and_names_take_at_most_a_fifth() {
     let mut script = Script::folding();
     for round in 0..3 {
         for part in 0..2 {
@@ -130,14 +127,14 @@ fn one_digest_explains_them_all_and_names_take_at_most_a_fifth() {
         script.talk(70);
         script.cut();
     }
-    let all = digests(&script);
+    let all = recaps(&script);
     assert_eq!(
-        all.iter().map(|digest| digest.contains("not the user")).collect::<Vec<_>>(),
+        all.iter().map(|recap| recap.contains("not the user")).collect::<Vec<_>>(),
         [true, false, false, false, false, false]
     );
-    for digest in all {
-        let (rest, names) = digest.split_once("\nOther names:").unwrap();
-        assert!(4 * names.len() <= rest.len(), "{digest}");
+    for recap in all {
+        let (rest, names) = recap.split_once("\nOther names:").unwrap();
+        assert!(4 * names.len() <= rest.len(), "{recap}");
     }
 }
 
@@ -152,7 +149,7 @@ fn old_pictures_are_folded_and_their_recall_names_them() {
     let recent = script.call("screenshot", json!({}), with_image(String::new()));
     script.cut();
     assert_eq!([0, shots[0], recent].map(|at| script.fate(at)), ["whole", "folded", "whole"]);
-    assert_has(digests(&script)[0], &["called screenshot `n=0`: 1 attachment"]);
+    assert_has(recaps(&script)[0], &["called screenshot `n=0`: 1 attachment"]);
     let query =
         Query { reference: Some(script.reference(shots[0] - 1).to_string()), ..Query::default() };
     assert_eq!(script.engine.conversation().media_for(&query), [shots[0]]);
@@ -196,7 +193,7 @@ fn a_search_that_finds_nothing_has_not_failed() {
         script.reply("", &[("bash", json!({"command": "grep -rn old_api src"}))]);
         script.result(0, "Command exited with code 1", true)
     });
-    assert_has(&digests(&script).concat(), &["`grep -rn old_api src`: no match\n"]);
+    assert_has(&recaps(&script).concat(), &["`grep -rn old_api src`: no match\n"]);
 }
 
 #[test]
@@ -208,23 +205,23 @@ fn a_secret_that_shows_only_once_its_parts_are_together_is_masked() {
     for (tool, arguments) in
         [("exec", script.into()), ("connect", json!({"user": "ann", "password": secret}))]
     {
-        let digest = digest_of(tool, arguments, "connected");
-        assert!(digest.contains("CTX_SECRET_") && !digest.contains(&secret), "{digest}");
+        let recap = recap_of(tool, arguments, "connected");
+        assert!(recap.contains("CTX_SECRET_") && !recap.contains(&secret), "{recap}");
     }
 }
 
 #[test]
 fn a_command_keeps_its_meaning() {
     assert_has(
-        &digest_of_command("rsync -a /w/ /backup/w/a /w/b", ""),
+        &recap_of_command("rsync -a /w/ /backup/w/a /w/b", ""),
         &["`rsync -a ./ /backup/w/a b`"],
     );
     let script = "if (await ready()) await tools.exec_command({cmd: 'ship'}); else await tools.exec_command({cmd: 'undo'})";
-    assert_has(&digest_of("exec", script.into(), ""), &["perhaps ran `ship`; perhaps ran `undo`"]);
+    assert_has(&recap_of("exec", script.into(), ""), &["perhaps ran `ship`; perhaps ran `undo`"]);
     let looks = "git log --oneline -n 20 origin/main; ".repeat(6);
-    let digest =
-        digest_of_command(&format!("{looks}sed -Ei s/a/b/ x.rs; git branch -D list; {looks}"), "");
-    assert_has(&digest, &["sed -Ei s/a/b/ x.rs; git branch -D list"]);
+    let recap =
+        recap_of_command(&format!("{looks}sed -Ei s/a/b/ x.rs; git branch -D list; {looks}"), "");
+    assert_has(&recap, &["sed -Ei s/a/b/ x.rs; git branch -D list"]);
 }
 
 #[test]
@@ -239,7 +236,7 @@ fn a_cause_goes_before_warnings_and_the_names_of_more_failures() {
         (&merges, "CONFLICT (content): Merge conflict in file7.txt"),
     ] {
         assert_has(
-            &digest_of_command("check | cat", &format!("{around}\n{cause}\n{}", steps("late"))),
+            &recap_of_command("check | cat", &format!("{around}\n{cause}\n{}", steps("late"))),
             &[cause],
         );
     }
@@ -256,13 +253,13 @@ fn what_a_script_may_not_have_done_is_told_so() {
         (format!("if (!failed) return; {run}"), "ran `undo`"),
         (format!("await tools.apply_patch({patch}).catch(() => 0)"), "deleted a.rs"),
     ] {
-        assert_has(&digest_of("exec", script.into(), ""), &[&format!("perhaps {told}")]);
+        assert_has(&recap_of("exec", script.into(), ""), &[&format!("perhaps {told}")]);
     }
 }
 
 #[test]
 fn a_text_file_is_a_log_only_in_a_temporary_folder_outside_the_project() {
-    let digest = |path: &str| {
+    let recap = |path: &str| {
         let mut script = Script::new();
         script.engine = Engine::with(Config::new("/tmp/w"));
         let read = script.read(path, "error: the disk is full\n".repeat(400));
@@ -270,5 +267,5 @@ fn a_text_file_is_a_log_only_in_a_temporary_folder_outside_the_project() {
         script.cut();
         script.engine.outgoing(read).fold.unwrap().text.contains("disk is full")
     };
-    assert!(digest("/tmp/build.txt") && digest("build.log") && !digest("messages.txt"));
+    assert!(recap("/tmp/build.txt") && recap("build.log") && !recap("messages.txt"));
 }

@@ -9,7 +9,7 @@ use crate::provider::Provider;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 #[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
-pub struct Terms {
+pub struct RequestOptions {
     /// Its host asks for all of it to be cached for an hour.
     pub has_long_cache: bool,
     /// Its user has had the host ask for five minutes, so ctx asks for no more.
@@ -26,7 +26,7 @@ pub struct Terms {
     pub payment: Payment,
 }
 
-impl Default for Terms {
+impl Default for RequestOptions {
     fn default() -> Self {
         Self {
             has_long_cache: false,
@@ -40,7 +40,7 @@ impl Default for Terms {
     }
 }
 
-impl Terms {
+impl RequestOptions {
     /// The model with these `prices`, as its maker `provider` serves it on these terms.
     pub fn model(self, provider: Provider, prices: &ListPrices) -> Model {
         let access = Access {

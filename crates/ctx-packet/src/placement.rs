@@ -4,7 +4,7 @@ use ctx_core::{Classification, Origin};
 use ctx_rank::{File, Ranking, Role, Score};
 
 use crate::candidate::{Candidate, subject};
-use crate::{Brief, Placing};
+use crate::{Brief, Placement};
 
 /// Ranks for the masked `question`. Only masked text is read, so that the reasons reveal nothing.
 pub(crate) fn rank(candidates: &mut [Candidate], brief: &Brief, question: Option<&str>) -> Ranking {
@@ -28,7 +28,7 @@ pub(crate) fn rank(candidates: &mut [Candidate], brief: &Brief, question: Option
     for group in candidates.chunk_by_mut(|a, b| a.entry.priority == b.entry.priority) {
         for (candidate, rank) in group.iter_mut().zip(1..) {
             let placing =
-                |Score { reasons, .. }: &Score| Placing { rank, reasons: reasons.clone() };
+                |Score { reasons, .. }: &Score| Placement { rank, reasons: reasons.clone() };
             candidate.entry.placing = candidate.score.as_ref().map(placing);
         }
     }

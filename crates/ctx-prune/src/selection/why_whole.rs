@@ -7,7 +7,7 @@ use crate::edits::{Pin, View};
 
 /// Why a result is sent whole.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum WhyWhole {
     /// The user has pinned it.
     Pinned(Pin),
     /// This lasting rule of the user's holds it.
@@ -30,7 +30,7 @@ pub enum Standing {
     Small,
 }
 
-impl Standing {
+impl WhyWhole {
     /// What holds `item` whatever its age, if anything does.
     pub(super) fn of_protected(
         item: &Item,
@@ -49,7 +49,7 @@ impl Standing {
     }
 }
 
-impl fmt::Display for Standing {
+impl fmt::Display for WhyWhole {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Pinned(pin) => return write!(f, "you pinned {pin}"),
