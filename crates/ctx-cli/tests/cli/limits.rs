@@ -52,6 +52,15 @@ fn a_file_that_is_too_large_is_refused_unread() {
         ("ctx sidecar </dev/zero", "256 MiB"),
         ("ctx compile - </dev/zero", "64 MiB"),
         ("ctx hook claude </dev/zero", "128 MiB"),
+        (
+            "mkdir ../home/tune; cp --sparse=always huge ../home/tune/applied.json; ctx tune",
+            "64 MiB",
+        ),
+        (
+            "cp -r ../home ../other; CTX_HOME=../other; for open in $(find ../other -name open.json); \
+             do cp --sparse=always huge $open; done; ctx evidence status",
+            "64 MiB",
+        ),
         ("cp --sparse=always huge .ctx-checks.toml; ctx evidence check", "1 MiB"),
         ("cp --sparse=always huge .ctxignore; ctx compile", "4 MiB"),
         ("cp --sparse=always huge .env; ctx evidence status", "64 MiB"),
@@ -59,6 +68,17 @@ fn a_file_that_is_too_large_is_refused_unread() {
     ] {
         capped(&repo, line).says(2, &format!("limit of {limit}"));
     }
+}
+
+#[test]
+fn a_host_whose_settings_are_huge_or_whose_output_has_no_end_exhausts_nothing() {
+    let repo = Repo::branched();
+    repo.put("bin/claude", "#!/bin/sh\nexec yes\n");
+    let install = "chmod +x bin/claude; \
+        export PATH=$PWD/bin:$PATH HOME=$PWD/user CLAUDE_CONFIG_DIR=$PWD/user; ctx install claude";
+    capped(&repo, install).ok();
+    huge(&repo, "user/settings.json");
+    capped(&repo, install).says(2, "limit of 64 MiB");
 }
 
 #[test]

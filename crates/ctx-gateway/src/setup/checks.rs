@@ -3,7 +3,10 @@
 use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
 
+use ctx_core::take_within;
 use ctx_home::{Environment, FileError, Home, write_private};
 use ctx_prune::RECALL_TOOL;
 
@@ -11,6 +14,9 @@ use crate::address::parse_upstream;
 use crate::agent::Agent;
 use crate::folders::RUNS;
 use crate::network::NetworkSettings;
+
+const MOST_PRINTED_BYTES: u64 = 1 << 20;
+const DEADLINE: Duration = Duration::from_secs(60);
 
 /// About as much as one request adds to a conversation.
 const TRIAL_BYTES: usize = 64 << 10;
@@ -33,16 +39,25 @@ pub(super) fn storage(home: &Home) -> Option<String> {
 
 /// Whether the installed `program` starts and offers the recall tool.
 pub(super) fn recall_server(agent: Agent, program: &Path) -> Option<String> {
-    let list_tools = || {
-        let mut server = Command::new(program);
-        server.arg("mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut server = server.spawn().ok()?;
-        let asked = writeln!(server.stdin.take()?, r#"{{"id": 1, "method": "tools/list"}}"#);
-        let listed = server.wait_with_output().ok()?.stdout;
-        asked.ok().map(|()| String::from_utf8_lossy(&listed).contains(RECALL_TOOL))
-    };
+    let listed = printed_by(program, &["mcp"], "{\"id\": 1, \"method\": \"tools/list\"}\n");
     let problem = format!("its copy of ctx does not start; run `ctx install {}`", agent.name());
-    (list_tools() != Some(true)).then_some(problem)
+    (!listed.is_some_and(|listed| listed.contains(RECALL_TOOL))).then_some(problem)
+}
+
+/// What `program` prints when it is given `input`. `None` if it does not start, prints more than
+/// the limit, or does not end in time, so that a broken program cannot make a check hang.
+pub(super) fn printed_by(program: &Path, arguments: &[&str], input: &str) -> Option<String> {
+    let mut command = Command::new(program);
+    command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+    let mut child = command.spawn().ok()?;
+    // A program that has closed its input is judged by what it prints, like any other.
+    let _ = child.stdin.take()?.write_all(input.as_bytes());
+    let output = child.stdout.take()?;
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || sender.send(take_within(output, MOST_PRINTED_BYTES)));
+    let printed = receiver.recv_timeout(DEADLINE);
+    let _ = child.kill().and_then(|()| child.wait());
+    Some(String::from_utf8_lossy(&printed.ok()?.ok()?).into())
 }
 
 /// Whether the gateway can follow the proxy and the certificates in `environment`. It connects to nothing.

@@ -1,7 +1,6 @@
 //! Whether the installed plugin works. Claude Code skips a plugin or a server without saying so.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
 use ctx_home::{install, write_private};
 use serde_json::Value;
@@ -120,9 +119,7 @@ fn server_as_claude_sees_it(context: &Context) -> Option<String> {
 }
 
 fn printed_by(context: &Context, arguments: &[&str]) -> Option<String> {
-    let output =
-        Command::new(context.program().ok()?).args(arguments).stdin(Stdio::null()).output();
-    Some(String::from_utf8_lossy(&output.ok()?.stdout).into())
+    checks::printed_by(&context.program().ok()?, arguments, "")
 }
 
 fn version_in(printed: &str) -> Option<Vec<u32>> {
