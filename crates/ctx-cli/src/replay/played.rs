@@ -9,8 +9,8 @@ use ctx_gateway::Conversation;
 use ctx_home::Home;
 use ctx_logs::{Host, Log, Note};
 use ctx_prune::{
-    ClassifierUsage, Config, Masking, NeverCut, Pricing, Replay, Replayer, RequestKey, Tally,
-    Tuning,
+    ClassifierUsage, Config, Masking, NeverCut, Payer, Pricing, Replay, Replayer, RequestKey,
+    Tally, Tuning,
 };
 use ctx_session::Secrets;
 
@@ -82,6 +82,15 @@ impl Player<'_> {
         Ok(played)
     }
 
+    /// A live Pi takes a Claude sign-in to be billed by the token, and so must a replay of its log.
+    fn pricing_in(self, host: Host) -> Pricing {
+        let mut pricing = self.pricing.clone();
+        if host == Host::Pi && pricing.payer == Some(Payer::Subscription) {
+            pricing.payer = Some(Payer::OpenAiSubscription);
+        }
+        pricing
+    }
+
     /// `stored` is the gateway's record of the conversation, which knows secrets that `log` does not show to be such.
     pub(super) fn play_log(
         self,
@@ -101,12 +110,12 @@ impl Player<'_> {
         let mut secrets = Secrets::new(masker, config.clone());
         let (replay, by_rules) = if let Some(classifier) = self.classifier {
             classifier
-                .replay(config, log.steps, self.pricing.clone())
+                .replay(config, log.steps, self.pricing_in(host))
                 .map(|both| (both.scored, Some(both.by_rules)))?
         } else {
             let masking = self.keeps_edits.then_some(&mut secrets as &mut dyn Masking);
             let replayer = Replayer {
-                pricing: self.pricing.clone(),
+                pricing: self.pricing_in(host),
                 is_recorded: self.is_recorded,
                 masking,
                 ..Replayer::new(config)

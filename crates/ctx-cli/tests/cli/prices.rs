@@ -68,6 +68,18 @@ fn a_log_whose_writes_last_an_hour_is_taken_for_a_subscribers() {
 }
 
 #[test]
+fn claude_in_pi_is_billed_by_the_token_on_a_subscription_too() {
+    let world = World::new();
+    world.write("pi.jsonl", ctx_logs::sample::log(100));
+    let report = |payer: &str| {
+        world.ctx(&format!("replay pi.jsonl --model claude-opus-5-6 --json {payer}")).json()
+    };
+    let subscribers = report("--subscription");
+    assert_eq!(subscribers["onSubscription"], 0);
+    assert_eq!(subscribers["withCtx"], report("--api-key")["withCtx"]);
+}
+
+#[test]
 fn the_report_names_the_hosts_own_setting_and_todays_model() {
     let world = world();
     let table = world.ctx("replay key.jsonl").ok();

@@ -20,6 +20,8 @@ pub struct Pricing {
 pub enum Payer {
     /// By a subscription, with an hour.
     Subscription,
+    /// By a subscription that covers only OpenAI's models. Claude is billed as with a key.
+    OpenAiSubscription,
     /// By an API key, with five minutes.
     Key,
     /// By an API key whose user has had the host ask for an hour.
@@ -98,12 +100,14 @@ impl Payer {
         let is_claude = model.id.contains("claude");
         model.payment = match self {
             Self::Subscription if is_claude => Payment::ClaudePlan,
-            Self::Subscription if model.id.contains("gpt") => Payment::ChatGptPlan,
+            Self::Subscription | Self::OpenAiSubscription if model.id.contains("gpt") => {
+                Payment::ChatGptPlan
+            }
             _ => Payment::PerToken,
         };
         if is_claude {
             model.change_tariffs(|tariff| match self {
-                Self::Key => tariff.for_minutes(),
+                Self::Key | Self::OpenAiSubscription => tariff.for_minutes(),
                 _ => tariff.for_an_hour().unwrap_or(tariff),
             });
         }
