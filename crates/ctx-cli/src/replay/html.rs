@@ -9,6 +9,7 @@ use super::figures::Figures;
 use super::parts;
 use super::report::LogReport;
 use super::summary::Summary;
+use crate::logs::Source;
 use crate::page::{list, page};
 
 pub(super) fn render(summary: &Summary) -> String {
@@ -38,7 +39,7 @@ pub(super) fn render(summary: &Summary) -> String {
         }
         @for (index, log) in shown.iter().enumerate() {
             @if let Some(replay) = &log.detail {
-                section id={ "log-" (index) } { (section(log, replay)) }
+                section id={ "log-" (index) } { (section(log, replay, report.source)) }
             }
         }
     };
@@ -103,12 +104,14 @@ fn cells(figures: &Figures) -> Markup {
     }
 }
 
-fn section(log: &LogReport, replay: &Replay) -> Markup {
+fn section(log: &LogReport, replay: &Replay, source: Source) -> Markup {
     let figures = &log.figures;
     html! {
         h2 { (name(log)) }
         p.muted { (log.title()) br; code { (log.path) } }
-        p.muted { "To see what a ref stands for: " code { "ctx recall REF --session FILE" } }
+        @if source != Source::ScriptedSample {
+            p.muted { "To see what a ref stands for: " code { "ctx recall REF --session FILE" } }
+        }
         @for note in &log.notes { p.muted { (note) } }
         @if replay.requests.len() > figures.requests {
             p.muted { "The charts also have the earlier requests, which its figures leave out." }

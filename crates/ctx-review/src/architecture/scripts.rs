@@ -158,7 +158,8 @@ impl<'a> Resolver<'a> {
                 Some("may be an alias from a tsconfig that `extends` does not find")
             }
             Err(_) => names.is_alias(specifier).then_some(
-                "looks like the project's own, and no tsconfig or package.json resolves it",
+                "looks like the project's own, and no tsconfig or package.json resolves it; \
+                 if only a bundler knows the alias, add it to `paths` in tsconfig.json",
             ),
         }
     }
