@@ -73,6 +73,12 @@ fn mask(bytes: &[u8]) {
 /// Whatever is found in a diff has a line.
 fn diff(bytes: &[u8]) {
     let folder = tempfile::tempdir().unwrap();
+    // Outside a repository git exits without reading its input. Unlike a Rust program, libFuzzer
+    // dies of the closed pipe. This is the least that git takes for a repository.
+    let git = folder.path().join(".git");
+    fs::create_dir_all(git.join("objects")).unwrap();
+    fs::create_dir(git.join("refs")).unwrap();
+    fs::write(git.join("HEAD"), "ref: refs/heads/main\n").unwrap();
     let repository = ctx_scan::Repository::around(folder.path()).unwrap();
     let checker = ctx_scan::Checker::new(ctx_egress::Masker::blank(), repository);
     if let Ok(report) = checker.diff("the diff", bytes) {
