@@ -66,7 +66,7 @@ fn print(check: &Check, here: &Path) -> Result<()> {
         let count = counted(check.outside, "source file");
         output::note(format_args!("not checked: {count} under the root, but in no slice's folder"));
     }
-    // From the current folder, so that an editor can follow them.
+    // Paths are printed relative to the current folder, so that an editor can open them.
     let project = architecture::project(here).unwrap_or_default();
     let up = "../".repeat(here.strip_prefix(project).map_or(0, |rest: &Path| rest.iter().count()));
     let line = |problem: &Problem| format!("{up}{}", plain(problem));

@@ -10,13 +10,13 @@ use ctx_evidence::bundle::{Bundle, MANIFEST, is_own_file};
 
 use crate::verification::{Report, Standing};
 
-/// The bundle that `file` is the manifest, the log or a report of.
+/// The bundle's folder, if `file` is the manifest, the log or a report of a bundle.
 pub(crate) fn containing(file: &Path) -> Option<PathBuf> {
     let folder = std::path::absolute(file).ok()?.parent()?.to_owned();
     (file.is_file() && folder.join(MANIFEST).exists() && is_own_file(file)).then_some(folder)
 }
 
-/// With `must_be_fresh`, a stale bundle fails.
+/// Checks the bundle in `folder` against `key`. With `must_be_fresh`, a stale bundle fails.
 pub(crate) fn check(folder: &Path, key: PublicKey, must_be_fresh: bool) -> Result<Report> {
     ensure!(
         folder.join(MANIFEST).exists(),

@@ -80,7 +80,7 @@ mod tests {
     fn every_command_is_in_a_group_and_fits_its_line() {
         let command = command();
         let mut grouped = GROUPS.map(|(_, names)| names).concat();
-        let own = command.get_subcommands().filter(|it| !it.is_hide_set());
+        let own = command.get_subcommands().filter(|subcommand| !subcommand.is_hide_set());
         let mut names: Vec<_> = own.map(clap::Command::get_name).collect();
         names.sort_unstable();
         grouped.sort_unstable();

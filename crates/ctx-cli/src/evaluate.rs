@@ -53,8 +53,8 @@ pub(crate) fn check(folder: Option<&Path>) -> Result<Report> {
         Some(folder) => input::read(Some(&folder.join(file)), 1 << 20).map(|(_, bytes)| bytes),
         None => Ok(packaged.into()),
     };
-    let (json, markdown) =
-        (read("report.json", PACKAGED_JSON)?, read("report.md", PACKAGED_MARKDOWN)?);
+    let json = read("report.json", PACKAGED_JSON)?;
+    let markdown = read("report.md", PACKAGED_MARKDOWN)?;
     let mut report =
         Report::within("This is same-build integrity, not a signature or independent evidence.");
     for (what, holds) in ctx_eval::verify(&json, &markdown)? {

@@ -35,8 +35,10 @@ pub(crate) fn grouped(command: clap::Command) -> clap::Command {
     ))
 }
 
-/// The commands under `command` that users see, each followed by its own.
+/// The visible subcommands of `command`, each followed by its own subcommands.
 pub(crate) fn shown(command: &clap::Command) -> Vec<&clap::Command> {
-    let own = command.get_subcommands().filter(|it| !it.is_hide_set() && it.get_name() != "help");
-    own.flat_map(|it| [vec![it], shown(it)].concat()).collect()
+    let own = command
+        .get_subcommands()
+        .filter(|subcommand| !subcommand.is_hide_set() && subcommand.get_name() != "help");
+    own.flat_map(|subcommand| [vec![subcommand], shown(subcommand)].concat()).collect()
 }

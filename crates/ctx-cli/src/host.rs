@@ -172,7 +172,8 @@ fn describe_features(features: &[Feature]) -> String {
 
 fn describe_client(probe: &ClientProbe) -> String {
     let ClientProbe { agent, self_reported_version, features, installed, problems } = probe;
-    let (version, table) = (plain(self_reported_version), describe_features(features));
+    let version = plain(self_reported_version);
+    let table = describe_features(features);
     let how = if *installed { "your installation" } else { "`ctx run`" };
     let mut text = format!(
         "{BOLD}{agent}{BOLD:#}, which reports {version}: {how}, with a copy of your settings, \
@@ -186,7 +187,8 @@ fn describe_client(probe: &ClientProbe) -> String {
 
 fn describe_probe(report: &Probe) -> String {
     let matrix = Matrix::of(&report.self_reported_version);
-    let (version, table) = (matrix.version(), describe_features(&report.features));
+    let version = matrix.version();
+    let table = describe_features(&report.features);
     let mut text =
         format!("{BOLD}Pi {version}{BOLD:#} (self-reported), against a scripted provider\n{table}");
     for disagreement in &report.disagreements {

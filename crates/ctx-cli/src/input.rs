@@ -11,7 +11,8 @@ pub(crate) fn working_folder() -> &'static Path {
     Path::new(".")
 }
 
-/// The name to show, and the bytes. No path, or `-`, is standard input.
+/// Reads at most `limit` bytes from `path`. Returns the name to show in messages, and the bytes. No
+/// path, or `-`, means standard input.
 pub(crate) fn read(path: Option<&Path>, limit: u64) -> Result<(String, Vec<u8>)> {
     let path = path.filter(|&path| path != Path::new("-"));
     let name = path.map_or_else(|| "standard input".into(), |path| path.display().to_string());

@@ -11,7 +11,8 @@ pub(crate) struct Interrupted;
 pub(crate) fn run<T>(work: impl Future<Output = T>) -> Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     runtime.block_on(async {
-        // In this order, so that the handlers are in place before anything is started.
+        // The signal is polled first, so that its handlers are in place before `work` starts
+        // anything.
         tokio::select! {
             biased;
             signalled = ctx_process::interruption() => Err(signalled.map_or_else(Into::into, |()| Interrupted.into())),

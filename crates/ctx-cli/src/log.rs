@@ -40,19 +40,21 @@ pub(crate) struct Report {
 
 #[derive(Serialize, JsonSchema)]
 struct Row {
-    /// Its event's number.
+    /// The number of the request's event in the log.
     number: u64,
     #[serde(flatten)]
     sent: SentRequest,
     answer: Option<RequestEnd>,
 }
 
-/// The events of the signed log at `path`. A file with lines and not one event is something else.
+/// The events of the signed log at `path`. It fails for a file that has lines but no event and no
+/// checkpoint, since that is not a signed log.
 pub(crate) fn read<E: DeserializeOwned>(
     path: &Path,
     key: Option<PublicKey>,
 ) -> Result<Contents<E>> {
-    let (store, name) = (Store::at(path), path.display());
+    let store = Store::at(path);
+    let name = path.display();
     let contents = store.read(key).with_context(|| format!("cannot read {name}"))?;
     let has_lines = matches!(contents.damage.first(), Some(Damage::Unreadable(_)));
     let is_other = has_lines && contents.events.is_empty() && !store.checkpoint_path().exists();
@@ -72,7 +74,8 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
     let key = own_key(&home, &path)?;
     let contents = read::<RequestEvent>(&path, key)?;
     let is_empty = contents.events.is_empty();
-    let (mut rows, mut gaps) = (BTreeMap::new(), Vec::new());
+    let mut rows = BTreeMap::new();
+    let mut gaps = Vec::new();
     for (number, event) in contents.events {
         match event {
             RequestEvent::Sent(sent) => {
@@ -120,7 +123,8 @@ fn own_key(home: &Home, path: &Path) -> Result<Option<PublicKey>> {
     Ok(if is_own { home.public_key()? } else { None })
 }
 
-/// The `recorded` gaps of the log at `path`, and those that it has not been told of yet.
+/// Describes the `recorded` gaps of the log at `path`, and the gaps that have not been written to
+/// it yet.
 pub(crate) fn describe_gaps(recorded: &[Gap], path: &Path) -> Vec<String> {
     let waiting = |gap| describe_gap(&gap) + ", which a running session may still write";
     let unwritten = requests::unwritten(path).into_iter().map(waiting);
@@ -145,7 +149,8 @@ fn cells(Row { sent, answer, .. }: &Row) -> Vec<String> {
         sent.stand_ins.iter().map(|(kind, count)| format!("{kind} {count}")).collect();
     let kinds =
         if sent.policy_evidence.is_some() { kinds.join(", ") } else { "masking off".into() };
-    let (model, host) = (sent.chain.routed.clone(), sent.host.clone());
+    let model = sent.chain.routed.clone();
+    let host = sent.host.clone();
     vec![
         time(sent.at),
         model,

@@ -14,14 +14,14 @@ use serde::Serialize;
 use walkdir::WalkDir;
 
 use crate::output;
-use crate::pick::{Picked, Which};
+use crate::pick::{PickedConversation, SessionOption};
 
 /// Where the logs came from.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Source {
     Arguments,
-    /// The hosts' own folders, of which only Pi's had any.
+    /// The hosts' own folders, where only Pi's folder had any logs.
     PiFolder,
     HostFolders,
     ScriptedSample,
@@ -58,20 +58,20 @@ impl Input {
         }
     }
 
-    /// Its log, unless that is of a host which is not among `hosts`.
+    /// Reads the log. Returns `None` for a file whose host is not among `hosts`.
     pub(crate) fn open(&self, hosts: &[Host]) -> Result<Option<Log>> {
         Ok(match self {
             Self::Named(path) | Self::Found(path) => {
                 Log::open_if(path, |host| hosts.contains(&host))?
             }
-            Self::Stored(name) => Picked::stored(&Home::locate()?, name)?
+            Self::Stored(name) => PickedConversation::stored(&Home::locate()?, name)?
                 .map(|picked| picked.recording())
                 .transpose()?,
             Self::Sample => Some(Log::parse(sample::log(sample::REQUESTS).as_bytes())?),
         })
     }
 
-    /// The gateway's record of it, if it is a conversation of `host` that has passed through one.
+    /// The gateway's record of this conversation of `host`, if it has passed through a gateway.
     pub(crate) fn stored(&self, host: Host) -> Option<Conversation> {
         let home = Home::locate().ok()?.without_overrides();
         match self {
@@ -80,7 +80,7 @@ impl Input {
         }
     }
 
-    /// Whether it can have a request from the time `since` or later.
+    /// Whether this input may hold a request from the time `since` or later.
     fn is_written_since(&self, since: i64) -> bool {
         let written = || Timestamp::try_from(self.path()?.metadata().ok()?.modified().ok()?).ok();
         matches!(self, Self::Named(_)) || written().is_none_or(|at| at.as_millisecond() >= since)
@@ -94,7 +94,7 @@ impl Inputs {
         Ok(Self { source, logs: Self::distinct(logs, since) })
     }
 
-    /// The logs in `paths` or, with none, the user's own. There may be none.
+    /// The logs in `paths` or, if `paths` is empty, the user's own logs. The result may be empty.
     pub(crate) fn without_sample(
         paths: &[PathBuf],
         hosts: &[Host],
@@ -120,7 +120,7 @@ impl Inputs {
         logs
     }
 
-    pub(crate) fn picked(which: &Which) -> Result<Self> {
+    pub(crate) fn picked(which: &SessionOption) -> Result<Self> {
         let picked = which.open(&Home::locate()?)?;
         let input = picked
             .path()
@@ -140,7 +140,9 @@ impl Inputs {
     }
 
     fn own_or_sample(hosts: &[Host]) -> Result<Self> {
-        let (mut logs, mut source, mut empty) = (Vec::new(), Source::PiFolder, Vec::new());
+        let mut logs = Vec::new();
+        let mut source = Source::PiFolder;
+        let mut empty = Vec::new();
         for &host in hosts {
             for folder in host.log_folders() {
                 let found = if folder.is_dir() { search(&folder) } else { Vec::new() };
@@ -164,7 +166,8 @@ impl Inputs {
     }
 }
 
-/// The log's own project has its say in what is private, and so has this folder's.
+/// The settings for a log that was recorded in `cwd`. Both that project and the working folder's
+/// project decide what is private.
 pub(crate) fn settings_for(home: &Home, cwd: &str) -> Result<Settings> {
     Ok(home.settings_in_each(&[cwd.as_ref(), &std::env::current_dir()?])?)
 }
@@ -177,7 +180,8 @@ fn search(folder: &Path) -> Vec<Input> {
             let is_log = [".jsonl", ".jsonl.zst"].iter().any(|end| name.ends_with(end));
             (is_log && entry.path().is_file()).then(|| entry.into_path())
         }
-        // Opening it fails in the same way, and is then reported with the other logs.
+        // The unreadable path is kept. Opening it fails in the same way, and the error is then
+        // reported with the other logs.
         Err(error) => error.path().map(Path::to_owned),
     });
     found.map(Input::Found).collect()

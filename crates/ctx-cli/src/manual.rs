@@ -67,7 +67,7 @@ fn reference(command: clap::Command) -> Result<String> {
     for (job, names) in GROUPS {
         write!(text, "\n## {job}\n")?;
         let own = names.iter().filter_map(|name| command.find_subcommand(name));
-        for found in own.flat_map(|it| [vec![it], shown(it)].concat()) {
+        for found in own.flat_map(|subcommand| [vec![subcommand], shown(subcommand)].concat()) {
             let help = found.clone().render_help().to_string();
             let lines: Vec<_> = help.trim_end().lines().map(str::trim_end).collect();
             let name = found.get_bin_name().unwrap_or_default();
@@ -75,8 +75,8 @@ fn reference(command: clap::Command) -> Result<String> {
         }
     }
     text += "\n## Settings\n\nThe keys of [`settings.toml`](settings.md).\n\n| key | default | meaning |\n|---|---|---|\n";
-    let settings =
-        schemars::generate::SchemaSettings::default().with(|it| it.inline_subschemas = true);
+    let settings = schemars::generate::SchemaSettings::default()
+        .with(|settings| settings.inline_subschemas = true);
     keys(
         settings.into_generator().into_root_schema_for::<ctx_home::Settings>().as_value(),
         "",
@@ -85,7 +85,7 @@ fn reference(command: clap::Command) -> Result<String> {
     Ok(text)
 }
 
-/// A row for each key under `table`, whose own name is `prefix`.
+/// Appends to `text` a row for each key under `table`. `prefix` is the table's dotted name.
 fn keys(table: &Value, prefix: &str, text: &mut String) -> Result<()> {
     for (name, key) in table["properties"].as_object().into_iter().flatten() {
         if key["properties"].is_object() {

@@ -14,12 +14,12 @@ pub(crate) const DIM: Style = Style::new().dimmed();
 pub(crate) const GOOD: Style = AnsiColor::Green.on_default();
 pub(crate) const BAD: Style = AnsiColor::Red.on_default();
 
-/// How a command that ran came out.
+/// The result of a command that ran. It decides the exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Outcome {
     Yes,
     No,
-    /// Part of it could not run, and has been reported.
+    /// Part of the command could not run, and the error has been printed.
     Incomplete,
 }
 
@@ -67,7 +67,8 @@ pub(crate) fn styled(text: &str) -> Result<()> {
     unless_closed(anstream::stdout().write_all(text.as_bytes()))
 }
 
-/// A reader that stops early, as `head` does, must not turn a command's no into a yes.
+/// Ignores a closed pipe. A reader that stops early, as `head` does, must not turn a failed check
+/// into exit status 0.
 fn unless_closed(written: io::Result<()>) -> Result<()> {
     match written {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
@@ -103,18 +104,18 @@ pub(crate) fn aligned(rows: &[(Style, Vec<String>)], numbers: Range<usize>) -> S
 }
 
 pub(crate) fn note(text: impl Display) {
-    tell(BOLD, "note", text);
+    print_labelled(BOLD, "note", text);
 }
 
 pub(crate) fn error(text: impl Display) {
-    tell(BAD.bold(), "error", text);
+    print_labelled(BAD.bold(), "error", text);
 }
 
-fn tell(style: Style, label: &str, text: impl Display) {
+fn print_labelled(style: Style, label: &str, text: impl Display) {
     aside(&format!("{style}{label}:{style:#} {}", plain_lines(&text.to_string())));
 }
 
-/// Prints to standard error. With that closed there is nowhere left to complain to.
+/// Prints to standard error. A failure is ignored, since there is nowhere left to report it.
 pub(crate) fn aside(text: &str) {
     let _ = anstream::stderr().write_all(text.as_bytes());
 }

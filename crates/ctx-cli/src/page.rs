@@ -7,7 +7,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; \
     base-uri 'none'; form-action 'none'";
 
-/// A longer list is in the JSON.
+/// The most items of a list that a page shows. The JSON has the whole list.
 const LISTED: usize = 300;
 
 pub(crate) fn page(title: &str, body: &Markup) -> String {

@@ -14,27 +14,30 @@ use ctx_store::{Place, Store};
 
 use crate::input::{now_ms, working_folder};
 
-/// By these, each agent names its conversation to the commands that are run in it.
+/// The environment variables in which the agents pass their conversation's id to the commands that
+/// they run.
 const OWN_CONVERSATION: [&str; 3] = ["CODEX_THREAD_ID", "CLAUDE_CODE_SESSION_ID", "PI_SESSION_ID"];
 
 #[derive(Clone, Default, clap::Args)]
-pub(crate) struct Which {
-    /// A conversation's id, the start of one, or its log [default: the one that this is run in, or the latest here]
+pub(crate) struct SessionOption {
+    /// A conversation's id, the start of one, or its log [default: the one that this is run in, or
+    /// the latest here]
     #[arg(long, value_name = "ID|LOG")]
     pub(crate) session: Option<String>,
 }
 
 /// A conversation that a command works on.
-pub(crate) struct Picked {
+pub(crate) struct PickedConversation {
     pub(crate) host: Host,
-    /// Its host's id for it or, if it is known only by its log, that file's name.
+    /// The host's id for the conversation or, if only its log is known, that file's name.
     pub(crate) id: String,
     source: Source,
 }
 
 enum Source {
     Stored(Box<Conversation>),
-    /// Pi keeps its conversations itself. A log of another host has not passed through ctx.
+    /// A conversation that was read from a log. Pi keeps its conversations itself, so this is usual
+    /// for Pi. For another host, it means that the conversation has not passed through ctx.
     Logged(PathBuf, Box<Session>),
 }
 
@@ -54,22 +57,23 @@ pub(crate) fn id_in(name: &str) -> &str {
     name.split_once('.').map_or(name, |(_, id)| id)
 }
 
-impl Which {
-    pub(crate) fn open(&self, home: &Home) -> Result<Picked> {
+impl SessionOption {
+    pub(crate) fn open(&self, home: &Home) -> Result<PickedConversation> {
         match self.log() {
-            Some(log) => Picked::of_log(home, log),
-            None => Picked::at(home, &self.place(home)?),
+            Some(log) => PickedConversation::of_log(home, log),
+            None => PickedConversation::at(home, &self.place(home)?),
         }
     }
 
-    /// The log that it names, if it names one.
+    /// The path in `--session`, if that option names a log and not an id.
     pub(crate) fn log(&self) -> Option<&Path> {
         let given = Path::new(self.session.as_deref()?);
         let is_path = given.components().count() > 1 || given.extension() == Some("jsonl".as_ref());
         (is_path || given.is_file()).then_some(given)
     }
 
-    /// Where the conversation is that it names by an id, or by nothing.
+    /// Finds the conversation whose id starts with `--session`. Without that option, it finds the
+    /// conversation that this command runs in, or else the latest in the working folder.
     pub(crate) fn place(&self, home: &Home) -> Result<Place> {
         let mut places = all_places(home)?;
         let Some(start) = self.session.clone().or_else(own_id) else {
@@ -101,7 +105,8 @@ impl Which {
 pub(crate) fn all_places(home: &Home) -> Result<Vec<Place>> {
     let store = Store::at(home);
     let mut places = store.places_since(i64::MIN)?;
-    // One that has had no answer, or has only run under an earlier ctx, has no figures.
+    // A stored conversation that has had no answer, or has only run under an earlier ctx, has no
+    // figures and so is not among `places` yet.
     let known: HashSet<String> = places.iter().map(|place| place.name.clone()).collect();
     for listed in store.conversations()?.into_iter().filter(|listed| !known.contains(&listed.name))
     {
@@ -119,8 +124,8 @@ pub(crate) fn all_places(home: &Home) -> Result<Vec<Place>> {
     Ok(places)
 }
 
-/// The latest main conversation in the working folder or, if that has none, in the nearest above it.
-/// One that is more than its figures comes first.
+/// The latest main conversation in the working folder or, if that has none, in the nearest folder
+/// above it. A conversation with a record or a log ranks before one that has only figures.
 fn latest_here(home: &Home, places: Vec<Place>) -> Result<Option<Place>> {
     let here = working_folder().canonicalize().unwrap_or_default();
     let stored: HashSet<String> =
@@ -139,8 +144,8 @@ fn latest_here(home: &Home, places: Vec<Place>) -> Result<Option<Place>> {
     Ok(ranked.max_by_key(|&(rank, _)| rank).map(|(_, place)| place))
 }
 
-impl Picked {
-    /// The one at `place`.
+impl PickedConversation {
+    /// Opens the conversation at `place`.
     pub(crate) fn at(home: &Home, place: &Place) -> Result<Self> {
         let id = id_in(&place.name).to_owned();
         if let Some(log) = &place.log {
@@ -151,13 +156,14 @@ impl Picked {
         })
     }
 
-    /// The one that the store calls `name`, if it has it.
+    /// Opens the conversation that the store calls `name`, if there is one.
     pub(crate) fn stored(home: &Home, name: &str) -> Result<Option<Self>> {
         Ok(Conversation::named(&home.without_overrides(), name)?.map(Self::of))
     }
 
     fn of(mut conversation: Conversation) -> Self {
-        let (host, id) = (conversation.agent().host(), conversation.thread().id().into());
+        let host = conversation.agent().host();
+        let id = conversation.thread().id().into();
         Self { host, id, source: Source::Stored(conversation.into()) }
     }
 
@@ -169,7 +175,8 @@ impl Picked {
         if let Some(stored) = stored {
             return Ok(Self::of(stored));
         }
-        let (host, mut session) = (log.host, Session::new(home, log.config()));
+        let host = log.host;
+        let mut session = Session::new(home, log.config());
         let model = log.steps.iter().rev().find_map(|step| match step {
             Step::Message(message) => Some(message.reply()?.model.clone()),
             _ => None,
@@ -185,7 +192,7 @@ impl Picked {
         Ok(Self { host, id, source: Source::Logged(path.into(), session.into()) })
     }
 
-    /// What the store calls it.
+    /// The conversation's name in the store.
     pub(crate) fn name(&self) -> String {
         format!("{}.{}", self.host.name(), self.id)
     }
@@ -197,12 +204,12 @@ impl Picked {
         }
     }
 
-    /// Whether all that is known of it is a log that was written without ctx's gateway.
+    /// Whether the conversation is known only from a log that was written without ctx's gateway.
     pub(crate) fn is_without_ctx(&self) -> bool {
         self.host != Host::Pi && matches!(self.source, Source::Logged(..))
     }
 
-    /// Its log, if that is where it was read from.
+    /// The path of the log, if the conversation was read from one.
     pub(crate) fn path(&self) -> Option<&Path> {
         match &self.source {
             Source::Stored(_) => None,
@@ -210,7 +217,7 @@ impl Picked {
         }
     }
 
-    /// All that has happened in it, with ctx's own decisions.
+    /// All the steps of the conversation, including ctx's own decisions.
     pub(crate) fn recording(&self) -> Result<Log> {
         match &self.source {
             Source::Stored(conversation) => conversation

@@ -17,7 +17,7 @@ use serde::Serialize;
 
 use crate::input;
 use crate::output::{self, BOLD, DIM, Outcome, plain};
-use crate::pick::Which;
+use crate::pick::SessionOption;
 
 /// Print omitted text as it was, or search a session
 #[derive(clap::Args)]
@@ -31,11 +31,12 @@ pub(crate) struct Args {
     #[arg(value_name = "REF", required_unless_present = "search")]
     reference: Option<String>,
     #[command(flatten)]
-    which: Which,
+    which: SessionOption,
     /// The folder of the packet that omitted it
     #[arg(long, value_name = "DIR", conflicts_with_all = ["search", "session"])]
     packet: Option<PathBuf>,
-    /// List the results, calls and prose that hold this text, or else all its words, in any letter case, newest first
+    /// List the results, calls and prose that hold this text, or else all its words, in any letter
+    /// case, newest first
     #[arg(long, value_name = "TEXT", conflicts_with_all = ["reference", "grep"])]
     #[arg(value_parser = NonEmptyStringValueParser::new(), allow_hyphen_values = true)]
     search: Option<String>,
@@ -121,9 +122,14 @@ fn from_log(conversations: &[Conversation], typed: &str) -> Option<(AnyRef, Stri
 
 /// The masked text of a fragment of the packet in `folder`, or why it cannot be given.
 fn from_packet(folder: &Path, typed: &str) -> Result<Result<(AnyRef, String), String>> {
-    let (manifest, home) = (PacketFolder::at(folder).unverified_manifest()?, Home::locate()?);
-    let (here, path) = (input::working_folder(), typed.trim_start_matches("./"));
-    let found = match typed.parse().ok().filter(|_| manifest.entries().all(|it| it.1.path != path))
+    let manifest = PacketFolder::at(folder).unverified_manifest()?;
+    let home = Home::locate()?;
+    let here = input::working_folder();
+    let path = typed.trim_start_matches("./");
+    let found = match typed
+        .parse()
+        .ok()
+        .filter(|_| manifest.entries().all(|(_, entry, _)| entry.path != path))
     {
         Some(reference) => recall(&home, &manifest, reference, here)?.map(|text| (reference, text)),
         None => recall_file(&home, &manifest, path, here)?,
@@ -136,8 +142,9 @@ fn from_packet(folder: &Path, typed: &str) -> Result<Result<(AnyRef, String), St
     }))
 }
 
-/// What to call the conversation that is picked, and it with those of any subagents that share its file.
-fn open(which: &Which) -> Result<(String, Vec<Conversation>)> {
+/// Opens the conversation that `which` picks. Returns its name for messages, and a list of that
+/// conversation and of any subagents that share its file.
+fn open(which: &SessionOption) -> Result<(String, Vec<Conversation>)> {
     let (name, mut log) = if let Some(path) = which.log() {
         let name = path.display().to_string();
         (name.clone(), Log::open(path).context(name)?)

@@ -5,7 +5,8 @@ use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp};
 
-/// Unix milliseconds, from a date or a time in UTC, a time with its offset, or a span back from now.
+/// Unix milliseconds, from a date or a time in UTC, a time with its offset, or a span back from
+/// now.
 pub(crate) fn parse(text: &str) -> Result<i64> {
     let text = text.trim().to_ascii_lowercase();
     let in_utc = || TimeZone::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok();

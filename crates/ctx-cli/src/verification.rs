@@ -59,7 +59,7 @@ impl Report {
         output::styled(&format!("{text}{style}{verdict}{style:#}\n")).map(|()| outcome)
     }
 
-    /// Notes `problems`, or else that `what` is right.
+    /// Records `problems` or, if there are none, records `what` as checked and right.
     pub(crate) fn note(
         &mut self,
         what: impl Into<String>,
@@ -67,7 +67,9 @@ impl Report {
     ) {
         let before = self.problems.len();
         self.problems.extend(problems.into_iter().map(|problem| problem.to_string()));
-        self.checked.extend((self.problems.len() == before).then(|| what.into()));
+        if self.problems.len() == before {
+            self.checked.push(what.into());
+        }
     }
 }
 
@@ -75,9 +77,10 @@ impl Report {
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Standing {
     pub(crate) verdict: Verdict,
-    /// Whether the working tree is still the one that it is about. Null if that is not here.
+    /// Whether the working tree is still the one that the bundle describes. Null if there is no
+    /// checkout here to compare.
     pub(crate) fresh: Option<bool>,
-    /// That working tree.
+    /// The working tree that was compared.
     pub(crate) tree: Option<PathBuf>,
 }
 

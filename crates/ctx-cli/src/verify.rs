@@ -22,7 +22,8 @@ use crate::{bundle, input};
     after_help = "Examples:\n  ctx verify packet --sources\n  ctx verify packet --key colleague.pem\n  ctx verify bundle"
 )]
 pub(crate) struct Args {
-    /// A packet's or a bundle's folder, a request log, or a trial's report.json [default: ctx's audit of itself]
+    /// A packet's or a bundle's folder, a request log, or a trial's report.json [default: ctx's
+    /// audit of itself]
     target: Option<PathBuf>,
     /// Check the corpus report in this folder, in place of the packaged one
     #[arg(long, value_name = "DIR", conflicts_with = "target")]
@@ -150,7 +151,9 @@ fn sources(manifest: &Manifest, report: &mut Report) -> Result<()> {
         .collect();
     let without_residual =
         "New files are not looked for: the packet was compiled elsewhere, or by ctx 0.1.0.";
-    scope.extend((!found.is_complete).then(|| without_residual.into()));
+    if !found.is_complete {
+        scope.push(without_residual.into());
+    }
     report.scope = (!scope.is_empty()).then(|| scope.join(" "));
     let changed = found.changed.iter().map(|path| format!("{path} has changed, or is gone"));
     let is_empty = found.unchanged + found.changed.len() + found.new.len() == 0;

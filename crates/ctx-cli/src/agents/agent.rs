@@ -20,7 +20,7 @@ pub(crate) enum Agent {
     Codex,
 }
 
-/// Those that ctx reaches through a gateway.
+/// The agents whose requests ctx routes through a gateway.
 #[derive(Clone, Copy, ValueEnum)]
 pub(crate) enum Routed {
     /// Claude Code
@@ -38,8 +38,8 @@ impl Agent {
         }
     }
 
-    /// The hosts that have ctx installed, as far as that can be told.
-    pub(crate) fn installed_ones() -> Vec<ctx_logs::Host> {
+    /// The hosts that have ctx installed. A host that cannot be checked is left out.
+    pub(crate) fn installed_hosts() -> Vec<ctx_logs::Host> {
         let installed =
             Self::value_variants().iter().filter(|agent| agent.is_installed().unwrap_or(false));
         installed.map(|agent| agent.host()).collect()

@@ -14,7 +14,7 @@ use serde::Serialize;
 
 use super::{show, steer, values};
 use crate::output::{self, Outcome, plain_lines};
-use crate::pick::{Picked, is_inside_an_agent};
+use crate::pick::{PickedConversation, is_inside_an_agent};
 
 const NO_RECORD: &str = "ctx has no record of this conversation: it has made no request yet, or is \
     not logged. Only `off` and `on` work without one.";
@@ -64,8 +64,9 @@ impl Steering {
         }
     }
 
-    /// Whether it lets a secret out, or switches a protection off.
-    fn is_users_own(&self) -> bool {
+    /// Whether only the user may run this command, because it lets a secret out or switches a
+    /// protection off.
+    fn is_for_user_only(&self) -> bool {
         match self {
             Self::Off(_) | Self::Reveal(_) => true,
             Self::Allow(args) => !args.values.is_empty(),
@@ -73,20 +74,20 @@ impl Steering {
         }
     }
 
-    fn flips(&self) -> Option<SwitchChanges> {
+    fn changes(&self) -> Option<SwitchChanges> {
         match self {
-            Self::Off(args) => Some(args.flips()),
-            Self::On(args) => Some(args.flips()),
+            Self::Off(args) => Some(args.changes()),
+            Self::On(args) => Some(args.changes()),
             _ => None,
         }
     }
 
-    /// Its text, and whether it did what was asked.
-    fn apply(&self, picked: &mut Picked) -> Result<(String, bool)> {
+    /// Runs the command. Returns the text for the user, and whether it did what was asked.
+    fn apply(&self, picked: &mut PickedConversation) -> Result<(String, bool)> {
         let text = match self {
             Self::Cut(_) => return steer::cut(picked),
-            Self::Off(args) => steer::switch(args.flips(), picked)?,
-            Self::On(args) => steer::switch(args.flips(), picked)?,
+            Self::Off(args) => steer::switch(args.changes(), picked)?,
+            Self::On(args) => steer::switch(args.changes(), picked)?,
             Self::Pin(args) => steer::pin(args, picked)?,
             Self::Reset(_) => steer::reset(picked)?,
             Self::Allow(args) => values::allow(args, picked)?,
@@ -96,22 +97,22 @@ impl Steering {
     }
 }
 
-/// What each of these commands prints as JSON.
+/// What a steering command prints as JSON.
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Steered {
     agent: Host,
     id: String,
-    /// Whether it did what was asked.
+    /// Whether the command did what was asked.
     is_done: bool,
-    /// What it prints without `--json`.
+    /// What the command prints without `--json`.
     text: String,
-    /// The conversation after it.
+    /// The conversation's figures after the command.
     figures: Figures,
 }
 
 pub(crate) fn run_in_shell(command: &Steering) -> Result<Outcome> {
-    if command.is_users_own() && is_inside_an_agent() {
+    if command.is_for_user_only() && is_inside_an_agent() {
         bail!(
             "that command is the user's own, and does not run in an agent's shell. They can type it \
              after /ctx (in Codex, :ctx), or run it in another terminal"
@@ -145,9 +146,10 @@ fn try_in_agent(home: &Home, typed: &TypedCommand) -> Result<String> {
     let parser = <InAgent as clap::CommandFactory>::command().name(name).bin_name(name);
     let parsed: InAgent =
         clap::FromArgMatches::from_arg_matches(&parser.try_get_matches_from(words)?)?;
-    // Paths are typed from there. If it is gone, only they are affected.
+    // Typed paths are relative to the agent's folder. If that folder is gone, the commands that
+    // take no path still work.
     let _ = std::env::set_current_dir(&typed.folder);
-    let stored = Picked::stored(home, &typed.conversation)?;
+    let stored = PickedConversation::stored(home, &typed.conversation)?;
     let command = match parsed.command.unwrap_or(InAgentCommand::Show { all: false }) {
         InAgentCommand::Show { all } => {
             return Ok(show::in_agent(home, &stored.context(NO_RECORD)?, all));
@@ -155,13 +157,13 @@ fn try_in_agent(home: &Home, typed: &TypedCommand) -> Result<String> {
         InAgentCommand::Steering(command) => command,
     };
     ensure!(
-        typed.is_attended || !command.is_users_own(),
+        typed.is_attended || !command.is_for_user_only(),
         "that command needs a user at a terminal."
     );
     let which = &command.target().which;
-    let mut picked = match (stored, command.flips()) {
+    let mut picked = match (stored, command.changes()) {
         _ if which.session.is_some() => which.open(home)?,
-        (None, Some(flips)) => return steer::switch_early(flips, home, &typed.conversation),
+        (None, Some(changes)) => return steer::switch_early(changes, home, &typed.conversation),
         (stored, _) => stored.context(NO_RECORD)?,
     };
     Ok(command.apply(&mut picked)?.0)

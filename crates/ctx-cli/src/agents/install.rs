@@ -122,7 +122,8 @@ pub(crate) fn uninstall(Uninstall { target, purge }: &Uninstall) -> Result<Outco
     report(target, &uninstalled.changes, &lines.join("\n"))
 }
 
-/// The private data that can go with `agent`, and the rest.
+/// The private data that can be deleted when ctx is removed from `agent`, and the data that must
+/// stay.
 fn private_data(home: &Home, agent: Agent) -> Result<(Vec<PrivateData>, Vec<PrivateData>)> {
     let (mut can_go, mut stays) = (Vec::new(), Vec::new());
     if let Some(routed) = agent.routed() {
@@ -133,7 +134,8 @@ fn private_data(home: &Home, agent: Agent) -> Result<(Vec<PrivateData>, Vec<Priv
     for &other in Agent::value_variants() {
         is_shared |= other.is_installed()?;
     }
-    if is_shared { &mut stays } else { &mut can_go }.extend(PrivateData::shared(home));
+    let list = if is_shared { &mut stays } else { &mut can_go };
+    list.extend(PrivateData::shared(home));
     stays.extend(PrivateData::keys(home));
     Ok((can_go, stays))
 }

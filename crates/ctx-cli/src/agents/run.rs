@@ -13,7 +13,8 @@ use crate::output::{self, Outcome};
 
 /// Run Claude Code or Codex with ctx, changing no setting
 ///
-/// The agent gets the terminal, and its exit status is this command's. A receipt follows on standard error.
+/// The agent gets the terminal, and its exit status is this command's. A receipt follows on
+/// standard error.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
     ctx run claude\n  \
@@ -53,10 +54,11 @@ pub(crate) fn run(
     }
 }
 
-/// A gateway lasts as long as the process that starts it, so a second `ctx run` does that, and
-/// then becomes the agent.
+/// Runs the agent, and then prints the receipt. A gateway lasts as long as the process that starts
+/// it, so a second `ctx run` starts the gateway and then becomes the agent.
 fn run_with_receipt(agent: Routed, arguments: Vec<OsString>) -> Result<Outcome> {
-    let (home, start) = (Home::locate()?, now_ms());
+    let home = Home::locate()?;
+    let start = now_ms();
     let mut command = Command::new(own_program()?);
     command.args(["run", "--attended", agent.agent().name(), "--"]).args(arguments);
     let ended = ctx_process::attend(command).context("cannot start the agent")?;

@@ -43,7 +43,8 @@ pub(crate) fn sidecar() -> Result<Outcome> {
     Ok(Outcome::Yes)
 }
 
-/// Whoever has started it reads one line, which says whether it has its port.
+/// Runs a gateway. It first prints one line for the process that started it: [`READY`] once the
+/// port is bound, or else the error.
 pub(crate) fn gateway(args: &GatewayArgs) -> Result<Outcome> {
     let bind = || -> Result<Server> {
         let home = Home::locate()?;
@@ -62,7 +63,8 @@ pub(crate) fn gateway(args: &GatewayArgs) -> Result<Outcome> {
 }
 
 pub(crate) fn hook(args: &HookArgs) -> Result<Outcome> {
-    let (home, ctx) = (Home::locate()?, own_program()?);
+    let home = Home::locate()?;
+    let ctx = own_program()?;
     let event = ctx_wire::json::parse(&crate::input::text(None, MAX_EVENT_BYTES)?.1)?;
     let typed = hooks::TypedCommand::in_event(args.agent.agent(), &event);
     let shown = typed.map(|typed| commands::run_in_agent(&home, &typed));
@@ -88,11 +90,12 @@ pub(crate) fn hook(args: &HookArgs) -> Result<Outcome> {
 }
 
 pub(crate) fn mcp(args: &McpArgs) -> Result<Outcome> {
-    let (home, ctx) = (Home::locate()?, own_program()?);
+    let home = Home::locate()?;
+    let ctx = own_program()?;
     let obstacle =
         args.gateway.as_ref().and_then(|name| GatewayRestarter::start(&home, ctx, name).err());
     let recaller = Recaller { home: &home, gateway: args.gateway.as_deref() };
-    // Standard output is not locked, since the keeper writes to it too.
+    // Standard output is not locked, since the `GatewayRestarter` writes to it too.
     ctx_gateway::mcp::serve(&recaller, obstacle.as_deref(), io::stdin().lock(), io::stdout())?;
     Ok(Outcome::Yes)
 }

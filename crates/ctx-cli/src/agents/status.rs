@@ -22,7 +22,8 @@ const WEEK: i64 = 7 * 24 * 3_600_000;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ctx status\n  ctx status --since 30d --by project")]
 pub(crate) struct Args {
-    /// The requests from a date (2026-12-01, in UTC) or of the last while (12h, 30d, 6mo) [default: 7d]
+    /// The requests from a date (2026-12-01, in UTC) or of the last while (12h, 30d, 6mo) [default:
+    /// 7d]
     #[arg(long, value_name = "WHEN", value_parser = crate::since::parse)]
     since: Option<i64>,
     /// What to group them by
@@ -49,13 +50,14 @@ struct Row {
     health: Health,
     /// The last seven days, whatever the period is.
     last_week: Usage,
-    /// What its provider last said of a subscription's limits.
+    /// What the agent's provider last reported about a subscription's limits.
     plan: Option<PlanUse>,
 }
 
 pub(crate) fn run(args: &Args) -> Result<Outcome> {
     let home = Home::locate()?;
-    let (store, now) = (Store::at(&home), now_ms());
+    let store = Store::at(&home);
+    let now = now_ms();
     let week = Period::read(&home, now - WEEK, Grouping::Agent)?;
     let period = Period::read(&home, args.since.unwrap_or(now - WEEK), args.by)?;
     let mut settings = SettingsWatch::new(home.clone());
@@ -81,9 +83,8 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
         period,
     };
     if args.json { output::json(&report) } else { output::styled(&describe(&report, args, now)) }?;
-    Ok((report.problems.is_empty()
-        && report.agents.iter().all(|row| row.health.problems.is_empty()))
-    .into())
+    let are_agents_healthy = report.agents.iter().all(|row| row.health.problems.is_empty());
+    Ok((report.problems.is_empty() && are_agents_healthy).into())
 }
 
 fn pi_health() -> Result<Health> {

@@ -6,13 +6,13 @@ use ctx_prune::Pin;
 use ctx_session::{Reset, Session, SwitchChanges};
 use ctx_store::Store;
 
-use crate::pick::{Picked, Which};
+use crate::pick::{PickedConversation, SessionOption};
 
 /// The options that all of these commands have.
 #[derive(clap::Args)]
 pub(super) struct Target {
     #[command(flatten)]
-    pub(super) which: Which,
+    pub(super) which: SessionOption,
     /// Print JSON
     #[arg(long)]
     pub(super) json: bool,
@@ -36,8 +36,8 @@ enum Switch {
 
 /// Switch cuts, or masking, off for one conversation
 ///
-/// It holds for the conversation's subagents too, and when it is resumed. For one session with no ctx
-/// at all, see `ctx run --without`.
+/// It holds for the conversation's subagents too, and when it is resumed. For one session with no
+/// ctx at all, see `ctx run --without`.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ctx off\n  ctx off masking")]
 pub(crate) struct OffArgs {
@@ -83,8 +83,8 @@ pub(crate) struct ResetArgs {
     pub(super) target: Target,
 }
 
-/// The text, and whether anything was cut.
-pub(super) fn cut(picked: &mut Picked) -> Result<(String, bool)> {
+/// Orders a cut. Returns the text for the user, and whether anything was cut.
+pub(super) fn cut(picked: &mut PickedConversation) -> Result<(String, bool)> {
     Ok(match picked.steerable()?.change(Session::order_cut)? {
         Ok(done) => (done, true),
         Err(why_not) => (why_not, false),
@@ -92,38 +92,38 @@ pub(super) fn cut(picked: &mut Picked) -> Result<(String, bool)> {
 }
 
 impl OffArgs {
-    pub(super) fn flips(&self) -> SwitchChanges {
-        flips(&self.what, false)
+    pub(super) fn changes(&self) -> SwitchChanges {
+        switch_changes(&self.what, false)
     }
 }
 
 impl OnArgs {
-    pub(super) fn flips(&self) -> SwitchChanges {
-        flips(&self.what, true)
+    pub(super) fn changes(&self) -> SwitchChanges {
+        switch_changes(&self.what, true)
     }
 }
 
-fn flips(named: &[Switch], is_on: bool) -> SwitchChanges {
-    let flip = |switch| named.contains(&switch).then_some(is_on);
-    SwitchChanges { cuts: flip(Switch::Cuts), masking: flip(Switch::Masking) }
+fn switch_changes(named: &[Switch], is_on: bool) -> SwitchChanges {
+    let change = |switch| named.contains(&switch).then_some(is_on);
+    SwitchChanges { cuts: change(Switch::Cuts), masking: change(Switch::Masking) }
 }
 
-pub(super) fn switch(flips: SwitchChanges, picked: &mut Picked) -> Result<String> {
-    let text = picked.steerable()?.change(|session| session.switch(flips))?;
-    // Switches that are still waiting would undo these at the next request.
+pub(super) fn switch(changes: SwitchChanges, picked: &mut PickedConversation) -> Result<String> {
+    let text = picked.steerable()?.change(|session| session.switch(changes))?;
+    // Switches that `switch_early` has stored would undo this change at the next request.
     Store::at(picked.session().home()).set_early_switches(&picked.name(), None)?;
     Ok(text)
 }
 
-/// The same for the conversation called `name`, of which the store has no record.
-pub(super) fn switch_early(flips: SwitchChanges, home: &Home, name: &str) -> Result<String> {
+/// As [`switch`], for the conversation called `name`, of which the store has no record yet.
+pub(super) fn switch_early(changes: SwitchChanges, home: &Home, name: &str) -> Result<String> {
     let store = Store::at(home);
-    let switches = flips.applied_to(store.early_switches(name)?.unwrap_or_default());
+    let switches = changes.applied_to(store.early_switches(name)?.unwrap_or_default());
     store.set_early_switches(name, Some(switches))?;
-    Ok(flips.to_string())
+    Ok(changes.to_string())
 }
 
-pub(super) fn pin(args: &PinArgs, picked: &mut Picked) -> Result<String> {
+pub(super) fn pin(args: &PinArgs, picked: &mut PickedConversation) -> Result<String> {
     if args.targets.is_empty() {
         let pins = picked.session().engine().ledger().pins();
         let pins: Vec<String> = pins.iter().map(Pin::to_string).collect();
@@ -144,7 +144,7 @@ pub(super) fn pin(args: &PinArgs, picked: &mut Picked) -> Result<String> {
     Ok(lines.join("\n"))
 }
 
-pub(super) fn reset(picked: &mut Picked) -> Result<String> {
+pub(super) fn reset(picked: &mut PickedConversation) -> Result<String> {
     let conversation = picked.steerable()?;
     if conversation.thread().discard_damage()? {
         return Ok(

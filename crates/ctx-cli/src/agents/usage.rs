@@ -21,16 +21,16 @@ pub(super) enum Grouping {
     Day,
 }
 
-/// Some requests.
+/// The totals of a group of requests.
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Usage {
     pub(super) requests: u64,
-    /// Those that a subscription paid for.
+    /// The requests that a subscription paid for.
     pub(super) on_subscription: u64,
     /// Prompt tokens, as the provider reported them.
     pub(super) prompt: u64,
-    /// Those that were read from the cache.
+    /// The prompt tokens that were read from the cache.
     pub(super) cached: u64,
     /// Output tokens.
     pub(super) output: u64,
@@ -38,7 +38,7 @@ pub(super) struct Usage {
     pub(super) spared: i64,
     /// The modelled bill with ctx.
     pub(super) dollars: f64,
-    /// The modelled bill without it.
+    /// The modelled bill without ctx.
     pub(super) unpruned_dollars: f64,
     pub(super) cuts: u64,
     pub(super) recalls: u64,
@@ -64,13 +64,14 @@ pub(super) struct Group {
     pub(super) usage: Usage,
 }
 
-/// The requests from some time on.
+/// The totals of the requests from a given time until now.
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Period {
-    /// That time, in Unix milliseconds. The whole of its hour counts.
+    /// The start of the period, in Unix milliseconds. The whole hour in which it falls is counted.
     pub(super) since: i64,
     pub(super) by: Grouping,
-    /// Days and agents are in their order, and the others have the dearest first.
+    /// Days and agents are sorted by name. Conversations and projects are sorted by cost, the
+    /// highest first.
     pub(super) groups: Vec<Group>,
     pub(super) total: Usage,
 }
@@ -115,8 +116,8 @@ impl Period {
         let needs_projects = matches!(by, Grouping::Conversation | Grouping::Project);
         let projects = if needs_projects { projects_since(home, since) } else { HashMap::new() };
         let project = |name: &str| projects.get(name).map_or(UNKNOWN, String::as_str).to_owned();
-        let (mut sums, mut total) =
-            (BTreeMap::<String, UsageTotals>::new(), UsageTotals::default());
+        let mut sums = BTreeMap::<String, UsageTotals>::new();
+        let mut total = UsageTotals::default();
         for ConversationUse { id, latest, hours } in conversations {
             let name = format!("{}.{id}", latest.agent);
             for (hour, used) in hours {

@@ -1,4 +1,5 @@
-//! A period's figures for a terminal. What the provider reported stands apart from what is modelled.
+//! A period's figures for a terminal. What the provider reported stands apart from what is
+//! modelled.
 
 use std::cmp::Reverse;
 use std::fmt::Write as _;
@@ -17,7 +18,7 @@ const METHOD: &str =
     "The saving is modelled at list prices or your own, less the cost of the recall tool.";
 const ON_A_PLAN: &str = "On a subscription, dollars are what the API would charge.";
 
-/// `label` says which period it is.
+/// The table for `period`, with its footnotes. `label` names the period in the heading.
 pub(super) fn render(period: &Period, label: &str) -> String {
     let Period { groups, total, by, .. } = period;
     let above = ["", "", "reported", "", "", "modelled", "", "", "", ""];
@@ -36,7 +37,7 @@ pub(super) fn render(period: &Period, label: &str) -> String {
     if groups.len() > 1 {
         rows.push((BOLD, cells("total".into(), total)));
     }
-    // A line sets the two kinds of figure apart.
+    // Vertical lines set the reported figures apart from the modelled ones.
     for (_, row) in &mut rows {
         [5, 2].into_iter().for_each(|column| row.insert(column, "│".into()));
     }
@@ -59,7 +60,8 @@ fn name_of(Group { name, agent, project, .. }: &Group, by: Grouping) -> String {
         return name.parse::<Host>().map_or_else(|_| plain(name), |host| host.to_string());
     }
     let Some((agent, project)) = agent.zip(project.as_ref()) else { return plain(name) };
-    // Codex's and Pi's ids begin with the time, so those of one day differ only from here on.
+    // Codex's and Pi's ids begin with the time, so it takes 13 characters to distinguish the ids of
+    // one day.
     let start = |id: &str| id.chars().take(13).collect::<String>();
     let id = name
         .split_once('.')
@@ -99,7 +101,8 @@ fn not_cut(total: &Usage) -> String {
     text
 }
 
-/// What a provider has said of a plan, at the time `now`. A limit that has begun anew since is left out.
+/// Describes how much of a subscription's limits is used at the time `now`. A limit that has been
+/// reset since the provider reported it is left out.
 pub(super) fn plan(plan: &PlanUse, now: i64) -> Option<String> {
     let is_current = |limit: &&PlanLimit| {
         let end = limit

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use ctx_gateway::Conversation;
 
 use super::steer::Target;
-use crate::pick::Picked;
+use crate::pick::PickedConversation;
 
 const NOT_KNOWN: &str = "no masked value has that name here. `ctx allow` lists their stand-ins";
 
@@ -44,7 +44,7 @@ pub(crate) struct RevealArgs {
     pub(super) target: Target,
 }
 
-pub(super) fn allow(args: &AllowArgs, picked: &mut Picked) -> Result<String> {
+pub(super) fn allow(args: &AllowArgs, picked: &mut PickedConversation) -> Result<String> {
     if args.values.is_empty() {
         return Ok(list(picked));
     }
@@ -74,12 +74,12 @@ fn allow_one(args: &AllowArgs, value: &str, conversation: &mut Conversation) -> 
     Ok(format!("{stand_in} is sent as it is from now on, in every conversation."))
 }
 
-fn list(picked: &mut Picked) -> String {
+fn list(picked: &mut PickedConversation) -> String {
     let granted = picked.steerable().map(|stored| stored.thread().granted()).unwrap_or_default();
     picked.session().list_masked(&granted)
 }
 
-pub(super) fn reveal(args: &RevealArgs, picked: &Picked) -> Result<String> {
+pub(super) fn reveal(args: &RevealArgs, picked: &PickedConversation) -> Result<String> {
     let lines = picked.session().reveal(&args.values.join(" "));
     ensure!(!lines.is_empty(), NOT_KNOWN);
     Ok(lines.join("\n"))

@@ -58,9 +58,9 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
     for row in rows.iter_mut().filter(|row| row.entry.source == LOGIC) {
         for Unmapped { span, cause } in &residual.source_map.unmapped {
             let (path, line) = (&span.path, span.line);
-            row.explanation.extend(
-                cause.as_ref().map(|why| format!("; {path} line {line} is left out: {why}")),
-            );
+            if let Some(why) = cause {
+                write!(row.explanation, "; {path} line {line} is left out: {why}")?;
+            }
         }
     }
     if let Some(typed) = &args.path {
@@ -138,7 +138,8 @@ fn rows(manifest: &Manifest) -> Vec<Row<'_>> {
         Row { reference: included.reference, entry: &included.entry, reason: None, explanation }
     });
     let omitted = manifest.omissions.iter().map(|omitted| {
-        let (reason, entry) = (omitted.omission.reason, &omitted.entry);
+        let reason = omitted.omission.reason;
+        let entry = &omitted.entry;
         let why = match reason.winner().and_then(|winner| paths.get(&winner)) {
             Some(winner) => format!("the same text is in as {winner}"),
             None => why_omitted(manifest, omitted),
@@ -160,7 +161,7 @@ fn lines(part: &Part) -> String {
     format!("{count} of {} lines", part.of)
 }
 
-/// Where it ranked and why, and how its text was got.
+/// Says where `entry` ranked and why, and how its text was converted.
 fn remarks(entry: &Entry) -> String {
     let ranked = entry.placing.as_ref().map(|Placement { rank, reasons }| {
         let because = [
@@ -173,10 +174,13 @@ fn remarks(entry: &Entry) -> String {
         let because = because
             .into_iter()
             .flatten()
-            .fold(reasons.role.to_string(), |all, it: String| format!("{all}; {it}"));
+            .fold(reasons.role.to_string(), |all, reason: String| format!("{all}; {reason}"));
         format!(". Rank {rank}: {because}")
     });
-    ranked.into_iter().chain(entry.converted.map(|it| format!(". Its text: {}", it.how))).collect()
+    ranked
+        .into_iter()
+        .chain(entry.converted.map(|converted| format!(". Its text: {}", converted.how)))
+        .collect()
 }
 
 fn why_omitted(manifest: &Manifest, Omitted { omission, entry, .. }: &Omitted) -> String {

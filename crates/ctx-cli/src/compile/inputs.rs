@@ -39,7 +39,7 @@ pub(super) struct Args {
 pub(super) struct Inputs {
     pub(super) recipe: Recipe,
     pub(super) workspace: Workspace,
-    /// It gives the sources in place of the recipe.
+    /// The paths from the command line. If present, they replace the recipe's sources.
     pub(super) selection: Option<Selection>,
     pub(super) recipe_file: Option<PathBuf>,
 }
@@ -71,17 +71,19 @@ impl Args {
     fn without_recipe(&self) -> Result<Inputs> {
         let here = std::env::current_dir()?.canonicalize()?;
         let (dashes, paths): (Vec<PathBuf>, Vec<PathBuf>) =
-            self.paths.iter().cloned().partition(|it| it == Path::new("-"));
-        for path in paths.iter().filter(|it| !it.to_string_lossy().contains(['*', '?', '[', '{'])) {
+            self.paths.iter().cloned().partition(|path| path == Path::new("-"));
+        for path in
+            paths.iter().filter(|path| !path.to_string_lossy().contains(['*', '?', '[', '{']))
+        {
             path.symlink_metadata().with_context(|| format!("cannot read {}", path.display()))?;
         }
         let listed = if dashes.is_empty() { Vec::new() } else { list()? };
         let lists = [&paths, &listed, &self.require]
-            .map(|it| it.iter().map(|path| locate(&here, path)).collect::<Vec<_>>());
+            .map(|list| list.iter().map(|path| locate(&here, path)).collect::<Vec<_>>());
         let workspace = Workspace::new(common_folder(&here, &lists.concat())?)?;
         let inside =
             |path: PathBuf| OsString::from(path.strip_prefix(&workspace.root).unwrap_or(&path));
-        let [paths, listed, required] = lists.map(|it| it.into_iter().map(inside).collect());
+        let [paths, listed, required] = lists.map(|list| list.into_iter().map(inside).collect());
         // A pattern with a slash starts from the working folder, which need not be the workspace.
         let excluded = |typed: &String| match locate(&here, typed.as_ref()) {
             path if typed.trim_end_matches('/').contains('/')
@@ -135,12 +137,12 @@ fn common_folder<'a>(here: &'a Path, paths: &'a [PathBuf]) -> Result<&'a Path> {
     [here].into_iter().chain(others).find(holds_all).context("the paths have no folder in common")
 }
 
-/// `path` as an absolute path. Links under the working folder are left unresolved, so that one
+/// `path` as an absolute path. Links under the working folder are left unresolved, so that a link
 /// cannot move the workspace to the place that it points at.
 fn locate(here: &Path, path: &Path) -> PathBuf {
     let joined: PathBuf = here.join(path).components().collect();
     let climbs = joined.components().any(|part| part == std::path::Component::ParentDir);
-    // Of a glob, only the start exists.
+    // Only the leading folders of a glob exist, so the longest existing prefix is resolved.
     let real = |start: &Path| {
         Some(
             start

@@ -36,7 +36,8 @@ use crate::output::{self, Outcome};
 pub(crate) struct Args {
     #[command(flatten)]
     inputs: inputs::Args,
-    /// What the model is asked. It picks the code that goes in, and ends the packet. With -, standard input
+    /// What the model is asked. It picks the code that goes in, and ends the packet. With -,
+    /// standard input
     #[arg(long, short, value_name = "TEXT")]
     question: Option<String>,
     /// Take the question from a file, such as a bug report
@@ -123,10 +124,11 @@ pub(crate) struct Report<'a> {
 }
 
 pub(crate) fn run(args: &Args) -> Result<Outcome> {
-    let (home, now) = (Home::locate()?, input::now()?);
+    let home = Home::locate()?;
+    let now = input::now()?;
     let question = args.question()?;
     let Inputs { mut recipe, mut workspace, mut selection, recipe_file } = args.inputs.read()?;
-    recipe.question = question.or(recipe.question).filter(|it| !it.trim().is_empty());
+    recipe.question = question.or(recipe.question).filter(|question| !question.trim().is_empty());
     recipe.findings |= args.findings;
     // Loading the tokenizer's tables takes as long as reading a large tree, so the two overlap.
     let counter = recipe.counter;
@@ -135,8 +137,9 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
     workspace.excluded.extend(args.out.as_ref().and_then(|out| out.canonicalize().ok()));
     let mut settings = home.settings_in(&workspace.root)?;
     settings.mask.terms.extend_from_slice(&recipe.terms);
-    let (masker, signer) = (home.masker(&settings.mask)?, home.signing_key()?);
-    // It would match itself best.
+    let masker = home.masker(&settings.mask)?;
+    let signer = home.signing_key()?;
+    // The question's file is excluded, since it would rank as the best match for the question.
     workspace
         .excluded
         .extend(args.question_file.as_ref().and_then(|file| file.canonicalize().ok()));
@@ -146,21 +149,26 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
 
     let mut brief = recipe.brief(&workspace, &masker, now);
     brief.budgets.total = args.budget.unwrap_or(brief.budgets.total);
-    // Without a task to go by, each file that introduces the project may take an eighth of the budget.
-    for selection in
-        selection.iter_mut().filter(|it| recipe.question.is_none() && it.diff.is_none())
+    // With no question and no diff, each file that introduces the project may take an eighth of the
+    // budget. At four bytes to a token, that is half the budget in bytes.
+    for selection in selection
+        .iter_mut()
+        .filter(|selection| recipe.question.is_none() && selection.diff.is_none())
     {
         selection.most_leading_bytes = brief.budgets.total / 2;
     }
-    (brief.run, brief.approved) = (args.run.clone(), args.approve);
-    let sources = selection
-        .as_ref()
-        .map_or_else(|| recipe.sources(&workspace, now), |it| it.sources(&workspace, now))?;
+    brief.run.clone_from(&args.run);
+    brief.approved = args.approve;
+    let sources = selection.as_ref().map_or_else(
+        || recipe.sources(&workspace, now),
+        |selection| selection.sources(&workspace, now),
+    )?;
     ensure!(!sources.is_empty(), "there are no files to compile, or all of them are ignored");
     brief.recency = ctx_sources::recency(&workspace, &sources);
     let (logic, sources): (Vec<_>, _) =
         sources.into_iter().partition(|source| recipe.is_logic(&source.id));
-    // A refusal holds against other private terms, so a plain packet does not need the history.
+    // The history of refusals matters only to a packet with logic, findings or private terms, so a
+    // plain packet is compiled even if the history is damaged.
     let is_plain = logic.is_empty()
         && !recipe.findings
         && settings.mask.terms.is_empty()
@@ -263,7 +271,9 @@ fn summarize(Compiled { manifest, id, .. }: &Compiled, out: Option<&Path>) {
         by_reason.entry(reason).or_default().push(&omitted.entry.path);
     }
     for Included { entry, .. } in &manifest.included {
-        if let Some(converted) = entry.converted.filter(|it| it.how == Conversion::NotUtf8) {
+        if let Some(converted) =
+            entry.converted.filter(|converted| converted.how == Conversion::NotUtf8)
+        {
             by_reason.entry(converted.how.to_string()).or_default().push(&entry.path);
         }
     }

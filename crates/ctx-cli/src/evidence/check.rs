@@ -19,7 +19,8 @@ pub(super) const EXAMPLE: &str = "They are in .ctx-checks.toml, at the repositor
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// What the change is to be merged into. The checks at its merge-base count too [default: the default branch]
+    /// What the change is to be merged into. The checks at its merge-base count too [default: the
+    /// default branch]
     #[arg(long, value_name = "REF")]
     base: Option<String>,
     /// Do not run the base's version of a check that the change edits or removes
@@ -38,7 +39,7 @@ pub(super) fn run(desk: &mut Desk, args: &Args) -> Result<Reply> {
     note_other_criteria(desk, &run, earlier.as_ref())?;
     desk.echo = Some(|text| output::aside(&plain_lines(text)));
     let mut stamps = Vec::new();
-    for criterion in desk.criteria(&run)?.1.iter().filter(|it| it.check.is_some()) {
+    for criterion in desk.criteria(&run)?.1.iter().filter(|criterion| criterion.check.is_some()) {
         output::note(format_args!("running {}", plain(&criterion.text)));
         let checked = desk.run_check(&run, criterion.id)?;
         if checked.was_interrupted() {
@@ -62,7 +63,7 @@ fn note_other_criteria(desk: &Desk, run: &Run, earlier: Option<&Run>) -> Result<
         return Ok(());
     }
     let (goal, criteria) = desk.criteria(earlier)?;
-    if criteria.iter().any(|it| it.check.is_none()) {
+    if criteria.iter().any(|criterion| criterion.check.is_none()) {
         let goal = plain(&goal);
         output::note(if is_joined {
             format!(
@@ -80,14 +81,16 @@ fn note_problems(Checked { coverage, litter, .. }: &Checked) {
         output::note(format_args!("there is no coverage: {}", plain(why)));
     }
     if let Some(first) = litter.first() {
-        let (count, first) = (counted(litter.len(), "file"), plain(first));
+        let count = counted(litter.len(), "file");
+        let first = plain(first);
         output::note(format_args!(
             "that check made {count}, starting with {first}; list what it makes in .gitignore"
         ));
     }
 }
 
-/// Without one check's part, lines that it ran would be shown as uncovered.
+/// Merges the coverage of two checks. It fails if either is missing, since the lines that only that
+/// check ran would be shown as uncovered.
 fn merged(first: Result<Stamp, String>, second: Result<Stamp, String>) -> Result<Stamp, String> {
     let mut stamp = first?;
     stamp.merge(second?).map_err(|error| error.to_string())?;

@@ -19,7 +19,8 @@ pub(crate) struct Discarded {
 
 pub(super) fn run(desk: &Desk) -> Result<Reply> {
     let run = desk.open_on_this_branch()?.context("this branch has no open run")?;
-    // A run whose log cannot be read is one that a user wants to be rid of.
+    // An unreadable log must not stop the discard: such a run is just what a user wants to be rid
+    // of.
     let goal = desk.criteria(&run).map(|(goal, _)| goal).unwrap_or_default();
     let bundle = run.is_finished().then(|| run.folder().to_owned());
     desk.discard(&run)?;

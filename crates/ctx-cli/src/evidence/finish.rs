@@ -52,7 +52,7 @@ pub(crate) struct Finished<'a> {
 
 pub(super) fn status(desk: &Desk) -> Result<Reply> {
     let run = desk.current()?;
-    say(run.folder(), &desk.status(&run)?, "")
+    reply_for(run.folder(), &desk.status(&run)?, "")
 }
 
 pub(super) fn run(desk: &mut Desk, args: Args) -> Result<Reply> {
@@ -72,7 +72,7 @@ pub(super) fn run(desk: &mut Desk, args: Args) -> Result<Reply> {
     finish(desk, notes, args.coverage_report.as_deref()).map(|(reply, _)| reply)
 }
 
-/// Also returns the report as Markdown.
+/// Judges and seals the current run. Returns the reply, and the report as Markdown.
 pub(super) fn finish(
     desk: &mut Desk,
     notes: Notes,
@@ -91,7 +91,8 @@ pub(super) fn seal(
     copy: Option<OutputFolder>,
 ) -> Result<(Reply, String)> {
     let report = desk.finish(run, notes, stamp)?;
-    let (json, markdown) = (output::to_json(&report)?, report.to_markdown());
+    let json = output::to_json(&report)?;
+    let markdown = report.to_markdown();
     let html = super::html::render(&report, run.folder());
     let files = [("report.json", &*json), ("report.md", &markdown), ("report.html", &html)];
     desk.seal(run, &report, &files)?;
@@ -101,13 +102,14 @@ pub(super) fn seal(
         None => run.folder().into(),
     };
     let last = format!("The signed bundle, with report.html, is {}\n", plain(bundle.display()));
-    Ok((say(&bundle, &report, &last)?, markdown))
+    Ok((reply_for(&bundle, &report, &last)?, markdown))
 }
 
-fn say(bundle: &Path, report: &Report, last: &str) -> Result<Reply> {
+fn reply_for(bundle: &Path, report: &Report, last: &str) -> Result<Reply> {
     let mut text = String::new();
     for CriterionState { criterion, passed, reason, .. } in &report.criteria {
-        let (state, what) = (if *passed { "met" } else { "not met" }, plain(&criterion.text));
+        let state = if *passed { "met" } else { "not met" };
+        let what = plain(&criterion.text);
         writeln!(
             text,
             "{}  {state:7}  {}: {what}\n{:17}{}",

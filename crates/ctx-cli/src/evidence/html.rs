@@ -10,13 +10,14 @@ use maud::{Markup, html};
 use crate::page::{facts, list, page};
 use crate::review;
 
-/// Pictures beyond this, in all, are linked and not shown.
+/// The most bytes of pictures that a page embeds. Further pictures are only linked.
 const INLINE_BYTES: u64 = 24 << 20;
 const OUTPUT_BYTES: usize = 8_000;
 
 pub(super) fn render(report: &Report, bundle: &Path) -> String {
     let notes = &report.author_notes;
-    let (mut room, (checks, authors)) = (INLINE_BYTES, report.criteria_by_origin());
+    let mut room = INLINE_BYTES;
+    let (checks, authors) = report.criteria_by_origin();
     let body = html! {
         p.headline.bad[report.verdict != Verdict::Verified] { (report.verdict) }
         p { (report.goal) }
@@ -29,11 +30,11 @@ pub(super) fn render(report: &Report, bundle: &Path) -> String {
         @if checks.len() + report.edits_of_checks.len() > 0 {
             h2 { "The repository's checks, as ctx observed them" }
             @for edit in &report.edits_of_checks { p.bad { (edit) } }
-            table { @for standing in &checks { (criterion(standing)) } }
+            table { @for state in &checks { (criterion(state)) } }
         }
         @if !authors.is_empty() {
             h2 { "Criteria" }
-            table { @for standing in &authors { (criterion(standing)) } }
+            table { @for state in &authors { (criterion(state)) } }
         }
         h2 { "Checks" }
         @for evidence in &report.checks { (check(evidence, bundle)) }

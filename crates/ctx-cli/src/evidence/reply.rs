@@ -1,11 +1,11 @@
-//! What every step of `ctx evidence` returns.
+//! What every subcommand of `ctx evidence` returns.
 
 use anyhow::Result;
 use serde::Serialize;
 
 use crate::output::Outcome;
 
-/// The result of a step, as text for a person or a model and as JSON.
+/// The result of a subcommand, as text for a person or a model and as JSON.
 pub(super) struct Reply {
     pub(super) text: String,
     pub(super) json: serde_json::Value,

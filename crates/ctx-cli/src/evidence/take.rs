@@ -14,7 +14,8 @@ use super::reply::Reply;
 use crate::output::{Outcome, plain, plain_lines};
 use crate::timed_command::TimedCommand;
 
-/// With the lines that follow it, this stays under the 16,000 characters that a model may see.
+/// The most bytes of a command's output that are shown. With the notes that follow the output, a
+/// reply stays under the 16,000 characters that a model may see.
 const SHOWN_BYTES: usize = 15_000;
 
 /// Run a command, and record its output, its exit code and the tree that it ran on
@@ -26,13 +27,15 @@ const SHOWN_BYTES: usize = 15_000;
 pub(super) struct RunArgs {
     /// The criterion, such as AC-001
     pub(super) criterion: CriterionId,
-    /// test, build, lint, typecheck, diff, file-read, browser, screenshot or log [default: the criterion's]
+    /// test, build, lint, typecheck, diff, file-read, browser, screenshot or log [default: the
+    /// criterion's]
     #[arg(long = "type", value_name = "TYPE")]
     pub(super) kind: Option<Kind>,
     /// The exit code that it should have. Any but 0 reproduces a failure
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub(super) expect_exit: i32,
-    /// The JUnit XML that it writes, for the outcomes of single tests: a file, a folder or a quoted glob
+    /// The JUnit XML that it writes, for the outcomes of single tests: a file, a folder or a quoted
+    /// glob
     #[arg(long, value_name = "PATH")]
     pub(super) junit: Vec<PathBuf>,
     /// What it is meant to show, for the report
@@ -64,7 +67,7 @@ pub(super) struct AttachArgs {
 pub(crate) struct Ran {
     #[serde(flatten)]
     record: Record,
-    /// The masked output. Of a long one, this is the start and the end.
+    /// The masked output. Long output is shortened to its start and its end.
     output: String,
 }
 
@@ -72,14 +75,15 @@ pub(crate) struct Ran {
 pub(crate) struct Attached {
     #[serde(flatten)]
     attachment: Attachment,
-    /// The evidence that it has become, if a criterion was given.
+    /// The evidence that was recorded for the attachment, if a criterion was given.
     evidence: Option<Record>,
 }
 
 pub(super) fn run(desk: &mut Desk, args: RunArgs) -> Result<Reply> {
     let run = desk.current()?;
-    let own =
-        desk.criteria(&run)?.1.into_iter().find(|it| it.id == args.criterion).map(|it| it.kind);
+    let (_, criteria) = desk.criteria(&run)?;
+    let criterion = criteria.iter().find(|criterion| criterion.id == args.criterion);
+    let own = criterion.map(|criterion| criterion.kind);
     let check = Check {
         expected_exit: args.expect_exit,
         time: Duration::from_secs(args.command.timeout),
@@ -134,6 +138,8 @@ pub(super) fn attach(desk: &mut Desk, args: &AttachArgs) -> Result<Reply> {
     let file = &attachment.artifact;
     let size = counted(file.bytes as usize, "byte");
     let mut text = format!("Attached {}: {size}, digest {}\n", file.path, file.digest);
-    evidence.iter().try_for_each(|it| writeln!(text, "It is {} for {}.", it.id, it.criterion))?;
+    if let Some(record) = &evidence {
+        writeln!(text, "It is {} for {}.", record.id, record.criterion)?;
+    }
     Reply::new(text, &Attached { attachment, evidence }, Outcome::Yes)
 }

@@ -1,5 +1,5 @@
-//! The `verify_*` tools of the Pi extension. Each is a step of `ctx evidence`, with JSON for its
-//! arguments, so that what a model may ask for and see is decided here.
+//! The `verify_*` tools of the Pi extension. Each is a subcommand of `ctx evidence`, with JSON for
+//! its arguments, so that what a model may ask for and see is decided here.
 
 use std::path::PathBuf;
 
@@ -41,7 +41,8 @@ struct EvidenceInput {
     criterion: CriterionId,
     #[serde(rename = "type")]
     kind: Option<Kind>,
-    /// Without it, the command is on standard input, and the reply is plain text.
+    /// The shell command. If this is absent, the command is read from standard input, and the reply
+    /// is plain text.
     command: Option<String>,
     expected_exit_code: Option<i32>,
     junit: Option<PathBuf>,
@@ -61,7 +62,8 @@ pub(super) fn run(desk: &mut Desk, Args { name, input, shell }: &Args) -> Result
     let reply = match name.as_str() {
         "verify_start" => {
             let StartInput { goal, criteria } = from_str(input)?;
-            let criteria = criteria.into_iter().map(|it| (it.kind, it.text)).collect();
+            let criteria =
+                criteria.into_iter().map(|criterion| (criterion.kind, criterion.text)).collect();
             start::run(desk, start::Args { goal, criteria })?
         }
         "verify_add_evidence" => add_evidence(desk, from_str(input)?, shell)?,
@@ -88,10 +90,13 @@ pub(super) fn run(desk: &mut Desk, Args { name, input, shell }: &Args) -> Result
 fn add_evidence(desk: &mut Desk, input: EvidenceInput, shell: &str) -> Result<Reply> {
     let EvidenceInput { criterion, kind, command, expected_exit_code, junit, summary, timeout } =
         input;
-    let command = command
-        .map_or_else(|| crate::input::text(None, 1 << 20).map(|it| it.1.trim_end().into()), Ok)?;
+    let command = command.map_or_else(
+        || crate::input::text(None, 1 << 20).map(|(_, text)| text.trim_end().into()),
+        Ok,
+    )?;
     let run = desk.current()?;
-    if desk.criteria(&run)?.1.iter().any(|it| it.id == criterion && it.check.is_some()) {
+    if desk.criteria(&run)?.1.iter().any(|listed| listed.id == criterion && listed.check.is_some())
+    {
         let record = desk.run_check(&run, criterion)?.record;
         return take::describe(desk, record);
     }

@@ -52,8 +52,8 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
         return Ok(stop(&checks.problems));
     };
     let residual = Residual::load(&home, &manifest, input::working_folder())?;
-    let (source_map, workspace) =
-        (&residual.source_map, residual.workspace(input::working_folder())?);
+    let source_map = &residual.source_map;
+    let workspace = residual.workspace(input::working_folder())?;
     ensure!(
         source_map.task.is_some(),
         "the packet's residual is not in your data folder; compile it again"
@@ -94,7 +94,8 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
     Ok(report.is_sound().into())
 }
 
-/// A provider can stop a model in the middle of its findings, so those of a refusal are not read.
+/// The answer in `reply`. A provider can stop a model in the middle of its findings, so the
+/// findings of a refusal are not read.
 fn answer_in(reply: &Reply) -> Result<Option<Answer>, AnswerError> {
     if reply.refusal.is_none() {
         return Answer::find_in(&reply.text);
@@ -103,7 +104,8 @@ fn answer_in(reply: &Reply) -> Result<Option<Answer>, AnswerError> {
     Ok(Some(Answer { findings: Vec::new(), refusal: reply.refusal.clone(), prose }))
 }
 
-/// Who answered: the model that the user names, or else the packet's, unless the response differs.
+/// The model that answered: the one that `--model` names, or else the packet's destination, unless
+/// the response names another model.
 fn chain(args: &Args, destination: &Destination, reply: &Reply) -> Chain {
     if let Some(model) = &args.model {
         return Chain::direct(model);

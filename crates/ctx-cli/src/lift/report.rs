@@ -70,25 +70,28 @@ impl Report {
                 Basis::Quotes => (GOOD, "quote found"),
             };
             writeln!(text, "{style}{word:13}{style:#}{}", plain(&verdict.claim))?;
-            for line in details(verdict).iter().flat_map(|it| it.lines()) {
+            for line in details(verdict).iter().flat_map(|detail| detail.lines()) {
                 writeln!(text, "{:13}{DIM}{}{DIM:#}", "", shown(line))?;
             }
         }
-        text.extend(
-            self.refusal
-                .as_ref()
-                .map(|why| format!("{BAD}{:13}{BAD:#}{}\n", "refused", plain(why))),
-        );
-        text.extend(self.prose.as_ref().map(|it| {
-            format!("\n{DIM}The answer's own words, unchecked:{DIM:#}\n{}\n", shown(it))
-        }));
+        if let Some(why) = &self.refusal {
+            writeln!(text, "{BAD}{:13}{BAD:#}{}", "refused", plain(why))?;
+        }
+        if let Some(prose) = &self.prose {
+            writeln!(text, "\n{DIM}The answer's own words, unchecked:{DIM:#}\n{}", shown(prose))?;
+        }
         Ok(text)
     }
 
-    /// A quote shows only that the words are there, so a finding that has no proof is not "accepted".
+    /// A quote shows only that the words are there, so a finding that has no proof is not
+    /// "accepted".
     fn tally(&self) -> String {
-        let sound =
-            |basis| self.findings.iter().filter(|it| it.accepted && it.basis == basis).count();
+        let sound = |basis| {
+            self.findings
+                .iter()
+                .filter(|verdict| verdict.accepted && verdict.basis == basis)
+                .count()
+        };
         match (sound(Basis::Derivation), sound(Basis::Quotes), self.findings.len()) {
             (proved, 0, all) => format!("{proved} of {all} findings accepted"),
             (0, quoted, all) => format!("quote found for {quoted} of {all} findings"),
@@ -107,7 +110,8 @@ fn shown(text: &str) -> String {
 fn details(verdict: &Verdict) -> Vec<String> {
     let at = |place: &Place| format!("{}:{}", plain(&place.path), place.line);
     let is_quoted = |place: &&Place| verdict.quotes.iter().any(|quote| quote.place == **place);
-    let used: Vec<String> = verdict.places.iter().filter(|it| !is_quoted(it)).map(at).collect();
+    let used: Vec<String> =
+        verdict.places.iter().filter(|place| !is_quoted(place)).map(at).collect();
     let quotes = verdict.quotes.iter().map(|quote| format!("{}: {}", at(&quote.place), quote.text));
     let faults = verdict.faults.iter().take(5).map(plain);
     [used.join(", ")].into_iter().chain(quotes).chain(faults).collect()

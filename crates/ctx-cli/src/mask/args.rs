@@ -16,7 +16,8 @@ pub(crate) struct Args {
     /// The files [default: standard input]
     #[arg(value_name = "FILE")]
     pub(super) files: Vec<PathBuf>,
-    /// List the secrets instead, and exit 1 if there are any. Of a piped diff, only added lines count
+    /// List the secrets instead, and exit 1 if there are any. Of a piped diff, only added lines
+    /// count
     #[arg(long)]
     pub(super) check: bool,
     /// Check what the next commit adds, to these files or to any

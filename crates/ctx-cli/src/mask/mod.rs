@@ -49,7 +49,8 @@ fn replace(args: &Args, mut masker: Masker) -> Result<Outcome> {
     Ok(Outcome::Yes)
 }
 
-/// The name and the bytes of each file. They are all held at once, so one limit covers them.
+/// The name and the bytes of each file. All the files are in memory at once, so the limit applies
+/// to their total size.
 fn read_all(paths: &[PathBuf]) -> Result<Vec<(String, Vec<u8>)>> {
     let mut files = Vec::new();
     let mut total = 0;

@@ -1,4 +1,5 @@
-//! What a saving must be weighed against: a plan's weights, the host's own setting, today's prices.
+//! Sentences that put a saving in context: how a subscription counts tokens, what the host's own
+//! cache setting would save, and whether the prices are current.
 
 use std::collections::BTreeSet;
 
@@ -9,7 +10,8 @@ use ctx_prune::{Access, ListPrices};
 use super::figures::{Figures, LEAST_CHANGE, change};
 use super::report::LogReport;
 
-/// The saving of the `logs` that a Claude subscription paid for, if it does not count cached reads.
+/// Describes the saving in the `logs` that a Claude subscription paid for, both if cached reads
+/// count and if they are free. `was_named` says that the user named the way of paying.
 pub(super) fn on_a_plan(logs: &[&LogReport], was_named: bool) -> Option<String> {
     let on_plan = || logs.iter().map(|log| &log.figures).filter(|own| own.on_subscription > 0);
     let count = Some(on_plan().count()).filter(|&count| count > 0)?;
@@ -24,7 +26,8 @@ pub(super) fn on_a_plan(logs: &[&LogReport], was_named: bool) -> Option<String> 
     ))
 }
 
-/// For each host with a setting for the cache's lifetime, the best that this does for its `logs`.
+/// For each host with a setting for the cache's lifetime, describes what the best value of that
+/// setting would save in its `logs`.
 pub(super) fn own_settings(logs: &[&LogReport]) -> impl Iterator<Item = String> {
     let settings = [
         (Host::Claude, ["FORCE_PROMPT_CACHING_5M=1", "ENABLE_PROMPT_CACHING_1H=1"]),
@@ -37,7 +40,8 @@ pub(super) fn own_settings(logs: &[&LogReport]) -> impl Iterator<Item = String> 
 if minutes.total_cmp(&hour).is_eq() {
             return None;
         }
-        let (best, with_ctx) = (total.bill_at_best_lifetime, total.change());
+        let best = total.bill_at_best_lifetime;
+let with_ctx = total.change();
         let setting = if hour < minutes { for_an_hour } else { for_minutes };
         Some(if best > 1.0 - LEAST_CHANGE {
             format!("No other setting of {host}'s own cache lifetime would have saved anything.")
@@ -48,7 +52,8 @@ if minutes.total_cmp(&hour).is_eq() {
     })
 }
 
-/// How many of the `logs` have another price for cached reads than their host's present default model.
+/// How many of the `logs` have another price for cached reads than their host's present default
+/// model.
 pub(super) fn other_prices(logs: &[&LogReport]) -> Option<String> {
     let mut count = 0;
     let mut options = BTreeSet::new();

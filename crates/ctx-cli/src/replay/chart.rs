@@ -11,7 +11,7 @@ const LEFT: f64 = 54.0;
 const TOP: f64 = 12.0;
 const RIGHT: f64 = WIDTH - 16.0;
 const BOTTOM: f64 = HEIGHT - 38.0;
-/// More points than this add size, and nothing that can be seen.
+/// A line has about this many points at most. More would enlarge the page and not be visible.
 const MOST_POINTS: usize = 1_000;
 
 pub(super) fn chart(
@@ -69,7 +69,7 @@ fn round(coordinate: f64) -> f64 {
     (coordinate * 10.0).round() / 10.0
 }
 
-/// Round numbers from 0 to the first at or above `most`.
+/// The ticks of an axis: round numbers from 0 up to the first that is at least `most`.
 fn ticks(most: f64) -> Vec<f64> {
     let most = if most > 0.0 { most } else { 1.0 };
     let power = 10f64.powf((most / 5.0).log10().floor());

@@ -28,7 +28,8 @@ impl Args {
         let Some((url, model)) = self.classifier.as_ref().zip(model) else {
             return Ok(None);
         };
-        let (home, endpoint) = (Home::locate()?, url.parse::<Endpoint>()?);
+        let home = Home::locate()?;
+        let endpoint = url.parse::<Endpoint>()?;
         let ollama = classifier::ollama(&home.settings()?.classifier, endpoint, model.trim());
         output::note(format_args!(
             "prompts and excerpts go to {}, and may be billed",

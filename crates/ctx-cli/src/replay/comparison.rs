@@ -15,7 +15,7 @@ use crate::output;
 pub(super) struct Comparison {
     model: String,
     destination: String,
-    /// Its calls, which are real.
+    /// What the classifier's calls used. These calls were really made.
     #[serde(flatten)]
     spent: ClassifierUsage,
     /// The same logs by the rules alone.

@@ -40,7 +40,7 @@ enum Edit<'a> {
     Mark {
         /// The line of the reply that the stable part ends before. 0 is the system prompt alone.
         mark: usize,
-        /// The seconds for which that part is cached.
+        /// The seconds for which the stable part is cached.
         ttl: u64,
     },
 }
@@ -49,7 +49,7 @@ enum Edit<'a> {
 struct Replacement<'a> {
     #[serde(rename = "ref")]
     reference: AnyRef,
-    /// What is sent in its place.
+    /// The stub or recap that is sent in place of the original.
     text: &'a str,
 }
 
@@ -68,7 +68,7 @@ pub(super) fn print(report: &Report) -> Result<()> {
 }
 
 fn lines_of<'a>(request: &'a Replayed, log: Option<&'a str>) -> impl Iterator<Item = EditLine<'a>> {
-    // What is in an earlier log has no line in this one.
+    // Messages from an earlier log have no line in this log, so their edits are left out.
     let stubs = request.edits.iter().filter(|edit| edit.origin > 0).map(|edit| {
         let reference = AnyRef::Message(edit.stub.omission.reference);
         Edit::Stub { result: edit.origin, sent: Replacement { reference, text: &edit.stub.text } }

@@ -13,19 +13,20 @@ pub(super) const LEAST_CHANGE: f64 = 0.005;
 pub(super) struct Figures {
     /// The cost with ctx over the cost without. Above 1 is a loss.
     pub(super) bill: f64,
-    /// The same if cached reads cost nothing, as they may on a Claude subscription.
+    /// The value of `bill` if cached reads cost nothing, as they may on a Claude subscription.
     pub(super) bill_if_reads_are_free: f64,
     /// The cost without ctx at the best of the host's own settings for the cache's lifetime, over
     /// the cost as it was set.
     pub(super) bill_at_best_lifetime: f64,
-    /// Prompt tokens with ctx over those without. It flatters; the bill is what people pay.
+    /// Prompt tokens with ctx over prompt tokens without. This overstates the saving; `bill` is
+    /// what people pay.
     pub(super) tokens: f64,
     /// Every request has a price, so `bill` compares `dollars`. Otherwise it compares `cost`.
     pub(super) priced: bool,
     /// Some requests went to a model with no known price, and have the default one.
     pub(super) price_assumed: bool,
     pub(super) requests: usize,
-    /// Those that were decided as on a Claude subscription.
+    /// The requests whose cuts were decided as on a Claude subscription.
     pub(super) on_subscription: usize,
     /// Requests at which ctx edited history, and the host had not.
     pub(super) cuts: usize,

@@ -12,10 +12,11 @@ use super::summary::Summary;
 use crate::page::{list, page};
 
 pub(super) fn render(summary: &Summary) -> String {
-    let (total, report) = (&summary.total, summary.report);
+    let total = &summary.total;
+    let report = summary.report;
     let (shown, rest) = summary.logs.split_at(summary.shown);
     let skipped: Vec<_> =
-        report.skipped.iter().map(|it| format!("{}: {}", it.path, it.reason)).collect();
+        report.skipped.iter().map(|file| format!("{}: {}", file.path, file.reason)).collect();
     let body = html! {
         p.headline.bad[total.is_loss()].muted[!total.is_loss() && !total.is_saving()] {
             (summary.headline())

@@ -28,13 +28,13 @@ use maud::Markup;
 use rayon::prelude::*;
 
 pub(crate) use self::edits::EditLine;
-use self::played::{Played, Player};
+use self::played::{LogReplayer, ReplayedLog};
 pub(crate) use self::report::Report;
 use self::report::{LogReport, Skipped};
 use self::summary::{MOST_SHOWN, Summary};
 use crate::logs::{Input, Inputs};
 use crate::output::{self, Outcome};
-use crate::pick::{Picked, Which};
+use crate::pick::{PickedConversation, SessionOption};
 
 /// With notes on more files than this, they are counted instead of listed.
 const MOST_NOTES: usize = 10;
@@ -93,7 +93,7 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
     let is_wanted = |host: &Host| args.host.is_empty() || args.host.contains(host);
     let hosts: Vec<Host> = Host::ALL.into_iter().filter(is_wanted).collect();
     let Inputs { source, logs: inputs } = match args.session.clone() {
-        Some(session) => Inputs::picked(&Which { session: Some(session) })?,
+        Some(session) => Inputs::picked(&SessionOption { session: Some(session) })?,
         None => Inputs::find(&args.paths, &hosts, args.since)?,
     };
     if let Some(since) = args.since.and_then(|since| jiff::Timestamp::from_millisecond(since).ok())
@@ -108,7 +108,7 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
     let settings = settings();
     // With many logs, those that get a place on the page are played a second time.
     let is_once_enough = args.all || inputs.len() <= MOST_SHOWN || classifier.is_some();
-    let player = Player {
+    let player = LogReplayer {
         hosts: &hosts,
         pricing: &args.pricing.pricing(&settings, classifier.is_some())?,
         tuning: &tuning(args, &settings),
@@ -117,7 +117,7 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
         keeps_edits: args.edits || (args.html.is_some() && is_once_enough),
         is_recorded: matches!(inputs[..], [Input::Stored(_)]),
     };
-    let (played, skipped, outcome) = sort_out(&inputs, play_all(player, &inputs)?);
+    let (played, skipped, outcome) = split_results(&inputs, play_all(player, &inputs)?);
     if played.is_empty() && !skipped.is_empty() {
         return Ok(Outcome::Incomplete);
     }
@@ -151,9 +151,9 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
 }
 
 /// The charts and the cuts of a conversation as it really ran, for a page.
-pub(crate) fn history_of(picked: &mut Picked) -> Result<Markup> {
+pub(crate) fn history_of(picked: &mut PickedConversation) -> Result<Markup> {
     let settings = settings();
-    let player = Player {
+    let player = LogReplayer {
         hosts: &Host::ALL,
         pricing: &Pricing { overrides: ctx_session::overrides(&settings), ..Pricing::default() },
         tuning: &ctx_session::tuned(Tuning::default(), &settings),
@@ -162,7 +162,8 @@ pub(crate) fn history_of(picked: &mut Picked) -> Result<Markup> {
         keeps_edits: true,
         is_recorded: true,
     };
-    let (id, log) = (picked.id.clone(), picked.recording()?);
+    let id = picked.id.clone();
+    let log = picked.recording()?;
     let played = player.play_log(id, log, picked.steerable().ok())?;
     let logs = LogReport::of_each(vec![played], None);
     let history = |log: &LogReport| Some(html::history(&log.figures, log.detail.as_ref()?));
@@ -175,8 +176,9 @@ fn settings() -> Settings {
     saved.and_then(|settings| settings.inspect_err(warn).ok()).unwrap_or_default()
 }
 
-/// A tariff whose name is mistyped would otherwise be without effect, and without a word.
-fn note_own_tariffs(settings: &Settings, played: &[Played]) {
+/// Prints how many logs each tariff in `settings` has priced. Otherwise a tariff with a mistyped
+/// name would be ignored silently.
+fn note_own_tariffs(settings: &Settings, played: &[ReplayedLog]) {
     for name in settings.tariff.keys() {
         let count = played.iter().filter(|log| log.own_tariffs.contains(name)).count();
         let effect = match count {
@@ -187,7 +189,7 @@ fn note_own_tariffs(settings: &Settings, played: &[Played]) {
     }
 }
 
-/// The constants that a live run would go by, unless `args` ask for others.
+/// The tuning of a live run, with the overrides in `args`.
 fn tuning(args: &Args, settings: &Settings) -> Tuning {
     let live = ctx_session::tuned(Tuning::default(), settings);
     Tuning {
@@ -197,8 +199,8 @@ fn tuning(args: &Args, settings: &Settings) -> Tuning {
     }
 }
 
-/// What came of each of `inputs`.
-fn play_all(player: Player, inputs: &[Input]) -> Result<Vec<Result<Vec<Played>>>> {
+/// Replays each of `inputs`, and returns the results in the same order.
+fn play_all(player: LogReplayer, inputs: &[Input]) -> Result<Vec<Result<Vec<ReplayedLog>>>> {
     let style = ProgressStyle::with_template("{bar:30} {pos}/{len} logs")?;
     let progress = ProgressBar::new(inputs.len() as u64).with_style(style);
     let one = |input| player.play(input).inspect(|_| progress.inc(1));
@@ -215,14 +217,24 @@ fn play_all(player: Player, inputs: &[Input]) -> Result<Vec<Result<Vec<Played>>>
     outcomes
 }
 
-/// Says why each file that failed was skipped. A folder may well hold other JSON lines than logs.
-fn sort_out(
+/// Separates the replayed conversations from the files that failed, and prints why each file was
+/// skipped. A file that was found in a folder and is not a log is no error, since a folder may hold
+/// other JSON lines.
+fn split_results(
     inputs: &[Input],
-    results: Vec<Result<Vec<Played>>>,
-) -> (Vec<Played>, Vec<Skipped>, Outcome) {
-    let (mut played, mut skipped, mut foreign) = (Vec::new(), Vec::new(), Vec::new());
+    results: Vec<Result<Vec<ReplayedLog>>>,
+) -> (Vec<ReplayedLog>, Vec<Skipped>, Outcome) {
+    let mut played = Vec::new();
+    let mut skipped = Vec::new();
+    let mut foreign = Vec::new();
     for (input, result) in inputs.iter().zip(results) {
-        let Err(error) = result.map(|conversations| played.extend(conversations)) else { continue };
+        let error = match result {
+            Ok(conversations) => {
+                played.extend(conversations);
+                continue;
+            }
+            Err(error) => error,
+        };
         let is_no_log = matches!(error.downcast_ref(), Some(LogError::NoHeader | LogError::Empty));
         if is_no_log && matches!(input, Input::Found(_)) {
             foreign.push(format!("skipped {}: {error}", input.name()));
@@ -237,14 +249,15 @@ fn sort_out(
 }
 
 /// Plays the logs that the page shows again, and keeps their edits.
-fn add_details(report: &mut Report, player: Player, inputs: &[Input]) {
+fn add_details(report: &mut Report, player: LogReplayer, inputs: &[Input]) {
     let summary = Summary::of(report, false);
     let shown: HashSet<String> =
-        summary.logs[..summary.shown].iter().map(|it| it.path.clone()).collect();
+        summary.logs[..summary.shown].iter().map(|log| log.path.clone()).collect();
     let holds_one = |input: &&Input| shown.iter().any(|path| path.starts_with(&input.name()));
-    let play = |input| Player { keeps_edits: true, ..player }.play(input).unwrap_or_default();
-    let played: Vec<Played> = inputs.par_iter().filter(holds_one).flat_map_iter(play).collect();
-    for Played { path, detail, .. } in played {
+    let play = |input| LogReplayer { keeps_edits: true, ..player }.play(input).unwrap_or_default();
+    let played: Vec<ReplayedLog> =
+        inputs.par_iter().filter(holds_one).flat_map_iter(play).collect();
+    for ReplayedLog { path, detail, .. } in played {
         if let Some(log) = report.logs.iter_mut().find(|log| log.path == path) {
             log.detail = detail;
         }

@@ -7,13 +7,14 @@ pub(super) const TITLE: &str = "Where the money goes without ctx";
 pub(super) struct Part {
     pub(super) name: &'static str,
     pub(super) amount: f64,
-    /// Of the whole bill, and of its largest part.
+    /// The amount as a fraction of the whole bill.
     pub(super) share: f64,
+    /// The length of the bar: the amount as a fraction of the largest part.
     pub(super) length: f64,
     pub(super) is_reducible: bool,
 }
 
-/// Only `folds` reach calls and reasoning.
+/// The parts of the bill in `figures`. Calls and reasoning are reducible only if `folds` is true.
 pub(super) fn of(figures: &Figures, folds: bool) -> [Part; 8] {
     let spent = figures.spending;
     let parts = [

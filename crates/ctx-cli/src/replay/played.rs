@@ -21,21 +21,21 @@ use crate::logs::{Input, settings_for};
 const PROMPT_BYTES: usize = 120;
 
 #[derive(Clone, Copy)]
-pub(super) struct Player<'a> {
+pub(super) struct LogReplayer<'a> {
     pub(super) hosts: &'a [Host],
     pub(super) pricing: &'a Pricing,
     pub(super) tuning: &'a Tuning,
     pub(super) classifier: Option<&'a Classifier>,
-    /// Text from the logs will be handed on, so the user's settings have their say in masking it.
+    /// Text from the logs will be exported, so it is masked by the user's settings.
     pub(super) is_exported: bool,
     /// The edits will be shown. Thousands of logs fit in memory only without them.
     pub(super) keeps_edits: bool,
-    /// Every log is of a run with ctx on.
+    /// Every log records a run in which ctx was on.
     pub(super) is_recorded: bool,
 }
 
-/// One conversation.
-pub(super) struct Played {
+/// The result of replaying one conversation.
+pub(super) struct ReplayedLog {
     pub(super) path: String,
     pub(super) host: Host,
     pub(super) project: String,
@@ -57,14 +57,16 @@ pub(super) struct Played {
     pub(super) detail: Option<Replay>,
 }
 
-impl Player<'_> {
-    /// The conversation in `input` and, if it was found in a folder, its subagents'. Newer logs keep
-    /// those in files of their own, which only a search of the folder finds.
-    pub(super) fn play(self, input: &Input) -> Result<Vec<Played>> {
+impl LogReplayer<'_> {
+    /// Replays the conversation in `input` and, if it was found in a folder, its subagents'
+    /// conversations. Newer logs keep subagents in files of their own, which only a search of the
+    /// folder finds.
+    pub(super) fn play(self, input: &Input) -> Result<Vec<ReplayedLog>> {
         let Some(mut log) = input.open(self.hosts)? else { return Ok(Vec::new()) };
         let subagents = std::mem::take(&mut log.subagents);
         let mut stored = input.stored(log.host);
-        // Such a log has the whole history beside the usage of the pruned one, and not ctx's cuts.
+        // If the gateway has cut the conversation, its record is replayed instead. The host's log
+        // has the whole history beside the usage of the pruned history, and lacks ctx's cuts.
         let mut player = self;
         if let Some(stored) = stored.as_ref().filter(|stored| stored.was_cut()) {
             log = stored.recording().context("ctx has cut it, and its record is damaged")?;
@@ -82,17 +84,18 @@ impl Player<'_> {
         Ok(played)
     }
 
-    /// `stored` is the gateway's record of the conversation, which knows secrets that `log` does not show to be such.
+    /// Replays one conversation. `stored` is the gateway's record of it, which knows of secrets
+    /// that cannot be recognised from `log` alone.
     pub(super) fn play_log(
         self,
         path: String,
         log: Log,
         stored: Option<&mut Conversation>,
-    ) -> Result<Played> {
+    ) -> Result<ReplayedLog> {
         let Log { host, started, inherited, rewound, .. } = log;
         let project = log.cwd.rsplit(['/', '\\']).find(|name| !name.is_empty()).unwrap_or("/");
-        let (project, prompt) =
-            (project.to_owned(), log.first_prompt().unwrap_or_default().to_owned());
+        let project = project.to_owned();
+        let prompt = log.first_prompt().unwrap_or_default().to_owned();
         let mut notes: Vec<String> = log.notes.iter().map(Note::to_string).collect();
         let config =
             Config { tuning: *self.tuning, never_cut: never_cut_in(&log.cwd), ..log.config() };
@@ -116,8 +119,9 @@ impl Player<'_> {
         if replay.requests.is_empty() {
             notes.push("it has no request with usage, so there is nothing to bill".into());
         }
-        let tallies = |replay: &Replay| replay.requests.iter().map(|it| it.tally).collect();
-        Ok(Played {
+        let tallies =
+            |replay: &Replay| replay.requests.iter().map(|request| request.tally).collect();
+        Ok(ReplayedLog {
             path,
             host,
             project: one_line(&project, secrets.masker()),
@@ -147,7 +151,8 @@ impl Player<'_> {
     }
 }
 
-/// The lasting rules for a conversation in `cwd`. Settings that are not valid have had their note.
+/// The settings' rules for what is never cut in a conversation in `cwd`. Invalid settings are
+/// ignored here, since a note on them has been printed already.
 fn never_cut_in(cwd: &str) -> NeverCut {
     let settings = Home::locate().ok().and_then(|home| home.settings_in(cwd.as_ref()).ok());
     settings.map(|settings| ctx_session::never_cut(&settings)).unwrap_or_default()

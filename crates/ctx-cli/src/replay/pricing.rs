@@ -17,7 +17,8 @@ pub(super) struct Args {
     /// ask for one [default: each model's own]
     #[arg(long)]
     pub(super) tariff: Option<Tariff>,
-    /// Price and decide as on a subscription [default: where a log shows one, unless --tariff is given]
+    /// Price and decide as on a subscription [default: where a log shows one, unless --tariff is
+    /// given]
     #[arg(long, conflicts_with = "api_key")]
     subscription: bool,
     /// Price and decide as with an API key, also where a log shows a subscription. The value is the
@@ -27,7 +28,8 @@ pub(super) struct Args {
 }
 
 impl Args {
-    /// With a classifier, `--model` is that one's.
+    /// The pricing that these options ask for. With `has_classifier`, `--model` names the
+    /// classifier and sets no price.
     pub(super) fn pricing(&self, settings: &Settings, has_classifier: bool) -> Result<Pricing> {
         let substitute = match (self.model.as_deref().filter(|_| !has_classifier), self.tariff) {
             (Some(_), Some(_)) => bail!("--model and --tariff both set the prices; give only one"),

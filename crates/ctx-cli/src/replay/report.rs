@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::comparison::Comparison;
 use super::figures::Figures;
-use super::played::{Played, Player};
+use super::played::{LogReplayer, ReplayedLog};
 use crate::logs::Source;
 
 #[derive(Serialize, JsonSchema)]
@@ -18,7 +18,7 @@ pub(crate) struct Report {
     pub(super) source: Source,
     /// The tariff that was given, if one was.
     pub(super) tariff: Option<String>,
-    /// The model whose prices were asked for, if one's were.
+    /// The model whose prices `--model` asked for, if it was given.
     pub(super) model: Option<String>,
     /// Whether the requests are priced for another way of paying than the logs may show.
     #[serde(skip)]
@@ -43,7 +43,7 @@ pub(super) struct Skipped {
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct LogReport {
-    /// Its file. A subagent that shares the file has `#` and its number after that.
+    /// The log's file. For a subagent that shares the file, `#` and the subagent's number follow.
     pub(super) path: String,
     pub(super) host: Host,
     /// The name of the folder that the agent ran in.
@@ -54,13 +54,14 @@ pub(super) struct LogReport {
     pub(super) first_prompt: String,
     /// The log was recorded with ctx on, so the cuts are the ones that it really made.
     pub(super) recorded_with_ctx: bool,
-    /// Its prompts are much smaller than its text, so something had trimmed them already.
+    /// The recorded prompts are much smaller than the log's text, so something had trimmed them
+    /// already.
     pub(super) trimmed: bool,
-    /// The requests that it has copied from another log, which its figures leave out.
+    /// The requests that were copied from another log. The figures leave them out.
     pub(super) copied_requests: usize,
     /// The requests that a rewind in Claude Code has left behind, which its figures leave out too.
     pub(super) rewound_requests: usize,
-    /// Its models that have no list price.
+    /// The log's models that have no list price.
     pub(super) assumed_models: Vec<String>,
     /// What a cached token costs in its last request, as a multiple of an uncached one.
     pub(super) read_price: f64,
@@ -78,14 +79,16 @@ pub(super) struct LogReport {
 }
 
 impl LogReport {
-    /// A report for each of these conversations, of the requests from the time `since` on.
-    pub(super) fn of_each(played: Vec<Played>, since: Option<i64>) -> Vec<Self> {
+    /// A report for each of the `played` conversations, counting the requests from the time `since`
+    /// on.
+    pub(super) fn of_each(played: Vec<ReplayedLog>, since: Option<i64>) -> Vec<Self> {
         // A request that is in several logs belongs to the one that was begun first.
-        let mut played: Vec<(usize, Played)> = played.into_iter().enumerate().collect();
-        // A copy can keep its original's times, and then ends later.
-        played.sort_by_key(|(_, it)| (it.started, it.tallies.last().map(|last| last.period)));
+        let mut played: Vec<(usize, ReplayedLog)> = played.into_iter().enumerate().collect();
+        // A copy can have the same start time as its original. The copy ends later, which breaks
+        // the tie.
+        played.sort_by_key(|(_, log)| (log.started, log.tallies.last().map(|last| last.period)));
         let mut counted = CountedRequests::default();
-        let report = |(index, played): (usize, Played)| {
+        let report = |(index, played): (usize, ReplayedLog)| {
             let is_own = counted.take(&played.keys[played.inherited..]);
             (index, Self::new(played, &is_own, since))
         };
@@ -95,7 +98,7 @@ impl LogReport {
         reports.filter(|report| since.is_none() || report.figures.requests > 0).collect()
     }
 
-    fn new(played: Played, is_own: &[bool], since: Option<i64>) -> Self {
+    fn new(played: ReplayedLog, is_own: &[bool], since: Option<i64>) -> Self {
         let is_recent = |tally: &&Tally| tally.period.map(|(at, _)| at) >= since;
         let figures = |tallies: &[Tally]| {
             let own = tallies[played.inherited..].iter().zip(is_own).filter(|(_, is_own)| **is_own);
@@ -124,7 +127,7 @@ impl LogReport {
         }
     }
 
-    /// Its first prompt or, if it has none, its file's name.
+    /// The first prompt or, if there is none, the file's name.
     pub(super) fn title(&self) -> &str {
         let file = self.path.rsplit(['/', '\\']).next().unwrap_or_default();
         if self.first_prompt.is_empty() { file } else { &self.first_prompt }
@@ -134,7 +137,7 @@ impl LogReport {
 impl Report {
     pub(super) fn new(
         source: Source,
-        player: Player,
+        player: LogReplayer,
         logs: Vec<LogReport>,
         skipped: Vec<Skipped>,
     ) -> Self {

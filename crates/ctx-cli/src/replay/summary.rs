@@ -26,9 +26,10 @@ pub(super) struct Summary<'a> {
     pub(super) report: &'a Report,
     /// The logs that have requests, the dearest first.
     pub(super) logs: Vec<&'a LogReport>,
-    /// How many of them are shown.
+    /// How many of `logs` are shown.
     pub(super) shown: usize,
-    /// Where only some logs have prices, this and `hosts` are of those, so that they are in dollars.
+    /// The total of `logs`. If only some logs have prices, `total` and `hosts` count only those, so
+    /// that the amounts are in dollars.
     pub(super) total: Figures,
     /// Each host's total, if there are several hosts or logs that are not shown.
     pub(super) hosts: Vec<(Host, usize, Figures)>,
@@ -47,7 +48,8 @@ impl<'a> Summary<'a> {
             let own = || summed().filter(move |log| log.host == host);
             (host, own().count(), Figures::total(own().map(|log| &log.figures)))
         };
-        let mut hosts: Vec<_> = Host::ALL.map(of_host).into_iter().filter(|it| it.1 > 0).collect();
+        let mut hosts: Vec<_> =
+            Host::ALL.map(of_host).into_iter().filter(|&(_, count, _)| count > 0).collect();
         if hosts.len() == 1 && shown == logs.len() {
             hosts.clear();
         }
@@ -62,10 +64,12 @@ impl<'a> Summary<'a> {
             return "There are no requests to replay.".into();
         }
         let (with, without) = (total.amount(total.with_ctx), total.amount(total.without_ctx));
-        let (difference, whole) = (total.written((with - without).abs()), total.written(without));
+        let difference = total.written((with - without).abs());
+        let whole = total.written(without);
         let unit = if total.priced { "" } else { " input tokens' worth" };
         let days = |(first, last): (i64, i64)| (last / DAY_MS - first / DAY_MS + 1) as usize;
-        let over = total.tally.period.map(|it| format!(" over {}", counted(days(it), "day")));
+        let over =
+            total.tally.period.map(|period| format!(" over {}", counted(days(period), "day")));
         let start = match (total.is_saving(), total.is_loss()) {
             (true, _) => format!("{}: {difference} of", total.change()),
             (_, true) => format!("{}: {difference} on top of", total.change()),
@@ -74,7 +78,7 @@ impl<'a> Summary<'a> {
         format!("{start} {whole}{unit}{}", over.unwrap_or_default())
     }
 
-    /// What must be read with the headline, a sentence each.
+    /// The sentences that qualify the headline.
     pub(super) fn beside_headline(&self) -> Vec<String> {
         let losses = self.logs.iter().filter(|log| log.figures.is_loss());
         let worst = losses.clone().map(|log| &log.figures).max_by(|a, b| a.bill.total_cmp(&b.bill));
@@ -101,7 +105,8 @@ impl<'a> Summary<'a> {
         lines
     }
 
-    /// What follows the parts of the bill.
+    /// A sentence that gives the cost of the recorded usage, and says why the modelled bill differs
+    /// from it.
     pub(super) fn recorded(&self) -> Option<String> {
         let recorded = self.total.written(self.total.recorded_dollars);
         let why = if self.report.has_other_payer {
@@ -118,8 +123,8 @@ impl<'a> Summary<'a> {
     pub(super) fn method(&self) -> Vec<String> {
         let logs = &self.report.logs;
         let count = |is: fn(&LogReport) -> bool| logs.iter().filter(|log| is(log)).count();
-        let (trimmed, copied) =
-            (count(|log| log.trimmed), logs.iter().map(|log| log.copied_requests).sum::<usize>());
+        let trimmed = count(|log| log.trimmed);
+        let copied = logs.iter().map(|log| log.copied_requests).sum::<usize>();
         let lines = [
             (self.report.source == Source::ScriptedSample).then(|| {
                 "This run is scripted: it shows how ctx works, not what you will save.".into()
@@ -160,10 +165,12 @@ impl<'a> Summary<'a> {
                 ListPrices::date()
             )];
         }
-        let has =
-            |is_pi| self.logs.iter().any(|it| it.figures.priced && (it.host == Host::Pi) == is_pi);
+        let has = |is_pi| {
+            self.logs.iter().any(|log| log.figures.priced && (log.host == Host::Pi) == is_pi)
+        };
         let unpriced = self.logs.iter().filter(|log| !log.figures.priced).count();
-        let (total, default) = (&self.total, Tariff::default());
+        let total = &self.total;
+        let default = Tariff::default();
         let lines = [
             has(true).then(|| "Pi's prices come from its usage records.".into()),
             has(false).then(|| {
@@ -176,7 +183,8 @@ impl<'a> Summary<'a> {
             total.price_assumed.then(|| {
                 let models: BTreeSet<_> = self.logs.iter().flat_map(|log| &log.assumed_models).collect();
                 let named: Vec<_> = models.into_iter().take(5).map(|name| plain(clip(name, 40))).collect();
-                let (named, price) = (named.join(", "), ListPrices::ASSUMED_INPUT);
+                let named = named.join(", ");
+let price = ListPrices::ASSUMED_INPUT;
                 format!("* In part a guess, at ${price} for a million input tokens, with no list price for {named}.")
             }),
             (unpriced > 0).then(|| {

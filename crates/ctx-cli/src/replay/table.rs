@@ -84,9 +84,10 @@ fn logs(summary: &Summary, shows_files: bool) -> String {
     )];
     for log in &summary.logs[..summary.shown] {
         let name = if has_hosts { log.host.to_string() } else { String::new() };
-        let (project, title) = (clip(&log.project, PROJECT_BYTES), clip(log.title(), PROMPT_BYTES));
-        let (start, end) =
-            ([&*project, &name, log.date.as_deref().unwrap_or_default()], [&*title, &log.path]);
+        let project = clip(&log.project, PROJECT_BYTES);
+        let title = clip(log.title(), PROMPT_BYTES);
+        let start = [&*project, &name, log.date.as_deref().unwrap_or_default()];
+        let end = [&*title, &log.path];
         rows.push((style_of(&log.figures), row(start, log.figures.cells(), end)));
     }
     if summary.logs.len() > 1 {

@@ -25,7 +25,8 @@ const STAMP: &str = "coverage.json";
     ctx coverage --lcov target/lcov.info -- cargo llvm-cov --lcov --output-path target/lcov.info"
 )]
 pub(crate) struct Args {
-    /// The LCOV, Go cover profile, Cobertura or JaCoCo XML that it writes: a file, folder or glob. Several are merged [default: lcov.info, coverage.out, coverage.xml or the like]
+    /// The LCOV, Go cover profile, Cobertura or JaCoCo XML that it writes: a file, folder or glob.
+    /// Several are merged [default: lcov.info, coverage.out, coverage.xml or the like]
     #[arg(long, visible_alias = "report", value_name = "PATH")]
     lcov: Vec<PathBuf>,
     /// Where to write the stamped report [default: .ctx/coverage.json]
@@ -69,8 +70,9 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
     if args.json {
         return output::json(&Stamped { report, files: files.len(), run }).map(|()| outcome);
     }
-    let (files, path, code) =
-        (counted(files.len(), "file"), plain(report.display()), run.exit_code);
+    let files = counted(files.len(), "file");
+    let path = plain(report.display());
+    let code = run.exit_code;
     let text = format!(
         "Stamped {files} at {:.12} in {path}. The command exited with {code}.\n",
         run.revision
@@ -78,7 +80,8 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
     output::styled(&text).map(|()| outcome)
 }
 
-/// The stamp that was `named`, which must be readable, or else the default one or why there is none.
+/// Reads the stamp in the file `named`, and fails if it cannot. With no `named` file it reads the
+/// default one, and the inner error says why there is no stamp.
 pub(crate) fn load(desk: &Desk, named: Option<&Path>) -> Result<Result<Stamp, String>> {
     let read = |path: &Path| {
         let (name, text) = input::text(Some(path), 256 << 20)?;

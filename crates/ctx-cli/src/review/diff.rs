@@ -7,14 +7,14 @@ use maud::{Markup, html};
 use rayon::prelude::*;
 
 use super::highlight;
-use super::room::Share;
+use super::room::FileShare;
 
-/// A file with more lines is folded.
+/// A file with more lines than this starts collapsed.
 const OPEN_LINES: usize = 400;
-/// A group with more files is folded in the index, unless it is the source.
+/// A group with more files than this starts collapsed in the index, unless it is the source code.
 const OPEN_FILES: usize = 60;
 
-pub(super) fn index(shares: &[Share]) -> Markup {
+pub(super) fn index(shares: &[FileShare]) -> Markup {
     html! {
         @for group in groups(shares) {
             details open[group.len() <= OPEN_FILES || group[0].diff.role == Role::Code] {
@@ -26,7 +26,7 @@ pub(super) fn index(shares: &[Share]) -> Markup {
     }
 }
 
-fn index_row(share: &Share) -> Markup {
+fn index_row(share: &FileShare) -> Markup {
     let diff = share.diff;
     let lines = diff.hunks.iter().flatten();
     let uncovered = lines.filter(|line| line.coverage == Some(Covered::Uncovered)).count();
@@ -45,18 +45,18 @@ fn index_row(share: &Share) -> Markup {
     } }
 }
 
-pub(super) fn files(shares: &[Share]) -> Markup {
+pub(super) fn files(shares: &[FileShare]) -> Markup {
     html! { @for group in groups(shares) {
         h3 { (title(group)) }
         @for file in group.par_iter().map(file).collect::<Vec<_>>() { (file) }
     } }
 }
 
-fn groups<'a>(shares: &'a [Share]) -> impl Iterator<Item = &'a [Share<'a>]> {
+fn groups<'a>(shares: &'a [FileShare]) -> impl Iterator<Item = &'a [FileShare<'a>]> {
     shares.chunk_by(|a, b| reading_order(a.diff.role) == reading_order(b.diff.role))
 }
 
-fn title(group: &[Share]) -> &'static str {
+fn title(group: &[FileShare]) -> &'static str {
     match group[0].diff.role {
         Role::Code => "Source",
         Role::Tests => "Tests",
@@ -66,14 +66,14 @@ fn title(group: &[Share]) -> &'static str {
     }
 }
 
-fn counts(shares: &[Share]) -> Markup {
+fn counts(shares: &[FileShare]) -> Markup {
     let sum = |count: fn(&FileDiff) -> usize| -> usize {
         shares.iter().map(|share| count(share.diff)).sum()
     };
     html! { span.good { "+" (sum(|diff| diff.added)) } " " span.bad { "−" (sum(|diff| diff.removed)) } }
 }
 
-fn file(share: &Share) -> Markup {
+fn file(share: &FileShare) -> Markup {
     let diff = share.diff;
     let left_out = share.lines - share.shown;
     let is_open = left_out == 0 && share.lines <= OPEN_LINES && diff.role != Role::Generated;
@@ -82,7 +82,8 @@ fn file(share: &Share) -> Markup {
             code { (diff.change.path) } " " span.tag { (diff.change.what()) } " "
             (counts(std::slice::from_ref(share)))
         }
-        // A link to something inside a folded element unfolds it.
+        // The anchor is inside the `details` element, since following a link to it then expands the
+        // element.
         div id=(share.anchor) {
             @if let Some(note) = &diff.note { p.muted { "Note: " (note) "." } }
             @if share.shown > 0 { table.diff { (hunks(share)) } }
@@ -93,7 +94,7 @@ fn file(share: &Share) -> Markup {
     } }
 }
 
-fn hunks(share: &Share) -> Markup {
+fn hunks(share: &FileShare) -> Markup {
     let lines: Vec<&Line> = share.diff.hunks.iter().flatten().take(share.shown).collect();
     let [mut old, mut new] = [0, 1].map(|side| {
         let coloured = share.is_coloured.then(|| highlight::side(share.diff, &lines, side));

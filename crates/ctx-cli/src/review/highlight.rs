@@ -4,13 +4,15 @@ use ctx_review::{FileDiff, Line, LineKind};
 use maud::{Markup, html};
 use synoptic::TokOpt;
 
-/// A longer line is generated, and is not highlighted.
+/// A line longer than this is taken to be generated, and is not highlighted.
 const HIGHLIGHTED_BYTES: usize = 500;
-/// Nor is a side of a file that has more lines than this to go through.
+/// One side of a file is not highlighted if the highlighter would have to read more lines than
+/// this.
 const HIGHLIGHTED_LINES: usize = 3_000;
 
-/// Those of `lines` that are from the base (0) or the target (1). Each side is read as a text of its
-/// own, with the lines between the hunks that can open or close a string or a comment.
+/// Highlights the `lines` that belong to `side`: the base (0) or the target (1). Each side is read
+/// as a text of its own, including the lines between the hunks that can open or close a string or a
+/// comment.
 pub(super) fn side(diff: &FileDiff, lines: &[&Line], side: usize) -> Vec<Markup> {
     let extension = diff.change.path.rsplit('.').next().unwrap_or_default();
     let language = match extension {
@@ -19,12 +21,14 @@ pub(super) fn side(diff: &FileDiff, lines: &[&Line], side: usize) -> Vec<Markup>
         other => other,
     };
     let shown = lines.iter().filter(|line| (line.kind == LineKind::Removed) == (side == 0));
-    let (mut all, mut read, mut done) = (diff.texts[side].lines(), Vec::new(), 0);
+    let mut all = diff.texts[side].lines();
+    let mut read = Vec::new();
+    let mut done = 0;
     for line in shown.clone() {
         let between = all
             .by_ref()
             .take(line.number - done - 1)
-            .filter(|it| it.contains(['"', '\'', '`', '*']));
+            .filter(|text| text.contains(['"', '\'', '`', '*']));
         read.extend(between.map(|text| (text, false)));
         read.push((&line.text, true));
         all.next();

@@ -7,7 +7,7 @@ use maud::{Markup, html};
 use super::{diff, picture, room};
 use crate::page::{facts, list};
 
-/// A longer list of commits is folded.
+/// A list with more commits than this starts collapsed.
 const OPEN_COMMITS: usize = 20;
 
 pub(crate) fn sections(review: &Review) -> Markup {
@@ -34,7 +34,7 @@ pub(super) fn with_diagrams(review: &Review, diagrams: &[&str]) -> Markup {
     } }
 }
 
-fn lines(review: &Review, shares: &[room::Share]) -> Markup {
+fn lines(review: &Review, shares: &[room::FileShare]) -> Markup {
     html! {
         @if let Ok(coverage) = review.coverage.get() {
             p.muted {

@@ -25,14 +25,16 @@ use crate::report_files::{latest, own_folder, remember, write};
 const PAGE: &str = "review.html";
 /// The page of an evidence bundle.
 const EVIDENCE_PAGE: &str = "report.html";
-/// The diagram at the base and at the target. No project's own diagram is likely to have these names.
+/// The diagram at the base and at the target. No project's own diagram is likely to have these
+/// names.
 const DIAGRAMS: [&str; 2] = ["review-before.drawio", "review-after.drawio"];
 
 /// Compare two commits: the diff, its coverage, the architecture
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ctx review\n  ctx review --base main --output /tmp/review")]
 pub(crate) struct Args {
-    /// Compare from the merge-base with this [default: where the branch was created, or left the default branch]
+    /// Compare from the merge-base with this [default: where the branch was created, or left the
+    /// default branch]
     #[arg(long, value_name = "REF")]
     base: Option<String>,
     /// Compare with the base itself, and not with the merge-base
@@ -118,7 +120,7 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
     output::styled(&text).map(|()| Outcome::Yes)
 }
 
-/// Returns the path of the page.
+/// Writes the review's page, JSON and diagrams into `folder`, and returns the path of the page.
 fn write_bundle(folder: &Path, review: &Review) -> Result<PathBuf> {
     let diagrams = write_diagrams(folder, &review.architecture)?;
     let (html, json) = rayon::join(
@@ -132,7 +134,8 @@ fn write_bundle(folder: &Path, review: &Review) -> Result<PathBuf> {
     Ok(path)
 }
 
-/// Writes the diagram of each end that has one, and returns their names.
+/// Writes the diagrams of the base and the target, where they have one, and returns the files'
+/// names.
 fn write_diagrams(folder: &Path, comparison: &Comparison) -> Result<Vec<&'static str>> {
     let mut written = Vec::new();
     for (name, end) in DIAGRAMS.into_iter().zip([&comparison.before, &comparison.after]) {
@@ -141,7 +144,7 @@ fn write_diagrams(folder: &Path, comparison: &Comparison) -> Result<Vec<&'static
             write(&path, &check.drawing)?;
             written.push(name);
         } else if let Err(error) = fs::remove_file(&path) {
-            // One from an earlier review would be taken for this one's.
+            // A diagram that an earlier review left would be mistaken for this review's.
             ensure!(
                 error.kind() == ErrorKind::NotFound,
                 "cannot remove {}: {error}",

@@ -69,22 +69,25 @@ pub(super) fn draw(before: Option<&Check>, after: Option<&Check>) -> [Markup; 3]
     });
     let refusal = html! { p.muted { "Too large to draw: over 150 boxes or 1,000 arrows." } };
     [both, before, after]
-        .map(|classes| layout.as_ref().map_or(refusal.clone(), |it| picture(it, &classes)))
+        .map(|classes| layout.as_ref().map_or(refusal.clone(), |layout| picture(layout, &classes)))
 }
 
-/// Where the author has put each box, moved to the corner. The later check decides. Boxes that lie
-/// on each other, as those of two pages may, have no layout that can be used.
+/// The author's position for each box, shifted so that the drawing starts at the top left corner.
+/// If both `checks` place a box, the later one wins. The result is empty if two boxes overlap, as
+/// boxes from two pages of a diagram may.
 fn as_drawn<'a>(checks: impl Iterator<Item = &'a Check>) -> BTreeMap<&'a str, Place> {
     let slices = checks.flat_map(|check| &check.slices);
     let mut placed: BTreeMap<_, _> =
-        slices.filter_map(|it| Some((&*it.name, it.place?))).take(2 * MAX_BOXES).collect();
+        slices.filter_map(|slice| Some((&*slice.name, slice.place?))).take(2 * MAX_BOXES).collect();
     let covers = |a: &Place, b: &Place| (a.x - b.x).abs() < 10.0 && (a.y - b.y).abs() < 10.0;
     if placed.values().any(|a| placed.values().filter(|b| covers(a, b)).count() > 1) {
         return BTreeMap::new();
     }
-    let left = placed.values().map(|it| it.x - it.width / 2.0).fold(f64::MAX, f64::min) - 2.0;
-    let top = placed.values().map(|it| it.y).fold(f64::MAX, f64::min) - BOX_HEIGHT / 2.0 - 2.0;
-    placed.values_mut().for_each(|it| (it.x, it.y) = (it.x - left, it.y - top));
+    let left =
+        placed.values().map(|place| place.x - place.width / 2.0).fold(f64::MAX, f64::min) - 2.0;
+    let top =
+        placed.values().map(|place| place.y).fold(f64::MAX, f64::min) - BOX_HEIGHT / 2.0 - 2.0;
+    placed.values_mut().for_each(|place| (place.x, place.y) = (place.x - left, place.y - top));
     placed
 }
 
@@ -114,13 +117,14 @@ fn picture(layout: &Layout, classes: &Classes) -> Markup {
     }
 }
 
-/// From the edge of one box to that of the other, a little to its own right of an arrow back.
+/// A straight arrow from the edge of one box to the edge of the other. It is shifted a little to
+/// its own right, so that it does not cover an arrow in the opposite direction.
 fn straight(route: &[Place]) -> Markup {
     let [start, end] = route else { return html! {} };
     let length = (end.x - start.x).hypot(end.y - start.y).max(1.0);
     let (dx, dy) = ((end.x - start.x) / length, (end.y - start.y) / length);
     let to_edge =
-        |it: &Place| (it.width / 2.0 / dx.abs()).min(BOX_HEIGHT / 2.0 / dy.abs()).min(length);
+        |place: &Place| (place.width / 2.0 / dx.abs()).min(BOX_HEIGHT / 2.0 / dy.abs()).min(length);
     let point = |along: f64, aside: f64| {
         format!(
             "{:.1},{:.1}",
@@ -133,11 +137,12 @@ fn straight(route: &[Place]) -> Markup {
     html! { path d={ "M" (point(to_edge(start), 0.0)) "L" (point(tip - 8.0, 0.0)) } {} polygon points=(head) {} }
 }
 
-/// `leans_left` keeps the two arrows of a pair apart.
+/// A curved arrow along `route`. `leans_left` keeps it apart from an arrow in the opposite
+/// direction.
 fn arrow(route: &[Place], leans_left: bool) -> Markup {
     let [start, .., end] = route else { return html! {} };
     let reach = (BOX_HEIGHT / 2.0).copysign(end.y - start.y);
-    // It meets a box on the side that it comes from.
+    // The arrow meets a box on the side from which it comes.
     let meet = |at: &Place, other: &Place| {
         let most = (at.width / 2.0 - 10.0).max(0.0);
         at.x + ((other.x - at.x) / 5.0 + if leans_left { -3.0 } else { 3.0 }).clamp(-most, most)

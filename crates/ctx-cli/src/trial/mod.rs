@@ -27,8 +27,8 @@ const USUAL_RUN: f64 = 2.0;
 
 /// Run tasks in your real agent with ctx and without, and compare
 ///
-/// It uses your own sign-in and spends your money, so it asks first. With no tasks, it tests what ctx
-/// assumes of your provider and model.
+/// It uses your own sign-in and spends your money, so it asks first. With no tasks, it tests what
+/// ctx assumes of your provider and model.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  \
     ctx trial claude\n  \
@@ -93,7 +93,8 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
 
 fn dispatch(args: &Args) -> Result<Outcome> {
     let home = Home::locate()?;
-    // An invalid file would pause the cuts of one arm, and say nothing.
+    // Invalid settings must fail here. Otherwise they would silently pause the cuts in the runs
+    // with ctx.
     home.settings()?;
     let Some(host) = args.agent.map(Agent::host) else { return draw(args, &home) };
     let agent = ctx_trial::Agent {
@@ -124,7 +125,8 @@ impl Args {
     }
 }
 
-/// There is no report if the user does not agree.
+/// Tests what ctx assumes of the provider and the model. Returns `None` if the user does not agree
+/// to the cost.
 fn run_check(args: &Args, agent: &ctx_trial::Agent) -> Result<Option<Report>> {
     let cap = args.cap.unwrap_or(CAP_FOR_CHECK);
     let cost = format!(
@@ -136,8 +138,8 @@ fn run_check(args: &Args, agent: &ctx_trial::Agent) -> Result<Option<Report>> {
     if !args.agrees_to(&cost)? {
         return Ok(None);
     }
-    let tell = |turn| output::aside(&format!("turn {turn} of 4\n"));
-    let (assumptions, run) = ctx_trial::check_assumptions(agent, cap, args.time(), tell)?;
+    let on_progress = |turn| output::aside(&format!("turn {turn} of 4\n"));
+    let (assumptions, run) = ctx_trial::check_assumptions(agent, cap, args.time(), on_progress)?;
     Ok(Some(Report::of_assumptions(agent.host, assumptions, &run)))
 }
 
@@ -147,7 +149,8 @@ fn run_tasks(
     tasks: Tasks,
     home: &Home,
 ) -> Result<Option<Report>> {
-    let (host, cap) = (agent.host, args.cap.unwrap_or(CAP_FOR_TASKS));
+    let host = agent.host;
+    let cap = args.cap.unwrap_or(CAP_FOR_TASKS);
     let mut trial = Trial::open(&args.out, agent, tasks)?;
     let (done, all) = trial.counts();
     if done < all && trial.spent() < cap {
@@ -159,7 +162,7 @@ fn run_tasks(
             trial.check_tasks(args.time())?;
         }
     }
-    let end = trial.run(cap, args.time(), |progress| tell(&progress, all));
+    let end = trial.run(cap, args.time(), |progress| print_progress(&progress, all));
     let report = Report::of_tasks(host, &trial);
     if end.is_err() && !report.pairs.is_empty() {
         output::aside("\n");
@@ -192,7 +195,7 @@ fn cost_of(trial: &Trial, host: ctx_logs::Host, cap: f64) -> String {
     )
 }
 
-fn tell(progress: &Progress, all: usize) {
+fn print_progress(progress: &Progress, all: usize) {
     output::aside(&match progress {
         Progress::Begins { number, task, arm } => {
             let arm = if *arm == Arm::With { "with" } else { "without" };
@@ -216,8 +219,8 @@ fn write(report: &Report, folder: &Path, home: &Home) -> Result<()> {
     std::fs::create_dir_all(folder)?;
     let signed = report.signed(&home.signing_key()?).map_err(|cause| anyhow!(cause))?;
     let name = if report.comparison.is_some() { "report" } else { "check" };
-    let (envelope, page) =
-        (folder.join(format!("{name}.json")), folder.join(format!("{name}.html")));
+    let envelope = folder.join(format!("{name}.json"));
+    let page = folder.join(format!("{name}.html"));
     ctx_home::write_with_mode(&envelope, signed.as_bytes(), 0o644)?;
     ctx_home::write_with_mode(&page, page::render(report).as_bytes(), 0o644)?;
     output::note(format_args!("wrote {} and the signed {}", page.display(), envelope.display()));
@@ -225,18 +228,19 @@ fn write(report: &Report, folder: &Path, home: &Home) -> Result<()> {
 }
 
 fn draw(args: &Args, home: &Home) -> Result<Outcome> {
-    let (file, count) =
-        (args.tasks.clone().unwrap_or_default(), args.draw.map_or(0, NonZeroUsize::get));
+    let file = args.tasks.clone().unwrap_or_default();
+    let count = args.draw.map_or(0, NonZeroUsize::get);
     ensure!(!file.exists(), "{} is there already; name a new file", file.display());
     let pattern = Task {
         check: args.check.clone().unwrap_or_default(),
         setup: args.setup.clone(),
         ..Task::default()
     };
-    let tell = |Candidate { commit, flaw }: Candidate| {
+    let on_progress = |Candidate { commit, flaw }: Candidate| {
         output::aside(&format!("{commit:.10}: {}\n", flaw.unwrap_or("a task")));
     };
-    let tasks = ctx_trial::draw_tasks(home, working_folder(), &pattern, count, args.time(), tell)?;
+    let tasks =
+        ctx_trial::draw_tasks(home, working_folder(), &pattern, count, args.time(), on_progress)?;
     if tasks.tasks.is_empty() {
         output::note(
             "no recent commit changes tests and other files so that the check fails before it and passes after",

@@ -40,7 +40,7 @@ pub(super) fn rows(figures: &Comparison) -> Vec<Vec<String>> {
     ]
 }
 
-/// What it shows, a sentence each.
+/// The conclusions of `report`, one sentence each.
 pub(crate) fn sentences(report: &Report) -> Vec<String> {
     let Report { agent, model, pairs, .. } = report;
     let mut lines = Vec::new();
@@ -96,7 +96,8 @@ fn verdict(figure: &Difference, [name, lower, higher]: [&str; 3]) -> String {
 }
 
 fn caveats(report: &Report, Comparison { cost, solved, .. }: &Comparison) -> Vec<String> {
-    let (pairs, mut lines) = (&report.pairs, Vec::new());
+    let pairs = &report.pairs;
+    let mut lines = Vec::new();
     let runs = || pairs.iter().flat_map(|pair| [&pair.with, &pair.without]);
     if cost.verdict == Verdict::Lower && cost.with > cost.without {
         lines.push(

@@ -22,7 +22,8 @@ const MONTH: i64 = 30 * 24 * 3_600_000;
 
 /// List what else would lower your bill, and change it if you agree
 ///
-/// It reads your agents' own logs. Nothing leaves this machine, and without --apply nothing is changed.
+/// It reads your agents' own logs. Nothing leaves this machine, and without --apply nothing is
+/// changed.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  ctx tune\n  ctx tune --apply\n  ctx tune --undo")]
 pub(crate) struct Args {
@@ -32,7 +33,8 @@ pub(crate) struct Args {
     /// Only this host's logs: pi, claude or codex. Several can be given
     #[arg(long, value_delimiter = ',')]
     host: Vec<Host>,
-    /// The requests from a date (2026-12-01, in UTC) or of the last while (12h, 6mo) [default: 30d or, without --apply, all in the logs that you name]
+    /// The requests from a date (2026-12-01, in UTC) or of the last while (12h, 6mo) [default: 30d
+    /// or, without --apply, all in the logs that you name]
     #[arg(long, value_name = "WHEN", value_parser = crate::since::parse)]
     since: Option<i64>,
     /// Ask about each change, and make it in the host's own settings
@@ -86,12 +88,19 @@ fn read(args: &Args, since: i64) -> Result<(Vec<History>, Outcome)> {
     let is_wanted = |host: &Host| args.host.is_empty() || args.host.contains(host);
     let hosts: Vec<Host> = Host::ALL.into_iter().filter(is_wanted).collect();
     let inputs = Inputs::without_sample(&args.paths, &hosts, since)?;
-    let with_ctx: Vec<Host> = Agent::installed_ones();
+    let with_ctx: Vec<Host> = Agent::installed_hosts();
     let read: Vec<_> =
         inputs.par_iter().map(|input| histories_in(input, &hosts, &with_ctx)).collect();
-    let (mut histories, mut outcome) = (Vec::new(), Outcome::Yes);
+    let mut histories = Vec::new();
+    let mut outcome = Outcome::Yes;
     for (input, result) in inputs.iter().zip(read) {
-        let Err(error) = result.map(|own| histories.extend(own)) else { continue };
+        let error = match result {
+            Ok(own) => {
+                histories.extend(own);
+                continue;
+            }
+            Err(error) => error,
+        };
         // A folder may well hold other JSON lines than logs.
         let is_no_log = matches!(error.downcast_ref(), Some(LogError::NoHeader | LogError::Empty));
         if !(is_no_log && matches!(input, Input::Found(_))) {
@@ -107,7 +116,7 @@ fn histories_in(input: &Input, hosts: &[Host], with_ctx: &[Host]) -> Result<Vec<
     let (Some(mut log), Some(path)) = (input.open(hosts)?, input.path()) else {
         return Ok(Vec::new());
     };
-    // Those runs say nothing of what its user needs.
+    // The runs of `ctx trial` say nothing about what the user needs.
     if ctx_trial::is_trials_copy(log.cwd.as_ref()) {
         return Ok(Vec::new());
     }
@@ -132,7 +141,9 @@ fn histories_in(input: &Input, hosts: &[Host], with_ctx: &[Host]) -> Result<Vec<
 }
 
 fn apply(report: &Report, histories: &[History], logbook: &mut Logbook) -> Result<()> {
-    let (now, mut asked, mut made) = (now_ms(), 0, 0);
+    let now = now_ms();
+    let mut asked = 0;
+    let mut made = 0;
     for advice in &report.agents {
         for finding in advice
             .findings

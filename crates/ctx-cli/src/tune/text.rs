@@ -19,10 +19,9 @@ pub(super) fn render(agents: &[Advice], applied: &[FollowUp]) -> String {
     let mut text = String::new();
     for advice in agents {
         text += &of_agent(advice);
-        applied
-            .iter()
-            .filter(|own| own.agent == advice.agent)
-            .for_each(|own| text += &follow_up(own));
+        for change in applied.iter().filter(|change| change.agent == advice.agent) {
+            text += &follow_up(change);
+        }
         text.push('\n');
     }
     format!("{text}{DIM}{METHOD}{DIM:#}\n")

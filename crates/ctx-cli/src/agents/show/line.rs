@@ -1,4 +1,5 @@
-//! A conversation in one line. It reads the stored figures alone, so its time does not grow with the history.
+//! A conversation in one line. It reads the stored figures alone, so its time does not grow with
+//! the history.
 
 use std::io::IsTerminal;
 use std::time::Duration;
@@ -13,7 +14,7 @@ use serde_json::Value;
 use crate::agents::agent::OFF;
 use crate::input::{self, now_ms};
 use crate::output::{self, Outcome};
-use crate::pick::{Picked, Which};
+use crate::pick::{PickedConversation, SessionOption};
 
 const MAX_INPUT_BYTES: u64 = 1 << 20;
 const POLL: Duration = Duration::from_millis(250);
@@ -36,7 +37,7 @@ impl Line {
     }
 }
 
-pub(super) fn print(home: &Home, which: &Which, as_json: bool) -> Result<Outcome> {
+pub(super) fn print(home: &Home, which: &SessionOption, as_json: bool) -> Result<Outcome> {
     if home.variable(OFF).is_some() && which.session.is_none() {
         let line = Line { line: "ctx: OFF".into(), figures: None };
         return write(&line, as_json);
@@ -67,7 +68,7 @@ fn named_on_input() -> Result<Option<String>> {
 }
 
 /// Prints a line whenever the figures of `picked` change, and never returns unless that fails.
-pub(super) fn follow(home: &Home, picked: &Picked, as_json: bool) -> Result<()> {
+pub(super) fn follow(home: &Home, picked: &PickedConversation, as_json: bool) -> Result<()> {
     let mut shown: Option<Figures> = None;
     loop {
         if let Some(new) =

@@ -12,7 +12,7 @@ use ctx_home::Home;
 pub(crate) use self::line::Line;
 pub(crate) use self::report::Report;
 use crate::output::{self, Outcome, plain_lines};
-use crate::pick::{Picked, Which};
+use crate::pick::{PickedConversation, SessionOption};
 
 /// How many of the largest pieces of each state are listed in a terminal, and in an agent.
 const LISTED: usize = 5;
@@ -28,7 +28,7 @@ const LISTED_IN_AGENT: usize = 2;
 #[expect(clippy::struct_excessive_bools, reason = "they are switches")]
 pub(crate) struct Args {
     #[command(flatten)]
-    which: Which,
+    which: SessionOption,
     /// List every result and recap, oldest first
     #[arg(long)]
     all: bool,
@@ -73,7 +73,7 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
 }
 
 /// The summary that `/ctx` shows.
-pub(super) fn in_agent(home: &Home, picked: &Picked, lists_all: bool) -> String {
+pub(super) fn in_agent(home: &Home, picked: &PickedConversation, lists_all: bool) -> String {
     let listed = if lists_all { usize::MAX } else { LISTED_IN_AGENT };
     Report::of(home, picked).lines(listed).join("\n")
 }

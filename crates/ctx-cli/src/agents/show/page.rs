@@ -11,10 +11,15 @@ use maud::{Markup, html};
 use super::report::Report;
 use crate::output;
 use crate::page::{facts, page};
-use crate::pick::Picked;
+use crate::pick::PickedConversation;
 use crate::replay;
 
-pub(super) fn write(home: &Home, picked: &mut Picked, report: &Report, path: &Path) -> Result<()> {
+pub(super) fn write(
+    home: &Home,
+    picked: &mut PickedConversation,
+    report: &Report,
+    path: &Path,
+) -> Result<()> {
     replay::refuse_to_overwrite_a_log(path, &[])?;
     let figures = &report.snapshot.figures;
     let body = html! {
@@ -26,7 +31,8 @@ pub(super) fn write(home: &Home, picked: &mut Picked, report: &Report, path: &Pa
         @for subagent in &report.subagents {
             h2 { "Subagent " code { (subagent.id) } }
             p.muted { (subagent.figures.counts()) "; " (subagent.figures.saving()) }
-            @match Picked::at(home, &subagent.place).and_then(|mut picked| replay::history_of(&mut picked)) {
+            @let opened = PickedConversation::at(home, &subagent.place);
+            @match opened.and_then(|mut picked| replay::history_of(&mut picked)) {
                 Ok(history) => (history),
                 Err(error) => p.muted { (error) },
             }

@@ -9,22 +9,23 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::output::{BOLD, DIM, plain, plain_lines};
-use crate::pick::{Picked, id_in};
+use crate::pick::{PickedConversation, id_in};
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Report {
     pub(super) agent: Host,
     pub(super) id: String,
-    /// Its working folder.
+    /// The conversation's working folder.
     folder: String,
-    /// Whether it has passed through ctx. If not, this is how ctx would find it when it is resumed.
+    /// Whether the conversation has passed through ctx. If not, the report shows what ctx would
+    /// find when the conversation is resumed.
     is_through_ctx: bool,
     #[serde(flatten)]
     pub(super) snapshot: Snapshot,
-    /// Its subagents, the oldest first. Its own figures leave theirs out.
+    /// The conversation's subagents, the oldest first. The main figures do not include them.
     pub(super) subagents: Vec<Subagent>,
-    /// With `--text`, its messages as they are sent.
+    /// With `--text`, the messages as they are sent.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) text: Option<String>,
 }
@@ -39,8 +40,9 @@ pub(super) struct Subagent {
 }
 
 impl Report {
-    pub(super) fn of(home: &Home, picked: &Picked) -> Self {
-        let (session, name) = (picked.session(), picked.name());
+    pub(super) fn of(home: &Home, picked: &PickedConversation) -> Self {
+        let session = picked.session();
+        let name = picked.name();
         let places = Store::at(home).places_since(i64::MIN).unwrap_or_default();
         let subagent = |place: Place| {
             let is_own = place.parent.as_ref() == Some(&name);
@@ -68,7 +70,8 @@ impl Report {
         }
     }
 
-    /// Its lines, with so many pieces of each state `listed`, and as many subagents.
+    /// The report's lines. They list at most `listed` pieces of each state, and at most `listed`
+    /// subagents.
     pub(super) fn lines(&self, listed: usize) -> Vec<String> {
         let mut lines = self.snapshot.lines(listed);
         if !self.is_through_ctx {
