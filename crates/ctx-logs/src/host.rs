@@ -31,7 +31,7 @@ pub enum Host {
 #[error("the hosts are pi, claude and codex")]
 pub struct UnknownHost;
 
-/// One row of the table.
+/// What is known of one host.
 struct Facts {
     name: &'static str,
     title: &'static str,
@@ -75,27 +75,28 @@ impl Host {
         }
     }
 
-    /// The name of its program.
+    /// The name of the host's program.
     pub fn name(self) -> &'static str {
         self.facts().name
     }
 
-    /// What the engine needs to know of it.
+    /// What the engine needs to know of the host.
     pub fn profile(self) -> Profile {
         (self.facts().profile)()
     }
 
-    /// The folders in which it keeps this user's logs. They need not exist.
+    /// The folders in which the host keeps this user's logs. They need not exist.
     pub fn log_folders(self) -> Vec<PathBuf> {
         (self.facts().log_folders)()
     }
 
-    /// How it talks to its provider. Pi has many, and says with each request which it means.
+    /// How the host talks to its provider. This is `None` for Pi, which has many providers and
+    /// names one with each request.
     pub fn routed(self) -> Option<ProviderFacts> {
         self.facts().routed
     }
 
-    /// The host that wrote `line`, if only one of them writes such lines.
+    /// The host that wrote `line`, if only one host writes such lines.
     pub(crate) fn of_line(line: &Line) -> Option<Self> {
         let record: Value = json::parse_each(&line.text).ok()?.into_iter().next()?;
         Self::ALL.into_iter().find(|host| (host.facts().is_own_record)(&record))

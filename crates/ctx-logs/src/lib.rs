@@ -1,5 +1,5 @@
 //! Reads a session log of Pi, Claude Code or Codex as the steps that `ctx-prune` and `ctx-session`
-//! take. It tells the host by the content, and never writes to a log.
+//! take. It recognises the host by the content, and never writes to a log.
 //!
 //! ```
 //! fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -11,8 +11,8 @@
 //! }
 //! ```
 //!
-//! [`Host`] is the table of hosts, which live adapters go by too. Pi's reads entries one at a time
-//! with the same code: see [`pi::Branch`].
+//! [`Host`] holds the facts about each host, which the live adapters use too. Pi's adapter reads
+//! entries one at a time with the same code: see [`pi::Branch`].
 
 mod claude;
 mod codex;

@@ -15,12 +15,12 @@ const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
 
 /// A line that is not blank.
 pub(crate) struct Line {
-    /// From 1.
+    /// The line's number, from 1.
     pub(crate) number: usize,
     pub(crate) text: String,
 }
 
-/// It ends early at an error, which [`Self::finish`] then gives.
+/// An iterator over a log's lines. It ends early at an error, which [`Self::finish`] then returns.
 pub(crate) struct Lines<'a> {
     reader: Box<dyn BufRead + 'a>,
     number: usize,
@@ -43,7 +43,8 @@ impl<'a> Lines<'a> {
         Ok(Self { reader, number: 0, bytes: 0, error: None, is_cut_short: false })
     }
 
-    /// It gives the line at which a compressed log breaks off, if it does.
+    /// Returns the error that ended the iteration, or else the line at which a compressed log
+    /// breaks off, if it does.
     pub(crate) fn finish(self) -> Result<Option<usize>, LogError> {
         self.error.map_or(Ok(self.is_cut_short.then_some(self.number)), Err)
     }

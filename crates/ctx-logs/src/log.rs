@@ -20,12 +20,13 @@ pub struct Log {
     pub host: Host,
     /// The folder that the agent ran in.
     pub cwd: String,
-    /// When it was begun, in Unix milliseconds, if it says.
+    /// When the session began, in Unix milliseconds, if the log says.
     pub started: Option<i64>,
     /// What happened on the branch. Each message's origin is its line, from 1, or 0 if it is in an
     /// earlier log that this one points to.
     pub steps: Vec<Step>,
-    /// How many of its first requests are known to have been made by the session that it began in.
+    /// How many of the first requests are known to have been made by the session that this one was
+    /// forked from.
     pub inherited: usize,
     /// How many of Claude Code's requests a rewind has left behind. They are not among the steps.
     pub rewound: usize,
@@ -41,7 +42,8 @@ impl Log {
         Self::open_if(path, |_| true)?.ok_or(LogError::NoHeader)
     }
 
-    /// As [`Self::open`], but it stops at the first lines of a host that `is_wanted` turns down.
+    /// As [`Self::open`], but returns `None` after the first lines if `is_wanted` rejects the log's
+    /// host.
     pub fn open_if(
         path: &Path,
         is_wanted: impl Fn(Host) -> bool,
@@ -58,7 +60,7 @@ impl Log {
         Self::read(bytes, None, |_| true)?.ok_or(LogError::NoHeader)
     }
 
-    /// What to set an engine up with for these steps.
+    /// The engine's configuration for these steps.
     pub fn config(&self) -> Config {
         Config { profile: self.host.profile(), ..Config::new(&self.cwd) }
     }
@@ -67,7 +69,8 @@ impl Log {
     /// host answers, such as `/clear`, is followed by another prompt, and is passed over.
     pub fn first_prompt(&self) -> Option<&str> {
         let mut first: Option<&str> = None;
-        // Steps that were not read from a file have no lines, and are all its own.
+        // Steps that were not read from a file have no line numbers, and all count as this log's
+        // own.
         let has_lines =
             self.steps.iter().any(|step| matches!(step, Step::Message(own) if own.origin > 0));
         for step in &self.steps {
@@ -90,7 +93,9 @@ impl Log {
         path: Option<&Path>,
         is_wanted: impl Fn(Host) -> bool,
     ) -> Result<Option<Self>, LogError> {
-        let (mut lines, mut first, mut host) = (Lines::of(source)?, Vec::new(), None);
+        let mut lines = Lines::of(source)?;
+        let mut first = Vec::new();
+        let mut host = None;
         for line in lines.by_ref().take(pi::LINES_BEFORE_HEADER) {
             host = Host::of_line(&line);
             first.push(line);
@@ -105,7 +110,8 @@ impl Log {
         if !is_wanted(host) {
             return Ok(None);
         }
-        let (all, mut notes) = (first.into_iter().chain(lines.by_ref()), Notes::default());
+        let all = first.into_iter().chain(lines.by_ref());
+        let mut notes = Notes::default();
         let transcript = match host {
             Host::Pi => pi::read(all, &mut notes)?,
             Host::Claude => claude::read(all, &mut notes),

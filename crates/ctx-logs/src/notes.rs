@@ -12,11 +12,11 @@ use crate::lines::Line;
 /// Something that was skipped.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Note {
-    /// The first line that it is true of.
+    /// The first line to which the note applies.
     pub line: usize,
     /// What was skipped, and why.
     pub text: String,
-    /// How many later lines it is true of.
+    /// The number of later lines to which the note also applies.
     pub more: usize,
 }
 
@@ -44,7 +44,8 @@ impl Notes {
         self.by_text.entry(text.into()).and_modify(|note| note.more += 1).or_insert_with(note);
     }
 
-    /// Adds a note that is worth a line of its own, as long as there are few.
+    /// Adds a note that is not merged with its repeats. After [`Self::MOST`] such notes, the rest
+    /// are only counted.
     pub(crate) fn add_one(&mut self, line: usize, text: &str) {
         if self.single.len() < Self::MOST {
             self.single.push(Note { line, text: text.into(), more: 0 });
@@ -57,7 +58,7 @@ impl Notes {
         self.add(line, &format!("skipped {}", clip(what, 80)));
     }
 
-    /// Notes a line that could not be parsed. One that is `last` may still be being written.
+    /// Notes a line that could not be parsed. If it `is_last`, the host may still be writing it.
     pub(crate) fn add_damaged(&mut self, line: usize, error: &serde_json::Error, is_last: bool) {
         if is_last && error.is_eof() {
             self.add(line, "skipped a half-written last line");

@@ -12,7 +12,7 @@ use serde_json::Value;
 use crate::error::LogError;
 use crate::lines::Lines;
 
-/// Only a line with one of these is parsed.
+/// Only a line that contains one of these strings is parsed.
 const MARKERS: [&str; 5] = [
     "api-request-shape",
     "\"attachment\"",
@@ -42,11 +42,11 @@ pub enum OfferKind {
 pub struct OfferName {
     /// Its kind.
     pub kind: OfferKind,
-    /// Its name or path. A server's is spelt as in the names of its tools.
+    /// The offer's name or path. A server's name is spelt as in the names of its tools.
     pub name: String,
 }
 
-/// How a conversation carries one offer.
+/// The size of one offer in a conversation, and when it was first sent.
 #[derive(Clone, Debug, Default)]
 pub struct Offer {
     /// The line of the log from which it is sent.
@@ -76,9 +76,10 @@ pub struct Offers {
 impl Offers {
     /// The offers in the log at `path`. Pi's logs show none.
     pub fn read(path: &Path) -> Result<Self, LogError> {
-        let (mut lines, mut offers) = (Lines::of(File::open(path)?)?, Self::default());
+        let mut lines = Lines::of(File::open(path)?)?;
+        let mut offers = Self::default();
         for line in
-            lines.by_ref().filter(|line| MARKERS.iter().any(|sign| line.text.contains(sign)))
+            lines.by_ref().filter(|line| MARKERS.iter().any(|marker| line.text.contains(marker)))
         {
             offers.line = line.number;
             offers.take_in(&line.text.parse().unwrap_or_default());
@@ -110,12 +111,13 @@ impl Offers {
     }
 
     fn take_in_tools(&mut self, tools: &Value) {
-        // A request for a title has none.
+        // A request for a title has no tools, and does not count as a change of tools.
         if list(tools).next().is_some() {
             self.note_tools(tools);
         }
         for tool in list(tools).filter(|tool| tool["defer_loading"] != true) {
-            let (name, bytes) = (tool["name"].as_str().unwrap_or_default(), tool.to_string().len());
+            let name = tool["name"].as_str().unwrap_or_default();
+            let bytes = tool.to_string().len();
             match server_of(name) {
                 Some(server) => self.add(OfferKind::McpServer, server, name, bytes),
                 None => self.add(OfferKind::Tool, name, name, bytes),
@@ -172,9 +174,9 @@ impl Offers {
             for line in text.lines() {
                 let named =
                     line.strip_prefix("- mcp__").map(|rest| rest.split(':').next().unwrap_or(rest));
-                named
-                    .into_iter()
-                    .for_each(|server| self.add(OfferKind::McpServer, server, "", line.len() + 1));
+                if let Some(server) = named {
+                    self.add(OfferKind::McpServer, server, "", line.len() + 1);
+                }
             }
         }
     }

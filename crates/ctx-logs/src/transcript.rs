@@ -1,4 +1,4 @@
-//! What every reader gives.
+//! The result of every host's log reader.
 
 use ctx_prune::Step;
 
@@ -8,7 +8,7 @@ pub(crate) struct Transcript {
     pub(crate) cwd: Option<String>,
     pub(crate) started: Option<i64>,
     pub(crate) steps: Vec<Step>,
-    /// How many of its first requests were made by the conversation that it began in.
+    /// How many of the first requests were made by the conversation that this one was forked from.
     pub(crate) inherited: usize,
     pub(crate) rewound: usize,
     /// The subagents' conversations that are in the same file.

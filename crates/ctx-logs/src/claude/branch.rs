@@ -23,9 +23,11 @@ fn reply_id(node: &Node) -> Option<&str> {
     if let Kind::Reply(part) = &node.kind { Some(&part.id) } else { None }
 }
 
-/// Subagents that run side by side write into each other's midst. Each begins with no parent.
+/// Groups `nodes` by subagent. The records of subagents that run at the same time are interleaved,
+/// and each subagent's first record has no parent.
 fn sidechains(nodes: Vec<Node>) -> Vec<Vec<Node>> {
-    let (mut chains, mut chain_of) = (Vec::<Vec<Node>>::new(), HashMap::new());
+    let mut chains = Vec::<Vec<Node>>::new();
+    let mut chain_of = HashMap::new();
     for node in nodes {
         let after_damage = chains.len().checked_sub(1).filter(|_| node.parent.is_some());
         let known = node.parent.as_ref().and_then(|parent| chain_of.get(parent).copied());
@@ -37,7 +39,8 @@ fn sidechains(nodes: Vec<Node>) -> Vec<Vec<Node>> {
     chains
 }
 
-/// The path to the last message. A rewind leaves other paths behind in the same file.
+/// Keeps the nodes on the path to the last message. A rewind leaves other paths behind in the same
+/// file.
 fn active_branch(mut nodes: Vec<Node>) -> Vec<Node> {
     let mut is_active = on_path(&nodes);
     add_siblings(&nodes, &mut is_active);
@@ -47,13 +50,16 @@ fn active_branch(mut nodes: Vec<Node>) -> Vec<Node> {
 }
 
 fn on_path(nodes: &[Node]) -> Vec<bool> {
-    let by_uuid: HashMap<&str, usize> = nodes.iter().map(|it| it.uuid.as_str()).zip(0..).collect();
+    let by_uuid: HashMap<&str, usize> =
+        nodes.iter().map(|node| node.uuid.as_str()).zip(0..).collect();
     let is_message =
-        |node: &Node| matches!(node.kind, Kind::Said(_) | Kind::Reply(_) | Kind::Summary(_));
-    let (mut on_path, mut next) = (vec![false; nodes.len()], nodes.iter().rposition(is_message));
+        |node: &Node| matches!(node.kind, Kind::Messages(_) | Kind::Reply(_) | Kind::Summary(_));
+    let mut on_path = vec![false; nodes.len()];
+    let mut next = nodes.iter().rposition(is_message);
     while let Some(index) = next.filter(|&index| !on_path[index]) {
         on_path[index] = true;
-        // A parent can be damaged, or never have been written. The record before then stands for it.
+        // A parent can be damaged, or never have been written. The previous record is then used as
+        // the parent.
         next = nodes[index].parent.as_ref().and_then(|parent| {
             let named = by_uuid.get(parent.as_str()).copied().filter(|&parent| !on_path[parent]);
             named.or(index.checked_sub(1))
@@ -62,7 +68,8 @@ fn on_path(nodes: &[Node]) -> Vec<bool> {
     on_path
 }
 
-/// The result of a parallel call hangs from that call, so the path passes by all but one of them.
+/// Marks all the records and results of each active reply as active. The result of a parallel call
+/// is a child of that call, so the path reaches only one of the results.
 fn add_siblings(nodes: &[Node], is_active: &mut [bool]) {
     let active = nodes.iter().zip(&*is_active).filter(|(_, is_active)| **is_active);
     let replies: HashSet<&str> = active.filter_map(|(node, _)| reply_id(node)).collect();
@@ -73,7 +80,7 @@ fn add_siblings(nodes: &[Node], is_active: &mut [bool]) {
                 unanswered.extend(part.parts.calls.iter().map(|call| call.id.as_str()));
                 *is_active = true;
             }
-            Kind::Said(messages) => {
+            Kind::Messages(messages) => {
                 for result in messages.iter().filter_map(|message| message.result()) {
                     *is_active |= unanswered.remove(result.call_id.as_str());
                 }

@@ -20,7 +20,9 @@ use crate::time;
 use crate::transcript::Transcript;
 
 pub(crate) fn read(lines: impl Iterator<Item = Line>, notes: &mut Notes) -> Transcript {
-    let (mut nodes, mut cwd, mut started) = (Vec::new(), None, None);
+    let mut nodes = Vec::new();
+    let mut cwd = None;
+    let mut started = None;
     notes.read_records(lines, |notes, line, record: Record| {
         started = started.or_else(|| time::milliseconds(&record.timestamp));
         cwd = cwd.take().or_else(|| json::string(record.cwd.clone()));

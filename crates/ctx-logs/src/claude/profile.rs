@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use ctx_home::path_from_env;
 use ctx_prune::Profile;
 
-/// It names a plugin's tool by the plugin and the server too.
+/// The recall tool's name in Claude Code, which prefixes a plugin's tool with the names of the
+/// plugin and the server.
 pub(super) const RECALL_TOOL: &str = "mcp__plugin_ctx_ctx__ctx_recall";
 
 pub(crate) fn profile() -> Profile {
@@ -13,7 +14,7 @@ pub(crate) fn profile() -> Profile {
         recall_tool: RECALL_TOOL.into(),
         shells_that_flag_failure: vec!["Bash".into()],
         edit_tools: ["Edit", "MultiEdit"].map(String::from).into(),
-        // These keep its to-do list.
+        // These tools keep Claude Code's to-do list.
         guidance_tools: ["TaskCreate", "TaskUpdate", "TaskList", "TaskGet"]
             .map(String::from)
             .into(),

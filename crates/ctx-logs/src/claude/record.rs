@@ -13,8 +13,8 @@ use crate::time;
 
 /// The types of record that hold the conversation, or that other records name as their parent.
 const IN_TREE: [&str; 5] = ["user", "assistant", "system", "attachment", "progress"];
-/// How the types begin of the records that are kept beside the conversation, and never sent.
-const BESIDE: [&str; 22] = [
+/// The prefixes of the types of record that are kept beside the conversation, and never sent.
+const METADATA_PREFIXES: [&str; 22] = [
     "summary",
     "file-history-",
     "queue-operation",
@@ -71,7 +71,7 @@ pub(super) struct Node {
 
 pub(super) enum Kind {
     /// Tool results, and then what the user or the host has said beside them.
-    Said(Vec<Message>),
+    Messages(Vec<Message>),
     Attachment(Message),
     Reply(Box<ReplyPart>),
     /// A compaction, and the records that stay in context after it.
@@ -85,17 +85,17 @@ pub(crate) fn is_own(record: &Value) -> bool {
     let kind = record["type"].as_str().unwrap_or_default();
     let has = |key: &str| record[key].is_string();
     (IN_TREE.contains(&kind) && has("uuid") && record.get("parentUuid").is_some())
-        || (is_beside(kind) && (has("sessionId") || has("leafUuid") || has("messageId")))
+        || (is_metadata(kind) && (has("sessionId") || has("leafUuid") || has("messageId")))
 }
 
-fn is_beside(kind: &str) -> bool {
-    BESIDE.iter().any(|start| kind.starts_with(start))
+fn is_metadata(kind: &str) -> bool {
+    METADATA_PREFIXES.iter().any(|start| kind.starts_with(start))
 }
 
 impl Record {
     pub(super) fn into_node(mut self, line: usize, notes: &mut Notes) -> Option<Node> {
         let name = string(self.r#type.take()).unwrap_or_default();
-        if !IN_TREE.contains(&name.as_str()) && !is_beside(&name) {
+        if !IN_TREE.contains(&name.as_str()) && !is_metadata(&name) {
             notes.add_unknown(line, &format!("a record of unknown type {name:?}"));
         }
         let Some(uuid) = string(self.uuid.take()) else {
@@ -116,9 +116,10 @@ impl Record {
 
     fn into_kind(mut self, name: &str) -> Kind {
         match name {
-            "user" => self.into_said(),
-            // This stands for an error or an interruption. It was never asked for, and is never sent.
-            "assistant" if self.message["model"] == "<synthetic>" => Kind::Said(Vec::new()),
+            "user" => self.into_messages(),
+            // A synthetic reply records an error or an interruption. No request produced it, and it
+            // is never sent.
+            "assistant" if self.message["model"] == "<synthetic>" => Kind::Messages(Vec::new()),
             "assistant" => {
                 Kind::Reply(ReplyPart::of(self.message, &self.request_id, string(self.cwd)).into())
             }
@@ -138,17 +139,19 @@ impl Record {
         }
     }
 
-    fn into_said(mut self) -> Kind {
+    fn into_messages(mut self) -> Kind {
         let parts = Parts::of(field(&mut self.message, "content"));
         let is_prompt = self.is_meta != true && parts.has_prompt(ROUTED.dialect.host_texts);
         let role = if is_prompt { Role::User } else { Role::Host };
         let Parts { blocks, results: mut messages, .. } = parts;
         let has_blocks = !blocks.is_empty();
-        let said = Message::new(role, blocks.into_iter().collect::<ctx_prune::Content>());
+        let message = Message::new(role, blocks.into_iter().collect::<ctx_prune::Content>());
         if self.is_compact_summary == true {
-            return Kind::Summary(said.content.text().into());
+            return Kind::Summary(message.content.text().into());
         }
-        messages.extend(has_blocks.then_some(said));
-        Kind::Said(messages)
+        if has_blocks {
+            messages.push(message);
+        }
+        Kind::Messages(messages)
     }
 }

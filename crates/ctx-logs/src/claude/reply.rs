@@ -10,12 +10,13 @@ use serde_json::Value;
 
 use super::routed::ROUTED;
 
-/// Anthropic's ids are longer than this. A gateway's may be mere counters, which recur.
+/// An id of at least this length is taken to be unique, as Anthropic's are. A gateway's ids may be
+/// mere counters, which recur.
 const UNIQUE_ID_BYTES: usize = 20;
 
 /// Some of a reply's blocks, with the usage that all its records repeat.
 pub(super) struct ReplyPart {
-    /// The same in each of its records.
+    /// The reply's id, which all of its records share.
     pub(super) id: String,
     is_id_unique: bool,
     model: String,
@@ -39,12 +40,13 @@ impl ReplyPart {
         }
     }
 
-    /// Takes in a later record of the same reply. Only the last has the true count of its output.
+    /// Appends a later record of the same reply. Only the last record has the true count of output
+    /// tokens.
     pub(super) fn extend(&mut self, later: Self) {
         self.parts.blocks.extend(later.parts.blocks);
         self.parts.calls.extend(later.parts.calls);
         let output = self.used.usage.output.max(later.used.usage.output);
-        // Only the last lists the passes, too.
+        // Only the last record lists the reply's other passes, too.
         if self.used.usage.prompt == 0 || later.used.other_passes > 0.0 {
             self.used = later.used;
         }
@@ -56,7 +58,7 @@ impl ReplyPart {
 #[derive(Default)]
 pub(super) struct Models {
     prices: HashMap<String, ListPrices>,
-    /// Its host asks for an hour in the cache, as the latest writes have shown.
+    /// The latest cache writes show that the host asks for a lifetime of an hour.
     has_long_cache: bool,
 }
 
@@ -65,7 +67,7 @@ impl Models {
     pub(super) fn message(&mut self, whole: ReplyPart, at: i64) -> Message {
         let ReplyPart { id, is_id_unique, model, folder, parts, used } = whole;
         self.has_long_cache = used.has_long_cache().unwrap_or(self.has_long_cache);
-        let terms = RequestOptions {
+        let options = RequestOptions {
             has_long_cache: self.has_long_cache,
             price_multiple: used.price_multiple,
             // Claude Code asks for an hour by itself only on a subscription.
@@ -76,7 +78,7 @@ impl Models {
         let reply = Reply {
             calls: parts.calls,
             folder,
-            model: terms.model(ROUTED.provider, prices),
+            model: options.model(ROUTED.provider, prices),
             answered_by: None,
             usage: used.usage,
             other_passes: used.other_passes,

@@ -10,9 +10,9 @@ use super::profile::RECALL_TOOL;
 use crate::routed::{ModelInUse, ProviderFacts};
 
 const LEAST_WINDOW: u64 = 200_000;
-/// The window that it goes by for a current model, however much that model takes.
+/// The window that Claude Code assumes for a current model, whatever that model's real window is.
 const USUAL_WINDOW: u64 = 400_000;
-/// What it keeps free for an answer and a summary.
+/// The tokens that Claude Code keeps free for an answer and a summary.
 const RESERVE: u64 = 33_000;
 
 pub(crate) const ROUTED: ProviderFacts = ProviderFacts {

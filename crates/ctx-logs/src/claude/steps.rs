@@ -10,11 +10,12 @@ use super::reply::Models;
 pub(super) fn of(mut nodes: Vec<Node>) -> Vec<Step> {
     let mut preserved = preserved_texts(&nodes).into_iter();
     join_replies(&mut nodes);
-    let (mut steps, mut models) = (Vec::with_capacity(nodes.len()), Models::default());
+    let mut steps = Vec::with_capacity(nodes.len());
+    let mut models = Models::default();
     for Node { line: origin, at, kind, .. } in nodes {
         let placed = |message| Step::Message(Message { at, origin, ..message });
         match kind {
-            Kind::Said(messages) => steps.extend(messages.into_iter().map(placed)),
+            Kind::Messages(messages) => steps.extend(messages.into_iter().map(placed)),
             Kind::Attachment(message) => steps.push(placed(message)),
             Kind::Reply(whole) => steps.push(placed(models.message(*whole, at))),
             Kind::Boundary(_) => {
@@ -48,10 +49,11 @@ fn join_replies(nodes: &mut [Node]) {
     }
 }
 
-/// For each compaction, the text of the earlier records that it keeps. That is a short tail, so it
-/// is sized with the summary, and is not cut.
+/// For each compaction, the text of the earlier records that it keeps. The kept records are a short
+/// tail, so their text is counted as part of the summary, and is never cut.
 fn preserved_texts(nodes: &[Node]) -> Vec<String> {
-    let (mut earlier, mut texts) = (HashMap::<&str, &Kind>::new(), Vec::new());
+    let mut earlier = HashMap::<&str, &Kind>::new();
+    let mut texts = Vec::new();
     for node in nodes {
         if let Kind::Boundary(kept) = &node.kind {
             let mut text = String::new();
@@ -67,7 +69,9 @@ fn preserved_texts(nodes: &[Node]) -> Vec<String> {
 
 fn each_text(kind: &Kind, visit: &mut impl FnMut(&str)) {
     match kind {
-        Kind::Said(messages) => messages.iter().for_each(|message| visit(message.content.text())),
+        Kind::Messages(messages) => {
+            messages.iter().for_each(|message| visit(message.content.text()))
+        }
         Kind::Attachment(message) => visit(message.content.text()),
         Kind::Reply(reply) => {
             for block in &reply.parts.blocks {

@@ -13,13 +13,14 @@ use super::routed::ROUTED;
 pub(super) struct Billing {
     /// The model of the present turn.
     pub(super) model: String,
-    pub(super) terms: RequestOptions,
-    /// The thread that this one's history began in, as far as the log says.
+    pub(super) options: RequestOptions,
+    /// The thread in which this thread's history began, as far as the log says.
     pub(super) first_thread: String,
     prices: HashMap<String, ListPrices>,
     /// The thread's running total, as it was last reported.
     total: Value,
-    /// The usage in the latest record for one response, which a count then repeats.
+    /// The usage in the latest `token_usage_record`. A `token_count` event then repeats it, and
+    /// must not be billed again.
     recorded: Option<Usage>,
 }
 
@@ -41,7 +42,7 @@ impl Billing {
     /// Notes the `limits` in a `token_count` event. Only a subscription has a plan or a quota.
     pub(super) fn note_limits(&mut self, limits: &Value) {
         if limits["plan_type"].is_string() || limits["primary"].is_object() {
-            self.terms.payment = ROUTED.provider.plan();
+            self.options.payment = ROUTED.provider.plan();
         }
     }
 
@@ -50,14 +51,15 @@ impl Billing {
         self.recorded = Some(usage_of(counts));
     }
 
-    /// A name for the request behind the latest count, which its copies share. Those have new times,
-    /// and a subagent's lack the calls, but they keep the running total.
+    /// A name for the request behind the latest `token_count` event, which is the same in every
+    /// copy of that request. Copies have new times, and a subagent's copies lack the calls, but all
+    /// keep the running total.
     pub(super) fn name_of_count(&self) -> String {
         let Usage { prompt, cached, output } = usage_of(&self.total);
         format!("{} {prompt} {cached} {output}", self.first_thread)
     }
 
-    /// Gives `reply` its usage and its prices, and says whether `counts` had any.
+    /// Sets the usage and the prices of `reply`. Returns whether `counts` had any prompt tokens.
     pub(super) fn bill(&mut self, reply: &mut Reply, counts: &Value) -> bool {
         let usage = usage_of(counts);
         if usage.prompt > 0 {
@@ -65,10 +67,11 @@ impl Billing {
                 .prices
                 .entry(self.model.clone())
                 .or_insert_with_key(|name| ListPrices::of(name));
-            reply.model = self.terms.model(ROUTED.provider, prices);
+            reply.model = self.options.model(ROUTED.provider, prices);
             let written = count(&counts["cache_write_input_tokens"]);
-            reply.charged = prices.charge(usage, written, 0) * self.terms.price_multiple;
-            (reply.usage, reply.is_unbilled) = (usage, false);
+            reply.charged = prices.charge(usage, written, 0) * self.options.price_multiple;
+            reply.usage = usage;
+            reply.is_unbilled = false;
         }
         usage.prompt > 0
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use jiff::{SignedDuration, Timestamp};
 
 use super::profile::LOG_FOLDERS;
-use super::record::{Record, Stored};
+use super::record::{RawRecord, Record};
 use crate::lines::Lines;
 use crate::notes::Notes;
 
@@ -27,10 +27,15 @@ impl HistoryBase {
         Some(Self { id, end: base["end_ordinal_exclusive"].as_u64()? })
     }
 
-    /// The shared records in the logs near `path`, oldest first, and whether all of them were found.
+    /// The shared records in the logs near `path`, oldest first, and whether all of them were
+    /// found.
     pub(super) fn records(self, path: Option<&Path>) -> (Vec<Record>, bool) {
-        let (mut parts, mut next, mut seen) = (Vec::new(), Some(self), Vec::new());
-        while let Some(base) = next.take_if(|it| seen.len() < MOST_LOGS && !seen.contains(&it.id)) {
+        let mut parts = Vec::new();
+        let mut next = Some(self);
+        let mut seen = Vec::new();
+        while let Some(base) =
+            next.take_if(|base| seen.len() < MOST_LOGS && !seen.contains(&base.id))
+        {
             let Some(records) = path.and_then(|path| base.read(&base.find(path)?)) else {
                 next = Some(base);
                 break;
@@ -43,12 +48,16 @@ impl HistoryBase {
     }
 
     fn read(&self, path: &Path) -> Option<Vec<Record>> {
-        let (lines, mut records) = (Lines::of(File::open(path).ok()?).ok()?, Vec::new());
-        // What is wrong with that log is reported when it is read for its own sake.
-        Notes::default().read_records(lines, |_, line, stored: Stored| {
-            let record = stored.into_record(line);
-            let is_shared = records.is_empty() || record.ordinal.is_some_and(|it| it < self.end);
-            records.extend(is_shared.then_some(record));
+        let lines = Lines::of(File::open(path).ok()?).ok()?;
+        let mut records = Vec::new();
+        // Notes on the earlier log are dropped. They are reported when that log itself is opened.
+        Notes::default().read_records(lines, |_, line, raw: RawRecord| {
+            let record = raw.into_record(line);
+            let is_shared =
+                records.is_empty() || record.ordinal.is_some_and(|ordinal| ordinal < self.end);
+            if is_shared {
+                records.push(record);
+            }
         });
         Some(records)
     }
@@ -60,7 +69,8 @@ impl HistoryBase {
             ends.iter().any(|end| name.ends_with(end)) && path.is_file()
         };
         let log = std::path::absolute(log).ok()?;
-        let entries = self.folders(&log).into_iter().filter_map(|it| it.read_dir().ok()).flatten();
+        let entries =
+            self.folders(&log).into_iter().filter_map(|folder| folder.read_dir().ok()).flatten();
         entries.flatten().map(|entry| entry.path()).find(is_base)
     }
 
@@ -75,7 +85,8 @@ impl HistoryBase {
         folders
     }
 
-    /// An id begins with its time. Folders go by local time, which can be a day to either side.
+    /// The dated folders that may hold the earlier log. An id begins with its time, but folders are
+    /// named by local time, which can be a day to either side.
     fn days(&self) -> impl Iterator<Item = String> {
         let digits: String = self.id.chars().filter(|&c| c != '-').take(12).collect();
         let at = i64::from_str_radix(&digits, 16)

@@ -15,7 +15,7 @@ pub(crate) use record::is_own;
 pub(crate) use routed::ROUTED;
 
 use self::earlier::HistoryBase;
-use self::record::{Record, Stored};
+use self::record::{RawRecord, Record};
 use self::thread::Thread;
 use crate::lines::Line;
 use crate::notes::Notes;
@@ -27,18 +27,19 @@ pub(crate) fn read(
     path: Option<&Path>,
     notes: &mut Notes,
 ) -> Transcript {
-    let (mut thread, mut is_first) = (Thread::default(), true);
-    notes.read_records(lines, |notes, line, stored: Stored| {
-        let record = stored.into_record(line);
+    let mut thread = Thread::default();
+    let mut is_first = true;
+    notes.read_records(lines, |notes, line, raw: RawRecord| {
+        let record = raw.into_record(line);
         if let Some(base) = HistoryBase::of(&record).filter(|_| is_first) {
             let (records, is_complete) = base.records(path);
             if !is_complete {
                 notes
                     .add(line, "skipped its earlier history, which is in a log that was not found");
             }
-            records
-                .into_iter()
-                .for_each(|it| thread.take(Record { line: 0, ..it }, &mut Notes::default()));
+            for earlier in records {
+                thread.take(Record { line: 0, ..earlier }, &mut Notes::default());
+            }
             thread.inherit_all();
         }
         is_first = false;

@@ -12,7 +12,7 @@ pub(crate) fn profile() -> Profile {
         recall_tool: RECALL_TOOL.into(),
         // A command can still be running when its result comes, so none is ever called a success.
         shells_that_flag_failure: Vec::new(),
-        // A patch brings the lines that it needs.
+        // A patch quotes the lines that it changes, so the model need not have seen the file.
         edit_tools: Vec::new(),
         guidance_tools: vec!["request_user_input".into()],
         replaceable_notes: ["<collaboration_mode>", "<permissions instructions>"]

@@ -50,10 +50,10 @@ const FIELDS: [&str; 28] = [
 ];
 
 /// A record, or its payload, with only the fields that are read.
-pub(super) struct Stored(Value);
+pub(super) struct RawRecord(Value);
 
 pub(super) struct Record {
-    /// From 1, or 0 in an earlier log.
+    /// The record's line, from 1, or 0 if the record is in an earlier log.
     pub(super) line: usize,
     pub(super) at: Option<i64>,
     pub(super) ordinal: Option<u64>,
@@ -73,10 +73,11 @@ pub(crate) fn is_own(record: &Value) -> bool {
         || is_old_header
 }
 
-impl Stored {
+impl RawRecord {
     pub(super) fn into_record(self, line: usize) -> Record {
         let mut record = self.0;
-        let (at, ordinal) = (time::milliseconds(&record["timestamp"]), record["ordinal"].as_u64());
+        let at = time::milliseconds(&record["timestamp"]);
+        let ordinal = record["ordinal"].as_u64();
         let (kind, payload) = match record["type"].as_str() {
             Some(_) if record.get("payload").is_some() => {
                 (string(record["type"].take()).unwrap_or_default(), record["payload"].take())
@@ -90,7 +91,7 @@ impl Stored {
     }
 }
 
-impl<'de> Deserialize<'de> for Stored {
+impl<'de> Deserialize<'de> for RawRecord {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_map(Fields)
     }
@@ -99,21 +100,21 @@ impl<'de> Deserialize<'de> for Stored {
 struct Fields;
 
 impl<'de> serde::de::Visitor<'de> for Fields {
-    type Value = Stored;
+    type Value = RawRecord;
 
     fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         f.write_str("a JSON object")
     }
 
-    fn visit_map<A: serde::de::MapAccess<'de>>(self, mut map: A) -> Result<Stored, A::Error> {
+    fn visit_map<A: serde::de::MapAccess<'de>>(self, mut map: A) -> Result<RawRecord, A::Error> {
         let mut fields = Map::new();
         while let Some(key) = map.next_key::<String>()? {
             match key.as_str() {
-                "payload" => drop(fields.insert(key, map.next_value::<Stored>()?.0)),
+                "payload" => drop(fields.insert(key, map.next_value::<RawRecord>()?.0)),
                 read if FIELDS.contains(&read) => drop(fields.insert(key, map.next_value()?)),
                 _ => drop(map.next_value::<serde::de::IgnoredAny>()?),
             }
         }
-        Ok(Stored(fields.into()))
+        Ok(RawRecord(fields.into()))
     }
 }

@@ -16,9 +16,9 @@ use crate::transcript::Transcript;
 pub(super) struct Thread {
     transcript: Transcript,
     billing: Billing,
-    /// The latest reply's place among the steps, until its usage has come.
+    /// The index of the latest reply among the steps, until its usage has been read.
     unbilled: Option<usize>,
-    /// Nothing but its results has followed that reply, so more of it can come.
+    /// Only tool results have followed the latest reply, so later items can still extend it.
     is_open: bool,
     has_replied_in_task: bool,
     requests: usize,
@@ -70,14 +70,16 @@ impl Thread {
         self.transcript
     }
 
-    /// A log that copies its history has its own header first, and then those that it has copied.
+    /// Reads a `session_meta` record. A log that copies its history has its own header first, and
+    /// then the copied headers.
     fn take_header(&mut self, mut header: Value, line: usize, at: Option<i64>) {
         let thread = take(&mut header, "forked_from_id").or_else(|| take(&mut header, "id"));
         if self.requests == 0 {
             self.billing.first_thread = thread.unwrap_or_default();
         }
         if line > 0 && !std::mem::replace(&mut self.has_own_header, true) {
-            (self.transcript.cwd, self.transcript.started) = (take(&mut header, "cwd"), at);
+            self.transcript.cwd = take(&mut header, "cwd");
+            self.transcript.started = at;
             self.own_from = header["subagent_history_start_ordinal"].as_u64();
         }
     }
@@ -92,9 +94,12 @@ impl Thread {
             }
             Some("thread_settings_applied") => {
                 let tier = &event["thread_settings"]["service_tier"];
-                self.billing.terms.price_multiple = multiple_of_tier(tier);
+                self.billing.options.price_multiple = multiple_of_tier(tier);
             }
-            Some("task_started") => (self.is_open, self.has_replied_in_task) = (false, false),
+            Some("task_started") => {
+                self.is_open = false;
+                self.has_replied_in_task = false;
+            }
             Some("thread_rolled_back") => self.roll_back(count(&event["num_turns"])),
             _ => {}
         }
@@ -121,7 +126,8 @@ impl Thread {
 
     fn extend_reply(&mut self, blocks: Vec<Block>, call: Option<Call>, (origin, at): (usize, i64)) {
         if !(self.is_open && self.unbilled.is_some()) {
-            (self.unbilled, self.is_open) = (Some(self.transcript.steps.len()), true);
+            self.unbilled = Some(self.transcript.steps.len());
+            self.is_open = true;
             self.has_replied_in_task = true;
             let reply = Reply { is_unbilled: true, is_named_by_call: true, ..Reply::default() };
             let role = Role::Reply(reply.into());
@@ -140,7 +146,8 @@ impl Thread {
             self.unbilled.map(|index| &mut self.transcript.steps[index])
             && self.billing.bill(reply, counts)
         {
-            (*id, self.unbilled) = (Some(name), None);
+            *id = Some(name);
+            self.unbilled = None;
             self.requests += 1;
         }
     }
@@ -154,11 +161,13 @@ impl Thread {
             kept.collect::<Content>().text().into()
         };
         self.transcript.steps.push(Step::Compaction { summary, keep_from: None });
-        (self.unbilled, self.window) = (None, Vec::new());
+        self.unbilled = None;
+        self.window = Vec::new();
         self.messages += 1;
     }
 
-    /// The requests of those turns have been paid for, and their messages are no longer sent.
+    /// Removes the messages of the last `turns` turns from the context. Their requests have been
+    /// paid for, so they stay among the steps.
     fn roll_back(&mut self, turns: u64) {
         let prompts = self.window.iter().enumerate().rev().filter(|(_, (_, is_prompt))| *is_prompt);
         let from =

@@ -24,11 +24,12 @@ pub struct Failure {
 /// Reads one branch. A log and a live sidecar both go through this, so they get the same steps.
 #[derive(Debug, Default)]
 pub struct Branch {
-    /// Its models.
+    /// The models that the branch has used.
     pub models: Models,
-    /// For each entry: the position of the first message at or after it, and whether it is its own.
+    /// By entry id: the position of the first message at or after the entry, and whether that
+    /// message is the entry itself.
     positions: HashMap<String, (Position, bool)>,
-    /// The entry of each message.
+    /// The entry id of each message, by position.
     ids: Vec<String>,
     failure: Option<Failure>,
     has_checkpoint: bool,
@@ -37,18 +38,21 @@ pub struct Branch {
 }
 
 impl Branch {
-    /// Adds to `steps` those that the next `entry` stands for. It fails for one of ctx's own
-    /// entries that cannot be read, and can go on after that.
+    /// Appends the steps of the next `entry` to `steps`. It fails for one of ctx's own entries that
+    /// cannot be read, and later entries can still be read after that.
     pub fn read(&mut self, entry: Value, steps: &mut Vec<Step>) -> Result<(), FormatError> {
         self.follow(Entry::read(entry, 0), steps)
     }
 
-    /// The entry that the branch lacks, if the extension is to send what `engine` would.
+    /// The `ctx-edits` entry that must be appended so that the extension sends what `engine` would.
+    /// It is `None` if the branch is up to date.
     pub fn missing_edits(&self, engine: &Engine) -> Option<EditsEntry> {
-        let (mut missing, mut folds) = (EditsEntry::default(), BTreeMap::new());
+        let mut missing = EditsEntry::default();
+        let mut folds = BTreeMap::new();
         for Outgoing { position, stub, fold, leads_fold, without_reasoning, .. } in engine.packet()
         {
-            let (id, text) = (&self.ids[position], stub.map(|stub| &stub.text));
+            let id = &self.ids[position];
+            let text = stub.map(|stub| &stub.text);
             if self.applied.texts.get(id).and_then(Option::as_ref) != text {
                 missing.texts.insert(id.clone(), text.cloned());
             }
@@ -63,13 +67,8 @@ impl Branch {
         let ended = self.applied.folds.keys().filter(|first| !folds.contains_key(first));
         missing.folds.extend(ended.map(|first| (first.clone(), None)));
         for (first, fold) in folds {
-            if self
-                .applied
-                .folds
-                .get(first)
-                .and_then(Option::as_ref)
-                .is_none_or(|it| it.text != fold.text)
-            {
+            let applied = self.applied.folds.get(first).and_then(Option::as_ref);
+            if applied.is_none_or(|applied| applied.text != fold.text) {
                 let members = engine.conversation().members(fold.reference)?;
                 let entries = members.into_iter().map(|at| self.ids[at].clone()).collect();
                 missing.folds.insert(
@@ -96,7 +95,8 @@ impl Branch {
         entry: Entry,
         steps: &mut Vec<Step>,
     ) -> Result<(), FormatError> {
-        let (id, mut kind) = (entry.id.unwrap_or_default(), entry.kind);
+        let id = entry.id.unwrap_or_default();
+        let mut kind = entry.kind;
         let is_message = kind.message().is_some() || matches!(kind, Kind::Compaction { .. });
         self.positions.insert(id.clone(), (self.ids.len(), is_message));
         if is_message {
@@ -106,9 +106,9 @@ impl Branch {
         match kind {
             Kind::Plain(step) => steps.push(step),
             Kind::Message(message) => steps.push(Step::Message(message)),
-            Kind::Reply(mut message, charged) => {
+            Kind::Reply(mut message, facts) => {
                 if let Role::Reply(reply) = &mut message.role {
-                    reply.model = self.models.answered(&charged);
+                    reply.model = self.models.answered(&facts);
                 }
                 steps.push(Step::Message(message));
             }

@@ -10,7 +10,7 @@ use ctx_prune::{
 use ctx_wire::json::{self, MAX_TOKENS, field, take, text};
 use serde_json::Value;
 
-use super::models::{Charged, model_id};
+use super::models::{ReplyFacts, model_id};
 use super::stored::{EDITS_ENTRY, EditsEntry, LEDGER_ENTRY, SITES_ENTRY, SecretSitesEntry};
 use crate::time;
 
@@ -24,8 +24,8 @@ pub(super) struct Entry {
 #[derive(Debug)]
 pub(super) enum Kind {
     Message(Message),
-    /// A reply, with no [`Model`] so far, and what it shows of that model.
-    Reply(Message, Charged),
+    /// A reply whose [`Model`] is not set yet, and what the reply shows of that model.
+    Reply(Message, ReplyFacts),
     ThinkingLevel(String),
     /// A system message, and its sections.
     System(Message, Vec<String>),
@@ -60,7 +60,7 @@ pub(super) enum Kind {
 }
 
 impl Kind {
-    /// The message that it adds to the branch, if it adds one.
+    /// The message that the entry adds to the branch, if any.
     pub(super) fn message(&mut self) -> Option<&mut Message> {
         match self {
             Self::Message(message)
@@ -82,7 +82,8 @@ impl Entry {
             .or_else(|| time::milliseconds(&entry["timestamp"]));
         let mut kind = kind(entry, at.unwrap_or(0));
         if let Some(message) = kind.message() {
-            (message.at, message.origin) = (at.unwrap_or(0), origin);
+            message.at = at.unwrap_or(0);
+            message.origin = origin;
         }
         Self { id, parent, kind }
     }
@@ -91,14 +92,15 @@ impl Entry {
 fn kind(mut entry: Value, at: i64) -> Kind {
     match text(&mut entry, "type").as_str() {
         "message" => message(field(&mut entry, "message"), at),
-        "custom_message" => said(Role::Host, content(field(&mut entry, "content"))),
+        "custom_message" => plain_message(Role::Host, content(field(&mut entry, "content"))),
         "branch_summary" => {
             Kind::BranchSummary(Message::new(Role::Host, text(&mut entry, "summary")))
         }
         "compaction" => Kind::Compaction {
             summary: text(&mut entry, "summary"),
             is_checkpoint: is_checkpoint(&entry["details"]),
-            // Version 1 counts entries, and the log reader gives each its count as its id.
+            // Version 1 refers to entries by index, and the log reader uses each entry's index as
+            // its id.
             first_kept: take(&mut entry, "firstKeptEntryId")
                 .or_else(|| Some(entry["firstKeptEntryIndex"].as_u64()?.to_string())),
         },
@@ -131,16 +133,18 @@ fn kind(mut entry: Value, at: i64) -> Kind {
 fn message(mut message: Value, at: i64) -> Kind {
     let blocks = field(&mut message, "content");
     match text(&mut message, "role").as_str() {
-        "user" => said(Role::User, content(blocks)),
+        "user" => plain_message(Role::User, content(blocks)),
         "system" => system(message, blocks),
-        "custom" | "hookMessage" => said(Role::Host, content(blocks)),
-        "branchSummary" | "compactionSummary" => said(Role::Host, text(&mut message, "summary")),
+        "custom" | "hookMessage" => plain_message(Role::Host, content(blocks)),
+        "branchSummary" | "compactionSummary" => {
+            plain_message(Role::Host, text(&mut message, "summary"))
+        }
         "bashExecution" if message["excludeFromContext"] == true => {
             Kind::Plain(Step::Aside { text: text(&mut message, "output"), is_sent: false })
         }
         "bashExecution" => {
             let parts = ["command", "output"].map(|key| Block::Text(text(&mut message, key)));
-            said(Role::Host, Content::from_iter(parts))
+            plain_message(Role::Host, Content::from_iter(parts))
         }
         "toolResult" => result(message, blocks, at),
         "assistant" if matches!(message["stopReason"].as_str(), Some("error" | "aborted")) => {
@@ -161,7 +165,7 @@ fn is_checkpoint(data: &Value) -> bool {
         || data["kind"].as_str().is_some_and(|kind| kind.ends_with("native-compaction"))
 }
 
-fn said(role: Role, content: impl Into<Content>) -> Kind {
+fn plain_message(role: Role, content: impl Into<Content>) -> Kind {
     Kind::Message(Message::new(role, content))
 }
 
@@ -176,7 +180,8 @@ pub fn usage_of(usage: &Value) -> Usage {
 }
 
 fn reply(message: &Value, mut blocks: Value) -> Kind {
-    let (usage, named) = (&message["usage"], &message["responseModel"]);
+    let usage = &message["usage"];
+    let named = &message["responseModel"];
     let calls = blocks.as_array_mut().into_iter().flatten();
     let reply = Reply {
         folder: None,
@@ -191,8 +196,8 @@ fn reply(message: &Value, mut blocks: Value) -> Kind {
         had_new_settings: false,
         is_unbilled: false,
     };
-    let charged = Charged::of(message, reply.usage.prompt);
-    Kind::Reply(Message::new(Role::Reply(Box::new(reply)), content(blocks)), charged)
+    let facts = ReplyFacts::of(message, reply.usage.prompt);
+    Kind::Reply(Message::new(Role::Reply(Box::new(reply)), content(blocks)), facts)
 }
 
 fn result(mut message: Value, blocks: Value, at: i64) -> Kind {

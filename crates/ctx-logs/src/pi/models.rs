@@ -1,7 +1,7 @@
 //! What Pi says of its models, in its catalogue and in its replies.
 //!
-//! A live run has both, and a log only the replies. Either way the same rules of Pi's are applied,
-//! and the same table of facts.
+//! A live run has the catalogue and the replies, and a log has only the replies. Both apply the
+//! same rules of Pi's, and the same table of facts.
 
 use std::collections::BTreeMap;
 
@@ -19,7 +19,8 @@ const CHATGPT: &str = "openai-codex";
 const EXPIRING: [&str; 3] = ["anthropic", "github-copilot", "radius"];
 /// The providers that charge as the models' makers do.
 const MAKERS: [&str; 6] = ["anthropic", "openai", "openai-codex", "google", "google-vertex", "xai"];
-/// Of the models that bind their reasoning, those for which Pi asks Bedrock to drop what is stale.
+/// The families of models that bind their reasoning, and for which Pi asks Bedrock to drop stale
+/// reasoning.
 const DROPPED_ON_BEDROCK: [&str; 4] = ["opus-5", "sonnet-5", "haiku-5", "fable-5"];
 /// A smaller prompt may be too small for a provider to cache.
 const CACHEABLE_TOKENS: f64 = 4_096.0;
@@ -41,7 +42,7 @@ fn names(provider: &Value, model: &Value) -> [String; 2] {
 /// The model that a running Pi will ask next.
 #[derive(Clone, Copy, Debug)]
 pub struct Selected<'a> {
-    /// Its entry in Pi's catalogue.
+    /// The model's entry in Pi's catalogue.
     pub model: &'a Value,
     /// Pi's thinking level.
     pub thinking_level: &'a str,
@@ -53,7 +54,7 @@ pub struct Selected<'a> {
 
 /// What one reply shows of its model.
 #[derive(Debug)]
-pub(super) struct Charged {
+pub(super) struct ReplyFacts {
     /// The provider's name, and the model's.
     names: [String; 2],
     api: String,
@@ -63,11 +64,12 @@ pub(super) struct Charged {
     prompt: u64,
     rates: Rates,
     is_uncached: bool,
-    /// Whether it wrote to the one-hour cache, if it wrote to only one. A mix comes of ctx's marks.
+    /// Whether the request wrote to the one-hour cache. It is `None` if the request wrote nothing,
+    /// or wrote with both lifetimes, which ctx's marks cause.
     wrote_for_an_hour: Option<bool>,
 }
 
-impl Charged {
+impl ReplyFacts {
     pub(super) fn of(reply: &Value, prompt: u64) -> Self {
         let usage = &reply["usage"];
         let count = |key: &str| usage[key].as_f64().filter(|&tokens| tokens >= 1.0);
@@ -111,7 +113,7 @@ pub struct Models {
 struct KnownModel {
     provider: String,
     id: String,
-    /// Its name in the catalogue. A Bedrock profile's ARN does not say which model it is.
+    /// The model's name in the catalogue. A Bedrock profile's ARN does not say which model it is.
     name: String,
     facts: ModelFacts,
     prices: Prices,
@@ -119,10 +121,10 @@ struct KnownModel {
     asks_for_an_hour: bool,
     wrote_for_an_hour: bool,
     is_in_gov_region: bool,
-    /// Pi's name for the format that it is asked in.
+    /// Pi's name for the format of the model's requests.
     api: String,
     is_caching_off: bool,
-    /// Its base URL is not at OpenAI.
+    /// The model's base URL is not at OpenAI.
     is_served_elsewhere: bool,
 }
 
@@ -131,7 +133,8 @@ impl Models {
     pub fn select(&mut self, selected: Selected) -> Model {
         let Selected { model, thinking_level, cache_retention, aws_region } = selected;
         let known = self.known(&names(&model["provider"], &model["id"]));
-        let (api, is_long) = (model["api"].as_str().unwrap_or_default(), cache_retention == "long");
+        let api = model["api"].as_str().unwrap_or_default();
+        let is_long = cache_retention == "long";
         known.name = model["name"].as_str().unwrap_or_default().into();
         known.facts = ModelFacts::of([known.id.as_str(), &known.name]);
         known.api = api.into();
@@ -159,22 +162,22 @@ impl Models {
     }
 
     /// Takes in a reply, and returns its model as it was for that request.
-    pub(super) fn answered(&mut self, charged: &Charged) -> Model {
-        let level = charged.thinking_level.as_ref().or(self.thinking_level.as_ref());
+    pub(super) fn answered(&mut self, facts: &ReplyFacts) -> Model {
+        let level = facts.thinking_level.as_ref().or(self.thinking_level.as_ref());
         let thinks = level.is_some_and(|level| level != "off");
-        let known = self.known(&charged.names);
-        known.api.clone_from(&charged.api);
-        known.prices.note_charge(charged.prompt, charged.rates);
-        if charged.is_uncached {
+        let known = self.known(&facts.names);
+        known.api.clone_from(&facts.api);
+        known.prices.note_charge(facts.prompt, facts.rates);
+        if facts.is_uncached {
             known.prices.note_uncached();
         }
-        known.wrote_for_an_hour = charged.wrote_for_an_hour.unwrap_or(known.wrote_for_an_hour);
-        let managed = (charged.api == ANTHROPIC && charged.is_managed).then_some(Binding::Drops);
-        known.model(managed.or_else(|| known.binding_on_bedrock(&charged.api, thinks)))
+        known.wrote_for_an_hour = facts.wrote_for_an_hour.unwrap_or(known.wrote_for_an_hour);
+        let managed = (facts.api == ANTHROPIC && facts.is_managed).then_some(Binding::Drops);
+        known.model(managed.or_else(|| known.binding_on_bedrock(&facts.api, thinks)))
     }
 
-    /// Takes the prices that all the replies of a log show.
-    pub(super) fn look_ahead<'a>(&mut self, replies: impl Iterator<Item = &'a Charged>) {
+    /// Learns the prices from all the `replies` of a log, before any of them is read as a step.
+    pub(super) fn look_ahead<'a>(&mut self, replies: impl Iterator<Item = &'a ReplyFacts>) {
         let mut charges = BTreeMap::<_, Vec<_>>::new();
         for reply in replies {
             charges.entry(&reply.names).or_default().push((reply.prompt, reply.rates));
@@ -208,7 +211,7 @@ impl Models {
 }
 
 impl KnownModel {
-    /// Whether its id or its name holds `words`, as Pi compares them.
+    /// Whether the model's id or name contains `words`, as Pi compares them.
     fn is_called(&self, words: &str) -> bool {
         let plain = |name: &str| name.to_ascii_lowercase().replace([' ', '_', '.', ':'], "-");
         [&self.id, &self.name].into_iter().any(|name| plain(name).contains(words))
@@ -218,7 +221,8 @@ impl KnownModel {
         self.is_called("claude")
     }
 
-    /// Pi asks Bedrock to drop stale reasoning while thinking is on, except in its government regions.
+    /// Pi asks Bedrock to drop stale reasoning while thinking is on, except in its government
+    /// regions.
     fn binding_on_bedrock(&self, api: &str, thinks: bool) -> Option<Binding> {
         let is_gov_id = |start| self.id.to_ascii_lowercase().starts_with(start);
         let asks_to_drop = api == BEDROCK
@@ -229,7 +233,8 @@ impl KnownModel {
         asks_to_drop.then_some(Binding::Drops)
     }
 
-    /// Anthropic's format has marks wherever it is served. OpenAI documents its own only for itself.
+    /// Whether requests can carry cache marks. Anthropic's format has marks wherever it is served.
+    /// OpenAI documents its marks only for its own servers.
     fn marks(&self) -> Markable {
         match self.api.as_str() {
             _ if self.is_caching_off => Markable::No,

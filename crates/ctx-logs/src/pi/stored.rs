@@ -10,7 +10,8 @@ pub(super) const LEDGER_ENTRY: &str = "ctx-ledger";
 pub(super) const EDITS_ENTRY: &str = "ctx-edits";
 pub(super) const SITES_ENTRY: &str = "ctx-marks";
 
-/// The data of a `ctx-edits` custom entry: what the ledger comes to, for the extension to apply.
+/// The data of a `ctx-edits` custom entry: the edits that result from the ledger, for the extension
+/// to apply.
 ///
 /// It holds the changes since the entries before it. It is stored so that the edits in force
 /// follow Pi's branch even while there is no sidecar.

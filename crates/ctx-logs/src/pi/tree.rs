@@ -34,7 +34,8 @@ pub(crate) fn read(
     }
     let steps = tree.active_branch()?;
     *notes = tree.notes;
-    let (cwd, started) = (json::take(&mut header, "cwd"), time::milliseconds(&header["timestamp"]));
+    let cwd = json::take(&mut header, "cwd");
+    let started = time::milliseconds(&header["timestamp"]);
     Ok(Transcript { cwd, started, steps, ..Transcript::default() })
 }
 
@@ -45,7 +46,8 @@ struct Tree {
     is_linear: bool,
     nodes: Vec<Node>,
     by_id: HashMap<String, usize>,
-    /// What came before the latest damaged line, for a child that names no known parent.
+    /// The node before the latest damaged line. It becomes the parent of an entry whose own parent
+    /// is unknown.
     before_damage: Option<usize>,
     leaf: Option<usize>,
     notes: Notes,
@@ -54,7 +56,7 @@ struct Tree {
 struct Node {
     line: usize,
     parent: Option<usize>,
-    /// Its parent is named, and is nowhere in the log.
+    /// The entry names a parent that is nowhere in the log.
     is_orphan: bool,
     entry: Entry,
 }
@@ -111,7 +113,8 @@ impl Tree {
             && index > 0
             && !self.is_linear
         {
-            // It is beside the tree. As a new root it would hide the whole session.
+            // An unknown entry with no parent is left out of the tree. As a new root it would hide
+            // the whole session.
             if let Some((id, leaf)) = entry.id.zip(self.leaf) {
                 self.by_id.insert(id, leaf);
             }
@@ -148,7 +151,7 @@ impl Tree {
 
         let mut branch = Branch::default();
         branch.models.look_ahead(self.nodes.iter().filter_map(|node| match &node.entry.kind {
-            Kind::Reply(_, charged) => Some(charged),
+            Kind::Reply(_, facts) => Some(facts),
             _ => None,
         }));
         let mut steps = Vec::with_capacity(self.nodes.len());

@@ -118,7 +118,8 @@ impl SourceFile {
         );
         let mut functions = Vec::new();
         for _ in 0..rng.u32(5..24) {
-            let (verb, thing) = (pick(rng, VERBS), pick(rng, THINGS));
+            let verb = pick(rng, VERBS);
+            let thing = pick(rng, THINGS);
             let name = format!("{verb}{entity}{thing}");
             if !functions.contains(&name) {
                 text += &function(rng, &name, area);
@@ -149,7 +150,9 @@ fn function(rng: &mut Rng, name: &str, area: &str) -> String {
          const record = await db.{area}.findUnique({{ where: {{ id }} }});\n"
     );
     for _ in 0..rng.u32(2..6) {
-        let (field, other, limit) = (pick(rng, FIELDS), pick(rng, FIELDS), rng.u32(2..500));
+        let field = pick(rng, FIELDS);
+        let other = pick(rng, FIELDS);
+        let limit = rng.u32(2..500);
         let _ = match rng.u32(..3) {
             0 => writeln!(
                 text,

@@ -70,11 +70,13 @@ impl Recorder {
         let mut total = 0.0;
         for ((key, price), count) in PRICES.into_iter().zip(counts) {
             let cost = count as f64 * price / 1e6;
-            (usage[key], usage["cost"][key]) = (count.into(), cost.into());
+            usage[key] = count.into();
+            usage["cost"][key] = cost.into();
             total += cost;
         }
         usage["cost"]["total"] = total.into();
-        (self.cached, self.last_request) = (self.context - 3, self.now);
+        self.cached = self.context - 3;
+        self.last_request = self.now;
         self.context += output;
         self.requests += 1;
         self.append(json!({"role": "assistant", "content": content, "api": "anthropic-messages",
