@@ -17,24 +17,24 @@ const LEAST_SHARE: f64 = 0.000_5;
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Advice {
-    /// That host.
+    /// The host that the advice is for.
     pub agent: Host,
-    /// How many conversations it goes by, with those of subagents.
+    /// How many conversations the advice is based on, including those of subagents.
     pub conversations: usize,
-    /// How many requests they made in the period.
+    /// How many requests those conversations made in the period.
     pub requests: usize,
-    /// Whether that is enough to change a setting for.
+    /// Whether there are enough conversations and requests to justify changing a setting.
     pub has_enough_evidence: bool,
-    /// What those cost, by the provider's counts at list prices.
+    /// What the requests cost, by the provider's counts at list prices.
     pub dollars: f64,
-    /// The largest saving first. Their amounts overlap, and do not add up.
+    /// The findings, with the largest saving first. Their amounts overlap, and do not add up.
     pub findings: Vec<Finding>,
     /// What was written to the cache again, by the cause.
     pub rewrites: Vec<Rewrites>,
 }
 
 impl Advice {
-    /// One for each host that has made a request in `histories` from the time `since` on.
+    /// The advice for each host that has made a request in `histories` from the time `since` on.
     pub fn for_each_host(histories: &[History], since: i64) -> Vec<Self> {
         let for_host = |host: Host| {
             let is_own =

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::edit::Setting;
 
-/// With fewer conversations or requests than these, a finding is shown and not offered.
+/// With fewer conversations or requests than these, a finding is shown, but `--apply` does not
+/// offer its setting.
 const LEAST_CONVERSATIONS: usize = 3;
 const LEAST_REQUESTS: usize = 100;
 
@@ -14,23 +15,23 @@ const LEAST_REQUESTS: usize = 100;
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Finding {
-    /// What it is about.
+    /// What the finding is about.
     pub subject: Subject,
     /// What to do, in a few words.
     pub what: String,
-    /// What that would have saved in the period. It is modelled.
+    /// What the change would have saved in the period. The amount is modelled.
     pub dollars: f64,
-    /// The tokens that it takes out of every request, if it does that.
+    /// The tokens that the change takes out of every request, or 0.
     pub tokens: u64,
-    /// What shows it.
+    /// The evidence for the finding, in words.
     pub evidence: String,
-    /// Whether enough conversations and requests show it.
+    /// Whether enough conversations and requests support the finding.
     pub is_well_founded: bool,
-    /// What is given up for it, if anything is.
+    /// What the user gives up by making the change, if anything.
     pub trade: Option<&'static str>,
     /// The change to the host's settings, where one is known to take effect.
     pub setting: Option<Setting>,
-    /// What to do by hand otherwise.
+    /// What to do by hand if there is no `setting`.
     pub by_hand: Option<&'static str>,
 }
 

@@ -1,4 +1,4 @@
-//! One conversation, reduced to what advice goes by.
+//! One conversation, reduced to the facts that advice is based on.
 
 use std::collections::BTreeSet;
 
@@ -10,23 +10,23 @@ use crate::lifetimes::Lifetimes;
 /// One conversation.
 pub struct History {
     pub(crate) host: Host,
-    /// It is a subagent's, which has a fixed prompt of its own.
+    /// Whether the conversation is a subagent's. A subagent has a fixed prompt of its own.
     pub is_subagent: bool,
     pub(crate) offers: Offers,
-    /// The tools, servers and skills that it has used.
+    /// The tools, servers and skills that the conversation has used.
     pub(crate) used: BTreeSet<OfferName>,
     pub(crate) requests: Vec<Request>,
-    /// Its first prompt's tokens, less the user's own words.
+    /// The size of the fixed prompt: the first request's prompt tokens, less the user's own words.
     pub(crate) opening: u64,
     pub(crate) lifetimes: Option<Lifetimes>,
-    /// What its host's compaction leaves of the messages.
+    /// The tokens of messages that remain after the host has compacted.
     pub(crate) left_by_compaction: u64,
 }
 
 /// One request that was billed.
 pub(crate) struct Request {
     pub(crate) at: i64,
-    /// The line of its reply.
+    /// The line of the log that holds the reply.
     pub(crate) line: usize,
     pub(crate) model: String,
     pub(crate) usage: Usage,
@@ -40,7 +40,7 @@ impl Request {
         self.dollars_for(self.usage)
     }
 
-    /// What it would have cost with another `usage`.
+    /// What the request would have cost with the given usage.
     pub(crate) fn dollars_for(&self, Usage { prompt, cached, output }: Usage) -> f64 {
         let Tariff { read, write, output: per_output, .. } = self.tariff;
         let written = prompt.saturating_sub(cached);
@@ -49,7 +49,8 @@ impl Request {
 }
 
 impl History {
-    /// The history in `log`, which has these `offers`. `has_ctx` says that it ran with ctx, or would now.
+    /// The history in `log`, which has these `offers`. `has_ctx` says that it ran with ctx, or
+    /// would now.
     pub fn of(log: Log, offers: Offers, has_ctx: bool) -> Self {
         let messages = || {
             log.steps.iter().filter_map(|step| match step {
@@ -77,7 +78,8 @@ impl History {
         }
     }
 
-    /// Has it replayed from ctx's own `recording`, since its log lacks the cuts that were made.
+    /// Replays the cache's lifetimes from ctx's own `recording`, since the host's log lacks the
+    /// cuts that were made.
     pub fn replay_from(&mut self, recording: Log) {
         self.lifetimes = Lifetimes::of(recording, true);
     }
@@ -87,13 +89,13 @@ impl History {
         self.requests.first().map_or(0, |first| first.at)
     }
 
-    /// Its requests from the time `since` on.
+    /// The requests from the time `since` on.
     pub(crate) fn since(&self, since: i64) -> impl Iterator<Item = &Request> {
         self.requests.iter().filter(move |request| request.at >= since)
     }
 
     /// What one token of the fixed prompt has cost in `request`, in dollars.
-    pub(crate) fn carrying(&self, request: &Request) -> f64 {
+    pub(crate) fn fixed_token_cost(&self, request: &Request) -> f64 {
         let was_read = request.usage.cached > self.opening / 2;
         request.price * if was_read { request.tariff.read } else { request.tariff.write }
     }
@@ -126,7 +128,7 @@ fn note_uses(message: &Message, used: &mut BTreeSet<OfferName>) {
     let calls = message.reply().into_iter().flat_map(|reply| &reply.calls);
     for Call { tool, arguments, .. } in calls.chain(&message.nested_calls) {
         note(OfferKind::Tool, tool);
-        // A call for a resource names its server so.
+        // A call for an MCP resource names its server in the argument `server`.
         if let Some(server) = arguments["server"].as_str() {
             note(OfferKind::McpServer, &ctx_logs::as_in_tool_names(server));
         }

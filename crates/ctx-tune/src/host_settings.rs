@@ -40,7 +40,8 @@ pub(crate) fn lifetime(host: Host, histories: &[&History], since: i64) -> Option
     })
 }
 
-/// Only for Claude Code: the gateway follows this setting of its, and would misjudge another host.
+/// The finding for a smaller compaction window. It is only for Claude Code: the gateway follows
+/// that host's setting, and would misjudge when another host compacts.
 pub(crate) fn window(host: Host, histories: &[&History], since: i64) -> Option<Finding> {
     let setting =
         Setting::replacing(host, &["env", "CLAUDE_CODE_AUTO_COMPACT_WINDOW"], json!(WINDOW));
@@ -74,13 +75,17 @@ pub(crate) fn window(host: Host, histories: &[&History], since: i64) -> Option<F
     })
 }
 
-/// What compacting at [`LIMIT`] would have saved from the time `since` on, and how often it would have happened.
+/// What compacting at [`LIMIT`] would have saved from the time `since` on, and how often it would
+/// have happened.
 fn with_window(history: &History, since: i64) -> (f64, usize) {
-    let (mut saved, mut compactions) = (0.0, 0);
-    let (mut gone, mut previous) = (0u64, 0u64);
+    let mut saved = 0.0;
+    let mut compactions = 0;
+    let mut gone = 0u64;
+    let mut previous = 0u64;
     for request in &history.requests {
         let Usage { prompt, cached, output } = request.usage;
-        // A cut or a compaction that really happened takes, first of all, what would have gone already.
+        // When a real cut or compaction shrinks the prompt, it is assumed to remove first the
+        // tokens that the simulated compactions have removed already.
         gone = gone.saturating_sub(previous.saturating_sub(prompt));
         previous = prompt;
         let size = prompt.saturating_sub(gone);

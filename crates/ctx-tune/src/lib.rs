@@ -1,4 +1,5 @@
-//! Finds what cuts cannot save: the fixed prompt, rewrites of the cache, and the host's own settings.
+//! Finds what cuts cannot save: the fixed prompt, rewrites of the cache, and the host's own
+//! settings.
 //!
 //! ```
 //! use ctx_tune::{Advice, History};

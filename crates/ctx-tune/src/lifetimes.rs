@@ -5,16 +5,19 @@ use ctx_prune::{HOUR, Payer, Pricing, Replayer, Step, without_cuts};
 
 /// What each request would have cost with either lifetime.
 pub(crate) struct Lifetimes {
-    /// Its host asked for an hour. That may have been on a subscription, which has no choice.
+    /// The host asked for a lifetime of an hour. That may have been on a subscription, which has no
+    /// choice.
     pub(crate) had_an_hour: bool,
     /// The time of each request, and its dollars with five minutes and with an hour.
     pub(crate) requests: Vec<(i64, [f64; 2])>,
 }
 
 impl Lifetimes {
-    /// There are none if the models of `log` have no such choice. With ctx, both are priced with its cuts.
+    /// Replays `log` with each lifetime, or returns `None` if its models have no such choice. With
+    /// `has_ctx`, both bills include ctx's cuts.
     pub(crate) fn of(log: Log, has_ctx: bool) -> Option<Self> {
-        let (config, inherited) = (log.config(), log.inherited);
+        let config = log.config();
+        let inherited = log.inherited;
         let latest = log.steps.iter().rev().find_map(|step| match step {
             Step::Message(message) => message.reply().filter(|reply| !reply.is_unbilled),
             _ => None,

@@ -1,4 +1,5 @@
-//! The changes that have been made to a host's settings, so that they can be undone and followed up.
+//! The changes that have been made to a host's settings, so that they can be undone and followed
+//! up.
 
 use std::fs::File;
 use std::io::ErrorKind;
@@ -11,12 +12,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::advice::Advice;
-use crate::edit::{EditError, Setting, Trace};
+use crate::edit::{EditError, Setting, UndoRecord};
 use crate::finding::{Finding, Subject};
 use crate::history::{History, Request};
 
 const FOLDER: &str = "tune";
-/// So many of the latest conversations give the size of the fixed prompt.
+/// The size of the fixed prompt is measured on this many of the latest conversations.
 const SAMPLE: usize = 5;
 
 /// One user's changes.
@@ -40,13 +41,14 @@ impl Format for Applied {
 struct Change {
     /// The host's name.
     agent: String,
-    /// When, in Unix milliseconds. Those of one run of `--apply` have the same time.
+    /// When the change was made, in Unix milliseconds. All changes of one run of `--apply` have the
+    /// same time.
     at: i64,
     subject: Subject,
     what: String,
     setting: Setting,
-    trace: Trace,
-    /// What it was predicted to take out of each request, in tokens and in dollars.
+    trace: UndoRecord,
+    /// What the change was predicted to take out of each request, in tokens and in dollars.
     tokens: u64,
     dollars_a_request: f64,
     before: Baseline,
@@ -56,7 +58,7 @@ struct Change {
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Baseline {
-    /// The median size of the fixed prompt in the latest of them.
+    /// The median size of the fixed prompt in the latest conversations.
     opening: u64,
     dollars_a_request: f64,
 }
@@ -77,17 +79,17 @@ pub enum LogbookError {
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct FollowUp {
-    /// Their host.
+    /// The host whose settings were changed.
     pub agent: Host,
-    /// What they were.
+    /// A description of each change.
     pub changes: Vec<String>,
     /// The requests of the conversations that have begun since.
     pub requests: usize,
-    /// What they were predicted to save in those, in dollars.
+    /// What the changes were predicted to save in those requests, in dollars.
     pub predicted: f64,
-    /// What they have saved.
+    /// What the changes have saved, in dollars.
     pub saved: f64,
-    /// How that is known.
+    /// How the saving was measured or modelled.
     pub method: String,
 }
 
@@ -122,7 +124,8 @@ impl Logbook {
         Ok(Self { home: home.clone(), applied })
     }
 
-    /// Makes the setting of `finding`, which is in the `advice` from `histories`, at the time `at`.
+    /// Applies the setting of `finding`, and records the change with the time `at`. `finding` is
+    /// part of `advice`, which was derived from `histories`.
     pub fn apply(
         &mut self,
         finding: &Finding,
@@ -131,8 +134,11 @@ impl Logbook {
         at: i64,
     ) -> Result<(), LogbookError> {
         let Some(setting) = finding.setting.clone() else { return Ok(()) };
-        let (host, requests, _lock) = (advice.agent, advice.requests, self.lock()?);
-        // A change that cannot be recorded could not be undone.
+        let host = advice.agent;
+        let requests = advice.requests;
+        let _lock = self.lock()?;
+        // Saving first proves that the logbook is writable. A change that cannot be recorded could
+        // not be undone.
         self.save()?;
         self.applied.changes.push(Change {
             agent: host.name().into(),
@@ -148,7 +154,8 @@ impl Logbook {
         self.save()
     }
 
-    /// Takes back the latest change, and gives it with whether it was still as it had been made.
+    /// Undoes the latest change. Returns its setting and whether it was undone: a value that the
+    /// user has changed since is left alone.
     pub fn undo_latest(&mut self) -> Result<Option<(Setting, bool)>, LogbookError> {
         let _lock = self.lock()?;
         let Some(change) = self.applied.changes.last() else { return Ok(None) };
@@ -158,7 +165,7 @@ impl Logbook {
     }
 
     /// What each change that is still in force has saved in `histories`. The provider counts only
-    /// the whole prompt, so those that shrink it are taken together.
+    /// the whole prompt, so the changes that shrink the prompt are reported together.
     pub fn follow_up(&self, histories: &[History]) -> Vec<FollowUp> {
         let in_force = || self.applied.changes.iter().filter(|change| change.setting.is_in_force());
         let mut all = Vec::new();
@@ -175,7 +182,7 @@ impl Logbook {
         all
     }
 
-    /// Keeps other processes out, and takes in what they have recorded.
+    /// Locks the logbook against other processes, and reloads it to see what they have recorded.
     fn lock(&mut self) -> Result<File, LogbookError> {
         let path = self.home.data_folder(FOLDER)?.join("lock");
         let lock = File::create(&path).and_then(|file| file.lock().map(|()| file));
@@ -194,7 +201,8 @@ fn path_in(home: &Home) -> PathBuf {
     home.data_path(FOLDER).join("applied.json")
 }
 
-/// The conversations of `host` that began at the time `from` or later, without subagents, whose prompts differ.
+/// The conversations of `host` that began at the time `from` or later. Subagents are left out,
+/// since their fixed prompts differ.
 fn main_conversations(histories: &[History], host: Host, from: i64) -> Vec<&History> {
     let is_own = |history: &&History| history.host == host && !history.is_subagent;
     histories.iter().filter(is_own).filter(|history| history.started() >= from).collect()
@@ -204,12 +212,12 @@ fn smaller_prompt(host: Host, changes: &[&Change], histories: &[History]) -> Opt
     let (first, last) = (changes.first()?, changes.last()?);
     let since = main_conversations(histories, host, last.at);
     let requests = || {
-        since
-            .iter()
-            .flat_map(|history| history.requests.iter().map(|request| history.carrying(request)))
+        since.iter().flat_map(|history| {
+            history.requests.iter().map(|request| history.fixed_token_cost(request))
+        })
     };
-    let (dollars_a_token, predicted) =
-        (requests().sum::<f64>(), changes.iter().map(|change| change.tokens).sum::<u64>());
+    let dollars_a_token = requests().sum::<f64>();
+    let predicted = changes.iter().map(|change| change.tokens).sum::<u64>();
     let measured = first.before.opening.cast_signed() - Baseline::of(&since).opening.cast_signed();
     Some(FollowUp {
         agent: host,

@@ -8,7 +8,8 @@ use serde::Serialize;
 
 use crate::history::{History, Request};
 
-/// A provider rounds its cache to less than this.
+/// Fewer lost tokens than this are not a rewrite, since a provider rounds the cached length down by
+/// less than this.
 const LEAST_LOSS: u64 = 4_096;
 
 /// Why a request did not find its history in the cache.
@@ -36,15 +37,15 @@ impl fmt::Display for Cause {
 /// The rewrites that have one cause.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Rewrites {
-    /// That cause.
+    /// The cause of these rewrites.
     pub cause: Cause,
-    /// How many there were.
+    /// The number of rewrites.
     pub count: usize,
-    /// What they cost more than reading would have, by the provider's counts.
+    /// How much more the rewrites cost than cached reads would have, by the provider's counts.
     pub dollars: f64,
 }
 
-/// The dearest come first.
+/// The rewrites from the time `since` on, grouped by cause, with the most expensive first.
 pub(crate) fn by_cause(histories: &[&History], since: i64) -> Vec<Rewrites> {
     let mut sums = BTreeMap::new();
     for history in histories {

@@ -13,7 +13,8 @@ use crate::edit::Setting;
 use crate::finding::{Finding, Subject, is_enough};
 use crate::history::History;
 
-/// An agent cannot work without these, or cannot leave a mode, however rarely it needs them.
+/// The tools that are never reported as unused. However rarely an agent calls them, it cannot work,
+/// or cannot leave a mode, without them.
 const ESSENTIAL_TOOLS: [&str; 11] = [
     "Bash",
     "PowerShell",
@@ -29,50 +30,52 @@ const ESSENTIAL_TOOLS: [&str; 11] = [
 ];
 /// ctx's own server, which is seldom called and must stay.
 const RECALL_SERVERS: [&str; 2] = ["ctx", "plugin_ctx_ctx"];
-/// A smaller file of instructions is not worth a word.
+/// A file of instructions with fewer tokens than this is not reported.
 const LARGE_FILE: u64 = 2_000;
 
-/// One offer, over all conversations.
+/// What one offer has cost, over all conversations.
 #[derive(Default)]
-struct Carried {
+struct OfferCost {
     conversations: usize,
     requests: usize,
     dollars: f64,
-    /// When the latest conversation with it began, and its size there.
+    /// When the latest conversation with the offer began, and the offer's tokens in it.
     latest: (i64, u64),
 }
 
 pub(crate) fn findings(host: Host, histories: &[&History], since: i64) -> Vec<Finding> {
-    let mut carried = BTreeMap::<&OfferName, Carried>::new();
+    let mut costs = BTreeMap::<&OfferName, OfferCost>::new();
     for history in histories {
         for (name, offer) in &history.offers.all {
             let size = tokens(offer.bytes());
             let requests: Vec<_> =
                 history.since(since).filter(|request| request.line >= offer.line).collect();
-            let sum = carried.entry(name).or_default();
+            let sum = costs.entry(name).or_default();
             sum.conversations += usize::from(!requests.is_empty());
             sum.requests += requests.len();
-            sum.dollars +=
-                requests.iter().map(|request| size as f64 * history.carrying(request)).sum::<f64>();
+            sum.dollars += requests
+                .iter()
+                .map(|request| size as f64 * history.fixed_token_cost(request))
+                .sum::<f64>();
             sum.latest = sum.latest.max((history.started(), size));
         }
     }
     let is_used = |name: &OfferName| histories.iter().any(|history| history.used.contains(name));
-    carried.retain(|name, sum| sum.requests > 0 && !is_used(name) && can_go(name, sum));
-    carried.into_iter().map(|(name, sum)| finding(host, name, &sum)).collect()
+    costs.retain(|name, sum| sum.requests > 0 && !is_used(name) && is_removable(name, sum));
+    costs.into_iter().map(|(name, sum)| finding(host, name, &sum)).collect()
 }
 
-fn can_go(OfferName { kind, name }: &OfferName, carried: &Carried) -> bool {
+fn is_removable(OfferName { kind, name }: &OfferName, cost: &OfferCost) -> bool {
     match kind {
         OfferKind::Tool => !ESSENTIAL_TOOLS.contains(&name.as_str()),
         OfferKind::McpServer => !RECALL_SERVERS.contains(&name.as_str()),
         OfferKind::Skill => true,
-        OfferKind::Instructions => carried.latest.1 >= LARGE_FILE,
+        OfferKind::Instructions => cost.latest.1 >= LARGE_FILE,
     }
 }
 
-fn finding(host: Host, offer: &OfferName, carried: &Carried) -> Finding {
-    let &Carried { conversations, requests, dollars, latest: (_, tokens) } = carried;
+fn finding(host: Host, offer: &OfferName, cost: &OfferCost) -> Finding {
+    let &OfferCost { conversations, requests, dollars, latest: (_, tokens) } = cost;
     let name = &offer.name;
     let (what, trade, by_hand) = match offer.kind {
         OfferKind::Tool => {
@@ -114,7 +117,8 @@ fn finding(host: Host, offer: &OfferName, carried: &Carried) -> Finding {
     }
 }
 
-/// Each of these has a test in the real client, which sees the request shrink.
+/// The setting that removes an offer from the requests of `host`. Each such setting has a test in
+/// the real client, which sees the request shrink.
 fn setting_for(host: Host, OfferName { kind, name }: &OfferName) -> Option<Setting> {
     // The servers of plugins and of claude.ai, and the skills of plugins, are set up elsewhere.
     let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
@@ -137,7 +141,8 @@ fn setting_for(host: Host, OfferName { kind, name }: &OfferName) -> Option<Setti
     }
 }
 
-/// A server's name as the user has set it up. In the names of its tools, a `_` may stand for any mark.
+/// A server's name as the user has set it up. In the names of its tools, a `_` may replace any
+/// punctuation.
 fn claudes_name_for(server: &str) -> Option<String> {
     if !server.contains('_') {
         return Some(server.into());

@@ -14,7 +14,7 @@ pub(super) fn parse(text: &str) -> Result<Value, String> {
     Ok(root(text)?.to_serde_value().unwrap_or_default())
 }
 
-/// `text` with `value` under `keys` or, if it `is_added`, at the end of the list there.
+/// Returns `text` with `value` set under `keys` or, if `is_added`, appended to the list there.
 pub(super) fn put(
     text: &str,
     keys: &[String],
@@ -34,8 +34,9 @@ pub(super) fn put(
     Ok(root.to_string())
 }
 
-/// `text` without the value under `keys`, or without an `element` of the list there. What is then
-/// empty goes too, unless it is among the first `known_keys`.
+/// Returns `text` without the value under `keys`, or without `element` in the list there. An object
+/// or a list that becomes empty is removed too, unless its key is among the first `known_keys` of
+/// `keys`.
 pub(super) fn take_out(
     text: &str,
     keys: &[String],
@@ -62,7 +63,7 @@ pub(super) fn take_out(
     Ok(root.to_string())
 }
 
-/// The last key, and the object that holds each of the `keys`. Those that are missing are made.
+/// The last key, and the object that holds each of the `keys`. Missing objects are created.
 fn objects_along<'a>(root: &CstRootNode, keys: &'a [String]) -> Option<(&'a str, Vec<CstObject>)> {
     let (last, outer) = keys.split_last()?;
     let mut objects = vec![root.object_value_or_create()?];

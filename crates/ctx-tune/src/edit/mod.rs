@@ -26,11 +26,11 @@ pub struct Setting {
     pub keys: Vec<String>,
     /// The value.
     pub value: Value,
-    /// It is added to a list there, and replaces nothing.
+    /// The value is appended to the list under `keys`, and replaces nothing.
     pub is_added: bool,
 }
 
-/// Why a file stays as it is.
+/// Why a settings file could not be changed.
 #[derive(Debug, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages are the documentation")]
 pub enum EditError {
@@ -43,13 +43,14 @@ pub enum EditError {
 /// What it takes to undo a change.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Trace {
-    /// The value that it replaced.
+pub(crate) struct UndoRecord {
+    /// The value that the change replaced.
     replaced: Option<Value>,
-    /// How many of its keys were there before.
+    /// How many of the setting's keys were in the file before the change.
     known_keys: usize,
     was_new_file: bool,
-    /// While the file has this digest, the bytes at `span` were `earlier`.
+    /// The file's digest after the change. As long as the file still has it, putting `earlier` in
+    /// place of the bytes at `span` restores the file exactly.
     digest: Digest,
     span: (usize, usize),
     earlier: String,
@@ -74,7 +75,8 @@ impl Setting {
         Some(Self { is_added: true, ..Self::replacing(host, keys, value)? })
     }
 
-    /// There is none if the user's own file does not set that server up. Codex spells its `-` as `_`.
+    /// The setting that switches the MCP `server` off in Codex, or `None` if the user's own file
+    /// does not set that server up. Codex spells a `-` in a server's name as `_`.
     pub(crate) fn codex_server_off(server: &str) -> Option<Self> {
         let servers = Self::replacing(Host::Codex, &["mcp_servers"], Value::Null)?.current()?;
         let name = servers
@@ -84,7 +86,7 @@ impl Setting {
         Self::replacing(Host::Codex, &["mcp_servers", name, "enabled"], false.into())
     }
 
-    /// Whether its file has it already.
+    /// Whether the file already has this setting.
     pub fn is_in_force(&self) -> bool {
         match self.current() {
             Some(Value::Array(list)) if self.is_added => list.contains(&self.value),
@@ -107,7 +109,7 @@ impl Setting {
         parsed.map_err(|cause| EditError::Invalid(self.file.clone(), cause))
     }
 
-    pub(crate) fn apply(&self) -> Result<Trace, EditError> {
+    pub(crate) fn apply(&self) -> Result<UndoRecord, EditError> {
         let found = read(&self.file)?;
         let old = found.as_deref().unwrap_or_default();
         let whole = self.parse(old)?;
@@ -126,7 +128,7 @@ impl Setting {
         })?;
         write(&self.file, &new)?;
         let (start, end) = shared_ends(old, &new);
-        Ok(Trace {
+        Ok(UndoRecord {
             replaced,
             known_keys,
             was_new_file: found.is_none(),
@@ -136,8 +138,9 @@ impl Setting {
         })
     }
 
-    /// Takes it out again. If the user has changed that value since, theirs stays, and this gives `false`.
-    pub(crate) fn undo(&self, trace: &Trace) -> Result<bool, EditError> {
+    /// Undoes the change. If the user has changed the value since, their value stays, and the
+    /// result is `false`.
+    pub(crate) fn undo(&self, trace: &UndoRecord) -> Result<bool, EditError> {
         let Some(text) = read(&self.file)? else { return Ok(false) };
         self.parse(&text)?;
         if !self.is_in_force() {
@@ -166,7 +169,7 @@ impl Setting {
         write(&self.file, &restored).map(|()| true)
     }
 
-    /// `text` after an `edit` that knows nothing of byte order marks.
+    /// Applies `edit` to `text` without its byte order mark, and then puts that back.
     fn edited(
         &self,
         text: &str,
@@ -180,7 +183,9 @@ impl Setting {
 
 impl fmt::Display for Setting {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (keys, value, file) = (self.keys.join("."), &self.value, self.file.display());
+        let keys = self.keys.join(".");
+        let value = &self.value;
+        let file = self.file.display();
         if self.is_added {
             write!(f, "add {value} to {keys} in {file}")
         } else {

@@ -7,7 +7,8 @@ pub(super) fn parse(text: &str) -> Result<Value, String> {
     ::toml::from_str(text).map_err(|error| error.message().into())
 }
 
-/// `text` with a `switch` under `keys` or, with none, without that key. Its table must be there.
+/// Returns `text` with the boolean `switch` set under `keys` or, if there is none, with the last
+/// key removed. The enclosing table must exist.
 pub(super) fn set(text: &str, keys: &[String], switch: Option<&Value>) -> Result<String, String> {
     let mut document: DocumentMut =
         text.parse().map_err(|error: toml_edit::TomlError| error.message().to_owned())?;
