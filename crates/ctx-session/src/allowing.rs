@@ -1,11 +1,12 @@
-//! The values that the user says are not secrets, or lets a project use. The settings get a stand-in, and never a value.
+//! The values that the user says are not secrets, or lets a project use. The settings store only
+//! stand-ins and names, never a value.
 
 use std::path::{Path, PathBuf};
 
 use ctx_egress::Vault;
 use ctx_home::{Home, Settings, SettingsError};
 
-/// Why the list of such values stays as it is.
+/// Why a value could not be added to, or removed from, the allowed values.
 #[derive(Debug, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages are the documentation")]
 pub enum AllowError {
@@ -41,7 +42,8 @@ pub(crate) fn disallow(home: &Home, vault: &Vault, typed: &str) -> Result<(), Al
     Ok(home.save_list("mask", "allow", &allowed)?)
 }
 
-/// What the `settings` grant to the project that `cwd` is in. A repository inside it is another project.
+/// The names that `settings` grant to the project that `cwd` is in. A repository nested in a
+/// project counts as another project.
 pub(crate) fn granted_in(settings: &Settings, cwd: &str) -> Vec<String> {
     if settings.restore.is_empty() {
         return Vec::new();
@@ -83,7 +85,7 @@ pub fn project_of(cwd: &str) -> PathBuf {
     let cwd = Path::new(cwd).canonicalize().unwrap_or_else(|_| cwd.into());
     let is_root =
         |folder: &&Path| folder.join(".git/HEAD").exists() || folder.join(".git").is_file();
-    // A repository of dotfiles does not make one project of all that a user has.
+    // A dotfiles repository in the home folder must not make all the user's files one project.
     cwd.ancestors().find(is_root).filter(|root| !holds_home(root)).unwrap_or(&cwd).into()
 }
 
@@ -91,7 +93,7 @@ fn holds_home(folder: &Path) -> bool {
     std::env::home_dir().is_some_and(|home| home.starts_with(folder))
 }
 
-/// The user may type a stand-in or the value itself.
+/// The value that `typed` refers to. The user may type a stand-in or the value itself.
 fn value_of<'a>(vault: &'a Vault, typed: &'a str) -> &'a [u8] {
     vault.value(typed).unwrap_or(typed.as_bytes())
 }

@@ -9,22 +9,23 @@ use ctx_egress::{Attachment, Author};
 use crate::gate::{NotSent, Screened, Target};
 use crate::session::Session;
 
-/// Once this much text is kept, it is all dropped, and read again if it is still needed.
+/// Once the cached files hold this much text, the cache is emptied. A file that is still needed is
+/// then read again.
 const MOST_KEPT_BYTES: usize = 64 << 20;
 
 /// The files that a conversation's requests have carried.
 #[derive(Default)]
 pub struct Attachments {
-    /// By the digest of their base64.
+    /// The files that have been read, by the digest of their base64.
     read: HashMap<Digest, Arc<Attachment>>,
     kept_bytes: usize,
 }
 
 impl Attachments {
-    /// As [`Session::screen`], for a request that also has these `files` in base64. For each it
-    /// gives the text to send in its place, or `None` if it goes as it is.
+    /// As [`Session::screen`], for a request that also has these `files` in base64. For each file,
+    /// it returns the text to send instead, or `None` if the file is sent unchanged.
     ///
-    /// They are screened together, so a secret that one of them names is masked in all.
+    /// Strings and files are screened together, so a secret found in one is masked in all.
     pub fn screen(
         &mut self,
         session: &mut Session,

@@ -4,10 +4,11 @@ use ctx_prune::{Engine, Meter, Reply};
 
 use crate::requests::FigureChange;
 
-/// An engine bills a request when it gets the reply, which a gateway sees only in the next request.
+/// Keeps the bill current between an answer and the next request. An engine bills a request when it
+/// gets the reply, which a gateway sees only in the next request.
 #[derive(Default)]
 pub(crate) struct RunningBill {
-    /// The bill with an answer whose reply the engine does not have yet.
+    /// The bill including the latest answer, while the engine does not have that answer's reply.
     ahead: Option<Meter>,
     /// The conversation's figures when an answer was last counted.
     counted: Option<FigureChange>,
@@ -31,13 +32,14 @@ impl RunningBill {
         self.ahead = None;
     }
 
-    /// What an earlier process or a parent conversation has spent is not counted again.
+    /// Sets the baseline for [`Self::count`], unless there is one. What an earlier process or a
+    /// parent conversation has spent is thus not counted again.
     pub(crate) fn start_counting(&mut self, engine: &Engine) {
         self.counted.get_or_insert_with(|| totals(engine, engine.meter()));
     }
 
-    /// What has been added since the last call. A reply that turns out to have only recalled text
-    /// makes this less than was expected, so it can be negative.
+    /// The change in the figures since the last call. The change can be negative: a reply that
+    /// turns out to have only recalled text adds less than was expected.
     pub(crate) fn count(&mut self, engine: &Engine) -> FigureChange {
         self.start_counting(engine);
         let now = totals(engine, self.meter(engine));

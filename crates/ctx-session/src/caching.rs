@@ -1,6 +1,6 @@
-//! What other conversations have shown of caches: how the user pauses, and where marks fail.
+//! What other conversations have shown about caching: how the user pauses, and where marks fail.
 //!
-//! None of it is needed to send a request, so a store that cannot be used counts as an empty one.
+//! A request can be sent without this knowledge, so an unusable store counts as an empty one.
 
 use std::collections::HashMap;
 
@@ -10,33 +10,34 @@ use ctx_store::{Store, UnmarkedRoute};
 
 use crate::host::HostState;
 
-/// Other sessions may find that marks fail, so the store is asked again after so many milliseconds.
+/// How long the store's answer on a route is trusted, in milliseconds. Other sessions may find in
+/// the meantime that marks fail there.
 const RECHECK_AFTER: i64 = 60_000;
 
 /// Whether each route that a session has used gets cache marks.
 #[derive(Default)]
-pub(crate) struct Routes(HashMap<String, Verdict>);
+pub(crate) struct Routes(HashMap<String, MarkSupport>);
 
-struct Verdict {
+struct MarkSupport {
     takes_marks: bool,
-    /// Until when that holds, in Unix milliseconds.
+    /// When `takes_marks` must be looked up again, in Unix milliseconds.
     until: i64,
 }
 
 impl Routes {
-    /// Has the model of `host` take no marks if they have failed on its route.
+    /// Switches cache marks off for the model of `host` if marks have failed on its route.
     pub(crate) fn restrict(&mut self, home: &Home, host: &mut HostState) {
         if host.request.model.reuse() != Reuse::ToMark {
             return;
         }
         let now = host.request.now;
-        self.0.retain(|_, verdict| now < verdict.until);
-        let verdict = self.0.entry(host.route()).or_insert_with_key(|route| {
+        self.0.retain(|_, support| now < support.until);
+        let support = self.0.entry(host.route()).or_insert_with_key(|route| {
             let failed = Store::at(home).unmarked_routes(host.name, now).unwrap_or_default();
             let takes_marks = failed.iter().all(|failed| failed.route != *route);
-            Verdict { takes_marks, until: now.saturating_add(RECHECK_AFTER) }
+            MarkSupport { takes_marks, until: now.saturating_add(RECHECK_AFTER) }
         });
-        if !verdict.takes_marks {
+        if !support.takes_marks {
             host.request.model.reuse = Reuse::SystemPrompt;
         }
     }
@@ -50,13 +51,14 @@ impl Routes {
     ) -> UnmarkedRoute {
         let failed = UnmarkedRoute { route: host.route(), was_refused, at: host.request.now };
         let _ = Store::at(home).note_unmarked(host.name, &failed);
-        self.0.insert(host.route(), Verdict { takes_marks: false, until: failed.until() });
+        self.0.insert(host.route(), MarkSupport { takes_marks: false, until: failed.until() });
         self.restrict(home, host);
         failed
     }
 }
 
-/// If the next request of `host` ends a pause, this notes it, and gives the user's earlier ones.
+/// If the next request of `host` ends a pause, stores that pause and returns the user's earlier
+/// pauses.
 pub(crate) fn note_pause(home: &Home, engine: &Engine, host: &HostState) -> Option<Pauses> {
     let pause = engine.pause_before(&host.request)?;
     let store = Store::at(home);

@@ -1,4 +1,5 @@
-//! Judges the bytes that are about to leave, from those and the host's own alone.
+//! The last check of a request. It compares the bytes that are about to leave with the host's
+//! original bytes, and uses none of the code that edited them.
 
 use std::collections::BTreeSet;
 use std::collections::hash_map::Entry;
@@ -9,7 +10,7 @@ use ctx_wire::{Body, Fault, Fingerprint, Format, Outline, json};
 use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
-/// What is remembered is dropped when it has more parts than this.
+/// The check's caches are emptied when they hold more fields and items than this.
 const MOST_REMEMBERED: usize = 20_000;
 
 /// A fault that ctx itself has put into a request, or has left in it.
@@ -26,18 +27,18 @@ pub enum Violation {
 
 /// Checks requests: calls are paired, roles are in order, and no known secret is in their text.
 ///
-/// It reads each distinct field and item only once. Use a new one for another vault.
+/// Each distinct field and item is read only once. Use a new `RequestCheck` for another vault.
 #[derive(Default)]
 pub struct RequestCheck {
     outlines: HashMap<Fingerprint, Outline>,
-    /// The fields and items that hold no known secret, and the vault's epoch in which that was so.
+    /// The fields and items that held no known secret while the vault's epoch was `epoch`.
     clean: HashSet<Fingerprint>,
     epoch: usize,
 }
 
 impl RequestCheck {
-    /// Checks that `sent` may leave in place of `given`. A rule that the host's own request breaks is
-    /// for the provider to judge. Without a `vault`, masking is off.
+    /// Checks that `sent` may leave in place of `given`. A rule that the host's own request breaks
+    /// is for the provider to judge. Without a `vault`, masking is off.
     pub fn check(
         &mut self,
         format: &dyn Format,

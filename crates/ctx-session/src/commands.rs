@@ -14,11 +14,11 @@ const OUTPUT_TAGS: [(&str, &str); 2] =
 /// The commands that name a secret, and whose output has yet to come.
 #[derive(Default)]
 pub(crate) struct Commands {
-    /// Those of the latest reply, by the id of their call.
+    /// The commands of the latest reply, by the id of their call.
     called: HashMap<String, PrintRequest>,
-    /// The last one that the host left running. Its output comes with a later call.
+    /// The last command that the host left running. Its output comes with a later call.
     running: Option<PrintRequest>,
-    /// The user's own, whose output may be in the next message.
+    /// A command that the user ran themselves, whose output may be in the next message.
     typed: Option<PrintRequest>,
 }
 
@@ -35,7 +35,7 @@ impl Commands {
             }
             self.called.insert(call.id.clone(), asked);
         }
-        // If it is still running, the result will say so.
+        // If the polled command is still running, its result will say so and set `running` again.
         if is_polled {
             self.running = None;
         }
@@ -48,7 +48,8 @@ impl Commands {
         result: &Message,
     ) -> Vec<PrintedSecret> {
         let mut asked = self.called.remove(call_id).unwrap_or_default();
-        // Where a host lists the calls that a script made, they say more than its text does.
+        // Where a host lists the calls that a script made, that list says more than the script's
+        // text.
         let mut nested = PrintRequest::default();
         for call in &result.nested_calls {
             nested.add(asked_by(call));
@@ -67,7 +68,8 @@ impl Commands {
         secrets
     }
 
-    /// The same for a `message` that may report a command which the user ran.
+    /// The secrets that `message` shows without their names, if it reports a command that the user
+    /// ran.
     pub(crate) fn secrets_in_message(&mut self, message: &Message) -> Vec<PrintedSecret> {
         let blocks: Vec<_> = message.content.blocks().take(3).collect();
         // Pi keeps the command and its output as two blocks.

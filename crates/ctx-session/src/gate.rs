@@ -18,10 +18,10 @@ pub struct Target {
     pub provider: String,
     /// The model that is asked.
     pub model: String,
-    /// The host name in its address.
+    /// The host name in the request's address.
     pub host: String,
-    /// Who serves the request, if the provider only lends it a format. The policy and the request
-    /// log then have this name in place of the provider's.
+    /// The server that answers, if it only uses the provider's format. The policy and the request
+    /// log then use this name in place of the provider's.
     pub served_by: Option<String>,
     /// The virtual model that routed the request there, if one did.
     pub requested: Option<String>,
@@ -34,7 +34,7 @@ pub struct Target {
 pub struct Screened {
     /// Each string masked, or `None` where it stays as it is.
     pub strings: Vec<Option<String>>,
-    /// A string gives the same result for as long as this session gives the same epoch.
+    /// Screening the same string gives the same result for as long as `epoch` is unchanged.
     pub epoch: String,
 }
 

@@ -6,27 +6,27 @@ use ctx_core::FormatError;
 use ctx_core::text::clip;
 use ctx_prune::Request;
 
-/// The host, as it is now.
+/// The current state of the host.
 #[derive(Clone, Debug, Default)]
 pub struct HostState {
-    /// What the request log calls it.
+    /// The host's name in the request log.
     pub name: &'static str,
-    /// The request that it would make next.
+    /// The request that the host would make next.
     pub request: Request,
-    /// The host name that it goes to, if that is known.
+    /// The host name in that request's address, if it is known.
     pub destination: Option<String>,
-    /// The largest prompt that its model takes, if that is known.
+    /// The largest prompt that the model takes, if that is known.
     pub window: Option<u64>,
     /// The user has switched masking off for this conversation.
     pub is_unmasked: bool,
-    /// They have done so for the host's whole process.
+    /// The user has switched masking off for the host's whole process.
     pub is_unmasked_by_host: bool,
     /// What stops pruning on the host's side, if anything does.
     pub halt: Option<Halt>,
 }
 
 impl HostState {
-    /// Names the way that its requests take to a cache.
+    /// A name for the model and address that requests go to, which together decide their cache.
     pub(crate) fn route(&self) -> String {
         let model = &self.request.model.id;
         self.destination.as_ref().map_or_else(|| model.clone(), |host| format!("{model} at {host}"))
@@ -52,7 +52,7 @@ pub enum Halt {
     InvalidSettings(String),
     /// The user has switched automatic pruning off. They can still ask for a cut.
     Off,
-    /// They have done so for this conversation.
+    /// The user has switched automatic pruning off for this conversation only.
     SwitchedOff,
 }
 
@@ -79,7 +79,7 @@ impl fmt::Display for Halt {
 }
 
 impl Halt {
-    /// Whether it is the user's own choice. They can then still ask for a cut.
+    /// Whether the halt is the user's own choice. The user can then still ask for a cut.
     pub fn is_chosen(&self) -> bool {
         matches!(self, Self::Off | Self::SwitchedOff)
     }

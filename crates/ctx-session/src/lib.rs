@@ -1,8 +1,9 @@
 //! One live conversation with a coding agent: what is cut, what is masked, where it may go, and the
 //! record of what went.
 //!
-//! A [`Session`] knows no host and words nothing. An adapter gives it steps, applies its typed
-//! outcomes, stores its [`Record`]s, and asks the user whatever it needs consent for.
+//! A [`Session`] is independent of any host, and leaves the wording of its outcomes to an adapter.
+//! The adapter gives it steps, applies its typed outcomes, stores its [`Record`]s, and asks the
+//! user whatever it needs consent for.
 //!
 //! ```
 //! use ctx_prune::{Call, Config, Message, Reply, Role, Step, ToolResult};
@@ -11,17 +12,20 @@
 //! fn main() -> Result<(), Box<dyn std::error::Error>> {
 //!     let folder = tempfile::tempdir()?;
 //!     let mut session = Session::new(ctx_home::Home::at(folder.path()), Config::new("/project"));
-//!     for turn in 0..30 {
+//!     for round in 0..30 {
 //!         session.before_request();
-//!         let records = session.take_records(); // Store these with the conversation, and hand them back.
+//!         // Store the records with the conversation, and hand them back as steps.
+//!         let records = session.take_records();
 //!         session.extend(records.into_iter().map(Step::from));
-//!         let (engine, target) = (session.engine(), Target::new("acme", "model", "acme.test"));
+//!         let engine = session.engine();
+//!         let target = Target::new("acme", "model", "acme.test");
 //!         let texts = engine.packet().map(|sent| sent.text(engine.conversation()).to_owned());
 //!         let texts: Vec<_> = texts.map(|text| (text, Author::Other)).collect();
-//!         let masked = session.screen(&texts, Some(&target))?.strings; // Send these where they are `Some`.
+//!         // Where a masked string is `Some`, send it in place of the original.
+//!         let masked = session.screen(&texts, Some(&target))?.strings;
 //!         assert!(masked.iter().flatten().all(|text| !text.contains("k3Qz9vXw7bLp")));
-//!         let (id, arguments) =
-//!             (format!("call-{turn}"), serde_json::json!({"command": "make test"}));
+//!         let id = format!("call-{round}");
+//!         let arguments = serde_json::json!({"command": "make test"});
 //!         let calls = vec![Call { id: id.clone(), tool: "bash".into(), arguments }];
 //!         let reply =
 //!             Message::new(Role::Reply(Box::new(Reply { calls, ..Reply::default() })), "");
@@ -35,9 +39,9 @@
 //! }
 //! ```
 //!
-//! For a provider's request as bytes, a [`BodyWriter`] masks and checks it, and a [`thread::Thread`]
-//! also follows its history, cuts it and stores it. The example `agent_loop` in this crate
-//! is a whole agent that works so.
+//! For a provider's request as bytes, a [`BodyWriter`] masks and checks it, and a
+//! [`thread::Thread`] also follows its history, cuts it and stores it. The example `agent_loop` in
+//! this crate is a whole agent built that way.
 //!
 //! Around that loop: [`Session::check_call`] before a tool runs, [`Session::recall`] for the recall
 //! tool, [`Session::recover`] when a provider rejects a request, and [`Session::log_request`].

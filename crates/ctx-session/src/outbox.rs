@@ -1,4 +1,4 @@
-//! What a session has for its caller, beside the outcome of a call.
+//! The records and notices that a session collects for its caller.
 
 use std::fmt;
 
@@ -36,14 +36,14 @@ pub enum Notice {
     Cut(CutNews),
     /// Values had been sent before they showed themselves to be secrets.
     LateSecrets {
-        /// How many.
+        /// How many values had been sent.
         count: usize,
-        /// The kind of the first.
+        /// The kind of the first value.
         kind: Kind,
     },
     /// Stubs should have been released, and stay because the whole history would not fit.
     TooLargeToRelease,
-    /// Earlier reasoning was bound to stubs that have been released, and goes with them.
+    /// Earlier reasoning was bound to stubs that have been released, so it is no longer sent.
     ReasoningDropped,
     /// Requests on a route no longer get cache marks.
     MarksGivenUp(UnmarkedRoute),
@@ -60,7 +60,7 @@ pub enum Notice {
 pub struct CutNews {
     pub(crate) what: String,
     pub(crate) trigger: Trigger,
-    /// The size of the prompt without it, and with it.
+    /// The prompt's tokens before and after the cut.
     pub(crate) before: u64,
     pub(crate) after: u64,
 }
@@ -73,7 +73,7 @@ impl fmt::Display for CutNews {
 }
 
 /// What `cut` leaves out, such as `folded 12 rounds and cut 3 results`.
-pub(crate) fn what_goes(cut: &Cut) -> String {
+pub(crate) fn describe_cut(cut: &Cut) -> String {
     let rounds: usize = cut.folds.iter().map(|fold| fold.reference.rounds as usize).sum();
     let folded = (rounds > 0).then(|| format!("folded {}", counted(rounds, "round")));
     let stubbed =

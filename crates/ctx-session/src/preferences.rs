@@ -3,7 +3,7 @@
 use ctx_home::{OwnTariff, Settings};
 use ctx_prune::{NeverCut, Overrides, PartialTariff, Tuning};
 
-/// `tuning`, with the user's say in it.
+/// `tuning`, with the user's settings applied.
 pub fn tuned(tuning: Tuning, settings: &Settings) -> Tuning {
     Tuning {
         tail_tokens: settings.prune.keep.tokens(),
@@ -13,7 +13,7 @@ pub fn tuned(tuning: Tuning, settings: &Settings) -> Tuning {
     }
 }
 
-/// The user's say in how models are priced and cached.
+/// The user's overrides of how models are priced and cached.
 pub fn overrides(settings: &Settings) -> Overrides {
     let tariff = |(name, own): (&String, &OwnTariff)| {
         let tariff = PartialTariff {

@@ -8,7 +8,7 @@ use ctx_prune::{
 
 use crate::host::{Halt, HostState};
 use crate::obstacle::Obstacle;
-use crate::outbox::{CutNews, Notice, Outbox, what_goes};
+use crate::outbox::{CutNews, Notice, Outbox, describe_cut};
 
 /// Why there is no cut.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -44,18 +44,18 @@ impl From<&NoCut> for Obstacle {
     }
 }
 
-/// Who wants a cut, and how much.
+/// Who has asked for a cut, and at what price.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Wish {
-    /// Nobody has asked for it.
+pub(crate) enum CutDemand {
+    /// Nobody has asked for a cut.
     Unasked,
-    /// The user, if it pays.
+    /// The user has asked for a cut, provided that it pays.
     IfItPays,
-    /// The user, whatever it costs.
+    /// The user has ordered a cut, whatever it costs.
     AtAnyPrice,
 }
 
-/// What came of asking to have every result whole again.
+/// The outcome of a request to send every result whole again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reset {
     /// This many results are released, and nothing is cut for a while.
@@ -64,7 +64,7 @@ pub enum Reset {
     AlreadyWhole,
     /// The whole history would not fit. Have the host compact, and ask again.
     CompactFirst,
-    /// It does not fit even after that, so nothing is released.
+    /// The history does not fit even after a compaction, so nothing is released.
     DoesNotFit,
 }
 
@@ -73,13 +73,13 @@ pub enum Reset {
 pub struct Pinned {
     /// What is pinned.
     pub pin: Pin,
-    /// How many results it holds so far.
+    /// How many results the pin covers so far.
     pub results: usize,
-    /// How many of those were cut, and are whole again.
+    /// How many of the covered results were cut, and are whole again.
     pub restored: usize,
 }
 
-/// Why the pins stay as they are.
+/// Why a pin could not be added or removed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages are the documentation")]
 pub enum PinError {
@@ -99,8 +99,9 @@ pub(crate) struct Pruner<'a> {
 
 impl Pruner<'_> {
     /// The cut that the next request would get. Nothing is recorded.
-    pub(crate) fn plan(&self, wish: Wish) -> Result<Cut, NoCut> {
-        let (is_asked, is_ordered) = (wish != Wish::Unasked, wish == Wish::AtAnyPrice);
+    pub(crate) fn plan(&self, demand: CutDemand) -> Result<Cut, NoCut> {
+        let (is_asked, is_ordered) =
+            (demand != CutDemand::Unasked, demand == CutDemand::AtAnyPrice);
         if let Some(halt) = self.halt.clone().filter(|halt| !(is_asked && halt.is_chosen())) {
             return Err(NoCut::Halted(halt));
         }
@@ -111,14 +112,14 @@ impl Pruner<'_> {
         }
     }
 
-    pub(crate) fn cut(&self, wish: Wish, outbox: &mut Outbox) -> Result<Cut, NoCut> {
-        let cut = self.plan_and_report(wish, outbox)?;
+    pub(crate) fn cut(&self, demand: CutDemand, outbox: &mut Outbox) -> Result<Cut, NoCut> {
+        let cut = self.plan_and_report(demand, outbox)?;
         outbox.record(Event::Cut(cut.clone()));
         Ok(cut)
     }
 
-    fn plan_and_report(&self, wish: Wish, outbox: &mut Outbox) -> Result<Cut, NoCut> {
-        let planned = self.plan(wish);
+    fn plan_and_report(&self, demand: CutDemand, outbox: &mut Outbox) -> Result<Cut, NoCut> {
+        let planned = self.plan(demand);
         if let Err(NoCut::Refused(refused)) = &planned {
             outbox.notify(Notice::PlanRefused(refused.clone()));
         }
@@ -131,13 +132,13 @@ impl Pruner<'_> {
             self.release_unrecallable(outbox);
             return self.halt.clone().map(NoCut::Halted);
         }
-        match self.cut(Wish::Unasked, outbox) {
+        match self.cut(CutDemand::Unasked, outbox) {
             Ok(cut) => {
                 self.announce(&cut, outbox);
                 None
             }
             Err(why) => {
-                self.keep_mark_up(outbox);
+                self.maintain_mark(outbox);
                 Some(why)
             }
         }
@@ -146,12 +147,13 @@ impl Pruner<'_> {
     fn announce(&self, cut: &Cut, outbox: &mut Outbox) {
         let before = self.engine.prompt_tokens();
         let after = before.saturating_sub(self.engine.gain(cut));
-        let news = CutNews { what: what_goes(cut), trigger: cut.trigger, before, after };
+        let news = CutNews { what: describe_cut(cut), trigger: cut.trigger, before, after };
         outbox.notify(Notice::Cut(news));
     }
 
-    /// While pruning is halted no first mark is made, and one that is in force is kept up.
-    fn keep_mark_up(&self, outbox: &mut Outbox) {
+    /// Records a new cache mark if one is due. While pruning is halted, an existing mark is still
+    /// maintained, but no first mark is placed.
+    fn maintain_mark(&self, outbox: &mut Outbox) {
         let may_mark = self.halt.is_none() || self.engine.ledger().mark() != CacheMark::default();
         if may_mark
             && !matches!(self.halt, Some(Halt::NewerLedger(_)))
@@ -175,23 +177,29 @@ impl Pruner<'_> {
         self.must_release() && !self.whole_fits(self.host.request.limit)
     }
 
-    /// A host may size the unpruned history, or look before ctx has had its turn to cut.
+    /// Whether the host's compaction can be cancelled. The host may have measured the unpruned
+    /// history, or may have measured before ctx had a chance to cut.
     pub(crate) fn avoid_compaction(&self, host_estimate: u64, outbox: &mut Outbox) -> bool {
         let Some(limit) = self.host.request.limit else { return false };
         let stays_out = |halt: &Halt| halt.is_standby() || *halt == Halt::Checkpoint;
-        // Within this limit, the host must be going by a smaller window that a router has picked.
+        // If its estimate is within the limit, the host must be using a smaller window that a
+        // router has picked.
         if host_estimate <= limit || self.halt.as_ref().is_some_and(stays_out) {
             return false;
         }
         let prompt = self.engine.prompt_tokens();
         if prompt <= limit {
-            // With nothing omitted, the host's own estimate is as good as this one.
+            // With nothing omitted, the host's estimate is as good as the engine's.
             return self.engine.omitted_tokens() > 0;
         }
         let makes_room = |cut: &Cut| prompt.saturating_sub(self.engine.gain(cut)) <= limit / 10 * 8;
-        let cut = self.plan_and_report(Wish::Unasked, outbox).ok().filter(makes_room);
-        let cut = cut.inspect(|cut| self.announce(cut, outbox));
-        cut.map(|cut| outbox.record(Event::Cut(cut))).is_some()
+        let Some(cut) = self.plan_and_report(CutDemand::Unasked, outbox).ok().filter(makes_room)
+        else {
+            return false;
+        };
+        self.announce(&cut, outbox);
+        outbox.record(Event::Cut(cut));
+        true
     }
 
     pub(crate) fn reset(&self, has_compacted: bool, outbox: &mut Outbox) -> Reset {
@@ -225,10 +233,9 @@ impl Pruner<'_> {
         }
         outbox.record(Event::Pin { pin: pin.clone() });
         if !restored.is_empty() {
-            self.engine
-                .release(&restored, self.masker)
-                .into_iter()
-                .for_each(|it| outbox.record(it));
+            for event in self.engine.release(&restored, self.masker) {
+                outbox.record(event);
+            }
             self.drop_bound_reasoning(outbox);
         }
         Ok(Pinned { pin, results: held.len(), restored: restored.len() })
@@ -243,7 +250,7 @@ impl Pruner<'_> {
         Ok(pin)
     }
 
-    /// The stubs and folds of the next request, by their result or their first reply.
+    /// The refs of the next request's edits: each stub's result, and each fold's first reply.
     fn stubbed(&self) -> Vec<Ref> {
         let edit = |sent: Outgoing| match sent.fold {
             Some(fold) => sent.leads_fold.then_some(fold.reference.first),
@@ -268,8 +275,8 @@ impl Pruner<'_> {
         }
     }
 
-    /// Making messages whole is an edit too, so where the provider rejects reasoning that follows
-    /// one, the reasoning has to go.
+    /// Drops the reasoning if the provider rejects reasoning that follows an edit. Making messages
+    /// whole again is an edit too.
     fn drop_bound_reasoning(&self, outbox: &mut Outbox) {
         if self.engine.is_bound(&self.host.request.model) {
             outbox.record(Event::DropReasoning);

@@ -1,7 +1,8 @@
-//! The way on after a provider has rejected a request that had new edits to history, or cache marks.
+//! Recovers after a provider has rejected a request that had new edits to history, or cache marks.
 //!
 //! A rejected request is not billed, so the cause is found by trying: the same request once more,
-//! then without ctx's marks, and then without the edits. Each is blamed only if that try succeeds.
+//! then without ctx's marks, and then without the edits. The marks or the edits are blamed only if
+//! the try without them succeeds.
 
 use std::sync::LazyLock;
 
@@ -24,7 +25,7 @@ static BLAMES_REASONING: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"signature|prefix.mismatch|different conversation"));
 static BLAMES_MARKS: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"cache.?(control|point)|breakpoint|prompt.?cach|\bttl\b"));
-/// Such an error would only come again for the same request.
+/// Matches errors about the history. Repeating the same request would only repeat such an error.
 static BLAMES_HISTORY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(messages|input|contents)[.\[]\d|tool.(use|result|call)|call.id|thinking|reasoning")
 });
@@ -32,9 +33,10 @@ static BLAMES_HISTORY: LazyLock<Regex> = LazyLock::new(|| {
 /// What has been changed, so that a rejected request is worth making again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Recovery {
-    /// Nothing. The error may have had another cause than the cut, and may not come again.
+    /// Nothing has changed. The error may have another cause than the cut, and may not recur.
     Repeated,
-    /// It goes without ctx's cache marks. If it then succeeds, its route may get no more of them.
+    /// The request is sent without ctx's cache marks. If it then succeeds, its route may get no
+    /// more marks.
     MarksLeftOut,
     /// The edits since the model last answered are taken back. If the request then succeeds, no
     /// more are made for that model.
@@ -45,41 +47,43 @@ pub enum Recovery {
 
 #[derive(Debug, Default)]
 pub(crate) struct Retries {
-    /// The last message of the request that is being made again, and how.
+    /// The last message of the request that is being retried, and the recovery that is being tried.
     latest: Option<(Option<Position>, Recovery)>,
     /// The last message of a request whose cut was taken back, and whose reasoning was to blame.
     wrongly_blamed: Option<Position>,
-    /// The last message of a request that goes without its marks.
+    /// The last message of a request that is sent without its marks.
     unmarked: Option<Position>,
-    /// The signs that marks are refused. An error that names them counts double.
-    signs_against_marks: u32,
+    /// A score of the evidence that marks are refused. An error that names marks counts double.
+    evidence_against_marks: u32,
 }
 
-/// One vague error may have come and gone by chance.
-const ENOUGH_SIGNS: u32 = 2;
+/// The score at which marks are blamed. One vague error may have come and gone by chance.
+const ENOUGH_EVIDENCE: u32 = 2;
 
 impl Retries {
-    /// Lets cuts go on after such a request. This waits until it has been answered, since a cut
-    /// that came before that answer could not be taken back.
-    pub(crate) fn forgive(&mut self, engine: &Engine, outbox: &mut Outbox) {
+    /// Allows cuts again after the `wrongly_blamed` request. This waits until that request has been
+    /// answered, since a cut made before the answer could not be taken back.
+    pub(crate) fn clear_wrong_blame(&mut self, engine: &Engine, outbox: &mut Outbox) {
         let last = engine.conversation().window().last().copied();
         if self.wrongly_blamed.take_if(|request| Some(*request) != last).is_some() {
             outbox.record(Event::ClearRejections);
         }
     }
 
-    /// Whether the next request is one that goes without its marks.
+    /// Whether the next request is to be sent without its marks.
     pub(crate) fn withholds_marks(&self, engine: &Engine) -> bool {
         self.unmarked.is_some() && self.unmarked == engine.conversation().window().last().copied()
     }
 
-    /// Whether leaving out the marks was the latest try, and they are to blame. It says so only once.
+    /// Whether the latest retry left out the marks, and the marks are to blame. This returns `true`
+    /// only once for a retry.
     pub(crate) fn take_blame_on_marks(&mut self) -> bool {
         self.latest.take_if(|(_, how)| *how == Recovery::MarksLeftOut).is_some()
-            && self.signs_against_marks >= ENOUGH_SIGNS
+            && self.evidence_against_marks >= ENOUGH_EVIDENCE
     }
 
-    /// The same, once the conversation has gone on after that try.
+    /// As [`Self::take_blame_on_marks`], but only once a reply has followed the retry without
+    /// marks.
     pub(crate) fn has_got_past_marks(&mut self, engine: &Engine) -> bool {
         let conversation = engine.conversation();
         let mut since =
@@ -89,7 +93,8 @@ impl Retries {
             && self.take_blame_on_marks()
     }
 
-    /// `had_marks` says that the request carried cache marks of ctx's.
+    /// Chooses how to retry after `error`, if a retry could help. `had_marks` says that the request
+    /// carried cache marks that ctx added.
     pub(crate) fn recover(
         &mut self,
         engine: &Engine,
@@ -113,7 +118,7 @@ impl Retries {
             _ if is_vague && tried.is_none() && has_suspect => Recovery::Repeated,
             _ if suspects_marks => {
                 self.unmarked = last;
-                self.signs_against_marks += if names_marks { ENOUGH_SIGNS } else { 1 };
+                self.evidence_against_marks += if names_marks { ENOUGH_EVIDENCE } else { 1 };
                 Recovery::MarksLeftOut
             }
             Some(rejection) => {
@@ -127,7 +132,8 @@ impl Retries {
             }
             None => {
                 if was_without_cut {
-                    // It fails without the cut too, so nothing shows that the cut was to blame.
+                    // The request fails without the cut too, so nothing shows that the cut was to
+                    // blame.
                     outbox.record(Event::ClearRejections);
                 }
                 return None;

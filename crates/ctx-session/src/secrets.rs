@@ -14,7 +14,7 @@ use ctx_prune::{asked_by, asked_by_line, each_string, files_shown, printed};
 
 use crate::commands::Commands;
 
-/// Why a vault may screen nothing.
+/// Why the vault is unusable, so that nothing can be screened or sent.
 #[derive(Clone, Debug, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages are the documentation")]
 pub enum NoVault {
@@ -33,7 +33,7 @@ pub struct Secrets {
     config: Config,
     /// The provider that has received the history.
     provider: Option<String>,
-    /// For each model, the one that its provider last named as answering.
+    /// For each model, the model that its provider last named as answering.
     answering: HashMap<String, String>,
     /// Each call of the latest reply and the files that it may show, by its id.
     calls: HashMap<String, (Call, ShownFiles)>,
@@ -42,22 +42,21 @@ pub struct Secrets {
 }
 
 impl Secrets {
-    /// It starts from what `masker` knows.
+    /// Creates a vault that starts from what `masker` knows.
     pub fn new(masker: Masker, config: Config) -> Self {
-        let (provider, answering, calls, commands, tasks) = Default::default();
         Self {
             vault: Vault::new(masker),
             fault: None,
             config,
-            provider,
-            answering,
-            calls,
-            commands,
-            tasks,
+            provider: None,
+            answering: HashMap::new(),
+            calls: HashMap::new(),
+            commands: Commands::default(),
+            tasks: BackgroundTasks::default(),
         }
     }
 
-    /// It starts from the user's key, their environment and these `rules`.
+    /// Creates a vault that starts from the user's key, their environment and these `rules`.
     pub fn of_user(home: &Home, rules: &Private, config: Config) -> Self {
         match home.masker(rules) {
             Ok(masker) => Self::new(masker, config),
@@ -68,7 +67,7 @@ impl Secrets {
         }
     }
 
-    /// Why it may screen nothing, if that is so.
+    /// Why the vault is unusable, if it is.
     pub fn fault(&self) -> Option<&NoVault> {
         self.fault.as_ref()
     }
@@ -108,7 +107,7 @@ impl Secrets {
 
     fn observe_call(&mut self, call: &Call) {
         let shown = self.shown_by(call);
-        // What it writes into a file is judged as that file will be when it is read.
+        // Text that the call writes into a file is judged as it will be when that file is read.
         let is_one_file = ["path", "file_path"].iter().any(|key| call.arguments[key].is_string());
         let written =
             ShownFiles { files: shown.files.clone(), is_one_file, ..ShownFiles::default() };
@@ -165,7 +164,8 @@ impl Secrets {
         self.observe_blocks(message, Author::Other, shown);
     }
 
-    /// A request carries each block as a string of its own, so that is how the vault must know them.
+    /// Gives the vault each block separately, since a request carries each block as a string of its
+    /// own.
     fn observe_blocks(&mut self, message: &Message, author: Author, shown: &ShownFiles) {
         for block in message.content.blocks() {
             if let Block::Text(text) | Block::Reasoning(text) = block {
@@ -199,9 +199,11 @@ impl Masking for Secrets {
             }
             Step::Ledger(Event::Cut(cut)) => {
                 self.vault.history_changed();
-                let texts =
-                    cut.stubs.iter().map(|it| &it.text).chain(cut.folds.iter().map(|it| &it.text));
-                texts.for_each(|text| self.vault.observe(text.clone(), Author::Other));
+                let stubs = cut.stubs.iter().map(|stub| &stub.text);
+                let recaps = cut.folds.iter().map(|fold| &fold.text);
+                for text in stubs.chain(recaps) {
+                    self.vault.observe(text.clone(), Author::Other);
+                }
             }
             Step::Rewind | Step::Ledger(Event::Release { .. }) => self.vault.history_changed(),
             Step::SecretSites(Ok(sites)) => {

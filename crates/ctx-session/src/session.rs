@@ -15,13 +15,13 @@ use ctx_prune::{
 use crate::allowing::{self, AllowError};
 use crate::bill::RunningBill;
 use crate::caching::{self, Routes};
-use crate::classifier::{ClassifierState, Classifiers, HostedCall, Registry, Scorer, Surroundings};
+use crate::classifier::{ClassifierState, Classifiers, HostedCall, Registry, Scorer, SessionView};
 use crate::gate::{self, NotSent, Screened, Target};
 use crate::host::{Halt, HostState};
 use crate::obstacle::Obstacle;
 use crate::outbox::{Notice, Outbox, Record};
 use crate::preferences::{never_cut, overrides, tuned};
-use crate::pruning::{NoCut, PinError, Pinned, Pruner, Reset, Wish};
+use crate::pruning::{CutDemand, NoCut, PinError, Pinned, Pruner, Reset};
 use crate::recovery::{Recovery, Retries};
 use crate::requests::{
     FigureChange, Gap, RequestEnd, RequestLog, RunningTotals, SentRequest, Ticket,
@@ -36,12 +36,12 @@ pub struct Session {
     routes: Routes,
     scorer: Scorer,
     log: RequestLog,
-    /// What answers have added to the bill, until the log has it.
+    /// What answers have added to the bill and has not been logged yet.
     unlogged: Option<FigureChange>,
-    /// Why the latest request got no cut, until the log has that.
+    /// Why the latest request got no cut. It is cleared once it is logged.
     obstacle: Option<Obstacle>,
     outbox: Outbox,
-    /// How many of the vault's late secrets have had their notice.
+    /// How many of the vault's late secrets the user has been notified of.
     reported_secrets: usize,
 }
 
@@ -85,7 +85,8 @@ impl State {
     }
 
     fn so_far(&self, obstacle: Option<Obstacle>) -> RunningTotals {
-        let (meter, millionths) = (self.engine.meter(), |dollars: f64| (dollars * 1e6) as u64);
+        let meter = self.engine.meter();
+        let millionths = |dollars: f64| (dollars * 1e6) as u64;
         RunningTotals {
             agent: self.host.name.into(),
             bill: millionths(meter.with.bill.dollars),
@@ -99,9 +100,9 @@ impl State {
         }
     }
 
-    fn surroundings(&self) -> Surroundings<'_> {
+    fn view(&self) -> SessionView<'_> {
         let Self { home, settings, engine, secrets, restarts, .. } = self;
-        Surroundings { home, settings: settings.settings(), engine, secrets, restarts: *restarts }
+        SessionView { home, settings: settings.settings(), engine, secrets, restarts: *restarts }
     }
 }
 
@@ -191,22 +192,24 @@ impl Session {
         late.into_iter().chain(self.outbox.notices.drain(..)).collect()
     }
 
-    /// Records what a resumed session would need, and takes in a classifier's answer if it is there.
-    /// Call it whenever the conversation comes to rest.
+    /// Records what a resumed session would need, and takes in a classifier's answer if it is
+    /// there. Call it whenever the conversation comes to rest.
     pub fn catch_up(&mut self) {
         let sites = self.state.secrets.vault.new_sites();
-        self.outbox.records.extend((!sites.is_empty()).then_some(Record::SecretSites(sites)));
+        if !sites.is_empty() {
+            self.outbox.records.push(Record::SecretSites(sites));
+        }
         self.collect_scores(None);
     }
 
-    /// Winds up what is still open. Store the records that this leaves.
+    /// Finishes or abandons all open work. Store the records that this leaves.
     pub fn close(&mut self) {
         self.collect_scores(None);
         self.scorer.abandon(&mut self.outbox);
         self.log.close();
     }
 
-    /// Whether there is anything for [`Self::close`] to wind up.
+    /// Whether [`Self::close`] has any work to finish.
     pub fn has_open_work(&self) -> bool {
         self.scorer.is_busy() || self.log.is_behind()
     }
@@ -221,7 +224,7 @@ impl Session {
         self.state.bill.meter(&self.state.engine)
     }
 
-    /// Whether that bill has an answer whose reply has yet to be a step.
+    /// Whether [`Self::meter`] includes an answer whose reply the engine has not received yet.
     pub(crate) fn is_ahead_of_engine(&self) -> bool {
         self.state.bill.is_ahead()
     }
@@ -261,12 +264,12 @@ impl Session {
 
 /// Pruning.
 impl Session {
-    /// Why it is not pruning, if it is not.
+    /// Why the session is not pruning, or `None` if it is.
     pub fn halt(&self) -> Option<Halt> {
         self.state.halt()
     }
 
-    /// Why it would not be pruning even if the user had not switched that off for this conversation.
+    /// As [`Self::halt`], but ignoring the user's switch for this conversation.
     pub(crate) fn halt_beside_switches(&self) -> Option<Halt> {
         self.state.halt_beside_switches()
     }
@@ -278,14 +281,14 @@ impl Session {
     }
 
     pub(crate) fn record_ordered_cut(&mut self) -> Result<Cut, NoCut> {
-        self.state.pruner().cut(Wish::AtAnyPrice, &mut self.outbox)
+        self.state.pruner().cut(CutDemand::AtAnyPrice, &mut self.outbox)
     }
 
     /// Decides what the next request leaves out. Store the records, and then send it.
     pub fn before_request(&mut self) {
         self.catch_up();
         self.state.bill.start_counting(&self.state.engine);
-        self.retries.forgive(&self.state.engine, &mut self.outbox);
+        self.retries.clear_wrong_blame(&self.state.engine, &mut self.outbox);
         self.review_caching();
         let why_not = self.state.pruner().before_request(&mut self.outbox);
         // A cut that the user has ordered takes effect with this request.
@@ -318,12 +321,12 @@ impl Session {
 
     /// The cut that [`Self::before_request`] would record now.
     pub fn next_cut(&self) -> Result<Cut, NoCut> {
-        self.state.pruner().plan(Wish::Unasked)
+        self.state.pruner().plan(CutDemand::Unasked)
     }
 
     /// Records a cut that the user has asked for, if it is safe and pays.
     pub fn cut_now(&mut self) -> Result<Cut, NoCut> {
-        self.state.pruner().cut(Wish::IfItPays, &mut self.outbox)
+        self.state.pruner().cut(CutDemand::IfItPays, &mut self.outbox)
     }
 
     /// Whether the host must compact before its next request, since the stubs are about to be
@@ -360,11 +363,14 @@ impl Session {
         self.retries.recover(&self.state.engine, model, error, had_marks, &mut self.outbox)
     }
 
-    /// Takes back the edits that the next request's model has not accepted yet, and makes no more for
-    /// that model. It says whether there were any.
+    /// Takes back the edits that the next request's model has not accepted yet, and makes no more
+    /// for that model. Returns whether there were any such edits.
     pub(crate) fn take_back_new_edits(&mut self) -> bool {
-        let rejection = self.state.engine.rejection(&self.state.host.request.model.id);
-        rejection.map(|event| self.outbox.record(event)).is_some()
+        let Some(rejection) = self.state.engine.rejection(&self.state.host.request.model.id) else {
+            return false;
+        };
+        self.outbox.record(rejection);
+        true
     }
 
     /// Answers the recall tool.
@@ -372,7 +378,7 @@ impl Session {
         self.recall_from(self.engine().conversation(), query)
     }
 
-    /// The same from another branch's `conversation`, masked as this one is.
+    /// Answers the recall tool from another branch's `conversation`, with this session's masking.
     pub(crate) fn recall_from(
         &self,
         conversation: &Conversation,
@@ -403,13 +409,13 @@ impl Session {
         Ok(Screened { epoch: format!("{restarts}.{}", screened.epoch), ..screened })
     }
 
-    /// Has a `value` masked here that a related conversation, such as a subagent's, has found.
+    /// Masks from now on a `value` that a related conversation, such as a subagent's, has found.
     pub fn learn(&mut self, kind: Kind, value: &[u8]) {
         self.state.secrets.vault.learn_value(kind, value);
     }
 
-    /// Has all values that its history holds counted as masked, and not only those of its next
-    /// requests. Call it once a stored conversation has been taken in.
+    /// Counts every value in the history as masked, and not only those in the next requests. Call
+    /// this once a stored conversation has been loaded.
     pub fn recount_masked(&mut self) {
         self.state.secrets.vault.issue_for_history();
     }
@@ -477,8 +483,9 @@ impl Session {
 
 /// The request log.
 impl Session {
-    /// Logs a request of the host's `session` that is leaving. `body` is the SHA-256 of its JSON
-    /// in hex, and `stand_ins` are the distinct ones in it. A failure is a notice, and stops nothing.
+    /// Logs a request of the host's `session` that is leaving. `body` is the SHA-256 of its JSON in
+    /// hex, and `stand_ins` are the distinct stand-ins in it. A failure becomes a notice, and does
+    /// not stop the request.
     pub fn log_request(
         &mut self,
         session: &str,
@@ -511,14 +518,15 @@ impl Session {
         *self.unlogged.get_or_insert_default() += self.state.bill.count(&self.state.engine);
     }
 
-    /// What has been noted so, and is not yet in the end of a request.
+    /// Takes what [`Self::count_answer`] has noted and no [`RequestEnd`] has carried yet.
     pub fn take_added(&mut self) -> FigureChange {
         self.unlogged.take().unwrap_or_default()
     }
 
-    /// Logs how that request ended.
+    /// Logs how the request with this `ticket` ended.
     pub fn log_end(&mut self, ticket: Ticket, end: RequestEnd) {
-        // This may be the conversation's last request, and later ones should not meet the same refusal.
+        // Give up marks now: this may be the conversation's last request, and later conversations
+        // should not meet the same refusal.
         if end.prompt > 0 && self.retries.take_blame_on_marks() {
             self.give_up_marks(true);
         }
@@ -542,7 +550,8 @@ impl Session {
 }
 
 fn count_by_kind(vault: &Vault, stand_ins: &[String]) -> BTreeMap<String, usize> {
-    let (kinds, mut counts) = (vault.masked().collect::<BTreeMap<_, _>>(), BTreeMap::new());
+    let kinds = vault.masked().collect::<BTreeMap<_, _>>();
+    let mut counts = BTreeMap::new();
     for name in stand_ins {
         let kind = kinds.get(name.as_str()).map_or("other".into(), ToString::to_string);
         *counts.entry(kind).or_default() += 1;
@@ -572,25 +581,26 @@ impl Session {
 
     /// What the chosen classifier is doing, if one is chosen.
     pub fn classifier_state(&self) -> Option<ClassifierState> {
-        self.scorer.state(&self.state.surroundings(), self.halt().is_some())
+        self.scorer.state(&self.state.view(), self.halt().is_some())
     }
 
-    /// Whether a call to it is open.
+    /// Whether a call to the classifier is open.
     pub fn is_scoring(&self) -> bool {
         self.scorer.is_busy()
     }
 
-    /// Asks it about the results that the rules are unsure of, while the provider is busy with a
-    /// request of the host's `session`. It returns the call, if that is the host's to make.
+    /// Asks the classifier about the results that the rules are unsure of, while the provider is
+    /// busy with a request of the host's `session`. Returns the call if the host must make it.
     pub fn start_scoring(&mut self, session: &str) -> Option<HostedCall> {
-        let (around, when) = (self.state.surroundings(), (session, self.state.host.request.now));
+        let view = self.state.view();
+        let when = (session, self.state.host.request.now);
         let is_pruning = self.state.halt().is_none();
-        is_pruning.then(|| self.scorer.start(&around, when, &mut self.log, &mut self.outbox))?
+        is_pruning.then(|| self.scorer.start(&view, when, &mut self.log, &mut self.outbox))?
     }
 
     /// Takes in the answer to a [`HostedCall`] or, without one, to the session's own call if it has
     /// ended.
     pub fn collect_scores(&mut self, hosted: Option<ClassifierReply>) {
-        self.scorer.collect(hosted, &self.state.surroundings(), &mut self.log, &mut self.outbox);
+        self.scorer.collect(hosted, &self.state.view(), &mut self.log, &mut self.outbox);
     }
 }

@@ -10,17 +10,17 @@ use ctx_prune::{CutPrice, Model, Switches, Tuning};
 use regex::{Captures, Regex};
 
 use crate::allowing::AllowError;
-use crate::outbox::what_goes;
+use crate::outbox::describe_cut;
 use crate::pruning::Pinned;
 use crate::session::Session;
 
 /// The commands that only the user may run. They let a secret out, or switch a protection off.
 const USERS_OWN: [&str; 3] = ["allow", "off", "reveal"];
-/// The most of a value that is shown.
+/// The most bytes of a value that are revealed.
 const REVEALED_BYTES: usize = 4_000;
 
-/// What a model is told if `text` is a shell command that runs one of the user's own commands.
-/// This stops a model that means well. One with a shell can always find another way.
+/// The refusal for the model, if `text` is a shell command that runs a command reserved for the
+/// user. This stops only a model that means well: a model with a shell can always find another way.
 pub fn refusal_of_command(text: &str) -> Option<String> {
     let run_by = |part: &str| {
         let mut words = part.split_whitespace().skip_while(|word| word.contains('='));
@@ -32,7 +32,8 @@ pub fn refusal_of_command(text: &str) -> Option<String> {
     Some(format!("Blocked by ctx: `ctx {command}` is for the user to run. Ask them."))
 }
 
-/// A shell command without what it only passes on: quoted phrases, and all from a here-document on.
+/// `command` without the text that is only data: quoted phrases, and everything from the start of a
+/// here-document.
 fn without_data(command: &str) -> Cow<'_, str> {
     static DATA: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"(?s)'[^']*'|"(?:\\.|[^"\\])*"|<<.*"#).expect("the pattern is valid")
@@ -59,17 +60,17 @@ fn priced(cost: f64, model: &Model) -> String {
     }
 }
 
-/// Which switches to put on (`true`) or off. The others stay as they are.
+/// Which switches to turn on (`true`) or off. A switch that is `None` stays as it is.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct SwitchChanges {
-    /// That for cuts.
+    /// The switch for cuts.
     pub cuts: Option<bool>,
-    /// That for masking.
+    /// The switch for masking.
     pub masking: Option<bool>,
 }
 
 impl SwitchChanges {
-    /// `switches`, with these flipped.
+    /// `switches`, with these changes applied.
     pub fn applied_to(self, switches: Switches) -> Switches {
         Switches {
             cuts_off: self.cuts.map_or(switches.cuts_off, |is_on| !is_on),
@@ -91,14 +92,15 @@ impl fmt::Display for SwitchChanges {
 }
 
 impl Session {
-    /// Cuts all that is old, whatever that costs, and says what it costs. Otherwise it says why not.
+    /// Cuts all that is old, whatever that costs. Returns a message with the cost, or an error
+    /// message with the reason why nothing was cut.
     pub fn order_cut(&mut self) -> Result<String, String> {
         let cut = self.record_ordered_cut().map_err(|why| format!("Nothing cut: {why}."))?;
         let request = &self.host().request;
         let CutPrice { tokens, once, saving } = self.engine().price_of(&cut, request);
         let before = self.engine().prompt_tokens();
         let sizes = [before, before.saturating_sub(tokens)].map(compact).join(" → ");
-        let mut text = format!("Done: {}, {sizes} tokens. ", what_goes(&cut));
+        let mut text = format!("Done: {}, {sizes} tokens. ", describe_cut(&cut));
         let [first, later] = [once.abs(), saving].map(|cost| priced(cost, &request.model));
         let _ = if once > 0.0 {
             write!(
@@ -111,22 +113,23 @@ impl Session {
         Ok(text)
     }
 
-    /// Flips switches for this conversation, and says how they are then.
-    pub fn switch(&mut self, flips: SwitchChanges) -> String {
-        self.record_switches(flips.applied_to(self.engine().ledger().switches()));
-        let mut text = flips.to_string();
-        if let Some(halt) = self.halt_beside_switches().filter(|_| flips.cuts == Some(true)) {
+    /// Applies `changes` to this conversation's switches, and returns a message on their new state.
+    pub fn switch(&mut self, changes: SwitchChanges) -> String {
+        self.record_switches(changes.applied_to(self.engine().ledger().switches()));
+        let mut text = changes.to_string();
+        if let Some(halt) = self.halt_beside_switches().filter(|_| changes.cuts == Some(true)) {
             let _ = write!(text, " But none is made: {halt}.");
         }
-        if flips.masking == Some(true) && self.host().is_unmasked_by_host {
+        if changes.masking == Some(true) && self.host().is_unmasked_by_host {
             text += " But CTX_MASK, or the main conversation's switch, still keeps it off.";
         }
         text
     }
 
-    /// What to say once so many `results` have been released, before that has taken effect.
+    /// The message for a release of this many `results`. Call this before the release takes effect.
     pub fn describe_release(&self, results: usize) -> String {
-        let (engine, model) = (self.engine(), &self.host().request.model);
+        let engine = self.engine();
+        let model = &self.host().request.model;
         let whole = engine.prompt_tokens() + engine.stubbed_tokens();
         format!(
             "Released {}. The next request writes about {} tokens to the cache, for {}. Nothing is cut for the next {} requests.",
@@ -137,7 +140,8 @@ impl Session {
         )
     }
 
-    /// A line for each masked value, with no part of it. Calls may use those that are `granted` here.
+    /// A line for each masked value, which shows no part of the value. The line says whether calls
+    /// may use the value, because it is among the `granted` or the project allows it.
     pub fn list_masked(&self, granted: &[String]) -> String {
         let granted = [granted, &self.granted_in_project()].concat();
         let line = |(stand_in, _): (&str, _)| {
@@ -158,7 +162,8 @@ impl Session {
         Ok(format!("Calls in {folder} {may} have the value of {name} without asking."))
     }
 
-    /// A line with the value of each stand-in or variable that `typed` names. It is for the user's eyes alone.
+    /// A line with the value of each stand-in or variable that `typed` names. Show the lines only
+    /// to the user, never to the model.
     pub fn reveal(&self, typed: &str) -> Vec<String> {
         let mut names: Vec<&str> = stand_ins(typed.as_bytes()).map(|span| &typed[span]).collect();
         let is_named = |stand_in: &&str| {
@@ -181,7 +186,7 @@ impl Session {
 }
 
 impl Pinned {
-    /// What has come of it. `undo` is how the user's host undoes a pin.
+    /// A message on the pin's effect. `undo` is how the user's host undoes a pin.
     pub fn describe(&self, undo: &str) -> String {
         let Self { pin, results, restored } = self;
         match results {

@@ -1,4 +1,5 @@
-//! What must happen before and after a call to a classifier: the egress policy, and the request log.
+//! What must happen before and after a call to a classifier: the egress policy, and the request
+//! log.
 
 use std::collections::BTreeSet;
 
@@ -22,7 +23,7 @@ pub(super) fn authorize(
 }
 
 /// Authorizes and logs a call to Ollama, for the host's `session` at the time `at`. No call is made
-/// while the log is broken. One that is only locked takes the call later.
+/// while the log is broken. If the log is only locked, the call is made and logged later.
 pub(super) fn authorize_and_log(
     ollama: &Ollama,
     batch: &Batch,
@@ -30,7 +31,8 @@ pub(super) fn authorize_and_log(
     log: &mut RequestLog,
     (session, at): (&str, i64),
 ) -> Result<Ticket, ClassifierFault> {
-    let (name, body) = (ollama.name(), ollama.body(batch));
+    let name = ollama.name();
+    let body = ollama.body(batch);
     let allowed = authorize(policy, &name, ollama.endpoint.keeps_local(&ollama.model), &body)?;
     let count = stand_ins(body.as_bytes()).map(|span| &body[span]).collect::<BTreeSet<_>>().len();
     let (ticket, logged) = log.sent(SentRequest {
@@ -45,7 +47,8 @@ pub(super) fn authorize_and_log(
         policy_evidence: Some(allowed.evidence()),
         so_far: None,
     });
-    Ok(logged.map(|()| ticket).inspect_err(|_| log.withdraw(ticket))?)
+    logged.inspect_err(|_| log.withdraw(ticket))?;
+    Ok(ticket)
 }
 
 pub(super) fn log_end(log: &mut RequestLog, ticket: Ticket, reply: &ClassifierReply) {
@@ -57,6 +60,7 @@ pub(super) fn log_end(log: &mut RequestLog, ticket: Ticket, reply: &ClassifierRe
         cached: 0,
         output: reply.output,
     };
-    // If the log has stopped taking events, the next call is not made, and says why.
+    // The error can be ignored here: if the log is broken, the next call is refused and reports
+    // why.
     let _ = log.ended(ticket, end);
 }

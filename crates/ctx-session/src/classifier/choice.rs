@@ -1,4 +1,4 @@
-//! The classifiers that can be chosen, and where the chosen one is.
+//! The classifiers that can be chosen, and the address of the chosen one.
 
 use ctx_classify::{Endpoint, Ollama};
 use ctx_home::{Classifier, Home};
@@ -17,7 +17,7 @@ const LOCAL_OLLAMA: &str = "http://127.0.0.1:11434/v1";
 pub struct Registry {
     /// The host's name, for messages.
     pub host: &'static str,
-    /// What their ids begin with, before a colon.
+    /// The prefix of these classifiers' ids, which a colon follows.
     pub prefix: &'static str,
     /// The classifiers.
     pub classifiers: Vec<Hosted>,
@@ -51,7 +51,7 @@ impl Hosted {
     }
 }
 
-/// The way to a classifier.
+/// How a classifier is reached.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Route {
     /// The session calls an Ollama server itself.
@@ -77,7 +77,7 @@ impl Route {
         }
     }
 
-    /// As `provider/model`.
+    /// The classifier's name, as `provider/model`.
     pub(super) fn name(&self) -> String {
         match self {
             Self::Ollama(ollama) => ollama.name(),
@@ -112,7 +112,7 @@ impl<'a> Classifiers<'a> {
         (!["", NONE, "off"].iter().any(|word| id.eq_ignore_ascii_case(word))).then_some(id)
     }
 
-    /// The id of each classifier. Of those in the host's registry, the ones with a key come first.
+    /// The id of each classifier. Within the host's registry, classifiers with a key come first.
     pub fn ids(self) -> Vec<String> {
         let named = self.settings.ollama.keys().map(String::as_str).filter(|&name| name != NIMBLE);
         let ollama = [NIMBLE].into_iter().chain(named).map(|name| format!("ollama:{name}"));
@@ -122,7 +122,7 @@ impl<'a> Classifiers<'a> {
         ollama.chain(hosted.into_iter().map(id)).collect()
     }
 
-    /// Where `id` is now, whether or not that has been confirmed.
+    /// The current route to the classifier `id`, whether or not the user has confirmed its address.
     pub fn locate(self, id: &str) -> Result<Route, RouteError> {
         let (kind, name) = id.split_once(':').unwrap_or_default();
         let Registry { host, prefix, classifiers } = self.registry;
@@ -144,13 +144,14 @@ impl<'a> Classifiers<'a> {
 
     fn ollama_url(self, id: &str, name: &str) -> &'a str {
         let own = self.settings.ollama.get(name).and_then(|entry| entry.url.as_deref());
-        // A saved choice beats the variable here too.
+        // As with the choice itself, a saved destination overrides the environment variable.
         let is_saved = self.settings.choice.as_deref().map(str::trim) == Some(id);
         let saved = self.settings.destination.as_deref().filter(|_| is_saved);
         own.or(saved).or(self.home.variable("CTX_CLASSIFIER_URL")).unwrap_or(LOCAL_OLLAMA)
     }
 
-    /// The way to the chosen classifier, if that still leads where the user has agreed to.
+    /// The route to the chosen classifier, if one is chosen. It is an error if the route no longer
+    /// leads to the address that the user confirmed.
     pub(super) fn route(self) -> Option<Result<Route, RouteError>> {
         Some(self.locate(self.chosen()?).and_then(|route| self.confirmed(route)))
     }
@@ -158,7 +159,7 @@ impl<'a> Classifiers<'a> {
     fn confirmed(self, route: Route) -> Result<Route, RouteError> {
         let confirmed = match (&self.settings.choice, &route) {
             (Some(_), _) => self.settings.destination.as_deref(),
-            // Only the user's own settings and variables can have placed it.
+            // This address can only have come from the user's own settings and variables.
             (None, Route::Ollama(_)) => return Ok(route),
             (None, Route::Hosted(..)) => self.home.variable("CTX_CLASSIFIER_URL"),
         };

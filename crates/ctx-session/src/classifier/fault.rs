@@ -6,7 +6,7 @@ use ctx_egress::Denial;
 use crate::requests::LogError;
 use crate::secrets::NoVault;
 
-/// Why a classifier's id leads nowhere, or not where the user has agreed to.
+/// Why a classifier's id has no route, or has one to an address that the user has not confirmed.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages are the documentation")]
 pub enum RouteError {

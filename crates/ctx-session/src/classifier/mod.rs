@@ -10,4 +10,4 @@ pub use choice::{Classifiers, Hosted, NONE, Registry, Route, ollama};
 pub use fault::{ClassifierFault, RouteError};
 pub use replay::{CompareError, Compared, compare};
 pub use scorer::{ClassifierState, HostedCall};
-pub(crate) use scorer::{Scorer, Surroundings};
+pub(crate) use scorer::{Scorer, SessionView};

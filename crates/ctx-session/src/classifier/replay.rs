@@ -15,9 +15,9 @@ use crate::secrets::{NoVault, Secrets};
 /// Two replays of one recording.
 #[derive(Debug)]
 pub struct Compared {
-    /// With the classifier's scores, and its cost.
+    /// The replay with the classifier's scores, including the classifier's cost.
     pub scored: Replay,
-    /// By the rules alone.
+    /// The replay by the rules alone.
     pub by_rules: Replay,
 }
 
@@ -29,7 +29,8 @@ pub enum CompareError {
     NoVault(#[from] NoVault),
     #[error(transparent)]
     Refused(#[from] Refused),
-    /// A call failed, as this masked message says. The figures would be partly the rules' own.
+    /// A call failed with this masked message. A comparison would mislead, since part of the scored
+    /// replay would be by the rules alone.
     #[error("{0}")]
     Stopped(String),
 }
@@ -46,7 +47,9 @@ pub fn compare(
     // These excerpts leave now, so they are masked with all that the whole recording shows.
     let mut secrets = Secrets::of_user(home, &settings.mask, config.clone());
     steps.iter().for_each(|step| secrets.observe(step));
-    secrets.fault().cloned().map_or(Ok(()), Err)?;
+    if let Some(fault) = secrets.fault() {
+        return Err(fault.clone().into());
+    }
     let masker = secrets.masker();
 
     let mut steps = ctx_prune::without_cuts(&config.cwd, steps);
@@ -56,7 +59,8 @@ pub fn compare(
     let asked = steps.iter().filter_map(scores_in).flat_map(|scored| scored.scores.keys());
     let mut withheld: BTreeSet<Ref> = asked.copied().collect();
 
-    let (mut log, mut fault) = (RequestLog::new(home.clone()), None);
+    let mut log = RequestLog::new(home.clone());
+    let mut fault = None;
     let mut score = |engine: &Engine| {
         let batch = Batch::gather(engine, masker, &mut withheld).filter(|_| fault.is_none())?;
         ask(ollama, &batch, settings, &mut log).map_err(|error| fault = Some(error)).ok()

@@ -1,4 +1,4 @@
-//! From a request's body to the bytes that leave. Every host's requests go this way.
+//! Turns a request's body into the bytes that are sent. Every host's requests pass through here.
 
 mod render;
 mod segment;

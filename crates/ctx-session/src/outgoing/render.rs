@@ -6,22 +6,23 @@ use serde_json::Value;
 
 /// A segment that has been edited, and has yet to be masked.
 pub(super) struct Unmasked {
-    /// The name of its field. A run of items has none.
+    /// The name of the segment's field, or `None` for a run of items.
     pub(super) field: Option<String>,
     pub(super) value: Value,
     pub(super) is_edited: bool,
 }
 
-/// What a segment comes to. A run of items is written without brackets.
+/// A segment's masked JSON. A run of items is written without brackets.
 pub(super) struct Rendered {
-    /// `None` if it is the host's own bytes.
+    /// The JSON, or `None` if the host's own bytes are sent.
     pub(super) json: Option<String>,
-    /// The same with the note on stand-ins, if it has one in prose.
+    /// The JSON with the note on stand-ins added, if the segment has a stand-in in prose.
     pub(super) explained: Option<String>,
     pub(super) stand_ins: Vec<String>,
 }
 
-/// For each string and each file of some segments in turn, its text if that has changed.
+/// The replacement for each string and each file of some segments, in order. `None` means
+/// unchanged.
 #[derive(Default)]
 pub(super) struct Replacements {
     pub(super) strings: std::vec::IntoIter<Option<String>>,
@@ -40,12 +41,13 @@ impl Unmasked {
         strings
     }
 
-    /// The base64 of each of its files.
+    /// The base64 of each file in the segment.
     pub(super) fn files(&self) -> Vec<&str> {
         files_in(self.name(), &self.value)
     }
 
-    /// It takes its own `replacements`, and leaves the rest for the next segment.
+    /// Masks and serializes the segment. It consumes this segment's share of `replacements`, and
+    /// leaves the rest for the next segment.
     pub(super) fn render(&self, replacements: &mut Replacements) -> Rendered {
         let name = self.name();
         let mut value = self.value.clone();

@@ -9,7 +9,7 @@ use serde_json::Value;
 pub(crate) struct Draft<'a> {
     pub(crate) body: &'a Body<'a>,
     pub(crate) history: &'a History<'a>,
-    /// One for each piece of the history.
+    /// One edit for each piece of the history.
     pub(crate) edits: Vec<Edit>,
     pub(crate) additions: Additions<'a>,
 }
@@ -19,22 +19,22 @@ pub(crate) struct Draft<'a> {
 pub(crate) struct Additions<'a> {
     /// The first stand-in is followed by a note on what it is.
     pub(crate) explains_stand_ins: bool,
-    /// It asks Anthropic to drop reasoning that follows an edit.
+    /// The request asks Anthropic to drop reasoning that follows an edit.
     pub(crate) relaxes_binding: bool,
-    /// The cache marks for its stable part.
+    /// The cache marks for the request's stable part.
     pub(crate) marks: Option<&'a RequestMarks>,
-    /// This declaration joins its list of tools.
+    /// A tool's declaration to add to the request's list of tools.
     pub(crate) lent_tool: Option<&'a Value>,
 }
 
 pub(super) enum Segment<'a> {
     /// A field other than the history, by its name and its JSON.
     Field(&'a str, &'a str),
-    /// Either a reply that stays or all that lies between two of them, with its edits.
+    /// Either one kept reply or all the items between two kept replies, with their edits.
     Items(&'a [HistoryItem<'a>], &'a [Edit]),
 }
 
-/// All that decides what a segment comes to, for as long as the same values are secret.
+/// Everything that decides how a segment is rendered, for as long as the same values are secret.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum SegmentKey {
     Field { json: Fingerprint, has_addition: bool },
@@ -42,7 +42,8 @@ pub(super) enum SegmentKey {
 }
 
 impl Draft<'_> {
-    /// The history comes last, so that the order in which strings are met never changes as it grows.
+    /// The history comes last, so that the order in which strings are met never changes as it
+    /// grows.
     pub(super) fn segments(&self) -> Vec<Segment<'_>> {
         let fields = self.body.fields().map(|(name, json)| Segment::Field(name, json));
         let runs = self.history.items.chunk_by(|item, next| self.belong_together(item, next));
@@ -94,7 +95,7 @@ impl Draft<'_> {
 }
 
 impl Additions<'_> {
-    /// Whether they change the field called `name`.
+    /// Whether these additions change the field called `name`.
     fn change(&self, name: &str) -> bool {
         (name == "thinking" && self.relaxes_binding)
             || (name == "tools" && self.lent_tool.is_some())

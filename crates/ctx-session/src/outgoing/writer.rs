@@ -13,17 +13,18 @@ use crate::check::{RequestCheck, Violation};
 use crate::gate::{NotSent, Target};
 use crate::session::Session;
 
-/// What requests on the side have added is kept for a repeat, up to this many segments in all.
+/// The cache of rendered segments is emptied above this size. Below it, segments of side requests
+/// are kept too, in case such a request is repeated.
 const MOST_RENDERED: usize = 20_000;
 
 /// Writes a series of requests, each of which is mostly the same as the one before.
 ///
-/// It remembers what each part of a request came to. So the work for the next is hashing its bytes,
-/// and parsing and screening only what is new.
+/// The writer caches the rendered form of each part of a request. So the work for the next request
+/// is to hash its bytes, and to parse and screen only what is new.
 pub struct BodyWriter {
     dialect: Dialect,
     pieces: PieceCache,
-    /// What has been rendered holds for as long as the session gives this.
+    /// The screening epoch of `rendered`, which is valid until the session reports another epoch.
     epoch: String,
     rendered: HashMap<SegmentKey, Rendered>,
     attachments: Attachments,
@@ -34,9 +35,9 @@ pub struct BodyWriter {
 /// A request that has passed its [check](RequestCheck).
 #[derive(Clone, Debug)]
 pub struct Written {
-    /// Its JSON, or `None` if the bytes that were given go as they are.
+    /// The request's JSON, or `None` if the given bytes are sent unchanged.
     pub json: Option<String>,
-    /// The distinct stand-ins in it.
+    /// The distinct stand-ins in the request.
     pub stand_ins: Vec<String>,
 }
 
@@ -74,7 +75,7 @@ impl BodyWriter {
         };
         let draft = Draft { body, history, edits, additions };
         let written = self.write(session, &draft, target)?;
-        self.expect_more_of(&draft);
+        self.retain_caches_for(&draft);
         Ok(written)
     }
 
@@ -83,7 +84,7 @@ impl BodyWriter {
     }
 
     /// Keeps what a request that extends `draft` will need, and forgets the rest.
-    pub(crate) fn expect_more_of(&mut self, draft: &Draft) {
+    pub(crate) fn retain_caches_for(&mut self, draft: &Draft) {
         self.pieces = draft.history.to_cache();
         let segments = draft.segments();
         let own = segments
@@ -103,7 +104,8 @@ impl BodyWriter {
         }
         let segments = draft.segments();
         let keys: Vec<SegmentKey> = segments.iter().map(|segment| draft.key_of(segment)).collect();
-        // A new secret can be in what was masked before, which is then forgotten and done again.
+        // A new secret may also occur in segments that were masked earlier. Finding one empties the
+        // cache, so the loop renders those segments again.
         loop {
             self.render_new(session, draft, segments.iter().zip(&keys), target)?;
             if keys.iter().all(|key| self.rendered.contains_key(key)) {
@@ -118,7 +120,7 @@ impl BodyWriter {
             let marked = self.marker.mark(format, changed.as_ref().unwrap_or(draft.body), marks);
             written.json = marked.or(written.json);
         }
-        // After a failure the next try starts afresh, in case what was remembered is to blame.
+        // After a failure, empty the cache, in case a cached segment caused the failure.
         self.check(session, draft.body, &written).inspect_err(|_| self.rendered.clear())?;
         Ok(written)
     }
@@ -136,7 +138,7 @@ impl BodyWriter {
         self.check.check(format, given, changed.as_ref().unwrap_or(given), vault)
     }
 
-    /// Renders those of the `segments` that have not been. The policy is asked even if there are none.
+    /// Renders the `segments` that are not cached yet. The policy is asked even if all are cached.
     fn render_new<'a>(
         &mut self,
         session: &mut Session,
@@ -164,7 +166,7 @@ impl BodyWriter {
         Ok(())
     }
 
-    /// Gives what to replace in `segments`, and the epoch for which that holds.
+    /// Returns the screening epoch, and the replacements for the strings and files of `segments`.
     fn screen(
         &mut self,
         session: &mut Session,

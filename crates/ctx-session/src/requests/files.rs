@@ -19,7 +19,7 @@ pub(super) fn log_names(from: i64, to: i64) -> BTreeSet<String> {
     (from..to).step_by(SHORTEST_MONTH_MS).take(MOST_MONTHS).chain([to]).map(log_name).collect()
 }
 
-/// What the store calls the log at `path`.
+/// The name under which the store knows the log at `path`.
 pub fn name_of_log(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into()
 }
@@ -27,7 +27,8 @@ pub fn name_of_log(path: &Path) -> String {
 /// The files in `folder` whose names end in `extension`, in order.
 pub(super) fn listed(folder: &Path, extension: &str) -> Vec<PathBuf> {
     let paths = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut paths: Vec<_> = paths.filter(|it| it.extension() == Some(extension.as_ref())).collect();
+    let mut paths: Vec<_> =
+        paths.filter(|path| path.extension() == Some(extension.as_ref())).collect();
     paths.sort();
     paths
 }
@@ -35,12 +36,6 @@ pub(super) fn listed(folder: &Path, extension: &str) -> Vec<PathBuf> {
 /// The latest month's log, if there is any.
 pub fn latest(home: &Home) -> Option<PathBuf> {
     listed(&home.data_path(FOLDER), "jsonl").pop()
-}
-
-/// The logs that there are for the months from `from` to `to`, which are in Unix milliseconds.
-pub fn logs_between(home: &Home, from: i64, to: i64) -> Vec<PathBuf> {
-    let paths = log_names(from, to).into_iter().map(|name| home.data_path(FOLDER).join(name));
-    paths.filter(|path| path.exists()).collect()
 }
 
 /// The logs from the month of the time `from` on.

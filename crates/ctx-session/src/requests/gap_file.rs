@@ -25,7 +25,7 @@ pub(super) struct GapFile {
 
 impl GapFile {
     pub(super) fn create(folder: &Path, gap: Gap) -> io::Result<Self> {
-        // It gets its real name only when it is locked and filled.
+        // The file gets its real name only once it is locked and filled.
         let mut new = NamedTempFile::with_prefix_in("waiting-", folder)?;
         new.as_file().lock()?;
         write(new.as_file_mut(), gap)?;
@@ -38,7 +38,8 @@ impl GapFile {
     }
 
     pub(super) fn remove(self) {
-        // If it stays, the log gets a gap that it does not have, which is the safe mistake.
+        // If removal fails, the log later records a gap that never happened, which is the safe
+        // mistake.
         let _ = fs::remove_file(&self.path);
     }
 
@@ -46,7 +47,8 @@ impl GapFile {
     pub(super) fn abandoned(folder: &Path) -> impl Iterator<Item = (Self, Gap)> {
         listed(folder, EXTENSION).into_iter().filter_map(|path| {
             let file = File::open(&path).ok()?;
-            // Its owner deletes it before unlocking it, so this order never counts one twice.
+            // A writer deletes its file before unlocking it. Locking first and then checking that
+            // the file exists therefore never counts a gap twice.
             let is_abandoned = file.try_lock().is_ok() && path.exists();
             let gap = is_abandoned.then(|| read(&file)).flatten()?;
             Some((Self { file, path }, gap))
@@ -54,7 +56,7 @@ impl GapFile {
     }
 }
 
-/// The requests that belong in the `log`, and that no writer has put there yet in any form.
+/// The gaps that gap files report for `log`: requests that are not in it yet, even as a gap.
 pub fn unwritten(log: &Path) -> Vec<Gap> {
     let folder = log.parent().filter(|folder| folder.is_dir()).unwrap_or(Path::new("."));
     let gaps =
@@ -63,7 +65,7 @@ pub fn unwritten(log: &Path) -> Vec<Gap> {
 }
 
 fn write(file: &mut File, gap: Gap) -> io::Result<()> {
-    // One write of one length, so that neither a reader nor a kill ever finds half of it.
+    // Always one write of the same length, so that neither a reader nor a kill sees half a record.
     file.rewind()?;
     file.write_all(format!("{:127}\n", serde_json::to_string(&gap.to_stored())?).as_bytes())
 }

@@ -19,7 +19,7 @@ use super::gap_file::GapFile;
 
 /// Beyond this many events in memory, the oldest are given up.
 const MOST_WAITING: usize = 2_000;
-/// The most that one flush writes, since the next request may be waiting for it to end.
+/// The most events that one flush writes, since the next request may be waiting for the flush.
 const MOST_AT_ONCE: usize = 16;
 /// Another writer holds the lock for about a millisecond, so these few tries outlast it.
 const CLOSING_TRIES: usize = 25;
@@ -61,7 +61,8 @@ pub struct RequestLog {
     home: Home,
     serial: u64,
     waiting: VecDeque<Waiting>,
-    /// The numbers of requests that have been written, until a ticket or their end has them.
+    /// The log's numbers for written requests. An entry is removed once it has been copied into a
+    /// ticket, or the request's end has been logged.
     numbers: HashMap<Ticket, u64>,
     /// The requests that have been given up, and are not in the log as a gap yet.
     lost: Option<Gap>,
@@ -71,8 +72,14 @@ pub struct RequestLog {
 impl RequestLog {
     /// The log in `home`.
     pub fn new(home: Home) -> Self {
-        let (serial, waiting, numbers, lost, gap_file) = Default::default();
-        Self { home, serial, waiting, numbers, lost, gap_file }
+        Self {
+            home,
+            serial: 0,
+            waiting: VecDeque::new(),
+            numbers: HashMap::new(),
+            lost: None,
+            gap_file: None,
+        }
     }
 
     /// Logs a request that is leaving. Even after an error, it is written when the log recovers.
@@ -142,7 +149,8 @@ impl RequestLog {
     }
 
     fn write_some(&mut self) -> Result<(), Cause> {
-        let (folder, key) = (self.home.data_folder(FOLDER)?, self.home.signing_key()?);
+        let folder = self.home.data_folder(FOLDER)?;
+        let key = self.home.signing_key()?;
         for (file, gap) in GapFile::abandoned(&folder) {
             append_gap(&folder, gap, &key)?;
             file.remove();
@@ -182,7 +190,8 @@ impl RequestLog {
             Waiting::Sent(ticket, _) => Some(Gap::of_one(ticket.at)),
             Waiting::Ended(..) => None,
         });
-        // Where not even this can be written, the failure of the log itself has been reported.
+        // Errors are ignored: if the gap file cannot be written, the log's own failure has been
+        // reported.
         match (waiting.chain(self.lost).reduce(Gap::join), &mut self.gap_file) {
             (Some(gap), Some(file)) => drop(file.update(gap)),
             (Some(gap), none) => *none = GapFile::create(&self.home.data_path(FOLDER), gap).ok(),
@@ -191,7 +200,7 @@ impl RequestLog {
     }
 }
 
-/// A gap that crosses into another month is in each month's log, so that none of them verifies.
+/// Appends `gap` to the log of every month that it touches, so that none of those logs verifies.
 fn append_gap(folder: &Path, gap: Gap, key: &SigningKey) -> Result<(), StoreError> {
     for name in log_names(gap.from, gap.to) {
         Store::at(&folder.join(name)).try_append(&RequestEvent::Gap(gap), key)?;

@@ -8,7 +8,7 @@ mod summary;
 mod usage;
 
 pub use event::{FigureChange, Gap, RequestEnd, RequestEvent, RunningTotals, SentRequest};
-pub use files::{files_before, latest, logs_between, logs_since, name_of_log};
+pub use files::{files_before, latest, logs_since, name_of_log};
 pub use gap_file::unwritten;
 pub use log::{LogError, RequestLog, Ticket};
 pub use summary::{ConversationUse, Obstacles, UsageTotals};

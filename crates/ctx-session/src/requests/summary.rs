@@ -9,27 +9,27 @@ use super::event::{FigureChange, RequestEnd, RequestEvent, RunningTotals, SentRe
 use crate::obstacle::Obstacle;
 
 const HOUR: i64 = 3_600_000;
-/// The end of a request is looked for while no more than so many later ones are open.
+/// The most requests whose end is awaited. Beyond that, the oldest is forgotten.
 const MOST_OPEN: usize = 1_000;
 
 /// What some requests have used.
 #[derive(Clone, Debug, Default, PartialEq, Eq, AddAssign, Serialize, Deserialize)]
 pub struct UsageTotals {
-    /// How many there were.
+    /// The number of requests.
     pub requests: u64,
     /// Prompt tokens, as the provider reported them.
     pub prompt: u64,
-    /// Those that were read from the cache.
+    /// The prompt tokens that were read from the cache.
     pub cached: u64,
     /// Output tokens.
     pub output: u64,
     /// The values that were masked for the first time in their conversation.
     pub masked: u64,
-    /// Those that a subscription paid for.
+    /// The requests that a subscription paid for.
     pub on_subscription: u64,
-    /// Those that got no cut, by the reason.
+    /// The requests that got no cut, counted by reason.
     pub obstacles: Obstacles,
-    /// What they added to their conversations' modelled figures.
+    /// What the requests added to their conversations' modelled figures.
     pub added: FigureChange,
 }
 
@@ -48,11 +48,11 @@ impl std::ops::AddAssign for Obstacles {
 /// One conversation's requests in one log.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ConversationUse {
-    /// The host's id for it.
+    /// The host's id for the conversation.
     pub id: String,
-    /// Its figures at its latest request.
+    /// The conversation's figures at its latest request.
     pub latest: RunningTotals,
-    /// By the start of each hour, in Unix milliseconds.
+    /// The usage in each hour, by the hour's start in Unix milliseconds.
     pub hours: BTreeMap<i64, UsageTotals>,
 }
 
@@ -118,7 +118,7 @@ impl ConversationUse {
     }
 }
 
-/// The start of the hour that the time `at` is in. Both are in Unix milliseconds.
+/// The start of the hour that contains the time `at`. Both times are in Unix milliseconds.
 pub(super) fn start_of_hour(at: i64) -> i64 {
     at.saturating_sub(at.rem_euclid(HOUR))
 }

@@ -12,7 +12,8 @@ use ctx_store::Store;
 use super::files::{logs_since, name_of_log};
 use super::summary::{ConversationUse, Summary, start_of_hour};
 
-/// A log's first bytes hold a time, and so differ from those of a log that has been begun anew.
+/// How many of a log's first bytes identify it. They hold a time, so they differ in a log that has
+/// been started again.
 const START_BYTES: u64 = 256;
 
 /// A request log that cannot be read.
@@ -20,8 +21,8 @@ const START_BYTES: u64 = 256;
 #[error("cannot read {}: {}", .0.display(), .1)]
 pub struct UsageError(PathBuf, ctx_core::StoreError);
 
-/// What has been used from the hour of the time `from` on, which is in Unix milliseconds. A
-/// conversation is there once for each month.
+/// The usage since the start of the hour that contains `from`, which is in Unix milliseconds. A
+/// conversation is listed once for each month in which it ran.
 pub fn used_since(home: &Home, from: i64) -> Result<Vec<ConversationUse>, UsageError> {
     let store = Store::at(home);
     let mut all = Vec::new();
@@ -36,11 +37,12 @@ pub fn used_since(home: &Home, from: i64) -> Result<Vec<ConversationUse>, UsageE
     Ok(all)
 }
 
-/// Brings the summaries of the last two months up to date on a thread of its own, so that no
-/// command has a year's lines to read at once. It may be cut off at any time.
+/// Brings the summaries of the last two months up to date on a background thread, so that no
+/// command has a year's lines to read at once. The process may safely exit before the thread ends.
 pub fn sum_up_in_background(home: &Home) {
     const TWO_MONTHS: i64 = 62 * 24 * 3_600_000;
-    let (home, now) = (home.clone(), jiff::Timestamp::now().as_millisecond());
+    let home = home.clone();
+    let now = jiff::Timestamp::now().as_millisecond();
     std::thread::spawn(move || {
         let store = Store::at(&home);
         logs_since(&home, now - TWO_MONTHS).iter().for_each(|log| drop(summary_of(&store, log)));

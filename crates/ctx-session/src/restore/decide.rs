@@ -19,11 +19,11 @@ const PROGRAMS: &[&str] = &["command", "cmd", "code", "script"];
 /// What becomes of a call that is not blocked.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Decision {
-    /// It runs as it is.
+    /// The call runs unchanged.
     Pass,
-    /// It runs with these arguments. History must keep the ones that the model wrote.
+    /// The call runs with these arguments. History must keep the arguments that the model wrote.
     Restore(Value),
-    /// It runs only if the user agrees.
+    /// The call runs only if the user agrees.
     Ask(Question),
 }
 
@@ -32,7 +32,8 @@ pub enum Decision {
 pub struct Question {
     /// The stand-ins whose values the call would get.
     pub stand_ins: Vec<String>,
-    /// What to add to `granted` if the user agrees. Each covers one value in this tool and file.
+    /// What to add to `granted` if the user agrees. Each grant covers one value in this tool and
+    /// file.
     pub grants: Vec<String>,
     /// A value would be left without the name by which it is known to be secret.
     pub would_show: bool,
@@ -148,7 +149,8 @@ impl Restoring<'_> {
         }))
     }
 
-    /// `shown` are the stand-ins whose values would not be masked where the call puts them.
+    /// Whether the call shows the value of `name` only to those who could already see it. `shown`
+    /// are the stand-ins whose values would not be masked where the call puts them.
     fn gains_no_readers(&self, name: &str, shown: &BTreeSet<String>) -> bool {
         match &self.change {
             // A file's name is seen by more people than its text, so only a term may be in it.
@@ -180,7 +182,7 @@ impl Restoring<'_> {
 /// Refuses a value that would mean something else, or break the file, where `change` puts it.
 fn check_quoting(vault: &Vault, change: &FileChange, values: &Values) -> Result<(), Blocked> {
     let is_anywhere = |value: &str| value.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));
-    // A term is prose, and the user's own.
+    // Private terms are not checked: they are prose that the user chose.
     for (name, value) in
         values.iter().filter(|(name, value)| !name.starts_with(TERM_PREFIX) && !is_anywhere(value))
     {
@@ -196,8 +198,8 @@ fn check_quoting(vault: &Vault, change: &FileChange, values: &Values) -> Result<
     Ok(())
 }
 
-/// The stand-ins that `call` needs the values of. Others are ordinary text: those that its file
-/// has as they are, or that it searches for.
+/// The stand-ins whose values `call` needs. A stand-in is ordinary text if the file contains it
+/// literally, or if the call searches for it.
 fn used_by(
     vault: &Vault,
     call: &Call,
@@ -213,9 +215,13 @@ fn used_by(
         {
             return Err(why_unknown(vault, name));
         }
-        // A word with another form, as in documentation, does harm only in place of a value.
+        // A word that only resembles a stand-in, as in documentation, is harmless unless it takes
+        // the place of a value.
         let drops_a_value = || change.is_some_and(|change| change.drops_a_value(values));
-        if whole.is_empty() && !is_text(&word) && (is_near_one(vault, &word) || drops_a_value()) {
+        if whole.is_empty()
+            && !is_text(&word)
+            && (resembles_known_stand_in(vault, &word) || drops_a_value())
+        {
             return Err(Blocked::Miscopied(word));
         }
         used.extend(whole.into_iter().filter(|name| values.contains_key(*name)).map(String::from));
@@ -227,7 +233,7 @@ fn used_by(
 fn why_unknown(vault: &Vault, stand_in: &str) -> Blocked {
     if vault.masker().key().has_issued(stand_in) {
         Blocked::Unknown(stand_in.into())
-    } else if is_near_one(vault, stand_in) {
+    } else if resembles_known_stand_in(vault, stand_in) {
         Blocked::Miscopied(stand_in.into())
     } else {
         Blocked::OtherKey(stand_in.into())
@@ -244,7 +250,7 @@ fn words_like_stand_ins(arguments: &Value) -> BTreeSet<String> {
 }
 
 /// Whether `word` starts or ends with the digits of one of the conversation's stand-ins.
-fn is_near_one(vault: &Vault, word: &str) -> bool {
+fn resembles_known_stand_in(vault: &Vault, word: &str) -> bool {
     let digits = |word: &str| word.rsplit('_').next().unwrap_or_default().to_ascii_lowercase();
     let own = digits(word);
     let is_near =

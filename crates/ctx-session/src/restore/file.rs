@@ -10,7 +10,7 @@ use super::tools::{Effect, HostTools, NewText};
 use super::values::{Values, replace};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
-/// How many of the places of one value in a file are looked at.
+/// How many occurrences of one value in a file are looked at.
 const MOST_PLACES: usize = 64;
 
 pub(super) struct FileChange<'a> {
@@ -19,9 +19,9 @@ pub(super) struct FileChange<'a> {
     pub(super) typed_path: &'a str,
     /// Where the host will write.
     pub(super) path: PathBuf,
-    /// What is there now.
+    /// The file's current text.
     text: String,
-    /// The private values in that text, as it spells them.
+    /// The private values in `text`, as they are spelt there.
     pub(super) held: Values,
 }
 
@@ -34,14 +34,15 @@ pub(super) fn values_of(masker: &Masker, path: &Path, text: &str) -> Values {
     found.into_iter().filter_map(value).collect()
 }
 
-/// The text of the regular file at `path`, or none.
+/// The text of the regular file at `path`, or an empty string if it cannot be read.
 pub(super) fn text_of(path: &Path) -> String {
     let bytes = path.is_file().then(|| ctx_core::read_within(path, MAX_FILE_BYTES).ok()).flatten();
     String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned()
 }
 
 impl<'a> FileChange<'a> {
-    /// The change that a call with this `effect` makes, if it makes one. Its path may have stand-ins.
+    /// The change that a call with this `effect` makes, if it makes one. Its path may have
+    /// stand-ins.
     pub(super) fn of(
         effect: &Effect<'a>,
         tools: &dyn HostTools,
@@ -64,14 +65,14 @@ impl<'a> FileChange<'a> {
             || (is_distinctive(value.as_bytes()) && self.has_text(value))
     }
 
-    /// Whether one of its values would be gone from it.
+    /// Whether the change would remove one of the file's private values.
     pub(super) fn drops_a_value(&self, values: &Values) -> bool {
         let after = replace(&self.after(values), values);
         self.held.values().any(|value| !after.contains(value))
     }
 
-    /// The stand-ins whose values a read of the changed file would show more often than one does now.
-    /// A weak value is masked only beside its name, so an edit can bring it into view.
+    /// The stand-ins whose values a read of the changed file would show more often than one does
+    /// now. A weak value is masked only beside its name, so an edit can bring it into view.
     pub(super) fn would_show(&self, values: &Values) -> BTreeSet<String> {
         let shown = |text: &str| {
             let found = self.masker.find_in_file(&self.path.to_string_lossy(), text.as_bytes());

@@ -8,7 +8,8 @@ use super::decide::Question;
 use super::source::{Place, ValueSource};
 use super::tools::Effect;
 
-/// What fits above the choices in a small terminal. Of more, only lines with a stand-in are shown.
+/// The most lines that fit above the choices in a small terminal. Of a longer text, only the lines
+/// with a stand-in are shown.
 const SHOWN_LINES: usize = 12;
 const SHOWN_BYTES: usize = 800;
 
@@ -19,7 +20,7 @@ pub struct Prompt {
     pub text: String,
     /// The values, such as `DB_PASSWORD from .env`.
     pub values: String,
-    /// What would get them, such as `this command`.
+    /// What would receive the values, such as `this command`.
     pub target: String,
     /// What the question's grants cover, such as `any bash command`.
     pub scope: String,
@@ -54,7 +55,8 @@ impl Prompt {
         let tool = visible(&call.tool);
         let (target, details, scope) = match (effect, call.arguments["command"].as_str()) {
             (Effect::Changes { path, .. }, _) => {
-                let (path, lines) = (visible(path), lines_with_stand_ins(call));
+                let path = visible(path);
+                let lines = lines_with_stand_ins(call);
                 (format!("the file {path}"), lines, format!("any {tool} of {path}"))
             }
             (_, Some(command)) => (
@@ -91,7 +93,8 @@ fn lines_with_stand_ins(call: &Call) -> String {
     shown(&lines.join("\n"))
 }
 
-/// The user decides on the whole command, so what is left out of a long one is said.
+/// `text`, shortened for the prompt. The user decides on the whole command, so the result says how
+/// many lines are left out.
 fn shown(text: &str) -> String {
     let all: Vec<&str> = text.lines().collect();
     let fits = text.len() <= SHOWN_BYTES && all.len() <= SHOWN_LINES;
@@ -101,7 +104,9 @@ fn shown(text: &str) -> String {
     let mut lines: Vec<String> =
         kept.iter().map(|line| visible(&around_stand_in(line, room))).collect();
     let left_out = all.len() - lines.len();
-    lines.extend((left_out > 0).then(|| format!("… and {} not shown", counted(left_out, "line"))));
+    if left_out > 0 {
+        lines.push(format!("… and {} not shown", counted(left_out, "line")));
+    }
     lines.join("\n")
 }
 

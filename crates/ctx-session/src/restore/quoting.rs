@@ -1,5 +1,5 @@
-//! Whether a value can stand where the model has put its stand-in. The model cannot see that a
-//! value has a quote or a `$` in it, so it cannot know that the value needs quoting.
+//! Checks that a value keeps its meaning where the model has put its stand-in. The model cannot see
+//! that a value has a quote or a `$` in it, so it cannot know that the value needs quoting.
 
 /// How a value is quoted, which decides what its characters mean there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,7 +17,7 @@ pub(super) fn is_plain(value: &str) -> bool {
 }
 
 impl Quoting {
-    /// That of a value which follows `line_start`.
+    /// The quoting of a value that follows `line_start` on its line.
     pub(super) fn after(line_start: &str) -> Self {
         let word = line_start.rsplit([' ', '"', '\'']).next().unwrap_or_default();
         if word.split_once("://").is_some_and(|(_, account)| !account.contains(['/', '@'])) {
@@ -36,11 +36,11 @@ impl Quoting {
         open.map_or(Self::Bare, |quote| if quote == '"' { Self::Double } else { Self::Single })
     }
 
-    /// Whether `value`, as it is spelt in `origin`, means the same here.
+    /// Whether `value`, which was spelt for the quoting `origin`, means the same in this quoting.
     pub(super) fn takes(self, value: &str, origin: Option<Self>) -> bool {
         match self {
             _ if origin == Some(self) => true,
-            // There, an escape stands for another character.
+            // In the original quoting, an escape sequence encodes another character.
             _ if origin == Some(Self::Double) && value.contains('\\') => false,
             _ if origin == Some(Self::Url) && value.contains('%') => false,
             Self::Bare => is_plain(value),
@@ -50,7 +50,7 @@ impl Quoting {
         }
     }
 
-    /// How to write a value that came from here, for the model.
+    /// Words that tell the model how to write a value that came from this quoting.
     pub(super) fn advice(self) -> &'static str {
         match self {
             Self::Bare => "without quotes, or in single quotes",

@@ -10,7 +10,7 @@ const KEEP_ITS_NAME: &str = "That value is known to be private only by its name.
     says so, such as a name that ends in _PASSWORD, or ask the user.";
 
 impl Question {
-    /// For the model, if the user does not agree.
+    /// The message for the model if the user does not agree.
     pub fn refusal(&self) -> String {
         let advice = if self.would_show { KEEP_ITS_NAME } else { ADVICE };
         let names = self.stand_ins.join(", ");
@@ -19,7 +19,7 @@ impl Question {
 }
 
 impl Blocked {
-    /// For a model whose recall tool has this name.
+    /// The message for the model. `recall_tool` is the name of its recall tool.
     pub fn refusal(&self, recall_tool: &str) -> String {
         match self {
             Self::WritesStub(marker) => format!(

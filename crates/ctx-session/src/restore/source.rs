@@ -7,9 +7,9 @@ use super::workspace::Workspace;
 /// Where a masked value came from.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ValueSource {
-    /// The name that it was given there, if it had one.
+    /// The name that the value had at its source, if it had one.
     pub name: Option<String>,
-    /// Where that was.
+    /// Where the value was found.
     pub place: Place,
 }
 
@@ -20,7 +20,7 @@ pub enum Place {
     File(String),
     /// An environment variable.
     Environment,
-    /// Nowhere that is known but the conversation.
+    /// The value is known only from the conversation.
     Conversation,
 }
 

@@ -8,23 +8,23 @@ use ctx_prune::Call;
 pub trait HostTools {
     /// What `call` would do.
     fn effect<'a>(&self, call: &'a Call) -> Effect<'a>;
-    /// The file that the host takes a tool's `path` for.
+    /// The file that the host resolves a tool's `path` to.
     fn resolve(&self, path: &str) -> PathBuf;
 }
 
 /// What a tool call would do.
 #[derive(Clone, Debug)]
 pub enum Effect<'a> {
-    /// It changes one file.
+    /// The call changes one file.
     Changes {
         /// The path, as the model wrote it.
         path: &'a str,
         /// The change.
         text: NewText<'a>,
     },
-    /// It only looks at local files.
+    /// The call only reads local files.
     Looks,
-    /// It runs a script, and each call that the script makes is checked by itself.
+    /// The call runs a script, and each call that the script makes is checked separately.
     Delegates,
     /// Anything else.
     Other,
@@ -33,7 +33,7 @@ pub enum Effect<'a> {
 /// What a call puts into a file.
 #[derive(Clone, Debug)]
 pub enum NewText<'a> {
-    /// All of its text.
+    /// The file's whole new text.
     Whole(&'a str),
     /// Pairs of an old text and the new one for it, in order.
     Replacements(Vec<(&'a str, &'a str)>),

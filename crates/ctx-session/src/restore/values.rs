@@ -22,7 +22,8 @@ pub(super) fn values_in(vault: &Vault, arguments: &Value) -> Values {
 }
 
 pub(super) fn replace(text: &str, values: &Values) -> String {
-    let (mut restored, mut copied) = (String::new(), 0);
+    let mut restored = String::new();
+    let mut copied = 0;
     for span in stand_ins(text.as_bytes()) {
         if let Some(value) = values.get(&text[span.clone()]) {
             restored.extend([&text[copied..span.start], value]);

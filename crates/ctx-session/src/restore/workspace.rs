@@ -1,4 +1,5 @@
-//! Which files of the workspace a value may go into unasked, by what git does with them.
+//! Decides which files of the workspace a value may be written to without consent, by whether git
+//! tracks or ignores them.
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
@@ -10,10 +11,12 @@ use super::file::{text_of, values_of};
 
 /// Folders whose files are shipped or served, whatever git does with them.
 const OUTPUT_FOLDERS: &str = "dist build out output target bin obj coverage node_modules vendor public static assets www wwwroot htdocs _site";
-/// A folder that git ignores as a whole is mostly one that a tool writes. These are people's own.
+/// The names of ignored folders that people maintain themselves. Any other folder that git ignores
+/// as a whole is usually a tool's output.
 const PRIVATE_FOLDERS: &str =
     "secret secrets private config conf env envs local credentials instance";
-/// Tools write JSON, XML and YAML too, so such a file is settings only if its name has one of these.
+/// Tools write JSON, XML and YAML too, so such a file counts as settings only if its name has one
+/// of these words.
 const SETTINGS_WORDS: &str = "env local config conf settings appsettings application database db secret secrets \
     credentials auth keys private override vars values dev development test staging prod production";
 const DATA_ENDINGS: &str = "json jsonc json5 xml yaml yml plist tfstate";
@@ -32,7 +35,8 @@ fn root_of(folder: &Path) -> Option<PathBuf> {
     Path::new(&Git::at(folder).text(&["rev-parse", "--show-toplevel"]).ok()?).canonicalize().ok()
 }
 
-/// Where writing to `path` would really write, with its links followed. A link to nowhere has no answer.
+/// Where writing to `path` would really write, with its links followed. Returns `None` for a
+/// dangling link.
 fn followed(path: &Path) -> Option<PathBuf> {
     let existing = path.ancestors().find(|part| part.symlink_metadata().is_ok())?;
     let mut real = existing.canonicalize().ok()?;
@@ -66,8 +70,8 @@ impl Workspace {
                 || self.is_from_tracked_file(root, vault, stand_in))
     }
 
-    /// Whether git has the value already, or it was first seen in a file that git tracks. That it
-    /// has been put into such a file since then does not make it any less private.
+    /// Whether git already has the value of `stand_in`, or the value was first seen in a file that
+    /// git tracks. A value that was only put into a tracked file later is still private.
     fn is_from_tracked_file(&self, root: &Path, vault: &Vault, stand_in: &str) -> bool {
         let value = String::from_utf8_lossy(vault.value(stand_in).unwrap_or_default());
         let holds = |file: &Path, text: &str| {
@@ -76,7 +80,8 @@ impl Workspace {
         };
         let mut is_first = true;
         for file in vault.origin(stand_in).files.iter().flat_map(|file| self.spellings(file)) {
-            let (staged, is_there) = (staged(root, &file), holds(&file, &text_of(&file)));
+            let staged = staged(root, &file);
+            let is_there = holds(&file, &text_of(&file));
             if staged.is_some_and(|staged| (is_first && is_there) || holds(&file, &staged)) {
                 return true;
             }

@@ -71,7 +71,7 @@ const REPLIES: &str = "replies and calls";
 const RESULTS: &str = "tool results";
 const EDITS: &str = "recaps and stubs";
 
-/// The parts of a prompt that has so many tokens in `all`.
+/// The parts of a prompt whose total size is `all` tokens.
 pub(super) fn parts(engine: &Engine, all: u64) -> Vec<Part> {
     let mut parts =
         [SYSTEM, PROMPTS, NOTES, REPLIES, RESULTS, EDITS].map(|name| Part { name, tokens: 0 });
@@ -88,7 +88,7 @@ pub(super) fn parts(engine: &Engine, all: u64) -> Vec<Part> {
             part.tokens += engine.sent_tokens(&sent);
         }
     }
-    // The provider counts only the sum, so the messages share what it leaves them.
+    // The provider reports only the total, so the estimates for the messages are scaled to fit it.
     let room = all.saturating_sub(engine.fixed_tokens());
     let estimated: u64 = parts.iter().map(|part| part.tokens).sum();
     for part in &mut parts {
@@ -100,16 +100,17 @@ pub(super) fn parts(engine: &Engine, all: u64) -> Vec<Part> {
 
 /// Each result and recap of the next request, oldest first.
 pub(super) fn pieces(session: &Session) -> Vec<Piece> {
-    let (engine, masker) = (session.engine(), session.vault().masker());
-    let (conversation, standings) =
-        (engine.conversation(), engine.standings(&session.host().request));
+    let engine = session.engine();
+    let masker = session.vault().masker();
+    let conversation = engine.conversation();
+    let reasons = engine.standings(&session.host().request);
     let piece = |sent: Outgoing| {
         if let Some(fold) = sent.fold {
             return sent.leads_fold.then(|| folded(engine, fold, &sent));
         }
         let (state, reason) = match sent.stub {
             Some(stub) => (State::Stubbed, stub.why()),
-            None => standings.get(&sent.position).map(|why| (state_of(why), why.to_string()))?,
+            None => reasons.get(&sent.position).map(|why| (state_of(why), why.to_string()))?,
         };
         let call = conversation.call(sent.position);
         Some(Piece {
@@ -136,8 +137,8 @@ fn folded(engine: &Engine, fold: &Fold, leader: &Outgoing) -> Piece {
     }
 }
 
-fn state_of(standing: &WhyWhole) -> State {
-    match standing {
+fn state_of(reason: &WhyWhole) -> State {
+    match reason {
         WhyWhole::Pinned(_) | WhyWhole::Ruled(_) => State::Pinned,
         WhyWhole::Recent | WhyWhole::Old | WhyWhole::Small => State::Whole,
         _ => State::Held,

@@ -60,12 +60,12 @@ pub struct CacheTimes {
 }
 
 impl Figures {
-    /// Those that are stored for the conversation called `name`.
+    /// The stored figures of the conversation called `name`.
     pub fn stored(home: &Home, name: &str) -> Option<Self> {
         serde_json::from_str(&Store::at(home).figures(name).ok()??).ok()
     }
 
-    /// These, with the counts and the bills of `other` added.
+    /// These figures, with the counts and the bills of `other` added.
     #[must_use]
     pub fn plus(self, other: &Self) -> Self {
         Self {
@@ -79,7 +79,7 @@ impl Figures {
         }
     }
 
-    /// Stores them. No request needs them, so a failure is passed over.
+    /// Stores the figures. No request needs them, so a failure is ignored.
     pub fn keep(&self, store: &Store, place: &Place) {
         let _ = serde_json::to_string(self).map(|json| store.keep_figures(place, &json));
     }
@@ -88,7 +88,9 @@ impl Figures {
 impl Session {
     /// The conversation in a few numbers.
     pub fn figures(&self) -> Figures {
-        let (engine, meter, model) = (self.engine(), self.meter(), &self.host().request.model);
+        let engine = self.engine();
+        let meter = self.meter();
+        let model = &self.host().request.model;
         let (with, without) = (meter.with, meter.without);
         let is_edited_since = engine.is_history_changed() && !self.is_ahead_of_engine();
         let context = if is_edited_since {

@@ -8,7 +8,8 @@ use super::contents::{Piece, State};
 use super::figures::{CacheTimes, Figures, WithAndWithout};
 use super::whole::Snapshot;
 
-/// A change of the bill by less than this share, or this many tokens' worth, is the recall tool's.
+/// A change of the bill below this share, or below `LEAST_TOKENS` tokens' worth, is put down to the
+/// cost of offering the recall tool.
 const LEAST_SHARE: f64 = 0.01;
 const LEAST_TOKENS: f64 = 2_500.0;
 
@@ -27,7 +28,8 @@ impl Figures {
         format!("{word} {}", self.amount(saving.abs()))
     }
 
-    /// The same with the bill that it is part of. On a subscription, tokens come first.
+    /// The saving or the loss, with the bill that it is part of. On a subscription, tokens come
+    /// first.
     pub fn saving(&self) -> String {
         let WithAndWithout { with_ctx, without_ctx } = self.priced();
         if !self.has_changed_bill() {
@@ -75,7 +77,7 @@ impl Figures {
         format!("{} of {} tokens not sent", compact(spared), compact(self.sent.without_ctx))
     }
 
-    /// The bill in dollars, if its model has a price.
+    /// The bill in dollars if the model has a price, and otherwise in tokens' worth.
     fn priced(&self) -> WithAndWithout<f64> {
         if self.dollars.without_ctx > 0.0 { self.dollars } else { self.cost }
     }
@@ -125,7 +127,7 @@ fn time_left(until: i64, now: i64) -> Option<String> {
 }
 
 impl Snapshot {
-    /// All of it in lines, with the largest `listed` pieces of each state.
+    /// The snapshot as lines of text, with the `listed` largest pieces of each state.
     pub fn lines(&self, listed: usize) -> Vec<String> {
         let Self { figures, decision, .. } = self;
         let WithAndWithout { with_ctx, without_ctx } = figures.context;
@@ -162,7 +164,8 @@ impl Snapshot {
         self.figures.cache.in_full(self.now)
     }
 
-    /// The names of the masked values, some for each piece that is `listed`.
+    /// The names of the masked values. At most three times `listed` are named, or three if that is
+    /// 0.
     pub fn masked_in_words(&self, listed: usize) -> String {
         if self.figures.masked.is_none() {
             return "NOTHING, since masking is off".into();

@@ -12,7 +12,7 @@ use crate::obstacle::Obstacle;
 use crate::restore::{Place, ValueSource};
 use crate::session::Session;
 
-/// Finding a value's name reads the whole history, so it is done for no more than so many.
+/// The most values whose source is looked up, since each look-up reads the whole history.
 const MOST_TRACED: usize = 100;
 
 /// A conversation as its model has it now.
@@ -57,12 +57,15 @@ pub struct MaskedValue {
 impl Session {
     /// The conversation as its model has it now.
     pub fn snapshot(&self) -> Snapshot {
-        let (engine, figures, request) = (self.engine(), self.figures(), &self.host().request);
+        let engine = self.engine();
+        let figures = self.figures();
+        let request = &self.host().request;
         let masked = |text: &str| self.vault().masker().mask(text).text.into_owned();
         let value = |(index, (stand_in, _)): (usize, (&str, _))| {
             let unknown = ValueSource { name: None, place: Place::Conversation };
             let source = if index < MOST_TRACED { self.source_of(stand_in) } else { unknown };
-            let (name, source) = (source.name.as_deref().map(masked), source.describe(stand_in));
+            let name = source.name.as_deref().map(masked);
+            let source = source.describe(stand_in);
             MaskedValue { stand_in: stand_in.into(), name, source: masked(&source) }
         };
         let NeverCut { tools, paths, commands } = engine.never_cut();
@@ -90,10 +93,11 @@ impl Session {
         }
     }
 
-    /// The text of its messages as they are sent, each under a heading. Secrets are masked even
-    /// while masking is off.
+    /// The text of the conversation's messages as they are sent, each under a heading. Secrets are
+    /// masked even while masking is off.
     pub fn text_as_sent(&self) -> String {
-        let (conversation, masker) = (self.engine().conversation(), self.vault().masker());
+        let conversation = self.engine().conversation();
+        let masker = self.vault().masker();
         let mut all = String::new();
         for sent in self.engine().packet() {
             let original = || sent.is_whole().then(|| conversation.transcript(sent.position));

@@ -46,7 +46,7 @@ impl Thread {
                 folder: Some(sent.folder.clone()),
                 model,
                 answered_by: self.other_answering_model(sent, report),
-                terms: RequestOptions { price_multiple: used.price_multiple, ..sent.terms },
+                terms: RequestOptions { price_multiple: used.price_multiple, ..sent.options },
                 settings: Some(sent.settings),
                 had_recall_tool: sent.has_recall_tool,
                 usage: used.usage,
@@ -63,7 +63,7 @@ impl Thread {
         self.save();
     }
 
-    /// Has the end of a logged request logged too, at the next [chance](Self::catch_up).
+    /// Queues the end of a logged request, which the next [`Self::catch_up`] writes to the log.
     pub fn note_end(&mut self, ticket: Ticket, sent: &Outgoing, report: &Report) {
         let Usage { prompt, cached, output } = report.used(&sent.model).usage;
         let stop_reason = report.stop_reason.as_deref().filter(|_| report.is_complete);

@@ -10,10 +10,11 @@ use super::rebase::latest_window;
 use super::state::Thread;
 
 impl Thread {
-    /// Takes the journal of another branch, if one has more of the messages with these `keys` than
-    /// its own. It says whether it did, and the session must then be rebuilt.
+    /// Switches to the journal of another branch, if one shares more of the messages with these
+    /// `keys` than the current branch does. Returns whether it switched. The session must then be
+    /// rebuilt.
     pub(super) fn move_to_closer_branch(&mut self, keys: &[Digest]) -> Result<bool, StoreError> {
-        // What the store lacks would be lost with its own journal.
+        // Leaving the current journal would lose whatever it has not stored.
         if self.is_in_memory() || self.journal.entries().is_empty() || self.journal.save().is_err()
         {
             return Ok(false);
@@ -24,7 +25,7 @@ impl Thread {
         let Some(mut closer) = closest.filter(|other| shared_messages(other, keys) > own) else {
             return Ok(false);
         };
-        // Only the requests of that branch are refused.
+        // Damage in a branch refuses only the requests that belong to that branch.
         if let Some(problem) = closer.problem() {
             return Err(problem.clone());
         }

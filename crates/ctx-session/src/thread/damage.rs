@@ -1,5 +1,5 @@
-//! The one rule for damage: what the host's request can rebuild is rebuilt, and otherwise nothing is
-//! sent. What is missing may be the only record of a secret.
+//! The one rule for damage: what the host's request can rebuild is rebuilt, and otherwise nothing
+//! is sent. What is missing may be the only record of a secret.
 
 use ctx_store::StoreError;
 use ctx_wire::History;
@@ -15,8 +15,8 @@ impl Thread {
         problem.or(lost).map_or(Ok(()), Err)
     }
 
-    /// Goes on without the damaged part of its record, as only its user may decide. It says whether
-    /// there was any.
+    /// Continues without the damaged part of the thread's record, which only the user may decide.
+    /// Returns whether there was any damage.
     pub fn discard_damage(&mut self) -> Result<bool, StoreError> {
         let was_in_other_branches = self.journal.give_up_on_damage_in_other_branches()?;
         match self.check_intact() {
@@ -30,7 +30,7 @@ impl Thread {
         Ok(true)
     }
 
-    /// Reads its record again if that has failed, since the cause may be gone by now.
+    /// Reads the thread's record again if reading has failed, since the cause may be gone by now.
     pub(super) fn retry_reading(&mut self) {
         if self.journal.problem().is_some() && !self.is_in_memory() {
             self.reopen();
@@ -39,8 +39,8 @@ impl Thread {
         }
     }
 
-    /// A conversation that is only beginning has no record to lose. So it goes on, uncut, also
-    /// while the store cannot be read. This says whether that is so for `history`.
+    /// Whether `history` may continue, uncut, although the store cannot be read. That is so for a
+    /// conversation that is only beginning, since it has no record to lose.
     pub(super) fn begin_without_store(&mut self, history: &History, purpose: Purpose) -> bool {
         let has_past =
             history.has_reply() || history.messages.iter().any(|message| message.is_summary);

@@ -23,7 +23,8 @@ impl Thread {
         edits
     }
 
-    /// The session's place for each message. A fold that `history` has only a part of gets none.
+    /// The session's position for each message of `history`. If `history` has only a part of a
+    /// fold, the messages of that fold get no position.
     fn positions_in(&self, history: &History) -> Vec<Option<Position>> {
         let window = &self.steps.window;
         let own_positions = window.iter().map(|message| message.position);
@@ -50,7 +51,8 @@ impl Thread {
     }
 }
 
-/// A script can print long after its call has been folded, and a provider refuses a result that has no call.
+/// Detaches each result whose call has been folded. A script can print long after its call, and a
+/// provider refuses a result that has no call.
 fn detach_late_results(history: &History, edits: &mut [Edit]) {
     let mut folded_calls = HashSet::new();
     for (piece, edit) in history.pieces().zip(edits) {

@@ -23,8 +23,9 @@ pub(super) fn folders_entered(piece: &Value, start: &Path) -> Vec<PathBuf> {
     folders
 }
 
-/// No hook hears of a `cd` that ends with its command, and only a shell could tell where it leads.
-/// So this gives every word of a command that has one, less any variable at the word's start.
+/// Every word of the command in `call`, without any variable at the word's start, if the command
+/// changes folder. No hook reports a `cd` that lasts only for its command, and only a shell could
+/// tell where it leads, so every word is a candidate.
 fn words_of_moving_command(call: &Value) -> Vec<String> {
     const MOST_WORDS: usize = 64;
     static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {

@@ -9,7 +9,8 @@ use super::state::Thread;
 use crate::gate::NotSent;
 
 impl Thread {
-    /// `folder` is the working folder, if it is known.
+    /// Updates the journal and the session to match `history`. `folder` is the working folder, if
+    /// it is known.
     pub(super) fn follow(
         &mut self,
         history: &History,
@@ -20,36 +21,38 @@ impl Thread {
         let extends = self.is_start_of(&keys) && self.lost.is_empty();
         let known = if extends { self.steps.window.len() } else { 0 };
         let has_left_branch = !extends && self.move_to_closer_branch(&keys)?;
-        let said = self.entries_for(history, known)?;
+        let new_entries = self.entries_for(history, known)?;
         let cwd = folder.unwrap_or_else(|| self.cwd().into());
         let summaries = history.messages.iter().filter(|message| message.is_summary);
         let summaries: Vec<Digest> = summaries.map(|message| message.key).collect();
         let is_as_it_was = cwd == self.cwd() && !has_left_branch && self.lost.is_empty();
-        let is_anew = !extends && starts_anew(self.journal.entries(), &said, &summaries);
-        let earlier = is_anew.then(|| before_compaction(self.journal.entries(), &said, &summaries));
+        let is_anew = !extends && starts_anew(self.journal.entries(), &new_entries, &summaries);
+        let earlier =
+            is_anew.then(|| before_compaction(self.journal.entries(), &new_entries, &summaries));
 
         if is_as_it_was && extends {
-            self.add(said);
+            self.add(new_entries);
         } else if let Some(earlier) = earlier.flatten() {
-            self.journal.replace(cwd, rebased(&earlier, said, &summaries));
+            self.journal.replace(cwd, rebased(&earlier, new_entries, &summaries));
             self.rebuild();
         } else if is_as_it_was && is_anew {
-            // A compaction only adds to the journal, so its cost does not grow with the conversation.
-            self.add([Entry::Compacted].into_iter().chain(said));
+            // A compaction only adds to the journal, so its cost does not grow with the
+            // conversation.
+            self.add([Entry::Compacted].into_iter().chain(new_entries));
         } else {
             let entries = if extends {
-                [self.journal.entries(), &said].concat()
+                [self.journal.entries(), &new_entries].concat()
             } else if self.journal.entries().is_empty() {
-                rebased(&self.entries_of_parent(history, &said)?, said, &summaries)
+                rebased(&self.entries_of_parent(history, &new_entries)?, new_entries, &summaries)
             } else {
-                rebased(self.journal.entries(), said, &summaries)
+                rebased(self.journal.entries(), new_entries, &summaries)
             };
             self.journal.replace(cwd, entries);
             self.rebuild();
         }
-        // A history's signs are settled once it has a call.
+        // A history's fork keys no longer change once it has a call.
         if history.messages[..known].iter().all(|message| message.call.is_none()) {
-            self.note_signs_of(history);
+            self.note_fork_keys_of(history);
         }
         Ok(())
     }
@@ -86,7 +89,7 @@ impl Thread {
         })
     }
 
-    /// Has a new thread go by the settings of the folder that a request on the side is from.
+    /// Makes a new thread use the settings of `folder`, which a request on the side has come from.
     pub(super) fn begin_in(&mut self, folder: String) {
         if folder != self.cwd() {
             self.journal.replace(folder, Vec::new());

@@ -6,14 +6,14 @@ use ctx_wire::{Dialect, Provider};
 /// The facts about a host that hold for all its requests.
 #[derive(Clone)]
 pub struct HostRules {
-    /// What the request log calls it.
+    /// The host's name in the request log.
     pub name: &'static str,
-    /// Its tools.
+    /// The host's tools.
     pub profile: Profile,
-    /// How it writes a request.
+    /// How the host writes a request.
     pub dialect: Dialect,
-    /// Whose models it asks.
+    /// The provider of the host's models.
     pub provider: Provider,
-    /// The least that those models take.
+    /// The smallest context window among those models, in tokens.
     pub least_window: u64,
 }

@@ -1,7 +1,7 @@
 //! A session for a host that shows its history only in its requests, as one behind a proxy does.
 //!
-//! A [`Thread`] takes each body and gives the bytes to send. It finds rewinds, forks and compactions
-//! by itself, and keeps the conversation in the [store](ctx_store).
+//! A [`Thread`] takes each body and gives the bytes to send. It finds rewinds, forks and
+//! compactions by itself, and keeps the conversation in the [store](ctx_store).
 //!
 //! ```
 //! use ctx_session::thread::{HostRules, Incoming, SharedValues, Thread};
@@ -21,13 +21,15 @@
 //! let json = r#"{"model": "claude-opus-5", "tools": [{"name": "ctx_recall"}],
 //!     "messages": [{"role": "user", "content": "Deploy it with API_KEY=k3Qz9vXw7bLp"}]}"#;
 //! let body = Body::parse(&Messages, json)?;
-//! let outgoing = thread.prepare(&body, &Incoming::to("api.anthropic.com"), &SharedValues::default())?;
+//! let incoming = Incoming::to("api.anthropic.com");
+//! let outgoing = thread.prepare(&body, &incoming, &SharedValues::default())?;
 //! let sent = outgoing.json.as_deref().unwrap_or(json);
 //! assert!(sent.contains("API_KEY=CTX_SECRET_"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Then give it the answer's usage with [`Thread::note_answer`], or its error with [`Thread::recover`].
+//! Then give it the answer's usage with [`Thread::note_answer`], or its error with
+//! [`Thread::recover`].
 
 mod answers;
 mod branches;

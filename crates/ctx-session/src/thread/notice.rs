@@ -8,7 +8,7 @@ use crate::outbox::Notice;
 /// Something that has happened to a thread, for its adapter to put into words.
 #[derive(Debug)]
 pub enum ThreadNotice {
-    /// It has happened in the thread's session.
+    /// A notice from the thread's session.
     Session(Notice),
     /// The conversation began elsewhere, or its record has been deleted.
     NoRecord,
@@ -18,8 +18,8 @@ pub enum ThreadNotice {
     MaskingOff,
     /// Nothing is cut, since the model is not offered the recall tool.
     NoRecallTool,
-    /// A request went without a cut, which would have had this fault.
+    /// A request was sent without a cut, because the cut would have caused this fault.
     CutLeftOut(Fault),
-    /// Nothing new is cut, since it could not be stored.
+    /// No new cut is made, since storing failed with this error.
     NotStored(StoreError),
 }

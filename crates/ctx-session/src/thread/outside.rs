@@ -7,15 +7,15 @@ use super::state::Thread;
 use super::steps::StepReader;
 
 impl Thread {
-    /// Takes in its latest answer as a reply with no text, and the conditions that its host had then. It can
-    /// then be shown and steered, but cannot follow a request.
+    /// Adds the latest answer as a reply with no text, and restores the conditions that the host
+    /// had then. The thread can then be shown and steered, but can no longer follow a request.
     pub fn prepare_for_commands(&mut self) {
         self.session.extend(self.steps.closing_steps());
         let latest = self.steps.latest_answer.clone();
         self.describe_request(&latest.model, latest.terms, None, latest.conditions);
     }
 
-    /// All that has happened in it, with ctx's decisions, if all of that can be read.
+    /// All the thread's steps, with ctx's decisions, or `None` if any of them cannot be read.
     pub fn recording(&self) -> Option<Vec<Step>> {
         self.steps_of(&self.journal)
     }
@@ -34,20 +34,22 @@ impl Thread {
         branch.problem().is_none().then_some(steps)
     }
 
-    /// Takes in what the user switched while the store had no record of it.
+    /// Applies the switches that the user set while the store had no record of this thread.
     pub(super) fn take_in_early_switches(&mut self) {
         let Ok(Some(switches)) = self.journal.store().early_switches(self.name()) else { return };
         if switches != self.switches() {
             self.add([Entry::Ledger(Event::Switch(switches))]);
             self.save();
         }
-        // The user's next switch of one that stays in memory must start from these.
+        // For a thread that stays in memory, the early switches remain stored, since the user's
+        // next change must start from them.
         if self.is_saved() && !self.is_in_memory() {
             let _ = self.journal.store().set_early_switches(self.name(), None);
         }
     }
 
-    /// Stores its figures for a status line. `process` is its host's, if that is known.
+    /// Stores the thread's figures for a status line. `process` is the id of the host's process, if
+    /// it is known.
     pub fn keep_figures(&self, process: Option<u32>) {
         let place = Place {
             name: self.name().into(),

@@ -16,8 +16,8 @@ use crate::gate::{NotSent, Target};
 use crate::outgoing::{Additions, Draft, Written};
 
 impl Thread {
-    /// Takes in a request, decides what it leaves out, and gives the bytes to send. `shared` has the
-    /// secrets of the other threads in this process.
+    /// Takes in a request, decides what it leaves out, and gives the bytes to send. `shared` has
+    /// the secrets of the other threads in this process.
     pub fn prepare(
         &mut self,
         body: &Body,
@@ -37,15 +37,15 @@ impl Thread {
         let extends_thread = self.is_start_of(&messages);
         let has_recall_tool = history.pieces().any(|piece| piece.offers_recall)
             || offers_recall(&body.value("tools"));
-        // A request of a tool's own, as for a web search, has nothing to recall.
+        // A request that a tool makes for itself, as for a web search, has nothing to recall.
         let needs_recall_tool =
             !has_recall_tool && lists_tools(body) && (purpose != Purpose::Aside || extends_thread);
         let lent_tool = incoming.lendable_recall_tool.as_ref().filter(|_| needs_recall_tool);
         let model = body.model().unwrap_or_else(|| self.steps.latest_answer.model.clone());
         let can_cut = purpose != Purpose::Turn || has_recall_tool || lent_tool.is_some();
-        let terms = self.terms_of(body, incoming, &model);
+        let options = self.options_of(body, incoming, &model);
         let conditions = self.conditions_of(incoming, can_cut);
-        self.describe_request(&model, terms, Some(&incoming.destination), conditions);
+        self.describe_request(&model, options, Some(&incoming.destination), conditions);
         if purpose == Purpose::Turn {
             // A cut takes effect only once it is stored, along with all that it leaves out.
             self.session.before_request();
@@ -72,7 +72,7 @@ impl Thread {
         let model_target = Some(&target).filter(|_| !body.is_empty());
         let Written { json, stand_ins } = self.write(&mut draft, model_target, purpose)?;
         if is_own_history {
-            self.writer.expect_more_of(&draft);
+            self.writer.retain_caches_for(&draft);
             self.keep_borrowed_values();
             self.save();
         }
@@ -84,7 +84,7 @@ impl Thread {
             model,
             extends_thread,
             messages,
-            terms,
+            options,
             conditions,
             settings: body.cached_settings(),
             target,
@@ -94,8 +94,8 @@ impl Thread {
         })
     }
 
-    /// Writes `draft`. If its edits would break one of the provider's rules, the new ones are taken
-    /// back and, if that is not enough, it goes with none.
+    /// Writes `draft`. If its edits would break one of the provider's rules, the new edits are
+    /// taken back. If that is not enough, the request is sent with no edits.
     fn write(
         &mut self,
         draft: &mut Draft,
@@ -142,8 +142,8 @@ impl Thread {
         }
         if let Some(damage) = self.check_intact().err().filter(|_| !needs_no_record) {
             if is_own_history {
-                // This stores what the request has mended, and a new fork, which its user can then
-                // reset. If it fails, the damage is still the thing to report.
+                // This stores the messages that the request has restored, and a new fork, which the
+                // user can then reset. If saving fails, the damage is still the error to report.
                 let _ = self.journal.save();
             }
             return Err(damage.into());
@@ -155,10 +155,12 @@ impl Thread {
         Ok(is_own_history)
     }
 
-    /// Makes sure that the journal is the stored one or, if the host `is_unrecorded`, that it stays in memory.
+    /// Makes sure that the journal is the stored one or, if the host `is_unrecorded`, that it stays
+    /// in memory.
     fn open_record(&mut self, is_unrecorded: bool, purpose: Purpose) {
         if self.is_in_memory() && !is_unrecorded && purpose == Purpose::Turn {
-            // A host that keeps a log has resumed it. What was not stored must not be stored now.
+            // A host that keeps a log has resumed the thread. What was kept in memory must not be
+            // stored now, so the thread starts again from the store.
             self.reopen();
         }
         self.refresh();
@@ -204,7 +206,8 @@ impl Thread {
         if self.session.engine().ledger().switches().masking_off {
             self.notices.push(ThreadNotice::MaskingOff);
         }
-        let (home, inherited) = (self.session.home(), incoming.inherited_switches);
+        let home = self.session.home();
+        let inherited = incoming.inherited_switches;
         // A prompt that has gone well past the limit shows that the user has raised it.
         let is_in_force = |limit: &u64| self.steps.largest_prompt < limit + limit / 10;
         Conditions {
@@ -215,8 +218,9 @@ impl Thread {
         }
     }
 
-    fn terms_of(&self, body: &Body, incoming: &Incoming, model: &str) -> RequestOptions {
-        // A request asks for reasoning to be dropped in its `thinking` field, and needs a beta to do so.
+    fn options_of(&self, body: &Body, incoming: &Incoming, model: &str) -> RequestOptions {
+        // A request asks for reasoning to be dropped in its `thinking` field, and needs a beta to
+        // do so.
         let thinks =
             body.field("thinking").is_some() && body.value("thinking")["type"] != "disabled";
         let can_drop_reasoning = thinks && incoming.allows_betas;
@@ -256,7 +260,8 @@ fn broken_rule(written: &Result<Written, NotSent>) -> Option<Fault> {
     }
 }
 
-/// A request with no tools, such as one for a title, can come under a thread's own id.
+/// The real purpose of a request. A request with no tools, such as one for a title, is an aside
+/// even if it comes under a thread's own id.
 fn purpose_of(incoming: &Incoming, body: &Body, history: &History) -> Purpose {
     let first_declares_tools =
         body.items().first().is_some_and(|item| item.json.contains(r#""additional_tools""#));

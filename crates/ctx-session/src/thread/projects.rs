@@ -13,7 +13,7 @@ use super::request::ThreadLocation;
 use super::state::Thread;
 
 impl Thread {
-    /// The rules of all the projects that it has been in.
+    /// The rules of all the projects that the thread has been in.
     pub fn stored_rules(&self) -> ProjectRules {
         let mut all = ProjectRules::default();
         for entry in self.journal.entries() {
@@ -30,7 +30,7 @@ impl Thread {
         &self,
         body: &Body,
         history: &History,
-        whereabouts: &ThreadLocation,
+        location: &ThreadLocation,
     ) -> Vec<String> {
         let mut named = Vec::new();
         if self.journal.entries().is_empty() {
@@ -39,7 +39,7 @@ impl Thread {
                     &json!({"role": "system", "text": block["text"]}),
                 )
             };
-            named.extend(whereabouts.first_folder.clone());
+            named.extend(location.first_folder.clone());
             named.extend(body.value("system").as_array().into_iter().flatten().find_map(in_block));
         }
         named.extend(history.pieces().filter_map(|piece| piece.folder.clone()));
@@ -47,25 +47,26 @@ impl Thread {
     }
 
     /// Reads the settings again, with those of each project that the thread may have been in. A
-    /// wrong guess at a folder only makes the rules stricter. `known` messages have been looked at before.
+    /// wrong guess at a folder only makes the rules stricter. The first `known` messages of
+    /// `history` have been searched for folders before, and are skipped.
     pub(super) fn load_project_rules(
         &mut self,
         history: &History,
         known: usize,
         named: &[String],
-        whereabouts: &ThreadLocation,
+        location: &ThreadLocation,
     ) -> Result<(), Unreadable> {
         let new_pieces = history.parse_from(known)?.concat();
         let mut guessed: Vec<PathBuf> = named.iter().map(PathBuf::from).collect();
-        let starts = whereabouts.visited.iter().map(PathBuf::as_path);
+        let starts = location.visited.iter().map(PathBuf::as_path);
         for start in starts.chain([Path::new(self.cwd())]) {
             guessed.extend(new_pieces.iter().flat_map(|piece| folders_entered(piece, start)));
         }
         guessed.sort_unstable();
         guessed.dedup();
         let mut held = self.stored_rules();
-        held.merge(&whereabouts.inherited);
-        self.session.reload_settings_with(&[whereabouts.visited.clone(), guessed].concat(), &held);
+        held.merge(&location.inherited);
+        self.session.reload_settings_with(&[location.visited.clone(), guessed].concat(), &held);
         Ok(())
     }
 

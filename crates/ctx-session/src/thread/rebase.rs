@@ -6,68 +6,70 @@ use std::collections::HashMap;
 use ctx_core::Digest;
 use ctx_store::Entry;
 
-/// Tells a message from those with the same content, so that one "Go on." is not taken for another.
+/// Distinguishes a message from others with the same content, so that one "Go on." is not taken for
+/// another.
 #[derive(PartialEq, Eq, Hash)]
-struct Place<'a> {
+struct MessageIdentity<'a> {
     latest_call: &'a str,
     key: Digest,
     /// How many messages with that key have come since that call.
     repeats: usize,
 }
 
-/// The entries for a thread that had `old`, and whose history is now the messages in `said`.
+/// The entries for a thread that had the entries `old`, and whose history is now `messages`.
 ///
-/// If the two begin alike, each decision stays with the message that it followed, and goes if that
-/// has gone. Otherwise, or if one of the `summaries` in `said` is new, all of `old` stays for recall
-/// and for its secrets, and `said` follows a compaction.
-pub(super) fn rebased(old: &[Entry], said: Vec<Entry>, summaries: &[Digest]) -> Vec<Entry> {
-    if starts_anew(old, &said, summaries) {
-        return old.iter().cloned().chain([Entry::Compacted]).chain(said).collect();
+/// If both histories begin alike, each decision stays with the message that it followed, and is
+/// dropped if that message is gone. Otherwise, or if one of the `summaries` in `messages` is new,
+/// all of `old` is kept for recall and for its secrets, and `messages` follow a compaction.
+pub(super) fn rebased(old: &[Entry], messages: Vec<Entry>, summaries: &[Digest]) -> Vec<Entry> {
+    if starts_anew(old, &messages, summaries) {
+        return old.iter().cloned().chain([Entry::Compacted]).chain(messages).collect();
     }
     let window = latest_window(old);
     let groups = window.chunk_by(|_, next| next.message().is_none());
     let groups = groups.filter(|group| group[0].message().is_some());
-    let mut followers: HashMap<Place, &[Entry]> =
-        places(window).into_iter().zip(groups.map(|group| &group[1..])).collect();
+    let mut followers: HashMap<MessageIdentity, &[Entry]> =
+        identities(window).into_iter().zip(groups.map(|group| &group[1..])).collect();
 
     let mut entries = old[..old.len() - window.len()].to_vec();
-    for (place, message) in places(&said).iter().zip(&said) {
+    for (identity, message) in identities(&messages).iter().zip(&messages) {
         entries.push(message.clone());
-        let following = followers.remove(place).unwrap_or_default();
+        let following = followers.remove(identity).unwrap_or_default();
         entries.extend(following.iter().filter(|entry| !entry.is_lasting()).cloned());
     }
     entries.extend(window.iter().filter(|entry| entry.is_lasting()).cloned());
     entries
 }
 
-/// Whether the history in `said`, with these `summaries`, does not carry on the latest one in `old`.
-pub(super) fn starts_anew(old: &[Entry], said: &[Entry], summaries: &[Digest]) -> bool {
+/// Whether `messages`, with these `summaries`, fail to continue the latest history in `old`.
+pub(super) fn starts_anew(old: &[Entry], messages: &[Entry], summaries: &[Digest]) -> bool {
     let window = latest_window(old);
     let is_known = |summary: &Digest| {
         window.iter().any(|entry| matches!(entry, Entry::Said { key, .. } if key == summary))
     };
-    let begins_alike = calls(window).next().is_none_or(|first| calls(said).next() == Some(first));
+    let begins_alike =
+        calls(window).next().is_none_or(|first| calls(messages).next() == Some(first));
     !(window.is_empty() || (begins_alike && summaries.iter().all(is_known)))
 }
 
-/// The entries of `old` as they were before a compaction, if the history in `said` carries on from
-/// there. A second terminal does so when the first has compacted.
+/// The entries of `old` as they were before a compaction, if `messages` continue from there. That
+/// happens in a second terminal when the first has compacted.
 pub(super) fn before_compaction(
     old: &[Entry],
-    said: &[Entry],
+    messages: &[Entry],
     summaries: &[Digest],
 ) -> Option<Vec<Entry>> {
     let carries_on = |earlier: &[Entry]| {
-        shared_calls(earlier, said) > 0 && !starts_anew(earlier, said, summaries)
+        shared_calls(earlier, messages) > 0 && !starts_anew(earlier, messages, summaries)
     };
     let mut compactions = (0..old.len()).rev().filter(|&at| matches!(old[at], Entry::Compacted));
     let (earlier, later) = old.split_at(compactions.find(|&at| carries_on(&old[..at]))?);
     Some(earlier.iter().chain(later.iter().filter(|entry| entry.is_lasting())).cloned().collect())
 }
 
-/// How many of the calls in `said` the latest history of `old` has too.
-pub(super) fn shared_calls(old: &[Entry], said: &[Entry]) -> usize {
-    calls(latest_window(old)).zip(calls(said)).take_while(|(old, new)| old == new).count()
+/// How many leading calls `messages` share with the latest history of `old`.
+pub(super) fn shared_calls(old: &[Entry], messages: &[Entry]) -> usize {
+    calls(latest_window(old)).zip(calls(messages)).take_while(|(old, new)| old == new).count()
 }
 
 /// The entries since the latest compaction.
@@ -82,17 +84,17 @@ fn calls(entries: &[Entry]) -> impl Iterator<Item = &str> {
     })
 }
 
-/// The place of each message among `entries`.
-fn places(entries: &[Entry]) -> Vec<Place<'_>> {
-    let mut places = Vec::new();
+/// The identity of each message among `entries`.
+fn identities(entries: &[Entry]) -> Vec<MessageIdentity<'_>> {
+    let mut identities = Vec::new();
     let mut latest_call = "";
     let mut counts = HashMap::new();
     for entry in entries {
         let Entry::Said { key, call, .. } = entry else { continue };
         latest_call = call.as_deref().unwrap_or(latest_call);
         let count = counts.entry((latest_call, key)).or_insert(0);
-        places.push(Place { latest_call, key: *key, repeats: *count });
+        identities.push(MessageIdentity { latest_call, key: *key, repeats: *count });
         *count += 1;
     }
-    places
+    identities
 }

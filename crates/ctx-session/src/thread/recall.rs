@@ -15,12 +15,14 @@ use super::state::Thread;
 pub struct Recalled {
     /// One page of text, masked.
     pub text: String,
-    /// The pictures and documents that go with it. They are screened when a request carries them.
+    /// The pictures and documents that accompany the text. They are screened when a request carries
+    /// them.
     pub media: Vec<Media>,
 }
 
 impl Thread {
-    /// The answer to a call with these `arguments`, or the reason why there is none. Both are for the model.
+    /// The answer to a recall with these `arguments`, or the reason why there is none. Either text
+    /// is written for the model.
     pub fn recall(&self, arguments: Value) -> Result<Recalled, String> {
         let query: Query = serde_json::from_value(arguments).map_err(|error| error.to_string())?;
         if self.check_intact().is_err() {
@@ -48,7 +50,8 @@ impl Thread {
         Ok(media)
     }
 
-    /// Another live branch may have made a request since the one that this call comes from.
+    /// Looks for the ref in the other branches. Another live branch may have made a request since
+    /// the request that this call comes from.
     fn recall_from_other_branches(&self, query: &Query) -> Result<String, RecallError> {
         let branches = self.journal.other_branches().unwrap_or_default();
         let conversations = branches.iter().filter_map(|branch| self.conversation_of(branch));
@@ -65,8 +68,9 @@ impl Thread {
         Some(Conversation::for_host(self.cwd(), self.host.profile.clone(), steps))
     }
 
-    /// A host answers each call of a tool that was only lent with an error. This puts the real answer
-    /// in the place of each such error among the pieces of `messages`.
+    /// Replaces the host's errors for recall calls, among the pieces of `messages`, with the real
+    /// answers. A host gives such an error when ctx added the recall tool to the request, since the
+    /// host does not know the tool.
     pub(super) fn answer_unserved_recalls(&self, messages: &mut [Vec<Value>]) {
         let mut arguments_by_call = HashMap::new();
         for piece in messages.iter_mut().flatten() {
@@ -82,7 +86,8 @@ impl Thread {
     }
 }
 
-/// An answer in the place of an error can only be text.
+/// The text of `recalled`, with a note if media are left out. An answer that replaces an error can
+/// only be text.
 fn text_alone(recalled: Recalled) -> String {
     let note = "\n[ctx cannot return a picture or a document to this agent. Make the original call again.]";
     recalled.text + if recalled.media.is_empty() { "" } else { note }

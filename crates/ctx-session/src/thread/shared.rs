@@ -1,5 +1,5 @@
-//! The secrets that any thread of a process has found. A subagent or a request for a title can show
-//! one bare, with nothing around it that gives it away.
+//! The secrets that any thread of a process has found. A subagent or a request for a title can hold
+//! such a secret with no context that shows it to be one.
 
 use std::collections::HashSet;
 use std::sync::{Mutex, PoisonError};
@@ -20,7 +20,7 @@ struct Values {
 }
 
 impl SharedValues {
-    /// Gives `thread` the values that it lacks, and takes those that only it has.
+    /// Gives `thread` the secrets that it lacks, and adds the secrets that only `thread` knows.
     pub fn exchange(&self, thread: &mut Thread) {
         let Values { in_order, known } =
             &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
@@ -43,8 +43,9 @@ impl SharedValues {
 }
 
 impl Thread {
-    /// Adds the other threads' values that have turned up in this one, since the next process would
-    /// not know them. Nor would it know those of attached files, which are not stored.
+    /// Adds to the journal the other threads' secrets that have appeared in this thread, since the
+    /// next process would not know them. Secrets from attached files are added too, since those
+    /// files are not stored.
     pub(super) fn keep_borrowed_values(&mut self) {
         let held =
             self.session.vault().learned_values().filter(|(_, value)| self.borrowed.remove(*value));

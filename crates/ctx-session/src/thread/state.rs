@@ -20,7 +20,7 @@ use crate::session::Session;
 
 /// One conversation of one agent or subagent. Any number of processes may have it open.
 pub struct Thread {
-    /// Its session. What that decides takes effect with the next [commit](Self::commit).
+    /// The thread's session. Its decisions take effect with the next [commit](Self::commit).
     pub session: Session,
     pub(super) host: HostRules,
     pub(super) journal: Journal,
@@ -28,25 +28,27 @@ pub struct Thread {
     pub(super) writer: BodyWriter,
     /// The messages whose stored text is lost or altered, and which the session therefore lacks.
     pub(super) lost: Vec<Digest>,
-    /// Why some other message could not be read.
+    /// Why reading a message from the store failed, if it did.
     pub(super) read_error: Option<StoreError>,
     /// How many of the values that threads share the session has been told of.
     pub(super) values_learned: usize,
-    /// Those of them that its own history has not shown yet.
+    /// The secrets learned from other threads that have not appeared in this thread's history yet.
     pub(super) borrowed: HashSet<Vec<u8>>,
-    /// The ends of requests, which are logged when no request waits for that.
+    /// The ends of requests, which [`Self::catch_up`] logs later so that no request waits for the
+    /// log.
     pub(super) ended: Vec<(Ticket, RequestEnd)>,
     pub(super) notices: Vec<ThreadNotice>,
 }
 
 /// Opening and closing.
 impl Thread {
-    /// The thread called `name`, if it has been stored. A name is the host's, a dot, and an id.
+    /// The thread called `name`, if it has been stored. A name is the host's name, a dot, and an
+    /// id.
     pub fn open(home: &Home, host: HostRules, name: &str) -> Result<Option<Self>, StoreError> {
         Ok(Journal::open(&Store::at(home), name)?.map(|journal| Self::of(home, host, journal)))
     }
 
-    /// The same, or else a new one with this `header`.
+    /// The stored thread called `name`, or else a new thread with this `header`.
     pub fn open_or_new(home: &Home, host: HostRules, name: &str, header: Header) -> Self {
         Self::of(home, host, Journal::open_or_new(&Store::at(home), name, header))
     }
@@ -80,7 +82,7 @@ impl Thread {
         Self::open_or_new(home, self.host, self.journal.name(), self.journal.header().clone())
     }
 
-    /// Does what no request should wait for.
+    /// Does the work that no request should wait for: writes the log, and collects notices.
     pub fn catch_up(&mut self) {
         for (ticket, end) in self.ended.drain(..) {
             self.session.log_end(ticket, end);
@@ -91,7 +93,7 @@ impl Thread {
         self.notices.extend(self.session.take_notices().into_iter().map(ThreadNotice::Session));
     }
 
-    /// Winds up what is still open.
+    /// Finishes all open work, and stores the session's last decisions.
     pub fn close(&mut self) {
         self.catch_up();
         self.session.close();
@@ -105,24 +107,25 @@ impl Thread {
     }
 }
 
-/// What it is.
+/// Accessors.
 impl Thread {
-    /// Its name in the store.
+    /// The thread's name in the store.
     pub fn name(&self) -> &str {
         self.journal.name()
     }
 
-    /// The host's id for it.
+    /// The host's id for the thread.
     pub fn id(&self) -> &str {
         self.journal.id()
     }
 
-    /// Its working folder.
+    /// The thread's working folder.
     pub fn cwd(&self) -> &str {
         &self.journal.header().cwd
     }
 
-    /// The name of the main thread of its session, which is its own unless it is a subagent's.
+    /// The name of the session's main thread. That is this thread's name, unless it is a
+    /// subagent's.
     pub fn main_thread(&self) -> &str {
         self.journal.header().parent.as_deref().unwrap_or(self.name())
     }
@@ -132,17 +135,17 @@ impl Thread {
         self.steps.latest_answer.had_recall_tool
     }
 
-    /// Whether nothing of it is stored, since its host keeps no log of it.
+    /// Whether the thread is kept only in memory, since its host keeps no log of it.
     pub fn is_in_memory(&self) -> bool {
         self.journal.is_in_memory()
     }
 
-    /// Whether it could be opened again with all that it knows.
+    /// Whether the thread could be opened again with all that it knows.
     pub fn is_saved(&self) -> bool {
         self.journal.is_saved()
     }
 
-    /// What the user has switched off for it, also since its latest answer.
+    /// What the user has switched off for the thread, including changes since its latest answer.
     pub fn switches(&self) -> Switches {
         let latest = self.journal.entries().iter().rev().find_map(|entry| match entry {
             Entry::Ledger(Event::Switch(switches)) => Some(*switches),
@@ -168,7 +171,7 @@ impl Thread {
 
 /// Following its journal.
 impl Thread {
-    /// Starts again from the store, if another process has changed it there.
+    /// Reloads the thread from the store, if another process has changed it there.
     pub fn refresh(&mut self) {
         if self.journal.is_outdated() {
             self.reopen();
@@ -203,7 +206,7 @@ impl Thread {
         let Self { session, journal, steps, lost, read_error, .. } = self;
         let entries = &journal.entries()[first..];
         let mut pieces_of = |digest| {
-            // One read that has had to wait is enough.
+            // After one failed read, skip the rest: each could wait for the store's lock again.
             if read_error.is_some() {
                 return None;
             }
@@ -234,7 +237,8 @@ impl Thread {
         self.take_in(first);
     }
 
-    /// Has the session's decisions take effect, if they can be stored along with the originals.
+    /// Stores the session's decisions along with the original messages. The decisions take effect
+    /// only if storing succeeds.
     pub fn commit(&mut self) -> Result<(), StoreError> {
         let entry = |record| match record {
             Record::Ledger(event) => Entry::Ledger(event),
@@ -252,7 +256,9 @@ impl Thread {
     fn commit_entries(&mut self, entries: &[Entry]) -> Result<(), StoreError> {
         self.check_intact()?;
         let first = self.journal.entries().len();
-        self.journal.commit(entries).map(|()| self.take_in(first))
+        self.journal.commit(entries)?;
+        self.take_in(first);
+        Ok(())
     }
 
     /// Stores what has been added. A failure is a notice.
@@ -261,7 +267,8 @@ impl Thread {
         self.note_storing(stored);
     }
 
-    /// A change by another process is taken in at the next request, and is no failure.
+    /// Turns a failure to store into a notice. A change by another process is no failure: it is
+    /// loaded at the next request.
     pub(super) fn note_storing(&mut self, stored: Result<(), StoreError>) {
         if let Some(error) = stored.err().filter(|error| !matches!(error, StoreError::Changed)) {
             self.notices.push(ThreadNotice::NotStored(error));
@@ -272,7 +279,7 @@ impl Thread {
     pub(super) fn describe_request(
         &mut self,
         model: &str,
-        terms: RequestOptions,
+        options: RequestOptions,
         destination: Option<&str>,
         conditions: Conditions,
     ) {
@@ -281,7 +288,7 @@ impl Thread {
         let halt = lacks_recall_tool.then_some(Halt::RecallInactive);
         let now = jiff::Timestamp::now().as_millisecond();
         let request =
-            Request { model: self.steps.model(model, terms), now, limit, ..Request::default() };
+            Request { model: self.steps.model(model, options), now, limit, ..Request::default() };
         self.session.set_host(HostState {
             name: self.host.name,
             request,
@@ -294,7 +301,8 @@ impl Thread {
         });
     }
 
-    /// Has a pin or a reset refused if the history would not fit after it.
+    /// Sets a limit on the prompt if the host gave none, so that a pin or a reset is refused if the
+    /// history would not fit after it.
     pub fn limit_to_window(&mut self) {
         let mut host = self.session.host().clone();
         host.request.limit.get_or_insert(self.host.least_window / 10 * 9);

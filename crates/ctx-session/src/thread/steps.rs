@@ -16,7 +16,7 @@ use super::host::HostRules;
 #[derive(Clone, Copy)]
 pub(super) struct InWindow {
     pub(super) key: Digest,
-    /// Its place in the session. One with no text for the model has none.
+    /// The message's position in the session, or `None` if it has no text for the model.
     pub(super) position: Option<Position>,
 }
 
@@ -31,12 +31,13 @@ pub(super) struct StepReader {
     /// The digests of the messages with pictures or documents, which the session does not hold.
     pub(super) with_media: HashMap<Position, Digest>,
     pub(super) latest_answer: Answer,
-    /// Its request had other settings than the one before.
+    /// The request of `latest_answer` had other settings than the request before it.
     had_new_settings: bool,
-    /// The reply that goes with that answer has yet to come.
+    /// No request has carried the reply of `latest_answer` yet.
     awaits_reply: bool,
-    /// The decisions that the user has made since that answer, while they wait for its reply. Its
-    /// request did not carry them, and would be billed as if it had.
+    /// The decisions that the user has made since `latest_answer`, held back until its reply
+    /// arrives. The answered request did not carry them, and would otherwise be billed as if it
+    /// had.
     held: Option<Vec<Step>>,
     pub(super) largest_prompt: u64,
     /// The provider has reported a cached read since the host last asked for caching.
@@ -68,11 +69,12 @@ impl StepReader {
         }
     }
 
-    /// The steps that come with `entry`. `pieces` are those of its message, if it is one and that has
-    /// not been lost.
+    /// The steps for `entry`. `pieces` are the pieces of its message, if `entry` is a message whose
+    /// text has not been lost.
     pub(super) fn steps(&mut self, entry: &Entry, pieces: Option<Vec<Value>>) -> Vec<Step> {
-        // Claude Code keeps its latest reply out of a summary. Its request came before that all the same.
-        // The refs in a journal of 0.2.0, whose answers have no settings, rest on its messages' positions.
+        // Claude Code keeps its latest reply out of a summary, but that reply's request still came
+        // before the compaction, so the reply is closed first. Journals of 0.2.0, whose answers
+        // have no settings, are exempt: their refs depend on their messages' positions.
         let is_overtaken = self.awaits_reply
             && matches!(entry, Entry::Compacted)
             && self.latest_answer.settings.is_some();
@@ -92,13 +94,13 @@ impl StepReader {
         }
     }
 
-    /// The decisions that have been waiting for a reply. Later ones do not wait.
+    /// Takes the decisions that were held back for a reply, and stops holding back new ones.
     pub(super) fn release_held(&mut self) -> Vec<Step> {
         self.held.take().unwrap_or_default()
     }
 
-    /// The steps that close a conversation whose latest reply no request has carried. That reply has
-    /// no text, so only a compaction can follow them.
+    /// The steps that close a conversation whose latest reply no request has carried. That reply
+    /// has no text, so only a compaction can follow them.
     pub(super) fn closing_steps(&mut self) -> Vec<Step> {
         let reply = self.awaited_reply().map(|reply| {
             let calls = self.latest_answer.has_calls.then(Call::default).into_iter().collect();
@@ -143,8 +145,9 @@ impl StepReader {
                 Some(Step::Touch { model: self.model(model, self.latest_answer.terms).id, at: *at })
             }
             Entry::Ledger(event) => {
-                // A provider that has rejected a cut may have rejected what was sent along with it.
-                // An earlier cut that it has accepted still needs that.
+                // A provider that has rejected a cut may have rejected what was sent along with the
+                // cut, so `was_cut` is reset. It stays set if an earlier cut was accepted, since
+                // that cut still needs those additions.
                 self.was_cut = match event {
                     Event::Reject { .. } => self.has_accepted_cut,
                     _ => self.was_cut || matches!(event, Event::Cut(_)),
@@ -157,9 +160,9 @@ impl StepReader {
     }
 
     /// The model that the provider calls `name`.
-    pub(super) fn model(&mut self, name: &str, terms: RequestOptions) -> Model {
+    pub(super) fn model(&mut self, name: &str, options: RequestOptions) -> Model {
         let prices = self.prices.entry(name.into()).or_insert_with_key(|name| ListPrices::of(name));
-        terms.model(self.provider, prices)
+        options.model(self.provider, prices)
     }
 
     fn message(&mut self, pieces: Vec<Value>) -> Option<Message> {
@@ -175,7 +178,7 @@ impl StepReader {
                 }
             }
         }
-        // A reply from before ctx was there has no usage.
+        // A reply from before ctx served the conversation has no usage.
         let is_unbilled = !std::mem::take(&mut self.awaits_reply);
         let billed = self.latest_reply();
         let usage = if is_unbilled { Usage::default() } else { billed.usage };
