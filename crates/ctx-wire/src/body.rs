@@ -27,9 +27,9 @@ impl From<serde_json::Error> for Unreadable {
 /// One message or item of a history, as it was written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RawItem<'a> {
-    /// Its bytes.
+    /// The item's bytes.
     pub json: &'a str,
-    /// What those bytes are known by.
+    /// The fingerprint of `json`.
     pub fingerprint: Fingerprint,
 }
 
@@ -37,7 +37,7 @@ pub struct RawItem<'a> {
 #[derive(Clone, Debug, Default)]
 pub struct Body<'a> {
     /// Every field in order, repeated ones too, since all that is forwarded must be screened. The
-    /// history has no value here.
+    /// history's field has `None` as its value, and its content is in `items`.
     fields: Vec<(String, Option<&'a str>)>,
     items: Vec<RawItem<'a>>,
     has_lost_items: bool,
@@ -55,7 +55,7 @@ impl<'a> Body<'a> {
         Ok(read(format.history_fields()).or_else(|_| read(&[]))?)
     }
 
-    /// Whether it has no field at all.
+    /// Whether the body has no field at all.
     pub fn is_empty(&self) -> bool {
         self.fields.is_empty()
     }
@@ -80,19 +80,19 @@ impl<'a> Body<'a> {
         self.fields.iter().find(|(_, json)| json.is_none()).map(|(name, _)| name.as_str())
     }
 
-    /// Its history.
+    /// The items of the body's history.
     pub fn items(&self) -> &[RawItem<'a>] {
         &self.items
     }
 
-    /// Takes out of its history the items whose JSON `is_unwanted`.
+    /// Removes from the history each item for whose JSON `is_unwanted` returns `true`.
     pub fn remove_items(&mut self, is_unwanted: impl Fn(&str) -> bool) {
         let before = self.items.len();
         self.items.retain(|item| !is_unwanted(item.json));
         self.has_lost_items |= self.items.len() < before;
     }
 
-    /// Whether it differs from the text that it was parsed from.
+    /// Whether the body differs from the text that it was parsed from.
     pub fn is_changed(&self) -> bool {
         self.has_lost_items
     }
@@ -115,13 +115,13 @@ impl<'a> Body<'a> {
         Digest::of_bytes("settings", values.join("\n").as_bytes())
     }
 
-    /// The model that it asks for.
+    /// The model that the request asks for.
     pub fn model(&self) -> Option<String> {
         json::string(self.value("model"))
     }
 
-    /// The other models that it lets its provider answer with: Anthropic's, and a router's. A word
-    /// in place of a list, such as `default`, counts as a model's name.
+    /// The other models that the request lets its provider answer with, in Anthropic's field or a
+    /// router's. A word in place of a list, such as `default`, counts as a model's name.
     pub fn fallbacks(&self) -> Vec<String> {
         let routed = self.value("providerOptions")["gateway"]["models"].clone();
         let lists = [self.value("fallbacks"), self.value("models"), routed];
@@ -137,7 +137,7 @@ impl<'a> Body<'a> {
         models.map(name).collect()
     }
 
-    /// Its JSON, with these values for some of its `fields`, and for some of its `items` by index.
+    /// The body's JSON, with new values for some `fields` by name, and for some `items` by index.
     pub(crate) fn with_replaced(
         &self,
         fields: &[(&str, Value)],
@@ -156,7 +156,8 @@ impl<'a> Body<'a> {
         self.written_with(&values, &items)
     }
 
-    /// Its JSON, with `values` for its [fields](Self::fields) and with `items` as its history.
+    /// The body's JSON, with `values` for its [fields](Self::fields) and with `items` as its
+    /// history.
     pub fn written_with(&self, values: &[&str], items: &[&str]) -> String {
         let size: usize = values.iter().chain(items).map(|part| part.len() + 1).sum();
         let mut written = String::with_capacity(size + 32 * self.fields.len());

@@ -7,15 +7,16 @@ use crate::format::Format;
 /// The conventions of the program that makes the requests.
 #[derive(Clone, Copy)]
 pub struct Dialect {
-    /// The layout of its requests.
+    /// The layout of the program's requests.
     pub format: &'static dyn Format,
-    /// How the messages begin that it writes itself, and sends in the user's role.
+    /// The prefixes of messages that the program writes itself and sends in the user's role.
     pub host_texts: &'static [&'static str],
-    /// How the text begins that it puts in the place of compacted history, if that is plain text.
+    /// The prefix of the summary that replaces compacted history, if the summary is plain text.
     pub summary_start: Option<&'static str>,
     /// The working folder that a piece names, if the program wrote that piece.
     pub working_folder: fn(&Value) -> Option<String>,
-    /// Whether a piece is its error for a call of the recall tool, which it did not offer itself.
+    /// Whether a piece is the program's error for a call of the recall tool, which the program did
+    /// not offer itself.
     pub is_unserved_recall: fn(&Value) -> bool,
 }
 

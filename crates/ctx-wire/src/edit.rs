@@ -3,20 +3,21 @@
 /// What becomes of one piece.
 #[derive(Clone, Debug, Default, Hash, PartialEq, Eq)]
 pub enum Edit {
-    /// It is sent as it is.
+    /// The piece is sent unchanged.
     #[default]
     Keep,
     /// A result is sent with this text.
     Replace(String),
     /// A result that the host gave as an error is sent as a success, with this text.
     Answer(String),
-    /// This recap is sent in its place.
+    /// This recap is sent in place of the piece.
     Recap(String),
-    /// It is not sent.
+    /// The piece is not sent.
     LeaveOut,
     /// The piece stays, and the reasoning that came with it does not.
     Unlink,
-    /// A result whose call has been folded is sent as a message, with its stub's text if it has one.
+    /// A result whose call has been folded is sent as a message, with its stub's text if it has
+    /// one.
     Detach(Option<String>),
 }
 

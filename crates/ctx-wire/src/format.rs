@@ -10,7 +10,8 @@ use crate::part::Part;
 
 /// The layout of a request.
 ///
-/// A history is a list of *items*, and each item has one or more *pieces*. An edit applies to a piece.
+/// A history is a list of *items*, and each item has one or more *pieces*. An edit applies to a
+/// piece.
 pub trait Format: Sync {
     /// The names that the field with the history can have.
     fn history_fields(&self) -> &'static [&'static str];
@@ -24,11 +25,11 @@ pub trait Format: Sync {
     /// Reads a piece. A user's message that starts with one of `host_texts` is the host's.
     fn part(&self, piece: Value, host_texts: &[&str]) -> Part;
 
-    /// `items` with one edit applied to each of their pieces. `items` is either one kept reply, or a
-    /// run with none.
+    /// `items` with one edit applied to each of their pieces. `items` is either one kept reply, or
+    /// a run with none.
     fn edited(&self, items: Vec<Value>, edits: &[Edit]) -> Vec<Value>;
 
-    /// How its cache marks are written, if it has any.
+    /// How the format's cache marks are written, if it has any.
     fn mark_style(&self) -> Option<MarkStyle> {
         None
     }

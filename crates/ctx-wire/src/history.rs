@@ -18,14 +18,14 @@ use crate::piece::Piece;
 pub struct HistoryItem<'a> {
     /// The item as it was written.
     pub raw: RawItem<'a>,
-    /// Its pieces.
+    /// The item's pieces.
     pub pieces: Arc<[Piece]>,
     /// How many pieces of the history come before it.
     pub first_piece: usize,
 }
 
 impl HistoryItem<'_> {
-    /// The places of its pieces among all those of the history.
+    /// The indices of the item's pieces among all pieces of the history.
     pub fn piece_range(&self) -> Range<usize> {
         self.first_piece..self.first_piece + self.pieces.len()
     }
@@ -33,13 +33,13 @@ impl HistoryItem<'_> {
 
 /// The pieces that are one message for a session: all of a reply, or any one other piece.
 pub struct MessageSpan {
-    /// The digest of their content.
+    /// The digest of the pieces' content.
     pub key: Digest,
-    /// The id of the first call among them.
+    /// The id of the first call among the pieces.
     pub call: Option<String>,
-    /// It stands for history that the host has compacted.
+    /// The message is a summary of history that the host has compacted.
     pub is_summary: bool,
-    /// Their places among all pieces of the history.
+    /// The indices of the message's pieces among all pieces of the history.
     pub pieces: Range<usize>,
 }
 
@@ -51,9 +51,9 @@ pub struct PieceCache(HashMap<Fingerprint, Arc<[Piece]>>);
 pub struct History<'a> {
     /// The layout of its items.
     pub format: &'static dyn Format,
-    /// Its items.
+    /// The history's items.
     pub items: Vec<HistoryItem<'a>>,
-    /// The same pieces, by message.
+    /// The pieces of `items`, grouped by message.
     pub messages: Vec<MessageSpan>,
 }
 
@@ -86,12 +86,12 @@ impl<'a> History<'a> {
         PieceCache(self.items.iter().map(cached).collect())
     }
 
-    /// All its pieces, in order.
+    /// All pieces of the history, in order.
     pub fn pieces(&self) -> impl Iterator<Item = &Piece> {
         self.items.iter().flat_map(|item| &*item.pieces)
     }
 
-    /// Whether the model wrote any of it.
+    /// Whether the model wrote any part of the history.
     pub fn has_reply(&self) -> bool {
         self.pieces().any(Piece::is_of_reply)
     }
@@ -128,7 +128,8 @@ fn messages_in(items: &[HistoryItem]) -> Vec<MessageSpan> {
     messages
 }
 
-/// Stored conversations hold these keys, so how one is derived must never change.
+/// The key of the message that consists of `group`. Stored conversations hold these keys, so their
+/// derivation must never change.
 fn key_of(group: &[&Piece]) -> Digest {
     if let [only] = group {
         return only.key;

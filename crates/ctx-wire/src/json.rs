@@ -1,4 +1,5 @@
-//! JSON as agents and providers write it. A field that is missing or has another type counts as empty.
+//! JSON as agents and providers write it. A field that is missing or has another type counts as
+//! empty.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
@@ -7,7 +8,8 @@ use regex::{Captures, Regex};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-/// No real prompt is this large, and sums of such numbers stay exact.
+/// The upper bound on a count of tokens. No real prompt is this large, and sums of such numbers
+/// stay exact.
 pub const MAX_TOKENS: f64 = 1e9;
 
 /// An escaped backslash, a surrogate pair, or (captured) half of one.
@@ -22,7 +24,7 @@ pub fn parse<T: DeserializeOwned>(line: &str) -> serde_json::Result<T> {
     serde_json::from_str(line).or_else(|_| serde_json::from_str(&mended(line)))
 }
 
-/// As [`parse`], for a line that may hold several records: two writers can meet on one.
+/// As [`parse`], for a line that may hold several records, as when two writers append at once.
 pub fn parse_each<T: DeserializeOwned>(line: &str) -> serde_json::Result<Vec<T>> {
     let each =
         |line: &str| serde_json::Deserializer::from_str(line).into_iter().collect::<Result<_, _>>();

@@ -1,8 +1,9 @@
 //! Reads and edits the requests and answers of model providers. It knows no host, and touches no
 //! disk, clock or network.
 //!
-//! A [`Format`] is the layout of a request: [`Messages`], [`Responses`], or [`AnyFormat`], which can
-//! only be masked. A [`Dialect`] is how one program uses a format, and a [`Provider`] is who bills it.
+//! A [`Format`] is the layout of a request: [`Messages`], [`Responses`], or [`AnyFormat`], which
+//! can only be masked. A [`Dialect`] is how one program uses a format, and a [`Provider`] is who
+//! bills it.
 //!
 //! ```
 //! use ctx_wire::{Body, Edit, Format, Messages, json};
@@ -22,8 +23,8 @@
 //! }
 //! ```
 //!
-//! [`text`] finds what must be screened in any format, a [`CacheMarker`] adds cache marks, and [`answer`]
-//! reads what comes back.
+//! [`text`] finds what must be screened in any format, a [`CacheMarker`] adds cache marks, and
+//! [`answer`] reads what comes back.
 
 pub mod answer;
 mod any_format;

@@ -1,4 +1,5 @@
-//! The terms on which a request reaches its model. A replay and a live run both ask here, so they decide alike.
+//! The options with which a request reaches its model. A replay and a live run both build their
+//! model from these, so they decide alike.
 
 use ctx_prune::{Access, Binding, ListPrices, Markable, Model, Payment, Tariff};
 use serde::{Deserialize, Serialize};
@@ -10,19 +11,20 @@ use crate::provider::Provider;
 #[serde(default, rename_all = "camelCase")]
 #[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub struct RequestOptions {
-    /// Its host asks for all of it to be cached for an hour.
+    /// The host asks for the whole prompt to be cached for an hour.
     pub has_long_cache: bool,
-    /// Its user has had the host ask for five minutes, so ctx asks for no more.
+    /// The user has set the host to a cache lifetime of five minutes, so ctx asks for no more.
     pub forbids_an_hour: bool,
-    /// Its host has switched caching off.
+    /// The host has switched caching off.
     pub is_uncached: bool,
-    /// Its prices over the list prices.
+    /// The request's prices as a multiple of the list prices.
     pub price_multiple: f64,
-    /// It can ask Anthropic to drop the reasoning that follows an edit, and not to refuse it.
+    /// The request can ask Anthropic to drop the reasoning that follows an edit, and not to refuse
+    /// it.
     pub can_drop_reasoning: bool,
-    /// It can carry cache marks, if its model takes them.
+    /// The request can carry cache marks, if its model takes them.
     pub takes_marks: bool,
-    /// How it is paid for.
+    /// How the request is paid for.
     pub payment: Payment,
 }
 
@@ -41,7 +43,7 @@ impl Default for RequestOptions {
 }
 
 impl RequestOptions {
-    /// The model with these `prices`, as its maker `provider` serves it on these terms.
+    /// The model with these `prices`, as its maker `provider` serves it with these options.
     pub fn model(self, provider: Provider, prices: &ListPrices) -> Model {
         let access = Access {
             cache_expires: provider == Provider::Anthropic,

@@ -1,4 +1,5 @@
-//! What a provider's rules for a history look at. This shares no code with the edits that it judges.
+//! The parts of a history that a provider's rules look at. This module shares no code with the
+//! edits that it checks.
 
 use std::collections::BTreeSet;
 
@@ -8,11 +9,11 @@ use serde_json::Value;
 #[derive(Clone, Debug, Default)]
 pub struct Outline {
     pub(crate) role: String,
-    /// Its `type`.
+    /// The item's `type`.
     pub(crate) kind: String,
-    /// The ids of the calls that it makes.
+    /// The ids of the calls that the item makes.
     pub(crate) calls: Vec<String>,
-    /// The ids of the calls that it answers.
+    /// The ids of the calls that the item answers.
     pub(crate) results: Vec<String>,
 }
 

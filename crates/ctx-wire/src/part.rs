@@ -5,7 +5,7 @@ use ctx_prune::{Block, Call, Message};
 /// One block or item of a history, in no format's own terms.
 #[derive(Debug)]
 pub enum Part {
-    /// Some of what the model wrote. Those that follow each other are one reply.
+    /// A part of what the model wrote. Consecutive parts of this kind are one reply.
     OfReply(Vec<Block>, Vec<Call>),
     /// Any other message.
     Message(Message),

@@ -24,21 +24,22 @@ pub enum PieceKind {
 /// What is remembered of a piece, so that its bytes need not be parsed again.
 #[derive(Clone, Debug)]
 pub struct Piece {
-    /// The digest of its content.
+    /// The digest of the piece's content.
     pub key: Digest,
-    /// Who wrote it.
+    /// Who wrote the piece.
     pub kind: PieceKind,
-    /// Its id, if it is a tool call.
+    /// The call's id, if the piece is a tool call.
     pub call: Option<String>,
-    /// The id of its call, if it is a result that can come at any time after that call.
+    /// The id of the call that the piece answers, if it is a result that can come at any time after
+    /// that call.
     pub answers: Option<String>,
     /// See [`Dialect::is_unserved_recall`].
     pub is_unserved_recall: bool,
-    /// It stands for history that the host has compacted.
+    /// The piece is a summary of history that the host has compacted.
     pub is_summary: bool,
-    /// It declares tools, and the recall tool is among them.
+    /// The piece declares tools, and the recall tool is among them.
     pub offers_recall: bool,
-    /// The working folder that the host names in it.
+    /// The working folder that the host names in the piece.
     pub folder: Option<String>,
 }
 
@@ -65,7 +66,7 @@ impl Piece {
         }
     }
 
-    /// Whether the model wrote it.
+    /// Whether the model wrote the piece.
     pub fn is_of_reply(&self) -> bool {
         self.kind != PieceKind::Other
     }

@@ -13,7 +13,7 @@ pub enum Provider {
 }
 
 impl Provider {
-    /// Its name in a model's id.
+    /// The provider's name in a model's id.
     pub fn name(self) -> &'static str {
         match self {
             Self::Anthropic => "anthropic",
@@ -21,7 +21,7 @@ impl Provider {
         }
     }
 
-    /// How its subscribers pay.
+    /// How the provider's subscribers pay.
     pub fn plan(self) -> Payment {
         match self {
             Self::Anthropic => Payment::ClaudePlan,
@@ -29,7 +29,7 @@ impl Provider {
         }
     }
 
-    /// The id of the model that it calls `name`.
+    /// The id of the model that the provider calls `name`.
     pub fn model_id(self, name: &str) -> String {
         format!("{}/{name}", self.name())
     }

@@ -5,22 +5,24 @@ use serde_json::Value;
 
 use crate::json::count;
 
-/// What fast and priority processing cost, and inference that is kept in the US, over the list price.
+/// The price multiples of fast or priority processing, and of inference that is kept in the US.
 const FAST: f64 = 2.0;
 const US_ONLY: f64 = 1.1;
 
 /// What one request has used.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ReportedUsage {
-    /// The prompt of its last pass, which is the size of the context, and all of its output.
+    /// The prompt of the request's last pass, which is the size of the context, and all of the
+    /// request's output.
     pub usage: Usage,
     /// The tokens of that prompt that were written to the cache for its short lifetime.
     pub short_writes: u64,
-    /// Those that were written for an hour.
+    /// The tokens of that prompt that were written to the cache for an hour.
     pub long_writes: u64,
-    /// The dollars for its other passes: earlier rounds of a server's tools, an advisor, a compaction.
+    /// The dollars for its other passes: earlier rounds of a server's tools, an advisor, a
+    /// compaction.
     pub other_passes: f64,
-    /// Its prices over the list prices.
+    /// The request's prices as a multiple of the list prices.
     pub price_multiple: f64,
 }
 
@@ -57,14 +59,14 @@ impl ReportedUsage {
         }
     }
 
-    /// Whether its host asked for an hour, if its writes show that. A mix of lifetimes shows nothing,
-    /// since ctx and a provider's own tools each add writes of one kind.
+    /// Whether the host asked for an hour of caching, if the cache writes show that. A mix of
+    /// lifetimes shows nothing, since ctx and a provider's own tools each add writes of one kind.
     pub fn has_long_cache(&self) -> Option<bool> {
         let is_long = self.long_writes > 0;
         (is_long != (self.short_writes > 0)).then_some(is_long)
     }
 
-    /// Its dollars at these `prices`.
+    /// The request's cost in dollars at these `prices`.
     pub fn charge(&self, prices: &ListPrices) -> f64 {
         let last_pass = prices.charge(self.usage, self.short_writes, self.long_writes);
         last_pass * self.price_multiple + self.other_passes
@@ -78,7 +80,7 @@ fn is_own_pass(pass: &Value) -> bool {
 fn charge_for_pass(pass: &Value, model: &str, price_multiple: f64) -> f64 {
     let mut used = ReportedUsage::of_one_pass(pass);
     if is_own_pass(pass) {
-        // The output of these is in the request's own count.
+        // The output of the request's own passes is already in its total count.
         used.usage.output = 0;
         used.price_multiple = price_multiple;
     }
@@ -90,7 +92,7 @@ fn price_multiple(usage: &Value) -> f64 {
     if usage["inference_geo"] == "us" { speed * US_ONLY } else { speed }
 }
 
-/// The prices of OpenAI's `service_tier` over its list prices.
+/// The prices of OpenAI's `service_tier` as a multiple of its list prices.
 pub fn multiple_of_tier(service_tier: &Value) -> f64 {
     if service_tier == "priority" || service_tier == "fast" { FAST } else { 1.0 }
 }

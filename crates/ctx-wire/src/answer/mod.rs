@@ -1,4 +1,4 @@
-//! Reads an answer on its way to the host, for its usage and its calls, or one that was saved.
+//! Reads the usage and the calls of an answer on its way to the host, and reads saved answers.
 
 mod reader;
 mod report;

@@ -1,4 +1,4 @@
-//! Passes an answer on.
+//! Relays a provider's answer to the host.
 //!
 //! Each event is passed on as soon as it is whole, and as it came. The exception is a call that
 //! must not run. Its tool is renamed, so the host answers that there is no such tool.
@@ -21,8 +21,8 @@ pub trait Judge {
     /// the name has to say why.
     const STOPPED: &str;
 
-    /// Whether it must see the arguments of a call to this `tool`. Those are then held back until
-    /// they are whole.
+    /// Called when a call to `tool` begins. Returns whether the judge must see the call's
+    /// arguments, which are then held back until they are complete.
     fn begins(&mut self, id: &str, tool: &str) -> bool;
 
     /// Whether `call` must not run.
@@ -35,10 +35,10 @@ pub trait Judge {
 }
 
 /// One of Anthropic's calls whose arguments are still coming.
-struct Held {
+struct HeldCall {
     start: Value,
     events: Vec<u8>,
-    /// Where the event that started it ends.
+    /// The length of the call's start event, which is first in `events`.
     start_bytes: usize,
     arguments: String,
 }
@@ -49,15 +49,16 @@ pub struct Reader {
     /// What the provider has reported so far.
     pub report: Report,
     unread: Vec<u8>,
-    /// How much of that is known to hold no event's end.
+    /// How many bytes of `unread` are known to hold no end of an event.
     searched: usize,
-    held: Option<Held>,
-    /// It has sent an item of the judge's, and goes on with the call behind that at the next read.
+    held: Option<HeldCall>,
+    /// The reader has sent an item from [`Judge::item_before`]. It continues with the call after
+    /// that item at the next read.
     pub is_paused: bool,
 }
 
 impl Reader {
-    /// How many bytes it has not passed on.
+    /// How many bytes the reader has not passed on.
     pub fn backlog(&self) -> usize {
         self.unread.len() + self.held.as_ref().map_or(0, |held| held.events.len())
     }
@@ -77,7 +78,8 @@ impl Reader {
                 break;
             }
             self.take_event(&unread[from..end], event, judge, &mut passed);
-            (from, self.searched) = (end, end);
+            from = end;
+            self.searched = end;
         }
         unread.drain(..from);
         self.searched = if self.is_paused { 0 } else { unread.len() };
@@ -85,9 +87,11 @@ impl Reader {
         passed
     }
 
-    /// The stream has ended. A last event may lack its blank line. A call that is still held was cut off.
+    /// Ends the stream, and returns the last bytes to pass on. The last event may lack its blank
+    /// line. A call that is still held was cut off, and is not passed on.
     pub fn finish(&mut self, judge: &mut impl Judge) -> Vec<u8> {
-        let (rest, mut passed) = (std::mem::take(&mut self.unread), Vec::new());
+        let rest = std::mem::take(&mut self.unread);
+        let mut passed = Vec::new();
         self.take_event(&rest, data_of(&rest), judge, &mut passed);
         passed
     }
@@ -115,7 +119,8 @@ impl Reader {
     ) {
         let kind = event["type"].as_str().unwrap_or_default().to_owned();
         match (kind.as_str(), &mut self.held) {
-            // The host gives up on a stream that is silent for long.
+            // These events are never held back, since the host gives up on a stream that is silent
+            // for long.
             ("ping" | "error", _) => {}
             ("content_block_stop", Some(held)) if held.start["index"] == event["index"] => {
                 passed.extend(self.held.take().into_iter().flat_map(|held| held.release(judge)));
@@ -128,9 +133,14 @@ impl Reader {
                 let [id, tool] = ["id", "name"]
                     .map(|key| event["content_block"][key].as_str().unwrap_or_default());
                 if judge.begins(id, tool) {
-                    let (events, start_bytes) = (bytes.into(), bytes.len());
-                    self.held =
-                        Some(Held { start: event, events, start_bytes, arguments: String::new() });
+                    let events = bytes.into();
+                    let start_bytes = bytes.len();
+                    self.held = Some(HeldCall {
+                        start: event,
+                        events,
+                        start_bytes,
+                        arguments: String::new(),
+                    });
                     return;
                 }
             }
@@ -152,7 +162,7 @@ impl Reader {
     }
 }
 
-impl Held {
+impl HeldCall {
     fn release<J: Judge>(mut self, judge: &mut J) -> Vec<u8> {
         let block = &mut self.start["content_block"];
         let [id, tool] = ["id", "name"].map(|key| block[key].as_str().unwrap_or_default().into());
@@ -168,12 +178,12 @@ impl Held {
     }
 }
 
-/// The call that `event` has the host run.
+/// The call that `event` tells the host to run, if any.
 fn call_done_in(event: &Value) -> Option<Call> {
     (event["type"] == ITEM_DONE).then(|| call_in(&event["item"]))?
 }
 
-/// The call that a block or an item is.
+/// Reads a block or an item as a call, if it is one.
 fn call_in(piece: &Value) -> Option<Call> {
     if piece["type"] == "tool_use" {
         return Parts::of(Value::Array(vec![piece.clone()])).calls.pop();

@@ -1,4 +1,4 @@
-//! What an answer says of itself.
+//! The usage, model and stop reason that an answer reports.
 
 use serde_json::Value;
 
@@ -10,9 +10,9 @@ pub struct Report {
     /// The `usage` objects so far, merged.
     counts: Value,
     service_tier: Value,
-    /// The model that it named as answering.
+    /// The model that the provider named as answering.
     pub model: Option<String>,
-    /// Why the answer ended, in its own word.
+    /// Why the answer ended, in the provider's word.
     pub stop_reason: Option<String>,
     /// The answer has come to its end.
     pub is_complete: bool,
@@ -41,7 +41,8 @@ impl Report {
     }
 }
 
-/// Later events repeat the counts, leave them out, or have 0 for them.
+/// Merges the `later` counts into `known`, keeping the larger of each. Later events may repeat a
+/// count, leave it out, or give 0 for it.
 fn merge_counts(known: &mut Value, later: &Value) {
     match (known, later) {
         (Value::Object(known), Value::Object(later)) => {

@@ -97,8 +97,8 @@ impl Parts {
         self.head_marks().len() + among_messages + usize::from(self.has_automatic_mark)
     }
 
-    /// How many of the host's first marks can go: the last one before the messages caches all
-    /// that they do, for as long.
+    /// How many of the host's first marks can be removed: the last mark before the messages caches
+    /// all that they do, for the same lifetime.
     fn spare(&mut self) -> usize {
         let hours: Vec<bool> = self.head_marks().iter().map(|mark| is_for_an_hour(mark)).collect();
         let Some((last, earlier)) = hours.split_last() else { return 0 };
@@ -130,7 +130,8 @@ impl Parts {
         }
     }
 
-    /// Asks an hour for each mark up to the one at `end` or, without one, for those before the messages.
+    /// Sets a lifetime of one hour on each mark up to `end`. Without an `end`, only the marks
+    /// before the messages are changed.
     fn lengthen_up_to(&mut self, end: Option<Place>) {
         let mut marks: Vec<_> =
             self.head.iter_mut().flat_map(|(_, field)| marks_in(field)).collect();
@@ -147,7 +148,8 @@ impl Parts {
     }
 }
 
-/// In a string the quotes would be escaped, so this finds only keys and whole values.
+/// Whether `json` may hold a mark. Quotes inside a string are escaped, so this matches only keys
+/// and whole values.
 fn may_have_mark(json: &str) -> bool {
     json.contains(r#""cache_control""#)
 }

@@ -12,15 +12,16 @@ use crate::fingerprint::Fingerprint;
 use crate::format::{Format, MarkStyle};
 use crate::json;
 
-/// Puts cache marks into a series of requests. It parses only the items that the last one lacked.
+/// Puts cache marks into a series of requests. It parses only the items that the previous request
+/// lacked.
 #[derive(Default)]
 pub struct CacheMarker {
     slots: HashMap<Fingerprint, Arc<[Slot]>>,
 }
 
 impl CacheMarker {
-    /// The JSON of `body` with these `marks`, or `None` if it stays as it is: it has no room for
-    /// them, or is too short to be the conversation that they are for.
+    /// The JSON of `body` with these `marks`. Returns `None` if the body stays unchanged: it has no
+    /// room for the marks, or is too short to be the conversation that they are for.
     pub fn mark(
         &mut self,
         format: &dyn Format,

@@ -25,8 +25,8 @@ fn takes_parts(item: &Value) -> bool {
 
 pub(super) fn slots(item: &Value) -> Vec<Slot> {
     if item.as_object().is_some_and(is_by_model) {
-        let is_said = item["role"] == "assistant" || item["call_id"].is_string();
-        return vec![if is_said { Slot::Reply } else { Slot::Other }];
+        let is_text_or_call = item["role"] == "assistant" || item["call_id"].is_string();
+        return vec![if is_text_or_call { Slot::Reply } else { Slot::Other }];
     }
     let parts = match &item[parts_field(item)] {
         Value::Array(parts) => parts,
@@ -42,7 +42,7 @@ pub(super) fn slots(item: &Value) -> Vec<Slot> {
 }
 
 pub(super) fn marked(body: &Body, places: &[Place]) -> Option<String> {
-    // A host that places breakpoints itself could lose one of its own to these.
+    // A host that places breakpoints itself could lose one of them if ctx added more.
     let has_own =
         body.items().iter().any(|item| item.json.contains(r#""prompt_cache_breakpoint""#));
     if places.is_empty() || has_own || body.value("prompt_cache_options")["mode"] == "explicit" {

@@ -6,15 +6,15 @@ use serde_json::Value;
 /// What one block of an item is to a cache mark.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Slot {
-    /// The model's words, or a call of its.
+    /// Text or a call that the model wrote.
     Reply,
     /// A recap. It can carry a mark.
     Recap,
     /// Anything else that can carry a mark, and that a later fold leaves where it is.
     Markable,
-    /// What comes between two replies, and can carry none.
+    /// A block that comes between two replies, and cannot carry a mark.
     Unmarkable,
-    /// What neither begins nor ends a reply, such as reasoning.
+    /// A block that neither begins nor ends a reply, such as reasoning.
     Other,
 }
 
@@ -29,8 +29,8 @@ impl Slot {
 /// One block of a history.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Place {
-    /// The index of its item.
+    /// The index of the block's item.
     pub(super) item: usize,
-    /// Its index in that item.
+    /// The block's index in that item.
     pub(super) block: usize,
 }

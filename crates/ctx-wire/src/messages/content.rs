@@ -8,16 +8,16 @@ use crate::json::{field, items, text};
 /// The content of one message, sorted by what becomes of it.
 #[derive(Debug, Default)]
 pub struct Parts {
-    /// Its text, reasoning and pictures.
+    /// The message's text, reasoning and pictures.
     pub blocks: Vec<Block>,
-    /// Its tool calls.
+    /// The message's tool calls.
     pub calls: Vec<Call>,
-    /// Its tool results, each of which is a message of its own.
+    /// The message's tool results, each of which becomes a message of its own.
     pub results: Vec<Message>,
 }
 
 impl Parts {
-    /// Reads a list of blocks, or the plain string that can stand for one.
+    /// Reads `content`, which is a list of blocks or a plain string.
     pub fn of(content: Value) -> Self {
         let mut parts = Self::default();
         match content {
@@ -47,7 +47,8 @@ impl Parts {
         }
     }
 
-    /// Whether the person wrote any of it. A text that starts with one of `host_texts` is the host's.
+    /// Whether the user wrote any of the content. A text that starts with one of `host_texts` is
+    /// the host's.
     pub fn has_prompt(&self, host_texts: &[&str]) -> bool {
         self.blocks.iter().any(|block| match block {
             Block::Text(text) => {
@@ -60,7 +61,8 @@ impl Parts {
 
 fn result(mut block: Value) -> Message {
     let call_id = text(&mut block, "tool_use_id");
-    // A request has the call's id too, and no time, so this gives the same ref there.
+    // A request has the call's id too, but no time. Using that id gives a result the same ref
+    // whether it is read from a log or from a request.
     let id = Some(call_id.clone());
     let role = Role::Result(ToolResult { call_id, is_error: block["is_error"] == true });
     let blocks = Parts::of(field(&mut block, "content")).blocks;

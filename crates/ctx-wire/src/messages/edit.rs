@@ -64,15 +64,18 @@ fn edited_block((mut block, edit): (Value, &Edit)) -> Option<Value> {
     Some(block)
 }
 
-/// A system message must follow the user's and come just before a reply. With replies folded away,
-/// what lies between two of them becomes one message of the user's, and then those of the system.
+/// Restores a valid order after a fold. A system message must follow the user's message and come
+/// just before a reply. So all that lies between two kept replies becomes one user message,
+/// followed by the system messages.
 fn in_order(messages: Vec<Value>) -> Vec<Value> {
-    let (mut others, mut system) = (Vec::new(), Vec::<Value>::new());
+    let mut others = Vec::new();
+    let mut system = Vec::<Value>::new();
     for message in messages {
         if message["role"] == "system" {
             system.push(message);
         } else {
-            // The model no longer sees these. Moved behind this message, they would be shown again.
+            // Earlier one-turn system messages have expired. Moved behind this message, they would
+            // be shown to the model again.
             system.retain(|earlier| !lasts_one_turn(earlier));
             others.push(message);
         }

@@ -47,8 +47,8 @@ impl Format for Messages {
             return Part::OfReply(parts.blocks, parts.calls);
         }
         let role = if is_users && parts.has_prompt(host_texts) { Role::User } else { Role::Host };
-        let said = || Message::new(role, Content::from_iter(parts.blocks));
-        Part::Message(parts.results.pop().unwrap_or_else(said))
+        let message = || Message::new(role, Content::from_iter(parts.blocks));
+        Part::Message(parts.results.pop().unwrap_or_else(message))
     }
 
     fn edited(&self, messages: Vec<Value>, edits: &[Edit]) -> Vec<Value> {

@@ -46,8 +46,8 @@ fn text_part(text: &str) -> Value {
     json!({"type": "input_text", "text": text})
 }
 
-/// OpenAI refuses two changes of configuration in a row, so `later` is merged into `earlier`.
-/// It says whether it did that.
+/// Merges `later` into `earlier` if both are changes of configuration, since OpenAI refuses two in
+/// a row. Returns whether it merged them.
 fn merge_updates(later: &mut Value, earlier: &mut Value) -> bool {
     let is_update = |item: &Value| item["type"] == "configuration_update";
     let are_updates = is_update(earlier) && is_update(later);

@@ -28,14 +28,14 @@ impl Item {
             "message" if item["role"] == "assistant" => {
                 Self::Blocks(blocks(field(&mut item, "content")))
             }
-            "message" | "agent_message" => Self::Message(said(item, host_texts)),
+            "message" | "agent_message" => Self::Message(message(item, host_texts)),
             "reasoning" => {
                 let parts = ["summary", "content"].map(|key| blocks(field(&mut item, key)));
                 let content: Content = parts.into_iter().flatten().collect();
                 Self::Blocks(vec![Block::Reasoning(content.text().into())])
             }
             _ if kind.ends_with("_output") => Self::Message(result(&kind, item)),
-            // The provider runs the calls that have no id itself, such as a web search.
+            // A call with no id, such as a web search, is run by the provider itself.
             _ if kind.ends_with("_call") => {
                 call(kind, item).map_or(Self::Blocks(Vec::new()), Self::Call)
             }
@@ -52,7 +52,7 @@ impl Item {
     }
 }
 
-/// A list of parts, or the plain string that can stand for one.
+/// Reads `content`, which is a list of parts or a plain string.
 pub fn blocks(content: Value) -> Vec<Block> {
     let block = |mut part: Value| match take(&mut part, "text") {
         Some(text) => Block::Text(text),
@@ -68,7 +68,7 @@ pub fn blocks(content: Value) -> Vec<Block> {
     }
 }
 
-fn said(mut item: Value, host_texts: &[&str]) -> Message {
+fn message(mut item: Value, host_texts: &[&str]) -> Message {
     let content = Content::from_iter(blocks(field(&mut item, "content")));
     // Newer requests mark the user's own words.
     let kinds = item["internal_chat_message_metadata_passthrough"]["content_item_kinds"].as_array();
@@ -98,11 +98,12 @@ fn call(kind: String, mut item: Value) -> Option<Call> {
 fn result(kind: &str, mut item: Value) -> Message {
     let call_id = text(&mut item, "call_id");
     let content = Content::from_iter(match field(&mut item, "output") {
-        // The tools that a search has loaded stay loaded only while it is in the request.
+        // The tools that a search has loaded stay loaded only while its output is in the request.
         _ if kind == "tool_search_output" => vec![Block::Opaque],
         mut old @ Value::Object(_) => blocks(field(&mut old, "content")),
         output => blocks(output),
     });
-    let (id, is_error) = (Some(call_id.clone()), reports_failure(content.text()));
+    let id = Some(call_id.clone());
+    let is_error = reports_failure(content.text());
     Message { id, ..Message::new(Role::Result(ToolResult { call_id, is_error }), content) }
 }

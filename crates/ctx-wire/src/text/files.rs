@@ -1,4 +1,5 @@
-//! The files that a request carries in base64, such as PDFs, and the text that can take their place.
+//! The files that a request carries in base64, such as PDFs, and the text that can take their
+//! place.
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use ctx_egress::{STAND_IN_NOTE, STAND_IN_PREFIX};
@@ -7,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::keys::{ADDRESSES, Fields, holds_tool_data, text_at};
 
-/// The base64 of each file in the field called `name`, in order. A picture is no such file.
+/// The base64 of each file in the field called `name`, in order. Pictures do not count as files.
 pub fn files_in<'a>(name: &str, value: &'a Value) -> Vec<&'a str> {
     match value {
         Value::Array(items) => items.iter().flat_map(|item| files_in(name, item)).collect(),
@@ -25,9 +26,9 @@ pub fn files_in<'a>(name: &str, value: &'a Value) -> Vec<&'a str> {
 /// A picture or a document.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Media {
-    /// Such as `image/png`.
+    /// The media type, such as `image/png`.
     pub media_type: String,
-    /// Its bytes.
+    /// The content, in base64.
     pub base64: String,
 }
 
@@ -44,7 +45,8 @@ pub fn media_in(value: &Value) -> Vec<Media> {
     }
 }
 
-/// Puts a block of text in place of each file that `texts` has one for, in the order of [`files_in`].
+/// Puts a block of text in place of each file that `texts` has one for, in the order of
+/// [`files_in`].
 pub fn replace_files(
     name: &str,
     value: &mut Value,
@@ -65,9 +67,9 @@ pub fn replace_files(
     }
 }
 
-/// The base64 of the file that `block` is.
+/// The base64 content of `block`, if the block is a file.
 fn base64_of(block: &Fields) -> Option<&str> {
-    // These two are Google's and Bedrock's, whose blocks have no type.
+    // `inlineData` is Google's and `document` is Bedrock's. Their blocks have no type.
     if let Some(inline) = block.get("inlineData") {
         return inline["data"]
             .as_str()
@@ -111,7 +113,7 @@ pub(super) fn base64_in_file_data(text: &str) -> Option<&str> {
     if text.starts_with("data:") { Some(in_data_url(text)?.1) } else { Some(text) }
 }
 
-/// The block that has `text` under the name of `file`.
+/// The text block that replaces `file`: the file's name, if it has one, and then `text`.
 fn text_in_place_of(file: &Fields, text: &str) -> Value {
     if file.contains_key("inlineData") {
         return as_inline_file(text);
@@ -129,7 +131,7 @@ fn text_in_place_of(file: &Fields, text: &str) -> Value {
     block
 }
 
-/// A tool's response in Google's format takes no part of text, so the text goes as a file too.
+/// Wraps `text` as an inline file, since a tool's response in Google's format takes no text part.
 fn as_inline_file(text: &str) -> Value {
     // Once it is base64, the note on stand-ins can no longer be added.
     let explained = text.contains(STAND_IN_PREFIX).then(|| format!("{text}\n\n{STAND_IN_NOTE}"));

@@ -17,7 +17,7 @@ pub(super) const SIGNATURES: [&str; 6] = [
 /// The keys of the address of a picture or a document.
 pub(super) const ADDRESSES: [&str; 4] = ["image_url", "imageUrl", "document_url", "documentUrl"];
 
-/// The text under `key`, or nothing.
+/// The string under `key`, or an empty string.
 pub(super) fn text_at<'a>(fields: &'a Fields, key: &str) -> &'a str {
     fields.get(key).and_then(Value::as_str).unwrap_or_default()
 }
@@ -31,7 +31,8 @@ pub(crate) fn is_by_model(fields: &Fields) -> bool {
 }
 
 /// Whether a tool's own data is under `key`, in an object that is under `parent`. No key in such
-/// data means anything to the provider, so what looks like a block there is none.
+/// data means anything to the provider, so an object there is never a block, even if it looks like
+/// one.
 pub(super) fn holds_tool_data(parent: &str, key: &str) -> bool {
     // A tool's schema can declare a parameter with any of these names.
     parent != "properties"

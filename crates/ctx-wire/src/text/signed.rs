@@ -7,7 +7,7 @@ use super::keys::{Fields, SIGNATURES, holds_tool_data, is_by_model, text_at};
 
 /// Google's own marker for a call that has no signature.
 const UNSIGNED: &str = "skip_thought_signature_validator";
-/// All that is left of a reply that had nothing but reasoning.
+/// The text that replaces a reply which had nothing but reasoning.
 const NO_REASONING: &str = "(reasoning left out)";
 
 /// Takes out of the field called `name` what masking has made invalid. `masked` is `original`
@@ -16,7 +16,7 @@ pub fn drop_broken_signatures(name: &str, original: &Value, masked: &mut Value) 
     mend(name, original, masked, false);
 }
 
-/// OpenAI refuses an item whose id ties it to reasoning that is not there.
+/// Removes the id of `item`. OpenAI refuses an item whose id ties it to reasoning that is not sent.
 pub(crate) fn unlink(item: &mut Value) {
     if let Some(fields) = item.as_object_mut() {
         fields.shift_remove("id");
@@ -57,19 +57,22 @@ fn mend_list(key: &str, original: &[Value], masked: &mut Vec<Value>, is_in_reply
     }
 }
 
-/// Google refuses a call in a step that has no signed thought before it.
+/// Whether the `later` items begin with a call, apart from the model's output. Google refuses a
+/// call that has no signed thought before it.
 fn leads_to_call(later: &[Value]) -> bool {
     let next = later.iter().find(|item| item["type"] != "model_output");
     next.is_some_and(|item| item["type"] == "function_call")
 }
 
-/// A block goes with its content, and with a block inside it. It can do without any other list.
+/// Mends the fields of a block, and returns whether the block can stay. A block is dropped if its
+/// content or a nested block is dropped. Any other list that becomes empty is just removed.
 fn mend_fields(parent: &str, original: &Fields, masked: &mut Fields, is_in_reply: bool) -> bool {
     for (key, before) in original.iter().filter(|(key, _)| !holds_tool_data(parent, key)) {
         if masked.get_mut(key).is_none_or(|value| mend(key, before, value, is_in_reply)) {
             continue;
         }
-        // Without the reply, a system message could come to stand before the user's, which is refused.
+        // Without the reply, a system message could come to stand before the user's, which is
+        // refused.
         if key == "content" && before[0]["type"] == "thinking" {
             masked.insert(key.clone(), json!([{"type": "text", "text": NO_REASONING}]));
             continue;

@@ -1,4 +1,5 @@
-//! The strings that must be screened: all but signatures, pictures, files and what holds a request together.
+//! The strings that must be screened: all but signatures, pictures, files and structural values
+//! such as roles and ids.
 
 use ctx_egress::Author;
 use serde_json::Value;
@@ -6,7 +7,8 @@ use serde_json::Value;
 use super::files::{base64_in_file_data, in_data_url};
 use super::keys::{ADDRESSES, Fields, SIGNATURES, holds_tool_data, is_by_model, text_at};
 
-/// The keys of what holds a request together. A private term such as "user" must not break it.
+/// The keys whose values are a request's structure. They are not masked, so that a private term
+/// such as "user" cannot break the request.
 const STRUCTURE: [&str; 18] = [
     "role",
     "type",
@@ -27,7 +29,7 @@ const STRUCTURE: [&str; 18] = [
     "mime_type",
     "mimeType",
 ];
-/// Anything longer under such a key is text after all.
+/// A longer value under a `STRUCTURE` key is treated as text after all.
 const LONGEST_NAME: usize = 512;
 /// The keys of strings that a sentence can be added to.
 const PROSE: [&str; 9] = [
@@ -44,20 +46,22 @@ const PROSE: [&str; 9] = [
 /// Where Google's format has a tool's text among that tool's data.
 const PROSE_IN_DATA: [&str; 2] = ["output", "error"];
 
-/// The keys of what a user or a tool's author fills freely. No key in there makes a value structure.
+/// The keys of objects that a user or a tool's author fills freely. Inside them, even a value under
+/// a `STRUCTURE` key is screened.
 const FREE_FORM: [&str; 5] = ["metadata", "client_metadata", "default", "examples", "const"];
 
 /// One string of a request.
 pub struct Text<'a> {
     /// The string, which may be changed.
     pub text: &'a mut String,
-    /// Who wrote it.
+    /// Who wrote the string.
     pub author: Author,
-    /// A sentence can be added to it.
+    /// The string is prose, so a sentence can be added to it.
     pub is_prose: bool,
 }
 
-/// Visits the strings of the field called `name`, in order. The keys of a tool's data are among them.
+/// Visits the strings of the field called `name`, in order. The keys of a tool's data are among
+/// them.
 pub fn each_text(name: &str, value: &mut Value, mut visit: impl FnMut(Text)) {
     if FREE_FORM.contains(&name) {
         walk_values(value, Author::Other, &mut visit);
@@ -127,7 +131,8 @@ fn walk_data(key: &str, value: &mut Value, author: Author, visit: &mut impl FnMu
     }
 }
 
-/// Whether `text` must go as it is. It is under `key`, in a block of the type `kind` under `parent`.
+/// Whether `text` must be sent unchanged. `text` is under `key`, in a block of the type `kind` that
+/// is under `parent`.
 fn is_opaque(parent: &str, kind: &str, key: &str, text: &str) -> bool {
     match key {
         "data" => {

@@ -10,9 +10,9 @@ use super::{NoReply, Reply};
 /// What has been read so far.
 #[derive(Default)]
 pub(super) struct Assembly {
-    /// Some value has been a provider's body or event.
+    /// At least one value was a provider's body or event.
     pub(super) is_response: bool,
-    /// Some value has been an answer with no response around it.
+    /// At least one value was a model's answer with no provider's response around it.
     pub(super) has_bare_answer: bool,
     /// The messages that have come to their end.
     ended: Vec<Message>,
@@ -26,7 +26,7 @@ pub(super) struct Assembly {
 struct Message {
     text: String,
     refusal: String,
-    /// Why it ended, in the provider's word.
+    /// Why the message ended, in the provider's word.
     stop_reason: Option<String>,
 }
 
@@ -126,7 +126,7 @@ impl Assembly {
 
     pub(super) fn finish(self) -> Result<Reply, NoReply> {
         let refusal = self.ended.iter().chain(self.open.values()).find_map(Message::refusal);
-        // A refusal stands, however the response ends.
+        // A refusal is reported even if the response is incomplete.
         if refusal.is_none() {
             if !self.open.is_empty() || self.ended.is_empty() {
                 return Err(NoReply::CutOff);
@@ -178,7 +178,7 @@ impl Message {
         }
     }
 
-    /// A reason that is not known to mean the end counts as not finished.
+    /// Fails unless the message is finished. An unknown stop reason counts as not finished.
     fn check_is_whole(&self) -> Result<(), NoReply> {
         match self.stop_reason.as_deref() {
             None | Some("end_turn" | "stop" | "stop_sequence" | "completed" | "eos") => Ok(()),

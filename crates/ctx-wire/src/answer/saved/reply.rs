@@ -13,7 +13,7 @@ static SNAPSHOT: LazyLock<Regex> = LazyLock::new(|| {
 /// What a model has said in a response that came to its end.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Reply {
-    /// Its text, without its reasoning. That of several choices is joined.
+    /// The reply's text, without its reasoning. The texts of several choices are joined.
     pub text: String,
     /// Why the model or the provider's filter declined, if one did.
     pub refusal: Option<String>,
