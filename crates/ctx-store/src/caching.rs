@@ -17,9 +17,9 @@ const PAUSES_KEPT: u32 = 100;
 pub struct UnmarkedRoute {
     /// The model, and the address that it is asked at.
     pub route: String,
-    /// The provider refused the marks. Otherwise it took them, and they did not hit.
+    /// Whether the provider refused the marks. If not, it accepted them and the cache did not hit.
     pub was_refused: bool,
-    /// When, in Unix milliseconds.
+    /// When the marks failed, in Unix milliseconds.
     pub at: i64,
 }
 

@@ -13,16 +13,16 @@ use crate::legacy;
 /// A conversation that has been stored.
 #[derive(Clone, Debug)]
 pub struct Listed {
-    /// Its host's name, a dot, and the host's id for it.
+    /// The host's name, a dot, and the host's id for the conversation.
     pub name: String,
-    /// When it last changed, in Unix milliseconds.
+    /// When the conversation last changed, in Unix milliseconds.
     pub used_at: i64,
-    /// Where it is, unless the record of that is damaged.
+    /// The conversation's header, or `None` if the header is damaged.
     pub header: Option<Header>,
 }
 
 impl Listed {
-    /// Its host's name, and the host's id for it.
+    /// The host's name, and the host's id for the conversation.
     pub fn host_and_id(&self) -> (&str, &str) {
         self.name.split_once('.').unwrap_or_default()
     }
@@ -53,7 +53,7 @@ impl Store {
         Ok(all)
     }
 
-    /// Reads every page of its file, and fails if one is damaged.
+    /// Reads every page of the store's file, and fails if a page is damaged.
     pub fn check(&self) -> Result<(), StoreError> {
         let query = "SELECT quick_check != 'ok' FROM pragma_quick_check(1)";
         if self.read(|tables| tables.query_row(query, [], |row| row.get(0)))? {

@@ -15,8 +15,8 @@ use crate::legacy;
 /// The folder that the store is in, within the user's data folder.
 pub const FOLDER: &str = "conversations";
 const FILE_NAME: &str = "store.sqlite";
-/// What makes each version of the tables from the one before it. There is also a new version with
-/// each of the ledger's, since entries hold the ledger's events.
+/// The SQL that makes each version of the tables from the version before. Each new version of the
+/// ledger also needs a new version here, since entries hold the ledger's events.
 const MIGRATIONS: [&str; 2] = [include_str!("schema.sql"), include_str!("caching.sql")];
 /// A writer that has been stopped while it holds the lock must not hold up a request for long.
 const LOCK_WAIT: Duration = Duration::from_millis(500);
@@ -28,14 +28,14 @@ pub struct Store(Arc<Shared>);
 struct Shared {
     home: Home,
     path: PathBuf,
-    /// It has no file, and ends with its last clone.
+    /// The store has no file, and ends with its last clone.
     is_temporary: bool,
     open: Mutex<Option<Open>>,
 }
 
 struct Open {
     connection: Connection,
-    /// The file that it is connected to. The user can delete or replace that at any time.
+    /// The file that `connection` has open. The user can delete or replace the file at any time.
     file: Option<FileId>,
 }
 
@@ -57,7 +57,7 @@ impl Store {
         Self(Arc::new(Shared { home: home.clone(), path, is_temporary, open: Mutex::default() }))
     }
 
-    /// Its file, which need not exist.
+    /// The path of the store's file, which need not exist.
     pub fn path(&self) -> &Path {
         &self.0.path
     }
@@ -113,7 +113,8 @@ impl Store {
         done
     }
 
-    /// This must not open the file, since closing it would release SQLite's locks.
+    /// The identity of the store's file, if it exists. This must not open the file, since closing
+    /// it would release SQLite's locks.
     fn file_id(&self) -> Result<Option<FileId>, StoreError> {
         match fs::metadata(self.path()) {
             _ if self.0.is_temporary => Ok(None),
@@ -123,8 +124,8 @@ impl Store {
         }
     }
 
-    /// Connections to a file that has been emptied keep their locks, so nobody can set it up again.
-    /// Once it is deleted, they all go over to a new one.
+    /// Connects, and replaces the file if it has been emptied. Connections to an emptied file keep
+    /// their locks, so nobody can set it up again. Once it is deleted, they all move to a new file.
     fn connect_or_start_again(&self) -> Result<Connection, StoreError> {
         let connected = self.connect();
         let is_empty = || fs::metadata(self.path()).is_ok_and(|file| file.len() == 0);
@@ -146,7 +147,8 @@ impl Store {
         }
         self.home().data_folder(FOLDER)?;
         let mut connection = Connection::open(self.path()).map_err(failed)?;
-        // SQLite gives its other files the permissions of this one, which is still empty if it is new.
+        // SQLite gives its other files the permissions of the main file, which is still empty if it
+        // is new.
         #[cfg(unix)]
         fs::set_permissions(self.path(), std::os::unix::fs::PermissionsExt::from_mode(0o600))
             .map_err(FileError::to("write to", self.path()))?;
@@ -183,7 +185,8 @@ fn in_transaction<T>(
     transaction.commit().map(|()| done)
 }
 
-/// When two processes make the file at once, SQLite turns one of them away without waiting.
+/// Retries [`set_up`] while the file is busy. When two processes create the file at once, SQLite
+/// fails one of them without waiting.
 fn set_up_when_free(connection: &mut Connection) -> rusqlite::Result<usize> {
     let start = Instant::now();
     loop {

@@ -1,4 +1,5 @@
-//! What the user has switched off for a conversation that has made no request yet, or is not stored.
+//! What the user has switched off for a conversation that has made no request yet, or is not
+//! stored.
 
 use ctx_prune::Switches;
 use rusqlite::{OptionalExtension, Row, params};
@@ -14,7 +15,8 @@ impl Store {
         self.read(|tables| tables.query_row(query, [name], switches).optional())
     }
 
-    /// Has `switches` wait for it or, with none, ends the wait.
+    /// Stores `switches` for the conversation called `name`, or removes them if `switches` is
+    /// `None`.
     pub fn set_early_switches(
         &self,
         name: &str,

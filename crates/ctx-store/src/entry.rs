@@ -9,16 +9,16 @@ use ctx_prune::{Event, Usage};
 use ctx_wire::RequestOptions;
 use serde::{Deserialize, Serialize};
 
-/// Where a conversation is.
+/// A conversation's folders and parent.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Header {
-    /// Its working folder.
+    /// The conversation's working folder.
     pub cwd: String,
-    /// For a subagent's, the name of the main conversation of its session.
+    /// For a subagent's conversation, the name of the session's main conversation.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parent: Option<String>,
-    /// Where the host keeps the log by which it can be resumed.
+    /// The folders of the host's own log, from which the host can resume the conversation.
     pub log_folders: Vec<PathBuf>,
 }
 
@@ -26,9 +26,10 @@ pub struct Header {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Entry {
-    /// One message of the history. The entries that follow it, up to the next, belong to it.
+    /// One message of the history. The entries that follow it, up to the next message, belong to
+    /// it.
     Said {
-        /// What a request knows it by.
+        /// The key by which the message is recognised in a request.
         key: Digest,
         /// The id of its first tool call.
         #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -40,25 +41,27 @@ pub enum Entry {
     Compacted,
     /// A request has been answered.
     Answered(Answer),
-    /// A request on the side has read the history from the cache of `model`, which renews that.
+    /// A request on the side has read the history from the cache of `model`, which renews that
+    /// cache.
     Renewed {
-        /// The provider's name for it.
+        /// The provider's name for the model.
         model: String,
         /// When, in Unix milliseconds.
         at: i64,
     },
     /// A decision on what is sent.
     Ledger(Event),
-    /// Where it holds secrets that only an environment has shown.
+    /// Where the conversation holds secrets that only a process's environment has shown.
     #[serde(rename = "marks")]
     SecretSites(Vec<SecretSite>),
     /// The user lets any call have the value of this stand-in or variable.
     Granted(String),
-    /// The rules of the projects that it has been in. They hold from here on, wherever it goes.
+    /// The rules of the projects that the conversation has been in. They apply from here on, in any
+    /// folder.
     Rules(ProjectRules),
     /// The history holds this value, which only another conversation showed to be a secret.
     Learned {
-        /// The name of its kind.
+        /// The name of the secret's kind.
         kind: String,
         /// The secret.
         value: Vec<u8>,
@@ -71,20 +74,20 @@ pub enum Entry {
 pub struct Answer {
     /// When the request left, in Unix milliseconds.
     pub at: i64,
-    /// The working folder that its calls start in.
+    /// The working folder that the reply's calls start in.
     #[serde(default)]
     pub folder: Option<String>,
     /// The model that was asked.
     pub model: String,
-    /// The model that the provider named, if that is another.
+    /// The model that the provider named, if it differs from `model`.
     pub answered_by: Option<String>,
-    /// What the request settled about its model.
+    /// The request's options for its model.
     #[serde(flatten)]
     pub terms: RequestOptions,
-    /// The digest of its system prompt, its tools and the settings that the cache depends on.
+    /// The digest of the request's system prompt, tools and the settings that the cache depends on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub settings: Option<Digest>,
-    /// The host offered the recall tool in it.
+    /// The host offered the recall tool in the request.
     #[serde(default)]
     pub had_recall_tool: bool,
     /// What the provider reported.
@@ -92,10 +95,10 @@ pub struct Answer {
     /// The dollars for the passes that `usage` leaves out.
     #[serde(default)]
     pub other_passes: f64,
-    /// Its reply calls a tool, as far as the provider's reason for its end shows.
+    /// The reply calls a tool, as far as the provider's stop reason shows.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_calls: bool,
-    /// What its host's process settled.
+    /// The conditions in the host's process at the time of the request.
     #[serde(default)]
     pub conditions: Conditions,
 }
@@ -118,8 +121,8 @@ pub struct Conditions {
 }
 
 impl Entry {
-    /// What the user has pinned, allowed or switched, and what is known to be private, holds wherever the
-    /// history goes.
+    /// Whether the entry stays in force on every branch and after every rewind. That is so for what
+    /// the user has pinned, allowed or switched, and for what is known to be private.
     pub fn is_lasting(&self) -> bool {
         matches!(
             self,
@@ -130,7 +133,7 @@ impl Entry {
         )
     }
 
-    /// The digest of its message, if it is one.
+    /// The digest of the message's stored text, if the entry is a message.
     pub fn message(&self) -> Option<Digest> {
         match self {
             Self::Said { message, .. } => Some(*message),
@@ -138,7 +141,7 @@ impl Entry {
         }
     }
 
-    /// Its JSON, as it is stored.
+    /// The entry's JSON, as it is stored.
     #[expect(clippy::missing_panics_doc, reason = "no entry can fail")]
     pub fn to_json(&self) -> String {
         serde_json::to_string(self).expect("an entry has no key that is not text")

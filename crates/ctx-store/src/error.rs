@@ -40,7 +40,7 @@ impl StoreError {
         let unavailable =
             |cause: &str| Self::Unavailable { path: path.clone(), cause: cause.into() };
         let Error::SqliteFailure(failure, _) = error else {
-            // Every query is ctx's own, so what is left is a value that no ctx has written.
+            // Every query is ctx's own, so any other error means a value that no ctx has written.
             return Self::Corrupt { path };
         };
         let extended_code = failure.extended_code.get();

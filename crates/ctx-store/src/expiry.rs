@@ -1,7 +1,7 @@
-//! When old data may go.
+//! Decides when old data may be removed.
 //!
-//! A wrong clock makes everything look old, so age alone removes nothing. Something goes only once
-//! the sweeps of seven different days have each found it expired.
+//! A wrong clock makes everything look old, so age alone removes nothing. An item is removed only
+//! once the sweeps of seven different days have each found it expired.
 
 use std::collections::HashMap;
 
@@ -19,7 +19,8 @@ impl Store {
         Ok(self.read(last_sweep)?.is_none_or(|last| !(last..last + DAY).contains(&now)))
     }
 
-    /// Notes a sweep that has found these `names` expired, and gives those that may now go.
+    /// Notes a sweep that has found these `names` expired, and returns those that may now be
+    /// removed.
     pub fn note_sweep(&self, now: i64, mut names: Vec<String>) -> Result<Vec<String>, StoreError> {
         self.write(|tables| {
             let last = last_sweep(tables)?;

@@ -9,17 +9,17 @@ use crate::error::StoreError;
 /// Where and when a conversation last ran.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Place {
-    /// Its host's name, a dot, and the host's id for it.
+    /// The host's name, a dot, and the host's id for the conversation.
     pub name: String,
-    /// Its working folder.
+    /// The conversation's working folder.
     pub folder: String,
-    /// For a subagent's, the name of the main conversation.
+    /// For a subagent's conversation, the name of the main conversation.
     pub parent: Option<String>,
-    /// The host's log of it, if the store does not have the conversation itself.
+    /// The host's log of the conversation, if the store does not have the conversation itself.
     pub log: Option<String>,
     /// The id of the host's process, if that is known.
     pub process: Option<u32>,
-    /// When, in Unix milliseconds.
+    /// When the conversation last ran, in Unix milliseconds.
     pub at: i64,
 }
 
@@ -68,7 +68,7 @@ impl Store {
         })
     }
 
-    /// What it last said.
+    /// What the provider of `host` last said of the user's plan, as JSON.
     pub fn plan(&self, host: &str) -> Result<Option<String>, StoreError> {
         let query = "SELECT json FROM plans WHERE host = ?";
         self.read(|tables| tables.query_row(query, [host], |row| row.get(0)).optional())

@@ -1,4 +1,5 @@
-//! Which conversations have had a history. A fork does not name its parent, and finds it by this.
+//! An index from histories to the conversations that have had them. A fork does not name its
+//! parent, so it finds the parent through this index.
 
 use ctx_core::Digest;
 
@@ -6,7 +7,8 @@ use crate::database::Store;
 use crate::error::StoreError;
 
 impl Store {
-    /// Notes that `conversation` has a history with these `signs`, such as the id of its first call.
+    /// Notes that `conversation` has a history with these identifying `signs`, such as the id of
+    /// its first call.
     pub fn note_history(&self, conversation: &str, signs: &[String]) -> Result<(), StoreError> {
         self.write(|tables| {
             let mut insert =

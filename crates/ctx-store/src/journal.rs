@@ -25,15 +25,17 @@ pub struct Journal {
     header: Header,
     entries: Vec<Entry>,
     unsaved_messages: HashMap<Digest, String>,
-    /// Its branch, as it was last read or written.
+    /// The tip of the stored branch, as it was last read or written.
     stored: Option<Tip>,
-    /// How many of the entries that branch has. `None` says that they no longer extend it.
+    /// How many of `entries` the stored branch has, or `None` if `entries` no longer extend it.
     saved: Option<usize>,
-    /// That branch has messages which the entries lack, so it stays, and they are saved as another.
+    /// The stored branch has messages that `entries` lack. That branch is therefore kept, and
+    /// `entries` are saved as a new branch.
     has_left_branch: bool,
-    /// The file of an earlier ctx that it was read from. That goes once the store has its content.
+    /// The file of an earlier ctx that the journal was read from. The file is deleted once the
+    /// store has its content.
     legacy_file: Option<PathBuf>,
-    /// Why the entries may not be all that was stored. Nothing is saved over that.
+    /// Why the entries may not be all that was stored. While this is set, nothing is saved.
     problem: Option<StoreError>,
     /// Nothing more is stored, and what others store is not followed.
     is_in_memory: bool,
@@ -44,7 +46,7 @@ impl Journal {
     /// The latest branch of the conversation called `name`, if that has been stored.
     pub fn open(store: &Store, name: &str) -> Result<Option<Self>, StoreError> {
         let stored = Self::read(store, name, |tables| tree::tips(tables, name, 1))?.pop();
-        // Such a file is newer than any branch, since saving one removes it.
+        // A legacy file is newer than any branch, since saving a branch removes the file.
         let Some(file) = legacy::read_journal(store.home(), name)? else { return Ok(stored) };
         let mut journal = Self::new(store, name, file.header);
         journal.entries = file.entries;
@@ -57,8 +59,9 @@ impl Journal {
         Ok(Some(journal))
     }
 
-    /// An earlier ctx that has served the conversation again knew nothing of the `stored` branch.
-    /// What only that has is put first, as compacted history, so that its secrets stay known.
+    /// Merges the `stored` branch into a journal from a legacy file. The earlier ctx that wrote the
+    /// file knew nothing of that branch. Entries that only `stored` has are put first, as compacted
+    /// history, so that their secrets stay known.
     fn begin_with_the_rest_of(&mut self, stored: Self) {
         let own: HashSet<Digest> = self.entries.iter().filter_map(Entry::message).collect();
         let is_lacking = |entry: &Entry| {
@@ -71,8 +74,8 @@ impl Journal {
         self.problem = self.problem.take().or(stored.problem);
     }
 
-    /// The same, or else a new one with this `header`. If the store cannot be read, the new one has
-    /// that as its [problem](Self::problem).
+    /// As [`Self::open`], or else a new journal with this `header`. If the store cannot be read,
+    /// the new journal has that error as its [problem](Self::problem).
     pub fn open_or_new(store: &Store, name: &str, header: Header) -> Self {
         let new = Self::new(store, name, header);
         match Self::open(store, name) {
@@ -81,7 +84,8 @@ impl Journal {
         }
     }
 
-    /// Its own branch as that is stored now or, if that has gone, as [`Self::open_or_new`] gives it.
+    /// This journal's branch as it is stored now or, if the branch is gone, what
+    /// [`Self::open_or_new`] returns.
     #[must_use]
     pub fn reopened(&self) -> Self {
         let own = self.stored.and_then(|tip| {
@@ -98,7 +102,8 @@ impl Journal {
         self.other_branches_for(&[])
     }
 
-    /// The same, and each older one that ends in a message with one of these `keys`.
+    /// As [`Self::other_branches`], plus each older branch that ends in a message with one of these
+    /// `keys`.
     pub fn other_branches_for(&self, keys: &[Digest]) -> Result<Vec<Self>, StoreError> {
         let own = self.stored.map(|tip| tip.branch);
         Self::read(&self.store, &self.name, |tables| {
@@ -114,7 +119,7 @@ impl Journal {
         })
     }
 
-    /// Has every other branch go on without its damaged entries, and says whether one had any.
+    /// Drops the damaged entries of every other branch, and returns whether any branch had some.
     pub fn give_up_on_damage_in_other_branches(&self) -> Result<bool, StoreError> {
         let own = self.stored.map(|tip| tip.branch);
         let tips = self.store.read(|tables| tree::tips(tables, &self.name, u32::MAX))?;
@@ -168,27 +173,27 @@ impl Journal {
 
 /// Reading.
 impl Journal {
-    /// The store that it is in.
+    /// The store that the journal is in.
     pub fn store(&self) -> &Store {
         &self.store
     }
 
-    /// Its conversation's name.
+    /// The conversation's name.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// The host's id for its conversation.
+    /// The host's id for the conversation.
     pub fn id(&self) -> &str {
         self.name.split_once('.').map_or("", |(_, id)| id)
     }
 
-    /// Where its conversation is.
+    /// The conversation's folders and parent.
     pub fn header(&self) -> &Header {
         &self.header
     }
 
-    /// Its entries, the oldest first.
+    /// The journal's entries, the oldest first.
     pub fn entries(&self) -> &[Entry] {
         &self.entries
     }
@@ -202,12 +207,12 @@ impl Journal {
         Ok(text.and_then(|text| message::pieces_in(&text, digest)))
     }
 
-    /// Why its entries may not be all that was stored. While it has one, it cannot be saved.
+    /// Why the entries may not be all that was stored. A journal with a problem cannot be saved.
     pub fn problem(&self) -> Option<&StoreError> {
         self.problem.as_ref()
     }
 
-    /// The error for a message of its own that is lost.
+    /// The error to report when the text of one of this journal's messages is lost.
     pub fn lost_message(&self) -> StoreError {
         self.damage_in(self.store.path())
     }
@@ -216,7 +221,7 @@ impl Journal {
         StoreError::Damaged { path: path.into(), id: self.id().into() }
     }
 
-    /// Whether another process has changed its branch, or has stored its conversation first.
+    /// Whether another process has changed this branch, or has stored this conversation first.
     pub fn is_outdated(&self) -> bool {
         let is_outdated = |tables: &Connection| match self.stored {
             Some(tip) => {
@@ -225,17 +230,18 @@ impl Journal {
             None if self.legacy_file.as_ref().is_some_and(|file| file.exists()) => Ok(Some(false)),
             None => tree::tips(tables, &self.name, 1).map(|tips| Some(!tips.is_empty())),
         };
-        // A store that has been deleted has no branch, and one that cannot be read tells nothing.
+        // A deleted store has no branch, so a stored journal is outdated. An unreadable store does
+        // not count as a change.
         let or_deleted = |known: Option<bool>| known.unwrap_or(self.stored.is_some());
         !self.is_in_memory && self.store.read(is_outdated).is_ok_and(or_deleted)
     }
 
-    /// Whether it has been told to store nothing.
+    /// Whether [`Self::keep_in_memory`] has been called.
     pub fn is_in_memory(&self) -> bool {
         self.is_in_memory
     }
 
-    /// Whether all of it is in the store, so that it can be opened again.
+    /// Whether all entries are in the store, so that the journal can be opened again.
     pub fn is_saved(&self) -> bool {
         self.saved.unwrap_or(0) == self.entries.len()
     }
@@ -243,7 +249,7 @@ impl Journal {
 
 /// Changing.
 impl Journal {
-    /// Has it store nothing from here on.
+    /// Stops the journal from storing anything from now on.
     pub fn keep_in_memory(&mut self) {
         self.is_in_memory = true;
     }
@@ -266,7 +272,8 @@ impl Journal {
         self.entries.push(entry);
     }
 
-    /// Starts from other `entries`, in the folder `cwd`. No stored message is lost by that.
+    /// Replaces all entries with `entries`, and the working folder with `cwd`. No stored message is
+    /// lost: if the old branch has messages that `entries` lack, that branch is kept.
     pub fn replace(&mut self, cwd: String, entries: Vec<Entry>) {
         let kept: HashSet<Digest> = entries.iter().filter_map(Entry::message).collect();
         let mut old = self.entries.iter().filter_map(Entry::message);
@@ -276,21 +283,24 @@ impl Journal {
         self.saved = None;
     }
 
-    /// Goes on without what its [problem](Self::problem) has kept from it, and without the `lost` messages.
+    /// Clears the journal's [problem](Self::problem), accepting the loss of what could not be read,
+    /// and drops the entries of the `lost` messages.
     pub fn give_up_on(&mut self, lost: &[Digest]) {
         self.entries.retain(|entry| entry.message().is_none_or(|message| !lost.contains(&message)));
         self.problem = None;
         self.saved = None;
     }
 
-    /// Adds entries that take effect only if they are stored. If they cannot be, they are not added.
+    /// Adds entries that take effect only if they are stored. If they cannot be, they are not
+    /// added.
     pub fn commit(&mut self, entries: &[Entry]) -> Result<(), StoreError> {
         let before = self.entries.len();
         self.entries.extend_from_slice(entries);
         self.save().inspect_err(|_| self.entries.truncate(before))
     }
 
-    /// Stores what its branch lacks. After a failure, the next call tries all of that again.
+    /// Stores the entries that the stored branch lacks. After a failure, the next call tries them
+    /// all again.
     pub fn save(&mut self) -> Result<(), StoreError> {
         if self.is_in_memory || self.saved == Some(self.entries.len()) {
             return Ok(());

@@ -1,7 +1,8 @@
 //! The files in which ctx 0.2 kept what the store has now.
 //!
-//! Each conversation was a file of JSON lines. It is read as it is, and moves into the store when it
-//! next changes, so a gateway of that version which is still running keeps its own.
+//! Each conversation was a file of JSON lines. Such a file is read in place, and moves into the
+//! store only when the conversation next changes, so a gateway of that version which is still
+//! running keeps its files.
 
 use std::collections::HashMap;
 use std::fs::{self, File};
@@ -20,7 +21,7 @@ use crate::message;
 
 const MAX_JOURNAL_BYTES: u64 = 1 << 30;
 const JOURNALS: &str = "conversations";
-/// It has a file for each sign of a history, with the name of a conversation on each line.
+/// A folder with a file for each sign of a history. Each line is the name of a conversation.
 const HISTORIES: &str = "gateway/histories";
 const HOSTS: [&str; 2] = ["claude", "codex"];
 
@@ -33,7 +34,7 @@ pub(crate) struct JournalFile {
     pub(crate) is_damaged: bool,
 }
 
-/// The one line that differs from today's entry, since it holds its text itself.
+/// The only kind of line that differs from an [`Entry`]: it holds the message's text itself.
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum MessageLine {
@@ -127,7 +128,7 @@ pub(crate) fn import_small_files(home: &Home, tables: &Connection) -> rusqlite::
     HOSTS.iter().try_for_each(|host| import("notices", host, &notices_path(home, host)))
 }
 
-/// What cannot be removed is imported again, which does no harm.
+/// Removes the imported files. A file that cannot be removed is imported again, which does no harm.
 pub(crate) fn remove_small_files(home: &Home) {
     let _ = fs::remove_dir_all(home.data_path(HISTORIES));
     for host in HOSTS {

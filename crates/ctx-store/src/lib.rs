@@ -3,7 +3,8 @@
 //!
 //! Conversations are a tree of [`Entry`]s. Each entry is named by the digest of its parent and its
 //! content, and each message is kept once, under the digest of its text. So a fork copies nothing,
-//! and nothing is read that differs from what was written. A [`Journal`] is one branch of that tree.
+//! and nothing is read that differs from what was written. A [`Journal`] is one branch of that
+//! tree.
 //!
 //! ```
 //! use ctx_store::{Entry, Header, Journal, Store};

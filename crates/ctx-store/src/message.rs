@@ -3,14 +3,15 @@
 use ctx_core::Digest;
 use serde_json::Value;
 
-/// The keys of pictures, signatures and declarations of tools. A recall returns only a result's pictures.
+/// The keys that are removed before storing: pictures, signatures and declarations of tools.
+/// Pictures inside a result are kept, since a recall returns only those.
 const NOT_STORED: [&str; 7] =
     ["source", "data", "image_url", "file_data", "signature", "encrypted_content", "tools"];
 /// A piece with one of these keys is a tool's result, or its call.
 const CALL_IDS: [&str; 2] = ["tool_use_id", "call_id"];
 
 pub(crate) fn text_of(mut pieces: Vec<Value>) -> String {
-    pieces.iter_mut().for_each(slim);
+    pieces.iter_mut().for_each(remove_unstored_fields);
     pieces.iter().map(Value::to_string).collect::<Vec<_>>().join("\n")
 }
 
@@ -26,7 +27,7 @@ pub(crate) fn pieces_in(text: &[u8], digest: Digest) -> Option<Vec<Value>> {
     serde_json::Deserializer::from_slice(text).into_iter().collect::<Result<_, _>>().ok()
 }
 
-fn slim(piece: &mut Value) {
+fn remove_unstored_fields(piece: &mut Value) {
     let Some(fields) = piece.as_object_mut() else { return };
     for key in NOT_STORED {
         fields.shift_remove(key);
@@ -35,6 +36,11 @@ fn slim(piece: &mut Value) {
         return;
     }
     for key in ["content", "output"] {
-        fields.get_mut(key).and_then(Value::as_array_mut).into_iter().flatten().for_each(slim);
+        fields
+            .get_mut(key)
+            .and_then(Value::as_array_mut)
+            .into_iter()
+            .flatten()
+            .for_each(remove_unstored_fields);
     }
 }

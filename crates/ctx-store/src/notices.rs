@@ -1,4 +1,4 @@
-//! Notices that nobody was there to hear. They wait for the next prompt, or for `ctx status`.
+//! Notices that could not be shown at the time. They wait for the next prompt, or for `ctx status`.
 
 use crate::database::Store;
 use crate::error::StoreError;
@@ -20,7 +20,8 @@ impl Store {
         })
     }
 
-    /// The same, and they wait no more. If they cannot be removed, they are given again.
+    /// Returns the waiting notices, and removes them. A notice that cannot be removed is returned
+    /// again by the next call.
     pub fn take_notices(&self, host: &str) -> Result<Vec<String>, StoreError> {
         let notices = self.notices(host)?;
         for text in &notices {

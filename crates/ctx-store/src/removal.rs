@@ -10,7 +10,7 @@ use crate::legacy;
 const IS_LOOSE_END: &str =
     "NOT EXISTS (SELECT 1 FROM entries AS child WHERE child.parent = entries.id)
     AND NOT EXISTS (SELECT 1 FROM branches WHERE tip = entries.id)";
-/// How many entries go in one transaction. Requests wait for no longer than that takes.
+/// How many entries are deleted in one transaction. A request waits for one transaction at most.
 const AT_ONCE: usize = 200;
 
 type Blob = Vec<u8>;
@@ -37,7 +37,8 @@ impl Store {
         self.shrink()
     }
 
-    /// Deletes all but the conversations: usage, notices, what is known of caches and the record of sweeps.
+    /// Deletes all but the conversations: usage, notices, what is known of caches and the record of
+    /// sweeps.
     pub fn remove_all_but_conversations(&self) -> Result<(), StoreError> {
         if !self.exists()? {
             return Ok(());
@@ -70,7 +71,8 @@ impl Store {
         Ok(())
     }
 
-    /// Gives the free pages back, and empties the log that still has the old ones.
+    /// Returns free pages to the file system, and empties the write-ahead log, which still holds
+    /// the old pages.
     fn shrink(&self) -> Result<(), StoreError> {
         self.connected(|connection| {
             connection.pragma_query(None, "incremental_vacuum", |_| Ok(()))
@@ -79,7 +81,8 @@ impl Store {
     }
 }
 
-/// Deletes an entry, and its message unless another has that too. It gives the entry's parent.
+/// Deletes the entry `id` if no branch needs it, and its message unless another entry has that
+/// message too. Returns the deleted entry's parent.
 fn remove_if_loose(tables: &Connection, id: &[u8]) -> rusqlite::Result<Option<Blob>> {
     let query =
         format!("DELETE FROM entries WHERE id = ? AND {IS_LOOSE_END} RETURNING parent, message");

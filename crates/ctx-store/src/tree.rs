@@ -28,7 +28,8 @@ fn bytes_in(row: &Row, column: usize) -> Result<Vec<u8>> {
     Ok(row.get_ref(column)?.as_bytes().unwrap_or_default().into())
 }
 
-/// A digest that has lost its length names nothing, and so shows as damage.
+/// The digest in a column. A value of the wrong length becomes a digest that names nothing, and so
+/// shows as damage.
 fn digest_in(row: &Row, column: usize) -> Result<Option<Digest>> {
     let bytes = bytes_in(row, column)?;
     Ok((!bytes.is_empty()).then(|| Digest::from_bytes(bytes.try_into().unwrap_or_default())))
@@ -109,14 +110,14 @@ pub(crate) fn read_message(tables: &Connection, digest: Digest) -> Result<Option
     find.query_row([digest.as_bytes()], |row| bytes_in(row, 0)).optional()
 }
 
-/// A message that is there already is written only if its stored text has been damaged.
+/// Writes a message. If it is stored already, it is rewritten only if the stored text is damaged.
 pub(crate) fn write_message(tables: &Connection, digest: Digest, text: &str) -> Result<()> {
     let query = "INSERT INTO messages VALUES (?1, ?2)
         ON CONFLICT DO UPDATE SET pieces = ?2 WHERE pieces IS NOT ?2";
     tables.prepare_cached(query)?.execute(params![digest.as_bytes(), text]).map(drop)
 }
 
-/// Writes `entry` in the same way, and gives its id.
+/// Writes `entry`, unless an intact copy is stored, and returns its id.
 pub(crate) fn write_entry(
     tables: &Connection,
     parent: Option<Digest>,
@@ -131,7 +132,8 @@ pub(crate) fn write_entry(
     tables.prepare_cached(query)?.execute(values).map(|_| id)
 }
 
-/// Makes `branch`, or else a new one, the latest of its conversation, and has it end in `entry`.
+/// Makes `branch`, or a new branch if that is `None`, the latest of its conversation, with `entry`
+/// as its tip.
 pub(crate) fn write_branch(
     tables: &Connection,
     conversation: &str,

@@ -1,4 +1,5 @@
-//! A summary of each signed request log. It can be made again from the log, so its form has no version.
+//! A summary of each signed request log. It can be made again from the log, so its form has no
+//! version.
 
 use ctx_core::Digest;
 use rusqlite::{OptionalExtension, params};
@@ -8,7 +9,7 @@ use crate::error::StoreError;
 
 impl Store {
     /// How many bytes of the log called `log` have been summed up, and their summary. `start` is a
-    /// digest of its first bytes, by which a log that has been begun anew is known.
+    /// digest of the log's first bytes, which shows whether the log has been started again.
     pub fn summary_of_log(
         &self,
         log: &str,
