@@ -10,16 +10,16 @@ use serde_json::{Map, Value, json};
 
 use crate::Failure;
 
-/// Ollama counts the state again for each question, so few are asked at once.
+/// Ollama counts the tokens of `state` again for each question, so a call asks about few results.
 const MAX_RESULTS: usize = 8;
-/// With the questions, this fits a model that takes 8,000 tokens.
+/// A `state` of this size, with the questions, fits a model that takes 8,000 tokens.
 const MAX_STATE_BYTES: usize = 12_000;
 const EXCERPT_BYTES: usize = 900;
 /// The latest prompt is often just "go on", so the task is the last few.
 const TASK_MESSAGES: usize = 3;
 const MESSAGE_BYTES: usize = 800;
 
-/// Masked text, within the budgets of one call.
+/// The masked text for one call to a classifier, within the size limits of a call.
 #[derive(Clone, Debug)]
 pub struct Batch {
     refs: Vec<Ref>,
@@ -28,17 +28,21 @@ pub struct Batch {
 
 impl Batch {
     /// The next batch of results that the rules are unsure about, oldest first, if there are any.
-    /// Those that may never be sent are added to `withheld`, and not read again.
+    /// Results that may never be sent are added to `withheld`, and are not read again.
     pub fn gather(engine: &Engine, masker: &Masker, withheld: &mut BTreeSet<Ref>) -> Option<Self> {
         let unsure = engine.unsure();
         let conversation = engine.conversation();
-        let open = |at| (at, conversation.reference(at));
-        let open: Vec<_> =
-            unsure.into_iter().map(open).filter(|(_, it)| !withheld.contains(it)).collect();
-        open.first()?;
+        let candidates: Vec<_> = unsure
+            .into_iter()
+            .map(|position| (position, conversation.reference(position)))
+            .filter(|(_, reference)| !withheld.contains(reference))
+            .collect();
+        if candidates.is_empty() {
+            return None;
+        }
         let task = Some(task(conversation, masker)).filter(|task| !task.is_empty())?;
         let mut batch = Self { refs: Vec::new(), state: json!({"task": task, "results": {}}) };
-        for (position, reference) in open {
+        for (position, reference) in candidates {
             let Some(result) = result(conversation, position, masker) else {
                 withheld.insert(reference);
                 continue;
@@ -46,8 +50,10 @@ impl Batch {
             let mut state = batch.state.clone();
             state["results"][reference.to_string()] = result;
             if state.to_string().len() > MAX_STATE_BYTES {
-                // It may fit another batch, unless it is too large for one of its own.
-                withheld.extend(batch.refs.is_empty().then_some(reference));
+                // The result may fit a later batch, unless it is too large even for an empty one.
+                if batch.refs.is_empty() {
+                    withheld.insert(reference);
+                }
                 break;
             }
             batch.refs.push(reference);
@@ -76,7 +82,7 @@ impl Batch {
         json!({"state": self.state, "questions": self.refs.iter().map(question).collect::<Map<_, _>>()})
     }
 
-    /// About how many tokens it takes, for an answer that does not say.
+    /// An estimate of the request's tokens, for when the answer reports no usage.
     pub fn tokens(&self) -> u64 {
         tokens(self.request("").to_string().len())
     }
@@ -100,7 +106,8 @@ impl Batch {
     }
 }
 
-/// What the user has last said. Masked before it is shortened, so that no cut splits a secret.
+/// The user's latest prompts, oldest first. Each is masked before it is shortened, so that
+/// shortening never splits a secret.
 fn task(conversation: &Conversation, masker: &Masker) -> Vec<String> {
     let text = |at| {
         let masked = masker.mask(conversation.content(at).text()).text;
@@ -114,7 +121,8 @@ fn task(conversation: &Conversation, masker: &Masker) -> Vec<String> {
     task
 }
 
-/// Nothing of a result that held a secret is sent, nor of one whose call did.
+/// What the classifier is shown of the result at `position`. Returns `None` if the result or its
+/// call holds a secret.
 fn result(conversation: &Conversation, position: Position, masker: &Masker) -> Option<Value> {
     let call = conversation.call(position)?;
     let masked = masker.mask(conversation.content(position).text());
@@ -123,7 +131,8 @@ fn result(conversation: &Conversation, position: Position, masker: &Masker) -> O
         taint = taint.max(masker.mask(text).taint())
     });
     (taint < Classification::Secret).then(|| {
-        let (lines, shown) = (masked.text.lines().count(), excerpt(&masked.text, EXCERPT_BYTES));
+        let lines = masked.text.lines().count();
+        let shown = excerpt(&masked.text, EXCERPT_BYTES);
         json!({"call": describe(call, Some(masker)), "lines": lines, "excerpt": shown})
     })
 }

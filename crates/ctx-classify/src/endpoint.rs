@@ -1,4 +1,4 @@
-//! A place that excerpts may be sent to.
+//! The address of a classifier.
 
 use std::fmt;
 use std::str::FromStr;
@@ -17,7 +17,7 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
-    /// Its host name.
+    /// The endpoint's host name.
     pub fn host(&self) -> &str {
         &self.host
     }
@@ -27,7 +27,8 @@ impl Endpoint {
         is_loopback(&self.host) && !is_cloud_model(model)
     }
 
-    /// The URL of the System One API. People give the server, its `/v1`, or this itself.
+    /// The URL of the System One API. Users may give the server's root, its `/v1`, or this full
+    /// URL.
     pub(crate) fn system_one(&self) -> String {
         let base = self.path.trim_end_matches("/systemone");
         format!("{}{}/systemone", self.origin, if base.is_empty() { "/v1" } else { base })
@@ -42,7 +43,8 @@ impl FromStr for Endpoint {
         let not_url = Failure::Address("is not an http or https URL");
         let uri: Uri = text.trim().parse().map_err(|_| not_url.clone())?;
         let (scheme, authority) = uri.scheme_str().zip(uri.authority()).ok_or(not_url.clone())?;
-        let (scheme, host) = (scheme.to_ascii_lowercase(), authority.host().to_ascii_lowercase());
+        let scheme = scheme.to_ascii_lowercase();
+        let host = authority.host().to_ascii_lowercase();
         if text.contains(['@', '?', '#']) {
             return Err(Failure::Address("has a user or a query in it, which could hold a key"));
         }

@@ -25,12 +25,12 @@ pub struct Ollama {
 }
 
 impl Ollama {
-    /// One that is free, and may take a minute.
+    /// A client for `model` with a price of zero and a time limit of one minute.
     pub fn new(endpoint: Endpoint, model: &str) -> Self {
         Self { endpoint, model: model.into(), time: Duration::from_mins(1), price: 0.0 }
     }
 
-    /// Its name for a policy or a log, as `provider/model`.
+    /// The model's name in a policy or a log, as `provider/model`.
     pub fn name(&self) -> String {
         format!("ollama/{}", self.model)
     }
@@ -53,7 +53,8 @@ impl Ollama {
             }
             Err(failure) => return ClassifierReply::failed(failure),
         };
-        let (usage, found) = (&reply["usage"], reply["model"].as_str().unwrap_or_default());
+        let usage = &reply["usage"];
+        let found = reply["model"].as_str().unwrap_or_default();
         let plain = |name: &str| name.trim_end_matches(":latest").to_lowercase();
         let scores = if plain(found) == plain(&self.model) {
             batch.scores(&reply["answers"], "noul", "noul")
@@ -62,8 +63,8 @@ impl Ollama {
         };
         let count = |key: &str| usage[key].as_u64().map(|count| count.min(1 << 30));
         let input = count("input_tokens").unwrap_or_else(|| batch.tokens());
-        let (output, dollars) =
-            (count("output_tokens").unwrap_or(0), input as f64 * self.price / 1e6);
+        let output = count("output_tokens").unwrap_or(0);
+        let dollars = input as f64 * self.price / 1e6;
         ClassifierReply { scores, model: Some(clip(found, 80).into()), input, output, dollars }
     }
 

@@ -1,11 +1,11 @@
-//! What came of a call.
+//! The outcome of a call to a classifier.
 
 use std::collections::BTreeMap;
 
 use ctx_core::Ref;
 use ctx_prune::Scored;
 
-/// A real answer has a few hundred bytes.
+/// The largest answer that is read. A real answer has a few hundred bytes.
 pub const MAX_ANSWER_BYTES: u64 = 256 << 10;
 
 /// Why there are no scores.
@@ -51,7 +51,7 @@ fn meaning(status: u16) -> &'static str {
     }
 }
 
-/// A call's outcome. One that failed may have been billed all the same.
+/// The outcome of a call. A call that failed may still have been billed.
 #[derive(Clone, Debug)]
 pub struct ClassifierReply {
     /// The probability that each result is still needed.
@@ -62,19 +62,21 @@ pub struct ClassifierReply {
     pub input: u64,
     /// The output tokens.
     pub output: u64,
-    /// Their price.
+    /// The price of the call's tokens.
     pub dollars: f64,
 }
 
 impl ClassifierReply {
-    /// One with no sign of having been billed.
+    /// The outcome of a call that failed, with no tokens billed.
     pub fn failed(failure: Failure) -> Self {
         Self { scores: Err(failure), model: None, input: 0, output: 0, dollars: 0.0 }
     }
 
-    /// The ledger's record of it, for the classifier called `name`, and its failure.
+    /// Splits the reply into the ledger's record for the classifier called `name`, and the failure,
+    /// if there was one.
     pub fn into_event(self, name: &str) -> (Scored, Option<Failure>) {
-        let (failure, tokens) = (self.scores.clone().err(), self.input.saturating_add(self.output));
+        let failure = self.scores.clone().err();
+        let tokens = self.input.saturating_add(self.output);
         let scores = self.scores.unwrap_or_default();
         (Scored { model: name.into(), scores, tokens, dollars: self.dollars }, failure)
     }
