@@ -1,4 +1,4 @@
-//! What is asked for. Nothing in a fragment can change any of it.
+//! The task and the limits of a compilation. Nothing in a fragment can change them.
 
 use std::collections::BTreeMap;
 
@@ -7,12 +7,13 @@ use ctx_egress::Destination;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// One compilation's orders.
+/// What one compilation is asked to make: the task, the budgets and the destination.
 #[derive(Clone, Debug)]
 pub struct Brief {
-    /// The snapshot must have been taken for the same.
+    /// The workspace and the recipe. The snapshot must have the same provenance.
     pub provenance: Provenance,
-    /// A name for this run, such as a CI job's. Without one it is derived from the rest.
+    /// A name for this run, such as a CI job's. By default it is derived from the snapshot, the
+    /// recipe and `now`.
     pub run: Option<String>,
     /// The compile instant, in Unix seconds.
     pub now: i64,
@@ -20,13 +21,13 @@ pub struct Brief {
     pub task: Task,
     /// How much may be sent.
     pub budgets: Budgets,
-    /// Where it goes.
+    /// Where the packet is sent.
     pub destination: Destination,
     /// The trust of whatever wrote this brief.
     pub stated_by: Trust,
     /// The user has approved sending content that needs approval.
     pub approved: bool,
-    /// How much each path has been changed of late, from 0 to 1. It counts in the ranking.
+    /// How much each path has been changed recently, from 0 to 1. A higher value raises its rank.
     pub recency: BTreeMap<String, f64>,
 }
 
@@ -95,17 +96,17 @@ impl Default for Budgets {
 }
 
 impl Budgets {
-    /// The most that a packet may be.
+    /// The most tokens that a packet may have.
     pub(crate) fn limit(&self) -> u64 {
         self.total.min(self.room())
     }
 
-    /// The most that the fragments of one priority may be.
+    /// The most tokens that the fragments of `priority` may have together.
     pub(crate) fn of(&self, priority: Priority) -> u64 {
         self.priority.get(&priority).copied().unwrap_or(u64::MAX)
     }
 
-    /// What the model has room for.
+    /// The tokens that the model has room for: `capacity` less `reserve`.
     pub(crate) fn room(&self) -> u64 {
         self.capacity.map_or(u64::MAX, |capacity| capacity.saturating_sub(self.reserve))
     }

@@ -1,4 +1,5 @@
-//! Fragments on their way into a packet: masked, filtered, deduplicated and ranked.
+//! Candidates: the fragments that may go into a packet, once they are masked, filtered,
+//! deduplicated and sorted.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -24,31 +25,36 @@ pub(crate) struct Candidate<'a> {
     pub(crate) reference: Ref,
     pub(crate) entry: Entry,
     pub(crate) label: Label,
-    /// How private the values that were masked in it are.
+    /// The highest classification of the values that were masked in the text.
     pub(crate) taint: Classification,
-    /// The digest of the original that may be published.
+    /// The digest of the original text, in the form that may be published: keyed if `entry.keyed`
+    /// is set.
     pub(crate) digest: Digest,
-    /// The size of that original.
+    /// The size of the original text.
     pub(crate) bytes: u64,
-    /// Its masked text, ending in a newline.
+    /// The masked text, ending in a newline.
     pub(crate) text: Cow<'a, str>,
     pub(crate) replaced: Vec<Replacement>,
-    /// Its tokens in the Markdown packet, with its frame.
+    /// The tokens that the fragment takes in the Markdown packet, with its frame.
     pub(crate) in_markdown: u64,
     pub(crate) omitted: Option<Reason>,
     pub(crate) score: Option<Score>,
 }
 
-/// The file that the fragment called `name` is, or is the diff of.
+/// The path of the file behind the fragment `name`. For a diff, this is the file that it changes.
 pub(crate) fn subject(name: &str) -> &str {
     name.strip_suffix(".diff").unwrap_or(name)
 }
 
-/// A masker that knows every secret in the snapshot, so that their bare copies are masked too. It
-/// comes with its scan of each fragment, in the snapshot's order.
-pub(crate) fn taught<'a>(masker: &Masker, snapshot: &'a Snapshot) -> (Masker, Vec<Scan<'a>>) {
+/// Returns a copy of `masker` that knows every secret in `snapshot`, so that bare copies of those
+/// secrets are masked too. Also returns the scan of each fragment, in the snapshot's order.
+pub(crate) fn learn_secrets<'a>(
+    masker: &Masker,
+    snapshot: &'a Snapshot,
+) -> (Masker, Vec<Scan<'a>>) {
     let fragments = snapshot.sources.iter().flat_map(|source| &source.fragments);
-    let files: Vec<_> = fragments.map(|it| (&it.name, it.text.as_deref().ok())).collect();
+    let files: Vec<_> =
+        fragments.map(|fragment| (&fragment.name, fragment.text.as_deref().ok())).collect();
     let mut masker = masker.clone();
     for (name, text) in &files {
         text.iter().for_each(|text| masker.note_file(subject(name), text.as_bytes()));
@@ -56,7 +62,8 @@ pub(crate) fn taught<'a>(masker: &Masker, snapshot: &'a Snapshot) -> (Masker, Ve
     let scan = |(_, text): &(_, Option<&'a str>)| masker.scan(text.unwrap_or_default().as_bytes());
     let scans: Vec<Scan> = files.par_iter().map(scan).collect();
     let mut values: Vec<_> = scans.par_iter().flat_map_iter(Scan::to_learn).collect();
-    // A hunk can show a line of a secret with nothing around it that gives it away.
+    // A hunk can show a line of a secret without the context that identifies it, so secrets are
+    // also learned from the whole versions of the file.
     for fragment in snapshot.sources.iter().flat_map(|source| &source.fragments) {
         for text in fragment.versions.iter().map(String::as_bytes) {
             for finding in masker.find_in_file(subject(&fragment.name), text) {
@@ -80,7 +87,8 @@ pub(crate) fn ranked<'a>(
     masker: &Masker,
     now: i64,
 ) -> Result<Vec<Candidate<'a>>, CompileError> {
-    let (mut fragments, mut scans) = (Vec::new(), scans.into_iter());
+    let mut fragments = Vec::new();
+    let mut scans = scans.into_iter();
     for source in &snapshot.sources {
         let own = source.fragments.iter().zip(scans.by_ref());
         fragments.extend(own.map(|(fragment, scan)| (source, Cow::Borrowed(fragment), scan)));
@@ -95,13 +103,13 @@ pub(crate) fn ranked<'a>(
         .map(|(source, fragment, scan)| Candidate::new(source, fragment, scan, masker, now))
         .collect();
     candidates.sort_by(|a, b| a.rank().cmp(&b.rank()));
-    require(&candidates)?;
+    check_required(&candidates)?;
     make_refs_unique(&mut candidates);
     deduplicate(&mut candidates);
     Ok(candidates)
 }
 
-/// Of two candidates with one ref, the first keeps it.
+/// Gives each candidate a ref of its own. When two have the same ref, the first keeps it.
 pub(crate) fn make_refs_unique(candidates: &mut [Candidate]) {
     let mut refs = HashSet::default();
     for candidate in candidates {
@@ -147,7 +155,8 @@ impl<'a> Candidate<'a> {
             stand_in: masker.stand_in(finding, original.as_bytes()),
         };
         let replaced = masked.findings.iter().map(replacement).collect();
-        let (taint, mut text) = (masked.taint(), masked.text);
+        let taint = masked.taint();
+        let mut text = masked.text;
         if !text.ends_with('\n') {
             text.to_mut().push('\n');
         }
@@ -177,7 +186,8 @@ impl<'a> Candidate<'a> {
         self.fragment.text.as_deref().unwrap_or_default()
     }
 
-    /// Whether it is a file or a file's diff, whose lines mean something by themselves.
+    /// Whether the fragment may be included in part. A file or a diff may, since its lines mean
+    /// something by themselves.
     pub(crate) fn is_divisible(&self) -> bool {
         matches!(self.source.origin, Origin::Files | Origin::Git)
     }
@@ -186,24 +196,31 @@ impl<'a> Candidate<'a> {
         subject(&self.fragment.name) != self.fragment.name
     }
 
-    /// Its masked text, with the line numbers of its original.
+    /// The masked text, with each line at the same number as in the original.
     pub(crate) fn line_for_line(&self) -> Cow<'_, str> {
         masked_line_for_line(self.original(), &self.replaced).unwrap_or_default()
     }
 
-    /// Puts its digests under the masking key, so that nobody can test a guess at its text.
+    /// Keys the fragment's digests with the masking key, so that nobody can test a guess at its
+    /// text.
     pub(crate) fn conceal(&mut self, masker: &Masker) {
         if !std::mem::replace(&mut self.entry.keyed, true) {
             self.digest = masker.key().conceal(self.digest);
-            self.entry.converted.iter_mut().for_each(|it| it.from = masker.key().conceal(it.from));
+            self.entry
+                .converted
+                .iter_mut()
+                .for_each(|converted| converted.from = masker.key().conceal(converted.from));
         }
     }
 
-    /// The lines that are `taken`, and the rest, unless nothing is left for the rest. Both have its ref.
+    /// Splits the candidate into the lines that are `taken` and the remaining lines. Returns `None`
+    /// if no lines remain. Both parts have this candidate's ref.
     pub(crate) fn split(&self, mut taken: Vec<bool>, masker: &Masker) -> Option<[Self; 2]> {
         let text = self.line_for_line();
         close_small_gaps(&mut taken, &text);
-        taken.contains(&false).then_some(())?;
+        if !taken.contains(&false) {
+            return None;
+        }
         let mut whole = self.clone();
         if self.label.classification > Classification::Internal {
             whole.conceal(masker);
@@ -211,7 +228,7 @@ impl<'a> Candidate<'a> {
         Some([true, false].map(|wanted| {
             let lines = self.original().split_inclusive('\n').zip(&taken);
             let original: String =
-                lines.filter(|(_, is_taken)| **is_taken == wanted).map(|it| it.0).collect();
+                lines.filter(|(_, is_taken)| **is_taken == wanted).map(|(line, _)| line).collect();
             let digest = Fragment::digest_of(original.as_bytes());
             let part = Part { lines: runs(&taken, wanted), of: taken.len(), whole: whole.digest };
             Self {
@@ -237,7 +254,7 @@ impl<'a> Candidate<'a> {
     }
 }
 
-fn is_at(source: &Source, expected: &str) -> bool {
+fn is_at_revision(source: &Source, expected: &str) -> bool {
     let found = source.revision.as_deref().unwrap_or_default();
     // A commit may be named by its first digits.
     found == expected
@@ -245,15 +262,16 @@ fn is_at(source: &Source, expected: &str) -> bool {
 }
 
 fn is_stale(source: &Source, fragment: &Fragment, now: i64) -> bool {
-    // What has no known age cannot be shown to be fresh.
+    // A fragment of unknown age cannot be shown to be fresh.
     let is_young =
         |&most: &u64| fragment.observed_at.is_some_and(|at| at >= now || now.abs_diff(at) <= most);
-    !(source.expected_revision.as_ref().is_none_or(|expected| is_at(source, expected))
+    !(source.expected_revision.as_ref().is_none_or(|expected| is_at_revision(source, expected))
         && source.max_age.as_ref().is_none_or(is_young))
 }
 
-/// Refuses if a required source has nothing usable, or a mandatory one has text that cannot go in.
-fn require(candidates: &[Candidate]) -> Result<(), CompileError> {
+/// Fails if a required source has nothing usable, or if a mandatory source has text that cannot be
+/// included.
+fn check_required(candidates: &[Candidate]) -> Result<(), CompileError> {
     for group in candidates.chunk_by(|a, b| a.source.id == b.source.id) {
         let source = group[0].source;
         let is_lost = |c: &&Candidate| {
@@ -266,10 +284,12 @@ fn require(candidates: &[Candidate]) -> Result<(), CompileError> {
                 candidate.omitted.map(|reason| {
                     let name = &candidate.fragment.name;
                     match (reason, &source.expected_revision, source.max_age) {
-                        (Reason::Stale, Some(expected), _) if !is_at(source, expected) => format!(
-                            "{name} is at the revision {}, and not at {expected}",
-                            source.revision.as_deref().unwrap_or("(none)")
-                        ),
+                        (Reason::Stale, Some(expected), _) if !is_at_revision(source, expected) => {
+                            format!(
+                                "{name} is at the revision {}, and not at {expected}",
+                                source.revision.as_deref().unwrap_or("(none)")
+                            )
+                        }
                         (Reason::Stale, _, Some(most)) => {
                             format!("{name} is older than its max_age of {most} s")
                         }
@@ -285,19 +305,22 @@ fn require(candidates: &[Candidate]) -> Result<(), CompileError> {
 }
 
 fn deduplicate(candidates: &mut [Candidate]) {
-    // One text is as private as the strictest source that has it.
+    // A text that several sources share takes the strictest of their classifications.
     let mut strictest = HashMap::<Digest, Classification>::default();
     for candidate in candidates.iter().filter(|candidate| candidate.fragment.bytes > 0) {
         let known = strictest.entry(candidate.fragment.digest).or_insert(Classification::Public);
         *known = candidate.label.classification.max(*known);
     }
-    let (mut winners, mut named) = (HashMap::default(), HashMap::default());
+    let mut winners = HashMap::default();
+    let mut named = HashMap::default();
     for candidate in candidates.iter_mut().filter(|candidate| candidate.omitted.is_none()) {
-        let (digest, own) = (candidate.fragment.digest, candidate.reference);
+        let digest = candidate.fragment.digest;
+        let own = candidate.reference;
         candidate.label = candidate
             .label
             .at_least(strictest.get(&digest).copied().unwrap_or(Classification::Public));
-        // It must neither lose a file to a copy that is then cut, nor take one out with it.
+        // An indivisible source is not deduplicated. It must not lose a file to a copy that is then
+        // omitted, and its own omission must not take another source's copy with it.
         if candidate.source.is_indivisible && candidate.source.priority != Priority::Mandatory {
             continue;
         }

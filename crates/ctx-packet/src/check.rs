@@ -37,7 +37,8 @@ pub enum Violation {
 
 /// The text of each fenced block of a Markdown packet.
 pub fn fragments_of(packet: &str) -> Vec<&str> {
-    let (mut blocks, mut at) = (Vec::new(), 0);
+    let mut blocks = Vec::new();
+    let mut at = 0;
     let mut open: Option<(usize, usize)> = None;
     for line in packet.split_inclusive('\n') {
         let trimmed = line.trim_start_matches(' ');
@@ -55,7 +56,7 @@ pub fn fragments_of(packet: &str) -> Vec<&str> {
     blocks
 }
 
-/// Every violation.
+/// Checks `packet` against `manifest`, and returns every violation.
 pub fn check(manifest: &Manifest, packet: &str, counter: &dyn Counter) -> Vec<Violation> {
     let (mut violations, tokens) =
         rayon::join(|| content(manifest, packet), || counter.count(packet));
@@ -89,22 +90,26 @@ fn content(manifest: &Manifest, packet: &str) -> Vec<Violation> {
     violations
 }
 
-/// Each part that is sent has one that is not, the two have each line once, and each gap is marked.
+/// Checks the files that are sent in part. Each sent part must have an omitted part, the two must
+/// hold each line of the file once, and each gap must be marked.
 fn parts<'a>(
     manifest: &'a Manifest,
     sent: impl Iterator<Item = (&'a Entry, &'a str)>,
 ) -> Vec<Violation> {
     let with_part = |entry: &'a Entry| Some(((&entry.source, &entry.path), entry.part.as_ref()?));
     let mut rests: Vec<_> =
-        manifest.omissions.iter().filter_map(|it| with_part(&it.entry)).collect();
+        manifest.omissions.iter().filter_map(|omitted| with_part(&omitted.entry)).collect();
     let mut wrong = Vec::new();
     for ((name, part), text) in sent.filter_map(|(entry, text)| Some((with_part(entry)?, text))) {
-        let rest = rests.iter().position(|it| it.0 == name).map(|at| rests.swap_remove(at).1);
-        wrong.extend((!rest.is_some_and(|rest| is_excerpt(text, part, rest))).then_some(name));
+        let position = rests.iter().position(|(rest_name, _)| *rest_name == name);
+        let rest = position.map(|at| rests.swap_remove(at).1);
+        if !rest.is_some_and(|rest| is_excerpt(text, part, rest)) {
+            wrong.push(name);
+        }
     }
     wrong
         .into_iter()
-        .chain(rests.into_iter().map(|it| it.0))
+        .chain(rests.into_iter().map(|(name, _)| name))
         .map(|(_, path)| Violation::Lines(path.clone()))
         .collect()
 }
@@ -113,14 +118,15 @@ fn is_excerpt(text: &str, part: &Part, rest: &Part) -> bool {
     let mut runs: Vec<_> = part
         .lines
         .iter()
-        .map(|&it| (it, true))
-        .chain(rest.lines.iter().map(|&it| (it, false)))
+        .map(|&run| (run, true))
+        .chain(rest.lines.iter().map(|&run| (run, false)))
         .collect();
     runs.sort_unstable();
-    let (mut lines, mut done) = (text.lines(), 0);
+    let mut lines = text.lines();
+    let mut done = 0;
     let holds = |((first, last), is_sent): ((usize, usize), bool)| {
-        let follows =
-            first.checked_sub(1) == Some(std::mem::replace(&mut done, last)) && first <= last;
+        let follows = first.checked_sub(1) == Some(done) && first <= last;
+        done = last;
         follows
             && if is_sent {
                 lines.nth(last - first).is_some()
@@ -134,7 +140,8 @@ fn is_excerpt(text: &str, part: &Part, rest: &Part) -> bool {
 }
 
 fn budgets(manifest: &Manifest) -> Vec<Violation> {
-    let (budgets, tokens) = (&manifest.budgets, manifest.tokens);
+    let budgets = &manifest.budgets;
+    let tokens = manifest.tokens;
     let mut used = BTreeMap::<Priority, u64>::new();
     for included in &manifest.included {
         let used = used.entry(included.entry.priority).or_default();
@@ -145,15 +152,20 @@ fn budgets(manifest: &Manifest) -> Vec<Violation> {
         .filter(|&(priority, used)| budgets.priority.get(priority).is_some_and(|most| used > most));
     let mut exceeded: Vec<String> =
         over.map(|(priority, _)| format!("{priority} budget")).collect();
-    exceeded.extend((tokens > budgets.total).then(|| "budget".into()));
+    if tokens > budgets.total {
+        exceeded.push("budget".into());
+    }
     let is_over_capacity =
         budgets.capacity.is_some_and(|most| tokens.saturating_add(budgets.reserve) > most);
-    exceeded.extend(is_over_capacity.then(|| "model's capacity".into()));
+    if is_over_capacity {
+        exceeded.push("model's capacity".into());
+    }
     exceeded.into_iter().map(Violation::Budget).collect()
 }
 
 fn accounting(manifest: &Manifest) -> Vec<Violation> {
-    let (mut violations, mut refs) = (Vec::new(), BTreeSet::new());
+    let mut violations = Vec::new();
+    let mut refs = BTreeSet::new();
     for (reference, entry, _) in manifest.entries() {
         if !refs.insert(reference) || manifest.source_of(entry).is_none() {
             violations.push(Violation::Accounting(entry.path.clone()));
@@ -162,7 +174,8 @@ fn accounting(manifest: &Manifest) -> Vec<Violation> {
     let included: BTreeMap<_, _> =
         manifest.included.iter().map(|i| (i.reference, i.digest)).collect();
     for omitted in &manifest.omissions {
-        let (reason, path) = (omitted.omission.reason, || omitted.entry.path.clone());
+        let reason = omitted.omission.reason;
+        let path = || omitted.entry.path.clone();
         let has_no_text = matches!(reason, Reason::Binary | Reason::Link | Reason::Missing);
         match reason.winner() {
             Some(winner) if included.get(&winner) != Some(&omitted.omission.digest) => {

@@ -17,13 +17,14 @@ use crate::{
     Task, budget, check, map, measure, placement, render, validate,
 };
 
-/// The map of what is left out is sure of one part in this many of the room, and has this many tokens at most.
+/// The map of omitted files is guaranteed one part in `MAP_SHARE` of the room, and has at most
+/// `LARGEST_MAP` tokens.
 const MAP_SHARE: u64 = 40;
 const LARGEST_MAP: u64 = 2_000;
 
-/// Decides whether a packet may leave. A [`Policy`] is one.
+/// Decides whether a packet may be sent. [`Policy`] implements this trait.
 pub trait Gate {
-    /// Allows or denies.
+    /// Allows or denies the request `egress`.
     fn authorize(&self, egress: &EgressRequest) -> Result<Allowed, Denial>;
 }
 
@@ -33,25 +34,26 @@ impl Gate for Policy {
     }
 }
 
-/// What a compilation works with.
+/// Compiles snapshots into signed packets.
 #[derive(Clone, Copy)]
 pub struct Compiler<'a> {
     /// Masks every text and name.
     pub masker: &'a Masker,
     /// Counts tokens.
     pub counter: &'a dyn Counter,
-    /// Is asked before anything is signed.
+    /// Must allow the packet before anything is signed.
     pub gate: &'a dyn Gate,
     /// Signs the manifest.
     pub signer: &'a dyn Signer,
 }
 
 impl Compiler<'_> {
-    /// Compiles. The same inputs give the same bytes, in whatever order and on any number of threads.
+    /// Compiles `snapshot` as `brief` asks. The same inputs give the same bytes, in whatever order
+    /// they come and on any number of threads.
     pub fn compile(&self, brief: &Brief, snapshot: &Snapshot) -> Result<Compiled, CompileError> {
         validate::inputs(brief, snapshot)?;
         validate::provenance(brief, snapshot)?;
-        let (masker, scans) = candidate::taught(self.masker, snapshot);
+        let (masker, scans) = candidate::learn_secrets(self.masker, snapshot);
         let masker = &masker;
         let mut candidates = candidate::ranked(snapshot, scans, masker, brief.now)?;
         let mut manifest = self.outline(brief, snapshot, masker);
@@ -67,10 +69,10 @@ impl Compiler<'_> {
         let ends = Style::Markdown.ends(&manifest, &texts).concat();
         let tokens = self.counter.count(&ends).map_err(CompileError::Counter)?
             + included().map(|candidate| candidate.in_markdown).sum::<u64>();
-        (manifest.tokens, manifest.packet) =
-            (tokens, Digest::of_bytes("packet", packet.as_bytes()));
-        (manifest.snapshot, manifest.meaning) =
-            (manifest.snapshot_digest(), manifest.meaning_digest());
+        manifest.tokens = tokens;
+        manifest.packet = Digest::of_bytes("packet", packet.as_bytes());
+        manifest.snapshot = manifest.snapshot_digest();
+        manifest.meaning = manifest.meaning_digest();
         if manifest.run.is_empty() {
             let run = format!(
                 "{} {} {}",
@@ -78,9 +80,9 @@ impl Compiler<'_> {
             );
             manifest.run = Digest::of_bytes("run", run.as_bytes()).to_string()[..16].into();
         }
-        // Counting tokens is most of the work, so this check reuses the sum of the fragments' counts.
-        // A verifier counts the whole packet again.
-        if let Some(violation) = check(&manifest, &packet, &Counted(tokens)).into_iter().next() {
+        // Counting tokens is most of the work, so this check reuses the sum of the fragments'
+        // counts. A verifier counts the whole packet again.
+        if let Some(violation) = check(&manifest, &packet, &KnownCount(tokens)).into_iter().next() {
             return Err(CompileError::Check(violation));
         }
         let payload = manifest.payload();
@@ -103,7 +105,7 @@ impl Compiler<'_> {
         })
     }
 
-    /// Ranks the candidates, marks those that stay out, and writes the map of them.
+    /// Ranks the candidates, marks those that are omitted, and writes the map of omitted files.
     fn select(
         &self,
         brief: &Brief,
@@ -111,11 +113,12 @@ impl Compiler<'_> {
         candidates: &mut Vec<Candidate>,
         masker: &Masker,
     ) -> Result<(), CompileError> {
-        let (budgets, counter) = (&brief.budgets, self.counter);
+        let budgets = &brief.budgets;
+        let counter = self.counter;
         let framing = self.framing(manifest, candidates, false)?;
         let room = budget::room(candidates, budgets, framing)?;
-        let (question, holds_all) =
-            (manifest.task.question.as_deref(), budget::holds_all(candidates, budgets, room));
+        let question = manifest.task.question.as_deref();
+        let holds_all = budget::holds_all(candidates, budgets, room);
         if holds_all && question.is_none() {
             return Ok(());
         }
@@ -124,7 +127,7 @@ impl Compiler<'_> {
             measure::within_reach(candidates, budgets.limit(), counter)?;
             let room = room.saturating_sub(self.framing(manifest, candidates, true)? - framing);
             let for_map = (room / MAP_SHARE).clamp((room / 16).min(100), LARGEST_MAP);
-            let left = budget::Filler { budgets, ranking, counter, masker }
+            let left = budget::BudgetFiller { budgets, ranking, counter, masker }
                 .fill(candidates, room - for_map)?;
             candidate::make_refs_unique(candidates);
             manifest.map = map::of(candidates, (for_map + left).min(LARGEST_MAP), counter)?;
@@ -135,8 +138,8 @@ impl Compiler<'_> {
     /// The manifest as far as it is known before selection, with every name masked.
     fn outline(&self, brief: &Brief, snapshot: &Snapshot, masker: &Masker) -> Manifest {
         let mask = |text: &String| masker.mask(text).text.into_owned();
-        let (Task { domain, purpose, obligations, question }, provenance) =
-            (&brief.task, &brief.provenance);
+        let Task { domain, purpose, obligations, question } = &brief.task;
+        let provenance = &brief.provenance;
         let sources = snapshot.sources.iter().map(|source| SourceRecord {
             id: mask(&source.id),
             origin: source.origin,
@@ -182,7 +185,8 @@ impl Compiler<'_> {
         }
     }
 
-    /// The most that a packet's head and foot can take, whatever is selected, but for the map.
+    /// The most tokens that a packet's head and foot can take, whatever is selected. The map of
+    /// omitted files is not counted.
     fn framing(
         &self,
         manifest: &Manifest,
@@ -226,11 +230,13 @@ fn record(manifest: &mut Manifest, candidates: &mut [Candidate], masker: &Masker
             let is_absent = candidate.omitted.is_some_and(|reason| reason.winner().is_none());
             if is_absent && candidate.label.classification > Classification::Internal {
                 candidate.conceal(masker);
-                // The reasons for its place would say which words it has.
+                // The reasons for its rank would reveal which words the private text contains.
                 candidate.entry.placing = None;
             }
-            let (reference, digest, label, entry) =
-                (candidate.reference, candidate.digest, candidate.label, candidate.entry.clone());
+            let reference = candidate.reference;
+            let digest = candidate.digest;
+            let label = candidate.label;
+            let entry = candidate.entry.clone();
             let Some(reason) = candidate.omitted else {
                 let sent = Digest::of_bytes("sent", candidate.text.as_bytes());
                 return rayon::iter::Either::Left(Included {
@@ -243,7 +249,8 @@ fn record(manifest: &mut Manifest, candidates: &mut [Candidate], masker: &Masker
             };
             let lacks_text =
                 !matches!(reason, Reason::Duplicate { .. } | Reason::Binary | Reason::Link);
-            let (bytes, label) = (candidate.bytes, label.at_least(candidate.taint));
+            let bytes = candidate.bytes;
+            let label = label.at_least(candidate.taint);
             rayon::iter::Either::Right(Omitted {
                 omission: Omission { reference, digest, bytes, label, reason },
                 affects_freshness: reason == Reason::Stale,
@@ -260,10 +267,10 @@ fn record(manifest: &mut Manifest, candidates: &mut [Candidate], masker: &Masker
         .for_each(|source| source.stale = stale.contains(source.id.as_str()));
 }
 
-/// A count that has been made already.
-struct Counted(u64);
+/// A counter that returns a number of tokens that is already known.
+struct KnownCount(u64);
 
-impl Counter for Counted {
+impl Counter for KnownCount {
     fn name(&self) -> &'static str {
         "counted"
     }

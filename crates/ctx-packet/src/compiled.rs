@@ -11,11 +11,11 @@ use crate::Manifest;
 pub struct Compiled {
     /// The packet, as Markdown.
     pub packet: String,
-    /// Its manifest.
+    /// The packet's manifest.
     pub manifest: Manifest,
-    /// That manifest's id.
+    /// The id of `manifest`.
     pub id: Digest,
-    /// That manifest, signed.
+    /// The signed form of `manifest`.
     pub envelope: Envelope,
     /// For each ref, its source's id and its fragment's name, unmasked.
     pub names: BTreeMap<Ref, (String, String)>,

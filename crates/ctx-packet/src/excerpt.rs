@@ -1,15 +1,16 @@
-//! Some lines of a file, with a line for each gap that says which lines it stands for.
+//! Excerpts: some lines of a file, with a marker line for each gap that says which lines are
+//! missing.
 
 use std::borrow::Cow;
 use std::fmt::Write as _;
 
 use crate::{Part, Replacement};
 
-/// What starts the line for a gap.
+/// The first character of the line that marks a gap.
 pub(crate) const GAP: char = '⋮';
 
-/// `original` with its stand-ins, and with as many lines as before, so that line numbers hold.
-/// There is none if `replaced` is not of that text.
+/// `original` with its stand-ins, and with as many lines as before, so that line numbers stay
+/// valid. Returns `None` if a span in `replaced` does not fit `original`.
 pub fn masked_line_for_line<'a>(
     original: &'a str,
     replaced: &[Replacement],
@@ -17,7 +18,9 @@ pub fn masked_line_for_line<'a>(
     if replaced.is_empty() {
         return Some(original.into());
     }
-    let (original, mut masked, mut copied) = (original.as_bytes(), Vec::new(), 0);
+    let original = original.as_bytes();
+    let mut masked = Vec::new();
+    let mut copied = 0;
     for Replacement { span, stand_in } in replaced {
         masked.extend([original.get(copied..span.start)?, stand_in.as_bytes()].concat());
         masked.extend(original.get(span.clone())?.iter().filter(|&&byte| byte == b'\n'));
@@ -29,7 +32,9 @@ pub fn masked_line_for_line<'a>(
 
 /// The lines of `text` that `part` has, with its gaps marked.
 pub fn excerpt(text: &str, part: &Part) -> String {
-    let (mut excerpt, mut lines, mut next) = (String::new(), text.lines(), 1);
+    let mut excerpt = String::new();
+    let mut lines = text.lines();
+    let mut next = 1;
     for &(first, last) in part.lines.iter().chain([&(part.of.saturating_add(1), part.of)]) {
         if first > next {
             let _ = writeln!(excerpt, "{GAP} {next}-{}", first - 1);
@@ -54,7 +59,7 @@ pub(crate) fn runs(taken: &[bool], wanted: bool) -> Vec<(usize, usize)> {
     taken.chunk_by(bool::eq).filter_map(run).collect()
 }
 
-/// Also takes each gap that is shorter than the line that would mark it.
+/// Adds to `taken` each gap that is shorter than the line that would mark it.
 pub(crate) fn close_small_gaps(taken: &mut [bool], text: &str) {
     let lines: Vec<&str> = text.lines().collect();
     for (first, last) in runs(taken, false) {

@@ -47,7 +47,7 @@ pub struct Manifest {
     pub packet: Digest,
     /// The fragments in the packet, in its order.
     pub included: Vec<Included>,
-    /// The fragments that are not, in rank order.
+    /// The fragments that are not in the packet, in rank order.
     pub omissions: Vec<Omitted>,
     /// The lines that tell the model which files were left out.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -121,9 +121,9 @@ pub struct Part {
 /// Where a file ranked in its priority, and why.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Placement {
-    /// From 1.
+    /// The file's rank within its priority, from 1.
     pub rank: usize,
-    /// Why.
+    /// Why the file has this rank.
     #[serde(flatten)]
     pub reasons: ctx_rank::Reasons,
 }
@@ -140,7 +140,7 @@ pub struct Converted {
 /// A fragment in the packet.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Included {
-    /// Which one.
+    /// The fragment's ref.
     #[serde(rename = "ref")]
     pub reference: Ref,
     /// What is recorded of every fragment.
@@ -158,7 +158,7 @@ pub struct Included {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Omitted {
-    /// Which one, and why.
+    /// Which fragment was omitted, and why.
     #[serde(flatten)]
     pub omission: Omission,
     /// What is recorded of every fragment.
@@ -191,7 +191,8 @@ pub enum ManifestError {
 }
 
 impl Entry {
-    /// Its source and path, in the encoding that refs and the snapshot digest are made from.
+    /// The entry's source and path, in the encoding that refs and the snapshot digest are made
+    /// from.
     pub(crate) fn quoted_name(&self) -> String {
         format!("{} {}", Quoted(&self.source), Quoted(&self.path))
     }
@@ -211,11 +212,11 @@ impl Manifest {
     pub(crate) fn payload(&self) -> Vec<u8> {
         let mut stored = self.to_stored();
         stored.version = self.version;
-        // Its keys are strings and it has no floats, so it always has a canonical form.
+        // A manifest has only string keys and no floats, so it always has a canonical form.
         canonical_json(&stored).unwrap_or_default()
     }
 
-    /// The digest of everything in it.
+    /// The digest of the whole manifest.
     pub fn id(&self) -> Digest {
         Digest::of_bytes("manifest", &self.payload())
     }

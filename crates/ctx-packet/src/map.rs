@@ -9,26 +9,36 @@ use crate::candidate::Candidate;
 use crate::render::Style;
 use crate::{CompileError, Counter};
 
-/// Of the folders that have no file named, this many of the fullest are counted.
+/// At most this many top-level folders get a line that only counts their unnamed files. The fullest
+/// folders are chosen.
 const MOST_COUNTED: usize = 6;
 
-/// Its lines, in at most `room` tokens. The files that ranked best are named, and the rest counted.
+/// The lines of the map, in at most `room` tokens. The files that ranked best are named, and the
+/// rest are counted.
 pub(crate) fn of(
     candidates: &[Candidate],
     room: u64,
     counter: &dyn Counter,
 ) -> Result<Vec<String>, CompileError> {
-    let included = candidates.iter().filter(|it| it.omitted.is_none());
-    // The egress policy judges what is included, so no name may be more private than that.
-    let clearance =
-        included.map(|it| it.label.classification).max().unwrap_or(Classification::Public);
-    let is_listed = |it: &&Candidate| {
-        matches!(it.omitted, Some(Reason::Budget | Reason::PriorityBudget | Reason::ModelCapacity))
-            && it.entry.part.is_none()
-            && it.label.classification <= clearance.min(Classification::Internal)
+    let included = candidates.iter().filter(|candidate| candidate.omitted.is_none());
+    // The egress policy judges only the included fragments, so the map must not name a file that is
+    // more private than they are.
+    let clearance = included
+        .map(|candidate| candidate.label.classification)
+        .max()
+        .unwrap_or(Classification::Public);
+    let is_listed = |candidate: &&Candidate| {
+        matches!(
+            candidate.omitted,
+            Some(Reason::Budget | Reason::PriorityBudget | Reason::ModelCapacity)
+        ) && candidate.entry.part.is_none()
+            && candidate.label.classification <= clearance.min(Classification::Internal)
     };
-    let paths: Vec<&str> =
-        candidates.iter().filter(is_listed).map(|it| it.entry.path.as_str()).collect();
+    let paths: Vec<&str> = candidates
+        .iter()
+        .filter(is_listed)
+        .map(|candidate| candidate.entry.path.as_str())
+        .collect();
     let mut named = paths.len().min(room as usize / 3);
     loop {
         let lines = lines(&paths[..named], &paths[named..]);
@@ -48,10 +58,10 @@ fn split(path: &str) -> (&str, &str) {
 
 fn lines(named: &[&str], others: &[&str]) -> Vec<String> {
     let mut folders = BTreeMap::<&str, (Vec<&str>, usize)>::new();
-    named
-        .iter()
-        .map(|path| split(path))
-        .for_each(|(folder, name)| folders.entry(folder).or_default().0.push(name));
+    for path in named {
+        let (folder, name) = split(path);
+        folders.entry(folder).or_default().0.push(name);
+    }
     let mut elsewhere = BTreeMap::<&str, usize>::new();
     for path in others {
         match folders.get_mut(split(path).0) {

@@ -1,4 +1,4 @@
-//! Puts the candidates of each priority in the order of their worth.
+//! Sorts the candidates of each priority by their scores, best first.
 
 use ctx_core::{Classification, Origin};
 use ctx_rank::{File, Ranking, Role, Score};
@@ -8,17 +8,25 @@ use crate::{Brief, Placement};
 
 /// Ranks for the masked `question`. Only masked text is read, so that the reasons reveal nothing.
 pub(crate) fn rank(candidates: &mut [Candidate], brief: &Brief, question: Option<&str>) -> Ranking {
-    let open = candidates.iter().filter(|it| it.omitted.is_none());
-    let recency = |it: &Candidate| brief.recency.get(&it.fragment.name).copied().unwrap_or(0.0);
-    let files: Vec<File> = open
-        .map(|it| File { path: subject(&it.entry.path), text: &it.text, recency: recency(it) })
+    let eligible = candidates.iter().filter(|candidate| candidate.omitted.is_none());
+    let recency =
+        |candidate: &Candidate| brief.recency.get(&candidate.fragment.name).copied().unwrap_or(0.0);
+    let files: Vec<File> = eligible
+        .map(|candidate| File {
+            path: subject(&candidate.entry.path),
+            text: &candidate.text,
+            recency: recency(candidate),
+        })
         .collect();
-    let mut ranking = Ranking::new(&files, sought(candidates, question).as_deref());
-    let open = candidates.iter_mut().filter(|it| it.omitted.is_none());
-    open.zip(std::mem::take(&mut ranking.scores)).for_each(|(it, score)| it.score = Some(score));
+    let mut ranking = Ranking::new(&files, search_text(candidates, question).as_deref());
+    let eligible = candidates.iter_mut().filter(|candidate| candidate.omitted.is_none());
+    eligible
+        .zip(std::mem::take(&mut ranking.scores))
+        .for_each(|(candidate, score)| candidate.score = Some(score));
 
-    let value = |it: &Candidate| it.score.as_ref().map_or(f64::MIN, |score| score.value);
-    // With no question to go by, the order that the sources have among themselves holds.
+    let value =
+        |candidate: &Candidate| candidate.score.as_ref().map_or(f64::MIN, |score| score.value);
+    // Without a question, the sources keep their order, and only the files within each are sorted.
     let is_together = |a: &Candidate, b: &Candidate| {
         a.entry.priority == b.entry.priority && (question.is_some() || a.source.id == b.source.id)
     };
@@ -35,19 +43,19 @@ pub(crate) fn rank(candidates: &mut [Candidate], brief: &Brief, question: Option
     ranking
 }
 
-/// The question, and the first words of what a diff has changed in code. Those lead to the functions
-/// that it is in, and to their callers.
-fn sought(candidates: &[Candidate], question: Option<&str>) -> Option<String> {
-    let is_change = |it: &&Candidate| {
-        it.source.origin == Origin::Git
-            && it.is_diff()
-            && it.label.classification <= Classification::Internal
-            && Role::of(subject(&it.entry.path), "") == Role::Code
+/// The text to rank by: the question, and the first words of the code that a diff changes. Those
+/// words match the functions that contain the change, and their callers.
+fn search_text(candidates: &[Candidate], question: Option<&str>) -> Option<String> {
+    let is_change = |candidate: &&Candidate| {
+        candidate.source.origin == Origin::Git
+            && candidate.is_diff()
+            && candidate.label.classification <= Classification::Internal
+            && Role::of(subject(&candidate.entry.path), "") == Role::Code
     };
     let lines = candidates
         .iter()
         .filter(is_change)
-        .flat_map(|it| it.text.lines().skip_while(|line| !line.starts_with("@@")));
+        .flat_map(|candidate| candidate.text.lines().skip_while(|line| !line.starts_with("@@")));
     let changed =
         lines.filter(|line| line.starts_with(['@', '+', '-'])).flat_map(str::split_whitespace);
     let words: Vec<&str> = question

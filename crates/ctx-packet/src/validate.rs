@@ -1,4 +1,5 @@
-//! The first two steps: are the inputs sound, and do they belong together?
+//! The first two checks of a compilation: that the inputs are valid, and that the brief and the
+//! snapshot belong together.
 
 use std::collections::BTreeSet;
 

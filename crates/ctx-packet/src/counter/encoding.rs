@@ -1,6 +1,7 @@
 //! OpenAI's encodings: text is split into pieces, and each piece is counted alone.
 //!
-//! The crates that do this either carry 47 MB of tables, or make a compile half as slow again.
+//! The existing crates for this either carry 47 MB of tables, or make a compilation take half as
+//! long again.
 
 use std::cell::RefCell;
 use std::sync::LazyLock;
@@ -28,26 +29,28 @@ pub(super) static CL100K: LazyLock<Encoding> = LazyLock::new(|| {
 });
 
 thread_local! {
-    /// One for each encoding.
-    static MEMORIES: RefCell<[Option<Memory>; 2]> = RefCell::default();
+    /// This thread's caches, one for each encoding.
+    static CACHES: RefCell<[Option<ThreadCache>; 2]> = RefCell::default();
 }
 
-struct Memory {
+struct ThreadCache {
     splitter: Cache,
     /// The counts of short pieces. Code repeats its words endlessly.
     counts: HashMap<u128, u8>,
 }
 
 pub(super) struct Encoding {
-    /// Which of a thread's memories is its own.
+    /// The index of this encoding's cache in `CACHES`.
     slot: usize,
-    /// Its second pattern is white space without a line end, and its first is any other piece.
+    /// Finds the end of the next piece. Pattern 1 matches white space without a line end, and
+    /// pattern 0 matches any other piece.
     splitter: DFA,
     vocabulary: Vocabulary,
 }
 
 impl Encoding {
-    /// A run of signs takes any `after_signs` into its piece.
+    /// `words` is the pattern of a word. A piece of punctuation also takes any characters after it
+    /// that match `after_signs`.
     fn new(slot: usize, words: &str, after_signs: &str, table: &[u8]) -> Self {
         let pieces =
             format!(r"{words}|\p{{N}}{{1,3}}| ?[^\s\p{{L}}\p{{N}}]+{after_signs}*|\s*[\r\n]+");
@@ -56,10 +59,12 @@ impl Encoding {
     }
 
     pub(super) fn count(&self, mut text: &str) -> u64 {
-        MEMORIES.with_borrow_mut(|memories| {
-            let new =
-                || Memory { splitter: self.splitter.create_cache(), counts: HashMap::default() };
-            let Memory { splitter, counts } = memories[self.slot].get_or_insert_with(new);
+        CACHES.with_borrow_mut(|caches| {
+            let new = || ThreadCache {
+                splitter: self.splitter.create_cache(),
+                counts: HashMap::default(),
+            };
+            let ThreadCache { splitter, counts } = caches[self.slot].get_or_insert_with(new);
             if counts.len() > MOST_REMEMBERED {
                 counts.clear();
             }

@@ -9,8 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use self::encoding::{CL100K, Encoding, O200K};
 
-/// Counts tokens. The counts of two texts must add up to the count of both when the first ends in a
-/// newline and the second starts with neither white space nor `/`. A budget is planned by that.
+/// Counts tokens. The counts of two texts must add up to the count of the joined text when the
+/// first ends in a newline and the second starts with neither white space nor `/`. Budgeting relies
+/// on this rule.
 pub trait Counter: Sync {
     /// The name that a manifest records.
     fn name(&self) -> &str;
@@ -31,7 +32,7 @@ pub enum Bpe {
     Cl100k,
 }
 
-/// A long text is counted in parts of about this size, side by side.
+/// A long text is counted in parallel, in parts of about this size.
 const PART_BYTES: usize = 64 << 10;
 
 impl Bpe {
@@ -40,7 +41,7 @@ impl Bpe {
         [Self::O200k, Self::Cl100k].into_iter().find(|bpe| bpe.name() == name)
     }
 
-    /// Loads its tables, which otherwise happens at the first count.
+    /// Loads the encoding's tables now. Otherwise they are loaded at the first count.
     pub fn load(self) {
         self.encoding();
     }
@@ -63,9 +64,10 @@ impl Counter for Bpe {
 
     fn count(&self, text: &str) -> Result<u64, String> {
         u32::try_from(text.len()).map_err(|_| "the text is over the limit of 4 GiB")?;
-        let (mut parts, mut rest) = (Vec::new(), text);
+        let mut parts = Vec::new();
+        let mut rest = text;
         while rest.len() > 2 * PART_BYTES {
-            let (part, after) = rest.split_at(seam(rest, PART_BYTES));
+            let (part, after) = rest.split_at(split_point(rest, PART_BYTES));
             parts.push(part);
             rest = after;
         }
@@ -75,8 +77,9 @@ impl Counter for Bpe {
     }
 }
 
-/// The first place from `from` on where the counts of both sides add up, or else the end.
-pub(crate) fn seam(text: &str, from: usize) -> usize {
+/// The first offset after `from` at which `text` can be split without changing its token count, or
+/// the end of `text` if there is none.
+pub(crate) fn split_point(text: &str, from: usize) -> usize {
     let mut pairs = text.as_bytes()[from..].windows(2);
     let found =
         pairs.position(|pair| pair[0] == b'\n' && pair[1].is_ascii_graphic() && pair[1] != b'/');
