@@ -25,8 +25,8 @@ impl PacketFolder {
         Self(path.into())
     }
 
-    /// The way to write this folder. Writing replaces all of it, so this fails if it holds anything
-    /// but an earlier packet.
+    /// A writer for this folder. Writing replaces the whole folder, so this fails if the folder
+    /// holds anything but an earlier packet.
     pub fn writer(&self) -> Result<PacketWriter, PacketStoreError> {
         let path = self.0.clone();
         let names = match self.names() {
@@ -58,7 +58,7 @@ impl PacketFolder {
         self.open(None)?.map_err(|cause| PacketStoreError::Manifest { path, cause })
     }
 
-    /// Whether the folder has another packet than the one that `manifest` describes.
+    /// Whether the folder holds a packet that differs from the one that `manifest` describes.
     pub fn differs_from(&self, manifest: &Manifest) -> Result<bool, PacketStoreError> {
         let digest = self.read(PACKET)?.map(|packet| Digest::of_bytes("packet", &packet));
         Ok(digest.is_some_and(|digest| digest != manifest.packet))

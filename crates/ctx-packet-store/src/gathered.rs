@@ -1,4 +1,4 @@
-//! How a packet's sources were gathered, so that it can be done again and the results compared.
+//! Records how a packet's sources were gathered, so that they can be gathered again and compared.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -8,7 +8,8 @@ use ctx_sources::{MAX_RECIPE_BYTES, Recipe, Selection, SourceError, Workspace};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// The digest of each fragment's bytes. One from git is known by its source too.
+/// The digest of each fragment's bytes, by its name. The name of a fragment from git starts with
+/// its source's id.
 type Digests = BTreeMap<String, Digest>;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -22,7 +23,7 @@ pub(crate) struct Gathered {
     found: Digests,
 }
 
-/// How one fragment compares.
+/// How a fragment has changed since the packet was compiled.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Change {
     None,
@@ -79,18 +80,14 @@ impl Gathered {
         };
         let is_edited = |file: &String| match read_text_within(file.as_ref(), MAX_RECIPE_BYTES) {
             Ok(text) => text.trim_start_matches('\u{feff}').lines().ne(self.recipe.lines()),
-            // A recipe that has been cleared away has not changed. One that is too large now has.
+            // A recipe file that was deleted counts as unchanged. One that is now too large counts
+            // as changed.
             Err(error) => error.kind() == std::io::ErrorKind::FileTooLarge,
         };
         let edited = self.recipe_file.clone().filter(is_edited);
-        Ok(Some(
-            self.found
-                .keys()
-                .chain(now.keys())
-                .map(change)
-                .chain(edited.map(|it| (it, Change::Changed)))
-                .collect(),
-        ))
+        let changes = self.found.keys().chain(now.keys()).map(change);
+        let recipe_change = edited.map(|file| (file, Change::Changed));
+        Ok(Some(changes.chain(recipe_change).collect()))
     }
 }
 
@@ -102,7 +99,12 @@ fn digests(sources: &[Source]) -> Digests {
             Origin::Git => format!("{}: ", source.id),
             Origin::Text | Origin::Command => continue,
         };
-        digests.extend(source.fragments.iter().map(|it| (prefix.clone() + &it.name, it.read_from)));
+        digests.extend(
+            source
+                .fragments
+                .iter()
+                .map(|fragment| (prefix.clone() + &fragment.name, fragment.read_from)),
+        );
     }
     digests
 }

@@ -1,8 +1,8 @@
-//! Keeps compiled packets on disk, and checks them later. `ctx-packet` and `ctx-proof` are pure, and
-//! this crate holds their files.
+//! Keeps compiled packets on disk, and checks them later. `ctx-packet` and `ctx-proof` are pure,
+//! and this crate holds their files.
 //!
-//! - A [`PacketFolder`] holds a packet and its signed manifest. It is meant to be passed around, and
-//!   [`verify`] checks it.
+//! - A [`PacketFolder`] holds a packet and its signed manifest. It is meant to be passed around,
+//!   and [`verify`] checks it.
 //! - A [`Residual`] is the private record of what a packet masked and left out. It stays in the
 //!   user's [`Home`](ctx_home::Home), where [`recall`] and [`check_sources`] read it.
 //! - The [`history`] records each answer, so that a refused task is not sent again in another form.

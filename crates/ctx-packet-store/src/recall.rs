@@ -6,7 +6,7 @@ use ctx_core::{Digest, Fragment, Reason, Ref};
 use ctx_home::Home;
 use ctx_packet::{Entry, Manifest, excerpt};
 
-use crate::residual::Current;
+use crate::residual::SourceState;
 use crate::{Incomparable, PacketStoreError, Residual};
 
 /// Why a fragment's text cannot be given.
@@ -42,14 +42,16 @@ pub fn recall(
     Ok(whole.map(|text| listed.1.part.as_ref().map_or(text.clone(), |part| excerpt(&text, part))))
 }
 
-/// As [`recall`], for all of the file at `path`, which is as the packet names it. It comes with its ref.
+/// Like [`recall`], but returns the whole file at `path`, with its ref. `path` is spelled as the
+/// packet spells it.
 pub fn recall_file(
     home: &Home,
     manifest: &Manifest,
     path: &str,
     working_folder: &Path,
 ) -> Result<Result<(Ref, String), NotRecalled>, PacketStoreError> {
-    // What was left out comes last, and only its text is kept where it is not a file.
+    // A fragment that is in two parts has its omitted entry last. That entry is used because, for a
+    // source that is not a file, only the text of omitted entries is kept.
     let Some(listed) = manifest.entries().filter(|(_, entry, _)| entry.path == path).last() else {
         return Ok(Err(NotRecalled::UnknownPath(path.into())));
     };
@@ -67,14 +69,14 @@ fn whole_text(
     let masker = residual.masker(home, &workspace)?;
     let path = entry.path.clone();
     Ok(match residual.current(manifest, listed, &workspace, &masker) {
-        Current::Same(Fragment { text: Ok(text), .. }) => residual
+        SourceState::Same(Fragment { text: Ok(text), .. }) => residual
             .as_masked(reference, entry, text)
             .map(|text| masker.mask(&text).text.into_owned())
             .ok_or(NotRecalled::NoMaskingRecord { path }),
-        Current::Same(Fragment { text: Err(reason), .. }) => {
+        SourceState::Same(Fragment { text: Err(reason), .. }) => {
             Err(NotRecalled::NoText { path, reason })
         }
-        Current::Changed => Err(NotRecalled::Changed { path }),
-        Current::Unknown(cause) => Err(NotRecalled::Incomparable { path, cause }),
+        SourceState::Changed => Err(NotRecalled::Changed { path }),
+        SourceState::Unknown(cause) => Err(NotRecalled::Incomparable { path, cause }),
     })
 }

@@ -18,7 +18,8 @@ use crate::PacketStoreError;
 use crate::file::{self, RESIDUALS};
 use crate::gathered::Gathered;
 
-/// What is needed to recall a packet's omissions and to lift an answer to it. It holds private text.
+/// What is needed to recall a packet's omissions and to lift an answer to it. It holds private
+/// text.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct Residual {
     /// The workspace's folder.
@@ -46,10 +47,10 @@ impl Format for Residual {
 }
 
 /// A fragment's source, as it is now.
-pub(crate) enum Current {
+pub(crate) enum SourceState {
     Same(Fragment),
     Changed,
-    /// It cannot be compared here, for this reason.
+    /// The fragment cannot be compared on this machine, for this reason.
     Unknown(Incomparable),
 }
 
@@ -106,8 +107,8 @@ impl Residual {
         }
     }
 
-    /// Adds the `selection` or the `recipe_file` that gave the sources, and the `logic`, whose files
-    /// are not in a snapshot.
+    /// Records the `selection` or the `recipe_file` that named the sources. Also records the
+    /// `logic` sources, whose files are not in a snapshot.
     #[must_use]
     pub fn gathered_with(
         self,
@@ -115,17 +116,20 @@ impl Residual {
         recipe_file: Option<&Path>,
         logic: &[Source],
     ) -> Self {
-        Self { gathered: self.gathered.map(|it| it.with(selection, recipe_file, logic)), ..self }
+        Self {
+            gathered: self.gathered.map(|gathered| gathered.with(selection, recipe_file, logic)),
+            ..self
+        }
     }
 
-    /// Stores it for the manifest with this `id`. Only the user can read the file.
+    /// Stores the residual for the manifest with this `id`. Only the user can read the file.
     pub fn save(&self, home: &Home, id: Digest) -> Result<(), PacketStoreError> {
         let path = home.data_folder(RESIDUALS)?.join(format!("{id}.json"));
         Ok(ctx_home::write_private(&path, &serde_json::to_vec(&self.to_stored())?)?)
     }
 
-    /// The residual of `manifest`. A packet that was compiled elsewhere has none in `home`, and gets
-    /// an empty one whose root is `working_folder`.
+    /// The residual of `manifest`. A packet that was compiled elsewhere has none in `home`, and
+    /// gets an empty one whose root is `working_folder`.
     pub fn load(
         home: &Home,
         manifest: &Manifest,
@@ -159,7 +163,8 @@ impl Residual {
         if entry.part.is_some() {
             return masked_line_for_line(&text, replaced).map(String::from);
         }
-        let (mut masked, mut copied) = (Vec::new(), 0);
+        let mut masked = Vec::new();
+        let mut copied = 0;
         for Replacement { span, stand_in } in replaced {
             masked.extend([text.as_bytes().get(copied..span.start)?, stand_in.as_bytes()].concat());
             copied = span.end;
@@ -175,11 +180,11 @@ impl Residual {
         (reference, entry, digest): (Ref, &Entry, Digest),
         workspace: &Workspace,
         masker: &Masker,
-    ) -> Current {
+    ) -> SourceState {
         let has_masked_name = !self.names.contains_key(&reference)
             && entry.path.contains(ctx_egress::STAND_IN_PREFIX);
         if has_masked_name || (entry.keyed && masker.key().id() != manifest.mask_key) {
-            return Current::Unknown(Incomparable::OtherMaskKey);
+            return SourceState::Unknown(Incomparable::OtherMaskKey);
         }
         let name = self.names.get(&reference).unwrap_or(&entry.path);
         let fragment = match (
@@ -188,12 +193,12 @@ impl Residual {
         ) {
             (Some(Origin::Files), _) => workspace.read(name),
             (_, Some(text)) => Fragment::of_text(&workspace.name, name, text),
-            _ => return Current::Unknown(Incomparable::TextNotKept),
+            _ => return SourceState::Unknown(Incomparable::TextNotKept),
         };
         let published = |digest| if entry.keyed { masker.key().conceal(digest) } else { digest };
         let is_same =
             published(fragment.digest) == entry.part.as_ref().map_or(digest, |part| part.whole);
         let is_gone = fragment.text == Err(Reason::Missing) && entry.tokens > 0;
-        if is_same && !is_gone { Current::Same(fragment) } else { Current::Changed }
+        if is_same && !is_gone { SourceState::Same(fragment) } else { SourceState::Changed }
     }
 }

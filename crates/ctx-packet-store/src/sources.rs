@@ -10,7 +10,7 @@ use ctx_packet::{Entry, Manifest};
 use ctx_sources::{SourceError, Workspace};
 
 use crate::gathered::Change;
-use crate::residual::Current;
+use crate::residual::SourceState;
 use crate::{Incomparable, PacketStoreError, Residual};
 
 /// How a packet's files compare with a workspace. Paths are as the manifest lists them.
@@ -22,7 +22,7 @@ pub struct SourceCheck {
     pub unchanged: usize,
     /// The files that have changed, or are gone.
     pub changed: Vec<String>,
-    /// The files that a compile would find now, and did not then.
+    /// The files that a compilation would find now, but that the packet's did not find.
     pub new: Vec<String>,
     /// Whether the sources were gathered again. Without the packet's residual, only the files that
     /// the manifest lists can be compared.
@@ -33,8 +33,9 @@ pub struct SourceCheck {
     pub not_gathered: Vec<(String, Incomparable)>,
 }
 
-/// Gathers the sources again, and compares their bytes. If `working_folder` is another checkout of those files,
-/// that checkout is compared. Otherwise it is the workspace that the packet was compiled in.
+/// Gathers the packet's sources again, and compares their bytes. If `working_folder` is another
+/// checkout of the packet's files, that checkout is compared. Otherwise the workspace that the
+/// packet was compiled in is compared.
 pub fn check_sources(
     home: &Home,
     manifest: &Manifest,
@@ -48,7 +49,8 @@ pub fn check_sources(
     let masker = residual.masker(home, &workspace)?;
     let mut check = SourceCheck { root: workspace.root.clone(), ..SourceCheck::default() };
     workspace.private = home.own_paths();
-    let changes = match residual.gathered.as_ref().map(|it| it.compare(&mut workspace)) {
+    let changes = match residual.gathered.as_ref().map(|gathered| gathered.compare(&mut workspace))
+    {
         Some(Err(SourceError::NoMatch(name))) => Some([(name, Change::Changed)].into()),
         other => other.transpose()?.flatten(),
     };
@@ -56,12 +58,13 @@ pub fn check_sources(
         let names = |wanted| {
             changes
                 .iter()
-                .filter(move |it| *it.1 == wanted)
-                .map(|it| masker.mask(it.0).text.into_owned())
+                .filter(move |(_, change)| **change == wanted)
+                .map(|(name, _)| masker.mask(name).text.into_owned())
         };
-        (check.changed, check.new) =
-            (names(Change::Changed).collect(), names(Change::New).collect());
-        (check.unchanged, check.is_complete) = (names(Change::None).count(), true);
+        check.changed = names(Change::Changed).collect();
+        check.new = names(Change::New).collect();
+        check.unchanged = names(Change::None).count();
+        check.is_complete = true;
         let commands = manifest.sources.iter().filter(|source| source.origin == Origin::Command);
         check
             .not_gathered
@@ -70,17 +73,17 @@ pub fn check_sources(
     }
     for listed @ (_, entry, _) in files(manifest) {
         let current = match residual.current(manifest, listed, &workspace, &masker) {
-            Current::Same(fragment) => by_bytes(fragment, entry, &masker),
+            SourceState::Same(fragment) => compare_bytes(fragment, entry, &masker),
             other => other,
         };
         match current {
-            Current::Same(_) => check.unchanged += 1,
-            Current::Changed => check.changed.push(entry.path.clone()),
-            Current::Unknown(why) => check.not_compared.push((entry.path.clone(), why)),
+            SourceState::Same(_) => check.unchanged += 1,
+            SourceState::Changed => check.changed.push(entry.path.clone()),
+            SourceState::Unknown(why) => check.not_compared.push((entry.path.clone(), why)),
         }
     }
     let logic: BTreeMap<_, _> =
-        residual.source_map.spans.iter().map(|it| (&it.path, it.digest)).collect();
+        residual.source_map.spans.iter().map(|span| (&span.path, span.digest)).collect();
     for (path, digest) in logic {
         if workspace.read(path).digest == digest {
             check.unchanged += 1;
@@ -88,22 +91,25 @@ pub fn check_sources(
             check.changed.push(masker.mask(path).text.into_owned());
         }
     }
-    let others =
-        manifest.sources.iter().filter(|it| matches!(it.origin, Origin::Git | Origin::Command));
+    let others = manifest
+        .sources
+        .iter()
+        .filter(|source| matches!(source.origin, Origin::Git | Origin::Command));
     check.not_gathered.extend(others.map(|source| (source.id.clone(), Incomparable::TextNotKept)));
     Ok(check)
 }
 
-/// Two files can have the same text and other bytes.
-fn by_bytes(fragment: Fragment, entry: &Entry, masker: &Masker) -> Current {
+/// Compares the bytes of a `fragment` whose text is unchanged, since different bytes can convert to
+/// the same text.
+fn compare_bytes(fragment: Fragment, entry: &Entry, masker: &Masker) -> SourceState {
     let found =
         if entry.keyed { masker.key().conceal(fragment.read_from) } else { fragment.read_from };
     match entry.converted {
-        Some(converted) if converted.from != found => Current::Changed,
+        Some(converted) if converted.from != found => SourceState::Changed,
         None if fragment.conversion == Some(Conversion::NotUtf8) => {
-            Current::Unknown(Incomparable::BytesNotKept)
+            SourceState::Unknown(Incomparable::BytesNotKept)
         }
-        _ => Current::Same(fragment),
+        _ => SourceState::Same(fragment),
     }
 }
 

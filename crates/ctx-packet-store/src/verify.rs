@@ -85,7 +85,8 @@ impl Verification {
     fn check_packet(&mut self, SignedPacket { manifest, packet }: &SignedPacket, counter: Bpe) {
         let violations = check(manifest, packet, &counter);
         if violations.is_empty() {
-            let (fragments, tokens) = (manifest.included.len(), manifest.tokens);
+            let fragments = manifest.included.len();
+            let tokens = manifest.tokens;
             self.passed.push(Passed::Packet { fragments, tokens });
         }
         self.problems.extend(violations.into_iter().map(Problem::Violation));
