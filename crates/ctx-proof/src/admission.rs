@@ -7,12 +7,12 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Admission {
-    /// It has no logic, and goes as it is.
+    /// The task has no logic, and is sent as it is.
     Direct,
-    /// Its logic goes as statements.
+    /// The task's logic is sent as statements.
     Compiled,
-    /// It depends on something that the IR cannot express.
+    /// The task depends on something that the IR cannot express.
     Abstain,
-    /// It may not be sent.
+    /// The task may not be sent.
     Deny,
 }

@@ -8,9 +8,9 @@ use serde_json::Value;
 pub const MAX_ANSWER_BYTES: u64 = 4 << 20;
 const MAX_FINDINGS: usize = 1_000;
 
-/// What a packet tells the model when it has logic.
+/// The instruction on how to write derivations. A packet has it when it holds logic.
 pub(crate) const DERIVING: &str = r#"Answer in one fenced JSON block: {"findings": [{"claim": "p(a)", "steps": [{"fact": "q(a)", "rule": "s3", "from": ["s1"]}, {"fact": "p(a)", "rule": "s4", "from": ["t1", "s2"]}]}]}. Give one finding for each fact that matches a `find` line of "ctx:logic" and follows from it. Each step applies one rule. `from` has a premise for each relation after the rule's `if`, in that order: sN is a statement, and tN is step N of the same finding. The last step is the claim."#;
-/// What it tells the model in any case.
+/// The instruction on how to quote and how to decline. Every packet that asks for findings has it.
 pub(crate) const QUOTING: &str = r#"Findings about other fragments go in a fenced JSON block as {"findings": [{"claim": "in words", "quotes": [{"path": "its heading's path", "text": "an exact quote"}]}]}. Every finding is checked, and confidence counts for nothing. To decline the task, answer {"findings": [], "refusal": "why"}."#;
 
 /// A model's answer to a packet, parsed from its reply and not yet checked: its findings, or its
@@ -30,12 +30,12 @@ pub struct Answer {
 /// A claim, and what it rests on.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Finding {
-    /// A fact, or words.
+    /// The claim, as a fact of the logic or as prose.
     pub claim: String,
-    /// Its derivation.
+    /// The steps that derive the claim.
     #[serde(default)]
     pub steps: Vec<Inference>,
-    /// Its quotes.
+    /// The quotes that support the claim.
     #[serde(default)]
     pub quotes: Vec<Quote>,
 }
@@ -44,7 +44,7 @@ pub struct Finding {
 #[derive(Clone, Debug, Serialize, Default, Deserialize)]
 #[serde(default)]
 pub struct Inference {
-    /// What follows.
+    /// The fact that follows from the rule and the premises.
     pub fact: String,
     /// The rule, as `sN`.
     pub rule: String,
@@ -52,12 +52,12 @@ pub struct Inference {
     pub from: Vec<String>,
 }
 
-/// Words of a fragment.
+/// A passage that a finding quotes from a fragment.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Quote {
     /// The fragment's path, as the packet has it.
     pub path: String,
-    /// The words.
+    /// The quoted text.
     pub text: String,
 }
 
@@ -74,14 +74,18 @@ pub enum AnswerError {
 }
 
 impl Answer {
-    /// The findings of every block in `reply`, or `None` if it is only prose. A block that cannot be
-    /// read is an error unless a later one can, as when a model first repeats the form.
+    /// The findings of every block in `reply`, or `None` if the reply is only prose. A block that
+    /// cannot be read is an error unless a later block can be read, as when a model first repeats
+    /// the answer's template.
     pub fn find_in(reply: &str) -> Result<Option<Self>, AnswerError> {
         if reply.len() as u64 > MAX_ANSWER_BYTES {
             return Err(AnswerError::TooLong);
         }
-        let (mut all, mut done, mut unread) = (None::<Self>, 0, None);
-        let (mut prose, mut copied) = (String::new(), 0);
+        let mut all = None::<Self>;
+        let mut done = 0;
+        let mut unread = None;
+        let mut prose = String::new();
+        let mut copied = 0;
         for (start, _) in reply.match_indices(['{', '[']) {
             if start < done {
                 continue;
@@ -106,14 +110,14 @@ impl Answer {
                     let lines = rest.split_inclusive('\n').take(error.line().saturating_sub(1));
                     let read = lines.map(str::len).sum::<usize>() + error.column();
                     done = start + read.saturating_sub(1);
-                    if has_own_key(&rest[..rest.floor_char_boundary(read)]) {
+                    if has_answer_key(&rest[..rest.floor_char_boundary(read)]) {
                         unread = unread.or(Some((start, error.to_string())));
                     }
                 }
                 None => {}
             }
         }
-        if all.is_none() && unread.is_none() && has_own_key(reply) {
+        if all.is_none() && unread.is_none() && has_answer_key(reply) {
             unread = Some((reply.find('{').unwrap_or(0), "they are not JSON".into()));
         }
         prose += without_fence(&reply[copied..], true, false);
@@ -123,7 +127,7 @@ impl Answer {
                 Err(AnswerError::Malformed { line: line_at(reply, at), cause })
             }
             (Some(answer), _) if answer.findings.len() > MAX_FINDINGS => Err(AnswerError::TooMany),
-            (all, _) => Ok(all.map(Self::without_idle_refusal)),
+            (all, _) => Ok(all.map(Self::without_empty_refusal)),
         }
     }
 
@@ -136,7 +140,8 @@ impl Answer {
         }
         if value.get("findings").or(value.get("refusal")).is_some() {
             drop_nulls(&mut value);
-            let (block, all) = (Self::deserialize(value)?, all.get_or_insert_default());
+            let block = Self::deserialize(value)?;
+            let all = all.get_or_insert_default();
             all.findings.extend(block.findings);
             all.refusal = all.refusal.take().or(block.refusal);
             return Ok(true);
@@ -150,10 +155,10 @@ impl Answer {
     }
 
     /// Drops a refusal such as "none". Models write one because the answer's form shows the field.
-    fn without_idle_refusal(mut self) -> Self {
-        let is_idle =
+    fn without_empty_refusal(mut self) -> Self {
+        let is_empty =
             |why: &mut String| ["", "none", "null", "n/a"].contains(&&*why.trim().to_lowercase());
-        self.refusal.take_if(is_idle);
+        self.refusal.take_if(is_empty);
         self
     }
 }
@@ -165,7 +170,7 @@ fn is_lone_finding(value: &Value) -> bool {
 }
 
 /// Whether `text` has `findings` or `claim` as a key, in any kind of quotes.
-fn has_own_key(text: &str) -> bool {
+fn has_answer_key(text: &str) -> bool {
     let is_key = |(at, word): (usize, &str)| {
         let rest = text[at + word.len()..].strip_prefix(['"', '\'', '”', '’']);
         rest.is_some_and(|rest| rest.trim_start().starts_with(':'))

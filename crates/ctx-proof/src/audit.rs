@@ -8,7 +8,8 @@ use ctx_packet::fragments_of;
 
 use crate::{Fault, Guard, LOGIC, SentPacket};
 
-/// How a lifted answer begins, so that it is known if it comes back as a source.
+/// The start of every lifted answer, by which the answer is recognised if it comes back as a
+/// source.
 pub const GENERATED_MARK: &str = "[generated-content:";
 
 /// Refuses a lifted answer that is offered as authority or as verified evidence.
@@ -22,7 +23,8 @@ pub fn laundered<'a>(sources: impl IntoIterator<Item = &'a Source>) -> Result<()
     for source in sources.into_iter().filter(|source| source.label.trust < Trust::UntrustedData) {
         if let Some(file) = source.fragments.iter().find(|f| f.text.as_deref().is_ok_and(is_lifted))
         {
-            let (name, trust) = (&file.name, source.label.trust);
+            let name = &file.name;
+            let trust = source.label.trust;
             return Err(Guard::Generated
                 .fault(format!("{name} is a model's answer, and cannot be {trust}")));
         }
@@ -30,7 +32,8 @@ pub fn laundered<'a>(sources: impl IntoIterator<Item = &'a Source>) -> Result<()
     Ok(())
 }
 
-/// Every fault of a packet whose logic was read from `files`, as those are now.
+/// Returns every fault of the packet that was `sent`. `files` are the current contents of the files
+/// that its logic was read from.
 pub fn audit(sent: &SentPacket, files: &[&Fragment], masker: &Masker) -> Vec<Fault> {
     let mut faults = coverage(sent, files);
     let task = &sent.manifest.task;
@@ -39,8 +42,8 @@ pub fn audit(sent: &SentPacket, files: &[&Fragment], masker: &Masker) -> Vec<Fau
         let line =
             sent.packet.lines().find_map(|line| line.strip_prefix(&start)).unwrap_or_default();
         let masked: usize = stand_ins(text.as_bytes()).map(|span| span.len()).sum();
-        let is_told = text.chars().filter(|&c| c.is_alphanumeric() || c == '_').count() > masked;
-        if !is_told || !line.split_whitespace().eq(text.split_whitespace()) {
+        let is_stated = text.chars().filter(|&c| c.is_alphanumeric() || c == '_').count() > masked;
+        if !is_stated || !line.split_whitespace().eq(text.split_whitespace()) {
             faults.push(
                 Guard::Task.fault(format!("the packet does not state its {name} in the clear")),
             );

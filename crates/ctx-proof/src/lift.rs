@@ -15,7 +15,7 @@ use crate::{
 };
 
 const MAX_QUOTES: usize = 32;
-/// A shorter quote is in almost any text.
+/// The fewest characters in a quote. A shorter quote would be found in almost any text.
 const LEAST_QUOTED: usize = 8;
 
 /// What a finding rests on.
@@ -40,7 +40,7 @@ pub struct Place {
 /// A quote, and where it starts.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct PlacedQuote {
-    /// Where.
+    /// The line where the quote starts.
     #[serde(flatten)]
     pub place: Place,
     /// Its words, in the user's terms.
@@ -84,14 +84,14 @@ pub struct Certificate {
 /// A judged answer.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Lifted {
-    /// In the answer's order.
+    /// The verdict on each finding, in the answer's order.
     pub findings: Vec<Verdict>,
-    /// The account of the accepted ones.
+    /// The record of the accepted findings.
     pub certificate: Certificate,
 }
 
 impl Certificate {
-    /// The digest of all of it.
+    /// The digest of the whole certificate.
     pub fn digest(&self) -> Digest {
         Digest::of_bytes("certificate", &ctx_core::canonical_json(self).unwrap_or_default())
     }
@@ -104,9 +104,11 @@ impl SentPacket<'_> {
     }
 }
 
-/// Judges `answer`, which came by `chain`.
+/// Judges `answer` against the packet that was `sent`. `chain` names the models that the request
+/// passed through.
 pub fn lift(sent: &SentPacket, answer: &Answer, chain: &Chain) -> Lifted {
-    let (judge, manifest) = (Judge::of(*sent), sent.manifest);
+    let judge = Judge::of(*sent);
+    let manifest = sent.manifest;
     let model = &manifest.destination.model;
     let other = [&chain.routed]
         .into_iter()
@@ -143,16 +145,18 @@ pub fn lift(sent: &SentPacket, answer: &Answer, chain: &Chain) -> Lifted {
 struct Judge<'a> {
     source_map: &'a SourceMap,
     logic: Logic,
-    /// In lower case.
+    /// The names of the logic's relations, in lower case.
     relations: BTreeSet<String>,
-    /// By path. A file can be there twice, as it is and as it was.
+    /// The texts that were sent, by path. A path can have two texts, such as the current file and
+    /// an earlier revision.
     texts: BTreeMap<&'a str, Vec<(&'a str, Option<&'a Part>)>>,
     stand_ins: BTreeSet<&'a str>,
 }
 
 impl<'a> Judge<'a> {
     fn of(sent: SentPacket<'a>) -> Self {
-        let (blocks, mut texts) = (fragments_of(sent.packet), BTreeMap::<_, Vec<_>>::new());
+        let blocks = fragments_of(sent.packet);
+        let mut texts = BTreeMap::<_, Vec<_>>::new();
         for (included, &text) in
             sent.manifest.included.iter().zip(&blocks).filter(|(i, _)| i.entry.source != LOGIC)
         {
@@ -185,7 +189,8 @@ impl<'a> Judge<'a> {
         let basis =
             if is_logical || !finding.steps.is_empty() { Basis::Derivation } else { Basis::Quotes };
         let (claim, mut faults) = self.restore(&finding.claim);
-        let (mut places, mut quotes) = (BTreeSet::new(), Vec::new());
+        let mut places = BTreeSet::new();
+        let mut quotes = Vec::new();
         if basis == Basis::Derivation {
             let checked = self.logic.check(finding);
             let spans = checked.used.iter().filter_map(|&at| self.source_map.spans.get(at));
@@ -194,11 +199,11 @@ impl<'a> Judge<'a> {
         } else if finding.quotes.is_empty() {
             faults.push(Guard::Support.fault("it has neither a proof nor a quote"));
         }
-        faults.extend(
-            (finding.quotes.len() > MAX_QUOTES)
-                .then(|| Guard::Limit.fault("it has more than 32 quotes")),
-        );
-        // A derivation already covers the statements, so quotes of the logic are ignored beside one.
+        if finding.quotes.len() > MAX_QUOTES {
+            faults.push(Guard::Limit.fault("it has more than 32 quotes"));
+        }
+        // A derivation already covers the statements, so quotes of the logic are ignored beside
+        // one.
         let counts = |quote: &&Quote| basis == Basis::Quotes || quote.path != LOGIC;
         for quote in finding.quotes.iter().take(MAX_QUOTES).filter(counts) {
             match self.place_of(quote) {
@@ -230,8 +235,11 @@ impl<'a> Judge<'a> {
             return Err(format!("the quote {quoted:?} has fewer than 8 characters"));
         }
         let found = texts.iter().find_map(|&(text, part)| Some((text, part, find(text, &quoted)?)));
-        let sent =
-            if texts.iter().all(|it| it.1.is_some()) { "the part that was sent of " } else { "" };
+        let sent = if texts.iter().all(|(_, part)| part.is_some()) {
+            "the part that was sent of "
+        } else {
+            ""
+        };
         let (text, part, at) =
             found.ok_or_else(|| format!("{sent}{path} does not say {:?}", clip(&quoted, 200)))?;
         let folds =
@@ -245,8 +253,8 @@ impl<'a> Judge<'a> {
 
     fn restore(&self, text: &str) -> (String, Vec<Fault>) {
         let mut parts = text.split(STAND_IN_PREFIX);
-        let (mut restored, mut unknown) =
-            (parts.next().unwrap_or_default().to_owned(), BTreeSet::new());
+        let mut restored = parts.next().unwrap_or_default().to_owned();
+        let mut unknown = BTreeSet::new();
         for part in parts.map(|part| format!("{STAND_IN_PREFIX}{part}")) {
             let name = stand_ins(part.as_bytes())
                 .next()
@@ -270,10 +278,10 @@ impl<'a> Judge<'a> {
 
 /// Where `quote` starts in `text`, however its lines are indented.
 fn find(text: &str, quote: &str) -> Option<usize> {
-    let flush = |text: &str| text.split('\n').map(str::trim).collect::<Vec<_>>().join("\n");
+    let unindent = |text: &str| text.split('\n').map(str::trim).collect::<Vec<_>>().join("\n");
     text.find(quote).or_else(|| {
-        let flushed = flush(text);
-        let line = line_at(&flushed, flushed.find(&flush(quote))?);
+        let unindented = unindent(text);
+        let line = line_at(&unindented, unindented.find(&unindent(quote))?);
         Some(text.split_inclusive('\n').take(line - 1).map(str::len).sum())
     })
 }

@@ -16,7 +16,7 @@ use crate::{
 pub struct Job<'a> {
     /// What the model is asked, and within which limits.
     pub brief: &'a Brief,
-    /// The sources that go as text.
+    /// The sources that are sent as text.
     pub sources: Vec<Source>,
     /// The sources that hold facts and rules.
     pub logic: &'a [Source],
@@ -65,13 +65,15 @@ pub fn prepare(compiler: &Compiler, job: Job) -> Result<Prepared, NotSent> {
     laundered(sources.iter().chain(logic))?;
     let files = files_of(logic)?;
     let label = logic.iter().map(|source| source.label).reduce(Label::join);
-    let (mut brief, theory) = (brief.clone(), Theory::read(&files));
-    let task = task_of(&sources, &theory);
+    let mut brief = brief.clone();
+    let theory = Theory::read(&files);
+    let task = task_digest(&sources, &theory);
     let mut source_map = SourceMap { task: Some(task), label, ..SourceMap::default() };
     if let Some(label) = label {
-        // The gate is asked before masking, so that the choice of private terms cannot change its answer.
+        // The gate is asked before masking, so that the choice of private terms cannot change its
+        // answer.
         compiler.authorize(&brief, &[(label, task)])?;
-        if let Some(Unmapped { span, cause }) = theory.obstacle().cloned() {
+        if let Some(Unmapped { span, cause }) = theory.blocking_line().cloned() {
             return Err(NotSent::Abstain { span, cause: cause.unwrap_or_default() });
         }
         if theory.needed().is_empty() {
@@ -81,10 +83,9 @@ pub fn prepare(compiler: &Compiler, job: Job) -> Result<Prepared, NotSent> {
         sources.push(source_map.project(&theory, compiler.masker, &brief, label));
         brief.task.obligations.push(answer::DERIVING.into());
     }
-    brief
-        .task
-        .obligations
-        .extend((wants_findings || label.is_some()).then(|| answer::QUOTING.into()));
+    if wants_findings || label.is_some() {
+        brief.task.obligations.push(answer::QUOTING.into());
+    }
 
     let snapshot = Snapshot::new(brief.provenance.clone(), sources);
     let compiled = compiler.compile(&brief, &snapshot)?;
@@ -105,7 +106,8 @@ pub fn prepare(compiler: &Compiler, job: Job) -> Result<Prepared, NotSent> {
     Ok(Prepared { admission, snapshot, compiled, source_map, notes: theory.notes() })
 }
 
-/// The files of `logic`, each once. Half of the logic would give wrong answers, so all must be there.
+/// The files of `logic`, each listed once. Incomplete logic would give wrong answers, so a missing
+/// file is an error.
 fn files_of(logic: &[Source]) -> Result<Vec<&Fragment>, CompileError> {
     let mut files = BTreeMap::new();
     for source in logic {
@@ -120,7 +122,7 @@ fn files_of(logic: &[Source]) -> Result<Vec<&Fragment>, CompileError> {
     Ok(files.into_values().collect())
 }
 
-fn task_of(sources: &[Source], theory: &Theory) -> Digest {
+fn task_digest(sources: &[Source], theory: &Theory) -> Digest {
     let fragments =
         sources.iter().flat_map(|source| &source.fragments).map(|fragment| fragment.digest);
     let statements = theory
@@ -134,7 +136,8 @@ fn task_of(sources: &[Source], theory: &Theory) -> Digest {
     Digest::of_bytes("task", digests.as_flattened())
 }
 
-/// A private term or a secret can be a number or a keyword, and masking it changes the logic.
+/// Abstains if masking has changed the form of a statement. That happens when a private term or a
+/// secret is a number or a keyword.
 fn survives_masking(theory: &Theory, sent: &SentPacket) -> Result<(), NotSent> {
     let shape = |statement: &Statement| statement.renamed(&mut |_| String::new());
     let texts = fragments_of(sent.packet);
@@ -154,6 +157,7 @@ fn survives_masking(theory: &Theory, sent: &SentPacket) -> Result<(), NotSent> {
 }
 
 impl SourceMap {
+    /// Masks `text`, and records the private term behind each of its stand-ins.
     fn bind(&mut self, masker: &Masker, text: &str) -> String {
         let masked = masker.mask(text);
         for found in masked.findings.iter().filter(|found| found.kind == Kind::TERM) {
@@ -175,7 +179,8 @@ impl SourceMap {
         self.unmapped = theory.unmapped.iter().map(|(unmapped, _)| unmapped.clone()).collect();
         let fragments =
             vec![Fragment::of_text(&brief.provenance.workspace, LOGIC, &lines.concat())];
-        let (origin, priority) = (Origin::Text, Priority::Mandatory);
+        let origin = Origin::Text;
+        let priority = Priority::Mandatory;
         Source { id: LOGIC.into(), origin, priority, label, fragments, ..Source::default() }
     }
 
@@ -207,15 +212,19 @@ impl SourceMap {
                     let folds = self.folds.entry(included.entry.path.clone()).or_default();
                     folds.push((replaced.span.start + added - removed, breaks));
                 }
-                (added, removed) = (added + replaced.stand_in.len(), removed + replaced.span.len());
+                added += replaced.stand_in.len();
+                removed += replaced.span.len();
                 if replaced.stand_in.starts_with(TERM_PREFIX) {
                     self.bindings.insert(replaced.stand_in.clone(), value.into());
                 }
             }
         }
         // The map names files that were left out, and the model may ask for them.
-        for omitted in
-            compiled.manifest.omissions.iter().filter(|it| it.entry.path.contains(TERM_PREFIX))
+        for omitted in compiled
+            .manifest
+            .omissions
+            .iter()
+            .filter(|omitted| omitted.entry.path.contains(TERM_PREFIX))
         {
             if compiled.manifest.map.iter().any(|line| line.contains(TERM_PREFIX)) {
                 self.bind(masker, &compiled.names[&omitted.omission.reference].1);

@@ -20,9 +20,9 @@ pub struct Logic {
 /// What came of checking one derivation.
 #[derive(Debug, Default)]
 pub struct Checked {
-    /// It is proved if there are none.
+    /// The faults in the derivation. The claim is proved if there are none.
     pub faults: Vec<Fault>,
-    /// The statements that the claim rests on, from 0.
+    /// The indexes, from 0, of the statements that the claim rests on.
     pub used: BTreeSet<usize>,
 }
 
@@ -35,7 +35,8 @@ struct Derived {
 }
 
 impl Logic {
-    /// Reads the lines `s1: …`, `s2: …` of a packet. The error is the first that is not one, from 0.
+    /// Reads the lines `s1: …`, `s2: …` of a packet. The error is the index, from 0, of the first
+    /// line that is not such a statement.
     pub fn read(text: &str) -> Result<Self, usize> {
         let mut logic = Self::default();
         for (at, line) in text.lines().enumerate() {
@@ -61,7 +62,8 @@ impl Logic {
             return failed(Guard::Limit.fault("its proof has more than 1,000 steps"));
         }
         let claim = syntax::fact(&finding.claim);
-        let (mut derived, mut faults) = (Vec::new(), Vec::new());
+        let mut derived = Vec::new();
+        let mut faults = Vec::new();
         for (step, number) in finding.steps.iter().zip(1..) {
             let next = self.step(step, &derived).unwrap_or_else(|fault| {
                 faults.push(fault.guard.fault(format!("step {number}: {fault}")));
@@ -128,7 +130,8 @@ impl Logic {
         Ok(next)
     }
 
-    /// The fact called `name`. What it rests on is added to `next`.
+    /// The fact called `name`, which is a statement or an earlier step. The statements that it
+    /// rests on are added to `next`.
     fn premise<'a>(
         &'a self,
         name: &str,

@@ -1,4 +1,4 @@
-//! A run of tasks, as a fold over its events.
+//! The state of a run of tasks, computed from its events.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -26,7 +26,7 @@ pub struct Lineage {
 }
 
 impl Lineage {
-    /// The lineage of an answer to `manifest` that comes by `chain`.
+    /// The lineage of an answer to `manifest`, from the models in `chain`.
     pub fn of(manifest: &Manifest, chain: &Chain) -> Self {
         Self {
             sources: manifest.snapshot,

@@ -16,11 +16,11 @@ pub const LOGIC: &str = "ctx:logic";
 /// A packet as the model received it, with the private map that its answer is read by.
 #[derive(Clone, Copy)]
 pub struct SentPacket<'a> {
-    /// Its manifest.
+    /// The packet's manifest.
     pub manifest: &'a Manifest,
-    /// Its Markdown.
+    /// The packet, as Markdown.
     pub packet: &'a str,
-    /// The map from it back to its sources.
+    /// The map from the packet back to its sources.
     pub source_map: &'a SourceMap,
 }
 
@@ -47,7 +47,8 @@ pub struct SourceMap {
     pub label: Option<Label>,
     /// The private term behind each stand-in. No secret is here.
     pub bindings: BTreeMap<String, String>,
-    /// For each path, the offset of each stand-in that replaced line breaks, and how many it replaced.
+    /// For each path, the offset of each stand-in that replaced line breaks, and how many it
+    /// replaced.
     pub folds: BTreeMap<String, Vec<(usize, usize)>>,
 }
 

@@ -12,7 +12,8 @@ pub fn statement(line: &str) -> Result<Statement, String> {
     let mut reader = Reader(line);
     let is_goal = reader.keyword("find");
     let head = reader.atom()?;
-    let (mut body, mut comparisons) = (Vec::new(), Vec::new());
+    let mut body = Vec::new();
+    let mut comparisons = Vec::new();
     if !is_goal && reader.keyword("if") {
         loop {
             reader.condition(&mut body, &mut comparisons)?;

@@ -1,4 +1,5 @@
-//! Files of facts and rules, read into the IR. Each line is mapped, or kept back with a reason.
+//! Reads files of facts and rules into the IR. Each line becomes a statement, or is recorded as
+//! unmapped with a reason.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,10 +11,10 @@ use serde::{Deserialize, Serialize};
 use crate::syntax;
 use crate::types::Types;
 
-/// A span that no statement stands for.
+/// A line of the logic that did not become a statement.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Unmapped {
-    /// Which.
+    /// Where the line is.
     pub span: Span,
     /// Why the IR cannot express it, or null for a comment or a blank line.
     pub cause: Option<String>,
@@ -22,13 +23,16 @@ pub struct Unmapped {
 #[derive(Default)]
 pub(crate) struct Theory {
     pub(crate) statements: Vec<(Statement, Span)>,
-    /// Each with its words, if it starts like a statement. Prose may bear on anything.
+    /// The lines that are not statements. A line that starts like a statement but does not parse
+    /// comes with its words, which show the relations that it may affect. A line without words may
+    /// affect any relation.
     pub(crate) unmapped: Vec<(Unmapped, Option<Vec<String>>)>,
 }
 
 impl Theory {
     pub(crate) fn read(files: &[&Fragment]) -> Self {
-        let (mut theory, mut types) = (Self::default(), Types::new());
+        let mut theory = Self::default();
+        let mut types = Types::new();
         for file in files {
             for (text, line) in file.text.as_deref().unwrap_or_default().lines().zip(1..) {
                 let span = Span { path: file.name.clone(), digest: file.digest, line };
@@ -51,7 +55,8 @@ impl Theory {
 
     /// The relations that the goals depend on, in lower case.
     pub(crate) fn needed(&self) -> BTreeSet<String> {
-        let (mut open, mut rules) = (Vec::new(), BTreeMap::<String, Vec<String>>::new());
+        let mut open = Vec::new();
+        let mut rules = BTreeMap::<String, Vec<String>>::new();
         for (statement, _) in &self.statements {
             let mut relations = statement.atoms().map(|atom| atom.relation.to_lowercase());
             match statement {
@@ -70,7 +75,7 @@ impl Theory {
     }
 
     /// The first span that cannot be expressed and that the task may depend on.
-    pub(crate) fn obstacle(&self) -> Option<&Unmapped> {
+    pub(crate) fn blocking_line(&self) -> Option<&Unmapped> {
         let needed = self.needed();
         let matters = |words: &Vec<String>| {
             needed.is_empty() || words.iter().any(|word| needed.contains(word))
@@ -79,13 +84,15 @@ impl Theory {
         unmapped.find(|(_, words)| words.as_ref().is_none_or(matters)).map(|(unmapped, _)| unmapped)
     }
 
-    /// What is not sent, and what looks like a slip that would make an audit come out empty.
+    /// Warnings about the lines that are not sent, and about likely mistakes that would leave an
+    /// audit with no findings.
     pub(crate) fn notes(&self) -> Vec<String> {
         let left_out = |(Unmapped { span, cause }, _): &(Unmapped, _)| {
             Some(format!("{span} is left out, and the goal does not need it: {}", cause.as_ref()?))
         };
         let mut notes: Vec<String> = self.unmapped.iter().filter_map(left_out).collect();
-        let (mut defined, mut names) = (BTreeSet::new(), BTreeSet::new());
+        let mut defined = BTreeSet::new();
+        let mut names = BTreeSet::new();
         for (statement, _) in &self.statements {
             match statement {
                 Statement::Fact(atom) => {

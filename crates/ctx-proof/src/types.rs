@@ -1,5 +1,6 @@
-//! Gives each place of a relation one type. A name where a number belongs would match nothing, or
-//! differ from every number, and either gives a wrong answer in silence.
+//! Gives each argument position of a relation one type: name or number. A name where a number
+//! belongs would match nothing, or differ from every number, and either would silently give a wrong
+//! answer.
 
 use std::collections::BTreeMap;
 
@@ -9,9 +10,11 @@ const NAME: usize = 0;
 const NUMBER: usize = 1;
 
 pub(crate) struct Types {
-    /// For each relation in lower case: its spelling, and its places.
+    /// For each relation, by its name in lower case: its spelling, and the node of each argument
+    /// position.
     relations: BTreeMap<String, (String, Vec<usize>)>,
-    /// For each place and variable, an earlier one of the same type, or itself.
+    /// A union-find forest with a node for each argument position and variable. Each node points to
+    /// an earlier node of the same type, or to itself.
     same_as: Vec<usize>,
 }
 
@@ -20,7 +23,8 @@ impl Types {
         Self { relations: BTreeMap::new(), same_as: vec![NAME, NUMBER] }
     }
 
-    /// `statement`, or how it disagrees with those before it.
+    /// Returns `statement` if its types agree with those of the earlier statements, and otherwise
+    /// describes the conflict.
     pub(crate) fn admit(&mut self, statement: Statement) -> Result<Statement, String> {
         let mut variables = BTreeMap::new();
         let mut node = |types: &mut Self, term: &Term| match term {
@@ -79,7 +83,8 @@ impl Types {
         self.same_as.len() - 1
     }
 
-    /// Gives both one type, unless one is a name and the other a number.
+    /// Gives the nodes `a` and `b` the same type. Returns false if one is a name and the other a
+    /// number.
     fn unite(&mut self, a: usize, b: usize) -> bool {
         let [a, b] = [a, b].map(|mut node| {
             while self.same_as[node] != node {
