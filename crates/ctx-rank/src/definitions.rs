@@ -1,4 +1,5 @@
-//! The name that a line defines, in nearly any language. Parsing every file would take too long.
+//! Finds the name that a line defines, in nearly any language. It uses no parser, since parsing
+//! every file would take too long.
 
 use crate::words::identifiers;
 
@@ -21,7 +22,7 @@ const KEYWORDS: [&str; 17] = [
     "trait",
     "type",
 ];
-/// These define a name of the file's only where the line is not indented.
+/// These keywords define a file-level name only on a line that is not indented.
 const VARIABLES: [&str; 4] = ["const", "let", "static", "var"];
 const MODIFIERS: [&str; 16] = [
     "abstract",
@@ -42,7 +43,7 @@ const MODIFIERS: [&str; 16] = [
     "unsafe",
 ];
 
-/// These have brackets and a block after them, as a method has.
+/// These keywords are followed by brackets and a block, so they look like a method but are not one.
 const STATEMENTS: [&str; 8] =
     ["catch", "for", "foreach", "function", "if", "switch", "while", "with"];
 
@@ -70,7 +71,9 @@ fn after_keyword(line: &str) -> Option<&str> {
     if let Some(method) = code.strip_prefix("func (") {
         return identifiers(method.split_once(')')?.1).next();
     }
-    code.starts_with(|c: char| c.is_ascii_lowercase()).then_some(())?;
+    if !code.starts_with(|c: char| c.is_ascii_lowercase()) {
+        return None;
+    }
     let mut words = identifiers(code).skip_while(|word| MODIFIERS.contains(word));
     let (first, second) = (words.next()?, words.next()?);
     match (VARIABLES.contains(&first), KEYWORDS.contains(&second)) {

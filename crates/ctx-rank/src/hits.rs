@@ -1,34 +1,37 @@
 //! Where a question's terms are in one file.
 
 use crate::query::Matcher;
-use crate::role::{folder, own_name};
+use crate::role::{folder, module_name};
 use crate::words::{identifiers, words};
 
-/// Each list has a count for each term.
+/// How often each term of the question occurs in a file. `text`, `name`, `folders` and
+/// `module_name` each hold one count for each term.
 pub(crate) struct Hits {
     pub(crate) text: Vec<f32>,
     pub(crate) name: Vec<f32>,
     pub(crate) folders: Vec<f32>,
-    /// In the name that it goes by, which for a `mod.rs` is its folder's.
-    pub(crate) own_name: Vec<f32>,
-    /// The share of that name's words that are terms.
-    pub(crate) own_name_share: f64,
+    /// The counts in the file's module name, which for a `mod.rs` is its folder's name.
+    pub(crate) module_name: Vec<f32>,
+    /// The share of the module name's words that are terms.
+    pub(crate) module_name_share: f64,
     /// The different terms of each line that has some. Equal lines are listed once.
     pub(crate) lines: Vec<Vec<usize>>,
-    /// For each name that it defines and that has terms: those, and the share of its words that they are.
+    /// For each name that the file defines and that contains terms: those terms, and their share of
+    /// the name's words.
     pub(crate) definitions: Vec<(Vec<usize>, f64)>,
 }
 
 impl Hits {
-    /// Those in the file at `path`, which has this `text` and defines these `names`.
+    /// Finds the hits in the file at `path`, which has this `text` and defines these `names`.
     pub(crate) fn of<'a>(
         matcher: &mut Matcher<'a>,
         path: &'a str,
         text: &'a str,
         names: &[&'a str],
     ) -> Self {
-        let (mut counts, mut lines, mut line_end) =
-            (matcher.count([]), Vec::<Vec<usize>>::new(), 0);
+        let mut counts = matcher.count([]);
+        let mut lines = Vec::<Vec<usize>>::new();
+        let mut line_end = 0;
         matcher.find(text, |offset, term| {
             counts[term] += 1.0;
             if offset >= line_end {
@@ -36,11 +39,11 @@ impl Hits {
                 line_end = rest.map_or(text.len(), |length| offset + length);
                 lines.push(Vec::new());
             }
-            lines
-                .last_mut()
-                .filter(|line| !line.contains(&term))
-                .into_iter()
-                .for_each(|line| line.push(term));
+            if let Some(line) = lines.last_mut()
+                && !line.contains(&term)
+            {
+                line.push(term);
+            }
         });
         lines.sort_unstable();
         lines.dedup();
@@ -48,8 +51,8 @@ impl Hits {
             text: counts,
             name: matcher.count(path.rsplit('/').next()),
             folders: matcher.count([folder(path)]),
-            own_name: matcher.count([own_name(path)]),
-            own_name_share: terms_in(matcher, own_name(path)).1,
+            module_name: matcher.count([module_name(path)]),
+            module_name_share: terms_in(matcher, module_name(path)).1,
             lines,
             definitions: names
                 .iter()

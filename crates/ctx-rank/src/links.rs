@@ -5,7 +5,8 @@ use foldhash::{HashMap, HashSet};
 use crate::role::folder;
 use crate::words::identifiers;
 
-/// A name that more files than this define says nothing of which is meant.
+/// A name that more files than this define is ignored, since a use of it does not show which file
+/// is meant.
 const MOST_DEFINERS: usize = 3;
 
 /// The files that define each name.
@@ -22,13 +23,16 @@ impl<'a> Definers<'a> {
             definers.paths.push(path);
             for name in names.iter().filter(|name| is_distinct(name)) {
                 let known = definers.by_name.entry(name).or_default();
-                known.extend((known.last() != Some(&index)).then_some(index));
+                if known.last() != Some(&index) {
+                    known.push(index);
+                }
             }
         }
         definers
     }
 
-    /// The files whose names the file `own` uses in its `text`, each with the share of its links that goes there.
+    /// The files that define names which the file at index `own` uses in its `text`. Each comes
+    /// with its share of all the links from `own`.
     pub(crate) fn links(&self, own: usize, text: &str) -> Vec<(usize, f64)> {
         let all: HashSet<&str> = identifiers(text).collect();
         // A file that imports a name also names the module or the package that it is from.
@@ -47,7 +51,8 @@ impl<'a> Definers<'a> {
     }
 }
 
-/// A short word in lower case, such as `size`, is more often some local variable.
+/// Whether `name` is distinctive enough to link two files. A short word in lower case, such as
+/// `size`, is more often a local variable.
 fn is_distinct(name: &str) -> bool {
     name.len() >= 8 || (name.len() >= 4 && !name.bytes().all(|byte| byte.is_ascii_lowercase()))
 }

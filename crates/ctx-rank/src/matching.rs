@@ -6,9 +6,9 @@ use libm::log1p;
 
 use crate::hits::Hits;
 use crate::query::{Query, saturated};
-use crate::role::own_name;
+use crate::role::module_name;
 
-/// What the best file by each signal gets for it.
+/// The weight of each signal: about what the file that is best by that signal adds to its score.
 const WEIGHTS: Signals = Signals {
     has_words: 2.8,
     repeats_words: 3.1,
@@ -16,64 +16,68 @@ const WEIGHTS: Signals = Signals {
     best_definition: 0.5,
     defines_name: 1.8,
     in_name: 1.0,
-    is_named_so: 0.8,
+    name_is_words: 0.8,
     resembles_word: 1.2,
     in_folders: 2.1,
 };
-/// This is added to the best value of a signal, so that one that is weak everywhere counts for little.
+/// This is added to a signal's best value before dividing by it, so that a signal that is weak in
+/// every file counts for little.
 const WEAK: f64 = 2.0;
-/// Docs and tests can match better than any code, and then get at most this much of a weight.
+/// Docs and tests can match better than any code. A file gets at most this multiple of a signal's
+/// weight.
 const MOST_SHARE: f64 = 1.25;
 const SHOWN_WORDS: usize = 4;
 
-/// A file, as far as it is matched.
+/// What matching needs to know about one file.
 pub(crate) struct Subject<'a> {
     pub(crate) path: &'a str,
     pub(crate) bytes: usize,
-    /// The names that it defines.
+    /// The names that the file defines.
     pub(crate) names: &'a [&'a str],
     pub(crate) hits: Hits,
-    /// Rarity and scale are taken from these files alone, since prose has other words than code.
+    /// Whether the file counts towards the rarity of terms and the best value of each signal. Only
+    /// code does, if there is any, since prose uses other words than code.
     pub(crate) sets_scale: bool,
 }
 
 /// How one file matches.
 pub(crate) struct Match {
-    /// What that adds to the logarithm of its odds.
+    /// What the match adds to the logarithm of the file's odds of being needed.
     pub(crate) value: f64,
-    /// The rarity of the terms that it has, summed.
+    /// The summed rarity of the terms that the file has.
     pub(crate) strength: f64,
-    /// The words that count most in it.
+    /// The words of the question that count most in the file.
     pub(crate) words: Vec<String>,
     pub(crate) in_path: bool,
 }
 
-/// How few files have each term in each place. A word can be in every text, and still name only one file.
+/// How rare each term is among the files, in each place where it can occur. Places are counted
+/// apart, since a word can be in every text and still name only one file.
 pub(crate) struct Rarity {
     pub(crate) anywhere: Vec<f64>,
     in_name: Vec<f64>,
     in_folders: Vec<f64>,
     in_definitions: Vec<f64>,
-    /// That of each of the names that the question writes as code.
+    /// For each name that the question writes as code, how rare a definition of it is.
     of_names: Vec<f64>,
     mean_bytes: f64,
 }
 
 /// The ways in which a file can match, each as a sum of rarities.
 struct Signals {
-    /// It has the words at all.
+    /// The file has the question's words at all.
     has_words: f64,
-    /// It has them again and again, and so is about them.
+    /// The file repeats the words, and so is about them.
     repeats_words: f64,
-    /// One line has several, as the text of an error does.
+    /// One line has several of the words, as the text of an error does.
     best_line: f64,
     best_definition: f64,
-    /// It defines a name that the question writes as code.
+    /// The file defines a name that the question writes as code.
     defines_name: f64,
     in_name: f64,
-    /// Its name is made of the words, and of little else.
-    is_named_so: f64,
-    /// Its name holds a word or shortens one, as `auth` does.
+    /// The file's module name is made of the words, and of little else.
+    name_is_words: f64,
+    /// The file's module name contains one of the words, or shortens one as `auth` does.
     resembles_word: f64,
     in_folders: f64,
 }
@@ -107,7 +111,8 @@ impl Rarity {
         }
     }
 
-    /// What `term` is worth in the text of `subject`. A repeat adds less each time, and less in a large file.
+    /// What `term` is worth in the text of `subject`. A repeat adds less each time, and less in a
+    /// large file.
     fn in_text(&self, subject: &Subject, term: usize) -> f64 {
         let size = subject.bytes as f64 / self.mean_bytes;
         self.anywhere[term] * saturated(subject.hits.text[term], 0.5 + 0.7 * size)
@@ -116,7 +121,8 @@ impl Rarity {
 
 impl Signals {
     fn of(subject: &Subject, query: &Query, rarity: &Rarity) -> Self {
-        let (hits, terms) = (&subject.hits, || 0..query.terms.len());
+        let hits = &subject.hits;
+        let terms = || 0..query.terms.len();
         let size = subject.bytes as f64 / rarity.mean_bytes;
         let present = |counts: &[f32], rarities: &[f64]| -> f64 {
             terms().filter(|&term| counts[term] > 0.0).map(|term| rarities[term]).sum()
@@ -134,7 +140,7 @@ impl Signals {
             .zip(&rarity.of_names)
             .filter(|(name, _)| subject.names.contains(&name.as_str()));
         let words = terms().filter(|&term| !query.is_pair(term));
-        let own_name = own_name(subject.path).to_lowercase();
+        let module_name = module_name(subject.path).to_lowercase();
         Self {
             has_words: words.clone().map(|term| rarity.in_text(subject, term)).sum(),
             repeats_words: terms()
@@ -148,9 +154,9 @@ impl Signals {
             best_definition: definitions.fold(0.0, f64::max),
             defines_name: defined.map(|(_, rarity)| rarity).sum(),
             in_name: present(&hits.name, &rarity.in_name),
-            is_named_so: present(&hits.own_name, &rarity.in_name) * hits.own_name_share,
+            name_is_words: present(&hits.module_name, &rarity.in_name) * hits.module_name_share,
             resembles_word: f64::from(
-                words.into_iter().any(|term| resembles(&own_name, &query.terms[term])),
+                words.into_iter().any(|term| resembles(&module_name, &query.terms[term])),
             ),
             in_folders: present(&hits.folders, &rarity.in_folders),
         }
@@ -164,7 +170,7 @@ impl Signals {
             self.best_definition,
             self.defines_name,
             self.in_name,
-            self.is_named_so,
+            self.name_is_words,
             self.resembles_word,
             self.in_folders,
         ]
@@ -176,7 +182,7 @@ fn resembles(name: &str, word: &str) -> bool {
     word.len() >= 4 && name.len() >= 3 && (name.contains(&word) || word.starts_with(name))
 }
 
-/// One for each of `subjects`.
+/// How each of `subjects` matches `query`, in the same order.
 pub(crate) fn matches(query: &Query, subjects: &[Subject], rarity: &Rarity) -> Vec<Match> {
     let signals: Vec<Signals> =
         subjects.iter().map(|subject| Signals::of(subject, query, rarity)).collect();

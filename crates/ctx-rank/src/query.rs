@@ -6,7 +6,7 @@ use rust_stemmers::{Algorithm, Stemmer};
 
 use crate::words::{identifier_around, identifiers, words};
 
-/// Of a longer question, the first this many terms count.
+/// Only the first this many terms of a question are used.
 const MOST_TERMS: usize = 256;
 /// Every form of a word begins with this many of its letters, or with all but the last of its stem.
 const BEGINNING: usize = 4;
@@ -23,11 +23,12 @@ const TOO_COMMON: &str = "a about actually add added adding adds after again all
     use used uses using very via want was wasn we were what when where whether which while who why will with \
     within without won work works would wrong you your";
 
-/// Each word, by its stem, and each two neighbouring words, which code often joins into one name.
+/// The terms of a question. A term is a word, matched by its stem, or a pair of neighbouring words,
+/// which code often joins into one name.
 pub(crate) struct Query {
     /// The terms, as the question has them.
     pub(crate) terms: Vec<String>,
-    /// What it writes as code, such as `parse_header` or `Router::merge`.
+    /// The names that the question writes as code, such as `parse_header` or `Router::merge`.
     pub(crate) names: Vec<String>,
     /// The index of each term, by its stems.
     indexes: HashMap<String, usize>,
@@ -40,7 +41,7 @@ fn stem(word: &str) -> String {
 }
 
 fn is_common(word: &str) -> bool {
-    TOO_COMMON.split(' ').any(|it| it.eq_ignore_ascii_case(word))
+    TOO_COMMON.split(' ').any(|common| common.eq_ignore_ascii_case(word))
 }
 
 /// How the forms of `word` begin, in each letter case that a search for ASCII would miss.
@@ -66,7 +67,7 @@ fn is_written_as_code(name: &str, question: &str) -> bool {
 impl Query {
     pub(crate) fn new(question: &str) -> Self {
         let all: Vec<&str> = identifiers(question).flat_map(words).take(4 * MOST_TERMS).collect();
-        let telling = || all.iter().filter(|word| word.len() > 1 && !is_common(word));
+        let significant = || all.iter().filter(|word| word.len() > 1 && !is_common(word));
         let mut search = AhoCorasick::builder();
         search.ascii_case_insensitive(true).kind(Some(AhoCorasickKind::DFA));
         let names = identifiers(question).take(MOST_TERMS);
@@ -77,13 +78,13 @@ impl Query {
             terms: Vec::new(),
             names: names.into_iter().map(String::from).collect(),
             indexes: HashMap::default(),
-            beginnings: search.build(telling().flat_map(|word| beginnings(word))).ok(),
+            beginnings: search.build(significant().flat_map(|word| beginnings(word))).ok(),
         };
-        for &word in telling() {
+        for &word in significant() {
             query.add(stem(word), word.into());
         }
         for pair in all.windows(2).filter(|pair| !pair.iter().all(|word| is_common(word))) {
-            // Both `SecretKey` and `secretkey` give this.
+            // `SecretKey` and `secretkey` both have this stem.
             query.add(stem(&pair.concat()), pair.join(" "));
         }
         query
@@ -118,14 +119,15 @@ impl<'a> Matcher<'a> {
         Self { query, known: HashMap::default() }
     }
 
-    /// Calls `found` with the offset and the index of each term in `text`, each time that it occurs.
+    /// Calls `found` with the offset and the index of each term in `text`, each time that it
+    /// occurs.
     pub(crate) fn find(&mut self, text: &'a str, mut found: impl FnMut(usize, usize)) {
         let Some(beginnings) = &self.query.beginnings else { return };
         let mut from = 0;
         while let Some(hit) = beginnings.find(&text[from..]) {
             let span = identifier_around(text, from + hit.start()..from + hit.end());
             from = span.end;
-            // So long a run of letters is data, and no name.
+            // A longer run of letters is data and not a name.
             if span.len() <= LONGEST_NAME {
                 let name = &text[span.clone()];
                 let terms = self.known.entry(name).or_insert_with(|| self.query.terms_of(name));
@@ -142,7 +144,7 @@ impl<'a> Matcher<'a> {
     }
 }
 
-/// From 0 towards 1 as `count` grows. It is a half at `half`.
+/// A value that rises from 0 towards 1 as `count` grows. It is 0.5 when `count` equals `half`.
 pub(crate) fn saturated(count: f32, half: f64) -> f64 {
     f64::from(count) / (f64::from(count) + half)
 }

@@ -11,21 +11,25 @@ use crate::hits::Hits;
 use crate::links::Definers;
 use crate::matching::{Match, Rarity, Subject, matches};
 use crate::query::{Matcher, Query};
-use crate::role::{Role, folder, is_code, is_declarations, own_name, stem};
+use crate::role::{Role, folder, is_code, is_declarations, module_name, stem};
 
-/// What a file gets, at most, from the best match that uses it: in code, and in a test or an example.
+/// The largest bonus that a file gets for being used by a matching file. The first applies when the
+/// user is code, and the second when it is a test or an example.
 const USED_BY_CODE: f64 = 0.9;
 const USED_BY_TEST: f64 = 0.8;
 /// The links of this many of the best matches are followed.
 const FOLLOWED: usize = 40;
-/// What it gets from the best match in its folder, and for being the file that a folder is entered by.
+/// The largest bonus for sharing a folder with a matching file, and the bonus for being a folder's
+/// entry file, such as `mod.rs`.
 const BESIDE_MATCH: f64 = 1.0;
 const FRONT_OF_FOLDER: f64 = 0.6;
 const BY_SIZE: f64 = 0.4;
 const RECENT: f64 = 1.5;
-/// Declarations have every name of the code, and none of its behaviour.
+/// The penalty for a file of declarations, which has every name of the code and none of its
+/// behaviour.
 const DECLARATIONS: f64 = -2.0;
-/// Of generated code and of data, so many bytes are enough to show what a file is about.
+/// Only this many bytes of generated code or data are read, which is enough to show what the file
+/// is about.
 const READ_OF_BULK: usize = 128 << 10;
 const ENTRY_POINTS: [&str; 8] =
     ["__init__", "__main__", "app", "cli", "index", "lib", "main", "server"];
@@ -33,26 +37,26 @@ const ENTRY_POINTS: [&str; 8] =
 /// A file to rank.
 #[derive(Clone, Copy, Debug)]
 pub struct File<'a> {
-    /// Its path, with `/`.
+    /// The file's path, with `/` as the separator.
     pub path: &'a str,
-    /// Its text.
+    /// The file's text.
     pub text: &'a str,
-    /// How much it has been changed of late, from 0 to 1.
+    /// How much the file has been changed recently, from 0 to 1.
     pub recency: f64,
 }
 
 /// The scores of some files.
 pub struct Ranking {
-    /// One for each file, in the order that they were given.
+    /// One score for each file, in the order that the files were given.
     pub scores: Vec<Score>,
     /// The question, if some file has a word of it.
-    pub(crate) asked: Option<Asked>,
+    pub(crate) matched: Option<MatchedQuestion>,
 }
 
-/// A question, and what the files have shown of it.
-pub(crate) struct Asked {
+/// A question, with statistics from matching it against the files.
+pub(crate) struct MatchedQuestion {
     pub(crate) query: Query,
-    /// That of each term.
+    /// The rarity of each term of `query`.
     pub(crate) rarity: Vec<f64>,
     /// The strength of the best match in code.
     pub(crate) best: f64,
@@ -61,9 +65,9 @@ pub(crate) struct Asked {
 /// How one file ranks.
 #[derive(Clone, Debug)]
 pub struct Score {
-    /// The logarithm of its odds of being needed, up to a constant.
+    /// The logarithm of the file's odds of being needed, up to a constant.
     pub value: f64,
-    /// What went into that.
+    /// The reasons for `value`.
     pub reasons: Reasons,
 }
 
@@ -93,18 +97,18 @@ impl Ranking {
             files.par_iter().zip(&scores).map(|(file, score)| names_in(file, score)).collect();
         let definers =
             Definers::new(files.iter().zip(&names).map(|(file, names)| (file.path, &names[..])));
-        let asked = question.and_then(|question| {
+        let matched = question.and_then(|question| {
             by_question(Query::new(question), files, &names, &definers, &mut scores)
         });
-        if asked.is_none() {
+        if matched.is_none() {
             by_centrality(files, &definers, &mut scores);
         }
-        Self { scores, asked }
+        Self { scores, matched }
     }
 
     /// Whether a file with this `score` is worth room that would otherwise stay empty.
     pub fn is_wanted(&self, score: &Score) -> bool {
-        self.asked.is_none()
+        self.matched.is_none()
             || (score.reasons.role == Role::Code && !score.reasons.words.is_empty())
     }
 }
@@ -136,29 +140,33 @@ fn by_centrality(files: &[File], definers: &Definers, scores: &mut [Score]) {
     }
 }
 
-/// Changes nothing, and gives nothing, if no file has a word of `query`.
+/// Adds to `scores` how well each file matches `query`. If no file has a word of `query`, it
+/// returns `None` and leaves `scores` unchanged.
 fn by_question(
     query: Query,
     files: &[File],
     names: &[Vec<&str>],
     definers: &Definers,
     scores: &mut [Score],
-) -> Option<Asked> {
+) -> Option<MatchedQuestion> {
     let is_program = |at: usize| scores[at].reasons.role == Role::Code;
     let has_code = (0..files.len()).any(is_program);
     let subject = |matcher: &mut _, at: usize| {
-        let (File { path, text, .. }, names) = (files[at], &names[at][..]);
+        let File { path, text, .. } = files[at];
+        let names = &names[at][..];
         let is_bulk = matches!(scores[at].reasons.role, Role::Generated | Role::Data);
         let read = if is_bulk { &text[..text.floor_char_boundary(READ_OF_BULK)] } else { text };
         let hits = Hits::of(matcher, path, read, names);
         Subject { path, bytes: text.len(), names, hits, sets_scale: is_program(at) || !has_code }
     };
-    // Each batch has a matcher, which gets faster as it goes.
+    // Each batch shares one matcher, which gets faster as it caches identifiers.
     let batches = (0..files.len()).into_par_iter().with_min_len(256);
     let subjects: Vec<Subject> = batches.map_init(|| Matcher::new(&query), subject).collect();
     let rarity = Rarity::among(&query, &subjects);
     let matches = matches(&query, &subjects, &rarity);
-    matches.iter().find(|own| own.strength > 0.0)?;
+    if !matches.iter().any(|own| own.strength > 0.0) {
+        return None;
+    }
     let in_scale = matches.iter().zip(&subjects).filter(|(_, subject)| subject.sets_scale);
     let best = in_scale.map(|(own, _)| own.strength).fold(1.0, f64::max);
 
@@ -169,14 +177,17 @@ fn by_question(
         score.value += own.value;
         score.value +=
             if is_declarations(file.path) && !asks_of_types { DECLARATIONS } else { 0.0 };
-        score.value += if own_name(file.path) == stem(file.path) { 0.0 } else { FRONT_OF_FOLDER };
-        (score.reasons.words, score.reasons.in_path) = (own.words, own.in_path);
+        score.value +=
+            if module_name(file.path) == stem(file.path) { 0.0 } else { FRONT_OF_FOLDER };
+        score.reasons.words = own.words;
+        score.reasons.in_path = own.in_path;
     }
     drop(subjects);
-    Some(Asked { query, rarity: rarity.anywhere, best })
+    Some(MatchedQuestion { query, rarity: rarity.anywhere, best })
 }
 
-/// A test or a caller often has a question's words where the code at fault has not.
+/// Raises the scores of the files that the best matches use. A test or a caller often has a
+/// question's words when the faulty code does not.
 fn credit_what_matches_use(
     files: &[File],
     matches: &[Match],
@@ -190,8 +201,8 @@ fn credit_what_matches_use(
     let best = users.first().map_or(1.0, |&first| matches[first].strength);
     let mut credits = vec![[0.0_f64; 2]; files.len()];
     for &user in users.iter().take(FOLLOWED) {
-        let (share_of_best, is_test) =
-            (matches[user].strength / best, scores[user].reasons.role != Role::Code);
+        let share_of_best = matches[user].strength / best;
+        let is_test = scores[user].reasons.role != Role::Code;
         for (target, share) in definers.links(user, files[user].text) {
             let credit = &mut credits[target][usize::from(is_test)];
             *credit = credit.max(sqrt(share) * share_of_best * share_of_best * share_of_best);

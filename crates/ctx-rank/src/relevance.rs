@@ -1,25 +1,26 @@
 //! Which sections of a file a question needs.
 //!
-//! The weights are those of a logistic model of which sections a commit changes, given its subject and the file.
+//! The weights are those of a logistic model of which sections a commit changes, given its subject
+//! and the file.
 
 use libm::{exp, log, log1p};
 
 use crate::draft::Draft;
 use crate::query::{Matcher, saturated};
-use crate::ranking::Asked;
+use crate::ranking::MatchedQuestion;
 
 /// How well each section of one file matches, as a share of the best.
 struct Matches {
     text: Vec<f64>,
     heading: Vec<f64>,
-    /// The sum of rarities that the best text has.
+    /// The sum of rarities in the text of the best section, plus one.
     best: f64,
 }
 
-/// For each section, its chance of being needed if the file is.
-pub(crate) fn chances(draft: &Draft, asked: &Asked) -> Vec<f64> {
-    let Matches { text, heading, best } = Matches::of(draft, asked);
-    // Where many sections match, each is less likely to be the one.
+/// For each section of `draft`, the chance that it is needed, given that the file is needed.
+pub(crate) fn chances(draft: &Draft, matched: &MatchedQuestion) -> Vec<f64> {
+    let Matches { text, heading, best } = Matches::of(draft, matched);
+    // Where many sections match, each is less likely to be the one that is needed.
     let rivals = log1p(text.iter().map(|share| share * share).sum());
     let size = log(draft.offer.file.text.len().max(1) as f64 / 8_000.0);
     let is_only = f64::from(draft.sections.len() == 1);
@@ -39,7 +40,7 @@ pub(crate) fn chances(draft: &Draft, asked: &Asked) -> Vec<f64> {
             let both = [at.checked_sub(distance), Some(at + distance)];
             both.into_iter().filter_map(|other| text.get(other?).copied()).fold(0.0, f64::max)
         };
-        let by_words = (3.15 + 2.5 * best / asked.best) * text[at]
+        let by_words = (3.15 + 2.5 * best / matched.best) * text[at]
             + 0.7 * heading[at]
             + section.parent.map_or(0.0, |parent| heading[parent])
             + 0.6 * (beside(1) + beside(2));
@@ -53,18 +54,18 @@ pub(crate) fn chances(draft: &Draft, asked: &Asked) -> Vec<f64> {
 }
 
 impl Matches {
-    fn of(Draft { lines, sections, .. }: &Draft, asked: &Asked) -> Self {
-        let mut matcher = Matcher::new(&asked.query);
+    fn of(Draft { lines, sections, .. }: &Draft, matched: &MatchedQuestion) -> Self {
+        let mut matcher = Matcher::new(&matched.query);
         let mut count = |lines: &[_]| matcher.count(lines.iter().copied());
         let texts: Vec<Vec<f32>> =
-            sections.iter().map(|it| count(&lines[it.lines.clone()])).collect();
+            sections.iter().map(|section| count(&lines[section.lines.clone()])).collect();
         let headings: Vec<Vec<f32>> =
-            sections.iter().map(|it| count(&lines[it.heading.clone()])).collect();
+            sections.iter().map(|section| count(&lines[section.heading.clone()])).collect();
         // A term that is all over this file does not tell its sections apart.
         let spread = |term: usize| {
             texts.iter().filter(|counts| counts[term] > 0.0).count() as f64 / texts.len() as f64
         };
-        let weights: Vec<f64> = asked
+        let weights: Vec<f64> = matched
             .rarity
             .iter()
             .enumerate()
@@ -92,7 +93,8 @@ fn is_comment(line: &str) -> bool {
     ["//", "/*", "*", "#"].iter().any(|mark| line.starts_with(mark)) && !line.starts_with("#[")
 }
 
-/// Imports say what the names in the rest mean.
+/// Whether `line` is an import. Imports are worth including, since they explain the names in the
+/// rest of the file.
 fn is_import(line: &str) -> bool {
     ["import ", "use ", "pub use ", "from ", "#include"].iter().any(|start| line.starts_with(start))
         || line.contains("require(")

@@ -48,8 +48,8 @@ pub enum Role {
     Generated,
 }
 
-fn lists(list: &str, word: &str) -> bool {
-    list.split(' ').any(|it| it == word)
+fn list_has(list: &str, word: &str) -> bool {
+    list.split(' ').any(|entry| entry == word)
 }
 
 /// The extension of the file at `path`, in lower case.
@@ -60,27 +60,28 @@ pub(crate) fn extension(path: &str) -> String {
 
 pub(crate) fn is_code(path: &str) -> bool {
     let extension = extension(path);
-    lists(CODE, &extension) || extension == "ipynb"
+    list_has(CODE, &extension) || extension == "ipynb"
 }
 
-/// Whether it only declares what code elsewhere does.
+/// Whether the file at `path` only declares what is implemented elsewhere.
 pub(crate) fn is_declarations(path: &str) -> bool {
     [".d.ts", ".d.mts", ".d.cts", ".pyi"].iter().any(|end| path.ends_with(end))
 }
 
-/// The name that the file goes by. That of an `index.ts` or a `mod.rs` is its folder's.
-pub(crate) fn own_name(path: &str) -> &str {
+/// The module name of the file at `path`: its stem or, for a file such as `index.ts` or `mod.rs`,
+/// its folder's name.
+pub(crate) fn module_name(path: &str) -> &str {
     let by_folder = path.rsplit('/').skip(1).find(|&part| part != "src");
-    by_folder.filter(|_| lists("__init__ index lib main mod", stem(path))).unwrap_or(stem(path))
+    by_folder.filter(|_| list_has("__init__ index lib main mod", stem(path))).unwrap_or(stem(path))
 }
 
 /// Whether `folders` hold a build's output. Among sources, `dist` and `target` are ordinary words.
 fn is_built(folders: &str, name: &str) -> bool {
     let parts: Vec<&str> = folders.split('/').take_while(|&part| part != "src").collect();
-    let is_bundle = parts.contains(&"dist") && !lists(NEVER_BUNDLED, &extension(name));
+    let is_bundle = parts.contains(&"dist") && !list_has(NEVER_BUNDLED, &extension(name));
     let below_target = parts.iter().skip_while(|&&part| part != "target").nth(1);
     is_bundle
-        || below_target.is_some_and(|part| lists(BUILD_FOLDERS, part))
+        || below_target.is_some_and(|part| list_has(BUILD_FOLDERS, part))
         || (parts == ["target"] && !is_code(name))
 }
 
@@ -98,7 +99,7 @@ impl Role {
     pub fn of(path: &str, text: &str) -> Self {
         let lower = path.to_lowercase();
         let (folders, name) = lower.rsplit_once('/').unwrap_or(("", &lower));
-        let is_under = |list| folders.split('/').any(|folder| lists(list, folder));
+        let is_under = |list| folders.split('/').any(|folder| list_has(list, folder));
         let start = &text[..text.floor_char_boundary(300)];
         let is_minified = text.len() > 10_000 && text.lines().nth(text.len() / 1_000).is_none();
         let is_code = is_code(name) || start.starts_with("#!");
@@ -117,9 +118,11 @@ impl Role {
             () if is_code && is_under("doc docs") => Self::Docs,
             () if is_code && !name.starts_with('.') => Self::Code,
             () if name.starts_with("readme") => Self::Overview,
-            () if lists(PROJECT_FILES, name) => Self::Project,
-            () if BOILERPLATE_STARTS.split(' ').any(|it| name.starts_with(it)) => Self::Boilerplate,
-            () if lists(PROSE, &extension(name)) => Self::Docs,
+            () if list_has(PROJECT_FILES, name) => Self::Project,
+            () if BOILERPLATE_STARTS.split(' ').any(|prefix| name.starts_with(prefix)) => {
+                Self::Boilerplate
+            }
+            () if list_has(PROSE, &extension(name)) => Self::Docs,
             () => Self::Data,
         }
     }

@@ -18,7 +18,7 @@ pub(crate) struct Section {
     pub(crate) parent: Option<usize>,
 }
 
-/// `lines` are those of `text`.
+/// Splits the file at `path` into sections. `lines` are the lines of `text`.
 pub(crate) fn sections(path: &str, text: &str, lines: &[&str]) -> Vec<Section> {
     let mut starts = if is_diff(path) {
         hunk_starts(lines)
@@ -44,12 +44,15 @@ pub(crate) fn is_diff(path: &str) -> bool {
     matches!(&*extension(path), "diff" | "patch")
 }
 
-/// Each hunk is a section, and a long one is several. Each keeps its `@@` line, and that the file's names.
+/// The section starts of a diff. Each hunk is a section, and a long hunk is several. The parent of
+/// a later section is its hunk's `@@` line, and the parent of that line is the header that names
+/// the file.
 fn hunk_starts(lines: &[&str]) -> Vec<Start> {
-    // It is best cut at a line that has not changed, so that an edit stays in one piece.
+    // A hunk is best split at an unchanged line, so that an edit stays in one piece.
     let longest = |line: &str| if line.starts_with(' ') { LONG / 2 } else { LONG };
     let header = lines.iter().take_while(|line| !line.starts_with("@@")).take(LONG).count();
-    let (mut starts, mut hunk) = (vec![Start { heading: 0..header, ..Start::default() }], 0);
+    let mut starts = vec![Start { heading: 0..header, ..Start::default() }];
+    let mut hunk = 0;
     for (number, line) in lines.iter().enumerate().skip(header.max(1)) {
         if line.starts_with("@@") {
             hunk = starts.len();
@@ -63,8 +66,11 @@ fn hunk_starts(lines: &[&str]) -> Vec<Start> {
 
 /// Without a grammar, a section starts at a definition or a title, or after a blank line.
 fn plain_starts(path: &str, lines: &[&str]) -> Vec<Start> {
-    let (is_code, has_titles) = (is_code(path), matches!(&*extension(path), "md" | "mdx"));
-    let (mut starts, mut paragraph, mut is_fenced) = (vec![Start::default()], 0, false);
+    let is_code = is_code(path);
+    let has_titles = matches!(&*extension(path), "md" | "mdx");
+    let mut starts = vec![Start::default()];
+    let mut paragraph = 0;
+    let mut is_fenced = false;
     for (number, line) in lines.iter().enumerate() {
         is_fenced ^= line.starts_with("```");
         if number > 0 && lines[number - 1].trim().is_empty() {
@@ -95,8 +101,11 @@ mod tests {
     fn outline(path: &str, text: &str) -> String {
         let lines: Vec<&str> = text.lines().collect();
         let sections = sections(path, text, &lines);
-        assert!(sections.iter().flat_map(|it| it.lines.clone()).eq(0..lines.len()), "{sections:?}");
-        let headings = sections.iter().flat_map(|it| &lines[it.heading.clone()]);
+        assert!(
+            sections.iter().flat_map(|section| section.lines.clone()).eq(0..lines.len()),
+            "{sections:?}"
+        );
+        let headings = sections.iter().flat_map(|section| &lines[section.heading.clone()]);
         headings.map(|line| line.trim()).collect::<Vec<_>>().join(" | ")
     }
 

@@ -17,7 +17,7 @@ fn language(extension: &str) -> Option<Language> {
         "java" => tree_sitter_java::LANGUAGE.into(),
         "py" | "pyi" => tree_sitter_python::LANGUAGE.into(),
         "rs" => tree_sitter_rust::LANGUAGE.into(),
-        // This one grammar reads them all, but for TypeScript's old casts.
+        // The TSX grammar reads all of these languages, except for TypeScript's old `<T>x` casts.
         "cjs" | "cts" | "js" | "jsx" | "mjs" | "mts" | "ts" | "tsx" => {
             tree_sitter_typescript::LANGUAGE_TSX.into()
         }
@@ -25,7 +25,8 @@ fn language(extension: &str) -> Option<Language> {
     })
 }
 
-/// There are none for an unknown language, or for a text that is too large or too broken.
+/// The starts of the sections of `text`. Returns `None` for an unknown language, or for a text that
+/// is too large or too broken.
 pub(crate) fn starts(extension: &str, text: &str) -> Option<Vec<Start>> {
     let mut parser = Parser::new();
     parser.set_language(&language(extension).filter(|_| text.len() <= MOST_BYTES)?).ok()?;
@@ -49,26 +50,30 @@ pub(crate) fn starts(extension: &str, text: &str) -> Option<Vec<Start>> {
 struct Scope {
     parent: Option<usize>,
     depth: usize,
-    /// What a function defines for itself is not in an outline.
+    /// Whether the definitions in this scope appear in an outline. Those inside a function do not.
     is_outlined: bool,
 }
 
 fn add_children(node: Node, scope: Scope, starts: &mut Vec<Start>) {
-    let (mut lead, mut follows_definition) = (None, false);
+    let mut lead = None;
+    let mut follows_definition = false;
     for child in node.named_children(&mut node.walk()) {
         let (first, last) = (child.start_position().row, child.end_position().row);
         // Comments and attributes go with what follows them.
         let line = lead.take().unwrap_or(first);
-        if ["comment", "attribute_item", "decorator"].iter().any(|it| child.kind().contains(it)) {
+        if ["comment", "attribute_item", "decorator"].iter().any(|kind| child.kind().contains(kind))
+        {
             lead = Some(line);
             continue;
         }
-        let (latest, definition) = (starts.len() - 1, definition_in(child));
+        let latest = starts.len() - 1;
+        let definition = definition_in(child);
         let is_due = line >= starts[latest].line + SHORT || last - first >= SHORT;
         let is_due = std::mem::replace(&mut follows_definition, definition.is_some()) || is_due;
         let body = body_of(definition.unwrap_or(child));
-        let heading =
-            definition.filter(|_| scope.is_outlined).map_or(0..0, |it| heading_of(it, body));
+        let heading = definition
+            .filter(|_| scope.is_outlined)
+            .map_or(0..0, |definition| heading_of(definition, body));
         if line == 0 && starts[0].heading.is_empty() {
             starts[0].heading = heading;
         } else if line > starts[latest].line
@@ -77,10 +82,10 @@ fn add_children(node: Node, scope: Scope, starts: &mut Vec<Start>) {
         {
             starts.push(Start { line, heading, parent: scope.parent });
         }
-        let holds_members = definition.is_some_and(|it| {
+        let holds_members = definition.is_some_and(|definition| {
             ["class", "impl", "trait", "mod", "interface"]
                 .iter()
-                .any(|kind| it.kind().contains(kind))
+                .any(|kind| definition.kind().contains(kind))
         });
         if scope.depth < DEEPEST && (holds_members || last - first > LONG) {
             let is_outlined = scope.is_outlined && (holds_members || definition.is_none());
@@ -95,7 +100,7 @@ fn add_children(node: Node, scope: Scope, starts: &mut Vec<Start>) {
 fn definition_in(node: Node) -> Option<Node> {
     let node = ["definition", "declaration"]
         .iter()
-        .find_map(|it| node.child_by_field_name(it))
+        .find_map(|field| node.child_by_field_name(field))
         .unwrap_or(node);
     let kinds = [
         "function_",
@@ -116,33 +121,30 @@ fn definition_in(node: Node) -> Option<Node> {
     let is_named = kinds.iter().any(|kind| node.kind().contains(kind));
     let holds_code = ["mod_item", "lexical_declaration", "field_definition", "module"]
         .iter()
-        .any(|it| node.kind().contains(it));
+        .any(|kind| node.kind().contains(kind));
     (is_named || (holds_code && body_of(node).is_some())).then_some(node)
 }
 
-/// Its block. That of `const f = () => {}` is two levels down.
+/// The block of the definition `node`. In `const f = () => {}` the block is two levels down.
 fn body_of(node: Node) -> Option<Node> {
     let holder =
-        node.named_child(0).filter(|it| it.kind() == "variable_declarator").unwrap_or(node);
+        node.named_child(0).filter(|child| child.kind() == "variable_declarator").unwrap_or(node);
     holder.child_by_field_name("value").unwrap_or(holder).child_by_field_name("body")
 }
 
 fn heading_of(definition: Node, body: Option<Node>) -> Range<usize> {
     let first = definition
         .child_by_field_name("name")
-        .map_or(definition.start_position(), |it| it.start_position())
+        .map_or(definition.start_position(), |name| name.start_position())
         .row;
     // Python's block starts on the line after its signature.
-    let opening = body.map(|it| {
-        if it.child(0).is_some_and(|it| it.kind() == "{") {
-            it
+    let opening = body.map(|body| {
+        if body.child(0).is_some_and(|child| child.kind() == "{") {
+            body
         } else {
-            it.prev_sibling().unwrap_or(it)
+            body.prev_sibling().unwrap_or(body)
         }
     });
-    first
-        ..opening
-            .map_or(first, |it| it.start_position().row)
-            .clamp(first, first + LONGEST_HEADING - 1)
-            + 1
+    let last = opening.map_or(first, |opening| opening.start_position().row);
+    first..last.clamp(first, first + LONGEST_HEADING - 1) + 1
 }

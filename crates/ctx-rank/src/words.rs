@@ -8,7 +8,7 @@ fn is_in_identifier(c: char) -> bool {
 
 /// Each run of letters, digits and underscores.
 pub(crate) fn identifiers(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c| !is_in_identifier(c)).filter(|it| it.len() > 1)
+    text.split(|c| !is_in_identifier(c)).filter(|identifier| identifier.len() > 1)
 }
 
 /// The whole of the identifier that `part` of `text` is in.
