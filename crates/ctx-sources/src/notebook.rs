@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 
 use serde_json::Value;
 
-/// There is none if `json` is not a notebook.
+/// The source of the notebook's cells, or `None` if `json` is not a notebook.
 pub(crate) fn source(json: &str) -> Option<String> {
     let notebook: Value = json.parse().ok()?;
     // Version 3 has worksheets, and calls the source of code its input.
@@ -20,13 +20,13 @@ pub(crate) fn source(json: &str) -> Option<String> {
     Some(text)
 }
 
-/// Markdown can hold a picture as a `data:` address.
+/// `text` without the data of its pictures, which Markdown can embed as `data:` addresses.
 fn without_pictures(text: &str) -> String {
     let mut parts = text.split("data:image/");
     let mut kept = parts.next().unwrap_or_default().to_owned();
     for part in parts {
         let is_data = |c: char| c.is_ascii_alphanumeric() || "+/=".contains(c);
-        match part.split_once(";base64,").filter(|it| it.0.len() < 20) {
+        match part.split_once(";base64,").filter(|(kind, _)| kind.len() < 20) {
             Some((kind, rest)) => {
                 kept.extend(["data:image/", kind, ";base64,…", rest.trim_start_matches(is_data)])
             }
@@ -38,7 +38,7 @@ fn without_pictures(text: &str) -> String {
 
 /// A line of a notebook's diff, without the picture that it may hold.
 pub(crate) fn without_output_picture(line: &[u8]) -> &[u8] {
-    let key = line.windows(7).take(40).position(|it| it == b"\"image/");
+    let key = line.windows(7).take(40).position(|window| window == b"\"image/");
     let value = key.and_then(|at| Some(at + line[at..].iter().position(|&byte| byte == b':')?));
     &line[..value.map_or(line.len(), |at| at + 1)]
 }

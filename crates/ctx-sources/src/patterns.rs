@@ -10,15 +10,17 @@ use crate::SourceError;
 pub(crate) struct Patterns(GlobSet);
 
 impl Patterns {
-    /// `names` are the paths to choose from. A part of a pattern that one of them has, or that
-    /// exists under `root`, such as `[id]`, is that name and not a glob.
+    /// Compiles `patterns`. `names` are the paths to choose from. A component of a pattern, such as
+    /// `[id]`, is taken literally and not as a glob if one of `names` has it or if it exists under
+    /// `root`.
     pub(crate) fn including(
         root: &Path,
         patterns: &[String],
         names: &[impl AsRef<str>],
     ) -> Result<Self, SourceError> {
-        let exists =
-            |part: &str| names.iter().any(|name| name.as_ref().split('/').any(|it| it == part));
+        let exists = |part: &str| {
+            names.iter().any(|name| name.as_ref().split('/').any(|component| component == part))
+        };
         let literal = |path: &mut PathBuf, part: &str| {
             path.push(part);
             let is_name =
@@ -51,11 +53,11 @@ impl Patterns {
         patterns: &[String],
         names: &[impl AsRef<str>],
     ) -> Result<Self, SourceError> {
-        let anywhere = |it: &String| {
-            if it.trim_end_matches('/').contains(['/', '\\']) {
-                it.clone()
+        let anywhere = |pattern: &String| {
+            if pattern.trim_end_matches('/').contains(['/', '\\']) {
+                pattern.clone()
             } else {
-                format!("**/{it}")
+                format!("**/{pattern}")
             }
         };
         Self::including(root, &patterns.iter().map(anywhere).collect::<Vec<_>>(), names)

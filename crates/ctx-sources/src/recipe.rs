@@ -77,7 +77,8 @@ struct Spec {
     diff: Option<String>,
     /// Literal text.
     text: Option<String>,
-    /// A program and its arguments, whose output is the source. It runs only with `--allow-commands`.
+    /// A program and its arguments, whose output is the source. It runs only with
+    /// `--allow-commands`.
     command: Option<Vec<String>>,
     /// How long the command may take. The default is `60s`.
     timeout: Option<Seconds>,
@@ -95,9 +96,10 @@ struct Spec {
     whole: bool,
     /// What is older than this is stale: a file by its modification, git by its commit.
     max_age: Option<Seconds>,
-    /// At any other commit it is stale.
+    /// The commit that the source must be at. At any other commit it is stale.
     expect_revision: Option<String>,
-    /// What it is said to say, by key.
+    /// What the recipe claims that this source says, by key. Sources that disagree on a key are
+    /// reported.
     #[serde(default)]
     claims: BTreeMap<String, String>,
 }
@@ -133,7 +135,8 @@ pub struct RecipeError {
 impl Recipe {
     /// Reads a recipe from its TOML.
     pub fn parse(text: &str) -> Result<Self, RecipeError> {
-        // TOML keeps the line ends inside a string, and an editor's choice of them must change nothing.
+        // TOML keeps the line ends inside a string, and an editor's choice of them must change
+        // nothing.
         let text = &text.replace("\r\n", "\n");
         let at = |offset: Option<usize>, cause: &str| RecipeError {
             line: ctx_core::text::line_at(text, offset.unwrap_or(0)),
@@ -190,12 +193,13 @@ impl Recipe {
         Ok(Self { text: text.into(), ..recipe })
     }
 
-    /// The TOML that it was read from, if it was.
+    /// The TOML that the recipe was parsed from. It is empty if the recipe was not parsed.
     pub fn text(&self) -> &str {
         &self.text
     }
 
-    /// The orders in it. Its digest is taken of its masked text, so that it reveals no secret.
+    /// The brief that this recipe describes. The recipe's digest is taken of its masked text, so
+    /// that the digest reveals no secret.
     pub fn brief(&self, workspace: &Workspace, masker: &Masker, now: i64) -> Brief {
         let canonical = ctx_core::canonical_json(self).unwrap_or_default();
         let digest = Digest::of_bytes(
@@ -210,14 +214,14 @@ impl Recipe {
             recipe_digest: if is_private { masker.key().conceal(digest) } else { digest },
         };
         let Task { domain, purpose, .. } = Task::default();
-        let (domain, purpose) =
-            (self.domain.clone().unwrap_or(domain), self.purpose.clone().unwrap_or(purpose));
+        let domain = self.domain.clone().unwrap_or(domain);
+        let purpose = self.purpose.clone().unwrap_or(purpose);
         Brief {
             task: Task {
                 domain,
                 purpose,
                 obligations: self.obligations.clone(),
-                question: self.question.clone().filter(|it| !it.trim().is_empty()),
+                question: self.question.clone().filter(|question| !question.trim().is_empty()),
             },
             budgets: self.budget.clone(),
             destination: self.destination.clone(),
@@ -230,7 +234,8 @@ impl Recipe {
         self.source.iter().any(|spec| spec.logic && spec.id == id)
     }
 
-    /// Reads every source. `now` is the time of what is made on the spot.
+    /// Reads every source. `now` is the time given to literal text, a command's output and a diff
+    /// of the working tree.
     pub fn sources(&self, workspace: &Workspace, now: i64) -> Result<Vec<Source>, SourceError> {
         let head = Git::at(&workspace.root).commit("HEAD").ok();
         self.source.iter().map(|spec| spec.read(workspace, head.as_deref(), now)).collect()
@@ -250,7 +255,7 @@ impl Spec {
                 vec![Fragment { observed_at: Some(now), ..workspace.fragment(&self.id, bytes) }],
             )
         };
-        let from_git = |found: revisions::Found| match found {
+        let from_git = |found: revisions::RevisionFragments| match found {
             Err(SourceError::Git(error)) => Ok(Err(error.to_string())),
             found => found.map(|(commit, all)| Ok((Some(commit), all))),
         };
@@ -302,7 +307,8 @@ impl Spec {
         self.logic || self.required.unwrap_or(true)
     }
 
-    /// The files, or the pattern that a required source finds nothing for.
+    /// The source's files. The inner error says why the source is missing: a required pattern
+    /// matches nothing, or a mandatory file has no text.
     fn files(&self, workspace: &Workspace) -> Result<Result<Vec<Fragment>, String>, SourceError> {
         let mut files = Vec::new();
         for pattern in &self.files {

@@ -1,4 +1,5 @@
-//! What git has: the files of a revision, the parts of a diff, and what has changed of late.
+//! Reads from git: the files of a revision, the parts of a diff, and which files have changed
+//! recently.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,26 +13,27 @@ use crate::{MAX_FILE_BYTES, SourceError, Workspace, notebook};
 const HALF_LIFE: f64 = 20.0;
 
 /// The revision that was read, and its fragments.
-pub(crate) type Found = Result<(String, Vec<Fragment>), SourceError>;
+pub(crate) type RevisionFragments = Result<(String, Vec<Fragment>), SourceError>;
 
-/// Those of `names` that `files` name, or all if it is empty, and that `exclude` does not.
+/// The `names` that match `files` and do not match `exclude`. An empty `files` matches every name.
+/// A file that the workspace hides is kept only if `files` names it exactly and it is not private.
 fn narrowed<'a>(
     workspace: &Workspace,
     names: Vec<&'a String>,
     files: &[String],
     exclude: &[String],
 ) -> Result<BTreeSet<&'a String>, SourceError> {
-    let (included, excluded) = (
-        Patterns::including(&workspace.root, files, &names)?,
-        Patterns::excluding(&workspace.root, exclude, &names)?,
-    );
+    let included = Patterns::including(&workspace.root, files, &names)?;
+    let excluded = Patterns::excluding(&workspace.root, exclude, &names)?;
     let mut wanted = BTreeSet::new();
     for name in names
         .into_iter()
         .filter(|name| (files.is_empty() || included.matches(name)) && !excluded.matches(name))
     {
         let is_named = files.contains(name) && !workspace.is_private(&workspace.root.join(name));
-        wanted.extend((is_named || !workspace.hides(name)?).then_some(name));
+        if is_named || !workspace.hides(name)? {
+            wanted.insert(name);
+        }
     }
     Ok(wanted)
 }
@@ -41,13 +43,14 @@ pub(crate) fn files(
     revision: &str,
     files: &[String],
     exclude: &[String],
-) -> Found {
+) -> RevisionFragments {
     let git = Git::at(&workspace.root);
     let commit = git.commit(revision)?;
     let observed_at = time_of(&git, &commit)?;
     let tree = git.tree(&commit)?;
     let wanted = narrowed(workspace, tree.keys().collect(), files, exclude)?;
-    let (mut fragments, mut blobs) = (Vec::new(), Vec::new());
+    let mut fragments = Vec::new();
+    let mut blobs = Vec::new();
     for (name, blob) in tree.iter().filter(|(name, _)| wanted.contains(name)) {
         let without = |reason| Fragment {
             bytes: blob.bytes,
@@ -77,11 +80,11 @@ pub(crate) fn diff(
     now: i64,
     files: &[String],
     exclude: &[String],
-) -> Found {
+) -> RevisionFragments {
     let git = Git::at(&workspace.root);
     let commit = |revision: &str| git.commit(if revision.is_empty() { "HEAD" } else { revision });
-    let (mut ends, mut observed_at) =
-        (vec![commit(range.split("..").next().unwrap_or(range))?], Some(now));
+    let mut ends = vec![commit(range.split("..").next().unwrap_or(range))?];
+    let mut observed_at = Some(now);
     if let Some((_, target)) = range.split_once("..") {
         ends.push(commit(target.trim_start_matches('.'))?);
         observed_at = time_of(&git, &ends[1])?;
@@ -89,7 +92,7 @@ pub(crate) fn diff(
             ends[0] = git.text(&["merge-base", &ends[0], &ends[1]])?;
         }
     }
-    // Plumbing, since `git diff` follows the user's taste.
+    // These are plumbing commands, since the output of `git diff` depends on the user's settings.
     let program = if ends.len() == 2 { "diff-tree" } else { "diff-index" };
     let mut arguments = vec![
         program,
@@ -108,7 +111,10 @@ pub(crate) fn diff(
     for end in &ends {
         let tree = git.tree(end)?;
         let blobs = names.iter().filter_map(|&name| {
-            Some((name, tree.get(name).filter(|it| it.is_file() && it.bytes <= MAX_FILE_BYTES)?))
+            Some((
+                name,
+                tree.get(name).filter(|blob| blob.is_file() && blob.bytes <= MAX_FILE_BYTES)?,
+            ))
         });
         for batch in blobs.collect::<Vec<_>>().chunks(256) {
             let contents =
@@ -123,13 +129,16 @@ pub(crate) fn diff(
     }
     let fragment = |name: &String| {
         let mut versions = versions.remove(name).unwrap_or_default();
-        versions.extend((ends.len() == 1).then(|| workspace.read(name)));
-        let digests: Vec<u8> = versions.iter().flat_map(|it| *it.read_from.as_bytes()).collect();
+        if ends.len() == 1 {
+            versions.push(workspace.read(name));
+        }
+        let digests: Vec<u8> =
+            versions.iter().flat_map(|version| *version.read_from.as_bytes()).collect();
         Fragment {
             observed_at,
             // The patch of a binary file does not show its bytes.
             read_from: Fragment::digest_of(&[&patches[name], &digests[..]].concat()),
-            versions: versions.into_iter().filter_map(|it| it.text.ok()).collect(),
+            versions: versions.into_iter().filter_map(|version| version.text.ok()).collect(),
             ..workspace.fragment(&format!("{name}.diff"), &as_shown(name, &patches[name]))
         }
     };
@@ -137,15 +146,18 @@ pub(crate) fn diff(
     Ok((ends.pop().unwrap_or_default(), fragments))
 }
 
-/// A file that has become a link has two parts in a patch, which are joined.
+/// Splits `patch` by file. A file that has become a link has two parts in a patch, which are
+/// joined.
 fn by_file(patch: &[u8]) -> BTreeMap<String, Vec<u8>> {
-    let (mut patches, mut name) = (BTreeMap::<String, Vec<u8>>::new(), String::new());
+    let mut patches = BTreeMap::<String, Vec<u8>>::new();
+    let mut name = String::new();
     for line in patch.split_inclusive(|&byte| byte == b'\n') {
         if let Some(names) = line.strip_prefix(b"diff --git ") {
-            // They are `a/NAME b/NAME`, each in quotes if it needs them.
+            // The names are `a/NAME b/NAME`, each in quotes if it needs them.
             let first = unquoted(&names[..(names.len() / 2).saturating_sub(1)]);
             name = String::from_utf8_lossy(first.strip_prefix(b"a/").unwrap_or(&first)).into();
-        // The ids of the two versions are unkeyed digests of files that may hold secrets.
+        // The `index` line is dropped, since its ids are unkeyed digests of files that may hold
+        // secrets.
         } else if !line.starts_with(b"index ") && !name.is_empty() {
             patches.entry(name.clone()).or_default().extend(line);
         }
@@ -155,7 +167,8 @@ fn by_file(patch: &[u8]) -> BTreeMap<String, Vec<u8>> {
 
 /// A path as git prints it, without the quotes and escapes that git adds to an unusual one.
 pub fn unquoted(printed: &[u8]) -> Vec<u8> {
-    let Some(mut rest) = printed.strip_prefix(b"\"").and_then(|it| it.strip_suffix(b"\"")) else {
+    let Some(mut rest) = printed.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\""))
+    else {
         return printed.into();
     };
     let mut name = Vec::new();
@@ -165,7 +178,8 @@ pub fn unquoted(printed: &[u8]) -> Vec<u8> {
                 ((a - b'0') << 6 | (b - b'0') << 3 | (c - b'0'), 4)
             }
             [b'\\', sign, ..] => {
-                (b"abtnvfr".iter().zip(7..).find(|it| *it.0 == sign).map_or(sign, |it| it.1), 2)
+                let control = b"abtnvfr".iter().zip(7..).find(|&(&letter, _)| letter == sign);
+                (control.map_or(sign, |(_, byte)| byte), 2)
             }
             [byte, ..] => (byte, 1),
             [] => return name,
@@ -175,8 +189,9 @@ pub fn unquoted(printed: &[u8]) -> Vec<u8> {
     }
 }
 
-/// Line ends become `\n` in a fragment, which would hide a change of them, and a lone CR would start
-/// a line that has no sign. Those become `␍`.
+/// The patch as a packet shows it. A fragment turns every line end into `\n`. That would hide a
+/// change of line ends, and a lone CR would start a line with no `+` or `-`. So such CRs become
+/// `␍`.
 fn as_shown(name: &str, patch: &[u8]) -> Vec<u8> {
     let lines: Vec<&[u8]> = patch.split(|&byte| byte == b'\n').collect();
     let hunks = lines.iter().skip_while(|line| !line.starts_with(b"@@"));
@@ -194,8 +209,8 @@ fn as_shown(name: &str, patch: &[u8]) -> Vec<u8> {
     lines.iter().map(shown).collect::<Vec<_>>().join(&b'\n')
 }
 
-/// How much each path has been changed of late, from 0 to 1: by the last commits, and most by a diff
-/// among the `sources`. Without git it is empty.
+/// How much each path has been changed recently, from 0 to 1. The last commits count, and a diff
+/// among the `sources` counts most. Without git the map is empty.
 pub fn recency(workspace: &Workspace, sources: &[Source]) -> BTreeMap<String, f64> {
     let words = [
         "log",
@@ -210,18 +225,22 @@ pub fn recency(workspace: &Workspace, sources: &[Source]) -> BTreeMap<String, f6
         "--",
         ".",
     ];
-    let (log, mut recency) =
-        (Git::at(&workspace.root).text(&words).unwrap_or_default(), BTreeMap::new());
+    let log = Git::at(&workspace.root).text(&words).unwrap_or_default();
+    let mut recency = BTreeMap::new();
     for (commit, age) in log.split('\x01').skip(1).zip(0..) {
         let names: Vec<&str> = commit.split(['\0', '\n']).filter(|name| !name.is_empty()).collect();
-        // A sweep over many files says little of any one.
+        // A commit that changes many files says little about any one of them.
         let weight = HALF_LIFE / (HALF_LIFE + f64::from(age)) / (names.len() as f64).max(2.0);
         names.into_iter().for_each(|name| *recency.entry(name.into()).or_insert(0.0) += weight);
     }
     recency.values_mut().for_each(|sum: &mut f64| *sum = sum.min(0.7));
-    let from_git =
-        sources.iter().filter(|it| it.origin == ctx_core::Origin::Git).flat_map(|it| &it.fragments);
-    recency.extend(from_git.filter_map(|it| Some((it.name.strip_suffix(".diff")?.into(), 1.0))));
+    let from_git = sources
+        .iter()
+        .filter(|source| source.origin == ctx_core::Origin::Git)
+        .flat_map(|source| &source.fragments);
+    recency.extend(
+        from_git.filter_map(|fragment| Some((fragment.name.strip_suffix(".diff")?.into(), 1.0))),
+    );
     recency
 }
 

@@ -41,9 +41,11 @@ impl Selection {
             revision: revision.clone(),
             ..Source::default()
         };
-        let (mut sources, mut taken) = (Vec::new(), BTreeSet::new());
+        let mut sources = Vec::new();
+        let mut taken = BTreeSet::new();
         for path in located(&self.required, workspace) {
-            let (name, files) = (workspace.name_of(&path), workspace.walk(&path)?);
+            let name = workspace.name_of(&path);
+            let files = workspace.walk(&path)?;
             let files =
                 if files.is_empty() { workspace.find(&name).unwrap_or_default() } else { files };
             taken.extend(files.clone());
@@ -55,10 +57,10 @@ impl Selection {
             });
         }
         let named: BTreeSet<String> =
-            located(&self.paths, workspace).iter().map(|it| workspace.name_of(it)).collect();
+            located(&self.paths, workspace).iter().map(|path| workspace.name_of(path)).collect();
         let mut groups = BTreeMap::new();
         for fragment in workspace
-            .read_all(self.files(workspace)?.into_iter().filter(|it| !taken.contains(it)))?
+            .read_all(self.files(workspace)?.into_iter().filter(|path| !taken.contains(path)))?
         {
             let (id, priority) = self.group(&fragment, &named);
             groups.entry(id).or_insert_with(|| source(id, priority)).fragments.push(fragment);
@@ -92,11 +94,10 @@ impl Selection {
                 files.extend(workspace.walk(&path)?);
             } else {
                 let found = workspace.find(&workspace.name_of(&path))?;
-                files.extend(
-                    (!found.is_empty())
-                        .then_some(found)
-                        .ok_or_else(|| SourceError::NoMatch(workspace.name_of(&path)))?,
-                );
+                if found.is_empty() {
+                    return Err(SourceError::NoMatch(workspace.name_of(&path)));
+                }
+                files.extend(found);
             }
         }
         for path in located(&self.listed, workspace) {
@@ -110,12 +111,13 @@ impl Selection {
             .into_iter()
             .zip(&names)
             .filter(|(_, name)| !excluded.matches(name))
-            .map(|it| it.0)
+            .map(|(path, _)| path)
             .collect())
     }
 
-    /// Where nothing is ranked, the sources of a priority go in by their ids, so these are named to
-    /// sort as they should.
+    /// The id and the priority of the source that `fragment` belongs to. When nothing is ranked,
+    /// the sources of one priority are included in the order of their ids, so the ids are chosen to
+    /// sort in the right order.
     fn group(&self, fragment: &Fragment, named: &BTreeSet<String>) -> (&'static str, Priority) {
         let (folder, _) = fragment.name.rsplit_once('/').unwrap_or_default();
         let leads = fragment.bytes < self.most_leading_bytes

@@ -10,7 +10,7 @@ use std::{fs, io};
 use ctx_core::{Conversion, Fragment, Reason, read_within};
 use rayon::prelude::*;
 
-use crate::ignored::Ignored;
+use crate::ignored::IgnoreRules;
 use crate::{SourceError, notebook};
 
 /// A larger file is omitted as `too-large`.
@@ -20,9 +20,9 @@ const MAX_TEXT_BYTES: u64 = 1 << 30;
 /// A folder that sources are read from.
 #[derive(Debug)]
 pub struct Workspace {
-    /// Its real path.
+    /// The folder's real path, with links resolved.
     pub root: PathBuf,
-    /// The name that manifests know it by: the folder's, unless that is changed.
+    /// The workspace's name in manifests. The default is the folder's name.
     pub name: String,
     /// Real paths that folders and globs pass over, such as the folder that the packet goes to.
     pub excluded: Vec<PathBuf>,
@@ -30,7 +30,7 @@ pub struct Workspace {
     pub private: Vec<PathBuf>,
     /// Whether a recipe's commands may run.
     pub allows_commands: bool,
-    pub(crate) ignored: Ignored,
+    pub(crate) ignored: IgnoreRules,
     text_bytes: AtomicU64,
 }
 
@@ -42,7 +42,7 @@ impl Workspace {
             .map_err(|cause| SourceError::Io { path: folder.into(), cause })?;
         let name = root.file_name().unwrap_or("root".as_ref()).to_string_lossy().into();
         Ok(Self {
-            ignored: Ignored::new(&root),
+            ignored: IgnoreRules::new(&root),
             root,
             name,
             private: Vec::new(),
@@ -56,13 +56,13 @@ impl Workspace {
     pub(crate) fn is_private(&self, path: &Path) -> bool {
         let inside = path.strip_prefix(&self.root).unwrap_or(path);
         inside.iter().any(|name| name == ".ctx")
-            || self.private.iter().any(|it| path.starts_with(it))
+            || self.private.iter().any(|private| path.starts_with(private))
     }
 
-    /// Whether a link must not be followed to `real`.
-    fn is_kept_back(&self, real: &Path) -> bool {
+    /// Whether a link to `real` must not be followed, because `real` is excluded or ignored.
+    fn is_excluded_or_ignored(&self, real: &Path) -> bool {
         self.excluded.iter().any(|path| real.starts_with(path))
-            || self.ignored.holds(real).unwrap_or(true)
+            || self.ignored.is_ignored(real).unwrap_or(true)
     }
 
     pub(crate) fn name_of(&self, path: &Path) -> String {
@@ -84,6 +84,8 @@ impl Workspace {
         files.par_iter().map(|path| self.counted(self.read_path(path))).collect()
     }
 
+    /// Adds `fragment` to the total of text that has been read, and fails if that is over the
+    /// limit.
     pub(crate) fn counted(&self, fragment: Fragment) -> Result<Fragment, SourceError> {
         let bytes = if fragment.text.is_ok() { fragment.bytes } else { 0 };
         let total = self.text_bytes.fetch_add(bytes, Ordering::Relaxed) + bytes;
@@ -103,7 +105,7 @@ impl Workspace {
             Ok((file, real))
                 if real.starts_with(&self.root)
                     && !self.is_private(&real)
-                    && (real == path || !(file.is_dir() || self.is_kept_back(&real))) =>
+                    && (real == path || !(file.is_dir() || self.is_excluded_or_ignored(&real))) =>
             {
                 (file, real)
             }
@@ -115,7 +117,8 @@ impl Workspace {
             Err(_) => return without(Reason::Unreadable),
         };
         if file.len() > MAX_FILE_BYTES {
-            // It is not read, so its size and time stand for its bytes.
+            // The file is not read, so its size and modification time are hashed in place of its
+            // bytes.
             let modified =
                 file.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
             let read_from = Fragment::digest_of(format!("{} {modified:?}", file.len()).as_bytes());
@@ -141,11 +144,10 @@ impl Workspace {
         if text.contains('\0') {
             return Fragment::without_text(&self.name, name, bytes, Reason::Binary);
         }
-        let cells = Path::new(name)
+        let is_notebook = Path::new(name)
             .extension()
-            .is_some_and(|it| it.eq_ignore_ascii_case("ipynb"))
-            .then(|| notebook::source(&text))
-            .flatten();
+            .is_some_and(|extension| extension.eq_ignore_ascii_case("ipynb"));
+        let cells = if is_notebook { notebook::source(&text) } else { None };
         let conversion = cells
             .as_ref()
             .map(|_| Conversion::Notebook)
@@ -176,7 +178,7 @@ fn refuse_early(files: &[PathBuf]) -> Result<(), SourceError> {
 
 pub(crate) fn start_of(file: &Path, size: u64) -> Vec<u8> {
     let mut start = Vec::new();
-    // What cannot be read is reported when it is read in full.
+    // An unreadable file is reported later, when it is read in full.
     let _ = fs::File::open(file).and_then(|file| file.take(size).read_to_end(&mut start));
     start
 }
