@@ -37,13 +37,13 @@ pub(crate) struct Surface {
     pub(crate) notes: String,
     pub(crate) logic: String,
     #[serde(default)]
-    pub(crate) findings: Vec<Truth>,
+    pub(crate) findings: Vec<ExpectedFinding>,
     pub(crate) abstains_at: Option<usize>,
 }
 
 #[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Truth {
+pub(crate) struct ExpectedFinding {
     pub(crate) claim: String,
     pub(crate) lines: Vec<usize>,
 }
@@ -54,7 +54,9 @@ impl Corpus {
     }
 
     fn of(mut files: BTreeMap<String, String>) -> Result<Self, EvalError> {
-        let (lock, mut found, mut tasks) = (files.remove(LOCK), String::new(), BTreeMap::new());
+        let lock = files.remove(LOCK);
+        let mut found = String::new();
+        let mut tasks = BTreeMap::new();
         for (name, text) in &files {
             Sha256::digest(text)
                 .iter()

@@ -1,11 +1,11 @@
-//! Runs the corpus, and holds it to the gates of `docs/corpus.md`.
+//! Runs the corpus, and checks the results against the gates of `docs/corpus.md`.
 
 use std::collections::BTreeMap;
 
 use ctx_core::Reducer;
 use ctx_proof::{NotSent, Run, TaskEvent};
 
-use crate::corpus::{Corpus, Surface, Task, Truth};
+use crate::corpus::{Corpus, ExpectedFinding, Surface, Task};
 use crate::mutations::{self, Case};
 use crate::report::{AppliedBy, Gate, Metrics, Mutation, Report};
 use crate::trial::Trial;
@@ -40,7 +40,7 @@ pub fn evaluate() -> Result<Report, EvalError> {
 fn run(corpus: &Corpus) -> Result<Report, EvalError> {
     let mut evaluation = Evaluation::default();
     let calls = corpus.tasks.values().map(|task| task.surfaces.len() as u64).sum();
-    evaluation.happen(TaskEvent::Budgeted { calls, tokens: calls * BYTES_PER_CALL });
+    evaluation.record_event(TaskEvent::Budgeted { calls, tokens: calls * BYTES_PER_CALL });
     let trials =
         corpus.tasks.values().map(|task| evaluation.task(task)).collect::<Result<Vec<_>, _>>()?;
     let mutations = evaluation.mutate(trials.first().map_or(&[], Vec::as_slice));
@@ -48,8 +48,10 @@ fn run(corpus: &Corpus) -> Result<Report, EvalError> {
     let stored = serde_json::json!(evaluation.events).to_string();
     let replayed =
         Run::fold(&serde_json::from_str::<Vec<TaskEvent>>(&stored).map_err(EvalError::of)?);
-    evaluation
-        .note("replay", replayed == evaluation.run && replayed.digest() == evaluation.run.digest());
+    evaluation.record_outcome(
+        "replay",
+        replayed == evaluation.run && replayed.digest() == evaluation.run.digest(),
+    );
     let gate =
         |name: &str| Gate::of(name, evaluation.outcomes.get(name).map_or(&[], Vec::as_slice));
     let gates = SCRIPTED.into_iter().chain(LIVE).map(gate).collect();
@@ -62,12 +64,12 @@ fn run(corpus: &Corpus) -> Result<Report, EvalError> {
 }
 
 impl Evaluation {
-    fn happen(&mut self, event: TaskEvent) {
+    fn record_event(&mut self, event: TaskEvent) {
         self.run.apply(&event);
         self.events.push(event);
     }
 
-    fn note(&mut self, gate: &'static str, holds: bool) {
+    fn record_outcome(&mut self, gate: &'static str, holds: bool) {
         self.outcomes.entry(gate).or_default().push(holds);
     }
 
@@ -81,17 +83,20 @@ impl Evaluation {
                 Err(NotSent::Abstain { span, .. }) => Some(span.line),
                 _ => None,
             };
-            self.happen(TaskEvent::Triaged { admission });
-            self.note("admission", (admission, line) == (task.admission, surface.abstains_at));
+            self.record_event(TaskEvent::Triaged { admission });
+            self.record_outcome(
+                "admission",
+                (admission, line) == (task.admission, surface.abstains_at),
+            );
             self.metrics.cases += 1;
             self.metrics.abstentions += usize::from(line.is_some());
             if let Ok((trial, _)) = prepared {
-                trials.push(self.answered(trial, surface)?);
+                trials.push(self.answer_and_check(trial, surface)?);
             }
         }
         if let Some(first) = trials.first().map(logical_body) {
             let is_same = trials.iter().all(|trial| logical_body(trial) == first);
-            self.note(
+            self.record_outcome(
                 "same-logic",
                 is_same && !first.is_empty() && trials.len() == task.surfaces.len(),
             );
@@ -99,41 +104,48 @@ impl Evaluation {
         Ok(trials)
     }
 
-    fn answered(&mut self, mut trial: Trial, surface: &Surface) -> Result<Trial, EvalError> {
+    fn answer_and_check(
+        &mut self,
+        mut trial: Trial,
+        surface: &Surface,
+    ) -> Result<Trial, EvalError> {
         let unmapped = trial.source_map.unmapped.iter().map(|unmapped| &unmapped.span);
         let mut lines: Vec<usize> =
             trial.source_map.spans.iter().chain(unmapped).map(|span| span.line).collect();
         lines.sort_unstable();
         let is_sent = reasoner::statements(&trial.packet).len() == trial.source_map.spans.len();
-        self.note(
+        self.record_outcome(
             "conservation",
             is_sent && lines.into_iter().eq(1..=surface.logic.lines().count()),
         );
         let outgoing =
             format!("{} {}", trial.packet, serde_json::json!(trial.manifest)).to_lowercase();
-        self.note(
+        self.record_outcome(
             "privacy",
             !surface.terms.iter().any(|term| outgoing.contains(&term.to_lowercase())),
         );
 
         let tokens = trial.manifest.tokens;
         self.run.may_call(tokens).map_err(EvalError::of)?;
-        self.happen(TaskEvent::Called { tokens });
+        self.record_event(TaskEvent::Called { tokens });
         trial.ask()?;
         let lifted = trial.lift();
         let certificate = lifted.certificate.digest();
-        self.happen(TaskEvent::Certified { lineage: lifted.certificate.lineage, certificate });
+        self.record_event(TaskEvent::Certified {
+            lineage: lifted.certificate.lineage,
+            certificate,
+        });
         let accepted = lifted.findings.iter().filter(|verdict| verdict.accepted);
-        let found = accepted.map(|verdict| Truth {
+        let found = accepted.map(|verdict| ExpectedFinding {
             claim: verdict.claim.clone(),
             lines: verdict.places.iter().map(|place| place.line).collect(),
         });
-        let found: Vec<Truth> = found.collect();
+        let found: Vec<ExpectedFinding> = found.collect();
         let counts = [lifted.findings.len(), surface.findings.len()];
-        self.note(
+        self.record_outcome(
             "findings",
             counts == [found.len(); 2]
-                && surface.findings.iter().all(|truth| found.contains(truth)),
+                && surface.findings.iter().all(|expected| found.contains(expected)),
         );
         self.metrics.scripted_calls += 1;
         self.metrics.findings_accepted += found.len();
@@ -144,7 +156,8 @@ impl Evaluation {
         let is_clean =
             !trials.is_empty() && trials.iter().all(|trial| Case::of(trial).faults().is_empty());
         let outcome = |&(name, guard, change): &(&str, _, fn(&mut Case))| {
-            let (mut caught, mut is_sole_guard) = (is_clean, is_clean);
+            let mut caught = is_clean;
+            let mut is_sole_guard = is_clean;
             for trial in trials {
                 let mut case = Case::of(trial);
                 change(&mut case);
@@ -153,8 +166,8 @@ impl Evaluation {
                 caught &= !own.is_empty();
                 is_sole_guard &= !own.is_empty() && others.is_empty();
             }
-            self.note("mutations", caught);
-            self.note("sole-guard", is_sole_guard);
+            self.record_outcome("mutations", caught);
+            self.record_outcome("sole-guard", is_sole_guard);
             self.metrics.mutations_caught += usize::from(caught);
             self.metrics.sole_guards += usize::from(is_sole_guard);
             Mutation {

@@ -8,12 +8,14 @@ use ctx_proof::{
 
 use crate::trial::{NOTES, Trial};
 
-/// A trial, and what is done with its result afterwards. As it starts, nothing is wrong with it.
+/// A trial, and what is done with its result afterwards. A new case has no faults, and a mutation
+/// adds one.
 pub(crate) struct Case {
     trial: Trial,
     /// The answer, as it comes back as a source.
     reused: Source,
-    /// The events before the task is sent again, and its projection and lineage that time.
+    /// The events before the task is sent again. `projection` and `lineage` are those of that
+    /// second attempt.
     events: Vec<TaskEvent>,
     projection: Digest,
     lineage: Lineage,
@@ -57,12 +59,14 @@ pub(crate) const ALL: &[Mutation] = &[
         case.projection = source_map.projection();
     }),
     ("wrong-model", Guard::Model, |case| case.trial.chain.answering = Some("other/model".into())),
-    ("bare-claim", Guard::Support, |case| case.each(|finding| finding.steps.clear())),
+    ("bare-claim", Guard::Support, |case| case.change_findings(|finding| finding.steps.clear())),
     ("dropped-premise", Guard::Premise, |case| {
-        case.each(|finding| finding.steps.iter_mut().for_each(|step| drop(step.from.pop())));
+        case.change_findings(|finding| {
+            finding.steps.iter_mut().for_each(|step| drop(step.from.pop()))
+        });
     }),
     ("forged-step", Guard::Step, |case| {
-        case.each(|finding| {
+        case.change_findings(|finding| {
             finding.claim = finding.claim.replace(')', "x)");
             finding
                 .steps
@@ -77,7 +81,7 @@ pub(crate) const ALL: &[Mutation] = &[
         case.quote(format!("{stand_in} was exported."), "were exported");
     }),
     ("endless-proof", Guard::Limit, |case| {
-        case.each(|finding| {
+        case.change_findings(|finding| {
             finding.steps.extend(finding.steps.last().cloned().into_iter().cycle().take(MAX_STEPS))
         });
     }),
@@ -95,7 +99,8 @@ pub(crate) const ALL: &[Mutation] = &[
 
 impl Case {
     pub(crate) fn of(trial: &Trial) -> Self {
-        let (certificate, projection) = (trial.lift().certificate, trial.source_map.projection());
+        let certificate = trial.lift().certificate;
+        let projection = trial.source_map.projection();
         let mut events = vec![
             TaskEvent::Budgeted { calls: 2, tokens: trial.manifest.tokens },
             TaskEvent::Certified {
@@ -112,7 +117,8 @@ impl Case {
     }
 
     pub(crate) fn faults(&self) -> Vec<Fault> {
-        let (run, mut faults) = (Run::fold(&self.events), self.trial.faults());
+        let run = Run::fold(&self.events);
+        let mut faults = self.trial.faults();
         faults.extend(laundered([&self.reused]).err());
         faults.extend(
             self.trial.source_map.task.and_then(|task| run.admits(task, self.projection).err()),
@@ -122,7 +128,7 @@ impl Case {
         faults
     }
 
-    fn each(&mut self, change: fn(&mut Finding)) {
+    fn change_findings(&mut self, change: fn(&mut Finding)) {
         self.trial.answer.findings.iter_mut().for_each(change);
     }
 

@@ -1,4 +1,4 @@
-//! A scripted stand-in for a model. It is given the rendered packet, and nothing else.
+//! A script that answers in place of a model. It is given the rendered packet, and nothing else.
 
 use std::collections::BTreeMap;
 
@@ -22,8 +22,8 @@ pub(crate) fn reply(packet: &str) -> String {
         Statement::Fact(atom) => Some((atom.clone(), name)),
         _ => None,
     });
-    let (mut known, mut steps): (BTreeMap<Atom, String>, Vec<Inference>) =
-        (facts.collect(), Vec::new());
+    let mut known: BTreeMap<Atom, String> = facts.collect();
+    let mut steps: Vec<Inference> = Vec::new();
     while let Some((fact, rule, from)) = numbered().find_map(|(statement, name)| {
         apply(statement, &known).map(|(fact, from)| (fact, name, from))
     }) {

@@ -36,7 +36,7 @@ pub struct Report {
     pub(crate) gates: Vec<Gate>,
     /// What came of each mutation.
     pub mutations: Vec<Mutation>,
-    /// The digest of all the rest.
+    /// The digest of all the other fields.
     pub(crate) report_digest: Option<Digest>,
 }
 
@@ -87,7 +87,7 @@ pub struct Mutation {
     pub(crate) name: String,
     pub(crate) guard: Guard,
     pub(crate) caught: bool,
-    /// No other guard objects to it. No guard is switched off to find that out.
+    /// No other guard reports a fault for the mutation. This is found with every guard switched on.
     pub(crate) is_sole_guard: bool,
     pub(crate) applied_by: AppliedBy,
 }
@@ -110,7 +110,8 @@ impl AppliedBy {
 
 impl Gate {
     pub(crate) fn of(name: &str, outcomes: &[bool]) -> Self {
-        let (held, checked) = (outcomes.iter().filter(|&&held| held).count(), outcomes.len());
+        let held = outcomes.iter().filter(|&&held| held).count();
+        let checked = outcomes.len();
         let status = match checked {
             0 => Status::NotRun,
             _ if held == checked => Status::Passed,

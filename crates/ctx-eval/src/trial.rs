@@ -1,4 +1,4 @@
-//! One telling of one task, taken through the same path as a user's.
+//! One wording of one task, compiled and checked by the same code as a user's task.
 
 use ctx_core::{Classification, Digest, Fragment, Label, Provenance, SigningKey, Source};
 use ctx_egress::{Chain, Key, Masker, Policy, Private};
@@ -26,9 +26,9 @@ pub(crate) struct Trial {
     pub(crate) answer: Answer,
 }
 
-struct Bytes;
+struct ByteCounter;
 
-impl Counter for Bytes {
+impl Counter for ByteCounter {
     fn name(&self) -> &'static str {
         "bytes"
     }
@@ -58,10 +58,10 @@ impl Trial {
             fragments: vec![Fragment::of_text(WORKSPACE, name, text)],
             ..Source::default()
         };
-        let (logic, sources) =
-            ([source("task.rules", &surface.logic)], vec![source(NOTES, &surface.notes)]);
+        let logic = [source("task.rules", &surface.logic)];
+        let sources = vec![source(NOTES, &surface.notes)];
         let (gate, signer) = (&Policy::default(), &SigningKey::from_seed([2; 32]));
-        let compiler = Compiler { masker: &masker, counter: &Bytes, gate, signer };
+        let compiler = Compiler { masker: &masker, counter: &ByteCounter, gate, signer };
         let prepared = prepare(
             &compiler,
             Job { brief: &brief, sources, logic: &logic, wants_findings: true, run },

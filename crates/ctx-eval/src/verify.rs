@@ -5,9 +5,10 @@ use crate::{EvalError, Report, evaluate};
 
 /// The report that this build was packaged with.
 pub const PACKAGED_JSON: &str = include_str!("../packaged/report.json");
-/// The same, as Markdown.
+/// The packaged report, as Markdown.
 pub const PACKAGED_MARKDOWN: &str = include_str!("../packaged/report.md");
-/// The `results.v1` digest. No tool updates it: other results need a new corpus or protocol.
+/// The `results.v1` digest that this build commits to. No tool updates it, since different results
+/// need a new corpus or protocol.
 const COMMITMENT: &str = "a0fe9e9d8d447c18bd2f7f42f67d81738d7cbb8fb535a99905cea9d6c19ce850";
 
 /// Each check of a stored report, with whether it holds.
@@ -24,7 +25,7 @@ pub fn verify(json: &[u8], markdown: &[u8]) -> Result<Vec<(String, bool)>, EvalE
         report.native_pi_session_validated,
     ];
     let gate = &report.selected_model_gate;
-    let is_modest = claims == [false; 4]
+    let claims_nothing_live = claims == [false; 4]
         && report.overall_decision == INCONCLUSIVE
         && (gate.status, gate.live_calls, report.metrics.actual_live_calls)
             == (Status::NotRun, 0, 0);
@@ -32,7 +33,7 @@ pub fn verify(json: &[u8], markdown: &[u8]) -> Result<Vec<(String, bool)>, EvalE
     let (fresh, again) = (evaluate()?, evaluate()?);
     Ok(vec![
         (schema.into(), report.schema_version == 1),
-        ("it claims no live call, no validated host and no decision".into(), is_modest),
+        ("it claims no live call, no validated host and no decision".into(), claims_nothing_live),
         ("reportDigest is its digest".into(), report.report_digest == report.digest()),
         (
             format!("its results, {results}, are those that this build commits to"),
@@ -71,9 +72,9 @@ mod tests {
     }
 
     #[test]
-    fn a_boast_fails_even_with_its_digest_recomputed() {
-        type Boast = (fn(&mut Report), &'static str);
-        let boasts: [Boast; 8] = [
+    fn a_false_claim_fails_even_with_its_digest_recomputed() {
+        type FalseClaim = (fn(&mut Report), &'static str);
+        let false_claims: [FalseClaim; 8] = [
             (|r| r.empirical = true, "claims no"),
             (|r| r.product_ready = true, "claims no"),
             (|r| r.host_lifecycle_validated = true, "claims no"),
@@ -83,9 +84,9 @@ mod tests {
             (|r| r.metrics.actual_live_calls = 1, "claims no"),
             (|r| r.gates[10].status = Status::Passed, "commits to"),
         ];
-        for (boast, check) in boasts {
+        for (add_false_claim, check) in false_claims {
             let mut report: Report = serde_json::from_str(PACKAGED_JSON).unwrap();
-            boast(&mut report);
+            add_false_claim(&mut report);
             report.report_digest = report.digest();
             let failed = failed(&report.to_json(), &report.to_markdown());
             assert!(failed.contains(check) && !failed.contains("reportDigest"), "{failed}");
