@@ -1,4 +1,5 @@
-//! The crates against their diagram, by ctx's own check, and against the page that describes them.
+//! Checks the crates against their diagram, with `ctx architecture`, and against the page that
+//! describes them.
 
 use anyhow::{Result, ensure};
 use cargo_metadata::MetadataCommand;
@@ -14,7 +15,7 @@ pub(crate) fn check() -> Result<()> {
             "docs/architecture.md does not list {name}"
         );
     }
-    // Without it the check is off, and would not fail.
+    // Without this file the check is off, and could not fail.
     ensure!(std::fs::exists(".pi/pi-verify.json")?, ".pi/pi-verify.json is missing");
     run(std::process::Command::new(ctx()?).arg("architecture"))
 }

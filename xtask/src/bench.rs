@@ -1,4 +1,4 @@
-//! Runs the benchmarks, and holds their medians to the project's targets.
+//! Runs the benchmarks, and checks their medians against the project's targets.
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
@@ -40,7 +40,7 @@ pub(crate) fn run_all() -> Result<()> {
 
 pub(crate) fn soak() -> Result<()> {
     run(bench("gateway-soak").arg("--no-run"))?;
-    run(&mut crate::offline::sealed(&bench("gateway-soak"), "--net --mount"))?;
+    run(&mut crate::offline::without_network(&bench("gateway-soak"), "--net --mount"))?;
     run(bench("soak").envs(crate::pi::install()?))
 }
 
@@ -122,7 +122,8 @@ fn masking() -> Result<Vec<Target>> {
     ])
 }
 
-/// With the same packages each time, cargo picks the same features, and builds everything once.
+/// The command that runs the benchmark `name`. It always selects the same packages, so that cargo
+/// picks the same features and builds everything once.
 fn bench(name: &str) -> std::process::Command {
     cargo(&format!(
         "bench --locked --workspace --exclude ctx-fuzz --exclude xtask --all-features --bench {name}"

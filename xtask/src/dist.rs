@@ -37,17 +37,18 @@ impl Platform {
 
 /// Builds for `target`, or else for this machine, and returns the two npm packages.
 pub(crate) fn build(target: Option<&str>) -> Result<[PathBuf; 2]> {
-    let name = target.map_or_else(host_target, |it| Ok(it.into()))?;
-    let platform = PLATFORMS.iter().find(|it| it.target == name);
+    let name = target.map_or_else(host_target, |target| Ok(target.into()))?;
+    let platform = PLATFORMS.iter().find(|platform| platform.target == name);
     let platform = platform.with_context(|| format!("{name} is not among the platforms"))?;
     let mut build = cargo("build --locked --release --package ctx-cli");
-    run(build.args(target.iter().flat_map(|&it| ["--target", it])))?;
+    run(build.args(target.iter().flat_map(|&target| ["--target", target])))?;
     let file = if platform.os == "win32" { "ctx.exe" } else { "ctx" };
     let binary = target_folder()?.join(target.unwrap_or_default()).join("release").join(file);
     let size = binary.metadata()?.len();
     ensure!(size <= MAX_BINARY_BYTES, "the binary has {size} bytes, which is over 45 MB");
 
-    let (out, shared) = (target_folder()?.join("dist"), shared_fields()?);
+    let out = target_folder()?.join("dist");
+    let shared = shared_fields()?;
     fs::create_dir_all(&out)?;
     let version = shared["version"].as_str().unwrap_or_default();
     archive(&format!("ctx-v{version}-{name}"), &binary, &out)?;
@@ -59,7 +60,8 @@ pub(crate) fn build(target: Option<&str>) -> Result<[PathBuf; 2]> {
 
 /// What every `package.json` takes from the crate.
 fn shared_fields() -> Result<Value> {
-    let cli = published()?.into_iter().find(|it| it.name == "ctx-cli").context("no ctx-cli")?;
+    let cli =
+        published()?.into_iter().find(|package| package.name == "ctx-cli").context("no ctx-cli")?;
     let mut fields = json!({"version": cli.version, "license": cli.license});
     if let Some(repository) = cli.repository {
         fields["repository"] = repository.into();
@@ -67,7 +69,8 @@ fn shared_fields() -> Result<Value> {
     Ok(fields)
 }
 
-/// Its name and layout are those that `ctx-cli` tells cargo-binstall.
+/// Packs the release archive. Its name and layout are those that `ctx-cli` declares for
+/// cargo-binstall.
 fn archive(name: &str, binary: &Path, out: &Path) -> Result<()> {
     let stage = TempDir::new()?;
     let folder = stage.path().join(name);
@@ -88,7 +91,7 @@ fn main_package(shared: &Value, out: &Path) -> Result<PathBuf> {
     copy(["npm/ctx.js", "README.md", "CHANGELOG.md"], stage.path())?;
     copy(files_in("crates/ctx-pi/extension")?, &stage.path().join("extension"))?;
     let mut manifest: Value = fs::read_to_string("npm/package.json")?.parse()?;
-    let binaries = PLATFORMS.iter().map(|it| (it.package(), shared["version"].clone()));
+    let binaries = PLATFORMS.iter().map(|platform| (platform.package(), shared["version"].clone()));
     manifest["optionalDependencies"] = binaries.collect::<Map<_, _>>().into();
     pack(stage.path(), manifest, shared, out)
 }

@@ -26,7 +26,8 @@ pub(crate) fn run_all(seconds: u32, only: Option<&str>) -> Result<()> {
         if only.is_some_and(|only| name != only) {
             continue;
         }
-        let (corpus, seeds) = (built.join("corpus").join(&name), Path::new(SEEDS).join(&name));
+        let corpus = built.join("corpus").join(&name);
+        let seeds = Path::new(SEEDS).join(&name);
         fs::create_dir_all(&corpus)?;
         let mut fuzzer = Command::new(built.join("fuzz"));
         fuzzer.env("CTX_FUZZ_TARGET", &name).args([&corpus, &seeds]);
@@ -36,9 +37,11 @@ pub(crate) fn run_all(seconds: u32, only: Option<&str>) -> Result<()> {
             "-verbosity=0",
             "-print_final_stats=1",
         ]);
-        // What it finds lands among the seeds, and so is a test from then on.
+        // A failing input is saved among the seeds, and so becomes a regression test.
         fuzzer.arg(format!("-artifact_prefix={}/", seeds.display()));
-        failed.extend(run(&mut fuzzer).err().map(|_| name));
+        if run(&mut fuzzer).is_err() {
+            failed.push(name);
+        }
     }
     ensure!(failed.is_empty(), "faults in {failed:?}; their inputs are in {SEEDS}");
     Ok(())

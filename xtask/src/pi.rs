@@ -26,7 +26,7 @@ pub(crate) fn install() -> Result<[(&'static str, OsString); 2]> {
     Ok([("PATH", env::join_paths(path)?), ("CTX_TEST_HOSTS", modules.into())])
 }
 
-/// Tests in the newest Pi and, `with_older`, in the others too.
+/// Runs the tests in the newest Pi. If `with_older` is set, it runs them in the older hosts too.
 pub(crate) fn test(filter: Option<&str>, with_older: bool) -> Result<()> {
     let variables = install()?;
     run(Command::new("biome").args(["ci", "--error-on-warnings"]).envs(variables.clone()))?;

@@ -54,18 +54,20 @@ pub(crate) fn write(list: Option<&Path>) -> Result<()> {
 fn is_for_agents(name: &str) -> bool {
     let is_other = ["audio", "search", "realtime", "gpt-3", "ft:", "claude-v", "instant"]
         .iter()
-        .any(|it| name.contains(it));
+        .any(|word| name.contains(word));
     !is_other
-        && (name.contains("claude-") || ["gpt-", "o3", "o4"].iter().any(|it| name.starts_with(it)))
+        && (name.contains("claude-")
+            || ["gpt-", "o3", "o4"].iter().any(|prefix| name.starts_with(prefix)))
 }
 
-/// The makers' own entries, and then Bedrock's, which keeps the models that Anthropic has retired.
+/// The prices in Anthropic's and OpenAI's own entries, followed by those in Bedrock's. Bedrock
+/// still lists the models that Anthropic has retired.
 fn from_litellm(list: &Map<String, Value>) -> Vec<(String, Tiers)> {
     let is_own =
         |entry: &Value| matches!(entry["litellm_provider"].as_str(), Some("anthropic" | "openai"));
     let own = list.iter().filter(|(_, entry)| is_own(entry));
     let mut retired: Vec<_> =
-        list.iter().filter(|it| it.0.starts_with("anthropic.claude-")).collect();
+        list.iter().filter(|(name, _)| name.starts_with("anthropic.claude-")).collect();
     // Of several snapshots, the newest counts.
     retired.sort_by(|a, b| b.0.cmp(a.0));
     let tiers = |entry: &Value| -> Tiers {

@@ -9,7 +9,8 @@ use anyhow::{Context, Result, ensure};
 pub(crate) fn cargo(arguments: &str) -> Command {
     let mut command = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
     command.args(arguments.split(' '));
-    // What cargo tells this program about itself would make build scripts run again in the child.
+    // The variables that cargo sets for this program would make build scripts run again in the
+    // child.
     for (name, _) in std::env::vars_os() {
         let is_own =
             |name: &str| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");

@@ -19,7 +19,7 @@ pub(super) struct Module {
     pub(super) file: PathBuf,
     /// The path behind each name that a `use` brings in, whether or not it is re-exported.
     pub(super) aliases: BTreeMap<String, Segments>,
-    /// The paths that it imports or writes in its code.
+    /// The paths that the module imports or writes in its code.
     pub(super) mentions: Vec<Segments>,
     children: Vec<ItemMod>,
 }
@@ -74,29 +74,41 @@ impl Module {
     fn add_use(&mut self, prefix: &[String], tree: &UseTree, is_re_export: bool) {
         let with = |name: &syn::Ident| [prefix, &[name.to_string()]].concat();
         let (name, path) = match tree {
-            UseTree::Path(it) => return self.add_use(&with(&it.ident), &it.tree, is_re_export),
-            UseTree::Group(it) => {
-                return it.items.iter().for_each(|tree| self.add_use(prefix, tree, is_re_export));
+            UseTree::Path(path) => {
+                return self.add_use(&with(&path.ident), &path.tree, is_re_export);
+            }
+            UseTree::Group(group) => {
+                return group
+                    .items
+                    .iter()
+                    .for_each(|tree| self.add_use(prefix, tree, is_re_export));
             }
             // A glob does not list its names, so even a re-exported one counts as an import.
             UseTree::Glob(_) => return self.mentions.push([prefix, &["*".into()]].concat()),
-            UseTree::Name(it) if it.ident == "self" => (prefix.last().cloned(), with(&it.ident)),
-            UseTree::Name(it) => (Some(it.ident.to_string()), with(&it.ident)),
-            UseTree::Rename(it) => (Some(it.rename.to_string()), with(&it.ident)),
+            UseTree::Name(leaf) if leaf.ident == "self" => {
+                (prefix.last().cloned(), with(&leaf.ident))
+            }
+            UseTree::Name(leaf) => (Some(leaf.ident.to_string()), with(&leaf.ident)),
+            UseTree::Rename(rename) => (Some(rename.rename.to_string()), with(&rename.ident)),
         };
-        self.mentions.extend((!is_re_export).then(|| path.clone()));
+        if !is_re_export {
+            self.mentions.push(path.clone());
+        }
         self.aliases.extend(name.map(|name| (name, path)));
     }
 
     /// A lone name in lower case is taken for a variable, unless it is called.
     fn add_path(&mut self, path: Segments, is_called: bool) {
         let is_variable = matches!(&path[..], [name] if !name.starts_with(char::is_uppercase));
-        self.mentions.extend((is_called || !is_variable).then_some(path));
+        if is_called || !is_variable {
+            self.mentions.push(path);
+        }
     }
 
     /// A macro's arguments have no fixed grammar, so each run of names and colons counts as a path.
     fn add_tokens(&mut self, tokens: TokenStream) {
-        let (mut path, mut colons) = (Segments::new(), 0);
+        let mut path = Segments::new();
+        let mut colons = 0;
         for token in tokens {
             if matches!(&token, TokenTree::Punct(mark) if mark.as_char() == ':') {
                 colons += 1;
@@ -117,7 +129,9 @@ impl Module {
 
 impl Visit<'_> for Module {
     fn visit_item_mod(&mut self, item: &ItemMod) {
-        self.children.extend((!item.attrs.iter().any(is_for_tests)).then(|| item.clone()));
+        if !item.attrs.iter().any(is_for_tests) {
+            self.children.push(item.clone());
+        }
     }
 
     fn visit_item_use(&mut self, item: &ItemUse) {

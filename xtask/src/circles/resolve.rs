@@ -12,7 +12,7 @@ const MOST_ALIASES: u8 = 16;
 pub(super) fn file_imports(modules: &Modules) -> BTreeSet<(&Path, &Path)> {
     let mut imports = BTreeSet::new();
     for (at, module) in modules {
-        // A single name is a local one, unless a `use` has brought it in.
+        // A path of one segment is a local name, unless a `use` has brought it in.
         let paths = module.mentions.iter().filter_map(|path| match &path[..] {
             [name] => module.aliases.get(name),
             _ => Some(path),

@@ -35,7 +35,8 @@ pub(crate) fn check(offline: bool) -> Result<()> {
         ("installed from npm packages", Check::Run(&packages::from_npm)),
         ("libraries used singly", Check::Run(&|| outside::check(None))),
     ];
-    let (mut rows, mut failures) = (Vec::new(), 0);
+    let mut rows = Vec::new();
+    let mut failures = 0;
     for (name, step) in steps {
         let start = Instant::now();
         let (state, detail) = match step {

@@ -10,10 +10,12 @@ use tempfile::TempDir;
 
 use crate::shell::{cargo, cargo_outside, output, published, run};
 
-/// These are for any tool to embed, so they must stay light. Their front pages are also run.
+/// These libraries are for any tool to embed, so they must not depend on `HEAVY`. The examples on
+/// their front pages are run, and not only checked.
 const LIGHT: [&str; 3] = ["ctx-core", "ctx-egress", "ctx-prune"];
 const HEAVY: [&str; 3] = ["tokio", "clap", "tiktoken-vocab-openai"];
-/// Only a feature may bring these in, and only `ctx-review` has such a feature on by default.
+/// A library may depend on these parsers only through a feature, and only `ctx-review` has such a
+/// feature on by default.
 const PARSERS: [&str; 3] = ["lopdf", "oxc_parser", "tree-sitter"];
 
 pub(crate) fn check(filter: Option<&str>) -> Result<()> {
@@ -39,7 +41,8 @@ fn check_library(library: &Package) -> Result<()> {
     Ok(())
 }
 
-/// A new project whose `main.rs` is `program`. It depends on `library`, and on what `program` names.
+/// A new project whose `main.rs` is `program`. It depends on `library`, and on what `program`
+/// names.
 fn project_of(library: &Package, program: &str) -> Result<TempDir> {
     let is_named = |name: &str| program.contains(&format!("{}::", name.replace('-', "_")));
     ensure!(is_named(&library.name), "an example does not use the library");

@@ -11,35 +11,39 @@ use tempfile::TempDir;
 
 use crate::shell::{cargo, cargo_outside, npm, output, published, run, target_folder};
 
-/// From what `cargo package` makes. The packages stand in for the registry by way of `[patch]`.
+/// Installs from the crates that `cargo package` makes. A `[patch]` table uses them in place of the
+/// registry's.
 pub(super) fn from_crates() -> Result<()> {
-    let (folder, crates) = (TempDir::new()?, published()?);
+    let folder = TempDir::new()?;
+    let crates = published()?;
     let mut package = cargo("package --locked --allow-dirty --no-verify");
-    run(package.args(crates.iter().flat_map(|it| ["--package", &it.name])))?;
-    let (mut patches, mut cli) = (String::from("[patch.crates-io]\n"), folder.path().to_owned());
-    for it in &crates {
-        let name = format!("{}-{}", it.name, it.version);
+    run(package.args(crates.iter().flat_map(|member| ["--package", &member.name])))?;
+    let mut patches = String::from("[patch.crates-io]\n");
+    let mut cli = folder.path().to_owned();
+    for member in &crates {
+        let name = format!("{}-{}", member.name, member.version);
         let file = target_folder()?.join("package").join(format!("{name}.crate"));
         output(Command::new("tar").arg("-xzf").arg(file).current_dir(&folder))?;
         ensure!(folder.path().join(&name).join("LICENSE-MIT").is_file(), "{name} has no licence");
-        if it.name == "ctx-cli" {
+        if member.name == "ctx-cli" {
             cli.push(name);
         } else {
-            writeln!(patches, "{} = {{ path = {name:?} }}", it.name)?;
+            writeln!(patches, "{} = {{ path = {name:?} }}", member.name)?;
         }
     }
     fs::create_dir(folder.path().join(".cargo"))?;
     fs::write(folder.path().join(".cargo/config.toml"), patches)?;
     // This takes the patches into the package's own lock file, and changes no other version.
     let graph = MetadataCommand::new().current_dir(&cli).exec()?;
-    for used in graph.packages.iter().filter(|it| it.source.is_some()) {
-        let is_ours = crates.iter().any(|it| it.name == used.name);
+    for used in graph.packages.iter().filter(|package| package.source.is_some()) {
+        let is_ours = crates.iter().any(|member| member.name == used.name);
         ensure!(!is_ours, "the registry's {} {} took our crate's place", used.name, used.version);
     }
     install(cargo_outside("install --locked --debug --path .", &cli)?)
 }
 
-/// From a repository of the working tree, so that it is what is about to be committed that is tried.
+/// Installs from a git repository made of the working tree, so that uncommitted changes are tested
+/// too.
 pub(super) fn from_git() -> Result<()> {
     let repository = target_folder()?.join("release-check.git");
     if repository.exists() {
@@ -62,9 +66,11 @@ pub(super) fn from_git() -> Result<()> {
     install(cargo)
 }
 
-/// From what `dist` makes. Pi and Claude Code then each work with it, against a scripted provider.
+/// Installs from the npm packages that `dist` makes. Pi and Claude Code then each use that
+/// installation, against a scripted provider.
 pub(super) fn from_npm() -> Result<()> {
-    let (packages, folder) = (crate::dist::build(None)?, TempDir::new()?);
+    let packages = crate::dist::build(None)?;
+    let folder = TempDir::new()?;
     let mut install =
         npm("install --offline --ignore-scripts --no-audit --loglevel=error --prefix");
     run(install.arg(folder.path()).args(packages))?;
@@ -72,9 +78,9 @@ pub(super) fn from_npm() -> Result<()> {
     let installed = folder.path().join("node_modules");
     let mut tests = cargo("test --locked --workspace --all-features --test hosts --test pi");
     tests.arg("installed_from_npm");
-    let mut sealed = crate::offline::sealed(&tests, "--net");
-    sealed.args(["--", "--ignored"]).env("CTX_TEST_NPM", installed).envs(crate::pi::install()?);
-    let printed = output(&mut sealed)?;
+    let mut command = crate::offline::without_network(&tests, "--net");
+    command.args(["--", "--ignored"]).env("CTX_TEST_NPM", installed).envs(crate::pi::install()?);
+    let printed = output(&mut command)?;
     ensure!(printed.matches(" 1 passed").count() == 2, "not both hosts were tested: {printed}");
     Ok(())
 }
@@ -86,12 +92,17 @@ fn install(mut cargo: Command) -> Result<()> {
 }
 
 fn smoke(binary: &Path) -> Result<()> {
-    let (home, work, variables) = (TempDir::new()?, TempDir::new()?, crate::pi::install()?);
+    let home = TempDir::new()?;
+    let work = TempDir::new()?;
+    let variables = crate::pi::install()?;
     let pi = Path::new(&variables[1].1).join("pi-1.11.0/dist/bundle/cli.js");
-    let says = |arguments: &str, expected: &str| {
+    let expect_output = |arguments: &str, expected: &str| {
         let mut ctx = Command::new(binary);
         ctx.env_clear().envs(variables.clone()).env("HOME", home.path()).current_dir(&work);
-        ctx.args(arguments.split(' ')).args(arguments.ends_with("--pi").then_some(&pi));
+        ctx.args(arguments.split(' '));
+        if arguments.ends_with("--pi") {
+            ctx.arg(&pi);
+        }
         let printed = output(&mut ctx)?;
         ensure!(
             printed.contains(expected),
@@ -99,11 +110,11 @@ fn smoke(binary: &Path) -> Result<()> {
         );
         Ok(())
     };
-    says("replay", "modelled")?;
+    expect_output("replay", "modelled")?;
     fs::write(work.path().join("notes.txt"), "Some text.\n")?;
-    says("compile notes.txt --out packet", "")?;
-    says("verify packet", "Verified")?;
-    says("verify", "Verified")?;
-    says("install pi", "ctx is installed")?;
-    says("preflight --pi", "The transcript is valid")
+    expect_output("compile notes.txt --out packet", "")?;
+    expect_output("verify packet", "Verified")?;
+    expect_output("verify", "Verified")?;
+    expect_output("install pi", "ctx is installed")?;
+    expect_output("preflight --pi", "The transcript is valid")
 }

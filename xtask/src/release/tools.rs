@@ -10,7 +10,7 @@ use crate::shell::{run, target_folder};
 struct Tool {
     name: &'static str,
     version: &'static str,
-    /// The command that builds it from source, without the version at its end.
+    /// The command that builds the tool from source, without the version at its end.
     from_source: &'static str,
 }
 
@@ -33,7 +33,8 @@ pub(super) struct Tools {
 }
 
 impl Tools {
-    /// Finds them on `PATH` or in `target/tools`. If one is in neither, micromamba installs both there.
+    /// Finds the tools on `PATH` or in `target/tools`. If either tool is missing, micromamba
+    /// installs both into `target/tools`.
     pub(super) fn get() -> Result<Self> {
         let folder = target_folder()?.join("tools");
         if let Some(tools) = Self::find(&folder) {
