@@ -1,8 +1,8 @@
 //! Prunes old tool output from an agent's conversation, when that lowers the bill.
 //!
 //! Give an [`Engine`] each [`Step`] of a branch as it happens, and ask it for a [`Plan`] before
-//! each request. It is pure: no disk, clock, network or model takes part, and it knows no host.
-//! A cut replaces the content of some tool results with [`Stub`]s.
+//! each request. The engine is pure: no disk, clock, network or model takes part, and it knows no
+//! host. A cut replaces the content of some tool results with [`Stub`]s.
 //!
 //! ```
 //! use ctx_prune::{Call, Engine, Event, Message, Plan, Reply, Request, Role, Step, ToolResult};
@@ -33,7 +33,8 @@
 //!
 //! [`replay()`] runs the same engine over a recording, and [`check()`] judges any packet. With
 //! [`Engine::with`] and a [`Config`], a cut also replaces runs of old rounds with [`Fold`]s, which
-//! saves far more. Its [`Profile`] describes the host, and its [`Tuning`] has the constants.
+//! saves far more. The config's [`Profile`] describes the host, and its [`Tuning`] has the
+//! constants.
 
 mod check;
 mod config;

@@ -16,9 +16,9 @@ pub struct Request {
     pub limit: Option<u64>,
     /// The host never compacts, so nothing but a cut keeps the prompt within `limit`.
     pub never_compacts: bool,
-    /// The person has asked for a cut, so one that pays need not wait for a better moment.
+    /// The user has asked for a cut, so one that pays need not wait for a better moment.
     pub is_asked: bool,
-    /// They want that cut whatever it costs.
+    /// The user wants a cut whatever it costs.
     pub is_ordered: bool,
     /// The pauses in this user's recent conversations.
     pub usual_pauses: Pauses,
@@ -27,9 +27,9 @@ pub struct Request {
 /// What to do about a request.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Plan {
-    /// Send it with the stubs that are in force.
+    /// Send the request with the stubs and recaps that are already in force.
     Keep(Wait),
-    /// Record this as an [`Event::Cut`](crate::Event::Cut), and then send it.
+    /// Record this cut as an [`Event::Cut`](crate::Event::Cut), and then send the request.
     Cut(Cut),
 }
 

@@ -10,7 +10,7 @@ use crate::edits::Event;
 /// One thing that happened on a branch.
 #[derive(Clone, Debug)]
 pub enum Step {
-    /// A message was added. It takes the next [`Position`].
+    /// A message was added. The message takes the next [`Position`].
     Message(Message),
     /// The host replaced old history with a summary, which takes the next [`Position`].
     Compaction {
@@ -28,9 +28,9 @@ pub enum Step {
     },
     /// A request that added no message: a cache refresh, or one that failed or was aborted.
     Touch {
-        /// The [`Model::id`](crate::Model::id) that it went to.
+        /// The [`Model::id`](crate::Model::id) that the request went to.
         model: String,
-        /// When, in Unix milliseconds.
+        /// When the request was made, in Unix milliseconds.
         at: i64,
     },
     /// A decision was recorded.
@@ -39,23 +39,23 @@ pub enum Step {
     Aside {
         /// A section of the system prompt, or output that the user kept from the model.
         text: String,
-        /// Whether requests carry it.
+        /// Whether requests carry the text.
         is_sent: bool,
     },
-    /// The user came back to this point from another branch. Only a vault reads it.
+    /// The user came back to this point from another branch. Only a vault reads this step.
     Rewind,
     /// The places of secrets that only the environment shows to be secrets. Only a vault reads
-    /// them. If they cannot be read, it refuses to screen, and so nothing is sent.
+    /// them. If they cannot be read, the vault refuses to screen requests, and so nothing is sent.
     SecretSites(Result<Vec<SecretSite>, FormatError>),
 }
 
 impl Conversation {
-    /// The conversation after `steps`, for when no plans are wanted.
+    /// Builds the conversation from `steps`, for a caller that needs no plans.
     pub fn from_steps(cwd: &str, steps: impl IntoIterator<Item = Step>) -> Self {
         Self::for_host(cwd, Profile::default(), steps)
     }
 
-    /// The same, in a host with this `profile`.
+    /// As [`Self::from_steps`], for a host with this `profile`.
     pub fn for_host(cwd: &str, profile: Profile, steps: impl IntoIterator<Item = Step>) -> Self {
         let mut conversation = Self::new(cwd, profile);
         for step in steps {

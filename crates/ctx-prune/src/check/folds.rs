@@ -78,7 +78,8 @@ struct NewFold<'a> {
 }
 
 impl NewFold<'_> {
-    /// `range` is the packet from its first message to its last, and `after` is the rest.
+    /// The rules that the fold breaks. `range` is the packet from the fold's first message to its
+    /// last, and `after` is the rest.
     fn broken(
         &self,
         range: &[Outgoing],
@@ -142,7 +143,8 @@ impl NewFold<'_> {
         rules.into_iter().filter_map(|(rule, is_broken)| is_broken.then_some(rule)).collect()
     }
 
-    /// Its members that no fold which it takes in has held. Those were judged when they were folded.
+    /// The members that were in none of the folds that this one replaces. The others were judged
+    /// when they were first folded.
     fn newly_folded(&self) -> Vec<Position> {
         let earlier = self.fold.takes_in.iter().filter_map(|&first| self.ledger.fold_from(first));
         let earlier = earlier.filter_map(|fold| self.conversation.members(fold.reference));

@@ -1,7 +1,8 @@
 //! Judges a packet from the conversation and the ledger alone.
 //!
-//! It shares no logic with selection: what is protected, and how large the tail is, are worked out
-//! here a second time and in another way, so that a fault in selection cannot hide itself.
+//! The checker shares no logic with selection: what is protected, and how large the tail is, are
+//! worked out here a second time and in another way, so that a fault in selection cannot hide
+//! itself.
 
 mod folds;
 mod packet;

@@ -12,8 +12,9 @@ use crate::config::Tuning;
 use crate::conversation::{Block, Conversation, Position, Role};
 use crate::edits::{Cut, Ledger, Outgoing, Stub, View};
 
-/// Every rule that `packet` breaks, first for its stubs and then for its folds. Those that `ledger`
-/// already holds were judged when they were cut, and are now checked only against the rest of the packet.
+/// Every rule that `packet` breaks, first for its stubs and then for its folds. The edits that
+/// `ledger` already holds were judged when they were cut, and are now checked only against the rest
+/// of the packet.
 ///
 /// The recent tail has its default size. For another, use [`check_with_tail`].
 pub fn check(conversation: &Conversation, ledger: &Ledger, packet: &[Outgoing]) -> Vec<Violation> {
@@ -30,7 +31,8 @@ pub fn check_with_tail(
     check_after(&Settled::default(), conversation, ledger, packet, tail_tokens)
 }
 
-/// The same for a new `cut`, given only the end of the packet: the `rest` that it may change.
+/// As [`check_with_tail`], for a new `cut`, given only the end of the packet: the `rest` that it
+/// may change.
 pub(crate) fn check_cut(
     conversation: &Conversation,
     view: &View,

@@ -1,7 +1,7 @@
 //! The checker's own reading of what a result holds.
 //!
-//! A plan that is refused wrongly would stop all pruning, so this knows only the forms that are
-//! beyond doubt. Selection protects many more.
+//! A plan that is refused wrongly would stop all pruning, so this module knows only the forms that
+//! are beyond doubt. Selection protects many more.
 
 use std::path::{Component, Path};
 

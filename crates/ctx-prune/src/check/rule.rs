@@ -8,7 +8,7 @@ use crate::conversation::Position;
 pub struct Violation {
     /// The message concerned.
     pub position: Position,
-    /// What is wrong with it.
+    /// What is wrong with the message.
     pub rule: Rule,
 }
 

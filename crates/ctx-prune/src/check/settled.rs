@@ -12,10 +12,10 @@ use crate::edits::{Outgoing, Pointer, View};
 #[derive(Default)]
 pub(super) struct Settled<'a> {
     pub(super) positions: &'a [Position],
-    /// Its stubs that point to a copy in the rest of the packet.
+    /// The stubs among these messages that point to a copy in the rest of the packet.
     pub(super) pointers: Vec<Pointer>,
     view: Option<&'a View>,
-    /// Whether it holds each reminder that has been looked for.
+    /// A cache of the answers of [`Self::holds`].
     reminders: RefCell<HashMap<String, bool>>,
 }
 
@@ -33,7 +33,7 @@ impl<'a> Settled<'a> {
         Self { positions, pointers, view: Some(view), reminders: RefCell::default() }
     }
 
-    /// Whether one of its messages that is in no fold has this `reminder` of the host's.
+    /// Whether one of these messages that is in no fold has this `reminder` of the host's.
     pub(super) fn holds(&self, conversation: &Conversation, reminder: &str) -> bool {
         let is_sent = |&&at: &&Position| self.view.is_none_or(|view| view.folded(at).is_none());
         let has_it = |&at: &Position| {

@@ -18,7 +18,7 @@ pub struct NeverCut {
 }
 
 impl NeverCut {
-    /// The first pattern that holds the result `item`.
+    /// The first pattern that keeps the result `item` whole.
     pub(crate) fn rule_for(&self, conversation: &Conversation, item: &Item) -> Option<&str> {
         let (reply, index) = item.result.as_ref()?.call?;
         let call = conversation.message(reply).reply()?.calls.get(index)?;
@@ -41,7 +41,7 @@ impl NeverCut {
     }
 }
 
-/// The tool itself and, for a script of code mode, the tools that it calls.
+/// The name of the tool that `call` uses and, for a code-mode script, of each tool that it calls.
 fn tools_of(call: &Call) -> impl Iterator<Item = &str> {
     let uses = script_of(call).into_iter().flat_map(|script| script.split("tools.").skip(1));
     let inner = uses.filter_map(|rest| Some(rest.split_once('(')?.0));
@@ -65,7 +65,7 @@ fn command_of(call: &Call) -> Option<String> {
 fn is_under(path: &str, pattern: &str, cwd: &str) -> bool {
     let pattern = pattern.trim_end_matches('/');
     if !pattern.contains('/') {
-        // The folders above the project are no part of it.
+        // A pattern without `/` must not match the folders above the project.
         let inside = path.strip_prefix(cwd).unwrap_or(path);
         return inside.split('/').any(|name| WildMatch::new(pattern).matches(name));
     }

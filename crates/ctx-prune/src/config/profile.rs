@@ -14,11 +14,14 @@ pub struct Profile {
     pub shells_that_flag_failure: Vec<String>,
     /// The tools that change a part of a file, for which the model must have seen that file.
     pub edit_tools: Vec<String>,
-    /// The tools whose results must stay, beyond those that their names give away.
+    /// More tools whose results are never cut. Tools with a word such as `skill` or `plan` in their
+    /// name are protected without being listed.
     pub guidance_tools: Vec<String>,
-    /// The first words of the notes that it sends again and again. Only the newest of each kind is needed.
+    /// The first words of the notes that the host sends again and again. Only the newest of each
+    /// kind is needed.
     pub replaceable_notes: Vec<String>,
-    /// The lines and the bytes from which its read tool may stop without saying so, if it does.
+    /// The number of lines and of bytes at which the host's read tool stops without saying so, if
+    /// it has such a limit.
     pub silent_read_limit: Option<(usize, usize)>,
     /// How many tokens of messages the host's compaction leaves, its summary included.
     pub left_by_compaction: u64,

@@ -6,9 +6,10 @@
 pub struct Tuning {
     /// Tokens of the newest history that are never cut. The checker allows no fewer than 12,000.
     pub tail_tokens: u64,
-    /// Whether old rounds are folded. Otherwise there are only stubs.
+    /// Whether old rounds are folded into recaps. If not, cuts only make stubs.
     pub folds: bool,
-    /// The size of prompt, in tokens, up to which what was read stays until it has been used.
+    /// While the prompt has fewer tokens than this, text that the model has read stays until the
+    /// model next changes a file or answers.
     pub room_for_reading: u64,
     /// Rounds for which the reads of a file stay after the file is read or changed.
     pub hold: u32,
@@ -18,73 +19,81 @@ pub struct Tuning {
     pub edited_hold: u32,
     /// Rounds for which recalled text stays.
     pub recalled_hold: u32,
-    /// Rounds without a cut after the user has had the cuts undone.
+    /// Rounds for which ctx makes no cut of its own after you have undone the cuts.
     pub released_hold: u32,
-    /// The newest read of an idle file stays until its tokens times its idle rounds reach this.
+    /// The newest read of a file stays until its tokens, times the rounds since the file was last
+    /// used or mentioned, reach this number.
     pub idle_token_rounds: u64,
-    /// An earlier read of a file in use stays until its tokens times its age in rounds reach this.
+    /// An older read of a file in use stays until its tokens, times its age in rounds, reach this
+    /// number.
     pub earlier_token_rounds: u64,
-    /// Tokens that a stub must save. Less is not worth a possible recall.
+    /// Tokens that a stub or a recap must save. A smaller saving is not worth a possible recall.
     pub min_gain: u64,
 
-    /// An edit of a file in use stays until its tokens times its age in rounds reach this.
+    /// An edit of a file in use stays until its tokens, times its age in rounds, reach this number.
     pub change_token_rounds: u64,
-    /// A reply with more tokens of prose than this beside its calls is an answer, and stays.
+    /// A reply that has more tokens of prose than this beside its tool calls counts as an answer,
+    /// and is never folded.
     pub longest_remark: u64,
     /// The most rounds in one full recap.
     pub rounds_per_recap: u32,
     /// The share of a recap or a stub that its list of names may take.
     pub name_share: f64,
-    /// Bytes of one edit's new lines that a recap quotes.
+    /// The most bytes that a recap quotes of the lines that one edit added.
     pub edit_bytes: usize,
-    /// Tokens for all full recaps. Older ones are made brief.
+    /// Tokens that all full recaps may take together. Beyond that, the oldest are made brief.
     pub room_for_recaps: u64,
-    /// Tokens for all brief recaps. Older ones keep only their ref.
+    /// Tokens that all brief recaps may take together. Beyond that, the oldest keep only their ref.
     pub room_for_brief_recaps: u64,
 
-    /// A result stays whole if a classifier gives it this probability of being needed.
+    /// A result stays whole if a classifier gives it at least this probability of being needed.
     pub keep_score: f64,
-    /// A result keeps an excerpt if a classifier gives it this probability of being needed.
+    /// A result keeps an excerpt if a classifier gives it at least this probability of being
+    /// needed.
     pub excerpt_score: f64,
-    /// Rounds for which a classifier's score holds. The work has moved on by then.
+    /// Rounds for which a classifier's score is followed. After that, the usual rules decide again.
     pub score_hold: u32,
-    /// A classifier is not asked about results of fewer tokens.
+    /// A classifier is not asked about results with fewer tokens than this.
     pub min_scored_tokens: u64,
 
-    /// A small context matters more than the bill.
+    /// Whether a small context matters more than the bill.
     pub small_context: bool,
-    /// Tokens that a cut must remove.
+    /// The fewest tokens that a cut must remove.
     pub min_cut_tokens: f64,
-    /// The share of the prompt that a cut must remove.
+    /// The smallest share of the prompt that a cut must remove.
     pub min_cut_share: f64,
-    /// The share that a cut must remove if nothing is cached, or if a small context is asked for.
+    /// The share of the prompt that a cut must remove if the model has no cache discount, or if the
+    /// cut is made only because you asked for a small context.
     pub min_unpriced_cut_share: f64,
-    /// Requests that any run is expected to go on for.
+    /// The fewest further requests that ctx expects when it works out whether a cut will pay.
     pub horizon: f64,
-    /// Further requests that are expected just after a prompt of the user.
+    /// Requests that are added to `horizon` just after you send a prompt.
     pub new_turn_horizon: f64,
     /// A cut is made once the rent paid for old text is this many times the price of the cut.
     pub rent_ratio: f64,
-    /// A cut that drops reasoning in mid-turn waits until that turn's rent is this many times its
-    /// price.
+    /// A cut that would drop the model's reasoning in the middle of a turn waits until that turn's
+    /// rent is this many times the price of the cut.
     pub mid_task_rent_ratio: f64,
-    /// The share of the bill without ctx by which a cut, or a first hour in the cache, may put a
-    /// run behind.
+    /// The largest loss that ctx risks on a cut, or on first asking for the one-hour cache, as a
+    /// share of the bill without ctx.
     pub tolerated_loss: f64,
-    /// On a subscription, the share of the saving so far that one paid cut may spend.
+    /// On a Claude subscription, the share of the saving so far that one cut may cost.
     pub spent_on_a_plan: f64,
-    /// A held round joins the stable part only if this many times its size follows it there.
+    /// A round that may still be cut joins the stable part only if this many times its size in
+    /// lasting text joins with it.
     pub stable_per_held: f64,
-    /// That multiple where the stable part is cached for an hour.
+    /// The value used for `stable_per_held` when the stable part is cached for an hour.
     pub stable_per_held_for_an_hour: f64,
-    /// A cut that puts off a compaction must leave less than this share of the host's limit, since
-    /// a prompt averages a little over half of that limit between compactions.
+    /// A cut that puts off a compaction must leave a prompt of at most this share of the host's
+    /// limit, since a prompt averages a little over half of that limit between compactions.
     pub worth_postponing: f64,
-    /// Requests that ctx looks ahead for text that is about to be old.
+    /// Rounds that ctx looks ahead to see how much more text is about to become old.
     pub lookahead: u32,
-    /// A cut waits while old text grows by this share in one request.
+    /// A cut that is not yet overdue waits while the old text grows by more than this share per
+    /// request.
     pub growing: f64,
-    /// A cut also waits if old text will grow by this share within `lookahead`.
+    /// Such a cut also waits if the old text will grow by more than this share within `lookahead`
+    /// rounds.
     pub growing_soon: f64,
 }
 

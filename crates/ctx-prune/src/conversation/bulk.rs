@@ -5,7 +5,7 @@ use std::ops::{Add, AddAssign, Sub, SubAssign};
 use super::content::{Content, tokens};
 use super::message::{Message, Role, each_string};
 
-/// Text at four bytes a token. What a provider counts for it is a `Scale`'s to say.
+/// Sizes in tokens, at four bytes a token. A `Scale` converts them to a provider's counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Bulk {
     pub(crate) system: u64,
@@ -18,12 +18,12 @@ pub(crate) struct Bulk {
     pub(crate) reasoning: u64,
     /// Images, and other blocks that are not text.
     pub(crate) attachments: u64,
-    /// Of the replies among them: all their text, and the output that was reported for them.
-    /// The difference is reasoning that the provider keeps hidden.
+    /// `written` is all the text of the replies, and `output` is what the provider reported for
+    /// them. The difference is reasoning that the provider keeps hidden.
     pub(crate) written: u64,
     pub(crate) output: u64,
-    /// What counts towards the recent tail: a reply with its hidden reasoning, and none of the
-    /// host's notes, which must not push work out of it.
+    /// The tokens that count towards the recent tail. Hidden reasoning counts. The host's notes do
+    /// not, so that they cannot push real work out of the tail.
     pub(crate) work: u64,
 }
 
@@ -118,7 +118,7 @@ pub(crate) struct Change {
 }
 
 impl Change {
-    /// A result of `before` tokens is sent as `after`.
+    /// The change when a result of `before` tokens is replaced by `after` tokens.
     pub(crate) fn of_result(before: u64, after: u64) -> Self {
         Self { removed: Bulk { results: before, ..Bulk::default() }, added: after }
     }

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use ctx_core::Digest;
 
-/// Text is first sized at this many bytes a token. Reported usage then shows how dense it really is.
+/// Text is first sized at this many bytes a token. Reported usage then shows how dense it really
+/// is.
 pub(crate) const BYTES_PER_TOKEN: u64 = 4;
 
 /// What an image counts as, however long its encoding is.
@@ -45,17 +46,17 @@ pub struct Content {
 }
 
 impl Content {
-    /// Its text blocks, joined by newlines.
+    /// The text blocks, joined by newlines.
     pub fn text(&self) -> &str {
         self.text.as_deref().unwrap_or_default()
     }
 
-    /// Its reasoning blocks joined by newlines, if it has any.
+    /// The reasoning blocks joined by newlines, if there are any.
     pub fn reasoning(&self) -> Option<&str> {
         self.reasoning.as_deref()
     }
 
-    /// Its blocks, in order.
+    /// The blocks, in order.
     pub fn blocks(&self) -> impl Iterator<Item = Block<&str>> {
         let reasoning = self.reasoning().unwrap_or_default();
         self.blocks.iter().map(move |block| match block.clone() {
@@ -67,7 +68,7 @@ impl Content {
         })
     }
 
-    /// How many of its blocks are not text of any kind.
+    /// The number of blocks that are neither text nor reasoning.
     pub(crate) fn attachments(&self) -> u64 {
         self.blocks
             .iter()
@@ -75,7 +76,7 @@ impl Content {
             .count() as u64
     }
 
-    /// Whether it has a picture or a document, which a recall must return beside its text.
+    /// Whether the content has a picture or a document, which a recall must return beside its text.
     pub fn has_media(&self) -> bool {
         self.blocks.iter().any(|block| matches!(block, Block::Image | Block::Document))
     }

@@ -22,7 +22,7 @@ pub fn describe(call: &Call, masker: Option<&Masker>) -> String {
     let subject = after_cd.map_or(subject, |(_, rest)| rest);
     let words: Vec<&str> = subject.split_whitespace().take(SUBJECT_BYTES).collect();
     match words[..] {
-        // A path says most at its end.
+        // The end of a path says most, so a long path loses its start.
         [path] if path.len() > SUBJECT_BYTES => {
             format!("{tool} `…{}`", &path[path.ceil_char_boundary(path.len() - SUBJECT_BYTES)..])
         }

@@ -17,7 +17,7 @@ use crate::config::Profile;
 #[derive(Debug, Default)]
 pub struct Conversation {
     cwd: String,
-    /// The folder that its first call ran in, if the host said so.
+    /// The folder that the conversation's first call ran in, if the host said so.
     first_folder: Option<String>,
     profile: Profile,
     task: TaskSources,
@@ -42,7 +42,7 @@ impl Conversation {
         Self { cwd: cwd.into(), profile, ..Self::default() }
     }
 
-    /// What is known of its host.
+    /// What is known of the host.
     pub fn profile(&self) -> &Profile {
         &self.profile
     }
@@ -52,7 +52,7 @@ impl Conversation {
         &self.cwd
     }
 
-    /// The folder that it began in. Recaps give paths from there.
+    /// The folder that the conversation began in. Recaps give paths from there.
     pub(crate) fn root(&self) -> &str {
         self.first_folder.as_deref().unwrap_or(&self.cwd)
     }
@@ -111,8 +111,8 @@ impl Conversation {
 
     /// The ref of the message at `position`. The same steps always give the same refs.
     ///
-    /// It is derived from the [`Message::id`]. Without one, a result goes by its call's id and any
-    /// time that it has, and another message by the ref of the one before it.
+    /// The ref is derived from the [`Message::id`]. Without one, a result goes by its call's id and
+    /// any time that it has, and another message by the ref of the one before it.
     ///
     /// # Panics
     /// If this conversation never gave out that position.
@@ -131,9 +131,11 @@ impl Conversation {
         self.locate(position).is_ok()
     }
 
-    /// Searches the window, which is in branch order after its summary.
+    /// Finds the index of `position` in the window, or else the index at which it would be
+    /// inserted. The window is in branch order, except that its summary comes first.
     fn locate(&self, position: Position) -> Result<usize, usize> {
-        // A cut asks this of every message, and mostly the host has removed none after it.
+        // A cut looks up every message. Usually the host has removed no later one, so the index can
+        // be counted back from the end without a search.
         let guess = self.window.len().saturating_add(position).checked_sub(self.items.len());
         if let Some(index) = guess.filter(|&index| self.window.get(index) == Some(&position)) {
             return Ok(index);
@@ -193,7 +195,8 @@ impl Conversation {
         ResultInfo { call: place, reply_tokens: self.items[reply].bulk.work, action, states_task }
     }
 
-    /// Stored ledgers name results by these refs, so how a result's is derived must never change.
+    /// Derives a ref that no earlier message has. Stored ledgers name results by these refs, so the
+    /// derivation for a result must never change.
     fn new_reference(&self, message: &Message) -> Ref {
         let derive = if message.result().is_some() { Ref::derive } else { Ref::derive_for_message };
         let named_by_call = message.reply().filter(|reply| reply.is_named_by_call);

@@ -19,14 +19,14 @@ pub(crate) struct Item {
     host_edit: HostEdit,
     /// The number of replies up to and including this message.
     pub(crate) round: u32,
-    /// The size of the text that it sends when nothing is pruned.
+    /// The size of the text that is sent for the message when nothing is pruned.
     pub(crate) text_tokens: u64,
     pub(crate) bulk: Bulk,
     pub(crate) names: Box<[Key]>,
     /// The names that its text defines. They are worked out once, however often the window is read.
     pub(crate) defined_names: OnceLock<Box<[Key]>>,
     pub(crate) result: Option<Box<ResultInfo>>,
-    /// It is a reply, and a call of its has had a result outside its own round.
+    /// The message is a reply, and one of its calls got a result outside its own round.
     pub(crate) has_late_result: bool,
 }
 
@@ -40,12 +40,12 @@ enum HostEdit {
 /// What is known of a tool result.
 #[derive(Debug, Default)]
 pub(crate) struct ResultInfo {
-    /// The reply that asked for it and the index of the call, unless the host lost those.
+    /// The reply that made the call and the index of the call, unless the host lost those.
     pub(crate) call: Option<(Position, usize)>,
     /// The size of that reply, with its hidden reasoning.
     pub(crate) reply_tokens: u64,
     pub(crate) action: Action,
-    /// It shows a document, a ticket or a page that the user's prompt points to.
+    /// The result shows a document, a ticket or a page that the user's prompt points to.
     pub(crate) states_task: bool,
 }
 
@@ -74,7 +74,8 @@ impl Item {
         item
     }
 
-    /// Takes the host's new content for it, or `None` if the host leaves it out.
+    /// Records the host's new content for the message, or `None` if the host leaves the message
+    /// out.
     pub(super) fn edit(&mut self, content: Option<Content>) {
         self.host_edit = content.map_or(HostEdit::Removed, HostEdit::Replaced);
         self.measure();
@@ -92,12 +93,13 @@ impl Item {
         self.result.as_ref().is_some_and(|result| result.action.recall)
     }
 
-    /// Whether it is a result that its tool has not flagged as a failure.
+    /// Whether the message is a result that its tool has not flagged as a failure.
     pub(crate) fn has_worked(&self) -> bool {
         self.message.result().is_some_and(|result| !result.is_error)
     }
 
-    /// Whether it stays as an answer does: it states the task, or is a subagent's report.
+    /// Whether the message is a result that does not grow old: it states the task, or is a
+    /// subagent's report.
     pub(crate) fn is_lasting(&self) -> bool {
         let text = self.content().text();
         let is_report = |info: &ResultInfo| {
@@ -109,12 +111,12 @@ impl Item {
         self.result.as_ref().is_some_and(|info| info.states_task || is_report(info))
     }
 
-    /// The files whose text it shows.
+    /// The files whose text the result shows.
     pub(crate) fn reads(&self) -> impl Iterator<Item = &str> {
         self.result.iter().flat_map(|result| result.action.reads())
     }
 
-    /// The files that its call changes.
+    /// The files that the result's call changes.
     pub(crate) fn changes(&self) -> impl Iterator<Item = &str> {
         let files = self.result.iter().flat_map(|result| &result.action.files);
         files.filter(|(used, _)| used.is_change()).map(|(_, path)| path.as_str())

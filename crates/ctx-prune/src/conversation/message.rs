@@ -13,22 +13,25 @@ pub type Position = usize;
 /// One message.
 #[derive(Clone, Debug)]
 pub struct Message {
-    /// Who wrote it.
+    /// Who wrote the message.
     pub role: Role,
-    /// What it says.
+    /// What the message says.
     pub content: Content,
     /// The calls that a script made on the way to this result.
     pub nested_calls: Vec<Call>,
-    /// A name for it that is the same wherever the host shows it, from which its ref is derived.
-    /// It must not hold any of the content. Without one, see [`Conversation::reference`].
+    /// A name for the message that is the same wherever the host shows it, from which its ref is
+    /// derived. The id must not hold any of the content. Without one, see
+    /// [`Conversation::reference`].
     ///
     /// [`Conversation::reference`]: crate::Conversation::reference
     pub id: Option<String>,
-    /// It must come just before a reply. When that is folded, it is sent after the recap.
+    /// The message must come just before a reply. If that reply is folded, the message is sent
+    /// after the recap.
     pub clings_to_reply: bool,
-    /// When it was begun, in Unix milliseconds, or 0 if that is not known.
+    /// When the message was begun, in Unix milliseconds, or 0 if that is not known.
     pub at: i64,
-    /// Where the host keeps it, such as a line of a log. It is only ever reported back.
+    /// Where the host keeps the message, such as a line of a log. The engine only reports this
+    /// back.
     pub origin: usize,
 }
 
@@ -39,7 +42,8 @@ pub enum Role {
     User,
     /// The host or an extension: reminders, notes, the person's own shell commands.
     Host,
-    /// What stands in for compacted history. It comes from [`Step::Compaction`](crate::Step::Compaction).
+    /// What stands in for compacted history. It comes from
+    /// [`Step::Compaction`](crate::Step::Compaction).
     Summary,
     /// The system prompt or a change to it. A compaction replaces these.
     System,
@@ -54,7 +58,7 @@ pub enum Role {
 pub struct Reply {
     /// The tool calls, which run as one batch.
     pub calls: Vec<Call>,
-    /// The folder that they run in, if the host says so. Otherwise it is the conversation's.
+    /// The folder that the calls run in, if the host says so. Otherwise it is the conversation's.
     pub folder: Option<String>,
     /// The model that was asked.
     pub model: Model,
@@ -62,17 +66,19 @@ pub struct Reply {
     pub answered_by: Option<String>,
     /// What the provider reported.
     pub usage: Usage,
-    /// The dollars for the passes that its provider made before the last, which `usage` leaves out.
+    /// The dollars for the provider's earlier passes over this request. `usage` covers only the
+    /// last.
     pub other_passes: f64,
-    /// Its cost in dollars: what the host recorded, or else its usage at list prices.
+    /// The request's cost in dollars: what the host recorded, or else its usage at list prices.
     pub charged: f64,
-    /// Its request had another system prompt, other tools or other settings than the one before,
+    /// The request had another system prompt, other tools or other settings than the one before,
     /// which loses the cache.
     pub had_new_settings: bool,
-    /// It is only history: its request was cut off or is on no record, so nothing is billed for it.
+    /// The reply is only history: its request was cut off or is on no record, so nothing is billed
+    /// for it.
     pub is_unbilled: bool,
-    /// Its ref comes from its first call, if it has one. A request shows that call, and not the
-    /// [id](Message::id) that a log has for the reply, so this gives the same ref in both.
+    /// The reply's ref comes from its first call, if it has one. A request shows that call, and not
+    /// the [id](Message::id) that a log has for the reply, so this gives the same ref in both.
     pub is_named_by_call: bool,
 }
 
@@ -99,7 +105,7 @@ pub struct Call {
 }
 
 impl Call {
-    /// The same call, with each string of its arguments as `change` gives it.
+    /// A copy of the call, with `change` applied to each string in its arguments.
     pub(crate) fn with_strings(&self, change: &dyn Fn(&str) -> String) -> Self {
         Self {
             id: self.id.clone(),
@@ -123,9 +129,9 @@ fn changed(value: &Value, change: &dyn Fn(&str) -> String) -> Value {
 /// What ties a result to its call.
 #[derive(Clone, Debug)]
 pub struct ToolResult {
-    /// The [`Call::id`] that it answers.
+    /// The [`Call::id`] that the result answers.
     pub call_id: String,
-    /// Whether the tool flagged it as a failure.
+    /// Whether the tool flagged the result as a failure.
     pub is_error: bool,
 }
 
@@ -143,7 +149,7 @@ impl Message {
         }
     }
 
-    /// Its reply part, if the model wrote it.
+    /// The reply, if the model wrote this message.
     pub fn reply(&self) -> Option<&Reply> {
         match &self.role {
             Role::Reply(reply) => Some(reply),
@@ -151,7 +157,7 @@ impl Message {
         }
     }
 
-    /// Its result part, if a tool wrote it.
+    /// The result, if a tool wrote this message.
     pub fn result(&self) -> Option<&ToolResult> {
         match &self.role {
             Role::Result(result) => Some(result),

@@ -8,7 +8,8 @@ use foldhash::fast::FixedState;
 /// Shorter names are easy to guess or remember.
 const MIN_LENGTH: usize = 8;
 
-/// A name or line, by its hash. Only equality is used, so the hash never reaches a result.
+/// The hash of a name or a line. Keys are only compared for equality, so no output depends on the
+/// hash function.
 pub(crate) type Key = u64;
 
 pub(crate) fn key(text: &str) -> Key {
@@ -33,7 +34,8 @@ pub(crate) fn names(text: &str) -> impl Iterator<Item = &str> {
     let mut from = 0;
     std::iter::from_fn(move || {
         while from + MIN_LENGTH <= bytes.len() {
-            // Look at where a name would have to end first: most text is skipped unread.
+            // Check the last byte of the shortest possible name first, so that most text is skipped
+            // unread.
             if let Some(gap) = (from..from + MIN_LENGTH).rfind(|&index| !in_name(index)) {
                 from = gap + 1;
                 continue;

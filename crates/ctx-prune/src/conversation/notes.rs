@@ -8,8 +8,8 @@ use super::message::{Position, Role};
 const REMINDER_TAG: &str = "<system-reminder>";
 
 impl Conversation {
-    /// What a later note must share with the message at `position` to replace it, if that is such a
-    /// note and nothing else.
+    /// The kind of the replaceable note at `position`, or `None` for any other message. A later
+    /// note of the same kind replaces this one.
     pub(crate) fn kind_of_note(&self, position: Position) -> Option<&str> {
         let content = self.content(position);
         let is_note = matches!(self.message(position).role, Role::Host | Role::System);
@@ -17,7 +17,8 @@ impl Conversation {
         let said = text.strip_prefix(REMINDER_TAG).unwrap_or(text).trim_start();
         let start =
             self.profile().replaceable_notes.iter().find(|start| said.starts_with(*start))?;
-        // Without one pair of tags around it all, more may have been joined to it. Then only its like replaces it.
+        // Unless one pair of tags encloses the whole note, other text may have been joined to it.
+        // Then only an identical note may replace it.
         let tag = text.strip_prefix('<').and_then(|rest| rest.split_once('>'));
         let is_alone = tag.is_some_and(|(name, rest)| {
             rest.split_once(&format!("</{name}>")).is_some_and(|(_, after)| after.is_empty())
@@ -40,7 +41,8 @@ impl Conversation {
         replaced.filter(|&at| !self.parts_replies(at)).collect()
     }
 
-    /// Whether only notes stand between two replies at `position`. They cannot go, or the replies would meet.
+    /// Whether the note at `position` is among notes that alone separate two replies. Such notes
+    /// must stay, or the replies would be adjacent.
     fn parts_replies(&self, position: Position) -> bool {
         let is_note = |at: &Position| matches!(self.message(*at).role, Role::Host | Role::System);
         let before = (0..position).rfind(|at| !is_note(at));

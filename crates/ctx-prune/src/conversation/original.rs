@@ -16,7 +16,7 @@ use super::rounds::AnyRef;
 pub struct Original<'a> {
     /// A result's own text, or a transcript of rounds.
     pub text: Cow<'a, str>,
-    /// The files whose text it shows, and that a later call has changed.
+    /// The files whose text the original shows, and that a later call has changed.
     pub changed_files: BTreeSet<&'a str>,
 }
 
@@ -48,7 +48,8 @@ impl Conversation {
         }
     }
 
-    /// The read that the result at `position` points to, if that only says that a file is unchanged.
+    /// The read that the result at `position` points to, if that only says that a file is
+    /// unchanged.
     pub fn read_behind(&self, position: Position) -> Option<Position> {
         let is_note = |at: Position| says_unchanged(self.content(at).text());
         let file = self.items()[position].reads().next().filter(|_| is_note(position))?;
@@ -111,7 +112,7 @@ fn write_call(text: &mut String, call: &Call) {
     write_value(text, "", &call.arguments);
 }
 
-/// Strings are written as they are, so that what is copied from them needs no unescaping.
+/// Writes one argument of a call. Strings are not escaped, so that the model can copy from them.
 fn write_value(text: &mut String, name: &str, value: &Value) {
     let lead = if name.is_empty() { String::new() } else { format!("{name}:") };
     let _ = match value {

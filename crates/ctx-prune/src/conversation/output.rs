@@ -6,9 +6,9 @@ use serde_json::Value;
 
 use super::message::each_string;
 
-/// Bytes of output up to which a recap quotes it whole.
+/// A recap quotes a tool's output whole if it has at most this many bytes.
 pub(crate) const QUOTED_BYTES: usize = 300;
-/// How the header begins that some hosts put before a command's output.
+/// The first words of the headers that some hosts put before a command's output.
 const HEADERS: [&str; 5] = ["Chunk ID: ", "Wall time", "Exit code: ", "Script ", "Command: "];
 const HEADER_END: &str = "\nOutput:\n";
 const REMINDER: (&str, &str) = ("<system-reminder>", "</system-reminder>");
@@ -36,7 +36,8 @@ fn printed_result(line: &str) -> Option<Value> {
     result["output"].is_string().then_some(result)
 }
 
-/// `text` without a header, colours or reminders, and with any output that is in a JSON string unpacked.
+/// `text` without a header, colours or reminders, and with any output that is in a JSON string
+/// unpacked.
 pub(crate) fn body(text: &str) -> Cow<'_, str> {
     let (header, rest) = split_header(text);
     // A script's output follows its header as a block of its own.
@@ -125,7 +126,7 @@ pub fn reports_failure(text: &str) -> bool {
         || (prints_results && has_failing_code())
 }
 
-/// Whether an error is the person's refusal of a call, which may carry their reason.
+/// Whether an error is the user's refusal of a call, which may carry their reason.
 pub(crate) fn is_refusal(error: &str) -> bool {
     const SIGNS: [&str; 5] =
         ["the user", "by user", "user rejected", "user declined", "user denied"];
@@ -151,7 +152,8 @@ pub(crate) fn split_number(line: &str) -> (Option<usize>, &str) {
     }
 }
 
-/// Some read tools answer with a note in place of a file that they have shown before.
+/// Whether `text` is the note that some read tools give in place of a file that they have shown
+/// before.
 pub(crate) fn says_unchanged(text: &str) -> bool {
     text.len() < 400 && text.lines().next().is_some_and(|line| line.contains("unchanged"))
 }

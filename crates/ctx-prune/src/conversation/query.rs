@@ -8,10 +8,11 @@ use serde::Deserialize;
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Query {
-    /// What to return or, with `search`, to look in.
+    /// The ref to return or, with `search`, to search in.
     #[serde(rename = "ref")]
     pub reference: Option<String>,
-    /// A file, in place of a ref: its newest copy or, with `search`, all that shows or changes it.
+    /// A file's path, in place of a ref. This returns the file's newest copy or, with `search`,
+    /// searches every message that shows or changes the file.
     pub path: Option<String>,
     /// Text or words to look for.
     pub search: Option<String>,
@@ -38,7 +39,7 @@ pub enum RecallError {
 }
 
 impl Query {
-    /// What it names: a ref, or else a path. Models put either into either field.
+    /// What the query names: a ref, or else a path. Models put either into either field.
     pub(super) fn target(&self) -> Option<&str> {
         given(self.reference.as_deref())
             .or(given(self.path.as_deref()))

@@ -1,4 +1,4 @@
-//! The way back: anything on the branch, by its ref, by its file's path or by its text.
+//! The recall tool: gets back anything on the branch, by its ref, its file's path or its text.
 
 use std::fmt::Write as _;
 
@@ -16,7 +16,7 @@ use super::query::{Query, RecallError, given};
 use super::rounds::AnyRef;
 use super::search::Found;
 
-/// Tokens in one page of a recall.
+/// Tokens in one page of a recall. The model asks for longer text page by page.
 pub(crate) const RECALL_PAGE_TOKENS: u64 = 8_000;
 
 const PAGE_BYTES: usize = (RECALL_PAGE_TOKENS * BYTES_PER_TOKEN) as usize;
@@ -91,8 +91,8 @@ impl Conversation {
         positions
     }
 
-    /// The ref that `target` is or, if it is a file's path, that of the file's newest copy. Where no
-    /// round has shown the file, it is that of the last change.
+    /// Resolves `target`, which is a ref or a file's path. A path gives the ref of the file's
+    /// newest copy or, if no round has shown the file, of its last change.
     pub fn reference_for(&self, target: &str) -> Result<AnyRef, RecallError> {
         let typed = target.parse::<AnyRef>().ok();
         if let Some(known) = typed.filter(|&typed| self.positions_of(typed).is_some()) {
@@ -109,8 +109,9 @@ impl Conversation {
         }
     }
 
-    /// The messages that show the file at `path`, oldest first: a read's result, and a change's call.
-    /// A path that is not from the working folder may be the end of the file's own.
+    /// The messages that show the file at `path`, oldest first: a read's result, and a change's
+    /// call. If `path` matches no file from the working folder, it may match the end of a file's
+    /// path.
     fn uses_of(&self, path: &str) -> Vec<(Use, Position)> {
         let mut uses = Vec::new();
         for (at, item) in self.items().iter().enumerate() {
@@ -140,7 +141,8 @@ impl Conversation {
         own
     }
 
-    /// A line that says which copy of a file follows, and where its other parts and its changes are.
+    /// A line that says which copy of a file follows, and where its other parts and its changes
+    /// are.
     fn note_on_uses(&self, path: &str, shown: AnyRef) -> String {
         const MOST_NAMED: usize = 12;
         let uses = self.uses_of(path);

@@ -10,18 +10,20 @@ use serde::{Deserialize, Serialize};
 use super::history::Conversation;
 use super::message::{Position, Role};
 
-/// Names a run of rounds: `f`, the six characters of its first reply's ref, and the number of rounds.
+/// Names a run of rounds: `f`, the six characters of its first reply's ref, and the number of
+/// rounds.
 ///
-/// It says where the run is, so a log alone is enough to bring that back, with no ledger.
+/// The ref itself says where the run is, so a log alone is enough to recall the run, with no
+/// ledger.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(into = "String", try_from = "String")]
 #[schemars(with = "String")]
 pub struct FoldRef {
-    /// The ref of its first reply.
+    /// The ref of the run's first reply.
     pub first: Ref,
-    /// How many replies it has.
+    /// How many replies the run has.
     pub rounds: u32,
 }
 

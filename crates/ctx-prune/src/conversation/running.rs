@@ -17,7 +17,8 @@ static STARTED: LazyLock<Regex> = LazyLock::new(|| {
 });
 /// A command that runs out of time is moved to the background. The host says so after its output.
 const MOVED: &str = "Command did not complete within";
-/// These two are shown as ctx's own words, so they match nothing that could be a sentence.
+/// The patterns for the id and the output file. A stub shows their matches as ctx's own words, so
+/// neither may match anything that could be a sentence.
 static ID: LazyLock<Regex> = LazyLock::new(|| {
     let pattern =
         r#"(?-u)(?:\bID:? |agentId: |\(task |\bpid=)([\w-]{1,48})\b|"session_id": ?(\d{1,12})\b"#;
@@ -43,7 +44,8 @@ impl Running {
         if !has_started && !is_running(result) {
             return None;
         }
-        // Codex begins with the id of a chunk of output, which leads nowhere.
+        // Codex begins with the id of a chunk of output, which is not the id of the running
+        // command.
         let rest = result.strip_prefix("Chunk ID").unwrap_or(result);
         let found = |pattern: &Regex| {
             Some(pattern.captures(rest)?.iter().flatten().last()?.as_str().to_owned())

@@ -22,27 +22,28 @@ use super::query::RecallError;
 const SNIPPET_BYTES: usize = 160;
 /// How many lines are shown on either side of a match.
 const CONTEXT_LINES: usize = 2;
-/// A longer text is looked for only as it stands.
+/// A search with more words than this only looks for the exact text.
 const MOST_WORDS: usize = 12;
 
 /// A message that holds some text.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Found {
-    /// Its ref.
+    /// The message's ref.
     #[serde(rename = "ref")]
     pub reference: Ref,
-    /// Its place on the branch.
+    /// The message's place on the branch.
     #[serde(skip)]
     pub position: Position,
-    /// The ref of the round that it is in, unless it is a prompt.
+    /// The ref of the round that the message is in, unless it is a prompt.
     pub round: Option<Ref>,
     /// The call, in a few words.
     pub source: String,
-    /// The number of its best line, from 1: the first with the text, or with the most of its words.
+    /// The number of the message's best line, from 1: the first with the text, or with the most of
+    /// the words.
     pub line: usize,
     /// That line, or the part of it around the match.
     pub snippet: String,
-    /// How many matches it holds.
+    /// How many matches the message holds.
     pub matches: usize,
     /// The numbered lines around that line or, in a search of one ref, around each match.
     #[serde(skip)]
@@ -59,7 +60,7 @@ impl Terms {
     fn of<'a>(texts: impl IntoIterator<Item = &'a str> + Clone) -> Result<Self, RecallError> {
         let is_one_text = texts.clone().into_iter().count() == 1;
         let pattern = |text: &str| {
-            // Among words, a number that is only a part of another is no match.
+            // In a search for several words, a number must not match a part of a longer number.
             let is_number = !is_one_text && text.bytes().all(|byte| byte.is_ascii_digit());
             let edge = if is_number { r"(?-u:\b)" } else { "" };
             RegexBuilder::new(&format!("{edge}{}{edge}", regex::escape(text)))
@@ -91,12 +92,14 @@ impl Terms {
         clip(line[from..].trim_end(), SNIPPET_BYTES).into()
     }
 
-    /// The lines around those at `places`. They have the numbers that the tool gave them, if it did.
+    /// The lines around those at `places`. They have the numbers that the tool gave them, if it
+    /// did.
     fn passages(&self, lines: &[&str], places: &[usize], numbering: Numbering) -> String {
         let around =
             |&at: &usize| at.saturating_sub(CONTEXT_LINES)..lines.len().min(at + CONTEXT_LINES + 1);
         let shown: BTreeSet<usize> = places.iter().flat_map(around).collect();
-        // A time at the start of a log's lines looks like a number too, but does not rise with each.
+        // A timestamp at the start of a log's lines looks like a line number, but does not rise on
+        // every line.
         let numbers: Vec<usize> = lines.iter().filter_map(|line| split_number(line).0).collect();
         let rising = numbers.windows(2).filter(|pair| pair[0] < pair[1]).count();
         let is_numbered = !numbers.is_empty() && 2 * (rising + 1) > lines.len();
@@ -117,7 +120,7 @@ impl Terms {
 /// How the lines of a result are numbered where its tool has given them no numbers.
 #[derive(Clone, Copy)]
 struct Numbering {
-    /// The lines of the host's header, which have none.
+    /// The number of lines in the host's header. They are not numbered.
     header_lines: usize,
     first: usize,
 }
@@ -129,7 +132,7 @@ impl Numbering {
 }
 
 impl Found {
-    /// It, as the recall tool lists it.
+    /// The match as the recall tool lists it.
     pub(super) fn listed(&self) -> String {
         let Self { reference, source, matches, passages, .. } = self;
         let round =
@@ -150,7 +153,7 @@ impl Conversation {
         self.search_among(&(0..self.items().len()).rev().collect::<Vec<_>>(), text, false, masker)
     }
 
-    /// The same among `positions`. With `shows_all`, every match has its passage.
+    /// As [`Self::search`], among `positions`. With `shows_all`, every match has its passage.
     pub(super) fn search_among(
         &self,
         positions: &[Position],
@@ -182,7 +185,8 @@ impl Conversation {
         masker: Option<&Masker>,
     ) -> Option<(usize, Found)> {
         let said = self.said(position);
-        // Masking is the slow part, and only a stand-in can be in the masked text alone.
+        // Masking is slow, so the unmasked text is searched first. Only a stand-in can be in the
+        // masked text and not in the original.
         if !terms.may_be_stand_in && !terms.are_in(&said) {
             return None;
         }
@@ -191,7 +195,7 @@ impl Conversation {
         let lines: Vec<&str> = text.lines().collect();
         let counts: Vec<usize> = lines.iter().map(|line| terms.count_in(line)).collect();
         let most = *counts.iter().max()?;
-        // A text of several lines matches no single one.
+        // A search text that spans lines matches no single line, so use the line where it starts.
         let start = || {
             text[..terms.patterns[0].find(&text).map_or(0, |found| found.start())]
                 .matches('\n')
@@ -222,7 +226,8 @@ impl Conversation {
         Some((most, found))
     }
 
-    /// A part of one file has that file's numbers, if its call says where it starts.
+    /// How to number the lines of the result at `position`. A partial read of one file gets that
+    /// file's line numbers, if the call says where the read starts.
     fn numbering(&self, position: Position) -> Numbering {
         static RANGE: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r#"(?-u)sed -n ['"]?(\d+),\d+p['"]? "#).expect("the pattern is valid")
@@ -241,7 +246,7 @@ impl Conversation {
         }
     }
 
-    /// What a message is, in a few words, unless a search passes over it.
+    /// Describes a message in a few words, or gives `None` for one that searches leave out.
     pub(super) fn source(&self, position: Position, masker: Option<&Masker>) -> Option<String> {
         let is_recall = |call: &Call| call.tool == self.profile().recall_tool;
         match (&self.message(position).role, self.call(position)) {

@@ -15,9 +15,11 @@ use super::message::{Call, each_string};
 use super::names::{Key, key};
 use super::output::QUOTED_BYTES;
 
-/// Tokens of the documents that state a task which stay whole. A prompt can name a whole manual.
+/// The most tokens of task documents that stay whole: the specs, tickets and pages that your
+/// prompts point to.
 pub(crate) const TASK_TOKENS: u64 = 16_000;
-/// The latest prompts that can point to such a document. Work may begin only after a later "yes".
+/// How many of your latest prompts can point to a task document. Work may begin only after a later
+/// "yes".
 const PROMPTS: usize = 3;
 const DOCUMENT_ENDINGS: [&str; 8] =
     ["md", "mdx", "markdown", "txt", "rst", "adoc", "pdf", "feature"];
@@ -34,10 +36,10 @@ static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
 pub(super) struct TaskSources {
     /// The words, file names, numbers and addresses of each of the latest prompts, in lower case.
     named: VecDeque<HashSet<Key>>,
-    /// They speak of a ticket, and none has been fetched since.
+    /// A recent prompt speaks of a ticket, and no ticket has been fetched since.
     awaits_ticket: bool,
     room: u64,
-    /// A tool has run since the latest prompt, so the next one may be about something else.
+    /// A tool has run since the latest prompt, so the next prompt may be about something else.
     has_work_begun: bool,
     changed_files: HashSet<Key>,
 }
@@ -83,7 +85,8 @@ impl TaskSources {
         self.named.iter().any(|named| named.contains(&key(term)))
     }
 
-    /// A prompt may name `SPEC.md` as "the spec", or `tickets/412.txt` by its number.
+    /// Whether a recent prompt names the document at `path`. It may name `SPEC.md` as "the spec",
+    /// or `tickets/412.txt` by its number.
     fn names_document(&self, path: &str) -> bool {
         let name = file_name(path).to_lowercase();
         let (stem, ending) = name.rsplit_once('.').unwrap_or((&name, "txt"));
@@ -107,7 +110,8 @@ impl TaskSources {
         fetches && is_named
     }
 
-    /// Whether `call` fetches a ticket that the prompt names, or the first one after it spoke of any.
+    /// Whether `call` fetches a ticket that a prompt names, or is the first to fetch one since a
+    /// prompt spoke of tickets.
     fn takes_ticket(&mut self, call: &Call) -> bool {
         let Some(given) = ticket_fetched_by(call) else { return false };
         let is_named = terms(&given).any(|term| is_ticket_id(term) && self.names(term));
@@ -125,12 +129,12 @@ fn ticket_fetched_by(call: &Call) -> Option<String> {
     let mut fetching =
         commands.filter(|typed| fetches(&words(&typed[..typed.len().min(3)].join(" "))));
     let given = fetching.next()?.join(" ").to_lowercase();
-    // A list of fields without the text only asks how things stand.
+    // A request for fields other than the body or the comments only checks the ticket's status.
     let asks_for_text = ["body", "comments"].iter().any(|field| given.contains(field));
     (asks_for_text || !(given.contains("--json") || given.contains("--jq"))).then_some(given)
 }
 
-/// Such as `412` or `shop-412`.
+/// Whether `term` looks like `412` or `shop-412`.
 fn is_ticket_id(term: &str) -> bool {
     let number = term.rsplit('-').next().unwrap_or(term);
     !number.is_empty() && number.bytes().all(|byte| byte.is_ascii_digit())

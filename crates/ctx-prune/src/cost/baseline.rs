@@ -11,7 +11,7 @@ pub(crate) struct Baseline {
     pub(crate) has_compacted: bool,
     left_by_compaction: u64,
     size: u64,
-    /// Its size less that of the real prompt made whole.
+    /// The baseline's size minus that of the real prompt made whole.
     offset: i64,
 }
 
@@ -30,7 +30,8 @@ impl Baseline {
         fixed: u64,
         compacted_at: Option<u64>,
     ) -> (u64, bool) {
-        // A compaction far from the limit was asked for, and would have been without ctx too.
+        // A compaction far below the limit was the user's wish, and would have happened without ctx
+        // too.
         let was_full =
             |size: u64| self.limit.is_some_and(|limit| size * 10 >= limit.saturating_mul(7));
         let mut compacted = compacted_at.is_some_and(|size| !was_full(size));

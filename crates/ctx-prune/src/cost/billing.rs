@@ -12,7 +12,8 @@ use crate::models::Model;
 
 /// The output of a reply that only asks for a recall.
 const RECALL_CALL_TOKENS: u64 = 100;
-/// Sizes are estimates, so a cached read is short only if it lacks this share of what was predicted.
+/// Sizes are estimates, so a cached read is short only if it lacks this share of what was
+/// predicted.
 const SHORT_READ: f64 = 0.2;
 
 /// One request, as it is billed.
@@ -21,11 +22,11 @@ pub(super) struct Charge<'a> {
     pub(super) size: PromptSize,
     pub(super) changes: Changes,
     pub(super) lookup: Lookup,
-    /// The size of its stable part with the system prompt, if it writes that.
+    /// The size of the stable part with the system prompt, if the request writes that to the cache.
     pub(super) new_stable: Option<u64>,
     /// What the provider read from its cache, if the request was really sent like this.
     pub(super) reported_read: Option<u64>,
-    /// It only recalled omitted text, so a run without ctx would not have made it.
+    /// The reply only recalled omitted text, so a run without ctx would not have made this request.
     pub(super) is_extra: bool,
 }
 
@@ -38,8 +39,9 @@ struct Reads {
 }
 
 impl Reads {
-    /// What the request would have read without ctx, for which the rules give `modelled`. A surprise
-    /// that ctx has had no part in counts for both sides alike, so it is neither a saving nor a loss.
+    /// What the request would have read without ctx, for which the rules give `modelled`. An
+    /// unexpected hit or miss that ctx did not cause counts for both sides alike, so it is neither
+    /// a saving nor a loss.
     fn without_ctx(self, charge: &Charge, modelled: u64) -> u64 {
         if charge.lookup.rests_on_mark() || charge.reported_read.is_none() {
             modelled
@@ -57,7 +59,7 @@ pub(super) struct Billing {
     pub(super) baseline: Baseline,
     /// What a classifier's calls have added to the bill.
     pub(super) scoring_cost: f64,
-    /// What the requests that only recalled omitted text, and that text, have added to it.
+    /// What the requests that only recalled omitted text, and that text, have added to the bill.
     pub(super) recall_cost: f64,
     /// The size of the stable part that the cache has, with the system prompt.
     pub(super) stable: u64,
@@ -93,7 +95,8 @@ impl Billing {
         let compacted_at = changes.compaction.then_some(self.meter.with.context);
         let (whole, was_compacted) = self.baseline.next(size.whole, size.fixed, compacted_at);
         let reads = self.charge_pruned(charge);
-        // These would have cost more without pruning, but no saving is claimed for them.
+        // The provider's earlier passes would have cost more without pruning, but no saving is
+        // claimed for them.
         let cost = reply.model.input_price.map_or(0.0, |price| reply.other_passes / price);
         let Meter { with, without, by_lifetime: [short, long], .. } = &mut self.meter;
         for account in [with, without, short, long] {
@@ -155,7 +158,8 @@ impl Billing {
         self.meter.short_reads += u32::from(is_short);
     }
 
-    /// Charges the unpruned `prompt`, of which `unchanged` was sent before, at both of a host's lifetimes.
+    /// Charges the unpruned `prompt`, of which `unchanged` was sent before, at both of a host's
+    /// lifetimes.
     fn charge_each_lifetime(&mut self, charge: &Charge, reads: Reads, prompt: u64, unchanged: u64) {
         let (model, warmth) = (&charge.reply.model, charge.lookup.warmth);
         let own = model.tariff_at(prompt);

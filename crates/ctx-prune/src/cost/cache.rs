@@ -1,8 +1,8 @@
 //! Whether a provider's prompt cache is still there.
 //!
 //! A stated lifetime is a promise of at least so long, and many caches outlive it by hours. Cutting
-//! at a cache that was wrongly called cold costs a whole rewrite, so doubt lowers a cut's price only
-//! by the chance that the cache is gone.
+//! at a cache that was wrongly called cold costs a whole rewrite, so doubt lowers a cut's price
+//! only by the chance that the cache is gone.
 
 use std::collections::BTreeMap;
 
@@ -23,13 +23,14 @@ pub(crate) struct Caches {
 #[derive(Clone, Copy, Debug)]
 #[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub(super) struct Warmth {
-    /// Those with the host's lifetime.
+    /// The entries with the host's lifetime are still there.
     pub(super) hosts: bool,
-    /// The provider has promised to keep those for this long, so a miss cannot be put down to time.
+    /// The provider has promised to keep those entries for this long, so a miss cannot be put down
+    /// to time.
     pub(super) is_promised: bool,
-    /// Those with the shorter of two lifetimes, had the host asked for that.
+    /// Entries with the shorter of two lifetimes would still be there, had the host asked for that.
     pub(super) minutes: bool,
-    /// Those that were written for an hour.
+    /// The entries that were written for an hour are still there.
     pub(super) hour: bool,
 }
 
@@ -55,14 +56,15 @@ const TELLING_MISSES: u32 = 2;
 #[derive(Clone, Debug, Default)]
 struct Cache {
     used_at: i64,
-    /// The number of its last request.
+    /// The number of the latest request to this model, counting requests to all models.
     request: u32,
-    /// A larger cached read shows that the cache still had the end of that request.
+    /// A cached read larger than this shows that the cache still had the end of that request.
     least_hit: u64,
-    /// Pauses past its lifetime, in seconds, after which it was still there, and was gone.
+    /// The pauses past the cache's lifetime, in seconds, that it `survived` and after which it had
+    /// `expired`.
     survived: Vec<f64>,
     expired: Vec<f64>,
-    /// How many times in a row the stable part should have been read from it, and was not.
+    /// How many times in a row the stable part should have been read from this cache, and was not.
     stable_misses: u32,
 }
 
@@ -72,8 +74,8 @@ fn pause(from: i64, to: i64) -> f64 {
 }
 
 impl Caches {
-    /// How likely it is that `model` has no cache at `now`. It is 1 only after a switch of
-    /// model, or for one that is known to expire its cache and has not outlived a pause of this kind.
+    /// How likely it is that `model` has no cache at `now`. It is 1 only after a switch of model,
+    /// or for one that is known to expire its cache and has not outlived a pause of this kind.
     pub(crate) fn cold_chance(&self, model: &Model, now: i64) -> f64 {
         let Some(cache) = self.by_model.get(&model.id) else { return 1.0 };
         let pause = pause(cache.used_at, now);
@@ -85,7 +87,8 @@ impl Caches {
         if away > 0 || (model.cache_expires && !has_precedent) {
             return 1.0;
         }
-        // A miss is evidence for pauses of at least half its length, and a hit for up to twice its.
+        // A miss is evidence for pauses at least half as long as its own, and a hit for pauses up
+        // to twice as long.
         let misses = cache.expired.iter().filter(|&&other| other <= 2.0 * pause).count() as f64;
         let hits = cache.survived.iter().filter(|&&other| 2.0 * other >= pause).count() as f64;
         // One miss can be an accident of routing, so half a hit is always assumed.
@@ -101,13 +104,14 @@ impl Caches {
         })
     }
 
-    /// Whether more than so many `seconds` have passed at `now` since the latest request to any model.
+    /// Whether more than so many `seconds` have passed at `now` since the latest request to any
+    /// model.
     pub(crate) fn is_idle_for(&self, seconds: f64, now: i64) -> bool {
         self.previous.as_ref().is_some_and(|previous| pause(previous.at, now) > seconds)
     }
 
-    /// The pause that a request to `model` at `now` ends, if an hour could be asked for instead.
-    /// Work with another model is no pause.
+    /// The pause that a request to `model` at `now` ends, if the pause outlasted the cache and the
+    /// model offers a one-hour cache. Time spent with another model is no pause.
     pub(crate) fn pause_before(&self, model: &Model, now: i64) -> Option<Pause> {
         let since = self.by_model.get(&self.previous.as_ref()?.model)?.used_at;
         let seconds = pause(since, now);
@@ -131,7 +135,8 @@ impl Caches {
 
     fn had_previous_prompt(&self, model: &Model, at: i64, usage: Usage, was_cut: bool) -> bool {
         let Some(previous) = &self.previous else { return false };
-        // In doubt, any sign of the cache counts against the cut, so that no saving is claimed for it.
+        // In doubt, any sign of the cache counts against the cut, so that no saving is claimed for
+        // it.
         let cold_chance = self.cold_chance(model, at);
         let was_hidden = was_cut && (cold_chance < 0.5 || (cold_chance < 1.0 && usage.cached > 0));
         let is_within_lifetime = pause(previous.at, at) <= model.tariff.ttl;
@@ -140,7 +145,8 @@ impl Caches {
     }
 
     /// Learns from a reply. `edited` says that its request changed history, which explains a miss.
-    /// `kept_longer` tokens of it are cached for longer than the rest, and so show nothing of that.
+    /// `kept_longer` tokens of the prompt are cached for an hour, so reading them says nothing
+    /// about the usual lifetime.
     pub(crate) fn observe(
         &mut self,
         model: &Model,

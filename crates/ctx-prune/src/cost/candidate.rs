@@ -7,9 +7,9 @@ use crate::models::Tariff;
 /// A cut that has yet to be written.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Candidate {
-    /// The first message that it changes.
+    /// The first message that the cut changes.
     pub(crate) first: Position,
-    /// What it would remove.
+    /// The tokens that the cut would remove.
     pub(crate) stale: u64,
     /// What that text has cost so far.
     pub(crate) rent: Rent,
@@ -28,14 +28,14 @@ pub(crate) struct CachedHistory {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Generation {
     pub(crate) tokens: u64,
-    /// The price of writing one of them again.
+    /// The price of writing one of these tokens again.
     pub(crate) write: f64,
-    /// How likely it is that they must be written again anyway.
+    /// How likely it is that these tokens must be written again anyway.
     pub(crate) cold_chance: f64,
 }
 
 impl Generation {
-    /// What it is expected to cost more to write it than to read it.
+    /// The expected extra cost of writing these tokens to the cache instead of reading them.
     fn rewrite(self, read: f64) -> f64 {
         self.tokens as f64 * (self.write - read) * (1.0 - self.cold_chance)
     }
@@ -63,7 +63,7 @@ impl CachedHistory {
 }
 
 impl Candidate {
-    /// Whether it changes the stable part.
+    /// Whether the cut changes the stable part.
     pub(crate) fn is_deep(&self, cached: &CachedHistory) -> bool {
         self.first < cached.mark
     }

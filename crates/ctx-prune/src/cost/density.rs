@@ -3,15 +3,16 @@
 use crate::conversation::{Bulk, Role};
 use crate::step::Step;
 
-/// Less text than this drowns in the framing of its messages.
+/// A sample needs this many tokens of new text, or the overhead of its messages would distort it.
 const LEAST_TEXT: u64 = 1_500;
-/// So does text that is not this many times the reply, whose reasoning may be hidden.
+/// A sample's new text must also be this many times the reply's output, which may include hidden
+/// reasoning.
 const TIMES_OUTPUT: u64 = 5;
 
 /// How much a prompt has grown for each four bytes of a large result.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Density {
-    /// In order.
+    /// The measured densities, in ascending order.
     samples: Vec<f64>,
     /// The latest reported size and its messages, while only a reply and its results have followed.
     grows_from: Option<(u64, Bulk)>,
@@ -55,8 +56,9 @@ impl Density {
         }
     }
 
-    /// The next prompt will not simply be the last one and some text: history has changed, or the
-    /// user has spoken, at which some providers forget earlier reasoning.
+    /// Skips the next sample, because the next prompt will not simply be the last one plus new
+    /// text. Either history has changed, or the user has spoken, at which some providers drop
+    /// earlier reasoning.
     pub(super) fn interrupt(&mut self) {
         self.grows_from = None;
     }

@@ -1,11 +1,11 @@
 //! When to cut.
 //!
 //! Stale text costs a cached read on every request: its rent. Removing it costs one uncached
-//! rewrite of all that follows the cache mark or, for a deep cut, of the stable part too: the price.
-//! How long the run will go on is unknown, so there are two ways to say yes. Either the rent paid
-//! since the last cut has passed the price, or the price comes back within the requests that are
-//! likely to follow, and waiting would not make the batch much larger.
-//! Both give way to a limit on how far behind a cut may put a run that has saved nothing yet.
+//! rewrite of all that follows the cache mark or, for a deep cut, of the stable part too: the
+//! price. How long the run will go on is unknown, so there are two ways to say yes. Either the rent
+//! paid since the last cut has passed the price, or the price comes back within the requests that
+//! are likely to follow, and waiting would not make the batch much larger. Both give way to a limit
+//! on how far behind a cut may put a run that has saved nothing yet.
 
 use super::candidate::{CachedHistory, Candidate};
 use super::wait::Wait;
@@ -29,18 +29,19 @@ pub(crate) struct Situation<'a> {
     pub(crate) saved_if_reads_are_free: Option<f64>,
     /// The size at which the host compacts.
     pub(crate) limit: Option<u64>,
-    /// What its compaction leaves.
+    /// The tokens that the host's compaction leaves.
     pub(crate) left_by_compaction: u64,
     pub(crate) never_compacts: bool,
     /// Without ctx, the host would have compacted by now.
     pub(crate) is_postponing: bool,
     /// What the reasoning that a cut would make the provider drop is worth.
     pub(crate) reasoning_loss: f64,
-    /// The person has asked for a cut.
+    /// The user has asked for a cut.
     pub(crate) is_asked: bool,
-    /// They want it whatever it costs.
+    /// The user wants a cut whatever it costs.
     pub(crate) is_ordered: bool,
-    /// History has changed since the last request, so the young part is lost whatever ctx does.
+    /// History has changed since the last request, so the cache after the mark is lost whatever ctx
+    /// does.
     pub(crate) edited: bool,
     /// The user has just spoken.
     pub(crate) is_new_turn: bool,
@@ -53,7 +54,8 @@ type Rule<'a> = fn(&Situation<'a>, &Candidate) -> Option<Verdict>;
 
 impl<'a> Situation<'a> {
     /// Chooses between no cut, a `shallow` one that leaves the stable part alone, and a `deep` one.
-    /// `more_soon` gives how much more would be stale after the lookahead, if no file were used in it.
+    /// `more_soon` gives how much more would be stale after the lookahead, if no file were used in
+    /// it.
     pub(crate) fn choose(
         &self,
         shallow: Candidate,
@@ -62,7 +64,8 @@ impl<'a> Situation<'a> {
     ) -> Result<(Candidate, Trigger), Wait> {
         let verdict = self.decide(&shallow, &more_soon);
         let without_deep = verdict.map(|trigger| (shallow, trigger));
-        // The stable part goes stale slowly and can be long, so it is not looked at for every request.
+        // The stable part goes stale slowly and can be long, so it is not looked at for every
+        // request.
         let is_worth_a_look = verdict.is_ok() || self.is_new_turn || self.full_window().is_some();
         if self.cached.mark == 0 || !is_worth_a_look {
             return without_deep;
@@ -156,8 +159,8 @@ impl<'a> Situation<'a> {
         (self.is_asked && self.comes_back(cut)).then_some(Ok(Trigger::Payback))
     }
 
-    /// If cached reads are free, a paid cut never comes back. So it may only spend a small part of
-    /// what has been saved, whether they count or not.
+    /// If cached reads are free, a paid cut never pays for itself. So it may only spend a small
+    /// part of what has been saved, whether cached reads count or not.
     fn wait_while_a_plan_could_lose(&self, cut: &Candidate) -> Option<Verdict> {
         let saved = self.saved_if_reads_are_free?.min(self.saved).max(0.0);
         let price = cut.price(&self.cached, Tariff { read: 0.0, ..self.tariff });
@@ -165,14 +168,15 @@ impl<'a> Situation<'a> {
             .then_some(Err(Wait::PlanCouldLose(cut.stale)))
     }
 
-    /// A model that loses its reasoning in mid-task does worse work, so that takes a long and dear wait.
+    /// A model that loses its reasoning in mid-turn does worse work, so such a cut waits until the
+    /// turn's rent is far above its price.
     fn wait_for_the_end_of_the_task(&self, cut: &Candidate) -> Option<Verdict> {
         let is_overdue = cut.rent.paid_in_task >= self.tuning.mid_task_rent_ratio * self.price(cut);
         (self.would_interrupt_reasoning() && !is_overdue).then_some(Err(Wait::NextTurn(cut.stale)))
     }
 
     /// Any request may be the last, so a cut must not put the run far behind its unpruned bill.
-    /// Only a new prompt makes a few more of them likely.
+    /// Only a new prompt makes a few more requests likely.
     fn wait_while_the_loss_would_be_large(&self, cut: &Candidate) -> Option<Verdict> {
         let recovered = self.rent_per_request(cut) * self.requests_for_a_new_turn();
         (self.price(cut) - self.saved - recovered > self.tuning.tolerated_loss * self.bill)

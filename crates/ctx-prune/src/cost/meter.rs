@@ -1,8 +1,9 @@
 //! The bill with and without pruning, request by request.
 //!
-//! One side is what the provider reported and the other is modelled from it. A modelled side is priced by
-//! one rule: a prompt is read from the cache as far as the previous one went. When history has
-//! changed, only the stable part is or, if that has changed too, the system prompt and the tools.
+//! One side is what the provider reported and the other is modelled from it. A modelled side is
+//! priced by one rule: a prompt is read from the cache as far as the previous one went. When
+//! history has changed, only the stable part is or, if that has changed too, the system prompt and
+//! the tools.
 
 use std::ops::AddAssign;
 
@@ -20,7 +21,7 @@ pub struct Bill {
     pub cost: f64,
     /// The part of that which is for cached reads.
     pub reads: f64,
-    /// All of it in dollars, for the requests whose prices are known.
+    /// The whole cost in dollars, for the requests whose prices are known.
     pub dollars: f64,
     /// Prompt tokens sent.
     pub tokens: u64,
@@ -41,13 +42,13 @@ impl AddAssign for Bill {
 /// All the calls to a branch's classifier. Their cost is part of the bill with pruning.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, JsonSchema)]
 pub struct ClassifierUsage {
-    /// How many there were.
+    /// How many calls there were.
     pub calls: usize,
-    /// How many results they scored.
+    /// How many results the calls scored.
     pub results: usize,
-    /// What they used.
+    /// The tokens that the calls used.
     pub tokens: u64,
-    /// What they cost.
+    /// The calls' cost in dollars.
     pub dollars: f64,
 }
 
@@ -73,9 +74,9 @@ pub struct Account {
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Tokens {
     pub(super) prompt: u64,
-    /// Those of the prompt that are read from the cache.
+    /// The tokens of the prompt that are read from the cache.
     pub(super) read: u64,
-    /// Those that are written for an hour at ctx's wish.
+    /// The tokens that are written to the cache for an hour because ctx asked for that.
     pub(super) long_writes: u64,
     pub(super) output: u64,
 }
@@ -103,20 +104,20 @@ impl Account {
 /// The bills of one branch.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Meter {
-    /// With every result sent whole.
+    /// The bill with every result sent whole.
     pub without: Account,
-    /// With pruning, its rewrites, its recall tool and its recalls.
+    /// The bill with pruning, its rewrites, its recall tool and its recalls.
     pub with: Account,
-    /// Without pruning, had the host been set to cache for five minutes, and for an hour. Where a
-    /// model has no such choice, both have what `without` has.
+    /// The bills without pruning, had the host been set to cache for five minutes, and for an hour.
+    /// Where a model has no such choice, both have what `without` has.
     pub by_lifetime: [Account; 2],
     /// How many requests there have been.
     pub requests: u32,
-    /// When the latest left, in Unix milliseconds.
+    /// When the latest request was sent, in Unix milliseconds.
     pub latest_at: i64,
     /// Requests at which ctx changed history, and the host had not.
     pub cuts: u32,
-    /// Tokens that were written for an hour at ctx's wish.
+    /// Tokens that were written for an hour because ctx asked for that.
     pub long_writes: u64,
     /// The live requests that read much less from the cache than was predicted.
     pub short_reads: u32,
@@ -132,7 +133,7 @@ impl Meter {
         self.without.bill.cost - self.with.bill.cost
     }
 
-    /// The same if cached reads cost nothing.
+    /// As [`Self::saving`], if cached reads cost nothing.
     pub fn saving_if_reads_are_free(&self) -> f64 {
         self.saving() - (self.without.bill.reads - self.with.bill.reads)
     }

@@ -4,31 +4,32 @@ use crate::models::{HOUR, Tariff};
 
 /// With nothing else to go by, this share of pauses is followed by one that an hour would bridge.
 const USUAL_CHANCE: f64 = 0.6;
-/// That guess counts as so many of a user's pauses, and all of those as so many in one conversation.
+/// `USUAL_CHANCE` weighs as much as `WEIGHT_OF_GUESS` of the user's pauses. The resulting estimate
+/// for the user weighs as much as `WEIGHT_OF_USER` pauses of the present conversation.
 const WEIGHT_OF_GUESS: f64 = 8.0;
 const WEIGHT_OF_USER: f64 = 4.0;
 
 /// A break between two requests that outlasted the host's cache.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Pause {
-    /// When it began, in Unix milliseconds.
+    /// When the pause began, in Unix milliseconds.
     pub since: i64,
-    /// It ended within an hour, and its conversation had paused before. An hour that was asked
-    /// for at that earlier pause has then paid.
+    /// The pause ended within an hour, and its conversation had paused before. Asking for the
+    /// one-hour cache at that earlier pause would have paid.
     pub rewards_an_hour: bool,
 }
 
 /// Some pauses, counted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Pauses {
-    /// How many there were.
+    /// How many pauses there were.
     pub count: u32,
     /// How many of them [rewarded an hour](Pause::rewards_an_hour).
     pub rewarding: u32,
 }
 
 impl Pauses {
-    /// What a pause of so many `seconds` is, after these in the same conversation.
+    /// Classifies a pause of so many `seconds` that follows these pauses in the same conversation.
     pub(super) fn next(self, since: i64, seconds: f64) -> Pause {
         Pause { since, rewards_an_hour: self.count > 0 && seconds <= HOUR }
     }

@@ -6,11 +6,12 @@ use crate::models::Tariff;
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Rent {
     pub(super) paid: f64,
-    /// The part of that since the user last spoke.
+    /// The part of `paid` since the user last spoke.
     pub(super) paid_in_task: f64,
     pub(super) requests: u32,
     stale: u64,
-    /// New stale tokens in a request, with older requests fading by half.
+    /// The new stale tokens per request, as a moving average in which each older request weighs
+    /// half.
     pub(super) growth: f64,
 }
 

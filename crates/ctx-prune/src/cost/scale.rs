@@ -7,9 +7,10 @@ use crate::conversation::{Bulk, Change};
 pub(crate) struct Scale {
     /// Tokens for each four bytes.
     pub(super) density: f64,
-    /// How much of the text the prompt has room for. It is below 1 where something trims prompts.
+    /// The share of the text that the reported prompt has room for. It is below 1 where something
+    /// trims prompts.
     text_share: f64,
-    /// How much of the hidden reasoning it has room for after that.
+    /// The share of the hidden reasoning that the prompt has room for after the text.
     hidden_share: f64,
 }
 

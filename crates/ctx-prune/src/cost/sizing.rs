@@ -16,20 +16,22 @@ pub(crate) enum UsageBasis {
     AsSent,
     /// Requests that were never pruned, as in a log recorded without ctx.
     Unpruned,
-    /// The same, priced for another cache. If that ends on time, the recorded hits count for nothing.
+    /// Unpruned requests that are priced for another cache. If that cache expires on time, the
+    /// recorded hits are ignored.
     OtherCache,
 }
 
 /// The size of one prompt.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct PromptSize {
-    /// As ctx sent it, or would have.
+    /// The size as ctx sent the prompt, or would have.
     pub(super) sent: u64,
-    /// With every edit undone, and without the recall tool and its results.
+    /// The size with every edit undone, and without the recall tool and its results.
     pub(super) whole: u64,
     /// The part that is not messages: the system prompt and the tools.
     pub(super) fixed: u64,
-    /// That with the instructions that its messages begin with: what an edit should leave in the cache.
+    /// `fixed` plus the instructions that the messages begin with. An edit should leave this much
+    /// in the cache.
     pub(super) head: u64,
     /// The results of recalls.
     pub(super) recalled: u64,
@@ -69,7 +71,8 @@ impl Sizer {
         (size(view.whole(), view.change()) + overhead).round() as u64
     }
 
-    /// The size of the stable part of a request of this `size`, which carried `view` and ends in `young`.
+    /// The size of the stable part of a request of this `size`, which carried `view` and ends in
+    /// `young`.
     pub(super) fn stable(
         &self,
         size: PromptSize,
@@ -81,7 +84,8 @@ impl Sizer {
             |(whole, change): (Bulk, Change)| self.scale.size(whole) - self.scale.shrinkage(change);
         let reported = size.sent.saturating_sub(size.head) as f64;
         let mut young = sent(young);
-        // What a log lacks stays where it is. Live, all is known, and the error is in every message alike.
+        // In a replay, tokens that the log does not explain are left in the stable part. In a live
+        // run all text is known, so the estimate's error is spread evenly over the messages.
         if basis == UsageBasis::AsSent {
             let estimated = sent((view.whole(), view.change())) - self.scale.text(view.opening());
             young *= reported / estimated.max(1.0);
@@ -95,7 +99,7 @@ impl Sizer {
         self.first.map_or(0, beyond)
     }
 
-    /// The same with the instructions that the messages of the latest request began with.
+    /// [`Self::fixed`] plus the instructions that the messages of the latest request began with.
     pub(super) fn head(&self) -> u64 {
         self.fixed() + self.scale.text(self.opening) as u64
     }
@@ -142,7 +146,8 @@ impl Sizer {
         self.scale = Scale::fitting(counted, room, self.scale.density);
     }
 
-    /// Most of the sizing error goes with the history that a compaction replaces.
+    /// Resets the anchors after a compaction, which takes most of the sizing error away with the
+    /// history.
     pub(super) fn compacted(&mut self) {
         self.recent = [Anchor { sent: self.fixed() + RECALL_TOOL_TOKENS, ..Anchor::default() }; 3];
     }

@@ -31,7 +31,7 @@ pub struct Spending {
 }
 
 impl Spending {
-    /// `join` of each part and the same part of `other`.
+    /// Combines each part with the same part of `other` by `join`.
     pub(crate) fn zip(self, other: Self, join: impl Fn(f64, f64) -> f64) -> Self {
         Self {
             output: join(self.output, other.output),
@@ -52,7 +52,7 @@ impl AddAssign for Spending {
     }
 }
 
-/// The shares of a prompt. What they leave is other history.
+/// The shares that each kind of text has of a prompt. The remainder is other history.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Makeup {
     system: f64,

@@ -12,9 +12,10 @@ pub(super) const SURELY_CACHED: u64 = 4_096;
 /// The stable part of one request.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct StablePart {
-    /// The reply that it ends before. Without one, it is the system prompt and the tools.
+    /// The reply that the stable part ends before. Without one, the part is the system prompt and
+    /// the tools.
     pub(super) end: Option<Position>,
-    /// It is cached for longer than the rest.
+    /// The stable part is cached for longer than the rest.
     pub(super) is_for_an_hour: bool,
 }
 
@@ -32,23 +33,23 @@ pub(super) enum Hit {
 pub(super) struct Lookup {
     pub(super) warmth: Warmth,
     pub(super) hit: Hit,
-    /// It asks an hour for its stable part.
+    /// The request asks for its stable part to be cached for an hour.
     pub(super) is_for_an_hour: bool,
 }
 
 impl Lookup {
-    /// Whether it reads more than it would without ctx's mark.
+    /// Whether the request reads more than it would without ctx's mark.
     pub(super) fn rests_on_mark(self) -> bool {
         self.hit == Hit::StablePart || (self.hit == Hit::SystemPrompt && !self.warmth.hosts)
     }
 
-    /// Whether it writes a new entry for its stable part.
+    /// Whether the request writes a new entry for its stable part.
     pub(super) fn writes_stable_part(self) -> bool {
         self.hit != Hit::PreviousPrompt
     }
 
-    /// Whether a cached `read` shows that the mark has hit, if it shows anything. The cache's entries
-    /// should have `stable` tokens, and `head` for the system prompt.
+    /// Whether a cached `read` shows that the mark has hit, if it shows anything. The cache's
+    /// entries should have `stable` tokens, and `head` for the system prompt.
     pub(super) fn is_confirmed_by(self, read: u64, stable: u64, head: u64) -> Option<bool> {
         let with_mark = if self.hit == Hit::StablePart { stable } else { head };
         let without_mark = if self.warmth.hosts { head } else { 0 };
@@ -63,7 +64,7 @@ impl Lookup {
 #[derive(Clone, Debug, Default)]
 pub(super) struct StableEntry {
     part: StablePart,
-    /// How many requests there have been since all of it was last written.
+    /// How many requests there have been since the whole entry was last written.
     pub(super) age: u32,
 }
 
@@ -90,19 +91,19 @@ impl StableEntry {
         Lookup { warmth, hit, is_for_an_hour: new.is_for_an_hour }
     }
 
-    /// The reply that it ends before, unless these `changes` reach into it.
+    /// The reply that the entry ends before, unless these `changes` reach into it.
     pub(super) fn end_after(&self, changes: Changes) -> Option<Position> {
         self.part.end.filter(|&end| changes.first.is_none_or(|first| end <= first))
     }
 
-    /// How likely it is that `model` no longer has it at `now`.
+    /// How likely it is that `model` no longer has the entry at `now`.
     pub(super) fn cold_chance(&self, caches: &Caches, model: &Model, now: i64) -> f64 {
         let is_kept = self.part.is_for_an_hour && caches.is_within(HOUR, model, now);
         if is_kept { 0.0 } else { caches.cold_chance(model, now) }
     }
 
-    /// Splits the cached messages of the next request, `all`, at its end. `own` has its size and its
-    /// chance of being cold.
+    /// Splits the cached messages of the next request, `all`, at the end of the entry. `own` has
+    /// the entry's size and its chance of being cold.
     pub(super) fn split(
         &self,
         all: Generation,
@@ -118,7 +119,7 @@ impl StableEntry {
         }
     }
 
-    /// The price of writing one of its tokens for `model`, in a `prompt` of this size.
+    /// The price of writing one of the entry's tokens for `model`, in a `prompt` of this size.
     pub(super) fn write_price(&self, model: &Model, prompt: u64) -> f64 {
         let tariff = model.tariff_at(prompt);
         tariff.long.filter(|_| self.part.is_for_an_hour).unwrap_or(tariff.write)

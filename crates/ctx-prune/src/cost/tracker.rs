@@ -20,8 +20,8 @@ use crate::models::{Binding, Model, Reuse};
 pub(crate) struct CostTracker {
     basis: UsageBasis,
     recall_tool: String,
-    /// The first goes by what has been recorded so far, and decisions read only that one. A replay
-    /// keeps a second for its report, which knows the density of the whole recording.
+    /// The first entry goes by what has been recorded so far, and decisions read only that one. A
+    /// replay keeps a second for its report, which knows the density of the whole recording.
     bills: Vec<Books>,
     pub(crate) caches: Caches,
     pub(crate) rent: Rent,
@@ -162,7 +162,8 @@ impl CostTracker {
     }
 
     /// Learns from the cached `read` of a request whether the mark hits. A miss shows nothing if it
-    /// has another cause: a new system prompt or, at Anthropic, the first picture or the loss of the last.
+    /// has another cause: a new system prompt or, at Anthropic, the first picture or the loss of
+    /// the last.
     fn check_mark(&mut self, reply: &Reply, view: &View, lookup: Lookup, read: Option<u64>) {
         let has_pictures = view.whole().attachments > view.change().removed.attachments;
         let backdrop = (has_pictures, view.whole().system);
@@ -201,7 +202,8 @@ impl CostTracker {
         self.stable.cold_chance(&self.caches, model, now) >= 1.0
     }
 
-    /// The reply that the cache's entry for the stable part ends before, unless that part has changed.
+    /// The reply that the cache's entry for the stable part ends before, unless the part has
+    /// changed.
     pub(crate) fn cached_mark(&self) -> Option<Position> {
         self.stable.end_after(self.changes)
     }
@@ -240,7 +242,7 @@ impl CostTracker {
         self.bills[0].sizer.next_prompt(view)
     }
 
-    /// The size of all in a prompt that is no message.
+    /// The size of the part of a prompt that is not messages.
     pub(crate) fn fixed(&self) -> u64 {
         self.bills[0].sizer.fixed()
     }

@@ -7,9 +7,9 @@ use ctx_core::text::compact;
 /// Why a request goes out with no new cut.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wait {
-    /// Too little is both unprotected and stale.
+    /// Too little text is both unprotected and stale.
     NothingStale,
-    /// Rewriting the cache would cost more than this many stale tokens are likely to.
+    /// Rewriting the cache would cost more than this many stale tokens are likely to cost in rent.
     NotYetWorthIt(u64),
     /// This many tokens are stale, and more are about to be.
     PilingUp(u64),
@@ -17,7 +17,7 @@ pub enum Wait {
     PlanCouldLose(u64),
     /// A cut now would drop the model's reasoning in the middle of its task.
     NextTurn(u64),
-    /// The person has just had the cuts released.
+    /// The user has recently had the cuts undone.
     Released,
     /// So much would be left that the host's compaction is the cheaper way on.
     CompactionIsCheaper(u64),

@@ -9,10 +9,11 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct CacheMark {
-    /// The reply that follows it. Without one, or while that is not sent, it ends before the messages.
+    /// The reply that follows the stable part. If there is none, or it is not sent, the stable part
+    /// ends before all messages.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub before: Option<Ref>,
-    /// It is cached for an hour, although the host asks for less.
+    /// The stable part is cached for an hour, although the host asks for less.
     pub is_for_an_hour: bool,
 }
 
@@ -20,7 +21,8 @@ pub struct CacheMark {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct RequestMarks {
     /// For each mark among the messages, in order, how many rounds come before it. The request that
-    /// moves the mark has the old one too, since a provider looks back only a short way from a mark.
+    /// moves the mark has the old one too, since a provider looks back only a short way from a
+    /// mark.
     pub after_rounds: Vec<usize>,
     /// How many rounds the request has.
     pub rounds: usize,

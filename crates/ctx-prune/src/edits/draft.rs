@@ -45,9 +45,9 @@ pub(crate) struct Draft<'a> {
     pub(crate) reference: Ref,
     pub(crate) reason: Reason,
     pub(crate) form: Form,
-    /// A file that it shows has been changed since.
+    /// A file that the result shows has been changed since.
     pub(crate) is_outdated: bool,
-    /// The host's reminders in it that no earlier message holds.
+    /// The host's reminders in the result that no earlier message holds.
     pub(crate) reminders: &'a [&'a str],
     pub(crate) name_share: f64,
 }
@@ -72,7 +72,7 @@ impl Draft<'_> {
         if !kept.is_empty() {
             let _ = write!(text, "\nNames: {}", kept.join(" "));
         }
-        // The host speaks to the model in these, so they stay word for word.
+        // The host speaks to the model in reminders, so they stay word for word.
         text.extend(self.reminders.iter().flat_map(|reminder| ["\n", reminder]));
         text
     }
@@ -116,7 +116,7 @@ impl Draft<'_> {
     }
 }
 
-/// The first and last lines of `text`, and the telling ones between, in about `bytes`.
+/// The first and last lines of `text`, and the key lines between them, in about `bytes`.
 pub fn excerpt(text: &str, bytes: usize) -> String {
     lines::excerpt(text, bytes * 3 / 4, bytes / 4).join("\n")
 }

@@ -1,5 +1,5 @@
-//! Decisions, as they are stored. A cut holds the text of its stubs and recaps, so that the same events give the
-//! same bytes under any later version of the rules.
+//! Decisions, as they are stored. A cut holds the text of its stubs and recaps, so that the same
+//! events give the same bytes under any later version of the rules.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -25,20 +25,21 @@ pub enum Event {
     Release {
         /// Results, and the first replies of folds.
         refs: Vec<Ref>,
-        /// The person asked for it, so they are not cut again straight away.
+        /// The user asked for the release, so the messages are not cut again straight away.
         #[serde(default)]
         asked: bool,
     },
-    /// A provider rejected a request for its edits to history. They are taken back, and nothing
-    /// more is cut for its model.
+    /// A provider rejected a request for its edits to history. The edits are taken back, and
+    /// nothing more is cut for its model.
     Reject {
         /// The model.
         model: String,
-        /// The results, and the first replies of folds, that were whole when it last answered.
+        /// The results, and the first replies of folds, that were whole when the model last
+        /// answered.
         release: Vec<Ref>,
         /// The stubs that have changed since, as they were then.
         restore: Vec<Stub>,
-        /// The same for folds.
+        /// The folds that have changed since, as they were then.
         #[serde(default, rename = "restoreFolds", skip_serializing_if = "Vec::is_empty")]
         restore_folds: Vec<Fold>,
     },
@@ -50,12 +51,13 @@ pub enum Event {
     ClearRejections,
     /// A classifier was asked which results are still needed.
     Scored(Scored),
-    /// This is kept whole. Whatever of it is omitted already is released by an event of its own.
+    /// The user has pinned something. Any part of it that is already omitted is released by a
+    /// separate event.
     Pin {
         /// What to keep.
         pin: Pin,
     },
-    /// This may be cut again.
+    /// The user has removed a pin, so what it held may be cut again.
     Unpin {
         /// What was kept.
         pin: Pin,
@@ -68,14 +70,14 @@ pub enum Event {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Switches {
-    /// No cut is made unasked. Those in force stay.
+    /// No cut is made unless the user asks for one. The cuts in force stay.
     pub cuts_off: bool,
     /// Secrets are sent as they are.
     pub masking_off: bool,
 }
 
 impl Event {
-    /// The stubs that it puts in force.
+    /// The stubs that the event puts in force.
     pub fn stubs(&self) -> &[Stub] {
         match self {
             Self::Cut(Cut { stubs, .. }) | Self::Reject { restore: stubs, .. } => stubs,
@@ -83,7 +85,7 @@ impl Event {
         }
     }
 
-    /// The folds that it puts in force.
+    /// The folds that the event puts in force.
     pub fn folds(&self) -> &[Fold] {
         match self {
             Self::Cut(Cut { folds, .. }) | Self::Reject { restore_folds: folds, .. } => folds,
@@ -91,7 +93,7 @@ impl Event {
         }
     }
 
-    /// The results, and the first replies of folds, whose edits it ends.
+    /// The results, and the first replies of folds, whose edits the event ends.
     pub fn released(&self) -> impl Iterator<Item = Ref> {
         let (refs, folds) = match self {
             Self::Release { refs, .. } | Self::Reject { release: refs, .. } => (&refs[..], &[][..]),
@@ -100,14 +102,14 @@ impl Event {
         refs.iter().chain(folds.iter().flat_map(|fold| &fold.takes_in)).copied()
     }
 
-    /// Every result, and the first reply of every fold, that it changes.
+    /// Every result, and the first reply of every fold, that the event changes.
     pub fn refs(&self) -> impl Iterator<Item = Ref> {
         let stubs = self.stubs().iter().map(|stub| stub.omission.reference);
         let folds = self.folds().iter().map(|fold| fold.reference.first);
         stubs.chain(folds).chain(self.released())
     }
 
-    /// The cache mark that it puts in force.
+    /// The cache mark that the event puts in force.
     pub fn mark(&self) -> Option<CacheMark> {
         match self {
             Self::Cut(cut) => cut.mark,
@@ -131,7 +133,7 @@ impl Format for Event {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Cut {
-    /// Why it was made now.
+    /// Why the cut was made now.
     pub trigger: Trigger,
     /// The prompt size at which the host would compact, if that was known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -141,7 +143,7 @@ pub struct Cut {
     /// The new folds, oldest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub folds: Vec<Fold>,
-    /// The reasoning so far is left out with it, since it is bound to the text that changes.
+    /// The cut also leaves out the reasoning so far, which is bound to the text that changes.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub drops_reasoning: bool,
     /// The cache mark from here on, if it changes.
@@ -177,7 +179,7 @@ pub enum Trigger {
     Window,
     /// The user wants a small context more than a small bill.
     SmallContext,
-    /// The user has ordered it.
+    /// The user has ordered the cut.
     Ordered,
 }
 
@@ -200,7 +202,7 @@ pub struct Stub {
     /// What was left out.
     #[serde(flatten)]
     pub omission: Omission,
-    /// How much of it is left.
+    /// How much of the result is left.
     pub form: Form,
     /// The exact text.
     pub text: String,
@@ -211,8 +213,8 @@ impl Stub {
         tokens(self.text.len())
     }
 
-    /// Why its result went, in a word for people. It says "old" for "stale", which they would take
-    /// to mean that the file has changed.
+    /// Why the result was cut, in a word for people. "Stale" is shown as "old", since people would
+    /// take it to mean that the file has changed.
     pub fn why(&self) -> String {
         match self.omission.reason {
             ctx_core::Reason::Stale => "old".into(),
@@ -225,7 +227,7 @@ impl Stub {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Form {
-    /// Its first and last lines, as well as what a summary keeps.
+    /// The result's first and last lines, as well as what a summary keeps.
     Excerpt,
     /// An outline or its key lines, and the names that are nowhere else.
     Summary,
@@ -238,8 +240,8 @@ pub struct Scored {
     pub model: String,
     /// For each result, the probability that it is still needed. Empty if the answer was not used.
     pub scores: BTreeMap<Ref, f64>,
-    /// What the call used.
+    /// The tokens that the call used.
     pub tokens: u64,
-    /// What it cost.
+    /// The call's cost in dollars.
     pub dollars: f64,
 }

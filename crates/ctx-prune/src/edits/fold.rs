@@ -13,20 +13,22 @@ pub struct Fold {
     /// The rounds.
     #[serde(rename = "ref")]
     pub reference: FoldRef,
-    /// A hash of their refs and sizes. The fold applies only while that matches.
+    /// A digest of the refs and sizes of the folded messages. The fold applies only while it
+    /// matches.
     pub fingerprint: Digest,
-    /// The label of what its recap was written from.
+    /// The label of what the recap was written from.
     #[serde(default)]
     pub label: Label,
-    /// The stubs and folds that it replaces, by their result or their first reply.
+    /// The stubs and folds that this fold replaces, by their result or their first reply.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub takes_in: Vec<Ref>,
-    /// The host's notes that are left out while it is in force, since later ones have replaced them.
+    /// The host's notes that are left out while this fold is in force, since later ones have
+    /// replaced them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<Ref>,
-    /// How much its recap tells.
+    /// How much the recap tells.
     pub detail: Detail,
-    /// The exact text of its recap.
+    /// The exact text of the recap.
     pub text: String,
 }
 
@@ -54,7 +56,7 @@ impl Fold {
         Digest::of_bytes("fold", members.iter().map(entry).collect::<String>().as_bytes())
     }
 
-    /// The positions of its [`Self::notes`], as far as those are still such notes.
+    /// The positions of those of [`Self::notes`] that are still replaceable notes.
     pub(crate) fn notes_in<'a>(
         &'a self,
         conversation: &'a Conversation,

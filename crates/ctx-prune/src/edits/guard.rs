@@ -11,7 +11,7 @@ use crate::conversation::{
 /// The first line of a stub or a recap, in a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Marker {
-    /// What it stands for, if that can be told.
+    /// What the stub or recap stands for, if that is known.
     pub reference: Option<AnyRef>,
 }
 
@@ -26,7 +26,8 @@ impl Conversation {
         each_replaced(&call.arguments, &mut |text| {
             replaced.extend(headers(text).map(String::from))
         });
-        // An edit names a stub once to take it out, and twice to leave it where it is.
+        // An edit that takes a stub out names it once, in the old text. One that leaves it in place
+        // names it twice. Only further copies are new.
         let is_new = |header: &&&str| {
             let removed = replaced.iter().filter(|old| old == *header).count();
             anywhere.iter().filter(|other| other == header).count() > 2 * removed
@@ -34,8 +35,9 @@ impl Conversation {
         anywhere.iter().filter(is_new).find_map(|header| self.marker(header))
     }
 
-    /// What `header` marks. It is ordinary text if it is another conversation's, or if a file or
-    /// the user has said just that, as ctx's own manual does.
+    /// The stub or recap that `header` belongs to. The header is ordinary text if its ref is
+    /// another conversation's, or if a file or the user has said exactly that, as ctx's own manual
+    /// does.
     fn marker(&self, header: &str) -> Option<Marker> {
         let word = |rest: &str| rest.split(|c: char| !c.is_alphanumeric()).next()?.parse().ok();
         let typed = header.split_once(" ref=").and_then(|(_, rest)| word(rest));

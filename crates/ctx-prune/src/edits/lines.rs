@@ -39,14 +39,14 @@ pub(super) fn is_verdict(line: &str) -> bool {
     OUTCOME.is_match(line)
 }
 
-/// Whether the `output` of `action` says how something went. The errors in source code, in a diff
-/// or among the matches of a search are only words there.
+/// Whether the `output` of `action` says how something went. A word such as "error" in source code,
+/// in a diff or among the matches of a search is no sign of failure.
 pub(super) fn is_judged(action: &Action, output: &str) -> bool {
     let shows_code = action.is_reading && (action.reports_failure || output.contains("\n@@ "));
     action.shows_logs || (action.is_run && !action.only_looks && !shows_code)
 }
 
-/// The last lines of a command's output. No pattern knows every way to fail, and these show it.
+/// The last lines of a command's output. They show the failures that no pattern recognises.
 pub(super) fn ending(text: &str) -> Vec<String> {
     let lines = text.lines().rev().map(str::trim).filter(|line| !line.is_empty());
     // The host may add a note of its own, such as that it kept only the tail.

@@ -9,31 +9,32 @@ use crate::conversation::{Bulk, Change, Conversation, Position, tokens};
 pub struct Outgoing<'a> {
     /// Which message.
     pub position: Position,
-    /// What replaces its content, if anything does.
+    /// What replaces the message's content, if anything does.
     pub stub: Option<&'a Stub>,
-    /// The fold that it is in. It is then not sent at all.
+    /// The fold that holds the message, which is then not sent.
     pub fold: Option<&'a Fold>,
-    /// It is the first of that fold's messages in the window, and the recap is sent in its place.
+    /// The message is the first of that fold's messages in the window, and the recap is sent in its
+    /// place.
     pub leads_fold: bool,
-    /// It is a note of the host's that a later one has replaced, and is not sent.
+    /// The message is a note of the host's that a later one has replaced, and is not sent.
     pub is_replaced_note: bool,
-    /// It is a reply with reasoning, and that reasoning is left out.
+    /// The message is a reply with reasoning, and that reasoning is left out.
     pub without_reasoning: bool,
 }
 
 impl<'a> Outgoing<'a> {
-    /// Whether all its text and calls are sent.
+    /// Whether all the message's text and calls are sent.
     pub fn is_whole(&self) -> bool {
         self.stub.is_none() && self.fold.is_none() && !self.is_replaced_note
     }
 
-    /// What ctx sends in its place, if that is anything.
+    /// The stub or recap that ctx sends in the message's place, if any.
     pub fn replacement(&self) -> Option<&'a str> {
         let recap = self.fold.filter(|_| self.leads_fold).map(|fold| &fold.text);
         recap.or(self.stub.map(|stub| &stub.text)).map(String::as_str)
     }
 
-    /// What its edits change, if its size is `bulk` when it is whole.
+    /// What the edits change of a message whose whole size is `bulk`.
     pub(crate) fn change(&self, bulk: Bulk) -> Change {
         if !self.is_whole() {
             return Change { removed: bulk, added: tokens(self.replacement().map_or(0, str::len)) };
@@ -42,7 +43,7 @@ impl<'a> Outgoing<'a> {
         Change { removed, added: 0 }
     }
 
-    /// The text that is sent in its place. A reply's calls and reasoning are not part of that.
+    /// The text that is sent for the message. A reply's calls and reasoning are not part of that.
     pub fn text(&self, conversation: &'a Conversation) -> &'a str {
         let own = if self.is_whole() { conversation.content(self.position).text() } else { "" };
         self.replacement().unwrap_or(own)

@@ -63,7 +63,8 @@ const KEYWORDS: &[&str] = &[
     "service",
 ];
 
-/// A line that gives a name a value: a constant in any of the usual ways, or anything at the top level.
+/// A line that gives a name a value: a constant in any of the usual ways, or anything at the top
+/// level.
 static SETTING: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = concat!(
         r"(?-u)^(?:(?:pub(?:\(\w+\))? |export )?(?:const|static|var|let|val) (?:mut )?(\w+)[^=(]*= ?[^ ]",
@@ -165,7 +166,7 @@ fn setting(line: &str) -> Option<&str> {
 }
 
 fn name_in<'a>(pattern: &Regex, line: &'a str) -> Option<&'a str> {
-    // Finding the groups is slow, and most lines do not match.
+    // Capturing the groups is slow, and most lines do not match.
     if !pattern.is_match(line.as_bytes()) {
         return None;
     }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::conversation::{AnyRef, Conversation, FoldRef, Item, Position, resolve};
 
-/// Something that the person wants kept whole.
+/// Something that the user wants kept whole.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Pin {

@@ -1,6 +1,7 @@
 //! The project's own names in some text: what it defines, and the paths of its files.
 //!
-//! A library's calls, hashes and ids are left out. A model knows the first, and has no use for the rest.
+//! A library's calls, hashes and ids are left out. A model knows a library's calls, and has no use
+//! for hashes and ids.
 
 use std::cmp::Reverse;
 
@@ -18,10 +19,12 @@ const ENDINGS: [&str; 40] = [
 /// The folders of other people's code.
 const FOREIGN: [&str; 5] = ["node_modules/", "site-packages/", "vendor/", "registry/", "pkg/mod/"];
 
-/// What the rounds of a window show the project to have: the names that it defines, and its folders.
+/// What the rounds of a window show the project to have: the names that it defines, and its
+/// folders.
 #[derive(Debug, Default)]
 pub(crate) struct Project {
-    /// Its folder, as a name in a text would begin with it.
+    /// The project's folder, without a leading `/` and with a trailing one, as it appears in a
+    /// name.
     root: String,
     own: HashSet<Key>,
 }
@@ -76,7 +79,7 @@ impl<'a> ProjectNames<'a> {
         Self { project, found: Vec::new(), uses: HashMap::default() }
     }
 
-    /// Each use of a name in `text` counts `weight` times.
+    /// Counts the project's names in `text`. Each use counts `weight` times.
     pub(super) fn read(&mut self, text: &'a str, weight: usize) {
         for name in names(text) {
             let is_own = |name: &&str| self.project.own.contains(&key(name));
@@ -108,7 +111,7 @@ impl<'a> ProjectNames<'a> {
             return Some(own);
         }
         let is_in_address = before.ends_with("//");
-        // In quotes it is an import or a test's data, which need not be a file.
+        // In quotes, the name is an import or a test's data, which need not be a file.
         let is_code =
             before.trim_end_matches(['.', '/']).ends_with(['"', '\'']) || after.starts_with('(');
         let is_listed = name.contains('/') || after.is_empty() || after.starts_with([':', '\n']);
@@ -120,8 +123,8 @@ impl<'a> ProjectNames<'a> {
         (is_listed && !is_in_address && !is_code).then(|| of_git.unwrap_or(whole))
     }
 
-    /// Those that are not known, in their order and within `budget` bytes. Short names that are used
-    /// often are the likeliest to be wanted, so they go in first.
+    /// The collected names that are not already known, in their order and within `budget` bytes.
+    /// Short names that are used often are the likeliest to be wanted, so they go in first.
     pub(super) fn choose(
         mut self,
         mut budget: usize,

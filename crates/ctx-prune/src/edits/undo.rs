@@ -34,7 +34,8 @@ impl Undo {
         self.accepted.insert(model.into(), self.changes.len());
     }
 
-    /// A model that has never answered has no reasoning in the history, so no cut is to blame.
+    /// The event that takes back every edit since `model` last answered, if there is one. A model
+    /// that has never answered has no reasoning in the history, so no cut is to blame.
     pub(crate) fn rejection(&self, ledger: &Ledger, model: &str) -> Option<Event> {
         let since = &self.changes[*self.accepted.get(model)?..];
         // Collected newest first, so that each ref's oldest state is the one that stays.

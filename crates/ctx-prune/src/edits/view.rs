@@ -19,11 +19,11 @@ use crate::conversation::{
 #[derive(Debug, Default)]
 pub(crate) struct View {
     ledger: Ledger,
-    /// It holds results as pins do.
+    /// The user's lasting rules, which keep results whole as pins do.
     pub(crate) never_cut: NeverCut,
     /// By position, the ledger's stubs that fit their results, in the window or not.
     fitted: Vec<Option<Arc<Stub>>>,
-    /// The same for folds, at each of their messages.
+    /// By position, the ledger's fold that holds each message, if the fold fits.
     folded: Vec<Option<Arc<Folded>>>,
     /// The host's notes that those folds leave out.
     replaced_notes: BTreeSet<Position>,
@@ -86,7 +86,8 @@ impl View {
 
     pub(crate) fn outgoing(&self, conversation: &Conversation, position: Position) -> Outgoing<'_> {
         let (item, folded) = (&conversation.items()[position], self.folded(position));
-        // A compaction can take the start of a fold.
+        // A compaction can remove the start of a fold. The first member that is still sent then
+        // leads it.
         let leads = |Folded { members, .. }: &Folded| {
             let earlier = &members[..members.partition_point(|&member| member < position)];
             earlier.last().is_none_or(|&before| !conversation.is_sent(before))
@@ -111,12 +112,14 @@ impl View {
         }
     }
 
-    /// The size of the instructions that the window begins with. They are cached with the system prompt.
+    /// The size of the instructions that the window begins with. They are cached with the system
+    /// prompt.
     pub(crate) fn opening(&self) -> u64 {
         self.totals.opening
     }
 
-    /// What follows a mark before the reply at `marked`: its size when whole, and what edits change of it.
+    /// What follows a mark before the reply at `marked`: its size when whole, and what edits change
+    /// of it.
     pub(crate) fn young_part(
         &self,
         conversation: &Conversation,
@@ -329,7 +332,7 @@ impl View {
         let (stubbed, dropped) = if sent.is_whole() { (none, change) } else { (change, none) };
         let is_full_recap = sent.fold.is_some_and(|fold| fold.detail == Detail::Full);
         let full_recap = if is_full_recap { stubbed.added } else { 0 };
-        // A copy that this branch lacks counts as one after all its messages, which is never sent.
+        // A copy that this branch lacks gets `Position::MAX`, so that it counts as not sent.
         let copy = sent.stub.and_then(|stub| stub.omission.reason.winner());
         let pointer = copy.map(|copy| Pointer {
             copy: conversation.find(copy).unwrap_or(Position::MAX),

@@ -1,4 +1,4 @@
-//! What an engine can tell a person of the next request. Nothing here changes it.
+//! What an engine can tell a person of the next request. Nothing here changes the engine.
 
 use std::collections::BTreeMap;
 
@@ -12,11 +12,11 @@ use crate::selection::WhyWhole;
 /// What a cut does to the bill, in uncached input tokens' worth.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct CutPrice {
-    /// How much smaller it makes the prompt.
+    /// How much smaller the cut makes the prompt.
     pub tokens: u64,
-    /// What the next request costs more. It is negative if that request gains already.
+    /// The extra cost of the next request. It is negative if that request is already cheaper.
     pub once: f64,
-    /// What each later request costs less.
+    /// The saving on each later request.
     pub saving: f64,
 }
 
@@ -31,7 +31,8 @@ impl Engine {
         self.size_as_sent(sent).round() as u64
     }
 
-    /// The size of all in a prompt that is no message: the tools, and a system prompt that is kept apart.
+    /// The size of the part of a prompt that is not messages: the tools, and a system prompt that
+    /// is kept apart.
     pub fn fixed_tokens(&self) -> u64 {
         self.costs.fixed()
     }

@@ -15,7 +15,7 @@ impl Extend<Step> for Engine {
 }
 
 impl Engine {
-    /// Goes by other constants from now on. The edits in force stay.
+    /// Uses this `tuning` from now on. The edits in force stay.
     pub fn retune(&mut self, tuning: Tuning) {
         if std::mem::replace(&mut self.tuning, tuning) != tuning {
             self.selector.retune(&tuning);
@@ -24,7 +24,7 @@ impl Engine {
         }
     }
 
-    /// Goes by other lasting `rules` from now on. The edits in force stay.
+    /// Uses these lasting `rules` from now on. The edits in force stay.
     pub fn set_never_cut(&mut self, rules: NeverCut) {
         if self.view.never_cut != rules {
             self.view.never_cut = rules;
@@ -123,7 +123,8 @@ impl Engine {
             Event::Release { asked: true, .. } => {
                 self.held_until = self.conversation.round() + self.tuning.released_hold;
             }
-            // No model has anything left that ties it to an older history.
+            // With the reasoning gone, no model is bound to an older history, so there is nothing
+            // to undo.
             Event::DropReasoning => self.undo = Undo::default(),
             _ => {}
         }

@@ -86,8 +86,8 @@ impl Engine {
         mark.before == first.map(|&reply| self.conversation.reference(reply))
     }
 
-    /// The reply before which the most is stable. That is the oldest round that may still be folded,
-    /// unless far more follows such a round that will never change.
+    /// Chooses the reply that the stable part ends before. That is the oldest round that may still
+    /// be folded, unless far more text follows it that will never change.
     fn end_of_stable_part(
         &self,
         floor: Position,

@@ -1,4 +1,4 @@
-//! How an engine decides on a cut. Nothing here changes it.
+//! How an engine decides on a cut. Nothing here changes the engine.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -52,7 +52,7 @@ impl Engine {
     /// The first message that a cut before `request` may change, and why that cut is made.
     fn choose(&self, request: &Request, moment: Moment) -> Result<(Position, Trigger), Wait> {
         let situation = self.situation(request);
-        // The change took away a copy that a stub points to, so that stub is rewritten.
+        // A change to history took away a copy that a stub points to, so that stub is rewritten.
         if situation.edited && self.selection().has_orphans() {
             return Ok((0, Trigger::HistoryChanged));
         }
@@ -107,7 +107,8 @@ impl Engine {
         self.whole_tokens(positions.iter().flat_map(freed).collect::<BTreeSet<_>>())
     }
 
-    /// The events that make the messages at `positions` whole again. The rest of a fold stays folded.
+    /// The events that make the messages at `positions` whole again. The rest of a fold stays
+    /// folded.
     pub fn release(&self, positions: &[Position], masker: &Masker) -> Vec<Event> {
         let edit = |&at: &Position| {
             let Outgoing { stub, fold, .. } = self.outgoing(at);
@@ -150,7 +151,7 @@ impl Engine {
     }
 
     /// Whether the model has answered, and `request` begins something new. It can then do without
-    /// its earlier reasoning. A user's word in the middle of its work is not that.
+    /// its earlier reasoning. A prompt that interrupts its work does not count.
     fn is_between_tasks(&self, request: &Request) -> bool {
         let mut has_prompt = request.is_asked;
         for &position in self.conversation.window().iter().rev() {
@@ -173,7 +174,8 @@ impl Engine {
         }
     }
 
-    /// When the user has been away for over an hour, no file is in use any more.
+    /// The moment at which `request` is judged. When the user has been away for over an hour, no
+    /// file counts as in use any more.
     pub(super) fn moment_of(&self, request: &Request) -> Moment {
         let moment = self.moment(request.limit);
         if self.costs.caches.is_idle_for(HOUR, request.now) { moment.much_later() } else { moment }
@@ -192,7 +194,8 @@ impl Engine {
         self.costs.cached_history(&request.model, request.now, size)
     }
 
-    /// The same for a cut, which changes the stable part too if it drops reasoning from there.
+    /// As [`Self::cached_history`], for a cut, which changes the stable part too if it drops
+    /// reasoning from there.
     fn cached_for_cut(&self, request: &Request) -> CachedHistory {
         let cached = self.cached_history(request);
         let drops_older = self.view.reasoning_from() < cached.mark && self.is_bound(&request.model);

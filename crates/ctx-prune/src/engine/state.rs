@@ -21,7 +21,7 @@ pub struct Engine {
     pub(super) selector: Selector,
     pub(super) costs: CostTracker,
     pub(super) undo: Undo,
-    /// The round until which the person wants the released results whole.
+    /// The round until which the user wants the released results whole.
     pub(super) held_until: u32,
     /// For each model, its replies with reasoning that ctx has not dropped.
     pub(super) reasoned: BTreeMap<String, Vec<Position>>,
@@ -31,8 +31,8 @@ pub struct Engine {
 }
 
 impl Engine {
-    /// An engine for a caller that can only replace the text of results: it makes stubs and no folds.
-    /// Paths start from `cwd`.
+    /// An engine for a caller that can only replace the text of results: it makes stubs and no
+    /// folds. Paths start from `cwd`.
     pub fn new(cwd: &str) -> Self {
         Self::with(Config {
             tuning: Tuning { folds: false, ..Tuning::default() },
@@ -124,7 +124,7 @@ impl Engine {
         self.scale().gain(self.view.change())
     }
 
-    /// The part of that which releasing every stub and fold would bring back.
+    /// The part of [`Self::omitted_tokens`] that releasing every stub and fold would bring back.
     pub fn stubbed_tokens(&self) -> u64 {
         self.scale().gain(self.view.stubbed())
     }
@@ -155,7 +155,7 @@ impl Engine {
         &self.conversation
     }
 
-    /// The constants that it goes by.
+    /// The constants that the engine goes by.
     pub fn tuning(&self) -> Tuning {
         self.tuning
     }
@@ -180,8 +180,8 @@ impl Engine {
         self.costs.meter()
     }
 
-    /// The same with the request that `reply` answered at the time `at`. A host may hand the reply
-    /// over only with its next request, or never.
+    /// As [`Self::meter`], including the request that `reply` answered at the time `at`. A host may
+    /// hand the reply over only with its next request, or never.
     pub fn meter_after(&self, reply: &Reply, at: i64) -> Meter {
         let mut costs = self.costs.clone();
         costs.note_request(reply, at, (&self.conversation, &self.view), 0);

@@ -51,12 +51,12 @@ const FLAT_PRICED: [&str; 3] = ["-mini", "-nano", "-flash"];
 /// What holds for a model, whoever serves it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ModelFacts {
-    /// What an edit does to its reasoning, unless the request asks for something else.
+    /// What an edit does to the model's reasoning, unless the request asks for something else.
     binding: Binding,
-    /// The least time that its cache lives, in seconds.
+    /// The least time that the model's cache lives, in seconds.
     ttl: f64,
     surcharge: Option<Surcharge>,
-    /// What its cache keeps after an edit, if requests can carry marks.
+    /// What the model's cache keeps after an edit, if requests can carry marks.
     reuse: Reuse,
     /// A request can ask for its cache to last an hour.
     has_long_cache: bool,
@@ -95,12 +95,12 @@ pub struct Access {
 /// Whether a request can carry cache marks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Markable {
-    /// It cannot.
+    /// The request cannot.
     #[default]
     No,
-    /// It can if its model takes them, as at OpenAI.
+    /// The request can if its model takes them, as at OpenAI.
     ByModel,
-    /// It can for any model, as in Anthropic's format.
+    /// The request can for any model, as in Anthropic's format.
     Always,
 }
 
@@ -128,7 +128,7 @@ impl ModelFacts {
         self.binding != Binding::None
     }
 
-    /// Whether it is one of Anthropic's, whose cache has a choice of two lifetimes.
+    /// Whether the model is one of Anthropic's, whose cache has a choice of two lifetimes.
     pub fn is_claude(self) -> bool {
         self.has_long_cache
     }

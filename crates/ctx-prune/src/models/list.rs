@@ -88,7 +88,8 @@ impl ListPrices {
         let is_claude = self.facts.is_claude();
         let plan = if is_claude { Payment::ClaudePlan } else { Payment::ChatGptPlan };
         let access = Access {
-            // Every host has its provider drop the reasoning that follows an edit, and not refuse it.
+            // Every host has its provider drop the reasoning that follows an edit, and not refuse
+            // it.
             binding: self.facts.binds_reasoning().then_some(Binding::Drops),
             cache_expires: is_claude,
             cache_lifetime: None,

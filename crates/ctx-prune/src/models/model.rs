@@ -7,27 +7,27 @@ use super::tariff::Tariff;
 /// The model behind a request.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Model {
-    /// Its name, as `provider/model`. Each name has a cache of its own.
+    /// The model's name, as `provider/model`. Each name has a cache of its own.
     pub id: String,
     /// The provider in that name, which may have a `/` of its own.
     pub provider: String,
-    /// Its prices, relative to [`Model::input_price`].
+    /// The model's prices, relative to [`Model::input_price`].
     pub tariff: Tariff,
-    /// Its prices for long prompts, from the lowest tier to the highest.
+    /// The model's prices for long prompts, from the lowest tier to the highest.
     pub tiers: Vec<Tier>,
     /// Dollars for one uncached input token, where that is known.
     pub input_price: Option<f64>,
-    /// No price is known for it, and these are the default ones.
+    /// No price is known for the model, so it has the default prices.
     pub is_price_assumed: bool,
-    /// The name under which the user's settings give its tariff, if they do.
+    /// The name under which the user's settings give the model's tariff, if they do.
     pub own_tariff: Option<String>,
     /// Whether the provider is known to drop the cache when [`Tariff::ttl`] has passed.
     pub cache_expires: bool,
-    /// What an edit to history does to its earlier reasoning.
+    /// What an edit to history does to the model's earlier reasoning.
     pub binding: Binding,
-    /// What its cache keeps of an edited prompt, where it is paid for by the token.
+    /// What the model's cache keeps of an edited prompt, where the model is paid for by the token.
     pub reuse: Reuse,
-    /// How its user pays for it.
+    /// How the user pays for the model.
     pub payment: Payment,
 }
 
@@ -41,7 +41,7 @@ pub struct Tier {
 }
 
 impl Model {
-    /// Its prices for a request with a `prompt` of this size.
+    /// The model's prices for a request with a `prompt` of this size.
     pub fn tariff_at(&self, prompt: u64) -> Tariff {
         let tier = self.tiers.iter().rfind(|tier| prompt > tier.above);
         let tariff = tier.map_or(self.tariff, |tier| tier.tariff);
@@ -57,7 +57,7 @@ impl Model {
         higher.chain([&mut self.tariff]).for_each(|tariff| *tariff = change(*tariff));
     }
 
-    /// What its cache keeps of a prompt whose history has been edited.
+    /// What the model's cache keeps of a prompt whose history has been edited.
     pub fn reuse(&self) -> Reuse {
         match (self.reuse, self.payment) {
             (Reuse::ToMark, Payment::ChatGptPlan) => Reuse::SystemPrompt,
@@ -75,11 +75,13 @@ pub enum Payment {
     PerToken,
     /// With a Claude subscription, whose limits may not count cached reads.
     ClaudePlan,
-    /// With one of OpenAI's, which charges nothing extra for a write and takes no cache marks.
+    /// With a ChatGPT subscription, which charges nothing extra for a write and takes no cache
+    /// marks.
     ChatGptPlan,
 }
 
-/// Some models tie each reasoning block to everything before it.
+/// What an edit to history does to a model's reasoning. Some models tie each reasoning block to
+/// everything before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Binding {
     /// An edit leaves later reasoning as it is.
@@ -97,7 +99,8 @@ pub enum Reuse {
     /// Only the system prompt and the tools.
     #[default]
     SystemPrompt,
-    /// All before a cache mark, if the edit comes after it. The caller puts the marks into requests.
+    /// All before a cache mark, if the edit comes after it. The caller puts the marks into
+    /// requests.
     ToMark,
     /// All before the edit, with no mark.
     ToEdit,

@@ -1,4 +1,4 @@
-//! What a user knows better of their models than ctx's tables do.
+//! The user's corrections to ctx's tables of models.
 
 use wildmatch::WildMatch;
 
@@ -6,7 +6,7 @@ use super::list::ListPrices;
 use super::model::{Model, Reuse};
 use super::tariff::PartialTariff;
 
-/// A user's say in how models are priced and cached.
+/// The user's settings for how models are priced and cached.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Overrides {
     /// Tariffs by a model's name, with or without its provider. A `*` in a name stands for

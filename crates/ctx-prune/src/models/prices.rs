@@ -64,14 +64,14 @@ impl Prices {
         self.tiers = tiers.into_iter().map(merged).collect();
     }
 
-    /// Takes the `rates` that a `prompt` of this size was charged, over what was known.
+    /// Records the `rates` that a `prompt` of this size was charged. They replace the known ones.
     pub fn note_charge(&mut self, prompt: u64, rates: Rates) {
         let known = self.tier_of(prompt);
         *known = rates.or(*known);
     }
 
-    /// Takes every charge of a recording, with the size of its prompt. They show the price list that
-    /// a live run would have had from the start: its tiers, and the first rates in each.
+    /// Takes every charge of a recording, with the size of its prompt. They show the price list
+    /// that a live run would have had from the start: its tiers, and the first rates in each.
     pub fn look_ahead(&mut self, charges: &[(u64, Rates)]) {
         for above in shown_tiers(charges) {
             self.tiers.entry(above).or_default();
@@ -99,7 +99,7 @@ impl Prices {
 
 /// The sizes above which every one of `charges` was dearer than those below.
 ///
-/// A price can also change in mid-session, while the prompt happens to grow. So a step counts only
+/// A price can also change in mid-session, while the prompt happens to grow. So a rise counts only
 /// where it falls on the kind of round size that price lists use.
 fn shown_tiers(charges: &[(u64, Rates)]) -> Vec<u64> {
     let priced = charges.iter().filter_map(|&(prompt, rates)| Some((prompt, rates.output?)));

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 /// The longer of a cache's two lifetimes, in seconds.
 pub const HOUR: f64 = 3_600.0;
-/// The shorter one.
+/// The shorter of a cache's two lifetimes, in seconds.
 pub(super) const FIVE_MINUTES: f64 = 300.0;
 /// What Anthropic charges for a write that lasts an hour, over one that lasts five minutes.
 const HOUR_OVER_MINUTES: f64 = 2.0 / 1.25;

@@ -109,7 +109,7 @@ impl MissFinder {
 
     /// Most lines are in a recent message, so searching is cheaper than indexing every line.
     fn recall_line(&mut self, engine: &Engine, line: &str) {
-        // A script's output may hold it inside a JSON string.
+        // A script's output may hold the line inside a JSON string.
         let quoted = line.contains(['"', '\\', '\t']).then(|| serde_json::json!(line).to_string());
         let spellings = [Some(line), quoted.as_ref().map(|json| &json[1..json.len() - 1])];
         let finders = spellings.map(|spelling| spelling.map(Finder::new));

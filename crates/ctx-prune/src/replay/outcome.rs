@@ -19,7 +19,7 @@ pub struct Replay {
     pub read_price: f64,
     /// The models whose prices are a guess.
     pub assumed_models: Vec<String>,
-    /// The names of the user's own tariffs that priced some of it.
+    /// The names of the user's own tariffs that priced some of the requests.
     pub own_tariffs: std::collections::BTreeSet<String>,
     /// The recorded prompts are much smaller than the text that they should have carried, so
     /// something had trimmed them. Less is then left to save.
@@ -29,23 +29,23 @@ pub struct Replay {
 /// One request of a replay.
 #[derive(Debug)]
 pub struct Replayed {
-    /// The [`origin`](crate::Message::origin) of its reply.
+    /// The [`origin`](crate::Message::origin) of the request's reply.
     pub origin: usize,
-    /// The bills up to and including it.
+    /// The bills up to and including this request.
     pub meter: Meter,
-    /// Its own figures.
+    /// The figures of this request alone.
     pub tally: Tally,
-    /// What tells it from other requests, if anything does.
+    /// What identifies the request across logs, if anything does.
     pub key: Option<RequestKey>,
-    /// Why history was cut before it, if it was.
+    /// Why history was cut before the request, if it was.
     pub trigger: Option<Trigger>,
-    /// The stubs that take effect with it.
+    /// The stubs that take effect with the request.
     pub edits: Vec<Edit>,
-    /// The folds that do.
+    /// The folds that take effect with the request.
     pub folds: Vec<ReplayedFold>,
-    /// The cache mark that takes effect with it, if that is a new one.
+    /// The cache mark that takes effect with the request, if that is a new one.
     pub mark: Option<ReplayedMark>,
-    /// Whether its reply relied on something that had been omitted.
+    /// Whether the request's reply relied on something that had been omitted.
     pub missed: bool,
 }
 
@@ -68,21 +68,21 @@ pub struct Edit {
     pub source: String,
     /// How the result begins, masked, in a replay that was given a masking.
     pub replaced: String,
-    /// What is sent in its place.
+    /// What is sent in the result's place.
     pub stub: Stub,
 }
 
 /// One fold, with what it replaced.
 #[derive(Debug)]
 pub struct ReplayedFold {
-    /// The [`origin`](crate::Message::origin)s of its first and last message.
+    /// The [`origin`](crate::Message::origin)s of the fold's first and last message.
     pub origins: (usize, usize),
-    /// Their size when they are whole.
+    /// The size of the folded messages when they are whole.
     pub tokens: u64,
-    /// How each of them begins, masked. Only a full recap has this, and only in a replay that
-    /// was given a masking.
+    /// How each folded message begins, masked. Only a full recap has this, and only in a replay
+    /// that was given a masking.
     pub replaced: String,
-    /// What is sent in their place.
+    /// What is sent in place of those messages.
     pub fold: Fold,
 }
 

@@ -1,4 +1,4 @@
-//! Prices a recording otherwise than it was billed.
+//! Prices a recording for another model, tariff or payer than it was billed for.
 
 use crate::conversation::{Message, Role};
 use crate::models::{HOUR, ListPrices, Model, Overrides, Payment, Reuse, Tariff};
@@ -9,36 +9,38 @@ use crate::step::Step;
 pub struct Pricing {
     /// What answers every request instead.
     pub substitute: Option<Substitute>,
-    /// Who pays, if that is not to be told from each request.
+    /// Who pays for every request. With `None`, each keeps its recorded payment.
     pub payer: Option<Payer>,
     /// The user's own prices. They do not apply to a [`Substitute::Tariff`].
     pub overrides: Overrides,
 }
 
-/// How a replay's requests are paid for. Claude's cache then has the lifetime that Claude Code asks for.
+/// How a replay's requests are paid for. Claude's cache then has the lifetime that Claude Code asks
+/// for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Payer {
-    /// By a subscription, with an hour.
+    /// By a subscription, with the one-hour cache.
     Subscription,
     /// By a subscription that covers only OpenAI's models. Claude is billed as with a key.
     OpenAiSubscription,
-    /// By an API key, with five minutes.
+    /// By an API key, with the five-minute cache.
     Key,
     /// By an API key whose user has had the host ask for an hour.
     KeyForAnHour,
 }
 
-/// The one model of a replay.
+/// The model that a replay puts in place of every recorded one.
 #[derive(Clone, Debug)]
 pub enum Substitute {
-    /// One that has this tariff, takes cache marks, and does not bind its reasoning.
+    /// A model that has this tariff, takes cache marks, and does not bind its reasoning.
     Tariff(Tariff),
-    /// The one with these list prices.
+    /// The model with these list prices.
     Listed(ListPrices),
 }
 
 impl Pricing {
-    /// Whether the recorded usage says nothing of when a cache that ends on time would have ended.
+    /// Whether the requests are priced for another cache than the recorded one. The recorded hits
+    /// then do not show when that cache would have expired.
     pub(super) fn has_other_cache(&self) -> bool {
         match self.substitute {
             Some(Substitute::Tariff(tariff)) => is_anthropics(tariff),
@@ -47,7 +49,8 @@ impl Pricing {
         }
     }
 
-    /// Makes `step` as it would be at these prices. `latest` is the id of the model that last answered.
+    /// Makes `step` as it would be at these prices. `latest` is the id of the model that last
+    /// answered.
     pub(super) fn apply(&self, step: &mut Step, latest: &mut String) {
         match step {
             Step::Message(Message { role: Role::Reply(reply), .. }) => {
@@ -90,7 +93,8 @@ impl Pricing {
     }
 }
 
-/// Only Anthropic has an hour among its lifetimes, and its entries end on time.
+/// Whether `tariff` looks like Anthropic's. Only Anthropic has a one-hour cache, and its entries
+/// expire on time.
 fn is_anthropics(tariff: Tariff) -> bool {
     tariff.long.is_some() || tariff.ttl == HOUR
 }

@@ -57,15 +57,16 @@ pub struct Replayer<'a> {
     pub is_recorded: bool,
     /// What masks the originals that stubs are written from. Without it, secrets are blanked out.
     pub masking: Option<&'a mut dyn Masking>,
-    /// A classifier, for steps [`without_cuts`](crate::without_cuts). It is asked after each request
-    /// has left, so its answer counts from the next one, as that of a quick classifier does live.
+    /// A classifier, for steps [`without_cuts`](crate::without_cuts). It is asked after each
+    /// request has left, so its answer counts from the next one, as that of a quick classifier does
+    /// live.
     pub score: Option<Scorer<'a>>,
 }
 
 type Scorer<'a> = &'a mut dyn FnMut(&Engine) -> Option<Scored>;
 
 impl Replayer<'_> {
-    /// One with no options set.
+    /// A replayer with no options set.
     pub fn new(config: Config) -> Self {
         Self { config, pricing: Pricing::default(), is_recorded: false, masking: None, score: None }
     }
@@ -124,10 +125,10 @@ struct Run {
     engine: Engine,
     /// Steps that follow a change to history. The engine takes them together, which is cheaper.
     waiting: Vec<Step>,
-    /// `None` when the window has changed in a way that it cannot follow.
+    /// `None` when the window has changed in a way that the finder cannot follow.
     misses: Option<MissFinder>,
     replay: Replay,
-    /// The cut for the next request.
+    /// The trigger, the stubs and the folds of the cut for the next request.
     trigger: Option<Trigger>,
     edits: Vec<Edit>,
     folds: Vec<ReplayedFold>,

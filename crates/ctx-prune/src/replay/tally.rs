@@ -12,33 +12,33 @@ use crate::models::Payment;
 /// What some requests cost, with and without ctx.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tally {
-    /// How many there were.
+    /// How many requests there were.
     pub requests: usize,
-    /// Those whose model has no price in dollars.
+    /// The requests whose model has no price in dollars.
     pub unpriced: usize,
-    /// Those whose model's price is a guess.
+    /// The requests whose model's price is a guess.
     pub assumed: usize,
-    /// Those that a Claude subscription paid for.
+    /// The requests that a Claude subscription paid for.
     pub on_subscription: usize,
-    /// Those at which ctx edited history, and the host had not.
+    /// The requests at which ctx edited history, and the host had not.
     pub cuts: usize,
-    /// Those that relied on something omitted.
+    /// The requests that relied on something omitted.
     pub misses: usize,
-    /// What their providers reported.
+    /// What the providers reported.
     pub usage: Usage,
     /// What that usage cost, in dollars.
     pub charged: f64,
     /// The modelled bill with ctx.
     pub with: Bill,
-    /// The modelled bill without it.
+    /// The modelled bill without ctx.
     pub without: Bill,
-    /// The same, had the host been set to cache for five minutes, and for an hour.
+    /// The bills without ctx, had the host been set to cache for five minutes, and for an hour.
     pub by_lifetime: [Bill; 2],
     /// The parts of the `without` bill's `cost`.
     pub spending: Spending,
-    /// The parts of its `dollars`.
+    /// The parts of the `without` bill's `dollars`.
     pub spending_dollars: Spending,
-    /// When the first and the last were made, in Unix milliseconds, if that is known.
+    /// When the first and the last request were made, in Unix milliseconds, if that is known.
     pub period: Option<(i64, i64)>,
 }
 
@@ -108,7 +108,8 @@ impl<'a> std::iter::Sum<&'a Self> for Tally {
 pub struct RequestKey(Digest);
 
 impl RequestKey {
-    /// A reply with neither an id nor a time cannot be told from others like it.
+    /// The key of the request that `message` answered. A reply with neither an id nor a time has
+    /// none, since it cannot be told from others like it.
     pub(super) fn of(message: &Message, Usage { prompt, cached, .. }: Usage) -> Option<Self> {
         let name = message.id.clone().or((message.at > 0).then(|| message.at.to_string()))?;
         Some(Self(Digest::of_bytes("request", format!("{name} {prompt} {cached}").as_bytes())))

@@ -1,6 +1,6 @@
 //! The results and rounds that no protection holds any more and that have not been cut yet.
 //!
-//! Each result enters once, when its batch leaves the recent tail, and leaves when it is cut. So
+//! Each result enters once, when its round leaves the recent tail, and leaves when it is cut. So
 //! the work for a request grows with this list, and not with the history.
 
 use foldhash::HashSet;
@@ -26,12 +26,12 @@ pub(crate) struct Backlog {
 pub(crate) struct Candidate {
     pub(crate) position: Position,
     pub(crate) files: Vec<FileId>,
-    /// About how many tokens its summary would take.
+    /// About how many tokens the result's stub would take.
     pub(crate) summary_tokens: u64,
 }
 
 impl Backlog {
-    /// The batches that have left the tail since this was last extended.
+    /// The rounds that have left the tail since the backlog was last extended.
     pub(crate) fn arrivals(
         &self,
         conversation: &Conversation,
@@ -42,7 +42,8 @@ impl Backlog {
         let item = |position: &Position| &conversation.items()[*position];
         let mut new = Self::default();
         loop {
-            // A batch ends at the next reply, which also shows that the model has seen it whole.
+            // A batch is a reply and all that follows up to the next reply, which shows that the
+            // model has seen the batch whole.
             let tail = &conversation.window()[self.messages + new.messages..];
             let next_reply = tail.iter().skip(1).position(|p| item(p).message.reply().is_some());
             let Some(batch) = next_reply.map(|index| &tail[..=index]) else { return new };

@@ -15,7 +15,8 @@ use crate::edits::{Detail, Fold, Project, View};
 const SMALL_TOKENS: u64 = 300;
 /// The most rounds that one brief recap stands for.
 const MOST_BRIEF_ROUNDS: u32 = 400;
-/// The same for a bare one. Each time that a fold grows, a host stores all of its members again.
+/// The most rounds that one bare recap stands for. There is a limit because a host stores all of a
+/// fold's members again each time that the fold grows.
 const MOST_BARE_ROUNDS: u32 = 1_000;
 
 /// Rounds that are sent as one recap after the cut.
@@ -25,7 +26,7 @@ pub(super) struct Stretch {
     /// The size of its recap, as it is or as it is expected to be.
     tokens: u64,
     detail: Detail,
-    /// It is not a fold that stays as it is.
+    /// The stretch needs a new recap. Otherwise it is a fold in force that stays as it is.
     is_new: bool,
 }
 
@@ -36,7 +37,7 @@ pub(super) struct FoldPlanner<'a> {
     pub(super) project: &'a Project,
     /// The messages before this one stay as they are sent now.
     pub(super) floor: Position,
-    /// It is made for the first recap, and serves the others.
+    /// Made when the first recap is written, and reused for the others.
     pub(super) sieve: OnceCell<Sieve>,
 }
 
@@ -145,7 +146,8 @@ impl FoldPlanner<'_> {
     ) -> Vec<Fold> {
         let mut folds = Vec::new();
         let mut rest = stretches;
-        // The first recap explains the others. One that is dropped hands that on.
+        // The first recap explains what recaps are. If its fold saves nothing and is dropped, the
+        // next one explains instead.
         while let [first, later @ ..] = rest
             && folds.is_empty()
             && !self.is_explained_before(first.members[0])
@@ -160,8 +162,8 @@ impl FoldPlanner<'_> {
         folds
     }
 
-    /// Has each replaced note go with the first of the new `folds` that ends after it, unless it
-    /// goes with a fold that stays.
+    /// Assigns each replaced note to the first of the new `folds` that ends after it, unless a fold
+    /// that stays already leaves the note out.
     pub(super) fn add_replaced_notes(&self, folds: &mut [Fold]) {
         let (conversation, view) = (self.conversation, self.view);
         let taken_in = folds.iter().flat_map(|fold| &fold.takes_in);

@@ -28,10 +28,12 @@ pub(crate) struct Liveness {
     /// The round of the latest answer or change to a file. What was read since has not been used.
     last_use: u32,
     last_prompt: u32,
-    /// The results that state a task and have room, each after its size, and those that have lost it.
+    /// `statements` has the size and position of each result that states the task and fits into
+    /// `TASK_TOKENS`. `crowded_out` has those that had to give way.
     statements: BTreeSet<(u64, Position)>,
     crowded_out: BTreeSet<Position>,
-    /// By the key of a file's path. These outlast the window.
+    /// What came of cutting each file, by the key of its path. This is kept when the window is
+    /// cleared.
     fates: HashMap<Key, Fate>,
 }
 
@@ -43,10 +45,10 @@ enum Fate {
     ReadAgain,
 }
 
-/// When a verdict is wanted for.
+/// The point in the conversation at which results are judged.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Moment {
-    /// The present round, or a later one if no file is used until then.
+    /// The present round, or a later one to see what would be old if no file were used until then.
     pub(crate) round: u32,
     /// There is room to keep what has been read and not yet used.
     pub(crate) has_room: bool,
@@ -73,7 +75,7 @@ pub(crate) type FileId = usize;
 struct File {
     path: Key,
     name: Key,
-    /// The rounds at which a call last used it in any way, read it, and changed it.
+    /// The rounds at which a call last used the file in any way, read it, and changed it.
     used: Option<u32>,
     read: Option<u32>,
     changed: Option<u32>,
@@ -127,7 +129,8 @@ impl Liveness {
         }
     }
 
-    /// The largest of the earlier statements give way to a new one, so a short ticket outlasts a manual.
+    /// The largest of the earlier statements give way to a new one, so a short ticket outlasts a
+    /// manual.
     fn make_room_for_statement(&mut self, tokens: u64, position: Position) {
         self.statements.retain(|(_, earlier)| !self.successors.contains_key(earlier));
         while self.statements.iter().map(|(size, _)| size).sum::<u64>() + tokens > TASK_TOKENS
@@ -225,7 +228,8 @@ impl Liveness {
         }
     }
 
-    /// Notes a new message, once, whatever happens to the window.
+    /// Notes whether a new message reads a file again that was cut. Call this once for each
+    /// message, and not when the window is observed again.
     pub(crate) fn note_read(&mut self, item: &Item) {
         for path in item.reads() {
             self.fates.entry(key(path)).and_modify(|fate| *fate = Fate::ReadAgain);
@@ -269,7 +273,8 @@ impl Liveness {
         let is_unused = is_reading && item.round >= self.last_use;
         let age = round - item.round;
         let is_in_use = |&id: &FileId| self.is_in_use(&self.files[id], item, position, round);
-        // A document that the model has worked on, in a turn that is over, no longer says what to do.
+        // A document that the model has worked on, in a turn that is over, no longer says what to
+        // do.
         let is_rewritten = |&id: &FileId| {
             self.files[id].changed.is_some_and(|at| (item.round..self.last_prompt).contains(&at))
         };
@@ -292,8 +297,8 @@ impl Liveness {
         }
     }
 
-    /// Whether `score` is followed. One that keeps a result always is. One that would cut it is not,
-    /// if its file is being worked on or has been used since the score came.
+    /// Whether `score` is followed. One that keeps a result always is. One that would cut it is
+    /// not, if its file is being worked on or has been used since the score came.
     fn heeds(&self, score: Score, files: &[FileId], round: u32) -> bool {
         let is_busy = |&id: &FileId| {
             let file = &self.files[id];
@@ -310,7 +315,7 @@ impl Liveness {
         let hold = if is_refetched { self.tuning.refetched_hold } else { self.tuning.hold };
         let within = |at: Option<u32>, hold: u32| at.is_some_and(|at| round - at < hold);
         let is_worked_on = within(file.read.max(file.changed), hold);
-        // A read that stays keeps its reply from being folded, with all of that one's reasoning.
+        // A read that stays keeps its reply from being folded, with all of the reply's reasoning.
         let reply = read.result.as_ref().map_or(0, |info| info.reply_tokens);
         let affordable = |token_rounds: u64| {
             (token_rounds / (read.bulk.with_attachments() + reply).max(1)) as u32

@@ -15,9 +15,9 @@ pub(super) struct OldRound {
     /// For each result, the files that it shows.
     pub(super) read: Vec<Vec<FileId>>,
     pub(super) changed: Vec<FileId>,
-    /// It holds the whole text of a file that it changed.
+    /// The round holds the whole text of a file that it changed.
     pub(super) writes_whole: bool,
-    /// About how many tokens a recap would spend on it.
+    /// About how many tokens a recap would spend on the round.
     pub(super) recap_tokens: u64,
 }
 

@@ -40,12 +40,12 @@ impl Selector {
         }
     }
 
-    /// Notes a new message, once, whatever happens to the window.
+    /// Notes a new message. Unlike [`Self::observe`], this is called only once for each message.
     pub(crate) fn note_message(&mut self, conversation: &Conversation, position: Position) {
         self.liveness.note_read(&conversation.items()[position]);
     }
 
-    /// Takes other constants. The window must then be observed again.
+    /// Replaces the tuning. The window must then be observed again.
     pub(crate) fn retune(&mut self, tuning: &Tuning) {
         (self.tuning, self.liveness.tuning) = (*tuning, *tuning);
     }
@@ -63,8 +63,8 @@ impl Selector {
         self.project.observe(conversation, &conversation.items()[position]);
     }
 
-    /// Moves the batches that have left the tail into the backlog. A candidate's estimate depends
-    /// on when it is made, so the engine calls this only at steps, and never for a question.
+    /// Moves the rounds that have left the tail into the backlog. A candidate's estimate depends on
+    /// when it is made, so the engine calls this only at steps, and never while it plans.
     pub(crate) fn settle(&mut self, conversation: &Conversation, view: &View) {
         let arrivals = self.backlog.arrivals(conversation, view, &self.liveness, &self.tuning);
         self.backlog.extend(arrivals);
@@ -117,13 +117,14 @@ pub(crate) struct Selection<'a> {
     arrivals: Backlog,
     /// The messages before this one stay as they are sent now.
     floor: Position,
-    /// The results that a stub among those points to. They stay, so that it stays true.
+    /// The results that a stub before `floor` points to. They stay whole, so that the stub stays
+    /// true.
     cited: BTreeSet<Position>,
 }
 
 /// What a cut would do, before it is written.
 pub(crate) struct Estimate {
-    /// The first message that it would change, if it would change any.
+    /// The first message that the cut would change, if any.
     pub(crate) first: Option<Position>,
     pub(crate) change: Change,
 }
@@ -132,7 +133,7 @@ pub(crate) struct Estimate {
 struct Stale {
     position: Position,
     form: Form,
-    /// About what that changes.
+    /// The approximate effect of shrinking the result.
     change: Change,
 }
 
@@ -232,7 +233,7 @@ impl Selection<'_> {
             .collect()
     }
 
-    /// Each result of the window that is sent whole, and why it is at `moment`.
+    /// Each result of the window that is sent whole at `moment`, with the reason.
     pub(crate) fn standings(&self, moment: Moment) -> BTreeMap<Position, WhyWhole> {
         let &Self { conversation, view, selector, .. } = self;
         let runs = self.runs(moment);

@@ -11,7 +11,7 @@ use super::liveness::Liveness;
 use crate::conversation::{Conversation, Position, describe, digest, reminders};
 use crate::edits::{Draft, Form, Pointer, Project, Stub, View};
 
-/// A stub in each of these `forms`. `goes` says which messages are folded by the same cut.
+/// Writes a stub for each position in `forms`. `goes` says which messages the same cut folds.
 pub(super) fn write(
     (conversation, view, liveness, project): (&Conversation, &View, &Liveness, &Project),
     forms: &BTreeMap<Position, Form>,
@@ -73,7 +73,7 @@ pub(super) fn write(
     stubs
 }
 
-/// The first message that stays and holds one of the host's reminders.
+/// The first message that stays and holds this `reminder` of the host's.
 fn first_holder(
     conversation: &Conversation,
     reminder: &str,

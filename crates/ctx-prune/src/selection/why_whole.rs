@@ -8,25 +8,25 @@ use crate::edits::{Pin, View};
 /// Why a result is sent whole.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum WhyWhole {
-    /// The user has pinned it.
+    /// The user has pinned the result.
     Pinned(Pin),
-    /// This lasting rule of the user's holds it.
+    /// This `never_cut` pattern matches the result.
     Ruled(String),
-    /// It is instructions, a skill, memory or a plan.
+    /// The result is instructions, a skill, memory or a plan.
     Guidance,
-    /// It is a refusal, or something that only its host can read or has edited.
+    /// The result is a refusal, or something that only its host can read or has edited.
     Protected,
-    /// It is among the newest history.
+    /// The result is among the newest history.
     Recent,
-    /// It states the task, or is a subagent's report.
+    /// The result states the task, or is a subagent's report.
     Lasting,
-    /// The model has just recalled it.
+    /// The model has just recalled the result.
     Recalled,
-    /// Its file is in use, or nothing has been made of it yet.
+    /// The result's file is in use, or the model has not yet acted on what it read.
     InUse,
-    /// The next cut that reaches it takes it.
+    /// The result is old, and the next cut that reaches it will take it.
     Old,
-    /// Cutting it alone would gain too little.
+    /// Cutting the result alone would gain too little.
     Small,
 }
 

@@ -1,4 +1,4 @@
-//! One test for each rule, each on a packet that is right but for that.
+//! One test for each rule, each on a packet that breaks only that rule.
 
 use ctx_core::{Digest, Label, Omission, Reason, Ref};
 use ctx_prune::*;

@@ -1,11 +1,12 @@
-//! One case for each of the checker's rules on folds, each on a packet that is right but for that.
+//! One case for each of the checker's rules on folds, each on a packet that breaks only that rule.
 
 use ctx_core::Label;
 use ctx_prune::*;
 
 use crate::script::{Script, prose, with_image};
 
-/// The rules that are broken when the first `rounds` replies are folded, and `spoil` has had its say.
+/// The rules that are broken when the first `rounds` replies are folded, and `spoil` has changed
+/// the fold.
 fn broken(
     script: &Script,
     rounds: u32,

@@ -13,13 +13,13 @@ enum Move {
     User(usize),
     Pause,
     SwitchModel,
-    /// These pick a message by how far back it is.
+    /// This move and the like pick a message by how far back it is.
     Compact(usize),
     HostEdit(usize, bool),
     Release(usize),
     Pin(usize),
     PinPath,
-    /// These hold from now on.
+    /// The settings from here down hold from now on.
     Reports(u64),
     Thinks(Option<usize>, Binding),
     Limit(Option<u64>, bool),

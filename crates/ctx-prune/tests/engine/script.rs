@@ -56,7 +56,7 @@ impl Script {
         Self { live: true, ..Self::new() }
     }
 
-    /// One whose host can fold.
+    /// A script whose engine folds rounds.
     pub(crate) fn folding() -> Self {
         Self { engine: Engine::with(folding_config()), ..Self::new() }
     }
@@ -178,7 +178,8 @@ pub(crate) fn sent(engine: &Engine) -> Vec<String> {
     engine.packet().map(|sent| sent.text(engine.conversation()).into()).collect()
 }
 
-/// A new engine that has been given the same steps, with the ledger's events by way of their stored form.
+/// A new engine that has been given the same steps, with the ledger's events by way of their stored
+/// form.
 pub(crate) fn resumed(script: &Script) -> Engine {
     use ctx_core::Format;
     let profile = script.engine.conversation().profile().clone();

@@ -17,7 +17,7 @@ pub(crate) struct EditedLines {
 }
 
 impl EditedLines {
-    /// Those of an edit or a write with these `arguments`.
+    /// The lines that an edit or a write with these `arguments` changes.
     pub(crate) fn of(arguments: &Value) -> Self {
         let (mut old, mut new) = (Vec::<String>::new(), Vec::<String>::new());
         each_replaced(arguments, &mut |text| old.push(text.into()));
@@ -34,7 +34,7 @@ impl EditedLines {
         edited
     }
 
-    /// Those of one file's `lines` in a patch.
+    /// The lines that one file's part of a patch changes.
     pub(crate) fn of_patch(lines: &[&str]) -> Self {
         let (removed, kept): (Vec<&str>, Vec<&str>) =
             lines.iter().partition(|line| line.starts_with('-'));
@@ -43,14 +43,15 @@ impl EditedLines {
         edited
     }
 
-    /// Those of a file that has nothing but `text`.
+    /// The lines of a new file with this `text`.
     pub(crate) fn of_text(text: &str) -> Self {
         let mut edited = Self::default();
         edited.add(text.lines().map(Some));
         edited
     }
 
-    /// `None` is a line that stays as it was.
+    /// Appends the runs of new lines in `lines`, where `None` stands for an unchanged line. Blank
+    /// lines, and runs of only very short lines, are left out.
     fn add<'a>(&mut self, lines: impl Iterator<Item = Option<&'a str>>) {
         let lines: Vec<_> =
             lines.filter(|line| line.is_none_or(|it| !it.trim().is_empty())).collect();

@@ -47,7 +47,7 @@ pub(crate) fn folder_of(call: &Call) -> Option<&str> {
     text(call.arguments.as_object()?, &["cwd", "workdir"])
 }
 
-/// The patch that is all of one of a call's arguments.
+/// The argument of `call` that consists of a patch, if there is one.
 pub(crate) fn patch_of(call: &Call) -> Option<&str> {
     let fields = call.arguments.as_object().into_iter().flat_map(Map::values);
     let mut texts = fields.chain([&call.arguments]).filter_map(Value::as_str);
@@ -86,7 +86,7 @@ pub(super) fn text<'a>(arguments: &'a Map<String, Value>, keys: &[&str]) -> Opti
     keys.iter().find_map(|key| arguments.get(*key)?.as_str())
 }
 
-/// A command line, which some tools take as a list of words.
+/// The command line in `arguments`. Some tools take it as a list of words.
 pub(super) fn command(arguments: &Map<String, Value>) -> Option<Cow<'_, str>> {
     match ["command", "cmd"].iter().find_map(|key| arguments.get(*key))? {
         Value::Array(words) => {

@@ -1,8 +1,8 @@
 //! What a tool call did, worked out from its name and arguments.
 //!
-//! Hosts and extensions name their tools freely, so this goes by the verbs and argument names that
-//! they share. A call that fits no pattern did nothing that the engine relies on: its result is
-//! never superseded, and goes only when it is old.
+//! Hosts and extensions name their tools freely, so this module goes by the verbs and argument
+//! names that they share. A call that fits no pattern did nothing that the engine relies on: its
+//! result is never superseded, and goes only when it is old.
 
 use ctx_egress::ShownFiles;
 use serde_json::{Map, Value};

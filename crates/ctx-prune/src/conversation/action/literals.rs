@@ -1,4 +1,5 @@
-//! The strings that a script spells out. Nothing is run, so what it works out is not seen.
+//! The string literals of a script. Nothing is run, so strings that the script computes are not
+//! seen.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;

@@ -8,7 +8,7 @@ pub(crate) enum Effect {
     Adds,
     Updates,
     Deletes,
-    /// It is the new name of the file before it.
+    /// The path is the new name of the previous file in the patch.
     Renames,
 }
 

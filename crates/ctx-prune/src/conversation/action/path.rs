@@ -34,7 +34,8 @@ pub(super) fn split_selector(path: &str) -> (&str, bool) {
     }
 }
 
-/// Whether a file holds instructions, a skill, memory or a plan, by the names that agents use for them.
+/// Whether a file holds instructions, a skill, memory or a plan, by the names that agents use for
+/// them.
 pub(crate) fn is_guidance(path: &str) -> bool {
     const STEMS: &[&str] = &[
         "agents",
@@ -68,8 +69,8 @@ pub(crate) fn is_guidance(path: &str) -> bool {
             || path.split('/').any(|folder| FOLDERS.contains(&folder)))
 }
 
-/// Whether the file at `path` is a program's output. Plain text in a temporary folder is, unless the
-/// project in `cwd` is itself in one.
+/// Whether the file at `path` is a program's output. Plain text in a temporary folder is, unless
+/// the project in `cwd` is itself in one.
 pub(super) fn is_log(path: &str, cwd: &str) -> bool {
     let ending = path.rsplit('.').next().unwrap_or_default();
     let is_temporary = path.strip_prefix(cwd).unwrap_or(path).contains("tmp/");

@@ -1,5 +1,5 @@
 //! What a script did, as far as its text shows. Its paths may be worked out as it runs, so this
-//! says what kind of thing it did, and not to which files.
+//! module says what kind of thing the script did, and not to which files.
 
 use super::facts::Action;
 use super::path::is_guidance;
@@ -22,13 +22,13 @@ pub(super) fn action(script: &str) -> Action {
     }
 }
 
-/// Whether it opens a file, or has a shell print one.
+/// Whether `script` opens a file, or has a shell print one.
 pub(super) fn reads_files(script: &str) -> bool {
     let calls = ["open(", "readFile", "read_text(", "\"cat ", "'cat ", "`cat ", "sed -n "];
     calls.iter().any(|call| script.contains(call))
 }
 
-/// However it is spelled or wrapped, a script that names such a file may well print it.
+/// Whether `script` names a file of instructions anywhere. A script that does may well print it.
 pub(super) fn names_guidance(script: &str) -> bool {
     let mut words = script.split(|c: char| c.is_whitespace() || "\"'`;|&()<>[],:=\\".contains(c));
     words.any(|word| word.contains('.') && is_guidance(word))

@@ -1,7 +1,7 @@
 //! The files that a shell command line reads and changes.
 //!
-//! This is a reader of intent, not a shell: it expands nothing, and takes a command for a whole
-//! read only in the plainest form, since that is the one answer that can cost a result its place.
+//! This module expands nothing. It takes a command for a whole read only in the plainest form,
+//! because a whole read lets the earlier reads of that file be cut.
 
 use super::facts::{Action, Use};
 use super::path::{file_name, resolve};
@@ -77,7 +77,7 @@ fn is_search(program: &str, arguments: &[&str]) -> bool {
         || (program == "git" && arguments.first() == Some(&"grep"))
 }
 
-/// Whether it prints files that a pattern, a variable or git picks.
+/// Whether the command prints files that a pattern, a variable or git picks.
 fn shows_unnamed_files(program: &str, arguments: &[&str]) -> bool {
     match program {
         "git" => arguments.iter().take(3).any(|word| matches!(*word, "diff" | "show")),
@@ -90,7 +90,8 @@ fn shows_unnamed_files(program: &str, arguments: &[&str]) -> bool {
 }
 
 /// Whether the line fails if any of its commands does. A pipe, a `;` or an `||` hides a failure,
-/// and so may a command in quotes or brackets, which is why this does not go by the parsed commands.
+/// and so may a command in quotes or brackets, which is why this does not go by the parsed
+/// commands.
 fn is_one_chain(line: &str) -> bool {
     let line = line.trim().replace("&&", " ").replace(">&", " ").replace("\\\n", " ");
     !line.contains(['|', ';', '&', '\n', '`', '(', '!'])

@@ -10,11 +10,12 @@ pub(crate) struct Command {
     /// The targets of `>` and `>>`.
     pub(crate) outputs: Vec<String>,
     pub(crate) appends: bool,
-    /// It follows a bracket, so the folder that it runs in may not be the one that was tracked.
+    /// The command follows a closing bracket, so the folder that it runs in may not be the one that
+    /// was tracked.
     pub(crate) after_subshell: bool,
-    /// The lines that it is given with `<<`.
+    /// The lines that the command is given with `<<`.
     pub(crate) heredoc: Option<String>,
-    /// What it prints goes to the next command.
+    /// The command's output is piped to the next command.
     pub(crate) is_piped: bool,
 }
 

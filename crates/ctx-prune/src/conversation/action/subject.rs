@@ -9,7 +9,7 @@ use super::code_mode::calls_in;
 use super::patch::patched;
 use crate::conversation::message::Call;
 
-/// What a call says of itself, where it has no path or command.
+/// The arguments in which a call describes itself, for calls that have no path or command.
 const TITLE_KEYS: &[&str] = &["description", "task_name", "title", "subject"];
 
 /// The path, command or query that says best what a call was about.
@@ -36,7 +36,7 @@ pub(crate) fn subject(call: &Call) -> Option<Cow<'_, str>> {
         .or_else(|| plain_values(arguments).map(Cow::from))
 }
 
-/// Its strings and numbers, but for those that only explain it.
+/// The string and number arguments as `name=value`, except those that only explain the call.
 fn plain_values(arguments: &Map<String, Value>) -> Option<String> {
     let settings = arguments.iter().filter(|(key, _)| !COMMENT_KEYS.contains(&key.as_str()));
     // A value keeps its name, which may be all that shows it to be a secret.

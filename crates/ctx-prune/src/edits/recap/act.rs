@@ -12,11 +12,11 @@ pub(super) struct Act {
     pub(super) verb: Cow<'static, str>,
     /// Files, or one command or query.
     pub(super) subjects: Vec<String>,
-    /// Its subjects are files, so more of them can join it.
+    /// The subjects are files, so more files can be added to the list.
     pub(super) is_list: bool,
     /// Where a command ran, if that is not the project's folder.
     pub(super) folder: Option<String>,
-    /// A script does it only on a condition that is not known.
+    /// A script makes the call only on a condition that is not known.
     pub(super) is_uncertain: bool,
     pub(super) added: NewLines,
 }
@@ -40,7 +40,8 @@ impl Act {
         Self { subjects: files, is_list: true, ..Self::new(verb, None) }
     }
 
-    /// Takes in `next` if it does the same to more files or more to the same file, and says whether it did.
+    /// Merges `next` into this act if it does the same to more files, or adds to the same file.
+    /// Returns whether it was merged.
     pub(super) fn absorb(&mut self, next: &Self) -> bool {
         if (&self.verb, self.is_uncertain) != (&next.verb, next.is_uncertain)
             || !self.is_list

@@ -34,13 +34,14 @@ const LOOKING_SUBCOMMANDS: &[&str] = &[
     "merge-base",
 ];
 
-/// The commands of `line` that may change something, and as many of the others as there is room for.
+/// The commands of `line` that may change something, and as many of the others as there is room
+/// for.
 pub(super) fn shortened(line: &str) -> String {
     if line.len() <= WHOLE_BYTES {
         return both_ends(line, 2 * WHOLE_BYTES);
     }
     let commands = split(line);
-    // What only picks from the output of the command before it is left out.
+    // A command that only filters the previous command's output is left out.
     let is_filter = |at: usize| at > 0 && commands[at - 1].is_piped && only_looks(&commands[at]);
     let told = (0..commands.len()).filter(|&at| !is_filter(at) && !is_filler(&commands[at]));
     let told: Vec<Told> = told.map(|at| tell(&commands[at])).collect();
@@ -109,7 +110,7 @@ fn program(command: &Command) -> &str {
 }
 
 fn is_filler(command: &Command) -> bool {
-    // A file that is written out is told apart, with its lines.
+    // The recap shows a written file or a patch separately, with its new lines.
     let is_told = command.heredoc.is_some()
         && matches!((program(command), command.outputs.len()), ("cat", 1) | ("apply_patch", 0));
     is_told || (command.outputs.is_empty() && FILLERS.contains(&program(command)))

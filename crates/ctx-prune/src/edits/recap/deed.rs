@@ -12,15 +12,16 @@ use crate::conversation::Key;
 pub(super) struct Deed {
     pub(super) acts: Vec<Act>,
     pub(super) outcome: Outcome,
-    /// Equal for calls that ask the very same thing. What is shown of them is only a part.
+    /// A hash of the whole call, for finding repeats. The acts cannot serve, since they are
+    /// shortened.
     pub(super) identity: Key,
-    /// The id of the running command that it only asks for more output of.
+    /// The id of a running command, if the call only asks for more of that command's output.
     pub(super) waits_for: Option<String>,
     pub(super) times: usize,
 }
 
 impl Deed {
-    /// Takes in the outcome of a `later` deed that waited for this one, and says whether it did.
+    /// Merges in the outcome of a `later` call that waited for this one. Returns whether it did.
     pub(super) fn absorb_wait(&mut self, later: &Self) -> bool {
         let running = self.outcome.running.as_ref().map(|running| &running.id);
         if running.is_none() || running != later.waits_for.as_ref() {
@@ -30,7 +31,7 @@ impl Deed {
         true
     }
 
-    /// Takes in the `next` deed if that is more of the same, and says whether it was.
+    /// Merges in the `next` call if that repeats or continues this one. Returns whether it did.
     pub(super) fn absorb(&mut self, next: &Self) -> bool {
         // Each picture needs a ref of its own.
         if self.outcome.has_attachments || next.outcome.has_attachments {

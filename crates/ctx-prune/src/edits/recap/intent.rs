@@ -13,10 +13,11 @@ const SUBJECT_BYTES: usize = 200;
 /// The most acts that are told of one script or patch.
 const MOST_ACTS: usize = 24;
 
-/// Tells the calls of one reply, which must be masked already.
+/// Describes the calls of one reply, which must be masked already.
 pub(super) struct Teller<'a> {
     pub(super) conversation: &'a Conversation,
-    /// Masks a text that has been put together from parts, which may show a secret that they did not.
+    /// Masks a text that has been put together from parts, since the whole may show a secret that
+    /// no part did.
     pub(super) mask: &'a dyn Fn(&str) -> String,
     /// The project's folder, and the one that the calls start in.
     pub(super) root: &'a str,
@@ -51,7 +52,7 @@ impl Teller<'_> {
         let root = self.root.trim_end_matches('/');
         let mut shortened = String::new();
         for (index, part) in text.split(&format!("{root}/")).enumerate() {
-            // The project's path may be the end of a longer one.
+            // The project's path may be the end of a longer path, and must then stay.
             let is_inside = |letter: char| letter.is_alphanumeric() || "._-/}".contains(letter);
             if index > 0 && (root.len() < 2 || shortened.ends_with(is_inside)) {
                 shortened.extend([root, "/"]);
@@ -70,7 +71,8 @@ impl Teller<'_> {
         one_line(&self.relative(text), SUBJECT_BYTES)
     }
 
-    /// The path of a changed file. The model will type it again, so one from the top stays as `typed`.
+    /// The path of a changed file. The model will type it again, so an absolute path stays as
+    /// `typed`.
     fn changed(&self, typed: &str, folder: &str) -> String {
         let path = resolve(folder, typed);
         if path == typed { one_line(typed, SUBJECT_BYTES) } else { self.shown(&path) }
@@ -133,7 +135,8 @@ impl Teller<'_> {
 
     fn patch(&self, patch: &str, folder: &str) -> Vec<Act> {
         let files = patched(patch);
-        // The files of a large patch share the room of two.
+        // All the files of a patch share the room of two edits, but each gets at least a third of
+        // one.
         let own = Teller { edit_bytes: self.edit_bytes * 2 / files.len().clamp(2, 6), ..*self };
         let acts = files.iter().map(|file| {
             let verb = match file.effect {
@@ -179,7 +182,8 @@ impl Teller<'_> {
         }
         if acts.len() < commands.len() || acts.is_empty() {
             let is_at_root = folder == resolve(self.root, ".");
-            // Elsewhere, a path from the project's folder would be read as one from there.
+            // In another folder, a path relative to the project would be misread as relative to
+            // that folder.
             let line = if is_at_root { self.relative(line) } else { line.into() };
             let folder = (!is_at_root).then(|| self.shown(&folder));
             acts.push(Act { folder, ..Act::new("ran", Some(shortened(&line))) });

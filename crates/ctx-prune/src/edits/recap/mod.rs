@@ -1,8 +1,8 @@
 //! The text of a recap.
 //!
-//! It is written for a model that must carry on the work: what it said and did, in order, and what
-//! came of that. It reaches the model where the user's words do, so the first says whose they are, and every
-//! line that comes from a tool is marked as data.
+//! A recap is written for a model that must carry on the work: what it said and did, in order, and
+//! what came of that. It reaches the model where the user's words do, so the first recap says that
+//! ctx wrote it, and every line that comes from a tool is marked as data.
 
 mod act;
 mod command;
@@ -35,7 +35,7 @@ use crate::conversation::{
     Conversation, FoldRef, Item, Key, Position, Role, Running, Use, each_string, key, names, tokens,
 };
 
-/// About what the first line of a recap takes.
+/// The approximate size of a recap's first line.
 pub(crate) const HEADER_TOKENS: u64 = 12;
 /// The first recap of a request says this for all of them.
 pub(crate) const EXPLANATION: &str =
@@ -44,7 +44,7 @@ pub(crate) const EXPLANATION: &str =
 pub(crate) const BRIEF_TOKENS: u64 = 300;
 
 const NAMES_TITLE: &str = "\nOther names:\n> ";
-/// A name that the model has typed itself counts this many times one that it was shown.
+/// A name that the model typed itself weighs this many times as much as one that it was only shown.
 const TYPED: usize = 3;
 
 /// About how many tokens a full recap would spend on the round with these `members`.
@@ -72,7 +72,7 @@ pub(crate) struct Recap<'a> {
     pub(crate) reference: FoldRef,
     pub(crate) members: &'a [Position],
     pub(crate) tuning: &'a Tuning,
-    /// No recap before it has the [`EXPLANATION`].
+    /// No earlier recap has the [`EXPLANATION`], so this one must.
     pub(crate) explains: bool,
 }
 
@@ -170,7 +170,7 @@ impl<'a> Recap<'a> {
     }
 
     fn write_entry(&self, text: &mut String, entry: &Entry) {
-        // The recap's own ref recalls a round that is all of it.
+        // A recap of one round needs no ref for that round, since its own ref recalls the same.
         let is_alone = self.reference.rounds == 1;
         let mut lead = if is_alone {
             "-".into()
@@ -220,7 +220,7 @@ impl<'a> Recap<'a> {
             text.split(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter))
                 .any(|word| word == running.id)
         };
-        // A host tells of the end in a note, or the model asks.
+        // Either the host reports the end in a note, or the model polls for it.
         let is_spoken_of = |item: &Item| match &item.message.role {
             Role::Reply(reply) => reply
                 .calls

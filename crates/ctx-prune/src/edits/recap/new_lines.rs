@@ -12,7 +12,7 @@ use crate::edits::outline::is_key_line;
 /// A whole file up to this size is shown as an edit is.
 const SMALL_FILE_BYTES: usize = 400;
 const LINE_BYTES: usize = 240;
-/// It stands between lines that are not adjacent in the file.
+/// The line that is put between lines that are not adjacent in the file.
 const GAP: &str = "…";
 /// Files that are all settings.
 const SETTINGS_ENDINGS: [&str; 9] =
@@ -29,8 +29,8 @@ pub(super) struct NewLines {
 }
 
 impl NewLines {
-    /// At most `room` bytes of what was `edited` in the file at `path`. A new file starts with imports
-    /// and a licence, so what it declares and sets says more.
+    /// At most `room` bytes of what was `edited` in the file at `path`. A new file starts with
+    /// imports and a licence, so what it declares and sets says more.
     pub(super) fn of(edited: &EditedLines, path: &str, is_whole_file: bool, room: usize) -> Self {
         let all = || edited.runs.iter().flatten().map(String::as_str);
         let is_key = |line: &&str| is_key_line(line, path);
@@ -56,7 +56,7 @@ impl NewLines {
             room
         };
         if bytes > room {
-            // Code goes before all but the first line of a comment.
+            // When room is short, keep only the first line of each comment.
             wanted.dedup_by(|line, last| is_comment(line) && is_comment(last));
         }
         // An edit that does not fit keeps its start, and what the rest of it declares.
@@ -80,7 +80,8 @@ impl NewLines {
         self.shown.is_empty() && self.removed == 0
     }
 
-    /// Adds those of the `next` edit of the same file, if nothing would be missing between them.
+    /// Appends the lines of the `next` edit of the same file, unless lines would be missing between
+    /// the two. Returns whether it did.
     pub(super) fn append(&mut self, next: &Self) -> bool {
         let goes_on = self.left_out == 0 && !self.is_whole_file && !next.is_whole_file;
         if goes_on {
@@ -96,7 +97,7 @@ fn is_comment(line: &str) -> bool {
     line.trim_start().starts_with("//")
 }
 
-/// A line of nothing but brackets does not.
+/// Whether `line` is worth showing. A line of nothing but brackets is not.
 fn says_something(line: &str) -> bool {
     line == GAP || line.chars().any(char::is_alphanumeric)
 }

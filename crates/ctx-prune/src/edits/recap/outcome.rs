@@ -9,7 +9,7 @@ use super::telling::Sieve;
 use crate::conversation::{Action, Item, QUOTED_BYTES, Running, body};
 use crate::edits::lines;
 
-/// The most that is quoted of what a tool other than a shell gave.
+/// The most bytes that are quoted from the result of a tool other than a shell.
 const BEGINNING_BYTES: usize = 800;
 /// Output up to this size may be short enough to quote whole, once its noise has gone.
 pub(super) const SHORT_OUTPUT_BYTES: usize = 4 * QUOTED_BYTES;
@@ -38,7 +38,7 @@ pub(super) struct Ended<'a> {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Outcome {
-    /// How it ended, and how much of its output the quotes are.
+    /// How the call ended, and how many lines its output had if the quotes are not all of it.
     summary: String,
     pub(super) is_failure: bool,
     pub(super) has_attachments: bool,
@@ -50,7 +50,7 @@ impl Outcome {
     pub(super) fn of(ended: &Ended, sieve: &Sieve) -> Self {
         let Ended { result, action, is_error, is_command } = *ended;
         let output = body(result);
-        // A search fails in silence when it finds nothing.
+        // A search that finds nothing exits with an error and prints nothing.
         let is_search = action.only_looks && action.reads().next().is_none();
         if is_error
             && is_search
@@ -79,7 +79,7 @@ impl Outcome {
         } else if is_failure {
             sieve.of_failure(&output)
         } else if !is_judged || (is_command && action.is_reading) {
-            // What a printed file or diff begins and ends in says nothing.
+            // The first and last lines of a printed file or diff are not worth quoting.
             Vec::new()
         } else if is_command || action.shows_logs {
             sieve.of_success(&output)
@@ -87,7 +87,7 @@ impl Outcome {
             vec![one_line(&output, (output.len() / 8).clamp(QUOTED_BYTES, BEGINNING_BYTES))]
         };
         if is_failure && quotes.is_empty() {
-            // What would be noise beside a cause is all that there is.
+            // Every line was filtered out, so quote the first one that shows a failure.
             quotes.extend(output.lines().find(|line| lines::shows_failure(line)).map(String::from));
         }
         let size = match (is_short || running.is_some(), quotes.is_empty() && verdict.is_empty()) {
@@ -118,7 +118,7 @@ impl Outcome {
         later
     }
 
-    /// Whether it has nothing to tell but the size of the output.
+    /// Whether the outcome has nothing to tell but the size of the output.
     pub(super) fn is_bare(&self) -> bool {
         !self.is_failure && self.running.is_none() && self.quotes.is_empty()
     }

@@ -24,7 +24,7 @@ pub(super) fn shorten(recap: &str) -> String {
     for (start, path) in mentions(recap).filter(|(_, path)| is_long(path) && is_unmistakable(path))
     {
         let before = &recap[copied..start];
-        // The rest of an address or of a longer word says nothing by itself.
+        // Only a path that stands alone is shortened, and not the end of a URL or of a longer word.
         let lead = before.trim_end_matches(['/', '.', '~']);
         if !seen.insert(path) && lead.ends_with([' ', '`', '=', '"', '\'']) {
             short.extend([lead, "…/", file_name(path)]);
@@ -34,8 +34,8 @@ pub(super) fn shorten(recap: &str) -> String {
     short + &recap[copied..]
 }
 
-/// `recap` with the first mention of each of the `typed` paths from the project's `root`. Tools
-/// that were given a whole path will want one again.
+/// Returns `recap` with `root` put before the first mention of each of the `typed` paths. A tool
+/// that was given an absolute path will want one again.
 pub(super) fn spell_out<'a>(recap: &'a str, root: &str, mut typed: HashSet<&'a str>) -> String {
     let mut whole = String::with_capacity(recap.len());
     let mut copied = 0;
@@ -48,7 +48,8 @@ pub(super) fn spell_out<'a>(recap: &'a str, root: &str, mut typed: HashSet<&'a s
     whole + &recap[copied..]
 }
 
-/// Each name in `recap` with its offset. Lines from files are left out, since an edit may have to quote them.
+/// Each name in `recap` with its offset. Lines from files are left out, since an edit may have to
+/// quote them.
 fn mentions(recap: &str) -> impl Iterator<Item = (usize, &str)> {
     let own_lines = recap.lines().filter(|line| !line.starts_with(' '));
     own_lines.flat_map(names).map(|name| (name.as_ptr().addr() - recap.as_ptr().addr(), name))

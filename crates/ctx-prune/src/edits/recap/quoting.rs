@@ -11,7 +11,8 @@ static HOST_TAG: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"(?i-u)<(\||/?(?:{names})[ >])")).expect("the pattern is valid")
 });
 
-/// One line of a file.
+/// Makes one line of a file safe to quote: control characters become spaces, and host tags are
+/// broken.
 pub(super) fn plain_line(line: &str) -> String {
     let line = line
         .trim_end()

@@ -16,7 +16,8 @@ use crate::conversation::{
 };
 use crate::edits::lines;
 
-/// Everything is masked before it is shortened, so that no secret is cut in two or parted from its name.
+/// Reads the calls and results of a recap's rounds. Everything is masked before it is shortened, so
+/// that no secret is cut in two or parted from its name.
 pub(super) struct Reader<'a> {
     conversation: &'a Conversation,
     masker: &'a Masker,
@@ -24,7 +25,8 @@ pub(super) struct Reader<'a> {
     sieve: &'a Sieve,
     /// The label of all that has been read.
     pub(super) label: Cell<Label>,
-    /// A result is read for its last lines and again for its names, and masked only once.
+    /// The masked texts, by the address and length of their originals. A result is read for its
+    /// last lines and again for its names, and is masked only once.
     masked: HashMap<(*const u8, usize), Cow<'a, str>>,
 }
 
@@ -85,7 +87,7 @@ impl<'a> Reader<'a> {
         let is_command =
             waits_for.is_some() || runs_command(&call) || calls_in(&call).iter().any(runs_command);
         let mut outcome = Outcome::default();
-        // An edit that worked only says so.
+        // The result of a successful edit only confirms it, and is not quoted.
         let is_plain_edit = !is_error
             && is_on_files
             && item.changes().next().is_some()

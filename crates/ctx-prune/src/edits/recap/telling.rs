@@ -1,4 +1,4 @@
-//! Which lines of a command's output tell something.
+//! Which lines of a command's output are worth quoting in a recap.
 
 use std::sync::LazyLock;
 
@@ -15,7 +15,8 @@ const FAILURE_BYTES: usize = 640;
 const SUCCESS_BYTES: usize = 240;
 /// How many of the latest results are looked at for lines that recur.
 const RECENT_RESULTS: usize = 100;
-/// A line that this many different calls have printed is noise, and is not quoted.
+/// A line that this many different commands have printed at the start or end of their output counts
+/// as a banner, and recaps do not quote it.
 const MANY_CALLS: usize = 4;
 /// Banners and footers are among this many lines at either end.
 const EDGE_LINES: usize = 4;
@@ -45,13 +46,13 @@ static CAUSE: LazyLock<Regex> = LazyLock::new(|| {
 static WARNING: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i-u)\b(warning|note):").expect("the pattern is valid"));
 
-/// Tells the lines that add something from those that do not.
+/// Picks the lines of output that are worth quoting, and leaves out noise and banners.
 pub(crate) struct Sieve {
     recurring: HashSet<Key>,
 }
 
 impl Sieve {
-    /// It knows the lines that recur in the latest results.
+    /// Learns which lines recur in the latest results of `conversation`.
     pub(crate) fn of(conversation: &Conversation) -> Self {
         let mut printed: Vec<(Key, Key)> = Vec::new();
         let runs = conversation.items().iter().rev().filter_map(|item| {
@@ -93,7 +94,8 @@ impl Sieve {
         Self::all(output).filter(|line| self.adds(line)).collect()
     }
 
-    /// All of a short `output`, but for its banners. A word or two may recur and still be the answer.
+    /// All of a short `output`, but for its banners. A word or two may recur and still be the
+    /// answer.
     pub(super) fn of_short(&self, output: &str) -> Vec<String> {
         const ANSWER_BYTES: usize = 32;
         Self::all(output)
@@ -119,7 +121,8 @@ impl Sieve {
         quoted(&lines, rank, SUCCESS_BYTES)
     }
 
-    /// How the output ends, and then in turn what failed and why, starting from the first.
+    /// The quotes for a failed command: its last line, and then causes and failures alternately,
+    /// earliest first.
     pub(super) fn of_failure(&self, output: &str) -> Vec<String> {
         let lines = self.adding(output);
         let fails: Vec<bool> = lines.iter().map(|line| lines::shows_failure(line)).collect();

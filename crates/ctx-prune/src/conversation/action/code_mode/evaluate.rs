@@ -1,7 +1,8 @@
 //! Works out the tool calls of a script from its syntax.
 //!
-//! It follows variables, loops, templates and the script's own functions. Nothing is run, so whatever
-//! depends on a tool's result is unknown, which is `null` here. Both sides of a branch are taken.
+//! The evaluator follows variables, loops, templates and the script's own functions. Nothing is
+//! run, so whatever depends on a tool's result is unknown, which is `null` here. Both sides of a
+//! branch are taken.
 
 use foldhash::HashMap;
 use oxc_allocator::Vec as ArenaVec;
@@ -26,7 +27,8 @@ const FUEL: usize = 1 << 20;
 const MOST_CALLS: usize = 64;
 const MOST_FRAMES: usize = 4;
 
-/// The calls that `program` makes as `tools.name(…)`, in order, unless that takes too much work.
+/// The calls that `program` makes as `tools.name(…)`, in order, or `None` if the evaluation runs
+/// out of fuel.
 pub(super) fn calls_of(program: &Program) -> Option<Vec<Call>> {
     let mut evaluator = Evaluator { fuel: FUEL, ..Evaluator::default() };
     evaluator.visit_program(program);
@@ -42,7 +44,8 @@ struct Evaluator<'a> {
     frames: usize,
     /// What is being evaluated runs only on a condition that is not known.
     is_on_a_branch: bool,
-    /// Such a branch may have left the loop or the script, so all that follows is in doubt too.
+    /// An uncertain branch may have left the loop or the script, so every later call is uncertain
+    /// too.
     may_have_left: bool,
     fuel: usize,
     calls: Vec<Call>,
@@ -184,7 +187,7 @@ impl<'a> Evaluator<'a> {
             Expression::NumericLiteral(literal) => (literal.value as i64).into(),
             Expression::BooleanLiteral(literal) => literal.value.into(),
             Expression::TemplateLiteral(template) => self.filled(template, false),
-            // Scripts use this for `String.raw`.
+            // Scripts use tagged templates for `String.raw`.
             Expression::TaggedTemplateExpression(tagged) => self.filled(&tagged.quasi, true),
             Expression::Identifier(variable) => self.variable(variable.name.as_str()),
             Expression::ArrayExpression(array) => self.array(array),

@@ -19,7 +19,7 @@ use super::{literals, script};
 use crate::config::Profile;
 use crate::conversation::message::Call;
 
-/// The script that `call` runs, if it is one.
+/// The script that `call` runs, if it runs one.
 pub(super) fn script_of(call: &Call) -> Option<&str> {
     let fields = call.arguments.as_object().filter(|fields| paths(fields).is_empty());
     let script = fields.and_then(|fields| text(fields, SCRIPT_KEYS)).or(call.arguments.as_str())?;
@@ -51,12 +51,13 @@ pub(crate) fn calls_in(call: &Call) -> Vec<Call> {
     for patch in calls.iter_mut().filter(|inner| patch_of(inner).is_some() && *may_catch) {
         patch.id = ON_A_BRANCH.into();
     }
-    // A script that hands on a script is not followed further.
+    // A call that itself runs a script is not followed.
     calls.retain(|inner| script_of(inner).is_none());
     calls
 }
 
-/// The commands and the patch that stand as plain strings in a script that cannot be worked out.
+/// The commands and patches that appear as string literals in `script`. This is the fallback for a
+/// script that cannot be evaluated.
 fn spelt_out(script: &str) -> Vec<Call> {
     let call = |tool: &str, arguments| Call { id: String::new(), tool: tool.into(), arguments };
     let patches = literals::strings(script).filter(|string| string.starts_with(PATCH_START));

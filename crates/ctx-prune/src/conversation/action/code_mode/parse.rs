@@ -7,7 +7,8 @@ use oxc_span::SourceType;
 use super::evaluate;
 use crate::conversation::message::Call;
 
-/// Bytes of a code-mode script that ctx follows. A longer one is nearly all one patch.
+/// The longest code-mode script, in bytes, that ctx follows call by call. In a longer one it looks
+/// only for literal commands and patches.
 const MOST_SCRIPT_BYTES: usize = 32_768;
 /// The parser recurses, and each byte of a script can open a level.
 const STACK_PER_BYTE: usize = 4 << 10;

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 /// The most times that one loop is followed.
 pub(super) const MOST_ROUNDS: usize = 64;
-/// It stands in a string for a part that is not known. A shell's reader takes it for a variable.
+/// The placeholder for an unknown part of a string. The shell parser takes it for a variable.
 const UNKNOWN: &str = "${…}";
 
 pub(super) fn as_text(value: &Value) -> String {
@@ -16,7 +16,7 @@ pub(super) fn as_text(value: &Value) -> String {
     }
 }
 
-/// What a loop over `list` goes through. Over one that is not known, it goes once.
+/// The items that a loop over `list` visits. A loop over an unknown or empty list runs once.
 pub(super) fn rounds(list: Value) -> impl Iterator<Item = Value> {
     let items = match list {
         Value::Array(items) if !items.is_empty() => items,
@@ -49,7 +49,7 @@ pub(super) fn part_of(mut whole: Value, key: &Value) -> Value {
     part.map(Value::take).unwrap_or_default()
 }
 
-/// The methods with which scripts put their commands together.
+/// Evaluates the few methods with which scripts build their commands. Any other gives `null`.
 pub(super) fn result_of_method(object: Value, method: &str, arguments: &[Value]) -> Value {
     match (object, method, arguments) {
         (Value::Array(items), "join", [Value::String(separator)]) if separator.len() < 64 => {
@@ -65,7 +65,7 @@ pub(super) fn result_of_method(object: Value, method: &str, arguments: &[Value])
     }
 }
 
-/// About what it costs to copy `value`.
+/// The approximate cost in fuel of copying `value`.
 pub(super) fn weight(value: &Value) -> usize {
     const PER_ITEM: usize = 16;
     match value {

@@ -1,4 +1,5 @@
-//! The parts of a command line that print, with the variables that carry a value from one to the next.
+//! The parts of a command line that print, with the variables that carry a value from one to the
+//! next.
 
 use std::collections::BTreeMap;
 
@@ -34,7 +35,7 @@ struct Reader {
     filled: BTreeMap<String, Printer>,
     /// The variable that the next pipeline's output goes into, after `NAME=$(`.
     capturing: Option<String>,
-    /// The words that the line has compared something with, as a loop over settings does.
+    /// The words of the latest `test` or `[`. A loop over settings picks one by comparing names.
     compared: Vec<String>,
 }
 
@@ -47,7 +48,8 @@ impl Reader {
             self.note_assignments(command);
             printers = self.after(command, printers, command.is_piped || target.is_some());
         }
-        // What `2>` sends to a file is not the output, and the two are not told apart.
+        // `2>` redirects only the errors, but is parsed like `>`. So a file with "err" in its name
+        // is assumed not to take the output.
         let is_hidden = target.is_some() && last.outputs.iter().all(|file| !file.contains("err"));
         if let Some(target) = target {
             self.fill(target, printers.clone());
@@ -159,7 +161,7 @@ impl Reader {
         }
         self.asked.labels.extend(["\n", &arguments.join(" ")]);
         let printers: Vec<_> = arguments.iter().flat_map(|word| self.expansions(word)).collect();
-        // However many variables it has, they are on one line.
+        // One `echo` prints all its variables on one line, so they count as one printer.
         Some(if printers.is_empty() { printers } else { vec![joined(printers)] })
     }
 
@@ -191,13 +193,14 @@ impl Reader {
     }
 }
 
-/// The words of `command` from the program that prints, which may follow a wrapper such as `docker exec`.
+/// The words of `command` from the program that prints, which may follow a wrapper such as
+/// `docker exec`.
 fn program_and_arguments(command: &Command) -> Vec<&str> {
     let is_keyword = |word: &str| matches!(word, "if" | "elif" | "while" | "!" | "command");
     let words = command.words.iter().map(String::as_str);
     let mut words: Vec<&str> =
         words.skip_while(|word| is_prefix(word) || is_keyword(word)).collect();
-    // An option here is one of `sudo` or `env`.
+    // A leading option belongs to a `sudo` or an `env` that was skipped above.
     let is_wrapper = |word: &&str| WRAPPERS.contains(word) || words[0].starts_with('-');
     let is_printer = |word: &&str| {
         let name = file_name(word);

@@ -1,4 +1,5 @@
-//! What a call asks to have printed. A value comes without its name when the name is in the command.
+//! What a call asks to have printed. A command such as `echo $TOKEN` prints a value without its
+//! name, so only the call shows that the output is a secret.
 
 mod line;
 mod programs;
@@ -36,7 +37,7 @@ pub fn polls(call: &Call) -> bool {
         || call.arguments.as_str().is_some_and(|script| script.contains("tools.write_stdin"))
 }
 
-/// A script that calls the host's tools.
+/// What a script that calls the host's tools asks to have printed.
 fn asked_by_script(script: &str) -> PrintRequest {
     let mut asked = PrintRequest::default();
     if script.contains(PATCH_START) && !script.contains("tools.exec_command") {
@@ -48,7 +49,7 @@ fn asked_by_script(script: &str) -> PrintRequest {
     }
     let rest = literals::without_commands(script);
     if commands.is_empty() {
-        // Its commands are in variables, or are typed into a shell that is running.
+        // The script's commands are in variables, or are typed into a shell that is running.
         for line in literals::strings(script).filter(|string| string.contains(' ')) {
             asked.add(asked_by_line(&line));
         }
@@ -62,7 +63,7 @@ fn asked_by_script(script: &str) -> PrintRequest {
     asked
 }
 
-/// Another tool, such as one that fetches from a store of secrets.
+/// What any other tool is asked to print, such as one that fetches from a store of secrets.
 fn asked_by_tool(call: &Call, tool: &[String]) -> PrintRequest {
     let is_for_files = [READ_VERBS, WRITE_VERBS, EDIT_VERBS].iter().any(|verbs| has(tool, verbs));
     if is_for_files && !call.tool.starts_with("mcp__") {

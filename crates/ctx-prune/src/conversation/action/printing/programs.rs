@@ -1,6 +1,6 @@
 //! What well-known programs do with the text that they are given.
 
-/// They print nothing of their own.
+/// Programs that print nothing of their own.
 pub(super) const SILENT: &[&str] = &[
     "",
     "cd",
@@ -32,7 +32,7 @@ pub(super) const SILENT: &[&str] = &[
     "mv",
     "apply_patch",
 ];
-/// They print names, counts or hashes, whatever they are asked about.
+/// Programs that print names, counts or hashes, whatever they are asked about.
 pub(super) const LISTERS: &[&str] = &[
     "ls",
     "find",
@@ -61,7 +61,7 @@ pub(super) const LISTERS: &[&str] = &[
     "readlink",
     "mktemp",
 ];
-/// They pass on their input or their files, or a part that no name picks.
+/// Programs that pass on their input or their files, whole or in a part that is not picked by name.
 pub(super) const FILTERS: &[&str] = &[
     "cat",
     "cut",
@@ -81,9 +81,9 @@ pub(super) const FILTERS: &[&str] = &[
     "strings",
     "get-content",
 ];
-/// They print what a pattern or a small program picks.
+/// Programs that print what a pattern or a small program picks.
 pub(super) const PICKERS: &[&str] = &["sed", "awk", "gawk"];
-/// They print what a path of keys leads to.
+/// Programs that print what a path of keys leads to.
 pub(super) const QUERIERS: &[&str] = &["jq", "yq", "jaq", "gojq", "tomlq", "xq", "dasel"];
 pub(super) const ECHOES: &[&str] = &["echo", "printf", "write-output", "write-host"];
 pub(super) const SHELLS: &[&str] =
@@ -98,7 +98,7 @@ pub(super) const GETTERS: &[&str] = &[
 /// Options whose value picks a field of the answer.
 pub(super) const FIELD_OPTIONS: &[&str] =
     &["query", "field", "fields", "jq", "jsonpath", "template", "go-template", "format", "xpath"];
-/// Fields that tell of a secret, and are not one.
+/// Fields that describe a secret, and are not secret themselves.
 pub(super) const PLAIN_FIELDS: &[&str] = &[
     "id",
     "ids",
@@ -132,6 +132,6 @@ pub(super) const PLAIN_FIELDS: &[&str] = &[
 pub(super) const VALUE_FIELDS: &[&str] = &["value", "data", "text", "string", "base64d"];
 /// Words after which the rest of a command is another command.
 pub(super) const WRAPPERS: &[&str] = &["exec", "run", "--", "ssh", "timeout", "chroot", "nice"];
-/// How scripts print.
+/// The calls and keywords with which scripts print.
 pub(super) const PRINT_CALLS: &[&str] =
     &["print", "console.log", "stdout.write", "puts", "echo", "text(", "return "];

@@ -10,7 +10,7 @@ use crate::conversation::action::path::file_name;
 use crate::conversation::action::shell::{SEARCHERS, is_in_place, is_literal};
 use crate::conversation::action::verbs::{has, words};
 
-/// The longest start of a value that tells nothing of it but its kind, as `sk-proj-` does.
+/// The longest prefix of a secret that reveals only its kind, as `sk-proj-` does.
 const LONGEST_PREFIX: usize = 12;
 
 /// What a program prints of its input.
@@ -18,9 +18,9 @@ const LONGEST_PREFIX: usize = 12;
 pub(super) enum Input {
     #[default]
     Nothing,
-    /// One of its fields, which what picked the input may not speak of.
+    /// One field of the input. The words that selected the input may not describe that field.
     Field,
-    /// All or some of it, so what picked the input still says what it is.
+    /// All or some of the input. The words that selected the input still describe the output.
     Part,
 }
 
@@ -29,7 +29,7 @@ pub(super) enum Input {
 pub(super) struct Stage {
     pub(super) printer: Printer,
     pub(super) input: Input,
-    /// The text that it may print around a value.
+    /// The text that the program may print around a value.
     pub(super) labels: String,
 }
 
@@ -74,7 +74,7 @@ pub(super) fn of(words: &[&str], heredoc: Option<&str>, is_piped: bool) -> Stage
     }
 }
 
-/// Whether it is `cut -c1-8`, `head -c 8` or the like.
+/// Whether the command is `cut -c1-8`, `head -c 8` or the like.
 fn keeps_only_a_prefix(program: &str, arguments: &[&str]) -> bool {
     let options = arguments.concat();
     let length = options
@@ -95,7 +95,7 @@ fn of_query(arguments: &[&str]) -> Stage {
     Stage { printer, input, labels: arguments.join(" ") }
 }
 
-/// The arguments of a program that takes a pattern and then files.
+/// Sorts the arguments of a program such as `grep` into its patterns and its files.
 fn pattern_and_files(arguments: &[&str]) -> Printer {
     let mut printer = Printer::default();
     for (at, &word) in arguments.iter().enumerate() {
@@ -131,7 +131,8 @@ fn of_search(program: &str, arguments: &[&str], is_piped: bool) -> Stage {
         "rg" | "ag" => printer.files.iter().any(is_folder),
         _ => has_option(&['r', 'R'], &["recursive"]),
     };
-    // A whole line still has its name, and a whole folder has the name in every sense.
+    // The pattern does not count as picking a bare value if whole lines are printed, which still
+    // show the name, or if a folder is searched, where the word has many unrelated uses.
     let prints_lines = !is_piped && !has_option(&['o'], &["only-matching", "replace"]);
     if has_option(&['v'], &["invert-match"]) {
         printer.selectors.clear();
@@ -153,7 +154,7 @@ fn script_in<'a>(words: &[&'a str], heredoc: Option<&'a str>) -> Option<(&'a str
             word.len() <= 5 && word.starts_with('-') && word.ends_with(['c', 'e', 'E', 'p', 'r']);
         is_short || matches!(word, "--eval" | "--print" | "eval" | "runner")
     };
-    // A script has brackets or blanks, which the name of a module after `-r` does not.
+    // Of several candidates the longest is the script. A module's name after `-r` is shorter.
     let is_given = |pair: &&[&str]| is_option(pair[0]) && !pair[1].starts_with('-');
     match arguments.windows(2).filter(is_given).max_by_key(|pair| pair[1].len()) {
         Some(pair) => Some((pair[1], matches!(pair[0], "-p" | "-pe" | "--print"))),
@@ -161,7 +162,8 @@ fn script_in<'a>(words: &[&'a str], heredoc: Option<&'a str>) -> Option<(&'a str
     }
 }
 
-/// A script picks its output by the names in the statements that print, or that set what they print.
+/// What `script` prints, judged by the names in the statements that print, and in those that assign
+/// a printed variable.
 pub(super) fn of_script(script: &str) -> Printer {
     let statements: Vec<&str> = script.split([';', '\n']).collect();
     let prints = |statement: &&str| PRINT_CALLS.iter().any(|call| statement.contains(call));
@@ -183,7 +185,8 @@ pub(super) fn of_script(script: &str) -> Printer {
     printer
 }
 
-/// A key or a member picks a value. A function or a local variable is only named after one.
+/// Adds the names in `statement` to `printer`. A key, a member or a name in capitals selects a
+/// value. A function or a local variable only counts as a mention.
 fn add_names(statement: &str, printer: &mut Printer) {
     let is_in_name = |c: char| c.is_alphanumeric() || c == '_' || c == '.';
     for (at, piece) in statement.split(['"', '\'']).enumerate() {
@@ -204,7 +207,7 @@ fn add_names(statement: &str, printer: &mut Printer) {
     }
 }
 
-/// Any other program, such as the client of a cloud or of a store of secrets.
+/// What any other program prints, such as the client of a cloud or of a store of secrets.
 fn of_other(command: &[&str]) -> Printer {
     let mut printer = Printer::default();
     let is_getter =
@@ -220,7 +223,7 @@ fn of_other(command: &[&str]) -> Printer {
             printer.mentions.push(rest);
         } else if word.contains([' ', '\n', '$']) || (word.contains('=') && !word.starts_with('-'))
         {
-            // A message, a header or a variable is something that the program is given.
+            // A message, a header or a variable is input to the program, and selects nothing.
         } else if let Some((_, value)) = word.split_once('=').filter(|_| is_getter) {
             printer.selectors.push(value.into());
         } else if is_getter && at > 0 && !names_a_store(word) {
@@ -244,7 +247,7 @@ fn names_a_store(word: &str) -> bool {
         || word.split_once('/').is_some_and(|(store, _)| is_store(store))
 }
 
-/// The field that `word` picks, if it does. It follows the word `before`.
+/// The field that `word` picks, if it does. `before` is the previous word.
 fn field_in<'a>(word: &'a str, before: Option<&str>) -> Option<&'a str> {
     let is_option = |option: &str| {
         let name = option.trim_start_matches("-o=").trim_start_matches("-o");
