@@ -12,7 +12,7 @@ use crate::Digest;
 
 /// Something that signs, such as a [`SigningKey`] or a hardware token.
 pub trait Signer {
-    /// The key that its signatures verify under.
+    /// The public key that verifies this signer's signatures.
     fn public_key(&self) -> PublicKey;
 
     /// Signs `message`, or says why it cannot.
@@ -56,26 +56,26 @@ impl PublicKey {
         self.0.to_public_key_pem(LineEnding::LF).unwrap_or_default()
     }
 
-    /// A name for it. It proves nothing.
+    /// A short name for the key. A matching id does not prove who signed something.
     pub fn id(self) -> String {
         Digest::of_bytes("public-key", self.0.as_bytes()).to_string()[..16].into()
     }
 
     /// Whether `signature`, in base64, is this key's over a payload of this type.
     pub(crate) fn has_signed(self, kind: &str, payload: &[u8], signature: &str) -> bool {
-        let signature =
-            STANDARD.decode(signature).ok().and_then(|s| Signature::from_slice(&s).ok());
-        signature.is_some_and(|s| self.0.verify_strict(&encoding(kind, payload), &s).is_ok())
+        let Ok(bytes) = STANDARD.decode(signature) else { return false };
+        let Ok(signature) = Signature::from_slice(&bytes) else { return false };
+        self.0.verify_strict(&pre_auth_encoding(kind, payload), &signature).is_ok()
     }
 }
 
 /// A signature, in base64, over a payload of this type.
 pub(crate) fn sign(signer: &dyn Signer, kind: &str, payload: &[u8]) -> Result<String, String> {
-    Ok(STANDARD.encode(signer.sign(&encoding(kind, payload))?))
+    Ok(STANDARD.encode(signer.sign(&pre_auth_encoding(kind, payload))?))
 }
 
 /// DSSE's pre-authentication encoding.
-fn encoding(kind: &str, payload: &[u8]) -> Vec<u8> {
+fn pre_auth_encoding(kind: &str, payload: &[u8]) -> Vec<u8> {
     [format!("DSSEv1 {} {kind} {} ", kind.len(), payload.len()).as_bytes(), payload].concat()
 }
 
@@ -97,7 +97,7 @@ struct Signed {
     sig: String,
 }
 
-/// An envelope that does not open.
+/// Why an envelope could not be read or verified.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages are the documentation")]
 pub enum EnvelopeError {

@@ -28,7 +28,7 @@ pub trait Reducer: Default {
 
 /// A JSON object that is stored, with a `version` key in front of its own.
 pub trait Format: Serialize + DeserializeOwned {
-    /// What to call it in an error.
+    /// What to call the format in an error.
     const NAME: &'static str;
     /// The version that this build writes, and the newest that it reads.
     const VERSION: u64;

@@ -23,7 +23,7 @@ pub enum Term {
 pub struct Atom {
     /// The relation.
     pub relation: String,
-    /// What it holds of.
+    /// The terms that the relation holds of.
     pub terms: Vec<Term>,
 }
 
@@ -34,15 +34,15 @@ pub struct Comparison {
     pub left: Term,
     /// One of [`Self::SIGNS`].
     pub sign: &'static str,
-    /// The term after it.
+    /// The term after the sign.
     pub right: Term,
 }
 
 impl Comparison {
-    /// The signs, each before any that it starts with.
+    /// The comparison signs. `<=` comes before `<`, so that a parser tries the longer sign first.
     pub const SIGNS: [&'static str; 6] = ["<=", ">=", "!=", "<", ">", "="];
 
-    /// Whether it holds with `left` and `right` in place of its terms.
+    /// Whether the comparison holds with `left` and `right` in place of its terms.
     pub fn holds_of(&self, left: &Term, right: &Term) -> bool {
         match (self.sign, left, right) {
             ("=", ..) => left == right,
@@ -58,7 +58,7 @@ impl Comparison {
 /// One line of logic.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Statement {
-    /// It holds. It has no variables.
+    /// An atom that is stated to hold. A fact has no variables.
     Fact(Atom),
     /// The head holds wherever the body and the comparisons do.
     Rule {
@@ -66,7 +66,7 @@ pub enum Statement {
         head: Atom,
         /// What must hold. It binds every variable of the rule.
         body: Vec<Atom>,
-        /// What must be true of those.
+        /// The tests that the body's variables must pass.
         comparisons: Vec<Comparison>,
     },
     /// What is asked for.
@@ -74,7 +74,7 @@ pub enum Statement {
 }
 
 impl Statement {
-    /// Its atoms, the head first.
+    /// The statement's atoms, the head first.
     pub fn atoms(&self) -> impl Iterator<Item = &Atom> {
         let (first, rest) = match self {
             Self::Fact(atom) | Self::Goal(atom) => (atom, &[][..]),

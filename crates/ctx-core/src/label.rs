@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 )]
 #[serde(rename_all = "kebab-case")]
 pub enum Classification {
-    /// Anyone may see it.
+    /// Anyone may see the content.
     Public,
     /// Ordinary working material.
     #[default]
@@ -52,29 +52,31 @@ pub enum Classification {
 )]
 #[serde(rename_all = "kebab-case")]
 pub enum Trust {
-    /// It may give instructions.
+    /// The content may give instructions.
     Authority,
-    /// It was observed or checked.
+    /// The content was observed or checked.
     VerifiedEvidence,
-    /// It is data, whatever it says.
+    /// The content is data, even if it reads as an instruction.
     #[default]
     UntrustedData,
-    /// A model wrote it.
+    /// A model wrote the content.
     GeneratedContent,
 }
 
-/// Both. The default is that of a file or a tool's output.
+/// The classification and the trust of some content. The default is that of a file or a tool's
+/// output.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Label {
-    /// How private it is.
+    /// How private the content is.
     pub classification: Classification,
-    /// How far it may be relied on.
+    /// How far the content may be relied on.
     pub trust: Trust,
 }
 
 impl Label {
-    /// The label of anything made from both: as private as either, and trusted no more than either.
+    /// The label of anything made from content with these two labels: as private as either, and
+    /// trusted no more than either.
     #[must_use]
     pub fn join(self, other: Self) -> Self {
         Self {

@@ -7,7 +7,8 @@ use std::path::Path;
 /// The limit of a host's settings file, and of a small file that ctx keeps for itself.
 pub const MAX_STATE_BYTES: u64 = 64 << 20;
 
-/// The file at `path`. One over `limit` bytes is refused unread, or, if it is a pipe, at the limit.
+/// Reads the file at `path`. A file over `limit` bytes is refused without being read. A pipe has no
+/// size, so it is refused once the limit is passed.
 pub fn read_within(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let file = File::open(path)?;
     let size = file.metadata()?.len();
@@ -31,7 +32,8 @@ pub fn take_within(reader: impl Read, limit: u64) -> io::Result<Vec<u8>> {
 
 fn fill(mut bytes: Vec<u8>, mut reader: impl Read, limit: u64) -> io::Result<Vec<u8>> {
     reader.by_ref().take(limit).read_to_end(&mut bytes)?;
-    // The byte that shows it to be too large is not kept, since that could double the buffer.
+    // One more byte shows that the input is too large. That byte is discarded, since keeping it
+    // could double the buffer.
     if io::copy(&mut reader.take(1), &mut io::sink())? > 0 {
         Err(too_large(limit))
     } else {

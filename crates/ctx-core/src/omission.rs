@@ -1,4 +1,4 @@
-//! What was left out, why, and the way back.
+//! Records of what was left out and why, and the refs that recall it.
 
 use std::fmt::{self, Write as _};
 use std::str::FromStr;
@@ -21,7 +21,7 @@ pub struct Omission {
     /// The label of the original, which holds for whatever stands in for it or brings it back.
     #[serde(default)]
     pub label: Label,
-    /// Why it went.
+    /// Why the content was left out.
     pub reason: Reason,
 }
 
@@ -39,23 +39,23 @@ pub enum Reason {
         /// The newer version.
         winner: Ref,
     },
-    /// It is too old to be worth its place.
+    /// The content is too old to be worth its place.
     Stale,
-    /// It does not fit in what is left of the budget.
+    /// The content does not fit in what is left of the budget.
     Budget,
-    /// It does not fit in what is left of its priority's share.
+    /// The content does not fit in what is left of its priority's share.
     PriorityBudget,
-    /// It does not fit in what is left of the model's window.
+    /// The content does not fit in what is left of the model's window.
     ModelCapacity,
-    /// It is not text.
+    /// The content is not text.
     Binary,
-    /// It is over the limit for one fragment.
+    /// The content is over the limit for one fragment.
     TooLarge,
-    /// It is a link, which is not followed.
+    /// The file is a link, which is not followed.
     Link,
-    /// It could not be read.
+    /// The content could not be read.
     Unreadable,
-    /// It is not there.
+    /// The content does not exist.
     Missing,
 }
 
@@ -107,8 +107,8 @@ impl Ref {
         Self::with_prefix(b'r', identity)
     }
 
-    /// As [`Self::derive`], for a message that is not a tool result. It can never take the ref
-    /// that a stored ledger has given to a result.
+    /// As [`Self::derive`], for a message that is not a tool result. The other prefix means that it
+    /// never equals the ref that a stored ledger has given to a result.
     pub fn derive_for_message(identity: &[u8]) -> Self {
         Self::with_prefix(b'm', identity)
     }

@@ -14,14 +14,14 @@ use crate::{Digest, Label, Reason, canonical_json};
 )]
 #[serde(rename_all = "kebab-case")]
 pub enum Priority {
-    /// It is never cut.
+    /// The source is never cut.
     Mandatory,
-    /// It goes in first.
+    /// The source is packed before those of medium and low priority.
     High,
-    /// It goes in next.
+    /// The source is packed after those of high priority.
     #[default]
     Medium,
-    /// It gets what room is left.
+    /// The source gets what room is left.
     Low,
 }
 
@@ -49,30 +49,31 @@ pub enum Origin {
 /// A group of fragments that share their origin, priority and label.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Source {
-    /// Its name, which no other source of the snapshot has.
+    /// The source's name, which no other source of the snapshot has.
     pub id: String,
-    /// Where it comes from.
+    /// Where the content comes from.
     pub origin: Origin,
-    /// How much it matters.
+    /// How much the source matters.
     pub priority: Priority,
-    /// How private it is, and how far it is trusted.
+    /// How private the content is, and how far it is trusted.
     pub label: Label,
-    /// Without it there is no packet.
+    /// No packet can be made without this source.
     pub required: bool,
-    /// It goes in whole or not at all.
+    /// The source is packed whole or not at all.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_indivisible: bool,
-    /// The revision that it was found at.
+    /// The revision that the source was found at.
     pub revision: Option<String>,
-    /// At any other revision it is stale.
+    /// If this is set, the source is stale at any other revision.
     pub expected_revision: Option<String>,
     /// A fragment that is older than this many seconds is stale.
     pub max_age: Option<u64>,
-    /// What it is said to say, by key. Sources contradict each other where their values differ.
+    /// The facts that the source is declared to state, by key. Two sources contradict each other if
+    /// they have different values for a key.
     pub claims: BTreeMap<String, String>,
-    /// Why it could not be had, if it could not.
+    /// Why the source could not be read, if it is missing.
     pub missing: Option<String>,
-    /// Its content.
+    /// The source's content.
     #[serde(skip)]
     pub fragments: Vec<Fragment>,
 }
@@ -83,7 +84,7 @@ pub struct Source {
 pub enum Conversion {
     /// The bytes that were not UTF-8 became U+FFFD.
     NotUtf8,
-    /// It is the source of a notebook's cells.
+    /// The text is only the source of a notebook's cells.
     Notebook,
 }
 
@@ -99,27 +100,27 @@ impl fmt::Display for Conversion {
 /// One piece of content: one file, one file's diff, one text.
 #[derive(Clone, Debug, Serialize)]
 pub struct Fragment {
-    /// The workspace that it was read in.
+    /// The workspace that the fragment was read in.
     pub workspace: String,
-    /// Its path in the workspace, or its source's id.
+    /// The fragment's path in the workspace, or its source's id.
     pub name: String,
-    /// The digest of its text, or of its bytes if it has none.
+    /// The digest of the fragment's text, or of its bytes if it has none.
     pub digest: Digest,
-    /// The digest of the bytes that it was read from.
+    /// The digest of the bytes that the fragment was read from.
     #[serde(skip)]
     pub read_from: Digest,
-    /// What was lost on the way from those to its text.
+    /// What was lost in converting those bytes to text, if anything.
     #[serde(skip)]
     pub conversion: Option<Conversion>,
     /// For a diff, the versions of its file. They are never sent, and show which values are secret.
     #[serde(skip)]
     pub versions: Vec<String>,
-    /// Its size.
+    /// The fragment's size in bytes.
     pub bytes: u64,
-    /// When it was last known to be current, in Unix seconds.
+    /// When the fragment was last known to be current, in Unix seconds.
     #[serde(skip)]
     pub observed_at: Option<i64>,
-    /// Its text, or why it has none.
+    /// The fragment's text, or why it has none.
     #[serde(skip)]
     pub text: Result<String, Reason>,
 }
@@ -185,16 +186,16 @@ pub struct Provenance {
 /// Every source of one recipe, as it was at one time.
 #[derive(Clone, Debug)]
 pub struct Snapshot {
-    /// What it was taken for.
+    /// The workspace and the recipe that the snapshot was taken for.
     pub provenance: Provenance,
-    /// The digest of all the rest, in whatever order.
+    /// The digest of the provenance and the sources. The order of the sources does not affect it.
     pub id: Digest,
     /// The sources.
     pub sources: Vec<Source>,
 }
 
 impl Snapshot {
-    /// A snapshot with the right id.
+    /// A snapshot whose id is computed by [`Self::identity`].
     pub fn new(provenance: Provenance, sources: Vec<Source>) -> Self {
         Self { id: Self::identity(&provenance, &sources), provenance, sources }
     }
@@ -202,21 +203,24 @@ impl Snapshot {
     /// The id that a snapshot of these has. It is the digest of sorted lines of canonical JSON: one
     /// for the provenance, one for each source, and one for each fragment.
     pub fn identity(provenance: &Provenance, sources: &[Source]) -> Digest {
-        let mut lines = vec![line(provenance)];
+        let mut lines = vec![canonical_line(provenance)];
         for source in sources {
             let mut record = serde_json::json!(source);
             // The reason is a message, whose wording can come from the system or from Rust.
             record["missing"] = source.missing.is_some().into();
-            lines.push(line(&record));
-            lines.extend(source.fragments.iter().map(|f| line(&(&source.id, &f.name, f.digest))));
+            lines.push(canonical_line(&record));
+            lines.extend(
+                source.fragments.iter().map(|f| canonical_line(&(&source.id, &f.name, f.digest))),
+            );
         }
         lines.sort_unstable();
         Digest::of_bytes("snapshot", &lines.join(&b'\n'))
     }
 }
 
-/// These values have string keys and no floats, so they always have a canonical form.
-fn line(value: &impl Serialize) -> Vec<u8> {
+/// One line of a snapshot's identity. The values have string keys and no floats, so they always
+/// have a canonical form.
+fn canonical_line(value: &impl Serialize) -> Vec<u8> {
     canonical_json(value).unwrap_or_default()
 }
 

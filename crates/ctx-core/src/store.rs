@@ -1,7 +1,7 @@
 //! An append-only file of events, as JSON lines.
 //!
-//! Each line holds the digest of the one before, and is signed. A chain cannot show that its own end
-//! has been cut off, so a signed checkpoint beside the file says how far it reached.
+//! Each line holds the digest of the one before, and is signed. A chain cannot show that its own
+//! end has been cut off, so a signed checkpoint beside the file says how far it reached.
 
 use std::fs::{File, OpenOptions, TryLockError};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
@@ -15,8 +15,8 @@ use serde_json::value::RawValue;
 use crate::{Digest, Envelope, PublicKey, Signer, envelope};
 
 const VERSION: u64 = 1;
-const LINE: &str = "application/vnd.ctx.event";
-const CHECKPOINT: &str = "application/vnd.ctx.checkpoint+json";
+const EVENT_TYPE: &str = "application/vnd.ctx.event";
+const CHECKPOINT_TYPE: &str = "application/vnd.ctx.checkpoint+json";
 /// The longest line that is written or read.
 const MAX_EVENT_BYTES: u64 = 1 << 20;
 
@@ -56,7 +56,7 @@ impl Line<'_> {
     }
 
     fn is_signed_by(&self, key: PublicKey) -> bool {
-        key.has_signed(LINE, self.head().digest.as_bytes(), &self.sig)
+        key.has_signed(EVENT_TYPE, self.head().digest.as_bytes(), &self.sig)
     }
 }
 
@@ -76,7 +76,7 @@ pub enum StoreError {
     Signer(String),
 }
 
-/// Something that has been done to a store.
+/// A sign that a store has been edited or cut short.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages are the documentation")]
 pub enum Damage {
@@ -99,9 +99,10 @@ pub enum Damage {
 pub struct Contents<E> {
     /// Each readable event, with its number from 1.
     pub events: Vec<(u64, E)>,
-    /// What is wrong with it. Signatures count only where a key was given.
+    /// What is wrong with the store. Signatures count only where a key was given.
     pub damage: Vec<Damage>,
-    /// It ends in half a line, from a writer that was stopped. The next append removes that.
+    /// The file ends in half a line, from a writer that was stopped. The next append removes that
+    /// half line.
     pub is_torn: bool,
 }
 
@@ -111,7 +112,7 @@ impl Store {
         Self(path.into())
     }
 
-    /// Where its checkpoint is.
+    /// The path of the store's checkpoint file.
     pub fn checkpoint_path(&self) -> PathBuf {
         self.0.with_added_extension("checkpoint")
     }
@@ -138,7 +139,7 @@ impl Store {
     }
 
     fn open_to_append(&self) -> io::Result<File> {
-        private().read(true).append(true).open(&self.0)
+        private_file_options().read(true).append(true).open(&self.0)
     }
 
     /// Appends to `file`, which is locked.
@@ -164,12 +165,12 @@ impl Store {
         }
         let head = head.unwrap_or_else(Head::start);
         let event = serde_json::value::to_raw_value(event).map_err(io::Error::from)?;
-        // Without a checkpoint nothing shows that the end is whole. A number is left out, so that
-        // the new checkpoint does not vouch for it.
+        // Without a checkpoint, nothing shows that no events were removed from the end. One
+        // sequence number is then skipped, so that the new checkpoint does not hide a removal.
         let seq = head.seq.saturating_add(1 + u64::from(checkpoint.is_none() && !was_empty));
         let mut line =
             Line { version: VERSION, seq, prev: head.digest, event: &event, sig: String::new() };
-        line.sig = envelope::sign(signer, LINE, line.head().digest.as_bytes())
+        line.sig = envelope::sign(signer, EVENT_TYPE, line.head().digest.as_bytes())
             .map_err(StoreError::Signer)?;
         let text = format!("{}\n", serde_json::to_string(&line).map_err(io::Error::from)?);
         if text.len() as u64 > MAX_EVENT_BYTES {
@@ -186,16 +187,20 @@ impl Store {
     fn checkpoint(&self, key: PublicKey) -> Option<Head> {
         let mut json = Vec::new();
         File::open(self.checkpoint_path()).ok()?.take(4_096).read_to_end(&mut json).ok()?;
-        serde_json::from_slice(&Envelope::parse(CHECKPOINT, &json).ok()?.open(key).ok()?).ok()
+        serde_json::from_slice(&Envelope::parse(CHECKPOINT_TYPE, &json).ok()?.open(key).ok()?).ok()
     }
 
     fn write_checkpoint(&self, head: Head, signer: &dyn Signer) -> Result<(), StoreError> {
         let payload = serde_json::json!(head).to_string();
-        let sealed =
-            Envelope::seal(CHECKPOINT, payload.as_bytes(), signer).map_err(StoreError::Signer)?;
+        let sealed = Envelope::seal(CHECKPOINT_TYPE, payload.as_bytes(), signer)
+            .map_err(StoreError::Signer)?;
         // The store's lock is held, so one name will do for every writer.
         let new = self.0.with_added_extension("new");
-        private().write(true).truncate(true).open(&new)?.write_all(sealed.to_json().as_bytes())?;
+        private_file_options()
+            .write(true)
+            .truncate(true)
+            .open(&new)?
+            .write_all(sealed.to_json().as_bytes())?;
         Ok(std::fs::rename(new, self.checkpoint_path())?)
     }
 
@@ -207,7 +212,8 @@ impl Store {
         self.read_part(0, key).map(|(contents, _)| contents)
     }
 
-    /// The readable events from the byte `start` on, with nothing checked, and where the next begins.
+    /// The readable events from the byte `start` on, with nothing checked, and where the next
+    /// begins.
     pub fn events_from<E: DeserializeOwned>(
         &self,
         start: u64,
@@ -215,16 +221,18 @@ impl Store {
         self.read_part(start, None).map(|(contents, end)| (contents.events, end))
     }
 
-    /// It also gives the end of the last whole line.
+    /// Reads the events from the byte `start` on. Also returns the end of the last whole line.
     fn read_part<E: DeserializeOwned>(
         &self,
         start: u64,
         key: Option<PublicKey>,
     ) -> Result<(Contents<E>, u64), StoreError> {
         let mut file = File::open(&self.0)?;
-        // Under the lock, the length and the checkpoint belong together. Writers then go on.
+        // The length and the checkpoint are read under the lock, so that they agree. The lock is
+        // then released, so that writers need not wait for the rest of the read.
         lock_to_read(&file)?;
-        let (length, checkpoint) = (file.metadata()?.len(), key.map(|key| self.checkpoint(key)));
+        let length = file.metadata()?.len();
+        let checkpoint = key.map(|key| self.checkpoint(key));
         file.unlock()?;
         let mut end = file.seek(SeekFrom::Start(start))?;
         let mut reader = BufReader::new(file.take(length.saturating_sub(start)));
@@ -281,7 +289,8 @@ impl Store {
     }
 }
 
-/// A writer holds the lock for about a millisecond, so one that still has it is stuck.
+/// Waits up to three seconds for a shared lock. A writer holds the lock for about a millisecond, so
+/// one that holds it for that long is stuck.
 fn lock_to_read(file: &File) -> Result<(), StoreError> {
     for _ in 0..300 {
         match file.try_lock_shared() {
@@ -293,7 +302,8 @@ fn lock_to_read(file: &File) -> Result<(), StoreError> {
     Err(StoreError::Busy)
 }
 
-fn private() -> OpenOptions {
+/// Options that create a missing file so that, on Unix, only its owner can read it.
+fn private_file_options() -> OpenOptions {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
@@ -309,7 +319,8 @@ fn version_of(line: &[u8]) -> Option<u64> {
     serde_json::from_slice::<Versioned>(line).ok().map(|line| line.version)
 }
 
-/// The last whole line and the file's length, once a half-written line after it is gone.
+/// Returns the last whole line and the file's length, after removing any half-written line from the
+/// end of the file.
 fn last_line(file: &mut File) -> io::Result<(Vec<u8>, u64)> {
     let mut length = file.metadata()?.len();
     let mut tail = Vec::new();
@@ -325,7 +336,7 @@ fn last_line(file: &mut File) -> io::Result<(Vec<u8>, u64)> {
     }
     let whole = tail.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
     if version_of(&tail[whole..]).is_some() {
-        // Only its newline is missing.
+        // The last event is complete, and only its newline is missing.
         file.write_all(b"\n")?;
         length += 1;
     } else if whole < tail.len() {

@@ -1,4 +1,4 @@
-//! The event store, under crashes, rivals and tampering.
+//! The event store, under crashes, concurrent writers and tampering.
 
 use std::fs;
 use std::path::{Path, PathBuf};
