@@ -51,7 +51,8 @@ impl Change<'_> {
     }
 }
 
-/// Whether `content` is the text that the diff shows. It is not if a filter has converted it.
+/// Whether `content` is the text that the diff shows. The two differ if a git filter has converted
+/// the file.
 fn has_lines(content: &[u8], shown: &[NewLine]) -> bool {
     let mut lines = content.split(|&byte| byte == b'\n').zip(1..);
     shown.iter().all(|shown| {

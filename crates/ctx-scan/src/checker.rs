@@ -30,12 +30,13 @@ impl Checker {
         Self { masker, repository }
     }
 
-    /// The repository that it works in.
+    /// The repository that the checker works in.
     pub fn repository(&self) -> &Repository {
         &self.repository
     }
 
-    /// Checks all of a file. That goes for a patch too: its removed lines are in the file.
+    /// Checks the whole of a file. A patch file is checked whole too, since it still holds the
+    /// lines that it removes.
     pub fn file(&self, path: &Path) -> Result<Report, ScanError> {
         let name = path.display().to_string();
         let bytes = read_within(path, MAX_BYTES).map_err(ScanError::reading(&name))?;
@@ -48,10 +49,11 @@ impl Checker {
         Ok(Report::of_file(secrets))
     }
 
-    /// Checks the lines that any diffs in `input` add, and all its other text, which is `name`'s.
+    /// Checks the lines that any diffs in `input` add, and all the text outside the diffs. Secrets
+    /// in that other text are reported under `name`.
     pub fn diff(&self, name: &str, input: &[u8]) -> Result<Report, ScanError> {
         let text = Text::decode(name, input)?;
-        let plain = diff::plain(text.bytes());
+        let plain = diff::without_colours(text.bytes());
         let Diff { files, other_text, first_unreadable } = Diff::parse(&plain);
         // Colours stay in an input that has no diff, so that its offsets are right.
         let other_text = if files.is_empty() { text.bytes() } else { &other_text };
@@ -63,7 +65,7 @@ impl Checker {
             report.append(self.changes(&files)?);
             report.secrets.iter_mut().for_each(Secret::forget_offsets);
         }
-        if files.is_empty() && diff::is_other_form(&plain) {
+        if files.is_empty() && diff::is_unsupported_form(&plain) {
             report.unchecked.push(format!(
                 "{name} does not show the changed lines; give a plain diff, or --staged"
             ));
@@ -104,7 +106,7 @@ impl Checker {
     }
 
     fn changes(&self, files: &[FileDiff]) -> Result<Report, ScanError> {
-        let masker = self.knowing_removed(files);
+        let masker = self.masker_with_removed_secrets(files);
         let adding: Vec<&FileDiff> = files.iter().filter(|file| file.adds_content()).collect();
         let objects = self.objects(&adding);
         let mut report = Report { checked: files.len() - adding.len(), ..Report::default() };
@@ -116,8 +118,8 @@ impl Checker {
         Ok(report)
     }
 
-    /// What only a file's new name makes a secret, as `master.key` does, unless it is `known`. The
-    /// content is that which is staged.
+    /// The secrets that are found only because a file has been renamed, for example to
+    /// `master.key`. Values in `known` are left out. The staged content of the file is searched.
     fn secrets_by_new_names(&self, files: &[FileDiff], known: &[Secret]) -> Vec<Secret> {
         let name = |path: &str| Path::new(path).file_name().map(ToOwned::to_owned);
         let of_file = |file: &FileDiff| {
@@ -137,9 +139,9 @@ impl Checker {
         files.par_iter().filter_map(of_file).flatten().collect()
     }
 
-    /// A masker that knows the secrets which `files` lose, since a change may only move one to a
-    /// line where it has no name.
-    fn knowing_removed(&self, files: &[FileDiff]) -> Masker {
+    /// A masker that knows the secrets on the removed lines of `files`. A change may move a secret
+    /// to a line where it has no name, and no rule would find it there.
+    fn masker_with_removed_secrets(&self, files: &[FileDiff]) -> Masker {
         let secrets_removed_from = |file: &FileDiff| {
             let removed = file.hunks.removed.join(&b'\n');
             let mut reader = self.masker.clone();

@@ -6,11 +6,11 @@ use serde::Serialize;
 
 use crate::{FalseAlarms, ScanError, Secret};
 
-/// The result of a check. It holds only if there is no secret, and nothing is unchecked.
+/// The result of a check. The check passes only if there is no secret, and nothing is unchecked.
 #[derive(Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Report {
-    /// In the order of the input.
+    /// The secrets that were found, in the order of the input.
     #[serde(rename = "findings")]
     pub secrets: Vec<Secret>,
     /// How many files or other texts were checked.
@@ -45,7 +45,7 @@ impl Report {
         Self { unchecked: vec![why], ..Self::default() }
     }
 
-    /// Adds the results of `other` after its own.
+    /// Adds the results of `other` after this report's.
     pub fn append(&mut self, other: Self) {
         self.secrets.extend(other.secrets);
         self.checked += other.checked;

@@ -9,7 +9,8 @@ use crate::ScanError;
 /// The name of the list of false alarms, at the top of a repository.
 pub const FALSE_ALARMS_FILE: &str = ".ctx-false-alarms";
 
-/// Each setting of the user's that changes a diff's form, or runs a program, is overridden.
+/// The arguments that print the staged diff. They override each setting of the user's that changes
+/// a diff's form, or runs a program.
 const STAGED_DIFF: &[&str] = &[
     "diff",
     "--cached",
@@ -47,12 +48,12 @@ impl Repository {
         Ok(Self { root: root.into(), git: Git::at(&folder) })
     }
 
-    /// Where its list of false alarms is, or would be.
+    /// Where the repository's list of false alarms is, or would be.
     pub fn false_alarms_path(&self) -> PathBuf {
         self.root.join(FALSE_ALARMS_FILE)
     }
 
-    /// `path` as git would name it, or as it is if it is outside.
+    /// `path` as git would name it. A path outside the repository is returned as it is.
     pub(crate) fn path_from_root(&self, path: &Path) -> String {
         let inside = || {
             // The last part is not resolved, since git names a link and not its target.

@@ -11,14 +11,14 @@ use crate::text::BOM;
 pub struct Secret {
     /// The file, as it was named or as a diff names it.
     pub path: String,
-    /// What it is.
+    /// What kind of secret it is.
     pub kind: Kind,
-    /// From 1.
+    /// The line on which the secret starts, from 1.
     pub line: usize,
-    /// In bytes, from 1.
+    /// The column at which the secret starts, in bytes, from 1.
     pub column: usize,
-    /// The byte offset of the value. For UTF-16 input, it is of its text as UTF-8. A secret that a
-    /// diff adds has none.
+    /// The byte offset of the value. For UTF-16 input, the offset is in the text converted to
+    /// UTF-8. A secret that a diff adds has none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub start: Option<usize>,
     /// The byte offset after the value.
@@ -29,7 +29,7 @@ pub struct Secret {
     /// The file's path from the top of its repository, which is the same in every checkout.
     #[serde(skip)]
     pub(crate) path_from_root: String,
-    /// Without carriage returns, which also differ between checkouts.
+    /// The secret's bytes, without carriage returns, since those differ between checkouts.
     #[serde(skip)]
     pub(crate) value: Vec<u8>,
 }
@@ -89,7 +89,8 @@ impl Secret {
         }
     }
 
-    /// For a secret that was found in a text which was put together from a diff.
+    /// Drops the byte offsets. In a text that was put together from a diff, they are not the
+    /// file's.
     pub(crate) fn forget_offsets(&mut self) {
         self.start = None;
         self.end = None;

@@ -30,7 +30,8 @@ impl<'a> Text<'a> {
         Ok(Self { bytes: text.into_owned().into_bytes().into(), utf16: Some(encoding) })
     }
 
-    /// As [`Self::decode`]. A binary file may only start like UTF-16, and is then searched in both readings.
+    /// As [`Self::decode`], but it never fails. A binary file may start like UTF-16 without being
+    /// valid UTF-16. Both its lossy decoding and its raw bytes are then searched.
     pub(crate) fn for_check(bytes: &'a [u8]) -> Self {
         Self::decode("", bytes).unwrap_or_else(|_| {
             let both = [UTF_8.decode(bytes).0.as_bytes(), b"\n", bytes].concat();
@@ -38,7 +39,7 @@ impl<'a> Text<'a> {
         })
     }
 
-    /// What is searched.
+    /// The bytes that the rules search.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }

@@ -4,10 +4,10 @@ use super::cursor::{Cursor, without_line_break};
 
 /// A line of the file as it is after the change.
 pub(crate) struct NewLine<'a> {
-    /// From 1.
+    /// The line's number in the file, from 1.
     pub(crate) number: usize,
     pub(crate) is_added: bool,
-    /// Without its sign and its line break.
+    /// The line without its sign and its line break.
     pub(crate) text: &'a [u8],
 }
 
@@ -52,7 +52,8 @@ impl<'a> Hunks<'a> {
 }
 
 impl Expected {
-    /// From ` -3,2 +3,4 @@`, which has another `@` and another `-` range for each further parent.
+    /// Parses a header such as ` -3,2 +3,4 @@`. A merge's header has another `@` and another `-`
+    /// range for each further parent.
     fn parse(header: &[u8]) -> Option<Self> {
         let mut old = None;
         for (parents, word) in header.split(|&byte| byte == b' ').skip(1).enumerate() {

@@ -48,11 +48,12 @@ pub(crate) struct Diff<'a> {
 #[derive(Default)]
 pub(crate) struct FileDiff<'a> {
     pub(crate) path: String,
-    /// The path that it has been moved or copied from.
+    /// The path that the file has been moved or copied from.
     pub(crate) earlier_path: Option<String>,
     is_new: bool,
     has_ids: bool,
-    /// Git's id of the content before the change, or its start. An empty or absent file has none.
+    /// Git's id of the content before the change, which may be abbreviated. An empty or absent file
+    /// has none.
     pub(crate) old_id: Option<&'a str>,
     pub(crate) new_id: Option<&'a str>,
     /// The file has new content that the diff does not show, as with a binary file.
@@ -61,7 +62,7 @@ pub(crate) struct FileDiff<'a> {
 }
 
 /// `text` without a byte order mark, and without the colours that `--color` gives a diff.
-pub(crate) fn plain(text: &[u8]) -> Cow<'_, [u8]> {
+pub(crate) fn without_colours(text: &[u8]) -> Cow<'_, [u8]> {
     let text = text.strip_prefix(BOM).unwrap_or(text);
     // In a diff with no colour every line starts with its sign, whatever codes the files hold.
     let is_coloured = Cursor::new(text).any(|line| line.starts_with(b"\x1b["));
@@ -69,7 +70,7 @@ pub(crate) fn plain(text: &[u8]) -> Cow<'_, [u8]> {
 }
 
 /// Whether `text` is git's account of a change, in a form that does not give its lines.
-pub(crate) fn is_other_form(text: &[u8]) -> bool {
+pub(crate) fn is_unsupported_form(text: &[u8]) -> bool {
     static FORMS: LazyLock<Regex> = LazyLock::new(|| {
         let forms = [
             r"(?m:^[|*][|*/\\ ]* diff --git )",                    // --graph
@@ -135,7 +136,7 @@ impl<'a> FileDiff<'a> {
         Some(file)
     }
 
-    /// Says whether there was one.
+    /// Reads git's header of a change, and returns whether there was one at `cursor`.
     fn read_git_header(&mut self, cursor: &mut Cursor<'a>) -> bool {
         if let Some(names) = cursor.take_after("diff --git ") {
             self.path = path::from_both_names(names).unwrap_or_default();

@@ -20,7 +20,7 @@ pub(super) fn from_both_names(names: &[u8]) -> Option<String> {
     })
 }
 
-/// The path in the `---` and `+++` lines. That of a deleted file is its old one.
+/// The path in the `---` and `+++` lines. For a deleted file, this is the old path.
 pub(super) fn from_markers(old: &[u8], new: &[u8]) -> String {
     // A tab is followed by the file's time, or by nothing.
     let name = |marker: &[u8]| unquoted(marker.split(|&byte| byte == b'\t').next().unwrap_or(b""));
