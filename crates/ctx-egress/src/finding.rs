@@ -37,7 +37,7 @@ impl Kind {
         Self::CONTEXTUAL.into_iter().find(|kind| kind.0 == name).unwrap_or(Self::NAMED)
     }
 
-    /// Whether it was found by where it stands, and not by its own form.
+    /// Whether a value of this kind is found by where it stands, and not by its own form.
     pub(crate) fn is_contextual(self) -> bool {
         Self::CONTEXTUAL.contains(&self)
     }
@@ -52,17 +52,17 @@ impl fmt::Display for Kind {
 /// One private value in a text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
-    /// What it is.
+    /// What kind of value it is.
     pub kind: Kind,
-    /// Its bytes.
+    /// The value's byte range in the text.
     pub span: Range<usize>,
-    /// The name that it is given. It is empty if there is none.
+    /// The byte range of the value's name. The range is empty if the value has no name.
     pub(crate) name: Range<usize>,
-    /// It is masked where it stands, and not looked for anywhere else.
+    /// The value is masked where it stands, and not looked for anywhere else.
     pub(crate) is_doubtful: bool,
-    /// How many string literals it is inside, each of which has escaped it once.
+    /// How many string literals the value is inside, each of which has escaped it once.
     pub(crate) escapes: u8,
-    /// It may have the fillers of UTF-16 between its letters.
+    /// The value may have the fillers of UTF-16 between its letters.
     pub(crate) is_wide: bool,
 }
 
@@ -82,12 +82,12 @@ impl Finding {
         self.is_wide.then(|| wide::narrowed(&value)).flatten().map_or(value, Cow::Owned)
     }
 
-    /// Whether its value is to be masked wherever else it appears.
+    /// Whether the finding's value is to be masked wherever else it appears.
     pub fn spreads(&self, text: &[u8]) -> bool {
         !self.is_doubtful && self.kind != Kind::TERM && crate::is_distinctive(&self.value(text))
     }
 
-    /// This finding in [`Parts::text`], by its place in the original.
+    /// Maps this finding from its place in [`Parts::text`] to its place in the original.
     pub(crate) fn in_original(self, parts: &Parts) -> Self {
         let (span, depth) = parts.original(&self.span);
         let (name, _) = parts.original(&self.name);

@@ -1,6 +1,6 @@
 //! Keeps private values out of what is sent: detection, stand-ins and egress policy.
 //!
-//! It is pure. The key, the environment and the settings arrive as arguments.
+//! This crate is pure. The key, the environment and the settings arrive as arguments.
 //!
 //! ```
 //! use ctx_egress::{Key, Masker, Private};

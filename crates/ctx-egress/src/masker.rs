@@ -26,10 +26,11 @@ pub struct Masker {
     pub(crate) known: Known,
     /// The environment variable that each value was learned from.
     pub(crate) variables: BTreeMap<Vec<u8>, String>,
-    /// What each text is, by a hash of it. So a file is masked alike wherever its text turns up.
+    /// The kind of file that each text is from, keyed by a hash of the text. So a file is masked
+    /// alike wherever its text turns up.
     places: HashMap<u64, Place>,
-    /// The secrets that a text is known to show, though nothing in it says so. Both the hash and
-    /// their places are those of its [`core`].
+    /// The secrets that a text is known to show, though nothing in it says so. Both the key's hash
+    /// and the findings' spans refer to the [`trimmed`] text.
     noted: HashMap<u64, Vec<Finding>>,
 }
 
@@ -66,18 +67,26 @@ impl Masker {
 
     /// The built-in rules alone, under [`Key::blank`].
     pub fn blank() -> Self {
-        let (rules, allowed, known, variables, places, noted) = Default::default();
-        Self { key: Key::blank(), rules, allowed, known, variables, places, noted }
+        Self {
+            key: Key::blank(),
+            rules: Rules::default(),
+            allowed: BTreeSet::new(),
+            known: Known::default(),
+            variables: BTreeMap::new(),
+            places: HashMap::default(),
+            noted: HashMap::default(),
+        }
     }
 
-    /// The key that its stand-ins are made under.
+    /// The key that this masker's stand-ins are made under.
     pub fn key(&self) -> &Key {
         &self.key
     }
 
-    /// Takes the user's rules from `other`, and keeps what it has learned.
+    /// Takes the user's rules from `other`, and keeps what this masker has learned.
     pub fn take_rules(&mut self, other: Self) {
-        (self.rules, self.allowed) = (other.rules, other.allowed);
+        self.rules = other.rules;
+        self.allowed = other.allowed;
     }
 
     /// Has `value` masked wherever it appears from now on, if it [`is_distinctive`].
@@ -93,24 +102,26 @@ impl Masker {
         self.note_place(Place::of_file(path.as_bytes()), text);
     }
 
-    /// Where one text is in two places, the stricter holds. Says whether that has changed it.
+    /// Records the kind of file that `text` is from. If the text already has a place, the stricter
+    /// of the two holds. Returns whether an earlier place was replaced.
     pub(crate) fn note_place(&mut self, place: Place, text: &[u8]) -> bool {
         let noted = self.places.entry(fingerprint(text)).or_insert(place);
         std::mem::replace(noted, place.min(*noted)) > place
     }
 
-    /// Has `found` masked in `text`, by its places in the [`Reading`]. Says whether that is new.
+    /// Records that `found` must be masked in `text`. Their spans refer to the text's [`Reading`].
+    /// Returns whether any of them is new.
     pub(crate) fn note_findings(&mut self, text: &[u8], mut found: Vec<Finding>) -> bool {
         if found.is_empty() {
             return false;
         }
         let reading = Reading::of(text);
-        let (start, core) = core(reading.text(), 0);
-        let in_core = |at: usize| at.saturating_sub(start).min(core.len());
+        let (start, body) = trimmed(reading.text(), 0);
+        let in_body = |at: usize| at.saturating_sub(start).min(body.len());
         for finding in &mut found {
-            finding.span = in_core(finding.span.start)..in_core(finding.span.end);
+            finding.span = in_body(finding.span.start)..in_body(finding.span.end);
         }
-        let noted = self.noted.entry(fingerprint(core)).or_default();
+        let noted = self.noted.entry(fingerprint(body)).or_default();
         let present: BTreeSet<_> = noted.iter().map(|old| (old.span.start, old.span.end)).collect();
         found.retain(|new| !present.contains(&(new.span.start, new.span.end)));
         let is_new = !found.is_empty();
@@ -133,12 +144,12 @@ impl Masker {
     /// What has been noted of `text`, or of the output that it quotes between fences.
     fn noted_in(&self, text: &[u8]) -> Vec<Finding> {
         let mut found = Vec::new();
-        for (start, core) in [core(text, 0)].into_iter().chain(fenced_core(text)) {
+        for (start, body) in [trimmed(text, 0)].into_iter().chain(fenced_output(text)) {
             let moved = |noted: &Finding| Finding {
                 span: start + noted.span.start..start + noted.span.end,
                 ..noted.clone()
             };
-            found.extend(self.noted.get(&fingerprint(core)).into_iter().flatten().map(moved));
+            found.extend(self.noted.get(&fingerprint(body)).into_iter().flatten().map(moved));
         }
         found
     }
@@ -148,7 +159,8 @@ impl Masker {
         self.scan(text).to_learn()
     }
 
-    /// What the built-in rules find in `text`. To learn from many texts and then mask them, scan each once.
+    /// What the built-in rules find in `text`. To learn from many texts and then mask them, scan
+    /// each once.
     pub fn scan<'a>(&self, text: &'a [u8]) -> Scan<'a> {
         let (reading, secrets) = self.read(text);
         Scan { reading, secrets }
@@ -217,7 +229,11 @@ impl Masker {
         let text = reading.text();
         let skip = |value: &[u8]| skip(value) || self.is_allowed(value);
         found.retain(|finding| !skip(&finding.value(text)));
-        self.known.find(reading, &mut |value, copy| found.extend((!skip(value)).then_some(copy)));
+        self.known.find(reading, &mut |value, copy| {
+            if !skip(value) {
+                found.push(copy);
+            }
+        });
         self.rules.find(text, &mut found);
         if found.is_empty() {
             return found;
@@ -247,7 +263,8 @@ impl Masker {
 
     /// `text` with `findings` replaced, and every other byte as it was.
     pub fn replace(&self, text: &[u8], findings: &[Finding]) -> Vec<u8> {
-        let (mut masked, mut copied) = (Vec::with_capacity(text.len()), 0);
+        let mut masked = Vec::with_capacity(text.len());
+        let mut copied = 0;
         for finding in findings {
             masked.extend(&text[copied..finding.span.start]);
             masked.extend(self.stand_in(finding, text).as_bytes());
@@ -288,16 +305,17 @@ impl Scan<'_> {
 
 /// `text` without the white space around it, which some providers' formats take off, and where that
 /// starts if `text` itself starts at `offset`.
-fn core(text: &[u8], offset: usize) -> (usize, &[u8]) {
+fn trimmed(text: &[u8], offset: usize) -> (usize, &[u8]) {
     (offset + text.len() - text.trim_ascii_start().len(), text.trim_ascii())
 }
 
-/// The [`core`] of all that stands between fences, as Pi sends the output of the user's own command.
-fn fenced_core(text: &[u8]) -> Option<(usize, &[u8])> {
+/// The [`trimmed`] text between code fences, which is how Pi sends the output of the user's own
+/// command.
+fn fenced_output(text: &[u8]) -> Option<(usize, &[u8])> {
     const OPENING: &[u8] = b"`\n```\n";
     let start = memchr::memmem::find(text, OPENING)? + OPENING.len();
     let length = memchr::memmem::rfind(&text[start..], b"\n```")?;
-    Some(core(&text[start..start + length], start))
+    Some(trimmed(&text[start..start + length], start))
 }
 
 fn fingerprint(text: &[u8]) -> u64 {

@@ -17,7 +17,8 @@ pub struct Policy {
     pub clearance: Classification,
     /// Content that is more private than this also needs the user's approval.
     pub unapproved: Classification,
-    /// The models that may be asked, routed to and answer, as `provider/model` with `*` for any text.
+    /// The models that may be asked, routed to and answer, as `provider/model` with `*` for any
+    /// text.
     pub models: Vec<String>,
     /// The purposes that content may be sent for, with `*` for any text.
     pub purposes: Vec<String>,
@@ -75,9 +76,9 @@ pub enum Retention {
 pub struct Destination {
     /// The model, as `provider/model`.
     pub model: String,
-    /// It runs on this machine. A cloud model never does, wherever its server is.
+    /// The model runs on this machine. A cloud model never does, wherever its server is.
     pub local: bool,
-    /// How long it keeps what it is sent.
+    /// How long the destination keeps what it is sent.
     pub retention: Retention,
 }
 
@@ -91,11 +92,11 @@ impl Default for Destination {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Chain {
-    /// The one that the user chose.
+    /// The model that the user chose.
     pub requested: String,
-    /// The one that it is sent to.
+    /// The model that the request is sent to.
     pub routed: String,
-    /// The one that the provider names in its answer, once there is one.
+    /// The model that the provider names in its answer, once there is one.
     pub answering: Option<String>,
 }
 
@@ -106,24 +107,24 @@ impl Chain {
     }
 }
 
-/// A wish to send something.
+/// A request to send content, for the policy to check.
 #[derive(Clone, Debug, Serialize)]
 pub struct EgressRequest<'a> {
     /// The label of each part, and the digest of its text as it would be sent.
     pub content: &'a [(Label, Digest)],
-    /// What it is sent for.
+    /// What the content is sent for.
     pub purpose: &'a str,
     /// The trust of whatever stated that purpose and destination.
     pub stated_by: Trust,
-    /// Where it goes.
+    /// Where the content goes.
     pub destination: &'a Destination,
-    /// How it gets there.
+    /// The models that the request passes through.
     pub chain: &'a Chain,
-    /// The user has approved this very sending.
+    /// The user has approved this particular request.
     pub approved: bool,
 }
 
-/// Leave to send. Only [`Policy::authorize`] makes one.
+/// Proof that the policy allowed a request. Only [`Policy::authorize`] makes one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Allowed(Digest);
 
@@ -157,7 +158,7 @@ pub enum Denial {
 }
 
 impl Policy {
-    /// Decides. Whatever goes wrong is a denial.
+    /// Decides whether `egress` may be sent. Any error along the way is a denial.
     pub fn authorize(&self, egress: &EgressRequest) -> Result<Allowed, Denial> {
         let EgressRequest { purpose, destination, chain, .. } = *egress;
         let labels = egress.content.iter().map(|(label, _)| label.classification);
@@ -234,16 +235,15 @@ fn matches_any(patterns: &[String], text: &str) -> bool {
         let pattern = pattern.trim().to_lowercase();
         let Some((head, rest)) = pattern.split_once('*') else { return pattern == text };
         let (middle, tail) = rest.rsplit_once('*').unwrap_or(("", rest));
-        let inner = text.strip_prefix(head).and_then(|text| text.strip_suffix(tail));
-        inner
-            .and_then(|inner| {
-                middle.split('*').try_fold(inner, |left, part| Some(left.split_once(part)?.1))
-            })
-            .is_some()
+        let Some(inner) = text.strip_prefix(head).and_then(|text| text.strip_suffix(tail)) else {
+            return false;
+        };
+        middle.split('*').try_fold(inner, |left, part| Some(left.split_once(part)?.1)).is_some()
     })
 }
 
-/// Whether `model` is one that a local Ollama passes on to its cloud: `glm:cloud`, `oss:120b-cloud`.
+/// Whether `model` is one that a local Ollama passes on to its cloud: `glm:cloud`,
+/// `oss:120b-cloud`.
 pub fn is_cloud_model(model: &str) -> bool {
     let model = model.trim().to_lowercase();
     let mut parts = model.split(':').enumerate();

@@ -1,4 +1,4 @@
-//! Small steps over bytes, each with a bound, so that no input makes a reader slow.
+//! Small helpers that scan bytes, each with a bound, so that no input makes a reader slow.
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -107,7 +107,7 @@ impl Words {
         Self { list, set: OnceLock::new() }
     }
 
-    /// Whether `word` is one of them, in any letter case.
+    /// Whether `word` is one of the set's words, in any letter case.
     pub(crate) fn has(&self, word: &[u8]) -> bool {
         let set =
             self.set.get_or_init(|| self.list.split_whitespace().map(str::as_bytes).collect());

@@ -25,8 +25,8 @@ pub fn stand_ins(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
     STAND_IN.find_iter(text).map(|found| found.range())
 }
 
-/// The digits that end `stand_in`. Compare stand-ins by these, because the kind in a stand-in's name
-/// can change when a later version recognises more services.
+/// The digits that end `stand_in`. Compare stand-ins by these, because the kind in a stand-in's
+/// name can change when a later version recognises more services.
 pub(crate) fn digits_of(stand_in: &str) -> &str {
     stand_in.rsplit('_').next().unwrap_or_default()
 }

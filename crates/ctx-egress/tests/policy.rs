@@ -1,4 +1,4 @@
-//! The egress policy: one test of each denial, on a request that is allowed but for that.
+//! The egress policy. Each test changes one thing in an allowed request, to cause one denial.
 
 use ctx_core::{Classification, Digest, Label, Trust};
 use ctx_egress::{Allowed, Chain, Denial, Destination, EgressRequest, Network, Policy, Retention};

@@ -1,4 +1,4 @@
-//! What reading a file comes to.
+//! The result of reading an attached file: its text, or why that cannot be read.
 
 use memchr::memmem;
 
@@ -28,11 +28,12 @@ pub(super) enum Unreadable {
 pub(super) struct Contents {
     /// What a reader sees.
     pub(super) visible: String,
-    /// What else is in its bytes, such as scripts and earlier versions. It is searched, and never sent.
+    /// The other text in the file, such as scripts and earlier versions. This text is searched for
+    /// secrets, and is never part of the replacement.
     pub(super) hidden: String,
 }
 
-/// Readers take a PDF that has other bytes before its header.
+/// Whether `bytes` are a PDF. PDF viewers accept a file that has other bytes before its header.
 pub(super) fn is_pdf(bytes: &[u8]) -> bool {
     let has_header = memmem::find(&bytes[..bytes.len().min(1024)], b"%PDF-");
     has_header.is_some_and(|at| at == 0 || memmem::find(bytes, b"endobj").is_some())

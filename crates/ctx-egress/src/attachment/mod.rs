@@ -26,7 +26,7 @@ const REPLACED: &str = "[ctx: this file holds private values, so here is its tex
 pub struct Attachment(Result<Contents, Unreadable>);
 
 impl Attachment {
-    /// Reads a PDF or a file of text. Of a picture, a sound or a film, it reads nothing.
+    /// Reads a PDF or a text file. An image, audio or video file counts as having no text.
     pub fn from_base64(base64: &str) -> Self {
         let unbroken =
             || base64.bytes().filter(|byte| !byte.is_ascii_whitespace()).collect::<Vec<_>>();

@@ -1,4 +1,4 @@
-//! Finds the words that a secret could be near.
+//! Finds anchors: the words that a secret could be near.
 //!
 //! An automaton waits for memory at every byte, and took a third of the time of masking. Here each
 //! place is looked up by itself, by its next four bytes, and few places get further than that.
@@ -9,10 +9,10 @@ use std::sync::LazyLock;
 use super::pair::{self, Reader};
 use super::tokens;
 
-/// What a word calls for.
+/// Which kind of search an anchor starts.
 #[derive(Clone, Copy)]
 pub(super) enum Anchor {
-    /// The mark of the token rule with this number.
+    /// The marker of the token rule with this index.
     Token(usize),
     Pem,
     Pair(Reader),
@@ -23,15 +23,16 @@ pub(super) enum Anchor {
 const KEYS: usize = 1 << 15;
 
 struct Table {
-    /// For each key, one bit for each fourth byte that the anchors which start with it have.
+    /// A key is made from three bytes by [`next_key`]. Each key has one bit set for each byte that
+    /// comes fourth in an anchor with that key.
     fourths: Box<[u32; KEYS]>,
     /// For each key, its place in `groups`.
     slots: Vec<u16>,
     groups: Vec<Vec<(&'static [u8], Anchor)>>,
 }
 
-/// The key of the three bytes that end in `byte`, after `key`. It has five bits of each, which are
-/// the same for both cases of a letter.
+/// Shifts `byte` into `key`, which then stands for the last three bytes. A key has five bits of
+/// each byte, which are the same for both cases of a letter.
 fn next_key(key: usize, byte: u8) -> usize {
     (key << 5 | usize::from(byte & 31)) % KEYS
 }
@@ -45,7 +46,7 @@ fn key(bytes: &[u8]) -> usize {
 }
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
-    let tokens = tokens::marks().enumerate().map(|(rule, mark)| (mark, Anchor::Token(rule)));
+    let tokens = tokens::markers().enumerate().map(|(rule, marker)| (marker, Anchor::Token(rule)));
     let pairs = pair::anchors().map(|(word, reader)| (word, Anchor::Pair(reader)));
     let others = [
         ("PRIVATE KEY", Anchor::Pem),
@@ -53,7 +54,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
         ("\n+++ ", Anchor::DiffHeader),
     ];
     let mut anchors: Vec<_> = tokens.chain(pairs).chain(others).collect();
-    // Of two marks at one place, the longer says more: `sk-ant-` before `sk-`.
+    // Where two anchors match at one place, the longer is tried first: `sk-ant-` before `sk-`.
     anchors.sort_by_key(|(word, _)| std::cmp::Reverse(word.len()));
     let fourths = vec![0; KEYS].try_into().expect("it has that length");
     let mut table = Table { fourths, slots: vec![0; KEYS], groups: Vec::new() };
@@ -72,7 +73,8 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     table
 });
 
-/// Visits each anchor in `text`, in order. A token's mark must have its own letter case.
+/// Visits each anchor in `text`, in order. A token's marker must match in letter case, and other
+/// anchors need not.
 pub(super) fn each(text: &[u8], mut visit: impl FnMut(Anchor, Range<usize>)) {
     let Table { fourths, slots, groups } = &*TABLE;
     let mut visit_place = |at: usize| {
@@ -93,7 +95,7 @@ pub(super) fn each(text: &[u8], mut visit: impl FnMut(Anchor, Range<usize>)) {
             starts &= starts - 1;
         }
     }
-    // This one has no fourth byte to be ruled out by.
+    // The last place has no fourth byte to filter by, so it is always visited.
     visit_place(last_place);
 }
 

@@ -33,9 +33,9 @@ pub fn detect(text: &[u8]) -> Vec<Finding> {
 /// The service that issued `value`, if the whole of `value` is one token.
 pub(crate) fn service_of(value: &[u8]) -> Option<Kind> {
     let mut service = None;
-    anchors::each(&value[..value.len().min(96)], |anchor, mark| {
+    anchors::each(&value[..value.len().min(96)], |anchor, marker| {
         if let (Anchor::Token(rule), None) = (anchor, service) {
-            let token = tokens::at(value, mark.start, rule, &mut 0);
+            let token = tokens::at(value, marker.start, rule, &mut 0);
             service = token.filter(|token| token.span == (0..value.len())).map(|token| token.kind);
         }
     });

@@ -23,19 +23,19 @@ fn is_base64(byte: u8) -> bool {
 /// The key whose `BEGIN` or `END` line has words such as `PRIVATE KEY` at `words`.
 pub(super) fn at(text: &[u8], words: Range<usize>, read_to: &mut usize) -> Vec<Finding> {
     let is_label = |byte: u8| byte.is_ascii_alphanumeric() || byte == b' ';
-    let (from, to) =
-        (run_start(text, words.start, 32, is_label), run_end(text, words.end, 8, is_label));
+    let from = run_start(text, words.start, 32, is_label);
+    let to = run_end(text, words.end, 8, is_label);
     if !text[..from].ends_with(b"---") || !text[to..].starts_with(b"---") {
         return Vec::new();
     }
     let lines = if text[from..].trim_ascii_start().starts_with(b"BEGIN") {
-        after(text, to)
+        lines_after(text, to)
     } else {
         // Output that keeps only its tail can lose the BEGIN line.
-        before(text, from, *read_to)
+        lines_before(text, from, *read_to)
     };
     let lines = lines.unwrap_or_default();
-    // Its own END line has nothing to add.
+    // Reading goes on after the key's own END line, which would only find the same key again.
     *read_to = lines.last().map_or(*read_to, |last| to.max(last.end + 48));
     findings(text, lines)
 }
@@ -51,7 +51,8 @@ pub(super) fn without_markers(text: &[u8], part: Range<usize>, blocks: &[Block])
         if !(2..=MOST_LINES).contains(&block.lines.len()) || !matches!(first.len(), 64 | 70) {
             return false;
         }
-        let (top, bottom) = (Line::at(text, first.start), Line::at(text, last - 1));
+        let top = Line::at(text, first.start);
+        let bottom = Line::at(text, last - 1);
         let above = || top.above(text).take_while(|line| line.start >= part.start);
         let is_marker = |line: Line| holds(&text[line.start..line.end], &["--begin", "--end"]);
         let is_cut = |line: Line| {
@@ -74,14 +75,14 @@ fn is_mixed(line: &[u8]) -> bool {
     line.iter().any(u8::is_ascii_uppercase) && line.iter().any(u8::is_ascii_lowercase)
 }
 
-/// Whether it is text, or has the names of a certificate's fields.
+/// Whether `decoded` is text, or has the names of a certificate's fields.
 fn is_something_else(decoded: &[u8]) -> bool {
     let is_field = |bytes: &[u8]| matches!(bytes, [6, 3, 0x55, 4 | 0x1d]);
     decoded.is_ascii() || decoded.windows(4).any(is_field)
 }
 
 fn findings(text: &[u8], mut lines: Vec<Range<usize>>) -> Vec<Finding> {
-    // In a diff, every added line starts with a `+`, which is a digit too.
+    // In a diff, every added line starts with a `+`, which is a base64 digit too.
     let is_added = |line: &Range<usize>| {
         text[line.start] == b'+' && (line.start == 0 || text[line.start - 1] == b'\n')
     };
@@ -120,18 +121,20 @@ fn is_line(text: &[u8], run: &Range<usize>) -> bool {
         || run.len() >= 60 && text[run.clone()].iter().any(u8::is_ascii_uppercase)
 }
 
-/// Whether it is whole groups of base64, perhaps after the `+` of a diff.
+/// Whether `run` is whole groups of base64, perhaps after the `+` of a diff.
 fn is_whole(text: &[u8], run: &Range<usize>) -> bool {
     run.len().is_multiple_of(4) || (run.len() > 1 && run.len() % 4 == 1 && text[run.start] == b'+')
 }
 
-fn after(text: &[u8], from: usize) -> Option<Vec<Range<usize>>> {
+/// The lines of the key whose `BEGIN` line is just before `from`.
+fn lines_after(text: &[u8], from: usize) -> Option<Vec<Range<usize>>> {
     let first =
         runs(text, from..text.len().min(from + HEADERS + LINE)).find(|run| is_line(text, run))?;
     if memchr::memmem::find(&text[from..first.start], b"---END").is_some() {
         return None;
     }
-    let (mut lines, mut last_line) = (Vec::new(), first.start);
+    let mut lines = Vec::new();
+    let mut last_line = first.start;
     let mut short = Vec::new();
     for run in runs(text, first.start..text.len().min(first.start + (1 << 16))) {
         if text[run.clone()] == *b"END" && text[..run.start].ends_with(b"---") {
@@ -155,7 +158,8 @@ fn after(text: &[u8], from: usize) -> Option<Vec<Range<usize>>> {
     Some(lines)
 }
 
-fn before(text: &[u8], to: usize, floor: usize) -> Option<Vec<Range<usize>>> {
+/// The lines of the key whose `END` line is at `to`. Nothing before `floor` is read.
+fn lines_before(text: &[u8], to: usize, floor: usize) -> Option<Vec<Range<usize>>> {
     // Looking far back is worth it only after a line of a key.
     let near = to.saturating_sub(2 * GAP).max(floor.min(to));
     runs(text, near..to).find(|run| is_line(text, run))?;

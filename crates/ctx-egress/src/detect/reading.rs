@@ -9,13 +9,14 @@ use crate::view::binary::Binary;
 use crate::view::encoded::{self, Block};
 use crate::view::parts::Parts;
 
-/// A run of base64 takes in what is joined to a secret's start, such as a flag or the path of a URL.
+/// How far into a run of base64 a secret may start and still make the whole run secret. The run
+/// takes in what is joined to the secret's start, such as a flag or the path of a URL.
 const LEAD: usize = 48;
 
 /// A text that is ready to be searched.
 pub(crate) struct Reading<'a> {
     parts: Parts<'a>,
-    /// Its base64, but for that of pictures.
+    /// The blocks of base64 in the text, except those of pictures.
     pub(crate) blocks: Vec<Block>,
     /// The base64 that spells no text, in order.
     binaries: Vec<(Range<usize>, Binary)>,
@@ -47,7 +48,7 @@ impl<'a> Reading<'a> {
         for part in self.parts.spans() {
             found.extend(pem::without_markers(text, part, &self.blocks));
         }
-        let mut found = merge(self.without_chance(found));
+        let mut found = merge(self.without_chance_matches(found));
         let is_new = |block: &&Block| {
             let span = block.span();
             let next = found.get(found.partition_point(|finding| finding.span.end <= span.start));
@@ -61,14 +62,14 @@ impl<'a> Reading<'a> {
 
     /// `found`, in order and by its place in the original.
     pub(crate) fn in_original(&self, found: Vec<Finding>) -> Vec<Finding> {
-        let found = self.without_chance(found).into_iter();
+        let found = self.without_chance_matches(found).into_iter();
         let moved = found.map(|finding| finding.in_original(&self.parts));
         merge(moved.filter(|finding| !finding.span.is_empty()).collect())
     }
 
     /// `found`, without what only happens to be spelt by the digits of binary data. Data that is a
     /// secret from its first digit on, as a key or a long token is, keeps its findings.
-    fn without_chance(&self, mut found: Vec<Finding>) -> Vec<Finding> {
+    fn without_chance_matches(&self, mut found: Vec<Finding>) -> Vec<Finding> {
         let binary_at = |finding: &Finding| {
             let number = self.binaries.partition_point(|(span, _)| span.end < finding.span.end);
             let (span, _) = self.binaries.get(number)?;

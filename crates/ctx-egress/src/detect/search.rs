@@ -52,12 +52,21 @@ struct Search<'a> {
 
 impl<'a> Search<'a> {
     fn new(text: &'a [u8], place: Place, depth: u8) -> Self {
-        let (pairs, found) = (Pairs::new(text), Vec::new());
-        Self { text, place, depth, pairs, found, diff_header: None, literal: (0..0, false) }
+        Self {
+            text,
+            place,
+            depth,
+            pairs: Pairs::new(text),
+            found: Vec::new(),
+            diff_header: None,
+            literal: (0..0, false),
+        }
     }
 
     fn read_anchors(&mut self) {
-        let (text, mut tokens_to, mut keys_to) = (self.text, 0, 0);
+        let text = self.text;
+        let mut tokens_to = 0;
+        let mut keys_to = 0;
         anchors::each(text, |anchor, span| match anchor {
             Anchor::Token(rule) if span.start >= tokens_to => {
                 self.found.extend(tokens::at(text, span.start, rule, &mut tokens_to));
@@ -91,11 +100,11 @@ impl<'a> Search<'a> {
 
     fn read_pairs(&mut self, reader: Reader, anchor: Range<usize>) {
         let at = anchor.start;
-        let Some(lead) = self.pairs.lead(reader, anchor) else { return };
+        let Some(pending) = self.pairs.pending_read(reader, anchor) else { return };
         if self.is_in_nested_text(at) {
             return;
         }
-        self.pairs.read(lead);
+        self.pairs.read(pending);
         self.judge_pairs();
     }
 

@@ -8,18 +8,19 @@ pub(super) enum Alphabet {
     Hex,
     /// Capitals and digits.
     Upper,
-    /// Those, with `-`.
+    /// Capitals, digits and `-`.
     Serial,
     Alnum,
     /// Letters, digits, `_` and `-`.
     Word,
-    /// Those, with `.` and `~`.
+    /// As `Word`, with `.` and `~`.
     Dotted,
     /// Both kinds of base64, with padding.
     Base64,
     /// As `Base64`, with `.` and `%`.
     Any,
-    /// As `Word`, with `/` and `@`. The prefix is a public address, and only the rest is the secret.
+    /// As `Word`, with `/` and `@`. The prefix is a public address, and only the rest is the
+    /// secret.
     Path,
 }
 
@@ -41,8 +42,8 @@ impl Alphabet {
     }
 }
 
-/// The service, the prefix, the alphabet of the rest, and its least length. Services lengthen
-/// their tokens without notice, so there is no most.
+/// The service, the prefix, the alphabet of the rest, and its least length. Services lengthen their
+/// tokens without notice, so there is no greatest length.
 #[rustfmt::skip]
 pub(super) const RULES: &[(&str, &str, Alphabet, usize)] = &[
     // Clouds and hosting
@@ -194,8 +195,8 @@ pub(super) const RULES: &[(&str, &str, Alphabet, usize)] = &[
     ("jwt", "eyJ", Dotted, 30),
 ];
 
-/// Tokens whose mark is in the middle: the service, the alphabet and least length of what is before
-/// the mark, the mark, and the same for what is after it.
+/// Tokens whose marker is in the middle: the service, the alphabet and least length of what is
+/// before the marker, the marker, and the same for what is after it.
 #[rustfmt::skip]
 pub(super) const INFIXES: &[(&str, Alphabet, usize, &str, Alphabet, usize)] = &[
     ("telegram", Digits, 8, ":AA", Word, 33), ("terraform", Alnum, 14, ".atlasv1.", Base64, 60),

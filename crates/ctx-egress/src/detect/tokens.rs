@@ -1,4 +1,5 @@
-//! Tokens that announce themselves: a mark, and so many characters of one alphabet.
+//! Finds tokens by their form: a fixed marker such as `ghp_`, and enough characters of one
+//! alphabet.
 
 use std::ops::Range;
 
@@ -9,16 +10,18 @@ use crate::{Finding, Kind};
 
 const LONGEST: usize = 16_384;
 
-/// The mark of each rule, in the order of their numbers.
-pub(super) fn marks() -> impl Iterator<Item = &'static str> {
+/// The marker of each rule, in the order of the rules' indices.
+pub(super) fn markers() -> impl Iterator<Item = &'static str> {
     RULES.iter().map(|rule| rule.1).chain(INFIXES.iter().map(|rule| rule.3))
 }
 
-/// The token at `at`, where the mark of `rule` is. `read_to` becomes the end of
-/// the text in which no other token need be looked for.
+/// The token at `at`, where the marker of `rule` is. `read_to` becomes the end of the text in which
+/// no other token need be looked for.
 pub(super) fn at(text: &[u8], at: usize, rule: usize, read_to: &mut usize) -> Option<Finding> {
-    let (service, head, before, mark, alphabet, least) = match RULES.get(rule) {
-        Some(&(service, mark, alphabet, least)) => (service, alphabet, 0, mark, alphabet, least),
+    let (service, head, before, marker, alphabet, least) = match RULES.get(rule) {
+        Some(&(service, marker, alphabet, least)) => {
+            (service, alphabet, 0, marker, alphabet, least)
+        }
         None => INFIXES[rule - RULES.len()],
     };
     let from = run_start(text, at, before + before / 2, |byte| head.has(byte));
@@ -26,7 +29,7 @@ pub(super) fn at(text: &[u8], at: usize, rule: usize, read_to: &mut usize) -> Op
     if at - from < before || !(starts_word(text, from) || text[..from].ends_with(b"bot")) {
         return None;
     }
-    let body_from = at + mark.len();
+    let body_from = at + marker.len();
     let run = run_end(text, body_from, LONGEST, |byte| alphabet.has(byte));
     // A full stop after a token ends the sentence.
     let end = run_start(text, run, run - body_from, |byte| byte == b'.');
@@ -35,11 +38,12 @@ pub(super) fn at(text: &[u8], at: usize, rule: usize, read_to: &mut usize) -> Op
     let is_token = body.len() >= least
         && run - body_from < LONGEST
         && !text.get(run).is_some_and(u8::is_ascii_alphanumeric)
-        && (!SHORT.contains(&mark) || (body.len() == least && !is_inside_base64(text, from..end)))
-        && has_its_form(mark, text, from..end)
-        && (is_random_enough(own) || mark == "AKIA")
+        && (!SHORT.contains(&marker)
+            || (body.len() == least && !is_inside_base64(text, from..end)))
+        && has_its_form(marker, text, from..end)
+        && (is_random_enough(own) || marker == "AKIA")
         && !is_placeholder(own);
-    // Without this, a long run of marks would be read once for each of them.
+    // Without this, a long run of markers would be read once for each of them.
     *read_to = (*read_to).max(if is_token { end } else { run.saturating_sub(512) });
     if !is_token {
         return None;
@@ -48,11 +52,11 @@ pub(super) fn at(text: &[u8], at: usize, rule: usize, read_to: &mut usize) -> Op
     Some(Finding::new(Kind(service), from..end))
 }
 
-/// What else the tokens of some marks must have, since other things have those marks too.
-fn has_its_form(mark: &str, text: &[u8], span: Range<usize>) -> bool {
+/// Whether the token passes the extra checks for its marker. Some markers occur in other text too.
+fn has_its_form(marker: &str, text: &[u8], span: Range<usize>) -> bool {
     let token = &text[span.clone()];
     let lengths = || token.split(|&byte| byte == b'.').map(<[u8]>::len);
-    match mark {
+    match marker {
         "eyJ" => is_jwt(token),
         "Q~" => token[3].is_ascii_digit() && token.len() <= 40,
         // A commit's hash can start so, and much encoded data starts with zeros.
@@ -77,8 +81,9 @@ fn has_its_form(mark: &str, text: &[u8], span: Range<usize>) -> bool {
     }
 }
 
-/// Whether `body` is no name that only starts as a token does. A short one can read like words by
-/// chance, so an unbroken one needs less, and none at all if it has several digits.
+/// Whether `body` is too random to be a name that merely starts as a token does. A short token can
+/// read like words by chance, so a body without separators needs less randomness if it has many
+/// capitals, and none if it has several digits.
 fn is_random_enough(body: &[u8]) -> bool {
     if !body.iter().all(u8::is_ascii_alphanumeric) {
         return randomness(body) >= 0.0;

@@ -5,9 +5,10 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-/// A string is known by a few neighbouring stretches of this length.
+/// A string is indexed by a few neighbouring stretches of this length.
 const GRAM: usize = 6;
-/// With this many of them, only every so many places of a text need a look.
+/// How many stretches of each string are indexed. Only one in this many places of a text then needs
+/// a look-up.
 const STRIDE: usize = 3;
 const SHORTEST: usize = GRAM + STRIDE - 1;
 
@@ -71,8 +72,8 @@ impl Index {
         }
         self.strings.push((string, number));
         if self.filter.len() < self.entries.len() {
-            (self.filter, unfiltered) =
-                (vec![0; self.entries.len().next_power_of_two().max(256)], 0);
+            self.filter = vec![0; self.entries.len().next_power_of_two().max(256)];
+            unfiltered = 0;
         }
         for entry in &self.entries[unfiltered..] {
             let (word, bit) =

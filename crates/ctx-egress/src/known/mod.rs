@@ -60,7 +60,8 @@ impl Known {
                 self.index.find(&decoded, &mut |number, _| inside.push(number));
             }
             let spans = if inside.is_empty() { Vec::new() } else { joined(text, &block.lines) };
-            // Each part of the block goes with some value, and each value with some part.
+            // Spans and values are paired in rotation, so that every span and every value is
+            // visited at least once.
             for at in (0..spans.len().max(inside.len())).filter(|_| !spans.is_empty()) {
                 visit(inside[at % inside.len()], spans[at % spans.len()].clone());
             }
@@ -81,7 +82,7 @@ fn spellings(value: &[u8], kind: Kind) -> Vec<Vec<u8>> {
     if value.iter().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(byte)) {
         return forms;
     }
-    // It may have been learned from a single line of `cat -A`.
+    // The value may have been learned from a single line of `cat -A`.
     forms.extend(value.strip_suffix(b"$").map(<[u8]>::to_vec));
     let text = String::from_utf8_lossy(value);
     let json = serde_json::Value::from(text.as_ref()).to_string();
@@ -100,7 +101,7 @@ fn spellings(value: &[u8], kind: Kind) -> Vec<Vec<u8>> {
             encoded.into(),
         ]);
     }
-    // It may have been learned from a URL or a string literal in the first place.
+    // The value may have been learned from a URL or a string literal in the first place.
     forms.push(percent_decode(value).collect());
     forms.extend(serde_json::from_str::<String>(&format!("\"{text}\"")).map(String::into_bytes));
     forms.sort_unstable();

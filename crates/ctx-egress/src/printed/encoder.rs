@@ -14,8 +14,8 @@ use crate::view::Line;
 
 static DUMPERS: Words = Words::new("xxd od hexdump hd hexyl format-hex");
 static ENCODERS: Words = Words::new("base64 base32 basenc uuencode");
-/// They use what they are given, and print something else.
-static USERS: Words =
+/// Programs that consume their input and print something else.
+static CONSUMERS: Words =
     Words::new("curl wget wc md5 md5sum shasum sha1sum sha256sum sha512sum cksum dgst rand");
 static SECRET_FILES: Words =
     Words::new("envrc netrc pgpass npmrc pypirc pem id_rsa id_ecdsa id_ed25519 credentials");
@@ -29,7 +29,7 @@ const ROW: &str = r#"(?x-u) (?: ^ | \t | \\n | " ) (
       # Bytes or letters in columns
     | (?: \x20* (?:0x|\\x)? [0-9A-Fa-f]{2,16} ,? )+ \x20* (?: $ | \\n | " | \x20\x20[>|] )
     | \x20* [^\x20]{1,3} (?: \x20{2,}[^\x20]{1,3} | \x20[0-9a-z]{3} )+ \x20* (?: $ | \\n | " ) )"#;
-/// The same for a line of base64 or the like.
+/// As [`ROW`], for a line of base64 or the like.
 const DIGITS: &str = r#"(?x-u) (?: ^ | \t | \\n | " ) (
       [A-Za-z0-9+/_-]{6,} ={0,6} (?: $ | \\n | "[,}] \s* $ ) | M[\x20-`]{60} $ )"#;
 
@@ -46,18 +46,23 @@ pub enum Encoder {
 }
 
 impl Encoder {
-    /// Those that `command` passes a secret through, and prints the result of.
+    /// The encoders that `command` passes a secret through, and prints the result of.
     pub(super) fn of_secrets_in(command: &str) -> Vec<Self> {
         if !words(command).any(|word| Self::named(word).is_some()) {
             return Vec::new();
         }
-        let (mut encoders, mut has_kept_secret) = (Vec::new(), false);
+        let mut encoders = Vec::new();
+        let mut has_kept_secret = false;
         let command = command.replace("\\\n", " ").replace("|\n", "| ");
         let lists = command.split([';', '\n']).flat_map(|list| list.split("&&"));
         for pipeline in lists.flat_map(|list| list.split("||")) {
             let is_given_secret = has_kept_secret && pipeline.contains('$');
             let encoder = Self::of_pipeline(pipeline, is_given_secret);
-            encoders.extend(encoder.filter(|encoder| !encoders.contains(encoder)));
+            if let Some(encoder) = encoder
+                && !encoders.contains(&encoder)
+            {
+                encoders.push(encoder);
+            }
             let fills_variable = pipeline.contains("=$(") || pipeline.contains("=\"$(");
             has_kept_secret |= fills_variable && names_a_secret(pipeline);
         }
@@ -74,8 +79,9 @@ impl Encoder {
                 Some(named) if holds_secret => encoder = Some(named),
                 _ => {}
             }
-            if words(stage).any(|word| USERS.has(word.as_bytes())) {
-                (encoder, holds_secret) = (None, false);
+            if words(stage).any(|word| CONSUMERS.has(word.as_bytes())) {
+                encoder = None;
+                holds_secret = false;
             }
         }
         encoder
@@ -87,9 +93,10 @@ impl Encoder {
         dump.or(ENCODERS.has(program).then_some(Self::Digits))
     }
 
-    /// Each stretch of lines in `text` that it may have printed.
+    /// Each stretch of lines in `text` that this encoder may have printed.
     pub(crate) fn stretches(self, text: &[u8]) -> Vec<Range<usize>> {
-        let (mut stretches, mut start) = (Vec::<Range<usize>>::new(), 0);
+        let mut stretches = Vec::<Range<usize>>::new();
+        let mut start = 0;
         let mut follows_row = false;
         for line in text.split(|&byte| byte == b'\n') {
             let end = start + line.trim_ascii_end().len();

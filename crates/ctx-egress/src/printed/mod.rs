@@ -35,20 +35,20 @@ const HOST_NOTES: [&str; 6] = [
 /// What a call asks to have printed.
 #[derive(Clone, Debug, Default)]
 pub struct PrintRequest {
-    /// Its parts that print something which the call does not spell out, in order.
+    /// The parts of the call that print something which the call does not spell out, in order.
     pub printers: Vec<Printer>,
-    /// The text that it may print around a value, such as the arguments of `echo`.
+    /// The text that the call may print around a value, such as the arguments of `echo`.
     pub labels: String,
-    /// All of its text. Nothing that is in there is a secret.
+    /// The whole text of the call. A value that the call itself spells out is not a secret.
     pub text: String,
 }
 
 /// A secret in a command's output.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum PrintedSecret {
-    /// One that is printed as it is.
+    /// A secret that is printed without encoding.
     Plain {
-        /// What it is.
+        /// What kind of secret it is.
         kind: Kind,
         /// The value, without any quotes around it.
         value: String,
@@ -67,7 +67,7 @@ impl PrintRequest {
         self.text.extend(["\n", &later.text]);
     }
 
-    /// Whether its output may hold a secret without a name.
+    /// Whether the call's output may hold a secret without a name.
     pub fn names_a_secret(&self) -> bool {
         self.printers.iter().any(|printer| Naming::of(printer).is_some())
             || !Encoder::of_secrets_in(&self.text).is_empty()
@@ -82,7 +82,7 @@ impl PrintRequest {
 
     fn plain_secrets_in(&self, output: &str) -> Vec<PrintedSecret> {
         let namings: Vec<_> = self.printers.iter().map(Naming::of).collect();
-        let is_news = |line: &&str| {
+        let may_be_value = |line: &&str| {
             !(line.is_empty()
                 || self.spells(line)
                 || HOST_NOTES.iter().any(|note| line.starts_with(note)))
@@ -91,7 +91,7 @@ impl PrintRequest {
         if lines.len() > MOST_LINES {
             lines.drain(MOST_WEAK_LINES..lines.len() - MOST_WEAK_LINES);
         }
-        lines.retain(is_news);
+        lines.retain(may_be_value);
         let mut secrets = Vec::new();
         for (at, line) in lines.iter().enumerate() {
             let Some(naming) = naming_of_line(&namings, at, lines.len()) else { continue };

@@ -16,24 +16,24 @@ static CREDENTIALS: Words = Words::new("token pass pw pwd");
 pub struct Printer {
     /// The words that pick what it prints: a variable, a pattern, a key or a query.
     pub selectors: Vec<String>,
-    /// Its other words, which may say what it is about.
+    /// The command's other words, which may say what it is about.
     pub mentions: Vec<String>,
-    /// The files that it reads.
+    /// The files that the command reads.
     pub files: Vec<String>,
-    /// It picks by a pattern, so it may print names and pieces of code as well as values.
+    /// The command picks by a pattern, so it may print names and pieces of code as well as values.
     pub is_search: bool,
 }
 
 /// How likely a line of output is to be a secret, from least to most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Odds {
-    /// Only if it is random, and no hash or id.
+    /// The line is a secret only if it is random, and is not a hash or an id.
     Slight,
-    /// Only if it is random.
+    /// The line is a secret only if it is random.
     Fair,
-    /// Also if it mixes letters and digits, as chosen passwords do.
+    /// The line is a secret if it is random, or mixes letters and digits as chosen passwords do.
     Likely,
-    /// Even if it is a plain word.
+    /// The line is a secret even if it is a plain word.
     Certain,
 }
 
@@ -72,7 +72,8 @@ impl Naming {
         let is_strong = meaning >= Meaning::Secret
             || (meaning == Meaning::Token
                 && words(bytes).last().is_some_and(|word| CREDENTIALS.has(word)));
-        // Everything has a `key`, but a variable with that word in its name mostly holds a credential.
+        // The name `key` is common, but an environment variable with that word mostly holds a
+        // credential.
         let is_vague = meaning == Meaning::Key && !is_in_capitals(last_part(name).as_bytes());
         let odds = match (is_selected, is_strong, is_vague) {
             (true, true, _) => Odds::Certain,
@@ -100,7 +101,7 @@ impl Naming {
         Self { odds: self.odds.min(odds), ..self }
     }
 
-    /// What it says of a line that another part of the command may have printed.
+    /// A weaker naming, for a line that another part of the command may have printed.
     pub(super) fn among_other_output(&self) -> Self {
         let odds = match self.odds {
             Odds::Certain => Odds::Likely,

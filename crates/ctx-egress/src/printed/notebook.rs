@@ -31,7 +31,8 @@ pub fn secrets_in_notebook(text: &str, read: impl Fn(&str) -> PrintRequest) -> V
     let rendered = text.split(CELL_START).skip(1).filter_map(Cell::rendered);
     let stored = text.split(TYPE_KEY).skip(1).filter_map(Cell::stored);
     let cells = rendered.chain(stored).filter(|cell| !cell.output.trim().is_empty());
-    let (mut encoded, mut secrets) = (Vec::new(), Vec::new());
+    let mut encoded = Vec::new();
+    let mut secrets = Vec::new();
     for cell in cells {
         for secret in about_credentials(read(&cell.command())).secrets_in(&cell.output) {
             // An encoder's rows are looked for in the whole text, so once is enough.
@@ -83,7 +84,8 @@ impl Cell {
         if let Some(script) = source.strip_prefix("%%bash").or(source.strip_prefix("%%sh")) {
             return script.into();
         }
-        let (mut commands, mut code) = (Vec::new(), Vec::new());
+        let mut commands = Vec::new();
+        let mut code = Vec::new();
         for line in source.lines().map(str::trim) {
             if let Some(name) = line.strip_prefix("%env ") {
                 commands.push(format!("printenv {name}"));
@@ -105,7 +107,8 @@ impl Cell {
     }
 }
 
-/// Any other call uses the secret that it is given, and yields something else.
+/// Whether every call on `line` only fetches or shows a value. Any other call uses the secret that
+/// it is given, and yields something else.
 fn only_looks_up(line: &str) -> bool {
     line.match_indices('(').all(|(at, _)| {
         let start = run_start(line.as_bytes(), at, 64, is_word_byte);

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-/// The output in `report`, which a tool for tasks has put in tags, or a tool for files has numbered.
+/// The output in `report`, which a tool for tasks has put in tags, or a tool for files has
+/// numbered.
 pub(super) fn output_in(report: &str) -> Cow<'_, str> {
     let is_of_task = report.starts_with("<retrieval_status>") || report.starts_with("<status>");
     if !is_of_task {

@@ -41,7 +41,7 @@ pub(super) fn secrets_in<'a>(line: &'a str, naming: &Naming, is_only_line: bool)
     words.into_iter().map(unwrapped).filter(|word| is_secret(word, &among_words)).collect()
 }
 
-/// Whether it is the columns of a database's row, such as `1|alice|…`.
+/// Whether `text` is the columns of a database's row, such as `1|alice|…`.
 fn is_row(text: &str) -> bool {
     let is_plain = |c: char| c.is_alphanumeric() || "|_-.@".contains(c);
     text.contains('|') && text.chars().all(is_plain) && text.split('|').any(is_random)
@@ -92,7 +92,7 @@ fn is_json(value: &str) -> bool {
     value.starts_with("{\"") || value.contains("\":")
 }
 
-/// Whether it is the name of a variable, such as `API_TOKEN`.
+/// Whether `value` is the name of a variable, such as `API_TOKEN`.
 fn is_constant(value: &str) -> bool {
     let is_word = |part: &str| count_digits(part.as_bytes()) < 2 && !is_random(part);
     is_in_capitals(value.as_bytes()) && value.contains('_') && value.split('_').all(is_word)
@@ -109,7 +109,8 @@ fn is_hex(value: &str) -> bool {
     value.chars().all(|c| c.is_ascii_hexdigit() || c == '-')
 }
 
-/// Whether it has letters and digits as a chosen password does, and not as a name in code does.
+/// Whether `value` has letters and digits as a chosen password does, and not as a name in code
+/// does.
 fn is_mixed(value: &str) -> bool {
     let is_joined_words =
         value.contains(['_', '-', '.', ':', '/']) || words(value.as_bytes()).count() > 2;
@@ -121,7 +122,8 @@ fn is_mixed(value: &str) -> bool {
         && (has_symbol || !is_joined_words || looks_random(value.as_bytes()))
 }
 
-/// Whether it is a count, a date or an address. A password may be all digits, if it has enough.
+/// Whether `value` is a count, a date or an address. A password may be all digits, if it has
+/// enough.
 fn is_figure(value: &str, naming: &Naming) -> bool {
     let is_all_digits = value.chars().all(|c| c.is_ascii_digit());
     let is_code = is_all_digits
@@ -148,7 +150,7 @@ fn is_path(value: &str) -> bool {
     value.contains("://") || (is_plain && (has_ending || has_folders))
 }
 
-/// Whether it is what a search for the name finds: a variable, a key, a branch or a service.
+/// Whether `value` is what a search for the name finds: a variable, a key, a branch or a service.
 fn is_name(value: &str, naming: &Naming) -> bool {
     let bytes = value.as_bytes();
     let is_plain = value.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
@@ -164,7 +166,7 @@ fn is_name(value: &str, naming: &Naming) -> bool {
             || (words(bytes).count() > 1 && has_name()))
 }
 
-/// Whether it is a piece of code or of settings, such as `NAME=value`, `data:` or `next();`.
+/// Whether `value` is a piece of code or of settings, such as `NAME=value`, `data:` or `next();`.
 fn is_syntax(value: &str) -> bool {
     let is_key = |key: &str| {
         let is_plain = key.chars().all(|c| c.is_ascii_alphanumeric() || "_-.\"".contains(c));
@@ -180,7 +182,7 @@ fn is_syntax(value: &str) -> bool {
     is_assignment || (is_code && !is_generated(value))
 }
 
-/// Whether it is random throughout, as a password with punctuation in it is.
+/// Whether `value` is random throughout, as a password with punctuation in it is.
 fn is_generated(value: &str) -> bool {
     is_random(value) && count_digits(value.as_bytes()) > 0
 }

@@ -14,7 +14,7 @@ impl Vault {
     /// The secrets of attached files that [`Self::learn_value`] has not been given. A vault that
     /// is rebuilt from the history needs them to restore their stand-ins.
     pub fn attached_values(&self) -> impl Iterator<Item = (Kind, &[u8])> {
-        let new = self.attached.iter().filter(|digits| !self.lent.contains_key(*digits));
+        let new = self.attached.iter().filter(|digits| !self.external.contains_key(*digits));
         let issued = new.filter_map(|digits| self.issued.get(digits));
         let values = issued.map(|issued| (issued.kind, issued.value.as_slice()));
         values.filter(|(_, value)| self.masker.knows(value))

@@ -6,7 +6,8 @@ use crate::stand_ins;
 
 impl Vault {
     /// The stand-in of a known secret that `text` holds letter for letter, if it holds one that
-    /// should not be sent. This goes by the known values alone, and by none of the rules that found them.
+    /// should not be sent. This goes by the known values alone, and by none of the rules that found
+    /// them.
     pub fn bare_secret_in(&self, text: &str) -> Option<String> {
         if self.masker.learned() == 0 {
             return None;
@@ -21,7 +22,7 @@ impl Vault {
             let may_be_sent = || {
                 self.masker.is_allowed(value)
                     || self.authored.contains(value)
-                    || self.late.contains(value)
+                    || self.exposed.contains(value)
             };
             if found.is_none()
                 && text[copy.span.clone()] == *value

@@ -22,7 +22,8 @@ use crate::stand_in::digits_of;
 use crate::view::{wide, without_colours};
 use crate::{Finding, Kind, Masker};
 
-/// A table of weak passwords would otherwise be looked through for every result.
+/// The most weak secrets that are remembered. Without a limit, a whole table of weak passwords
+/// would be looked through for every result.
 const MOST_WEAK: usize = 512;
 
 /// Who wrote a text.
@@ -47,11 +48,12 @@ pub struct SecretSite {
 /// The files that a text may show.
 #[derive(Clone, Debug, Default)]
 pub struct ShownFiles {
-    /// Their paths.
+    /// The paths of the files.
     pub files: Vec<String>,
     /// The text is from the one file and nothing else, so the file's name helps to judge it.
     pub is_one_file: bool,
-    /// The command or arguments that led to it. If they name a weak secret, it may show that bare.
+    /// The command or arguments that led to the text. If they name a weak secret, the text may show
+    /// that bare.
     pub call: String,
 }
 
@@ -59,7 +61,7 @@ pub struct ShownFiles {
 struct Observed {
     text: String,
     author: Author,
-    /// The files that it shows.
+    /// The files that the text shows.
     files: Vec<String>,
 }
 
@@ -79,46 +81,50 @@ pub struct Vault {
     /// Values that look like secrets and are not, since the model made them up.
     authored: BTreeSet<Vec<u8>>,
     /// Values that the model has written under a secret name, made up or not.
-    said: BTreeSet<Vec<u8>>,
+    named_by_model: BTreeSet<Vec<u8>>,
     /// Values that were sent before they were known to be secret.
-    late: BTreeSet<Vec<u8>>,
-    /// The texts that they were sent in, which stay as they are until history changes anyway.
-    late_texts: BTreeSet<String>,
+    exposed: BTreeSet<Vec<u8>>,
+    /// The texts that those values were sent in. These texts stay as they are until history changes
+    /// anyway.
+    exposed_texts: BTreeSet<String>,
     exposures: Vec<Kind>,
-    /// By the digits of their stand-ins.
+    /// The values that have stand-ins, keyed by the digits of their stand-ins.
     issued: BTreeMap<String, Issued>,
-    /// The values that were found outside the history, by the same digits.
-    lent: BTreeMap<String, Vec<u8>>,
+    /// The values that were found outside the history, keyed by the digits of their stand-ins.
+    external: BTreeMap<String, Vec<u8>>,
     /// The digits of the stand-ins that have been put into attached files.
     attached: BTreeSet<String>,
+    /// Counts the changes, other than learned values, that can alter a screening. See
+    /// [`Self::epoch`].
     changes: usize,
     /// The secrets that are also ordinary words, each with its variable and with its stand-in.
     weak: BTreeSet<(Vec<u8>, Vec<u8>)>,
-    /// The values that a command printed bare, each with the name that it asked for, if that is clear.
+    /// The values that a command printed bare, each with the name that it asked for, if that is
+    /// clear.
     printed: BTreeMap<Vec<u8>, Option<String>>,
     /// What the masker knew before the conversation.
     ambient: Known,
-    /// For each such value that the conversation holds, its site until that has been kept.
+    /// For each `ambient` value that the conversation holds, its site. The site becomes `None` once
+    /// it has been stored with the conversation.
     sites: BTreeMap<Vec<u8>, Option<SecretSite>>,
 }
 
 impl Vault {
     /// A vault with no history.
     pub fn new(masker: Masker) -> Self {
-        let (texts, authored, said, late, late_texts, exposures, issued) = Default::default();
         Self {
             ambient: masker.known.clone(),
             sites: BTreeMap::new(),
             masker,
-            texts,
+            texts: Vec::new(),
             sent: 0,
-            authored,
-            said,
-            late,
-            late_texts,
-            exposures,
-            issued,
-            lent: BTreeMap::new(),
+            authored: BTreeSet::new(),
+            named_by_model: BTreeSet::new(),
+            exposed: BTreeSet::new(),
+            exposed_texts: BTreeSet::new(),
+            exposures: Vec::new(),
+            issued: BTreeMap::new(),
+            external: BTreeMap::new(),
             attached: BTreeSet::new(),
             changes: 0,
             weak: BTreeSet::new(),
@@ -193,7 +199,7 @@ impl Vault {
     /// Learns a secret that was found outside this conversation.
     pub fn learn_value(&mut self, kind: Kind, value: &[u8]) {
         self.masker.learn(kind, value);
-        self.lent.insert(self.masker.key().digits_for(value), value.into());
+        self.external.insert(self.masker.key().digits_for(value), value.into());
     }
 
     /// The values that are masked wherever they appear, and that this conversation holds.
@@ -203,12 +209,13 @@ impl Vault {
     }
 
     fn learn(&mut self, text: &[u8], secrets: &[Finding], author: Author) {
-        let (mut new, mut spreading) = (BTreeMap::new(), Known::default());
+        let mut new = BTreeMap::new();
+        let mut spreading = Known::default();
         let values: Vec<_> = secrets.iter().map(|secret| secret.value(text)).collect();
         for (secret, value) in secrets.iter().zip(&values) {
             let value = &**value;
             if author == Author::Model {
-                self.said.insert(value.into());
+                self.named_by_model.insert(value.into());
             }
             if self.authored.contains(value) {
                 continue;
@@ -225,7 +232,8 @@ impl Vault {
                 new.insert(value, secret.kind);
             }
         }
-        let (earlier, mut shown_in) = (self.earlier_copies(&spreading), BTreeSet::new());
+        let earlier = self.earlier_copies(&spreading);
+        let mut shown_in = BTreeSet::new();
         for (value, kind) in new {
             let copies = earlier.get(value).map_or(&[][..], Vec::as_slice);
             let is_made_up = copies.first().map_or(author == Author::Model, |&(at, _)| {
@@ -239,7 +247,7 @@ impl Vault {
             let mut shown = copies.iter().filter(|(_, is_shown)| *is_shown).peekable();
             if shown.peek().is_some() && !self.masker.is_allowed(value) {
                 shown_in.extend(shown.map(|&(at, _)| at));
-                self.late.insert(value.into());
+                self.exposed.insert(value.into());
                 self.exposures.push(kind);
             }
             if spreading.contains(value) {
@@ -247,7 +255,7 @@ impl Vault {
             }
             self.issue(kind, value);
         }
-        self.late_texts.extend(shown_in.into_iter().map(|at| self.texts[at].text.clone()));
+        self.exposed_texts.extend(shown_in.into_iter().map(|at| self.texts[at].text.clone()));
     }
 
     fn note_weak(&mut self, kind: Kind, name: &[u8], value: &[u8]) {
@@ -290,14 +298,14 @@ impl Vault {
 
     /// Notes that the cache is lost anyway, so that copies which were sent bare can be masked.
     pub fn history_changed(&mut self) {
-        self.changes += usize::from(!self.late.is_empty());
-        self.late.clear();
-        self.late_texts.clear();
+        self.changes += usize::from(!self.exposed.is_empty());
+        self.exposed.clear();
+        self.exposed_texts.clear();
     }
 
     /// Whether copies of a secret are still being sent bare, for the sake of the cache.
     pub fn is_deferring(&self) -> bool {
-        !self.late.is_empty()
+        !self.exposed.is_empty()
     }
 
     /// The kind of each value that was sent before it was known to be secret, in order.
@@ -324,9 +332,9 @@ impl Vault {
             }
         }
         let screen = |((reading, secrets), &(text, author)): (_, &(&str, Author))| {
-            let was_sent = same_provider && self.late_texts.contains(text);
+            let was_sent = same_provider && self.exposed_texts.contains(text);
             let skip = |value: &[u8]| {
-                self.is_no_secret(value, author) || (was_sent && self.late.contains(value))
+                self.is_no_secret(value, author) || (was_sent && self.exposed.contains(value))
             };
             let masked = self.masker.masked(text, self.masker.find_in(&reading, secrets, &skip));
             for finding in &masked.findings {
@@ -339,19 +347,22 @@ impl Vault {
 
     fn is_no_secret(&self, value: &[u8], author: Author) -> bool {
         self.authored.contains(value)
-            || (author == Author::Model && self.said.contains(value) && !self.masker.knows(value))
+            || (author == Author::Model
+                && self.named_by_model.contains(value)
+                && !self.masker.knows(value))
     }
 
     fn is_issued(&self, value: &[u8]) -> bool {
         self.issued.contains_key(&self.masker.key().digits_for(value))
     }
 
-    /// Gives a stand-in to each known value and private term in the history. A screening does so only
-    /// for what its request carries, so a vault that has been rebuilt would lack the others.
+    /// Gives a stand-in to each known value and private term in the history. A screening does so
+    /// only for what its request carries, so a vault that has been rebuilt would lack the others.
     pub fn issue_for_history(&mut self) {
         let mut found = BTreeSet::new();
         for Observed { text, author, .. } in &self.texts {
-            let (text, skip) = (text.as_bytes(), |value: &[u8]| self.is_no_secret(value, *author));
+            let text = text.as_bytes();
+            let skip = |value: &[u8]| self.is_no_secret(value, *author);
             let findings = self.masker.find_in(&Reading::of(text), Vec::new(), &skip);
             found.extend(findings.iter().map(|copy| (copy.kind, copy.value(text).into_owned())));
         }
@@ -368,7 +379,7 @@ impl Vault {
     pub fn value(&self, stand_in: &str) -> Option<&[u8]> {
         let digits = digits_of(stand_in);
         let issued = self.issued.get(digits).map(|issued| &issued.value);
-        issued.or_else(|| self.lent.get(digits)).map(Vec::as_slice)
+        issued.or_else(|| self.external.get(digits)).map(Vec::as_slice)
     }
 
     /// The stand-in and kind of each value that is masked in this conversation.

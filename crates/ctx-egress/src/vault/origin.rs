@@ -12,13 +12,13 @@ const MOST_PLACES: usize = 16;
 /// Where a conversation got a value from.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Origin {
-    /// The name that it was given there.
+    /// The name that the value was given there.
     pub name: Option<String>,
-    /// The files that it may have been read from, the earliest first.
+    /// The files that the value may have been read from, the earliest first.
     pub files: Vec<String>,
-    /// It is the value of an environment variable.
+    /// The value is that of an environment variable.
     pub is_environment: bool,
-    /// What stood before it on its line, where it was first seen.
+    /// What stood before the value on its line, where it was first seen.
     pub line_start: Option<String>,
 }
 
@@ -29,7 +29,7 @@ impl Vault {
         let variable = self.masker.variables.get(value);
         let printed_as = self.printed.get(value);
         let mut origin = Origin { is_environment: variable.is_some(), ..Origin::default() };
-        // Its longest stretch of letters and digits is there however it has been escaped.
+        // The value's longest stretch of letters and digits is there however it has been escaped.
         let core =
             value.split(|&byte| !is_word_byte(byte)).max_by_key(|part| part.len()).unwrap_or(value);
         let may_hold = |observed: &&Observed| {
@@ -40,16 +40,18 @@ impl Vault {
             let text = text.as_bytes();
             for finding in self.findings_of(stand_in, value, text).iter().take(MOST_PLACES) {
                 let line_start = line_start(text, finding);
-                // What stands before a printed value says nothing of how its source names or quotes it.
+                // What stands before a printed value says nothing of how its source names or quotes
+                // it.
                 if printed_as.is_none() || !finding.name.is_empty() {
                     origin.name =
                         origin.name.take().or_else(|| name_of(text, finding, &line_start));
                     origin.line_start.get_or_insert(line_start);
                 }
-                for file in file_at(text, finding.span.start)
-                    .map_or_else(|| files.clone(), |path| vec![path])
-                {
-                    origin.files.extend((!origin.files.contains(&file)).then_some(file));
+                let named_file = file_at(text, finding.span.start);
+                for file in named_file.map_or_else(|| files.clone(), |path| vec![path]) {
+                    if !origin.files.contains(&file) {
+                        origin.files.push(file);
+                    }
                 }
             }
         }
@@ -84,7 +86,8 @@ fn line_start(text: &[u8], finding: &Finding) -> String {
     String::from_utf8_lossy(&before[line.content..]).into()
 }
 
-/// The name of `finding` or, for the password in an address, that of the setting which it is part of.
+/// The name of `finding` or, for the password in an address, that of the setting which it is part
+/// of.
 fn name_of(text: &[u8], finding: &Finding, line_start: &str) -> Option<String> {
     if !finding.name.is_empty() {
         return Some(String::from_utf8_lossy(&without_colours(&text[finding.name.clone()])).into());

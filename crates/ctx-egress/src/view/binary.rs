@@ -1,4 +1,5 @@
-//! Base64 that spells a picture or other binary data. A token's form inside it is chance.
+//! Recognises base64 that encodes a picture or other binary data. Anything in it that looks like a
+//! token does so by chance.
 
 use super::encoded::Block;
 
@@ -7,7 +8,8 @@ const LONG: usize = 256;
 /// How much of a long run is looked at.
 const SAMPLE: usize = 4_096;
 
-/// How the files of pictures start, in base64: PNG, JPEG, GIF, WebP, TIFF in both byte orders, and ICO.
+/// How the files of pictures start, in base64: PNG, JPEG, GIF, WebP, TIFF in both byte orders, and
+/// ICO.
 const PICTURES: &[&[u8]] =
     &[b"iVBORw0KGg", b"/9j/", br"\/9j\/", b"R0lGOD", b"UklGR", b"SUkqA", b"TU0AK", b"AAABAA"];
 

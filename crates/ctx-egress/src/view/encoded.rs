@@ -54,13 +54,14 @@ fn is_digit(byte: u8) -> bool {
 
 /// One stretch of base64.
 pub(crate) struct Block {
-    /// Its part of each line, padding included.
+    /// The block's part of each line, padding included.
     pub(crate) lines: Vec<Range<usize>>,
 }
 
 /// The blocks of `text` that are wrapped or may spell text, in order.
 pub(crate) fn blocks(text: &[u8]) -> Vec<Block> {
-    let (mut blocks, mut read_to) = (Vec::new(), 0);
+    let mut blocks = Vec::new();
+    let mut read_to = 0;
     for (index, stretch) in text.as_chunks::<STRETCH>().0.iter().enumerate() {
         let at = index * STRETCH;
         if !may_be_base64(*stretch) || at < read_to {
@@ -79,7 +80,8 @@ pub(crate) fn blocks(text: &[u8]) -> Vec<Block> {
     blocks
 }
 
-/// Whether these are all digits, and neither all small letters nor all capitals, as words are.
+/// Whether the bytes of `stretch` are all base64 digits, and neither all small letters nor all
+/// capitals, as words are.
 fn may_be_base64(stretch: [u8; STRETCH]) -> bool {
     let (mut all, mut any) = (0, 0);
     for byte in stretch {
@@ -90,7 +92,8 @@ fn may_be_base64(stretch: [u8; STRETCH]) -> bool {
     all & 64 | any == 3
 }
 
-/// The start of the digits up to `to`. Here and below, a slash may be escaped, as PHP's JSON has it.
+/// The start of the digits up to `to`. Here and below, a slash may be escaped, as PHP's JSON has
+/// it.
 fn digits_start(text: &[u8], to: usize, floor: usize) -> usize {
     let mut start = run_start(text, to, to - floor, is_digit);
     while start > floor && text[start - 1..].starts_with(br"\/") {
@@ -114,10 +117,11 @@ fn wrapped(text: &[u8], mut first: Range<usize>) -> Vec<Range<usize>> {
     if !matches!(text.get(first.end), Some(b'\n' | b'\r')) {
         return wrapped_in_strings(text, first);
     }
-    // Both signs of a diff are digits too.
+    // The `+` and `-` of a diff are also base64 digits.
     let has_sign = first.len() % 2 == 1 && b"+-".contains(&text[first.start]);
     first.start += usize::from(has_sign);
-    let (width, mut lines) = (first.len(), vec![first.clone()]);
+    let width = first.len();
+    let mut lines = vec![first.clone()];
     for line in Line::at(text, first.end).below(text) {
         let is_open =
             lines.last().is_some_and(|last| last.len() == width && text[last.end - 1] != b'=');
@@ -165,7 +169,9 @@ fn next_line(text: &[u8], line: &Line, width: usize, has_sign: bool) -> Option<R
 fn text_offsets(digits: &[u8]) -> [bool; 4] {
     // The top bit of a group's three bytes is in each of its first three digits.
     const TOP_BITS: u32 = 0x0020_0802;
-    let (mut group, mut is_ascii, mut found) = (u32::MAX, 0_u32, 0_u32);
+    let mut group = u32::MAX;
+    let mut is_ascii = 0_u32;
+    let mut found = 0_u32;
     for (at, &digit) in digits.iter().enumerate() {
         group = group << 8 | u32::from(DIGITS[usize::from(digit)]);
         is_ascii = is_ascii << 1 | u32::from(group & TOP_BITS == 0);
@@ -179,7 +185,8 @@ impl Block {
         self.lines[0].start..self.lines[self.lines.len() - 1].end
     }
 
-    /// What it may spell. What stands before it can be digits too, so its groups may start anywhere.
+    /// The possible decodings of the block. The text before the encoded data can be base64 digits
+    /// too, so its groups of four may start at any offset.
     pub(crate) fn readings(&self, text: &[u8]) -> impl Iterator<Item = Vec<u8>> + use<> {
         let bytes = self.lines.iter().flat_map(|line| &text[line.clone()]);
         let standard = |&byte: &u8| match byte {

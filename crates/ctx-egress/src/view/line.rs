@@ -42,13 +42,14 @@ static PATTERNS: LazyLock<[Regex; 2]> =
 #[derive(Clone, Debug)]
 pub(crate) struct Line {
     pub(crate) start: usize,
-    /// Where it would start in its own file, but for the sign of a diff.
+    /// Where the line would start in its own file, but for the sign of a diff.
     pub(crate) body: usize,
-    /// Where it says something: after its indentation, a diff's sign and the dash of a list.
+    /// Where the line's content starts: after its indentation, a diff's sign and the dash of a
+    /// list.
     pub(crate) content: usize,
-    /// Before its line break and trailing blanks.
+    /// Where the line ends, before its line break and trailing blanks.
     pub(crate) end: usize,
-    /// The file that `grep` says it is from.
+    /// The file that `grep` says the line is from.
     pub(crate) path: Option<Range<usize>>,
     next: Option<usize>,
 }
@@ -70,7 +71,7 @@ impl Line {
         Self { start, body, content, end, path, next }
     }
 
-    /// The lines after it, nearest first.
+    /// The lines after this one, nearest first.
     pub(crate) fn below<'a>(&self, text: &'a [u8]) -> impl Iterator<Item = Self> + use<'a> {
         let mut next = self.next;
         std::iter::from_fn(move || {
@@ -80,7 +81,7 @@ impl Line {
         })
     }
 
-    /// The lines before it, nearest first.
+    /// The lines before this one, nearest first.
     pub(crate) fn above<'a>(&self, text: &'a [u8]) -> impl Iterator<Item = Self> + use<'a> {
         let mut start = self.start;
         std::iter::from_fn(move || {
@@ -94,22 +95,23 @@ impl Line {
         &text[self.content..self.end]
     }
 
-    /// The column of its content. A diff's sign adds one to every line alike.
+    /// The column of the line's content. A diff's sign adds one to every line alike.
     pub(crate) fn indent(&self) -> usize {
         self.content - self.body
     }
 
-    /// Whether it opens an item of a YAML list. A dash in the first column may be a diff's.
+    /// Whether the line opens an item of a YAML list. A dash in the first column may be a diff's.
     pub(crate) fn opens_item(&self, text: &[u8]) -> bool {
         text[self.body..self.content].ends_with(b"- ")
     }
 
-    /// The `+` or `-` that a diff may have put before it.
+    /// The `+` or `-` that a diff may have put before the line.
     pub(crate) fn sign(&self, text: &[u8]) -> Option<u8> {
         text[self.body..self.end].first().copied().filter(|sign| b"+-".contains(sign))
     }
 
-    /// Where its content starts, also after a prefix of an unknown kind that `other` has too.
+    /// Where the line's content starts, also after a prefix of an unknown kind that `other` has
+    /// too.
     pub(crate) fn content_beside(&self, other: &Self, text: &[u8]) -> usize {
         let pairs = text[self.start..self.end].iter().zip(&text[other.start..other.end]);
         let shared =
@@ -122,7 +124,8 @@ impl Line {
 
 fn past_prefix(text: &[u8], start: usize) -> (usize, Option<Range<usize>>) {
     let [grep, part] = &*PATTERNS;
-    let (mut body, mut path) = (start, None);
+    let mut body = start;
+    let mut path = None;
     if let Some(found) = grep.find(&text[start..]) {
         body += found.end();
         let is_place = |byte: u8| byte.is_ascii_digit() || byte == b':' || byte == b'-';

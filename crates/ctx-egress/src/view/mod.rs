@@ -22,7 +22,7 @@ const ESCAPE: u8 = 0x1b;
 /// The escape byte itself, and as JSON, source code and `cat -v` spell it.
 const ESCAPES: &[&[u8]] = &[b"\x1b", br"\u001b", br"\u001B", br"\x1b", br"\033", br"\e", b"^["];
 
-/// A text with some of its bytes left out or replaced, and the way back.
+/// A text with some of its bytes left out or replaced, and a map back to the original's offsets.
 pub(crate) struct View<'a> {
     pub(crate) text: Cow<'a, [u8]>,
     shifts: Shifts,
@@ -44,8 +44,8 @@ struct Shift {
 type Edit = (Range<usize>, Option<char>);
 
 impl<'a> View<'a> {
-    /// `original` as a terminal shows it, and without the marks of `cat -A` and of word diffs, or the
-    /// fillers of UTF-16.
+    /// `original` as a terminal shows it, and without the marks of `cat -A` and of word diffs, or
+    /// the fillers of UTF-16.
     pub(crate) fn of(original: &'a [u8]) -> Self {
         let mut edits: Vec<Edit> = colour_codes(original).map(|code| (code, None)).collect();
         edits.extend(wide::fillers(original).into_iter().map(|filler| (filler, None)));
@@ -67,7 +67,9 @@ impl<'a> View<'a> {
 
     /// An edit that overlaps the one before it is passed over.
     fn edited(original: &'a [u8], edits: impl IntoIterator<Item = Edit>) -> Self {
-        let (mut text, mut shifts, mut copied) = (Vec::new(), Vec::new(), 0);
+        let mut text = Vec::new();
+        let mut shifts = Vec::new();
+        let mut copied = 0;
         for (span, replacement) in edits {
             if span.start >= copied {
                 // The view is about as long as the original, and growing it would copy it again.

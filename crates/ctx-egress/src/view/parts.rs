@@ -14,18 +14,18 @@ const DEEPEST: u8 = 4;
 /// No value goes on over a blank line.
 const SEPARATOR: &[u8] = b"\n\n";
 
-/// The [`View`] of each part, one after the other, and the way back to the original.
+/// The [`View`] of each part, one after the other, and a map back to the original's offsets.
 pub(crate) struct Parts<'a> {
     pub(crate) text: Cow<'a, [u8]>,
     parts: Vec<Part>,
 }
 
 struct Part {
-    /// Its place in the joined text.
+    /// The part's place in the joined text.
     span: Range<usize>,
-    /// What its view has left out.
+    /// What the part's view has left out.
     marks: Shifts,
-    /// Where the strings of other parts were taken out of it.
+    /// Where the strings of other parts were taken out of this part.
     holes: Shifts,
     source: Option<Source>,
 }

@@ -37,7 +37,8 @@ pub(crate) fn narrowed(value: &[u8]) -> Option<Vec<u8>> {
     let second = letter_end(value, 0);
     let filler =
         zero_at(value, second).or(rest(value, second).starts_with(BLANK).then_some(BLANK))?;
-    let (mut letters, mut at) = (Vec::new(), 0);
+    let mut letters = Vec::new();
+    let mut at = 0;
     while at < value.len() {
         let end = letter_end(value, at);
         letters.extend(&value[at..end]);
@@ -90,7 +91,8 @@ fn first_filler(text: &[u8], mut at: usize, floor: usize, filler: &[u8]) -> usiz
     at
 }
 
-/// The mark is just before the first filler, or before the letter that this follows.
+/// The byte order mark of the run whose first filler is at `first`. It stands just before that
+/// filler, or before the letter that the filler follows.
 fn order_mark(text: &[u8], first: usize) -> Option<Range<usize>> {
     [first, first.saturating_sub(1)].into_iter().find_map(|end| {
         let mark = ORDER_MARKS.iter().find(|mark| text[..end].ends_with(mark))?;
@@ -109,19 +111,23 @@ struct Run {
 impl Run {
     fn from(text: &[u8], first: usize, filler: &[u8]) -> Self {
         let mut run = Self { span: first..first, fillers: Vec::new(), longest: 0 };
-        let (mut at, mut gap, mut streak) = (first, 0, 1);
+        let mut at = first;
+        let mut gap = 0;
+        let mut streak = 1;
         // Blanks also stand between words, so there the run ends at the first word.
         let longest_gap = if filler == BLANK { 0 } else { LONGEST_GAP };
         while at < text.len() && gap <= longest_gap {
             if text[at..].starts_with(filler) {
                 run.fillers.push(at..at + filler.len());
                 at += filler.len();
-                (run.span.end, gap) = (at, 0);
+                run.span.end = at;
+                gap = 0;
                 streak =
                     if text.get(at).is_some_and(u8::is_ascii_graphic) { streak + 1 } else { 0 };
                 run.longest = run.longest.max(streak);
             } else {
-                (gap, streak) = (gap + 1, 0);
+                gap += 1;
+                streak = 0;
             }
             at = letter_end(text, at);
         }
@@ -132,7 +138,8 @@ impl Run {
         run
     }
 
-    /// Tables and prose have single letters between blanks too, but they assign nothing.
+    /// Whether the run is UTF-16 text. Tables and prose have single letters between blanks too, so
+    /// a run of blanks needs a byte order mark, a `=` or a `:`.
     fn is_text(&self, text: &[u8], filler: &[u8], has_mark: bool) -> bool {
         let after_name = rest(&text[self.span.clone()], b" a b ".len());
         let assigns = || memchr::memchr2(b'=', b':', after_name).is_some();

@@ -6,10 +6,12 @@ use lopdf::{DecompressError, Error, Stream};
 
 use crate::attachment::contents::Unreadable;
 
-/// What may be unpacked and painted in all, and what one stream may come to.
+/// The most bytes that may be unpacked and painted for one file, and the most that one stream may
+/// unpack to.
 const TOTAL_BYTES: usize = 128 << 20;
 const STREAM_BYTES: usize = 32 << 20;
-/// The same for streams of objects, which take many times their size once they are parsed.
+/// The limit for all streams of objects together. It is lower, since objects take many times their
+/// size once they are parsed.
 const OBJECT_BYTES: usize = 16 << 20;
 const LEAST_OBJECT_STREAM_BYTES: usize = 256 << 10;
 
@@ -44,8 +46,8 @@ impl Budget {
     }
 }
 
-/// What each stream of objects in `file` may come to. The parser unpacks them all as it loads, and
-/// takes a limit only for each.
+/// The most bytes that each stream of objects in `file` may unpack to. The parser unpacks them all
+/// as it loads, and accepts only a limit per stream, so the total is divided among them.
 pub(super) fn for_object_stream(file: &[u8]) -> usize {
     let count = memchr::memmem::find_iter(file, b"/ObjStm").count();
     (OBJECT_BYTES / count.max(1)).max(LEAST_OBJECT_STREAM_BYTES)

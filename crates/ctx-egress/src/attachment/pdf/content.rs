@@ -20,7 +20,8 @@ const MOST_CONTENT_BYTES: usize = 16 << 20;
 /// What painting a form or a letter counts as, in bytes of the budget.
 const FORM_COST: usize = 256;
 const GLYPH_COST: usize = 8;
-/// The parser stops without a word at what it cannot read, so this is put after the content.
+/// The parser stops silently at content that it cannot read. This operator is appended to the
+/// content, and reaching it shows that everything was read.
 const END_OPERATOR: &str = "ctxEnd";
 
 /// What `q` saves and `Q` brings back.
@@ -49,7 +50,8 @@ struct Canvas<'a> {
 pub(super) struct Painter<'a> {
     document: &'a Document,
     budget: &'a Budget,
-    /// By the address of their dictionaries, since a font need not have an id.
+    /// The fonts read so far, keyed by the address of their dictionaries, since a font need not
+    /// have an id.
     fonts: BTreeMap<*const Dictionary, Rc<Font>>,
     painted: BTreeSet<ObjectId>,
     /// The forms that are being painted, the outermost first.

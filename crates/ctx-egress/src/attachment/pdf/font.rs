@@ -31,7 +31,7 @@ pub(super) struct Glyph {
     pub(super) letters: Option<String>,
     /// As a share of the font's size.
     pub(super) width: f32,
-    /// The spacing of words applies to it.
+    /// The spacing of words applies to this glyph.
     pub(super) is_space: bool,
 }
 
@@ -39,10 +39,10 @@ pub(super) struct Glyph {
 pub(super) struct Font {
     unicode: UnicodeMap,
     encoding: Encoding,
-    /// By the first code of a range, its last code and their width.
+    /// Maps the first code of each range to the range's last code and the width of its glyphs.
     widths: BTreeMap<u32, (u32, f32)>,
     default_width: Option<f32>,
-    /// How many of its own units make up the font's size, if that is not a thousand.
+    /// How many of the font's own units make up the font's size, if that is not a thousand.
     units: Option<f32>,
 }
 

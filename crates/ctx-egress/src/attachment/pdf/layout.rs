@@ -24,9 +24,11 @@ impl Matrix {
     /// This transformation, and then `outer`.
     pub(super) fn then(self, outer: Self) -> Self {
         let [xx, xy, yx, yy, x, y] = self.0;
-        let turn =
+        let transform =
             |x: f32, y: f32| (x * outer.0[0] + y * outer.0[2], x * outer.0[1] + y * outer.0[3]);
-        let ((xx, xy), (yx, yy), (x, y)) = (turn(xx, xy), turn(yx, yy), turn(x, y));
+        let (xx, xy) = transform(xx, xy);
+        let (yx, yy) = transform(yx, yy);
+        let (x, y) = transform(x, y);
         Self([xx, xy, yx, yy, x + outer.0[4], y + outer.0[5]])
     }
 }

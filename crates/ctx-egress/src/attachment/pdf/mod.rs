@@ -38,7 +38,8 @@ fn read_with_history(bytes: &[u8], budget: &Budget, depth: u8) -> Result<Content
     let mut contents = read_version(bytes, budget, depth)?;
     let ends = memmem::rfind_iter(bytes, b"%%EOF").map(|at| at + b"%%EOF".len());
     for end in ends.skip(1).take(MOST_VERSIONS) {
-        // Not every such mark ends a version: a file that is laid out for the web has one near its start.
+        // Not every such `%%EOF` ends a version: a file that is laid out for the web has one near
+        // its start.
         if let Ok(earlier) = read_version(&bytes[..end], budget, depth) {
             add_new_lines(&mut contents, &earlier);
         }
@@ -117,7 +118,7 @@ fn text_of_stream<'a>(
     depth: u8,
 ) -> Result<String, Unreadable> {
     let bytes = match budget.unpack(stream) {
-        // No reader can get text out of it either.
+        // No PDF viewer can get text out of a damaged stream either.
         Err(Unreadable::Damaged) => return Ok(String::new()),
         unpacked => unpacked?,
     };

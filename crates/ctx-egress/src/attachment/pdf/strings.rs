@@ -8,7 +8,8 @@ use crate::attachment::contents::Contents;
 /// The keys of an annotation, a link and a bookmark whose text a reader sees.
 const VISIBLE_KEYS: [&[u8]; 2] = [b"Contents", b"URI"];
 
-/// Each string with the key that it has, which may be what shows it to be a secret.
+/// Collects the strings of `document`. Each is written after its key, which may be what shows it to
+/// be a secret.
 pub(super) fn of(document: &Document) -> Contents {
     let mut collector = Collector { document, contents: Contents::default() };
     let info = document.trailer.get_deref(b"Info", document).and_then(Object::as_dict);
@@ -44,7 +45,7 @@ struct Collector<'a> {
 }
 
 impl Collector<'_> {
-    /// References are not followed, since every object gets its turn.
+    /// References are not followed, since the caller visits every object.
     fn collect(&mut self, key: &[u8], object: &Object) {
         match object {
             Object::Array(items) => items.iter().for_each(|item| self.collect(b"", item)),
@@ -60,7 +61,8 @@ impl Collector<'_> {
     }
 
     fn collect_fields(&mut self, fields: &Dictionary) {
-        // These hold keys, signatures and tables of bytes, and nothing that a person wrote.
+        // These dictionaries hold keys, signatures and tables of bytes, and nothing that a person
+        // wrote.
         if fields.has(b"Registry") || fields.has(b"ByteRange") || name(fields, b"Type") == b"XRef" {
             return;
         }

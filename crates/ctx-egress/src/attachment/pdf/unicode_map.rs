@@ -14,7 +14,7 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 /// The most units of UTF-16 that one code stands for.
 const MOST_UNITS: usize = 32;
 
-/// By the first code of a range, its last code and the UTF-16 of the first.
+/// Maps the first code of each range to the range's last code and the UTF-16 of the first code.
 #[derive(Default)]
 pub(super) struct UnicodeMap(BTreeMap<u32, (u32, Vec<u16>)>);
 

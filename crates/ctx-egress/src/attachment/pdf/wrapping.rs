@@ -51,7 +51,7 @@ fn is_padding(text: &str) -> bool {
     text.trim_start_matches('=').chars().next().is_none_or(char::is_whitespace)
 }
 
-/// Whether it is written as a word, a number or a date is. So is an empty one.
+/// Whether `part` is empty, or is written as a word, a number or a date is.
 fn is_word(part: &str) -> bool {
     let is_cased = part.chars().skip(1).all(|c| c.is_ascii_lowercase());
     let is_plain = is_cased && !part.starts_with(|c: char| c.is_ascii_digit());

@@ -1,8 +1,9 @@
-//! Values that are no secret wherever they stand: references, placeholders, stock values, rules.
+//! Recognises values that are never secret: references, placeholders, stock values and validation
+//! rules.
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 
-use super::look::{is_ornate, looks_random, randomness};
+use super::look::{has_password_symbols, looks_random, randomness};
 use crate::STAND_IN_PREFIX;
 use crate::scan::{Words, count_digits, holds, is_word_byte, rest, run_end, starts_with, words};
 
@@ -29,12 +30,12 @@ static TRANSLATED: Words = Words::new(
     pasvorto slaptazodis fjalekalimi motdepasse",
 );
 
-/// Whether `value` is one of these kinds.
-pub(super) fn is_excused(value: &[u8]) -> bool {
+/// Whether `value` is never a secret, whatever its name and place.
+pub(super) fn is_never_secret(value: &[u8]) -> bool {
     value.len() < 4
         // A set of characters, such as those that a password must have escaped.
         || value.iter().all(|byte| byte.is_ascii_punctuation() || *byte == b' ')
-        // A type may have a mark after it, as in `String!`.
+        // A type may have a sign after it, as in `String!`.
         || STOCK.has(value.strip_suffix(b"!").or(value.strip_suffix(b"?")).or(value.strip_suffix(b":")).unwrap_or(value))
         || is_numbered_stock(value)
         || is_fragment(value)
@@ -49,7 +50,7 @@ pub(super) fn is_excused(value: &[u8]) -> bool {
 }
 
 /// Whether the value only spells its name or much of it, as in `OAUTH_TOKEN_KEY = "oauthToken"`.
-pub(super) fn repeats(value: &[u8], name: &[u8]) -> bool {
+pub(super) fn repeats_name(value: &[u8], name: &[u8]) -> bool {
     let letters = |text: &[u8]| -> Vec<u8> {
         text.iter().filter(|byte| !b"_-.".contains(byte)).map(u8::to_ascii_lowercase).collect()
     };
@@ -57,21 +58,22 @@ pub(super) fn repeats(value: &[u8], name: &[u8]) -> bool {
         && memchr::memmem::find(&letters(name), &letters(value)).is_some()
 }
 
-/// Whether it is the id of the GPG key with which git signs.
+/// Whether `value` is the id of the GPG key with which git signs.
 pub(super) fn is_key_id(value: &[u8], name: &[u8]) -> bool {
     name.ends_with(b"signingkey")
         && matches!(value.len(), 8 | 16 | 40)
         && value.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'A'..=b'F'))
 }
 
-/// Whether it is a few bytes in escapes, or a piece from the middle of some JSON.
+/// Whether `value` is a few bytes in escapes, or a piece from the middle of some JSON.
 fn is_fragment(value: &[u8]) -> bool {
     let is_escapes = value.len() < 48 && value.chunks(4).all(|escape| escape.starts_with(br"\x"));
     let is_field = matches!(value, [b'"', ..] | [b'\\', b'"', ..]) && holds(value, &["\":"]);
     is_escapes || is_field
 }
 
-/// Whether it is a small number in hex, the prompt of a mail server's login, or WebSocket's GUID.
+/// Whether `value` is a small number in hex, the prompt of a mail server's login, or WebSocket's
+/// GUID.
 fn is_public_constant(value: &[u8]) -> bool {
     let is_digit = |byte: &u8| byte.is_ascii_hexdigit() || b"uUlL".contains(byte);
     let is_number = |digits: &[u8]| digits.len() <= 11 && digits.iter().all(is_digit);
@@ -80,24 +82,24 @@ fn is_public_constant(value: &[u8]) -> bool {
         || value.starts_with(b"258EAFA5-E914")
 }
 
-/// Whether it is a filler with a number, as `value1` is.
+/// Whether `value` is a filler with a number, as `value1` is.
 fn is_numbered_stock(value: &[u8]) -> bool {
     static FILLERS: Words = Words::new("value key item foo bar");
     matches!(value, [word @ .., b'0'..=b'9'] if FILLERS.has(word))
 }
 
-/// Whether it says what belongs in its place, as `database_user_password` does.
+/// Whether `value` says what belongs in its place, as `database_user_password` does.
 fn is_a_description(value: &[u8]) -> bool {
     let is_plain = value.iter().all(|byte| byte.is_ascii_lowercase() || b"_-".contains(byte));
     is_plain && (value.ends_with(b"_password") || value.ends_with(b"-password"))
 }
 
-/// Whether it is there to be replaced, or has been.
+/// Whether `value` is a placeholder to be filled in, or shows that a secret has been taken out.
 pub(crate) fn is_placeholder(value: &[u8]) -> bool {
     const CERTAIN: &[&str] = &["example", "xxxxxx", "****", "…", "•", "placeholder", "redacted"];
     const STARTS: &[&str] =
         &["your", "xxx", "change", "replace", "dummy", "fake", "sample", "insert", "some", "fixme"];
-    // Words such as "exchange" only have one of those inside.
+    // A hint must start a word, so that "exchange" does not count as "change".
     let is_hint = |word: &[u8]| {
         word.eq_ignore_ascii_case(b"here") || STARTS.iter().any(|start| starts_with(word, start))
     };
@@ -109,13 +111,13 @@ pub(crate) fn is_placeholder(value: &[u8]) -> bool {
         || memchr::memmem::find(value, STAND_IN_PREFIX.as_bytes()).is_some()
 }
 
-/// Whether it is a token whose middle has been left out, as in `3kgS...FgErM`.
+/// Whether `value` is a token whose middle has been left out, as in `3kgS...FgErM`.
 fn is_shortened(value: &[u8]) -> bool {
     let is_plain = value.iter().all(|&byte| is_word_byte(byte) || b".-".contains(&byte));
     is_plain && value.len() < 128 && holds(value, &["..."])
 }
 
-/// Whether it says where a value is, or what it hashes to, and is not the value.
+/// Whether `value` only says where a secret is, or what it hashes to.
 fn is_reference(value: &[u8]) -> bool {
     const STARTS: &str = "$2a$ $2b$ $2y$ $argon2 $pbkdf2 $scrypt $apr1$ $6$ $5$ $1$ $y$j pbkdf2 \
         {bcrypt} {ssha {sha {ldap} {noop} scram-sha-256$ sha256: sha256- sha384- sha512- sha1- env: \
@@ -124,7 +126,7 @@ fn is_reference(value: &[u8]) -> bool {
     let is_name = |name: &[u8]| {
         let is_plain =
             |byte: &u8| byte.is_ascii_alphanumeric() || b"_.:/\\- ?[]'\"|=".contains(byte);
-        name.iter().all(is_plain) && is_written(name)
+        name.iter().all(is_plain) && may_be_human_name(name)
     };
     match value {
         _ if STARTS.split(' ').any(|start| starts_with(value, start)) => true,
@@ -138,7 +140,7 @@ fn is_reference(value: &[u8]) -> bool {
         }
         [b'_', b'_', name @ .., b'_', b'_'] => is_name(name),
         [b'$' | b'%' | b'<', name @ ..] => is_name(name),
-        // Passwords start with these too, and then mostly have a number in them.
+        // Passwords start with these signs too, and then mostly have a number in them.
         [b'!' | b'*' | b':' | b'&' | b'@', name @ ..] => is_name(name) && count_digits(name) < 2,
         [b'/', path @ ..] | [b'.' | b'~', b'/', path @ ..] | [b'.', b'.', b'/', path @ ..] => {
             is_name(path) || path.split(|&byte| byte == b'/').filter(|p| is_word(p)).count() > 1
@@ -166,8 +168,9 @@ fn is_capitals(name: &[u8]) -> bool {
     name.iter().all(|&byte| is_word_byte(byte) && !byte.is_ascii_lowercase())
 }
 
-/// Whether a person may have chosen it as a name. Constants abbreviate too much to judge.
-fn is_written(name: &[u8]) -> bool {
+/// Whether a person may have chosen `name`. A constant always counts, since its abbreviations can
+/// look random.
+fn may_be_human_name(name: &[u8]) -> bool {
     !looks_random(name) || is_constant(name)
 }
 
@@ -176,16 +179,21 @@ fn is_constant(name: &[u8]) -> bool {
     is_capitals(name) && name.contains(&b'_') && name.split(|&byte| byte == b'_').all(is_part)
 }
 
-/// Whether a shell or a template fills in a part of it, and what is left is no secret by itself.
+/// Whether a shell or a template fills in a part of `value`, and what is left is no secret by
+/// itself.
 fn is_template(value: &[u8]) -> bool {
-    let (mut literal, mut at) = (Vec::new(), 0);
+    let mut literal = Vec::new();
+    let mut at = 0;
     while let Some(&byte) = value.get(at) {
-        let end = filled_in(value, at);
-        literal.extend(end.is_none().then_some(byte));
-        at = end.unwrap_or(at + 1);
+        if let Some(end) = filled_in(value, at) {
+            at = end;
+        } else {
+            literal.push(byte);
+            at += 1;
+        }
     }
     let is_plain = literal.len() < 8 || randomness(&literal) < 4.0;
-    literal.len() < value.len() && is_plain && (literal.len() < 4 || !is_ornate(value))
+    literal.len() < value.len() && is_plain && (literal.len() < 4 || !has_password_symbols(value))
 }
 
 /// The end of the part at `at` that is filled in, if one starts there.
@@ -194,7 +202,7 @@ fn filled_in(value: &[u8], at: usize) -> Option<usize> {
         let end = rest(value, at).iter().rposition(|&byte| byte == closer).map(|end| at + end + 1);
         // A bare value may have ended at a space inside the brackets.
         let end = end.or((at == 0).then_some(value.len()))?;
-        (at == 0 && value[1] != b'$' || is_written(&value[at + 1..end])).then_some(end)
+        (at == 0 && value[1] != b'$' || may_be_human_name(&value[at + 1..end])).then_some(end)
     };
     match value[at..] {
         [b'$' | b'#' | b'%', b'{', ..] | [b'{', b'{' | b'%', ..] => until(b'}'),
@@ -208,20 +216,22 @@ fn filled_in(value: &[u8], at: usize) -> Option<usize> {
         }
         [b'{', ..] => {
             let end = run_end(value, at + 1, 64, |b| is_word_byte(b) || b".$[]():!".contains(&b));
-            (value.get(end) == Some(&b'}') && is_written(&value[at + 1..end])).then_some(end + 1)
+            (value.get(end) == Some(&b'}') && may_be_human_name(&value[at + 1..end]))
+                .then_some(end + 1)
         }
-        // Many passwords have a `$` between two words, so a variable in lower case must stand apart.
+        // Many passwords have a `$` between two words, so a variable in lower case must stand
+        // apart.
         [b'$', ..] => {
             let name = &value[at + 1..run_end(value, at + 1, 64, is_word_byte)];
             let is_apart = at == 0 || !value[at - 1].is_ascii_alphanumeric();
             let is_variable = !name.is_empty() && (is_apart || name.len() > 3 && is_capitals(name));
-            (is_variable && is_written(name)).then_some(at + 1 + name.len())
+            (is_variable && may_be_human_name(name)).then_some(at + 1 + name.len())
         }
         _ => None,
     }
 }
 
-/// Whether it is a regular expression or a rule for validation, such as `required|min:8`.
+/// Whether `value` is a regular expression or a rule for validation, such as `required|min:8`.
 fn is_pattern(value: &[u8]) -> bool {
     const RULES: &[&str] =
         &["required", "nullable", "confirmed", "sometimes", "min:", "max:", "min=", "max="];
@@ -234,11 +244,13 @@ fn is_pattern(value: &[u8]) -> bool {
         || memchr::memchr_iter(b'|', value).count() > 5
         || (value.contains(&b'|') && value.iter().all(is_rule) && randomness(value) < 16.0)
         || holds(value, &["[a-z", "[0-9", "(?=.", "\\x0", "\\x6"])
-        || holds(value, &["(?:", "(?i)", "\\s*", "\\s+", "\\w+", "\\d{", "[^"]) && !is_ornate(value)
+        || holds(value, &["(?:", "(?i)", "\\s*", "\\s+", "\\w+", "\\d{", "[^"])
+            && !has_password_symbols(value)
         || (holds(value, RULES) && !looks_random(value))
 }
 
-/// Whether it is a version or a range of versions, as lock files have after any package's name.
+/// Whether `value` is a version or a range of versions, as lock files have after any package's
+/// name.
 fn is_version(value: &[u8]) -> bool {
     let value = value.strip_prefix(b"npm:").unwrap_or(value);
     let signs = value.iter().take_while(|byte| b"^~<>=v ".contains(byte)).count();
@@ -251,7 +263,7 @@ fn is_version(value: &[u8]) -> bool {
         || value.starts_with(b"workspace:")
 }
 
-/// Whether it is the `Basic` credential of an example, such as `user:password` in base64.
+/// Whether `value` is the `Basic` credential of an example, such as `user:password` in base64.
 pub(super) fn is_example_login(value: &[u8]) -> bool {
     let value = if starts_with(value, "basic ") { &value["basic ".len()..] } else { value };
     let login = BASE64_STANDARD.decode(&value[..value.len().min(64)]).unwrap_or_default();

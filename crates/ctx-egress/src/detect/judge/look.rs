@@ -2,7 +2,7 @@
 
 /// The bits that each letter costs after each other one, as hex digits, and in the last row at the
 /// start of a word. They were counted over the words of Python, Ruby, Go and Java source.
-const COSTS: [&[u8; 26]; 27] = [
+const LETTER_BITS: [&[u8; 26]; 27] = [
     b"a444975a5a635395c342567869",
     b"3756389a46926847a44649ba58",
     b"395939935b448928a57359ab7c",
@@ -33,7 +33,7 @@ const COSTS: [&[u8; 26]; 27] = [
 ];
 const WORD_START: usize = 26;
 const DIGIT_BITS: f32 = 3.3;
-/// More than this says nothing new.
+/// Only this many bytes of a value are scored, since more would not change the judgement.
 const LONGEST: usize = 96;
 
 /// The evidence that `value` is random, in bits. It is below zero for words and identifiers, and
@@ -49,7 +49,11 @@ pub(crate) fn randomness(value: &[u8]) -> f32 {
 
 fn evidence(value: &[u8]) -> f32 {
     let by_chance = alphabet_bits(value);
-    let (mut total, mut stretch, mut best, mut letters) = (0.0, 0.0_f32, 0.0_f32, 0);
+    let mut total = 0.0;
+    // The evidence of the stretch that ends at this byte, and of the most random stretch so far.
+    let mut stretch = 0.0_f32;
+    let mut best = 0.0_f32;
+    let mut letters = 0;
     for (at, &byte) in value.iter().enumerate() {
         let before = at.checked_sub(1).map_or(b' ', |before| value[before]);
         let goes_on = !(before.is_ascii_lowercase() && byte.is_ascii_uppercase());
@@ -75,8 +79,9 @@ pub(crate) fn looks_random(value: &[u8]) -> bool {
     value.len() >= 8 && randomness(value) >= 8.0
 }
 
-/// Whether it has several kinds of the symbols that password generators use and code seldom does.
-pub(super) fn is_ornate(value: &[u8]) -> bool {
+/// Whether `value` has several kinds of the symbols that password generators use and code seldom
+/// does.
+pub(super) fn has_password_symbols(value: &[u8]) -> bool {
     let kinds = |symbols: &[u8]| symbols.iter().filter(|symbol| value.contains(symbol)).count();
     let closes_early = |&[opener, closer]: &[u8; 2]| {
         value.iter().find(|&&byte| byte == opener || byte == closer) == Some(&closer)
@@ -119,7 +124,7 @@ fn alphabet_bits(value: &[u8]) -> f32 {
 fn written_bits(before: u8, byte: u8, letters: usize) -> f32 {
     let index = |letter: u8| usize::from(letter.to_ascii_lowercase() - b'a');
     let after = |row: usize| {
-        char::from(COSTS[row][index(byte)]).to_digit(16).map_or(0.0, |bits| bits as f32)
+        char::from(LETTER_BITS[row][index(byte)]).to_digit(16).map_or(0.0, |bits| bits as f32)
     };
     // Few words are as short as one or two letters.
     let word_end = [0.0, 5.5, 4.0].get(letters).copied().unwrap_or(2.5);
@@ -137,8 +142,8 @@ fn written_bits(before: u8, byte: u8, letters: usize) -> f32 {
     }
 }
 
-/// Whether a secret is unlike ordinary text enough to be masked wherever it appears. A weak one, such
-/// as `sunshine`, is also an ordinary word, and is masked only where it is named as a secret.
+/// Whether a secret is unlike ordinary text enough to be masked wherever it appears. A weak one,
+/// such as `sunshine`, is also an ordinary word, and is masked only where it is named as a secret.
 pub fn is_distinctive(value: &[u8]) -> bool {
     let has = |class: fn(&u8) -> bool| value.iter().any(class);
     let is_mixed = has(u8::is_ascii_digit) && has(u8::is_ascii_lowercase);

@@ -9,9 +9,9 @@ mod surroundings;
 mod verdict;
 
 pub(crate) use self::excuse::is_placeholder;
-use self::excuse::{is_example_login, is_excused};
+use self::excuse::{is_example_login, is_never_secret};
+use self::look::has_password_symbols;
 pub use self::look::is_distinctive;
-use self::look::is_ornate;
 pub(crate) use self::look::{looks_random, randomness};
 pub(crate) use self::place::Place;
 pub use self::place::is_settings_file;
@@ -32,19 +32,20 @@ pub(super) fn judge(text: &[u8], pair: &Pair, file: impl Fn() -> Place) -> Optio
     }
     let case = Case { pair, value, name: &text[pair.name.clone()] };
     // A settings file holds no code, so the brackets of a value there are its own.
-    if case.is_tangled() && file() == Place::Settings && !is_excused(value) {
+    if case.is_password_like_code() && file() == Place::Settings && !is_never_secret(value) {
         return Some(Verdict::Certain);
     }
-    let (is_random, may_be_chosen) = (case.is_random(), case.may_be_chosen());
+    let is_random = case.is_random();
+    let may_be_chosen = case.may_be_chosen();
     if !(is_random || may_be_chosen || case.is_bare_password())
-        || is_excused(value)
-        || excuse::repeats(value, case.name)
+        || is_never_secret(value)
+        || excuse::repeats_name(value, case.name)
         || excuse::is_key_id(value, case.name)
         || (pair.meaning < Meaning::Secret && is_example_login(value))
     {
         return None;
     }
-    // This needs no look around, which keeps a log of tokens cheap.
+    // This case is decided without reading the lines around it, which keeps a log of tokens cheap.
     if is_random && value.len() >= LONG && pair.meaning >= Meaning::Token && !is_words(value) {
         return Some(Verdict::Certain);
     }
@@ -61,7 +62,7 @@ pub(super) fn judge(text: &[u8], pair: &Pair, file: impl Fn() -> Place) -> Optio
         })
     } else {
         let is_data = matches!(around.place, Place::Settings | Place::Unknown);
-        let is_chosen = may_be_chosen && case.is_chosen_in_earnest(around.place);
+        let is_chosen = may_be_chosen && case.is_chosen_for_real_use(around.place);
         (is_chosen || is_data && case.is_bare_password()).then_some(Verdict::Doubtful)
     }
 }
@@ -104,12 +105,13 @@ impl Case<'_> {
         }
     }
 
-    /// The least length and randomness. The less a name says, the more the value's look has to.
+    /// The least length and randomness that make the value a secret. A vaguer name needs more of
+    /// both.
     fn least_evidence(&self) -> (usize, f32) {
         let Self { pair, value, .. } = *self;
         let is_long_literal = || value.len() >= 12 && pair.is_literal && !is_words(value);
         let (length, bits) = match (pair.meaning, pair.syntax) {
-            // Everything has a `key`.
+            // The bare name `key` is common, and seldom a secret's.
             (Meaning::Key, Syntax::Prose | Syntax::Inline) if pair.name.len() == "key".len() => {
                 (24, 14.0)
             }
@@ -119,7 +121,8 @@ impl Case<'_> {
             (Meaning::Password, _) if value.len() >= 10 && shape::is_scrambled(value) => (10, 0.0),
             _ => (8, 8.0),
         };
-        // Names of this length score far below zero, so an unbroken mix of it needs less.
+        // Identifiers of this length score far below zero, so an unbroken mix of letters and digits
+        // needs less randomness.
         let is_mix = value.len() >= 16
             && value.iter().all(u8::is_ascii_alphanumeric)
             && self.has_digits_and_letters();
@@ -133,7 +136,7 @@ impl Case<'_> {
     /// Whether the value has no quotes, and reads as source code.
     fn is_code(&self) -> bool {
         let Self { pair, value, .. } = *self;
-        if self.is_text() || (pair.syntax == Syntax::Setting && is_ornate(value)) {
+        if self.is_text() || (pair.syntax == Syntax::Setting && has_password_symbols(value)) {
             return false;
         }
         // Within a line, only what a token is made of can be told from minified code.
@@ -143,14 +146,14 @@ impl Case<'_> {
     }
 
     /// Whether the value is a generated password whose symbols make it read as code.
-    fn is_tangled(&self) -> bool {
+    fn is_password_like_code(&self) -> bool {
         let Self { pair, value, .. } = *self;
         let has_its_line = pair.syntax == Syntax::Setting;
         pair.meaning >= Meaning::Secret
             && !value.is_empty()
             && self.is_code()
             && looks_random(value)
-            && (has_its_line || (pair.syntax == Syntax::Inline && is_ornate(value)))
+            && (has_its_line || (pair.syntax == Syntax::Inline && has_password_symbols(value)))
     }
 
     /// Whether the value can be nothing but text.
@@ -233,7 +236,7 @@ impl Case<'_> {
         }
     }
 
-    /// Whether a value that looks random is, and is no fixture.
+    /// Whether a value that looks random really was generated, and is not a word or a test fixture.
     fn is_generated(&self, place: Place) -> bool {
         let Self { pair, value, .. } = *self;
         match place {
@@ -255,7 +258,7 @@ impl Case<'_> {
     }
 
     /// Whether a literal in source code is a password that someone chose for real use.
-    fn is_chosen_in_earnest(&self, place: Place) -> bool {
+    fn is_chosen_for_real_use(&self, place: Place) -> bool {
         let Self { pair, value, .. } = *self;
         pair.is_literal
             && place != Place::Test

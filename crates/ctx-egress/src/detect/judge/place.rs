@@ -49,8 +49,8 @@ impl Place {
         let mut parts = path.rsplit(|&byte| byte == b'/' || byte == b'\\');
         let name = parts.next().unwrap_or_default();
         let pieces = || name.split(|&byte| byte == b'.').filter(|piece| !piece.is_empty());
-        let (stem, ending) =
-            (pieces().next().unwrap_or_default(), pieces().next_back().unwrap_or_default());
+        let stem = pieces().next().unwrap_or_default();
+        let ending = pieces().next_back().unwrap_or_default();
         // A folder far above may be called anything.
         let is_in = |set: &Words| parts.clone().take(4).any(|folder| set.has(folder));
         let is_named = |set: &Words| words(name).any(|word| set.has(word));
@@ -58,8 +58,8 @@ impl Place {
         if CODE_ENDINGS.has(ending) && (is_in(&TEST_WORDS) || is_named(&TEST_WORDS)) {
             Self::Test
         } else if CODE_ENDINGS.has(ending) {
-            let is_for_settings =
-                is_named(&SETTINGS_WORDS) || parts.next().is_some_and(|it| SETTINGS_WORDS.has(it));
+            let is_for_settings = is_named(&SETTINGS_WORDS)
+                || parts.next().is_some_and(|folder| SETTINGS_WORDS.has(folder));
             if is_for_settings { Self::SettingsInCode } else { Self::Code }
         } else if pieces().any(|piece| SCRIPT_ENDINGS.has(piece)) {
             Self::Unknown

@@ -1,8 +1,9 @@
 //! Whether a word that a sentence, a row or an argument offers as a secret is one.
 //!
-//! Other words stand in those places too, so it has to look generated, or like a chosen password.
+//! Other words stand in those places too, so the word has to look generated, or like a chosen
+//! password.
 
-use super::excuse::is_excused;
+use super::excuse::is_never_secret;
 use super::look::{looks_random, randomness};
 use super::place::Place;
 use super::shape;
@@ -22,7 +23,7 @@ pub(super) fn judge(text: &[u8], pair: &Pair, file: impl Fn() -> Place) -> Optio
     }
     let is_random = is_generated(value, pair);
     let may_be_chosen = pair.meaning >= Meaning::Secret && is_chosen(value);
-    if !(is_random || may_be_chosen) || is_excused(value) {
+    if !(is_random || may_be_chosen) || is_never_secret(value) {
         return None;
     }
     let place = Surroundings::of(text, pair.value.start, file()).place;
@@ -53,7 +54,7 @@ fn is_generated(value: &[u8], pair: &Pair) -> bool {
     value.len() >= length && randomness(value) >= bits && !value.iter().all(u8::is_ascii_digit)
 }
 
-/// Whether it is made as people make a password: of words, and then a number or a symbol.
+/// Whether `value` is made as people make a password: of words, and then a number or a symbol.
 pub(super) fn is_chosen(value: &[u8]) -> bool {
     let ends_oddly = value.last().is_some_and(|byte| b"!@#$%".contains(byte));
     let ends_in_number = count_digits(&value[value.len().saturating_sub(2)..]) == 2;
@@ -66,7 +67,7 @@ pub(super) fn is_chosen(value: &[u8]) -> bool {
         && !(shape::is_made_up(value) || shape::is_plain_name(value))
 }
 
-/// Whether it is something else that sentences hold: an address, a path, a date, code.
+/// Whether `value` is something else that sentences hold: an address, a path, a date, code.
 pub(super) fn is_other_thing(value: &[u8]) -> bool {
     let is_date = value.iter().all(|byte| byte.is_ascii_digit() || b"-:./TZ+".contains(byte));
     !value.is_ascii()

@@ -1,37 +1,39 @@
 //! What a value reads as: words, a name, a message, a made-up password, code.
 
-use super::look::{is_ornate, looks_random, randomness};
+use super::look::{has_password_symbols, looks_random, randomness};
 use crate::scan::{Words, count_digits, holds, is_word_byte, run_end, words};
 
-/// Whether it is what people type into an example or a test.
+/// Whether `value` is what people type into an example or a test.
 pub(super) fn is_made_up(value: &[u8]) -> bool {
     #[rustfmt::skip]
-    const MARKS: &[&str] = &[
+    const FRAGMENTS: &[&str] = &[
         "pass", "pwd", "p@ss", "pa55", "pa$$", "p4ss", "secret", "s3cr", "secr3t", "sekr", "token",
         "test", "qwert", "asdf", "hunter2", "letmein", "sesame", "wrong", "valid", "short", "weak", "mock",
     ];
     static FILLERS: Words = Words::new(
         "abc abcd abcde abcdef abcdefg abcdefgh xyz foo bar baz admin user hello world key",
     );
-    holds(value, MARKS)
+    holds(value, FRAGMENTS)
         || words(value).all(|word| word.len() < 3 || FILLERS.has(word)) && !looks_random(value)
 }
 
-/// Whether it is a name with its words apart, as those of fields, routes and resources are.
+/// Whether `value` is a name with its words apart, as those of fields, routes and resources are.
 pub(super) fn is_plain_name(value: &[u8]) -> bool {
     is_identifier(value)
         && value.iter().any(|byte| b"_-./:".contains(byte))
         && count_digits(value) < 4
 }
 
-/// Whether it is several words, joined as in a name: `db_password2`, `shop-db`, `newValue`, `a.b`.
+/// Whether `value` is several words, joined as in a name: `db_password2`, `shop-db`, `newValue`,
+/// `a.b`.
 pub(super) fn is_identifier(value: &[u8]) -> bool {
     value.iter().all(|&byte| is_word_byte(byte) || b".-:/".contains(&byte))
         && (value[0].is_ascii_alphabetic() || value[0] == b'_')
         && words(value).nth(1).is_some()
 }
 
-/// Whether it is text for people: it is in another script, or speaks of the secret, or is a sentence.
+/// Whether `value` is text for people: it is in another script, or speaks of the secret, or is a
+/// sentence.
 pub(super) fn is_message(value: &[u8]) -> bool {
     let has_words = || value.split(|&byte| byte == b' ').any(|word| randomness(word) < 0.0);
     let is_sentence = value.contains(&b' ') && value[0].is_ascii_uppercase() && has_words();
@@ -39,23 +41,23 @@ pub(super) fn is_message(value: &[u8]) -> bool {
         value.contains(&b' ') && holds(value, &["pass", "secret", "token", "key", "the "]);
     let is_foreign = !value.is_ascii() && !value.iter().any(u8::is_ascii_digit);
     let is_escaped = value.windows(2).filter(|pair| pair == b"\\u").count() > 1;
-    is_escaped || (is_sentence || is_about || is_foreign) && !is_ornate(value)
+    is_escaped || (is_sentence || is_about || is_foreign) && !has_password_symbols(value)
 }
 
-/// Whether it is only letters and spaces, cased as words are.
+/// Whether `value` is only letters and spaces, cased as words are.
 pub(super) fn is_words(value: &[u8]) -> bool {
     let is_cased = |word: &[u8]| word.iter().skip(1).all(u8::is_ascii_lowercase);
     value.split(|byte| b" -".contains(byte)).all(is_cased) && !value[0].is_ascii_digit()
 }
 
-/// Whether it is put together from words, as the key of a cache is.
+/// Whether `value` is put together from words, as the key of a cache is.
 pub(super) fn is_compound(value: &[u8]) -> bool {
     let is_word = |part: &&[u8]| part.len() > 3 && is_words(part) && randomness(part) < 0.0;
     value.split(|byte| b"-_/:.".contains(byte)).filter(is_word).count() > 1
 }
 
-/// Whether it is short words with signs between them, as a fixture such as `shop-jwt-2` is. Some
-/// may be abbreviations, which look random.
+/// Whether `value` is short words with signs between them, as a fixture such as `shop-jwt-2` is.
+/// Some may be abbreviations, which look random.
 pub(super) fn is_word_like(value: &[u8]) -> bool {
     let parts = || value.split(|byte| b"-_.+".contains(byte));
     let is_part = |part: &[u8]| {
@@ -69,14 +71,14 @@ pub(super) fn is_word_like(value: &[u8]) -> bool {
     parts().nth(1).is_some() && value[0].is_ascii_lowercase() && parts().all(is_part) && !is_grouped
 }
 
-/// Whether it is words and then a short random part, as Kubernetes names what it generates.
+/// Whether `value` is words and then a short random part, as Kubernetes names what it generates.
 pub(super) fn is_generated_name(value: &[u8]) -> bool {
     let suffix = value.iter().rposition(|&byte| byte == b'-').filter(|&dash| dash > 0);
     let is_small = !value.iter().any(u8::is_ascii_uppercase);
     is_small && suffix.is_some_and(|dash| value.len() - dash <= 11 && is_word_like(&value[..dash]))
 }
 
-/// Whether it says where something is: a URL, a mail address, a host, or the path of a file.
+/// Whether `value` says where something is: a URL, a mail address, a host, or the path of a file.
 pub(super) fn is_address(value: &[u8]) -> bool {
     let is_plain = value.iter().all(|&byte| is_word_byte(byte) || b"./@:=-".contains(&byte));
     let ending =
@@ -105,7 +107,7 @@ pub(super) fn is_address(value: &[u8]) -> bool {
     holds(value, &["://"]) || (is_plain && (has_ending || has_folder))
 }
 
-/// Whether it is unbroken, and has capitals in the middle of its small letters.
+/// Whether `value` is unbroken, and has capitals in the middle of its small letters.
 pub(super) fn is_scrambled(value: &[u8]) -> bool {
     value.iter().all(u8::is_ascii_alphanumeric)
         && value.iter().any(u8::is_ascii_lowercase)
@@ -116,23 +118,23 @@ pub(super) fn is_hex(value: &[u8]) -> bool {
     value.iter().all(|&byte| byte.is_ascii_hexdigit() || byte == b'-')
 }
 
-/// Whether it is one word with a capital, as a label or a type is.
+/// Whether `value` is one word with a capital, as a label or a type is.
 pub(super) fn is_label(value: &[u8]) -> bool {
     value[0].is_ascii_uppercase() && value.iter().all(u8::is_ascii_alphabetic)
 }
 
-/// Whether it has spaces, and nothing between them that could be a key.
+/// Whether `value` has spaces, and nothing between them that could be a key.
 pub(super) fn is_phrase(value: &[u8]) -> bool {
     let is_short = |word: &[u8]| word.len() < 8;
     value.contains(&b' ') && (is_words(value) || value.split(|&byte| byte == b' ').all(is_short))
 }
 
-/// Whether it has nothing but what tokens are made of.
+/// Whether `value` has nothing but what tokens are made of.
 pub(super) fn is_token_like(value: &[u8]) -> bool {
     value.len() >= 12 && value.iter().all(|&byte| is_word_byte(byte) || b"+/=.-~%:".contains(&byte))
 }
 
-/// Whether it reads as a call, an index, a collection or a number in hex.
+/// Whether `value` reads as a call, an index, a collection or a number in hex.
 pub(super) fn is_expression(value: &[u8]) -> bool {
     let (head, after) = value.split_at(path_end(value));
     let opens = matches!(
@@ -149,7 +151,7 @@ pub(super) fn is_expression(value: &[u8]) -> bool {
         || (matches!(value[0], b'(' | b'[' | b'{') && randomness(value) < 24.0)
 }
 
-/// Whether it reads as a member, such as `self.password`. A token has a long random part.
+/// Whether `value` reads as a member, such as `self.password`. A token has a long random part.
 pub(super) fn is_member(value: &[u8]) -> bool {
     let is_dot = |byte: &u8| b".:".contains(byte);
     path_end(value) == value.len()

@@ -7,7 +7,8 @@ use super::name::{Meaning, Name};
 use super::value::Value;
 use crate::scan::{run_end, run_start};
 
-/// How an id starts, its lengths, and its secret's length: at AWS, Alibaba, Tencent and Google.
+/// For AWS, Alibaba, Tencent and Google: the id's prefix, its possible lengths, and the length of
+/// its secret.
 const FORMS: &[(&str, &[usize], usize)] = &[
     ("AKIA", &[20], 40),
     ("ASIA", &[20], 40),
@@ -38,10 +39,10 @@ pub(super) fn read(text: &[u8], anchor: &Range<usize>, found: &mut Vec<Pair>) {
     while at < text.len().min(end + REACH) {
         let word = at..run_end(text, at, 2 * REACH, is_digit);
         at = word.end + 1;
-        // The sign of a diff is a digit too.
+        // The `+` of a diff is also a base64 digit.
         let has_sign = word.len() == secret_length + 1 && text[word.start] == b'+';
         let word = word.start + usize::from(has_sign)..word.end;
-        // A commit's hash is as long.
+        // A commit's hash has the same length as some secrets.
         let is_hash = text[word.clone()].iter().all(u8::is_ascii_hexdigit);
         if word.len() == secret_length && !is_hash {
             found.push(Name::implied(Meaning::Secret).pair(Value::literal(word), Syntax::Sentence));

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::candidate::{Pair, Syntax, offered, password};
+use super::candidate::{Pair, Syntax, password, possible_password};
 use super::name::{Meaning, Name};
 use super::value::{Value, ends_line, quote_at};
 use crate::detect::judge::randomness;
@@ -28,7 +28,9 @@ pub(super) fn url(text: &[u8], from: usize, found: &mut Vec<Pair>) -> usize {
     if text.get(user_end) != Some(&b':') || is_port(text, user_end + 1) {
         // Git hosts take a token in place of the user.
         let sign = run_start(text, user_end, user_end - from, |byte| byte != b'@');
-        found.extend((sign > from).then(|| key(from..sign - 1)));
+        if sign > from {
+            found.push(key(from..sign - 1));
+        }
         return from;
     }
     let Some(end) = password_end(text, user_end + 1) else { return from };
@@ -94,7 +96,7 @@ pub(super) fn before_port(text: &[u8], port: usize) -> Option<Pair> {
     let colon = run_end(text, start, 64, is_word_byte);
     let sign = colon + memchr::memrchr(b'@', text.get(colon..port)?)?;
     let is_account = text[colon] == b':' && !rest(text, colon).starts_with(b"://");
-    is_account.then(|| offered(colon + 1..sign))
+    is_account.then(|| possible_password(colon + 1..sign))
 }
 
 /// Adds the last field of a line of `.pgpass`: `host:port:database:user:password`.
@@ -166,8 +168,8 @@ pub(super) fn cookies(text: &[u8], from: usize, found: &mut Vec<Pair>) -> usize 
     at
 }
 
-/// The value of a line of curl's cookie file, whose last switch ends at `from`. The expiry, the name
-/// and the value follow.
+/// The value of a line of curl's cookie file, whose last switch ends at `from`. The expiry, the
+/// name and the value follow.
 pub(super) fn stored_cookie(text: &[u8], from: usize) -> Option<Pair> {
     let expiry = run_end(text, from, 12, |byte| byte.is_ascii_digit());
     let name = expiry + 1..run_end(text, expiry + 1, 64, in_url);
@@ -185,5 +187,5 @@ pub(super) fn mail_relay(text: &[u8], from: usize) -> Option<Pair> {
     let start = skip_blanks(text, from);
     let end = run_end(text, start, 512, |byte| byte > b' ');
     let colon = start + memchr::memchr(b':', &text[start..end])?;
-    (start > from && ends_line(text, end)).then(|| offered(colon + 1..end))
+    (start > from && ends_line(text, end)).then(|| possible_password(colon + 1..end))
 }

@@ -60,7 +60,8 @@ pub(super) fn unquoted(text: &[u8], span: Range<usize>) -> Range<usize> {
         .map_or(span, |value| value.span)
 }
 
-/// What follows each of `flags`. Only where `may_be_apart` can that be the next word.
+/// The value that follows each of `flags`. The value may be the next word only if `may_be_apart`.
+/// Otherwise it must be attached to the flag.
 pub(super) fn flag_values<'a>(
     text: &'a [u8],
     arguments: &'a [Range<usize>],

@@ -12,8 +12,8 @@ use crate::detect::judge::{looks_random, randomness};
 use crate::scan::{rest, run_end};
 use crate::view::Line;
 
-/// Other names are looked for in this much of the end of a value that has no quotes. If it were
-/// all of it, a line of nothing but names would be read once for each.
+/// The last this many bytes of an unquoted value are searched again for other names. If the whole
+/// value were, a line of nothing but names would be read once for each name.
 const READ_AGAIN: usize = 256;
 
 /// Adds the values that are given to `name`, and returns the end of what was read.
@@ -29,7 +29,8 @@ pub(super) fn read(text: &[u8], name: &Name, found: &mut Vec<Pair>) -> usize {
         let syntax =
             if may_run { Syntax::Prose } else { Statement::of(text, name, link).syntax(first) };
         for lines in literals.iter().map(|literal| value::lines_of(text, literal)) {
-            // A string of several lines is mostly a document, in which only a random line is a value.
+            // A string of several lines is mostly a document, in which only a random line is a
+            // value.
             let syntax = if lines.len() > 1 { Syntax::Prose } else { syntax };
             found.extend(lines.into_iter().map(|value| name.pair(value, syntax)));
         }
@@ -58,7 +59,8 @@ fn block(text: &[u8], name: &Name, link: Link, at: usize) -> Option<Vec<Pair>> {
     if !(link == Link::Colon || text[at..mark] == *b"\\") || !ends_line(text, mark) {
         return None;
     }
-    // Without a mark, what is indented under a name may as well be its fields.
+    // Without a block indicator such as `|`, what is indented under a name may as well be its
+    // fields.
     let pair = |value: Value| {
         if mark > at {
             name.pair(Value::literal(value.span), Syntax::Setting)
@@ -118,7 +120,8 @@ fn without_braces(text: &[u8], value: Value) -> Value {
     }
 }
 
-/// `first` with the rest of its line. In a shell that is a command, unless it looks like none.
+/// Extends the word `first` to the end of its line, as a passphrase. After a shell's `NAME=value`
+/// the rest of the line is a command, so there it counts only if it does not look like one.
 fn passphrase(text: &[u8], first: &Value, link: Link) -> Option<Value> {
     let all = value::with_more_words(text, first)?;
     let words = || text[all.span.clone()].split(|&byte| byte == b' ');

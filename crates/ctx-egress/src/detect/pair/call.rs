@@ -13,7 +13,7 @@ const CALLS: &[(&str, usize)] = &[
     ("auth(", 1), ("auth=(", 1), ("auth = (", 1), ("login(", 1), ("credential(", 1), ("credentials(", 1),
     ("authentication(", 1), ("authenticate(", 1), ("authenticator(", 1), ("credentials.basic(", 1),
     ("simple_bind_s(", 1), ("oracle.connect(", 1), ("oracledb.connect(", 1), ("oci_connect(", 1),
-    // The same, after an address or an identity
+    // A user and a password, after an address or an identity
     ("getconnection(", 2), ("mysqli(", 2), ("mysqli_connect(", 2), ("mysql_connect(", 2), ("new pdo(", 2),
     ("pdo->__construct(", 2), ("plainauth(", 2), ("dbi->connect(", 2), ("new sequelize(", 2), ("ldap_bind(", 2),
     ("odbc_connect(", 2), ("mysql.connect(", 2), ("mysqldb.connect(", 2), ("mssql.connect(", 2),

@@ -13,24 +13,25 @@ pub(crate) struct Pair {
     pub(crate) meaning: Meaning,
     pub(crate) value: Range<usize>,
     pub(crate) syntax: Syntax,
-    /// It is quoted, or in a syntax that has nothing but literals.
+    /// The value is quoted, or in a syntax that has nothing but literals.
     pub(crate) is_literal: bool,
-    /// Source code puts a variable in just this place.
+    /// The value stands where source code could have a variable.
     pub(crate) may_be_code: bool,
 }
 
 /// How a value is tied to its name, from the weakest evidence to the strongest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Syntax {
-    /// It only follows the name, as in a sentence.
+    /// The value only follows the name, as in a sentence.
     Prose,
-    /// A sentence, a row or an argument offers it as the secret, where other words can stand too.
+    /// A sentence, a row or an argument offers the value as the secret, where other words can stand
+    /// too.
     Sentence,
-    /// The same, in a sentence that says it has just been made.
+    /// As `Sentence`, where the sentence says that the secret has just been made.
     Announcement,
     /// A field or an argument, as source code and JSON have them.
     Inline,
-    /// It has a line or an element to itself, as in YAML, INI and XML.
+    /// The value has a line or an element to itself, as in YAML, INI and XML.
     Setting,
     /// An environment variable.
     Variable,
@@ -39,7 +40,7 @@ pub(crate) enum Syntax {
 }
 
 impl Name {
-    /// No name, for a value whose place says what it is.
+    /// An empty name, for a value whose place says what it is.
     pub(super) fn implied(meaning: Meaning) -> Self {
         Self { span: 0..0, meaning }
     }
@@ -62,6 +63,6 @@ pub(super) fn password(value: Range<usize>) -> Pair {
 }
 
 /// A password in a place that mostly holds something else.
-pub(super) fn offered(span: Range<usize>) -> Pair {
+pub(super) fn possible_password(span: Range<usize>) -> Pair {
     Pair { syntax: Syntax::Sentence, ..password(span) }
 }

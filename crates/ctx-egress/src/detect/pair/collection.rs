@@ -15,7 +15,7 @@ use crate::view::Line;
 const MOST_ENTRIES: usize = 64;
 
 /// How Vault heads a secret's data in a table, and the field before that data in JSON and YAML.
-pub(super) const VAULT_MARKS: &[&str] = &["== Data ==", "lease_duration"];
+pub(super) const VAULT_ANCHORS: &[&str] = &["== Data ==", "lease_duration"];
 
 static DATA: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"(?-u)"data": ?\{"#).expect("it is valid"));
@@ -34,7 +34,7 @@ pub(super) fn read(text: &[u8], name: &Name, found: &mut Vec<Pair>) {
     }
 }
 
-/// Adds the data that Vault prints near the mark at `anchor`.
+/// Adds the data that Vault prints near the text at `anchor`.
 pub(super) fn vault(text: &[u8], anchor: &Range<usize>, found: &mut Vec<Pair>) {
     let line = Line::at(text, anchor.start);
     let values = if text[anchor.start] == b'=' {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::arguments::{after, arguments, flag_values, unquoted};
-use super::candidate::{Pair, Syntax, offered, password};
+use super::candidate::{Pair, Syntax, password, possible_password};
 use super::login::logon;
 use super::name::{self, Meaning, Name};
 use super::programs::{PROGRAMS, Takes};
@@ -67,27 +67,27 @@ fn secrets(text: &[u8], start: usize, arguments: &[Range<usize>], takes: Takes) 
         Takes::Following(word) => {
             let pairs =
                 arguments.windows(2).filter(|pair| text[pair[0].clone()] == *word.as_bytes());
-            pairs.map(|pair| doubtful(plain(&pair[1]))).collect()
+            pairs.map(|pair| inline_password(plain(&pair[1]))).collect()
         }
         Takes::Logon => {
             arguments.iter().take(4).filter_map(|span| logon(text, plain(span))).take(2).collect()
         }
         Takes::Last => {
             let last = arguments.iter().rfind(|span| !is_flag(&text[(*span).clone()]));
-            last.map(|span| doubtful(plain(span))).into_iter().collect()
+            last.map(|span| inline_password(plain(span))).into_iter().collect()
         }
         Takes::Piped => echoed(text, start).into_iter().collect(),
         Takes::Literals => {
             let entries = flag_values(text, arguments, "--from-literal", true);
             entries
                 .filter_map(|span| after(text, span, b'='))
-                .map(|span| doubtful(plain(&span)))
+                .map(|span| inline_password(plain(&span)))
                 .collect()
         }
         Takes::Entries => {
             let entries = arguments.iter().filter(|span| !text[(*span).clone()].starts_with(b"-"));
             let values = entries.filter_map(|span| after(text, span.clone(), b'='));
-            values.map(|span| offered(plain(&span))).collect()
+            values.map(|span| possible_password(plain(&span))).collect()
         }
         Takes::Joined(divider) => {
             let first = arguments.first().map(plain);
@@ -97,12 +97,12 @@ fn secrets(text: &[u8], start: usize, arguments: &[Range<usize>], takes: Takes) 
         Takes::Rule => {
             let rules =
                 arguments.iter().map(plain).filter(|span| text[span.clone()].starts_with(b">"));
-            rules.map(|span| doubtful(span.start + 1..span.end)).collect()
+            rules.map(|span| inline_password(span.start + 1..span.end)).collect()
         }
     }
 }
 
-/// Whether it is a flag such as `--force` or Windows' `/persistent:no`.
+/// Whether `word` is a flag such as `--force` or Windows' `/persistent:no`.
 fn is_flag(word: &[u8]) -> bool {
     matches!(word, [b'-', b'-', ..] | [b'-', _]) || (word.starts_with(b"/") && word.contains(&b':'))
 }
@@ -118,11 +118,11 @@ fn account(text: &[u8], span: Range<usize>, divider: u8) -> Vec<Pair> {
 /// The password of a login that is one word, such as `user:password@host`.
 fn joined(text: &[u8], span: Range<usize>, divider: u8) -> Option<Pair> {
     let host = memchr::memrchr(b'@', &text[span.clone()]).map_or(span.end, |at| span.start + at);
-    after(text, span.start..host, divider).map(offered)
+    after(text, span.start..host, divider).map(possible_password)
 }
 
 /// A password in a place that may hold something else, so that its look has to decide.
-fn doubtful(span: Range<usize>) -> Pair {
+fn inline_password(span: Range<usize>) -> Pair {
     Pair { syntax: Syntax::Inline, ..password(span) }
 }
 

@@ -91,7 +91,8 @@ fn add_data(text: &[u8], lines: &[Line], indent: usize, found: &mut Vec<Pair>) {
     }
 }
 
-/// A Secret also holds the user's name and the host, so short entries must be named as secret.
+/// The pair for one entry of a Secret. A Secret also holds user names and hosts, so a short value
+/// counts as weaker evidence.
 fn entry(key: Range<usize>, value: Value) -> Pair {
     let syntax = if value.span.len() >= 12 { Syntax::Slot } else { Syntax::Inline };
     Name { span: key, meaning: Meaning::Secret }.pair(Value::literal(value.span), syntax)

@@ -11,12 +11,12 @@ use crate::scan::run_end;
 const REACH: usize = 200;
 
 /// What ends the code before such a string.
-static LEAD: LazyLock<Regex> = LazyLock::new(|| {
+static BEFORE_FALLBACK: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?-u)(?:\b(?i:default(?:_?value)?) ?[=:]|\b(?:unwrap_or|orElse|getOrElse|or_default)\w*\((?:\|_?\|)?|\?\??|\|\||\b(?:or|else)|\x22 :|' :|\) ?\{|\} =) ?$";
     Regex::new(pattern).expect("it is valid")
 });
 
-/// The strings of the expression that goes on after `name`, each after a sign of that kind.
+/// The strings in the expression after `name` that follow a match of [`BEFORE_FALLBACK`].
 pub(super) fn after(text: &[u8], name: &Name) -> Vec<Value> {
     let quote = quote_at(text, name.span.end).map_or(0, <[u8]>::len);
     let from = name.span.end + quote;
@@ -27,14 +27,19 @@ pub(super) fn after(text: &[u8], name: &Name) -> Vec<Value> {
     }
     // A name in quotes before a comma is an argument, and its call goes on to the default.
     let is_argument = quote > 0 && text.get(from) == Some(&b',');
-    let (mut found, mut at, mut depth) = (Vec::new(), from, i32::from(is_argument));
+    let mut found = Vec::new();
+    let mut at = from;
+    let mut depth = i32::from(is_argument);
     while at < end {
         match text[at] {
             b'"' | b'\'' => {
                 let Some(value) = quoted(text, at) else { break };
-                let is_led = LEAD.is_match(&text[from.max(at.saturating_sub(32))..at]);
+                let is_fallback =
+                    BEFORE_FALLBACK.is_match(&text[from.max(at.saturating_sub(32))..at]);
                 at = value.after;
-                found.extend(is_led.then_some(value));
+                if is_fallback {
+                    found.push(value);
+                }
                 continue;
             }
             b'(' | b'[' | b'{' => depth += 1,

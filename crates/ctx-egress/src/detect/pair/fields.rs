@@ -13,8 +13,8 @@ use crate::view::Line;
 /// How far a record is read on each side.
 const MOST_LINES: usize = 40;
 const MOST_BYTES: usize = 4_096;
-/// The same within one line, in commas and brackets. Without it, a line of short fields would be
-/// read hundreds of times over.
+/// How far a record is read within one line, counted in commas and brackets. Without this limit, a
+/// line of short fields would be read hundreds of times over.
 const MOST_SIGNS: usize = 64;
 
 /// What stands between a field's name and its value.

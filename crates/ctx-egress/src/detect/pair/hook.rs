@@ -11,7 +11,7 @@ use crate::detect::judge::looks_random;
 use crate::scan::{Words, is_word_byte, run_end};
 
 const LONGEST: usize = 512;
-/// How many parts of a path may stand between such a word and the secret.
+/// How many parts of a path may stand between a word of [`HOOKS`] and the secret.
 const REACH: usize = 4;
 const SHORTEST_PART: usize = 20;
 
@@ -21,10 +21,10 @@ static HOOKS: Words = Words::new(
     incoming_webhook deploy_hooks deploy-hooks heartbeat heartbeats ping push integration
     integrations trigger input inputs receiver",
 );
-/// After these, a random part names a version or a record.
+/// After these words, a random part names a version or a record.
 static RECORDS: Words =
     Words::new("blob tree raw commit commits compare deliveries events executions runs logs");
-/// A REST API lists the hooks of an account under this, by ids that open nothing.
+/// A REST API lists an account's hooks under these words, by ids that are not secret.
 static COLLECTIONS: Words = Words::new("webhooks heartbeats integrations inputs");
 
 /// Adds the secret parts of the URL whose `://` ends at `from`, if it is a hook's.
@@ -52,7 +52,7 @@ pub(super) fn read(text: &[u8], from: usize, found: &mut Vec<Pair>) {
     }
 }
 
-/// Whether it is a UUID, a hash, or an id with the prefix of its type.
+/// Whether `part` is a UUID, a hash, or an id with the prefix of its type.
 fn is_id(part: &[u8]) -> bool {
     let is_hex = part.iter().all(|&byte| byte.is_ascii_hexdigit() || byte == b'-');
     let prefix = run_end(part, 0, 8, |byte| byte.is_ascii_lowercase());

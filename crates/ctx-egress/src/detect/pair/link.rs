@@ -22,7 +22,7 @@ pub(super) enum Link {
 }
 
 /// The signs whose meaning is the same wherever they stand. Of two that start alike, the longer is
-/// first. Those with no link match a pattern, or go on with a name.
+/// first. A sign with no link gives no value: it matches a pattern, or continues a name.
 #[rustfmt::skip]
 const SIGNS: &[(&str, Option<Link>)] = &[
     ("===", Some(Link::Argument)), ("==", Some(Link::Argument)), ("!==", Some(Link::Argument)),
@@ -101,7 +101,8 @@ fn is_setter(text: &[u8], name: &Name) -> bool {
         || (words(own).count() <= 2 && name::meaning(own) >= Some(Meaning::Secret))
 }
 
-/// Passes what closes a name: the bracket of `env["name"]`, the size of a C array, Markdown's stars.
+/// Passes what closes a name: the bracket of `env["name"]`, the size of a C array, Markdown's
+/// stars.
 fn past_decoration(text: &[u8], at: usize, was_quoted: bool) -> usize {
     match rest(text, at) {
         [b']' | b')', ..] if was_quoted => at + 1,

@@ -46,7 +46,7 @@ pub(super) fn read(text: &[u8], name: &Name, found: &mut Vec<Pair>) {
     if starts_csv || cell_end.is_match(near) {
         found.extend(in_row(text, name));
     } else if name.meaning == Meaning::Key {
-        // Everything has a `key`, so only a table says enough.
+        // A name such as `key` is too common to count outside a table.
     } else if line_end.is_match(near) {
         found.extend(on_next_line(text, name));
     } else if let Some(comma) = item_end.find(near)
@@ -89,7 +89,8 @@ fn on_next_line(text: &[u8], name: &Name) -> Vec<Pair> {
     if !is_form_part && start > line.content {
         return Vec::new();
     }
-    // Under a rule it heads a column, and otherwise the line after its value has the next name.
+    // Above a line of dashes, the name heads a column. Otherwise only one line is its value, since
+    // the line after that has the next name.
     let is_ruled =
         |next: Line| next.text(text).ends_with(b"--") || next.text(text).ends_with(b"==");
     let values = if line.below(text).next().is_some_and(is_ruled) {
@@ -157,7 +158,7 @@ fn value_column(text: &[u8], row: &Line, divider: &[u8], width: usize) -> Option
     None
 }
 
-/// Whether it is the line with which `psql` starts a record, when it shows a field on each line.
+/// Whether `psql` starts a record with `line`, as it does when it shows a field on each line.
 fn is_record_rule(text: &[u8], line: &Line) -> bool {
     rest(text, run_end(text, line.body, 2, |byte| b"+-".contains(&byte))).starts_with(b"[ RECORD ")
 }

@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use super::arguments::{after, arguments, flag_values, unquoted};
-use super::candidate::{Pair, offered, password};
+use super::candidate::{Pair, password, possible_password};
 use crate::scan::{is_word_byte, run_end, run_start, starts_with};
 
 /// How the flags start by which any program may be told a user.
 pub(super) const USER_FLAGS: &[&str] = &[" -u", " --user"];
 
 /// What may stand right before one of Oracle's logons, and the ports that end one.
-pub(super) const LOGON_MARKS: &[&str] = &[
+pub(super) const LOGON_ANCHORS: &[&str] = &[
     "exp ",
     "imp ",
     "sql ",
@@ -39,10 +39,10 @@ pub(super) fn after_flags(text: &[u8], anchor: &Range<usize>, found: &mut Vec<Pa
         word.starts_with(b"//") || (word.contains(&b'/') && word.contains(&b':'))
     };
     let spans = after(text, user, b':').into_iter().chain(apart);
-    found.extend(spans.filter(|span| !is_address(span)).map(offered));
+    found.extend(spans.filter(|span| !is_address(span)).map(possible_password));
 }
 
-/// The password of the `user/password@service` that the mark at `anchor` precedes or ends.
+/// The password of the `user/password@service` that the text at `anchor` precedes or ends.
 pub(super) fn marked_logon(text: &[u8], anchor: &Range<usize>) -> Option<Pair> {
     let in_logon = |byte: u8| byte > b' ' && !b"\"'`=(".contains(&byte);
     let start = if text[anchor.start] == b':' {
@@ -56,12 +56,12 @@ pub(super) fn marked_logon(text: &[u8], anchor: &Range<usize>) -> Option<Pair> {
     let is_statement = starts_with(mark, "conn") && mark.ends_with(b" ");
     let parameter = run_end(text, pair.value.end + 1, 16, is_word_byte);
     let is_followed = text.get(pair.value.end) == Some(&b'@') || text.get(parameter) == Some(&b'=');
-    (is_statement || is_followed).then(|| offered(pair.value))
+    (is_statement || is_followed).then(|| possible_password(pair.value))
 }
 
 /// The password that starts at `from` in a line of Redis's access list: `user name on >password`.
 pub(super) fn access_rule(text: &[u8], from: usize) -> Pair {
-    offered(from..run_end(text, from, 256, |byte| byte > b' ' && byte != b'"'))
+    possible_password(from..run_end(text, from, 256, |byte| byte > b' ' && byte != b'"'))
 }
 
 /// The password of `user/password` or `user/password@service`, which may follow `userid=`.
@@ -78,5 +78,5 @@ pub(super) fn logon(text: &[u8], span: Range<usize>) -> Option<Pair> {
     let service = memchr::memrchr(b'@', &text[slash..span.end]).map(|at| slash + at);
     let value = unquoted(text, slash + 1..service.unwrap_or(span.end));
     // Without a service it may as well be a path.
-    Some(if service.is_some() { password(value) } else { offered(value) })
+    Some(if service.is_some() { password(value) } else { possible_password(value) })
 }

@@ -10,8 +10,8 @@ const FACTS: &[&str] = &[
     "etag", "lastmodified", "last_modified", "storageclass", "filename", "byte_size", "mimetype",
     "uploaded", "uploadid", "sequencer",
 ];
-/// A cipher's key has a size too, and a store's settings have a bucket. These count only beside
-/// `Key` as S3 spells it.
+/// A cipher's key has a size too, and a store's settings have a bucket. So these fields count only
+/// beside `Key` as S3 spells it.
 const S3_FACTS: &[&str] = &["size", "bucket", "versionid"];
 /// The elements of XML that stand around an object's key.
 const ELEMENTS: &[&str] = &["<contents>", "<lastmodified>", "<etag>", "<bucket>", "<versionid>"];
@@ -20,7 +20,8 @@ const ELEMENTS: &[&str] = &["<contents>", "<lastmodified>", "<etag>", "<bucket>"
 const TOPICS: &[&str] =
     &["cache", "gpg:", "duplicate", "same key", "evict", "deleted", "nosuchkey"];
 
-/// Whether `name` is the plain word `key`, in a stored file's record or in a message about an entry.
+/// Whether `name` is the plain word `key`, in a stored file's record or in a message about an
+/// entry.
 pub(super) fn is_key(text: &[u8], name: &Name) -> bool {
     if !text[name.span.clone()].eq_ignore_ascii_case(b"key") {
         return false;

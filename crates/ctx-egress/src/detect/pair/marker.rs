@@ -17,13 +17,13 @@ use crate::view::Line;
 /// How a word marks its record.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Role {
-    /// It names a field that is true.
+    /// The word names a field that is true.
     Switch,
-    /// It is the value of the field `type`.
+    /// The word is the value of the field `type`.
     Type,
-    /// It names a field that only such records have.
+    /// The word names a field that only such records have.
     Field,
-    /// It is part of the record's address in a store of secrets.
+    /// The word is part of the record's address in a store of secrets.
     Address,
 }
 
@@ -47,7 +47,8 @@ const MARKERS: &[(&str, Role, &[&str])] = &[
     ("arn:aws:secretsmanager:", Address, &["secretstring", "secretbinary"]),
 ];
 
-/// Words after which the first field of some name holds a secret, at any depth, and how far that can be.
+/// Words after which the first field of some name holds a secret, at any depth, and how far that
+/// can be.
 const OPENERS: &[(&str, &str, usize)] =
     &[("\"random_password\"", "result", 2_048), ("/versions/", "data", 96)];
 
@@ -119,7 +120,8 @@ fn secret(value: Value) -> Pair {
     }
 }
 
-/// A value that is JSON keeps its names, and what in it is not random.
+/// The pairs for a marked value. If the value is itself JSON, only its random strings count, so
+/// that its names and other text stay readable.
 fn pairs(text: &[u8], value: Value) -> Vec<Pair> {
     let start = value.span.start;
     let inside = &text[value.span.clone()];

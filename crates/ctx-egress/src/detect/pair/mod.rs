@@ -75,8 +75,8 @@ pub(super) fn anchors() -> impl Iterator<Item = (&'static str, Reader)> {
         .chain(access_key::prefixes().map(|word| (word, Reader::AccessKey)))
         .chain(call::functions().map(|word| (word, Reader::Call)))
         .chain(each(login::USER_FLAGS, Reader::Login))
-        .chain(each(login::LOGON_MARKS, Reader::Logon))
-        .chain(each(collection::VAULT_MARKS, Reader::Vault))
+        .chain(each(login::LOGON_ANCHORS, Reader::Logon))
+        .chain(each(collection::VAULT_ANCHORS, Reader::Vault))
         .chain(each(listing::ROW_LABELS, Reader::LabelledRow))
         .chain(each(&["://"], Reader::Url))
         .chain(each(&["bearer "], Reader::Bearer))
@@ -93,8 +93,8 @@ pub(super) fn anchors() -> impl Iterator<Item = (&'static str, Reader)> {
         .chain(command::programs().map(|word| (word, Reader::Command)))
 }
 
-/// A place that is worth reading.
-pub(super) struct Lead {
+/// An anchor that is worth reading, with the reader and the name that go with it.
+pub(super) struct PendingRead {
     reader: Reader,
     anchor: Range<usize>,
     name: Name,
@@ -115,8 +115,13 @@ impl<'a> Pairs<'a> {
         Self { text, found: Vec::new(), read_to: [0; READERS], tables_to: 0, documents_to: 0 }
     }
 
-    /// What `reader` has to read at `anchor`, if anything. Most names with `key` in them are no secret's.
-    pub(super) fn lead(&mut self, reader: Reader, anchor: Range<usize>) -> Option<Lead> {
+    /// What `reader` has to read at `anchor`, if anything. Most names with `key` in them are no
+    /// secret's.
+    pub(super) fn pending_read(
+        &mut self,
+        reader: Reader,
+        anchor: Range<usize>,
+    ) -> Option<PendingRead> {
         let read_to = &mut self.read_to[reader as usize];
         if anchor.start < *read_to {
             return None;
@@ -126,14 +131,15 @@ impl<'a> Pairs<'a> {
             Reader::SpacedName => Name::spaced(self.text, &anchor)?,
             _ => Name::implied(Meaning::Key),
         };
-        Some(Lead { reader, anchor, name })
+        Some(PendingRead { reader, anchor, name })
     }
 
-    pub(super) fn read(&mut self, Lead { reader, anchor, name }: Lead) {
-        let (text, found) = (self.text, &mut self.found);
+    pub(super) fn read(&mut self, PendingRead { reader, anchor, name }: PendingRead) {
+        let text = self.text;
+        let found = &mut self.found;
         let read_to = &mut self.read_to[reader as usize];
         match reader {
-            // These look at one place, and leave the text after it to be read.
+            // These readers look at one place, and leave the text after it to be read.
             Reader::AccessKey => access_key::read(text, &anchor, found),
             Reader::Call => found.extend(call::read(text, &anchor)),
             Reader::Logon => found.extend(login::marked_logon(text, &anchor)),
@@ -145,7 +151,7 @@ impl<'a> Pairs<'a> {
             Reader::Command => command::read(text, anchor, found),
             Reader::StoredCookie => found.extend(address::stored_cookie(text, anchor.end)),
             Reader::MailRelay => found.extend(address::mail_relay(text, anchor.end)),
-            // These say how far they have read.
+            // These readers return how far they have read.
             Reader::Name | Reader::SpacedName => {
                 self.read_to[reader as usize] = self.read_name(&name)
             }
@@ -164,7 +170,8 @@ impl<'a> Pairs<'a> {
     }
 
     fn read_name(&mut self, name: &Name) -> usize {
-        let (text, found) = (self.text, &mut self.found);
+        let text = self.text;
+        let found = &mut self.found;
         if name.span.end > self.documents_to {
             self.documents_to =
                 document::secret(text, name, self.documents_to, found).max(self.documents_to);
@@ -179,11 +186,9 @@ impl<'a> Pairs<'a> {
         ruled::read(text, name, found);
         collection::read(text, name, found);
         if name.meaning > Meaning::Key {
-            found.extend(
-                fallback::after(text, name)
-                    .into_iter()
-                    .map(|value| name.pair(value, Syntax::Inline)),
-            );
+            for value in fallback::after(text, name) {
+                found.push(name.pair(value, Syntax::Inline));
+            }
         }
         let end = assignment::read(text, name, found);
         if found.iter().any(|pair| pair.value.len() >= 16) && lookup::is_key(text, name) {
@@ -204,8 +209,8 @@ pub(super) fn only_word(span: Range<usize>) -> Pair {
     password(span)
 }
 
-/// The one word that a text says, as the value of a file that is named for a secret. A tool may put a
-/// header before it, number its line, or add a reminder.
+/// The one word that a text says, as the value of a file that is named for a secret. A tool may put
+/// a header before it, number its line, or add a reminder.
 pub(super) fn whole(text: &[u8]) -> Option<Pair> {
     let after = |mark: &[u8]| memchr::memmem::find(text, mark).map(|at| at + mark.len());
     let start = after(b"Output:\n").or(after(b"\xef\xbb\xbf")).unwrap_or(0);

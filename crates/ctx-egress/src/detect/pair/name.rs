@@ -69,7 +69,7 @@ static VARIANTS: Words = Words::new(
     primary secondary replica value base plain raw string b hex",
 );
 /// Before `key`, these make it one that is published, or that finds data.
-static OPEN_KEYS: Words = Words::new(
+static NON_SECRET_KEYS: Words = Words::new(
     "public pub publishable site gpg host verify verifying websocket socket cache foreign sort partition
     idempotency row object map hash group routing unique translation message lock
     dedup dedupe deduplication correlation issue thread lookup index surrogate id",
@@ -84,14 +84,14 @@ static CURSORS: Words = Words::new(
 static STORED: Words =
     Words::new("file blob image photo avatar thumbnail asset attachment shard entity record item");
 /// Anywhere before a secret word, these make the name that of a message, a switch or a reference.
-static SPEAKS_OF: Words = Words::new(
+static MESSAGE_WORDS: Words = Words::new(
     "invalid wrong incorrect missing bad forgot forgotten reset change enter show hide toggle has is
     use require allow existing err error label msg field param attr prop column col header pref confirm
     max min",
 );
 
 /// Before `pass`, these make it a step of a compiler or a renderer.
-static STEPS: Words = Words::new("first second last single two multi next render by");
+static PASS_STAGES: Words = Words::new("first second last single two multi next render by");
 
 /// Before `secret`, these make it the name of a Kubernetes Secret.
 static NAMED_SECRETS: Words = Words::new("pull tls");
@@ -129,7 +129,7 @@ pub(super) fn is_about(word: &[u8]) -> bool {
     ABOUT.has(word)
 }
 
-/// Whether it is a plural such as `access_tokens`. In a call, a column or an index follows one.
+/// Whether `name` is a plural such as `access_tokens`. In a call, a column or an index follows one.
 pub(super) fn is_table_name(name: &[u8]) -> bool {
     static PLURALS: Words = Words::new("tokens keys codes secrets passwords");
     !is_in_capitals(name) && words(name).last().is_some_and(|word| PLURALS.has(word))
@@ -175,7 +175,7 @@ impl Name {
         if is_alone && text[..start].ends_with(b" ") {
             let before = run_start(text, start - 1, 16, |byte| byte.is_ascii_alphabetic());
             let word = &text[before..start - 1];
-            start = if QUALIFIERS.has(word) || OPEN_KEYS.has(word) { before } else { start };
+            start = if QUALIFIERS.has(word) || NON_SECRET_KEYS.has(word) { before } else { start };
         }
         let name = &text[start..end];
         let meaning = match text[..start] {
@@ -216,22 +216,25 @@ fn is_tail(tail: &[u8]) -> bool {
     )
 }
 
-/// Whether it is a word that means a password beside a user or a host, and other things elsewhere.
+/// Whether `name` is a word that means a password beside a user or a host, and other things
+/// elsewhere.
 fn is_short_for_password(name: &[u8]) -> bool {
     matches!(name, b"pass" | b"Pass" | b"pwd" | b"pw")
 }
 
-/// Whether it names the signature of a URL, which opens what the URL points to.
+/// Whether `name` names the signature of a URL, which opens what the URL points to.
 fn is_signature(name: &[u8]) -> bool {
     let is = |word: &[u8], wanted: &str| word.eq_ignore_ascii_case(wanted.as_bytes());
     words(name).last().is_some_and(|word| is(word, "sig") || is(word, "signature"))
 }
 
+/// What `name` says of its value, or `None` if it is not a secret's name.
 pub(crate) fn meaning(name: &[u8]) -> Option<Meaning> {
     if matches!(name, b"PWD" | b"OLDPWD") || starts_with(name, STAND_IN_PREFIX) {
         return None;
     }
-    let (mut all, mut count) = ([&[][..]; MOST_WORDS], 0);
+    let mut all = [&[][..]; MOST_WORDS];
+    let mut count = 0;
     for word in words(name) {
         // The last words of a long name say what it is.
         if count == MOST_WORDS {
@@ -248,26 +251,27 @@ pub(crate) fn meaning(name: &[u8]) -> Option<Meaning> {
         // The clients of password managers keep the key of an unlocked store in such a variable.
         return (is_capitals && name.ends_with(b"_SESSION")).then_some(Meaning::Key);
     };
-    let (before, after) = (&all[..at], &all[at + 1..count]);
+    let before = &all[..at];
+    let after = &all[at + 1..count];
     let follows = |set: &Words| before.last().is_some_and(|word| set.has(word));
     let is = |wanted: &str| all[at].eq_ignore_ascii_case(wanted.as_bytes());
     let is_after = |wanted: &str| {
         before.last().is_some_and(|word| word.eq_ignore_ascii_case(wanted.as_bytes()))
     };
-    let is_open = (is("key") && follows(&OPEN_KEYS))
+    let is_not_secret = (is("key") && follows(&NON_SECRET_KEYS))
         || ((is("key") || is("token")) && !is_capitals && follows(&CURSORS))
         || (is("key") && !is_capitals && (is_after("encrypted") || follows(&STORED)))
         || (is("token") && is_after("public"))
-        || (is("pass") && follows(&STEPS))
+        || (is("pass") && follows(&PASS_STAGES))
         || is_after("hashed")
         || name.eq_ignore_ascii_case(b"PublicKeyToken")
         // AWS spells the id that makes a request idempotent so.
         || name == b"ClientToken";
     let is_vague = after.iter().any(|word| !VARIANTS.has(word))
-        || before.iter().any(|word| SPEAKS_OF.has(word))
+        || before.iter().any(|word| MESSAGE_WORDS.has(word))
         || (is("secret") && follows(&NAMED_SECRETS));
     match after {
-        // Vault's is a credential, whatever it is called.
+        // Vault's `secret_id` is a credential, although its name ends in `id`.
         [id] if is("secret")
             && (is_capitals || before.is_empty())
             && id.eq_ignore_ascii_case(b"id") =>
@@ -275,7 +279,7 @@ pub(crate) fn meaning(name: &[u8]) -> Option<Meaning> {
             Some(Meaning::Key)
         }
         [text] if is("secret") && text.eq_ignore_ascii_case(b"text") => Some(Meaning::Token),
-        _ if is_open || after.len() > 3 || after.iter().any(|word| ABOUT.has(word)) => None,
+        _ if is_not_secret || after.len() > 3 || after.iter().any(|word| ABOUT.has(word)) => None,
         _ if is_vague && meaning >= Meaning::Secret => Some(Meaning::Token),
         _ if is_vague => Some(Meaning::Key),
         _ => Some(meaning),

@@ -81,8 +81,8 @@ fn opened_block(text: &[u8], closed: usize) -> Option<usize> {
     }
 }
 
-/// The values between `from` and the end of the record whose name's field is at `field`. A diff
-/// shows two.
+/// The values between `from` and the end of the record whose name's field is at `field`. A diff may
+/// show both an old and a new value.
 fn fields_after(text: &[u8], from: usize, field: usize) -> Vec<Value> {
     let [value_field, boundary] = &*PATTERNS;
     let near = &text[..text.len().min(from + REACH)];

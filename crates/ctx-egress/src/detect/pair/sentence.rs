@@ -33,7 +33,7 @@ static OWNERS: Words =
 /// What stands between a value and the name that follows it.
 const ROLES: &[&str] = &[" as the ", " as your ", " as a ", " as its ", " as pass"];
 /// The words that put a value before its name.
-static INSTRUMENTS: Words = Words::new("use using with enter paste set try");
+static WORDS_BEFORE_VALUE: Words = Words::new("use using with enter paste set try");
 /// Words by which a line says that it hands a secret out.
 #[rustfmt::skip]
 const ANNOUNCEMENTS: &[&str] =
@@ -43,7 +43,7 @@ const ANNOUNCEMENTS: &[&str] =
 pub(super) fn read(text: &[u8], name: &Name, found: &mut Vec<Pair>) {
     let mut sentence = Sentence { text, name, found };
     let after = rest(text, name.span.end);
-    // Everything has a `key`, so a value must be said to be one.
+    // The bare name `key` is common, so it counts only before "is" or a colon that ends the line.
     let is_stated = matches!(after, [b' ', b'i', b's', b' ', ..] | [b':', b'\r' | b'\n', ..]);
     if name.span.len() == "key".len() && name.meaning == Meaning::Key && !is_stated {
         return;
@@ -79,7 +79,7 @@ impl Sentence<'_> {
         let Some(end) = role.filter(has_role).or(is_quoted.then_some(start - 1)) else { return };
         let from = run_start(text, end, 256, |byte| byte > b' ');
         let verb = run_start(text, from.saturating_sub(1), 8, |byte| byte.is_ascii_alphabetic());
-        if INSTRUMENTS.has(text[verb..from].trim_ascii_end()) {
+        if WORDS_BEFORE_VALUE.has(text[verb..from].trim_ascii_end()) {
             self.add(word::at(text, from), Syntax::Sentence);
         }
     }
@@ -124,7 +124,8 @@ impl Sentence<'_> {
         }
     }
 
-    /// Takes the word right after the name, as in "with password …", a directive or a row of a table.
+    /// Takes the word right after the name, as in "with password …", a directive or a row of a
+    /// table.
     fn add_adjacent(&mut self, at: usize) {
         let text = self.text;
         // Laravel leads the eye to a value with dots, and a name may have a number.

@@ -9,7 +9,8 @@ use super::name::{self, Meaning, Name};
 use super::value::{Value, next_item, quoted};
 use crate::scan::{is_word_byte, rest, run_end};
 
-/// What follows `IDENTIFIED` or `SET PASSWORD FOR`, and what follows `INSERT INTO` as far as the first row.
+/// What follows `IDENTIFIED` or `SET PASSWORD FOR`, and what follows `INSERT INTO` as far as the
+/// first row.
 static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
     [
         r#"(?i-u)^(?:(?:(?:with|via) ['"`]?\w+['"`]? )?(?:by|using)|\S+ =)(?: password\(?)?"#,
@@ -27,7 +28,9 @@ pub(super) fn identified(text: &[u8], from: usize, found: &mut Vec<Pair>) -> usi
         let is_sql = text[at] == b'\''
             || text[from].is_ascii_uppercase()
             || rest(text, value.after).starts_with(b";");
-        found.extend(is_sql.then(|| password(value.span)));
+        if is_sql {
+            found.push(password(value.span));
+        }
     } else if text[from].is_ascii_uppercase() {
         // Oracle needs no quotes.
         found.push(password(
@@ -55,11 +58,11 @@ pub(super) fn insert(text: &[u8], from: usize, found: &mut Vec<Pair>) -> usize {
         for name in &columns {
             let value = item(text, next_item(text, at + 1));
             at = next_item(text, value.after);
-            found.extend(
-                name.as_ref()
-                    .filter(|_| value.is_literal)
-                    .map(|name| name.pair(value, Syntax::Inline)),
-            );
+            if let Some(name) = name
+                && value.is_literal
+            {
+                found.push(name.pair(value, Syntax::Inline));
+            }
         }
         if !rest(text, at).starts_with(b"),") {
             break;

@@ -70,7 +70,7 @@ impl<'a> Statement<'a> {
         }
     }
 
-    /// What its line says before the name.
+    /// The text of the line before the name.
     fn before(&self) -> &'a [u8] {
         &self.text[self.line.content.min(self.start)..self.start]
     }
@@ -111,7 +111,7 @@ impl<'a> Statement<'a> {
         !word.starts_with(b"-") && (value.is_literal || ((is_closed || is_odd) && !is_name))
     }
 
-    /// Whether it sets an environment variable, and not a member or a keyword argument.
+    /// Whether the statement sets an environment variable, and not a member or a keyword argument.
     fn is_variable(&self, value: &Value) -> bool {
         let is_argument = matches!(self.before(), [.., b'(' | b',' | b'.'] | [.., b',', b' '])
             || rest(self.text, value.after).starts_with(b",");
@@ -119,7 +119,8 @@ impl<'a> Statement<'a> {
             || (is_in_capitals(self.name) && !self.name.contains(&b'.') && !is_argument)
     }
 
-    /// Whether it is one of several pairs that say where to connect, as in `Server=…;Password=…`.
+    /// Whether the statement is one of several pairs that say where to connect, as in
+    /// `Server=…;Password=…`.
     pub(super) fn is_in_connection_string(&self) -> bool {
         if self.link != Link::Tight || self.name.contains(&b'.') {
             return false;

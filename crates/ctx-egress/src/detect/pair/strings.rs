@@ -1,4 +1,5 @@
-//! Expressions that are made of nothing but strings: one, a list, or several joined, over any lines.
+//! Expressions that are made of nothing but strings: one, a list, or several joined, over any
+//! lines.
 
 use super::link::Link;
 use super::value::{self, Value, ends_line, next_item, quoted};

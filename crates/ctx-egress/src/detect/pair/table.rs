@@ -52,7 +52,7 @@ struct Table<'a> {
     /// The name of each column, if it is a secret's.
     columns: Vec<Option<Name>>,
     divider: &'a [u8],
-    /// It is written for a program to read.
+    /// The table is written for a program to read.
     is_data: bool,
 }
 
@@ -60,7 +60,10 @@ impl Table<'_> {
     /// Adds the cells of the rows under `headings`, and returns the end of the last.
     fn read_rows(&self, text: &[u8], headings: &Line, found: &mut Vec<Pair>) -> usize {
         let is_csv = self.is_data && b",;\t".contains(&self.divider[0]);
-        let (mut end, mut is_ruled, mut is_in_quotes, mut passed) = (headings.end, false, false, 0);
+        let mut end = headings.end;
+        let mut is_ruled = false;
+        let mut is_in_quotes = false;
+        let mut passed = 0;
         for row in headings.below(text) {
             let cells = cells(text, &row, self.divider);
             // A quoted cell may hold line breaks, so a row can end on a later line than it starts.
@@ -90,7 +93,8 @@ impl Table<'_> {
     }
 }
 
-/// In a listing any value counts. In what only looks like a table, a random one does.
+/// The pair for one cell. In a real listing any value counts. In text that only looks like a table,
+/// only a random value does.
 fn cell(name: &Name, span: Range<usize>, is_listing: bool) -> Pair {
     if name.meaning == Meaning::Key {
         name.pair(Value::bare(span), Syntax::Sentence)
@@ -117,7 +121,7 @@ fn is_heading(cell: &[u8]) -> bool {
         && cell.iter().all(|&byte| is_word_byte(byte) || b" .-*#/".contains(&byte))
 }
 
-/// Whether it is a line that is drawn between rows.
+/// Whether `line` is drawn between rows.
 fn is_rule(line: &[u8]) -> bool {
     line.len() > 2 && line.iter().all(|byte| b"-+=|: ".contains(byte) || !byte.is_ascii())
 }

@@ -15,7 +15,7 @@ const QUOTES: &[&[u8]] = &[b"\"\"\"", b"'''", b"\"", b"'", b"`", b"\\\"", b"&quo
 pub(super) struct Value {
     pub(super) span: Range<usize>,
     pub(super) is_literal: bool,
-    /// After its closing quote, if it has one.
+    /// The offset after the value and its closing quote, if it has one.
     pub(super) after: usize,
 }
 
@@ -108,7 +108,8 @@ pub(super) fn to_line_end(text: &[u8], from: usize) -> Value {
 pub(super) fn within_line(text: &[u8], from: usize) -> Value {
     let is_break =
         |at: usize| text.get(at).is_none_or(|&b| b <= b' ' || b",;)]}\\\"'".contains(&b));
-    let (mut end, mut depth) = (from, 0);
+    let mut end = from;
+    let mut depth = 0;
     while let Some(&byte) = text.get(end).filter(|_| end - from < LONGEST) {
         let ends = match byte {
             ..=b' ' | b'"' | b'\'' | b'`' => true,

@@ -15,7 +15,8 @@ const MOST_ITEMS: usize = 32;
 static BULLET: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?-u)^(?:\(?\d{1,2}[.)]|\*) +").expect("it is valid"));
 
-/// The words that each have a line to themselves under `line`, after any blank lines, rule or fence.
+/// The words that each have a line to themselves under `line`, after any blank lines, rule or
+/// fence.
 pub(super) fn below(text: &[u8], line: &Line) -> Vec<Value> {
     let is_filler = |line: &Line| {
         line.text(text).starts_with(b"```")
