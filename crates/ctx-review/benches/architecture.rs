@@ -20,7 +20,8 @@ fn source(slice: usize, file: usize) -> String {
     let mut text =
         String::from("import { readFile } from 'node:fs';\nimport React from 'react';\n");
     for step in 1..=2 {
-        let (other, next) = ((slice + 1) % SLICES, (file + step) % FILES);
+        let other = (slice + 1) % SLICES;
+        let next = (file + step) % FILES;
         writeln!(text, "import {{ f0 as a{step} }} from './m{next}.js';").unwrap();
         writeln!(text, "import type {{ T as B{step} }} from '../s{other}/m{next}';").unwrap();
         writeln!(text, "export {{ f1 as c{step} }} from '@/s{other}/m{next}';").unwrap();

@@ -3,7 +3,8 @@
 use crate::{Repository, RepositoryError};
 
 impl Repository {
-    /// The last commit that the head shares with `revision`, or none if this clone has no such commit.
+    /// The last commit that the head shares with `revision`, or none if this clone has no such
+    /// commit.
     pub fn shared_with_head(&self, revision: &str) -> Result<Option<String>, RepositoryError> {
         let commit = self.named_base(revision)?;
         Ok(self.git.text(&["merge-base", &commit, "HEAD"]).ok())
@@ -20,7 +21,8 @@ impl Repository {
             let branch = branch.or(name.strip_prefix("refs/remotes/origin/"));
             branch.is_some_and(|branch| ["main", "master", "trunk"].contains(&branch))
         };
-        let (all, containing) = (refs(&[]), refs(&["--contains", "HEAD"]));
+        let all = refs(&[]);
+        let containing = refs(&["--contains", "HEAD"]);
         if all.lines().any(is_default) {
             return containing.lines().any(is_default);
         }

@@ -15,17 +15,17 @@ pub const SHALLOW: &str =
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Found {
-    /// The user named it.
+    /// The user named the baseline.
     Given,
-    /// It is the merge-base with the one that the user named, which has moved on.
+    /// The baseline is the merge-base with the base that the user named, which has moved on.
     MergeBase,
-    /// The reflog says that the branch was created there.
+    /// The reflog says that the branch was created at the baseline.
     BranchCreation,
-    /// It is the merge-base with the repository's default branch.
+    /// The baseline is the merge-base with the repository's default branch.
     DefaultBranch,
     /// The head is the first commit, or there is none.
     EmptyTree,
-    /// It is this worktree's merge-base with the primary one.
+    /// The baseline is this worktree's merge-base with the primary worktree.
     WorktreeMergeBase,
     /// There is no reliable way to tell.
     Unknown,
@@ -50,12 +50,12 @@ impl fmt::Display for Found {
 pub struct Baseline {
     /// A commit, or the empty tree. Null if it is unknown.
     pub id: Option<String>,
-    /// How it was found.
+    /// How the baseline was found.
     pub found: Found,
 }
 
 impl Baseline {
-    /// Its id, if it is a commit.
+    /// The baseline's id, if that names a commit.
     pub fn commit(&self) -> Option<&str> {
         self.id.as_deref().filter(|_| self.found != Found::EmptyTree)
     }
@@ -70,14 +70,15 @@ impl fmt::Display for Baseline {
 /// Two revisions to compare.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Range {
-    /// The earlier.
+    /// The earlier revision.
     pub base: Baseline,
-    /// The later: a commit.
+    /// The later revision, which is always a commit.
     pub target: String,
 }
 
 impl Repository {
-    /// The range of a review. It starts where the target left `base`, as `git diff base...target` does.
+    /// The range of a review. It starts where the target left `base`, as `git diff base...target`
+    /// does.
     pub fn range(
         &self,
         base: Option<&str>,
@@ -92,11 +93,11 @@ impl Repository {
             let named = self.git.text(&["rev-parse", "--symbolic-full-name", revision]).ok();
             let named = named.and_then(|name| name.strip_prefix("refs/heads/").map(String::from));
             let branch = named.or_else(|| self.branch());
-            match (
-                self.creation(branch.clone(), &target),
-                self.fork_point(branch.as_deref(), &target),
-            ) {
-                // After a rebase or a merge, the commits since its creation include others' work.
+            let creation = self.creation(branch.clone(), &target);
+            let fork_point = self.fork_point(branch.as_deref(), &target);
+            match (creation, fork_point) {
+                // After a rebase or a merge, the commits since the branch's creation include
+                // others' work.
                 (Ok(id), Some(fork)) if fork != target && self.is_before(&id, &fork) => {
                     (fork, Found::DefaultBranch)
                 }
@@ -169,22 +170,24 @@ impl Repository {
 
     /// Whether this clone lacks its older commits, as a CI job's often does.
     pub fn is_shallow(&self) -> bool {
-        self.git.text(&["rev-parse", "--is-shallow-repository"]).is_ok_and(|it| it == "true")
+        self.git
+            .text(&["rev-parse", "--is-shallow-repository"])
+            .is_ok_and(|answer| answer == "true")
     }
 
     /// Where `target`, which is on `branch`, left the default branch, here or on the remote.
     fn fork_point(&self, branch: Option<&str>, target: &str) -> Option<String> {
         let remote = self.git.text(&["symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"]).ok();
-        let named = remote.as_deref().and_then(|it| it.strip_prefix("refs/remotes/origin/"));
+        let named = remote.as_deref().and_then(|name| name.strip_prefix("refs/remotes/origin/"));
         // A clone of a working copy takes whichever branch was checked out there for the default.
-        let names =
-            named.filter(|&it| Some(it) != branch).into_iter().chain(["main", "master", "trunk"]);
+        let named = named.filter(|&name| Some(name) != branch);
+        let names = named.into_iter().chain(["main", "master", "trunk"]);
         let tips = |name: &str| {
             let local = (Some(name) != branch).then(|| format!("refs/heads/{name}"));
             let refs = local.into_iter().chain([format!("refs/remotes/origin/{name}")]);
-            refs.filter_map(|it| self.git.commit(&it).ok()).collect::<Vec<_>>()
+            refs.filter_map(|full_name| self.git.commit(&full_name).ok()).collect::<Vec<_>>()
         };
-        let tips = names.map(tips).find(|it| !it.is_empty())?;
+        let tips = names.map(tips).find(|found| !found.is_empty())?;
         let words = ["merge-base", target].into_iter().chain(tips.iter().map(String::as_str));
         self.git.text(&words.collect::<Vec<_>>()).ok()
     }

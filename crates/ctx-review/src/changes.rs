@@ -22,11 +22,11 @@ pub enum ChangeKind {
 /// A changed file.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Change {
-    /// Its path from the repository's root.
+    /// The file's path from the repository's root.
     pub path: String,
-    /// What became of it.
+    /// What became of the file.
     pub kind: ChangeKind,
-    /// Its path before it was renamed.
+    /// The file's earlier path, if it was renamed.
     pub from: Option<String>,
 }
 
@@ -36,7 +36,7 @@ impl Change {
         Self { path: mask(self.path), kind: self.kind, from: self.from.map(mask) }
     }
 
-    /// What became of it, in words.
+    /// What became of the file, in words.
     pub fn what(&self) -> String {
         match self.kind {
             ChangeKind::Added => "added".into(),

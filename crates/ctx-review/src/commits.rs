@@ -14,16 +14,16 @@ const MAX_COMMITS: usize = 1_000;
 /// A commit, for a list.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Commit {
-    /// Its full id.
+    /// The commit's full id.
     pub id: String,
-    /// When it was committed, in RFC 3339 and the committer's time zone.
+    /// When the commit was made, in RFC 3339 and the committer's time zone.
     pub date: String,
-    /// The first line of its message.
+    /// The first line of the commit's message.
     pub subject: String,
 }
 
 impl Commit {
-    /// Its date for a reader, such as `2026-03-01 09:30 +01:00`.
+    /// The commit's date for a reader, such as `2026-03-01 09:30 +01:00`.
     pub fn short_date(&self) -> String {
         to_the_minute(&self.date)
     }

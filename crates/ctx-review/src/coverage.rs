@@ -1,4 +1,5 @@
-//! A coverage tool's output, stamped with what it was measured on, and laid over a review's changed lines.
+//! A coverage tool's output, stamped with what it was measured on, and laid over a review's changed
+//! lines.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -36,15 +37,15 @@ impl Format for Stamp {
 pub struct Run {
     /// The head commit.
     pub revision: String,
-    /// How many tracked files differed from it.
+    /// How many tracked files differed from the head commit.
     pub uncommitted: usize,
     /// How many untracked files there were, which may have been tests.
     pub untracked: usize,
     /// The command, masked.
     pub command: String,
-    /// Its exit code.
+    /// The command's exit code.
     pub exit_code: i32,
-    /// When it ran, in Unix seconds. Null in a report from ctx 0.2.0 or earlier.
+    /// When the command ran, in Unix seconds. Null in a report from ctx 0.2.0 or earlier.
     #[serde(default)]
     pub at: Option<i64>,
 }
@@ -68,16 +69,16 @@ impl Measured {
 
 /// A file that a coverage tool wrote.
 pub struct ToolReport {
-    /// What an error calls it.
+    /// The report's name in error messages.
     pub name: String,
-    /// Its content.
+    /// The report's content.
     pub text: String,
-    /// The folders that its relative paths may start from, the likeliest first.
+    /// The folders that the report's relative paths may start from, the likeliest first.
     pub folders: Vec<PathBuf>,
 }
 
 impl ToolReport {
-    /// Whether it is in a format that ctx reads.
+    /// Whether the report is in a format that ctx reads.
     pub fn is_readable(&self) -> bool {
         coverage_formats::Syntax::of(&self.text).is_some()
     }
@@ -87,16 +88,16 @@ impl ToolReport {
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Coverage {
-    /// The run that measured them.
+    /// The run that measured the lines.
     #[serde(flatten)]
     pub run: Run,
-    /// Those that ran.
+    /// The added lines that ran.
     pub covered: usize,
-    /// Those that did not.
+    /// The added lines that did not run.
     pub uncovered: usize,
-    /// Those that the tool does not count.
+    /// The added lines that the tool does not count as executable.
     pub not_executable: usize,
-    /// Those in files that the tool did not report on.
+    /// The added lines in files that the tool did not report on.
     pub not_measured: usize,
 }
 
@@ -169,7 +170,7 @@ impl Stamp {
         if files.is_empty() { Err(CoverageError::Empty) } else { Ok(Self { run, files }) }
     }
 
-    /// Adds what another command measured. A line is covered if either ran it.
+    /// Adds what another command measured. A line is covered if either command ran it.
     pub fn merge(&mut self, other: Self) -> Result<(), CoverageError> {
         let Self { run, files } = other;
         if run.revision != self.run.revision {
@@ -192,8 +193,10 @@ impl Stamp {
 
     pub(crate) fn check(&self, target: &str, tree: &Tree) -> Result<(), CoverageError> {
         if self.run.revision != target {
-            let (found, target) = (self.run.revision.clone(), target.into());
-            return Err(CoverageError::Stale { found, target });
+            return Err(CoverageError::Stale {
+                found: self.run.revision.clone(),
+                target: target.into(),
+            });
         }
         let differs = |(name, file): &(&String, &Measured)| {
             tree.get(*name).is_none_or(|blob| blob.id != file.digest)
@@ -205,7 +208,7 @@ impl Stamp {
         }
     }
 
-    /// Marks each added line of `diffs`.
+    /// Sets the coverage of each added line of `diffs`, and returns the totals.
     pub(crate) fn lay_over(&self, diffs: &mut [FileDiff]) -> Coverage {
         let run = self.run.clone();
         let mut total =
@@ -214,13 +217,13 @@ impl Stamp {
             let file = self.files.get(&diff.path);
             for line in diff.hunks.iter_mut().flatten().filter(|line| line.kind == LineKind::Added)
             {
-                let (mark, count) = match file.map(|file| file.lines.get(&line.number)) {
+                let (coverage, count) = match file.map(|file| file.lines.get(&line.number)) {
                     Some(Some(true)) => (Some(Covered::Covered), &mut total.covered),
                     Some(Some(false)) => (Some(Covered::Uncovered), &mut total.uncovered),
                     Some(None) => (Some(Covered::NotExecutable), &mut total.not_executable),
                     None => (None, &mut total.not_measured),
                 };
-                line.coverage = mark;
+                line.coverage = coverage;
                 *count += 1;
             }
         }

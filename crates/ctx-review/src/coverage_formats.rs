@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use roxmltree::{Document, Node, ParsingOptions};
 
-/// A block in a Go profile is marked line by line, so its length has a limit.
+/// A block in a Go profile is recorded line by line, so its length has a limit.
 const MAX_BLOCK_LINES: usize = 100_000;
 
 /// Each executable line, and whether it ran.
@@ -42,7 +42,7 @@ impl Syntax {
 #[derive(Debug)]
 pub(crate) struct Parsed {
     pub(crate) syntax: Syntax,
-    /// By the paths that the tool wrote.
+    /// The lines of each file, by the path that the tool wrote.
     pub(crate) files: BTreeMap<String, Lines>,
     /// The folders that a Cobertura report says its paths start from.
     pub(crate) sources: Vec<String>,
@@ -69,7 +69,8 @@ impl Parsed {
         const END: &str = "end_of_record";
         let mut current = None;
         for (line, number) in text.lines().zip(1..) {
-            // A file need not end in a newline, so where two were joined, one line has the end of a record and more.
+            // A file need not end in a newline, so where two were joined, one line has the end of a
+            // record and more.
             for record in line.split_inclusive(END) {
                 let record = record.trim().trim_start_matches('\u{feff}');
                 if record == END {
@@ -152,7 +153,7 @@ struct GoBlock<'a> {
 }
 
 impl<'a> GoBlock<'a> {
-    /// From `path:line.column,line.column statements hits`.
+    /// Parses `path:line.column,line.column statements hits`.
     fn parse(line: &'a str) -> Option<Self> {
         let (path, numbers) = line.rsplit_once(':')?;
         let numbers = numbers.split(['.', ',', ' ']).map(|number| number.parse().ok());

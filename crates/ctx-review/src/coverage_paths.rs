@@ -32,7 +32,8 @@ impl<'a> Locator<'a> {
         Self { root, tree, by_name, go_modules }
     }
 
-    /// The file that `report` calls `typed`. Relative paths are tried from each of `folders` in turn.
+    /// The file that `report` calls `typed`. Relative paths are tried from each of `folders` in
+    /// turn.
     pub(crate) fn locate(
         &self,
         typed: &str,
@@ -55,7 +56,8 @@ impl<'a> Locator<'a> {
         found.filter(|name| !name.contains('\n'))
     }
 
-    /// Sources that are here say where a file is. Others are from a container, or another machine.
+    /// Looks for `typed` without the report's source folders, which may be those of a container or
+    /// another machine. If one of them has the file here, it is not looked for elsewhere.
     fn without_sources(&self, typed: &str, report: &Parsed, folders: &[PathBuf]) -> Option<String> {
         let has_it =
             |source: &String| folders.iter().any(|folder| folder.join(source).join(typed).exists());
@@ -92,7 +94,8 @@ impl<'a> Locator<'a> {
     }
 }
 
-/// The name that all of `names` are. To guess between two would credit a file with another's coverage.
+/// The one name in `names`, if they are all the same. To guess between two would credit a file with
+/// another's coverage.
 fn only(mut names: impl Iterator<Item = String>) -> Option<String> {
     let first = names.next()?;
     names.all(|name| name == first).then_some(first)

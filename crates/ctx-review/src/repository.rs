@@ -13,10 +13,11 @@ use serde::Serialize;
 #[derive(Clone, Debug)]
 pub struct Repository {
     root: PathBuf,
-    /// The folder that it was found from.
+    /// The folder that the repository was found from.
     pub(crate) folder: PathBuf,
     pub(crate) git: Git,
-    /// The names of files that test commands write. While one holds a report, it is no part of the tree.
+    /// The names of files that test commands write. While such a file holds a report, it does not
+    /// count as a part of the working tree.
     pub reports: BTreeSet<String>,
 }
 
@@ -56,7 +57,7 @@ pub struct Uncommitted {
 }
 
 impl Uncommitted {
-    /// Each file once.
+    /// The names of all these files, each once.
     pub fn names(&self) -> BTreeSet<&String> {
         self.staged.iter().chain(&self.unstaged).chain(&self.untracked).collect()
     }
@@ -77,17 +78,18 @@ impl Repository {
         }
     }
 
-    /// The top of its working tree.
+    /// The top of the working tree.
     pub fn root(&self) -> &Path {
         &self.root
     }
 
-    /// The folder that it was found from.
+    /// The folder that the repository was found from.
     pub fn folder(&self) -> &Path {
         &self.folder
     }
 
-    /// Git passes over a `.git` that it cannot read, and would answer for a repository above it.
+    /// Fails if git cannot read this repository. Git passes over a `.git` that it cannot read, and
+    /// would answer for a repository above it.
     pub(crate) fn check_readable(&self) -> Result<(), RepositoryError> {
         let is_top = self.git.text(&["rev-parse", "--show-prefix"])?.is_empty();
         if is_top { Ok(()) } else { Err(RepositoryError::Damaged(self.root.clone())) }
@@ -110,7 +112,7 @@ impl Repository {
         if status.contains("# branch.oid (initial)") { Ok(None) } else { Err(error.into()) }
     }
 
-    /// Whether it has this commit.
+    /// Whether the repository has the commit `id`.
     pub fn has_commit(&self, id: &str) -> bool {
         self.git.commit(id).is_ok()
     }
@@ -132,9 +134,11 @@ impl Repository {
         self.git.output(&["cat-file", "blob", &format!("{commit}:{name}")], b"").ok()
     }
 
-    /// Naming a source file as a report must not hide changes to it, so its content is looked at.
+    /// Whether `name` is listed as a report and also holds one. The content is checked so that
+    /// listing a source file as a report cannot hide changes to it.
     pub(crate) fn is_report(&self, name: &str) -> bool {
-        let (path, mut start) = (self.root.join(name), Vec::new());
+        let path = self.root.join(name);
+        let mut start = Vec::new();
         if self.reports.contains(name) && path.is_file() {
             // What cannot be read is not a report.
             let _ =
@@ -158,8 +162,12 @@ impl Repository {
             if state == "?? " {
                 found.untracked.push(name());
             } else {
-                found.staged.extend((!state.starts_with(' ')).then(name));
-                found.unstaged.extend((!state.ends_with("  ")).then(name));
+                if !state.starts_with(' ') {
+                    found.staged.push(name());
+                }
+                if !state.ends_with("  ") {
+                    found.unstaged.push(name());
+                }
             }
         }
         Ok(found)

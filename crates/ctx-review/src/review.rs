@@ -15,22 +15,22 @@ use crate::{Commit, FileDiff, Range, Repository, RepositoryError, Uncommitted, d
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(tag = "status", rename_all = "kebab-case")]
 pub enum Section<T> {
-    /// It was.
+    /// The part was collected.
     Available(T),
-    /// It was not, which is no pass.
+    /// The part was not collected, which does not count as a pass.
     Unavailable {
-        /// Why.
+        /// Why the part was not collected.
         reason: String,
     },
 }
 
 impl<T> Section<T> {
-    /// One that is unavailable.
+    /// A section that is unavailable for this `reason`.
     pub fn without(reason: impl Into<String>) -> Self {
         Self::Unavailable { reason: reason.into() }
     }
 
-    /// Its content, or why there is none.
+    /// The section's content, or why there is none.
     pub fn get(&self) -> Result<&T, &str> {
         match self {
             Self::Available(content) => Ok(content),
@@ -42,9 +42,9 @@ impl<T> Section<T> {
 /// The architecture at both ends, each by its own committed configuration.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Comparison {
-    /// At the base.
+    /// The check at the base.
     pub before: Section<Check>,
-    /// At the target.
+    /// The check at the target.
     pub after: Section<Check>,
 }
 
@@ -52,20 +52,20 @@ pub struct Comparison {
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Review {
-    /// Which two.
+    /// The two commits.
     #[serde(flatten)]
     pub range: Range,
     /// When the base was committed, as a commit's `date` is. Null if it is the empty tree.
     pub base_date: Option<String>,
     /// When the target was committed.
     pub target_date: Option<String>,
-    /// How many commits are between them.
+    /// How many commits are between the base and the target.
     pub commit_count: usize,
-    /// The newest thousand of them, newest first.
+    /// The newest thousand of those commits, newest first.
     pub commits: Vec<Commit>,
     /// The changed files.
     pub files: Vec<FileDiff>,
-    /// The files that are not committed, and so no part of this.
+    /// The files that are not committed, and so are left out of the review.
     pub excluded: Uncommitted,
     /// Which changed lines the project's tests ran.
     pub coverage: Section<Coverage>,
@@ -107,10 +107,10 @@ impl Review {
         })
     }
 
-    /// Its main facts, each with a name.
+    /// The review's main facts, each with a name.
     pub fn facts(&self) -> [(&'static str, String); 6] {
-        let (commits, files) =
-            (counted(self.commit_count, "commit"), counted(self.files.len(), "file"));
+        let commits = counted(self.commit_count, "commit");
+        let files = counted(self.files.len(), "file");
         let coverage = self.coverage.get().map(ToString::to_string);
         let architecture = self.architecture.after.get().map(ToString::to_string);
         let shown =
@@ -131,8 +131,8 @@ impl Review {
         ]
     }
 
-    /// Marks the changed lines with `stamp`, if there is one and it was measured on exactly the
-    /// target. Otherwise coverage is unavailable, with the reason.
+    /// Sets the coverage of the changed lines from `stamp`, if there is one and it was measured on
+    /// exactly the target. Otherwise coverage is unavailable, with the reason.
     pub fn cover(&mut self, stamp: Result<Stamp, String>, masker: &Masker) {
         let fitting =
             stamp.and_then(|stamp| match stamp.check(&self.range.target, &self.target_tree) {

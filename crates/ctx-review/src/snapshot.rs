@@ -22,7 +22,7 @@ impl Snapshot {
         Digest::of_bytes("tree", &parts.collect::<Vec<_>>().concat())
     }
 
-    /// The digest of one of its files.
+    /// The digest of the file `name`.
     pub fn get(&self, name: &str) -> Option<Digest> {
         self.0.get(name.as_bytes()).copied()
     }
@@ -37,12 +37,12 @@ impl Snapshot {
         self.0.remove(name.as_bytes())
     }
 
-    /// The names of its files.
+    /// The names of the snapshot's files.
     pub fn names(&self) -> Vec<String> {
         self.0.keys().map(|name| name.to_str_lossy().into()).collect()
     }
 
-    /// The first of its files that `later` has changed or lacks. New files do not count.
+    /// The first of the snapshot's files that `later` has changed or lacks. New files do not count.
     pub fn first_change(&self, later: &Self) -> Option<String> {
         let changed = self.0.iter().find(|&(name, digest)| later.0.get(name) != Some(digest));
         changed.map(|(name, _)| name.to_str_lossy().into())

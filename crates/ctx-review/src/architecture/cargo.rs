@@ -17,7 +17,8 @@ pub(super) const MANIFEST: &str = "Cargo.toml";
 
 type Dependencies = BTreeMap<Spanned<String>, Value>;
 
-/// Also a `[target.*]` table. Development dependencies are for tests, which are skipped.
+/// A `Cargo.toml`, or one of its `[target.*]` tables. Development dependencies are left out,
+/// because the check skips tests.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 struct Manifest {
@@ -45,10 +46,10 @@ struct Target {
     path: Option<String>,
 }
 
-/// Where the crates of one package start. A file that is there by default may not exist.
+/// The root files of one package's crates. A file at a default path may not exist.
 pub(super) struct Targets {
     pub(super) library: PathBuf,
-    /// As code writes it.
+    /// The library's name as code writes it, with `_` for `-`.
     pub(super) library_name: String,
     pub(super) programs: BTreeSet<PathBuf>,
     pub(super) is_2015: bool,
@@ -120,7 +121,7 @@ pub(super) fn read(
     Ok(slices)
 }
 
-/// Those of `folders` that belong to the nearest workspace at or above `root`.
+/// The crates in `folders` that belong to the nearest workspace at or above `root`.
 fn members(
     project: &Path,
     root: &Path,
@@ -160,10 +161,11 @@ fn members(
         };
         let needs: Vec<_> = declared.filter_map(need).collect();
         // What a member needs from inside the workspace is a member too.
-        pending.extend(needs.iter().map(|need| need.2.clone()).filter(|f| folders.contains(&&**f)));
-        crates.extend(
-            manifest.package.map(|Package { name, .. }| (folder, Crate { file, name, needs })),
-        );
+        let needed_folders = needs.iter().map(|(_, _, needed)| needed.clone());
+        pending.extend(needed_folders.filter(|needed| folders.contains(&needed.as_path())));
+        if let Some(Package { name, .. }) = manifest.package {
+            crates.insert(folder, Crate { file, name, needs });
+        }
     }
     Ok(crates)
 }

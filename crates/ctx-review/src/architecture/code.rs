@@ -21,7 +21,8 @@ pub(super) fn is_source(name: &str) -> bool {
         || rust::is_source(name)
 }
 
-/// `is_drawing` says that the diagram is about to get a box for each slice.
+/// Reads the project's slices and imports. `is_drawing` says that the diagram is about to get a box
+/// for each slice.
 pub(super) fn read(
     project: &Path,
     config: &Config,
@@ -49,7 +50,8 @@ pub(super) fn read(
     };
     read_scripts(project, config, &files, &in_language(scripts::is_source), &slice_at, &mut code);
 
-    // Folders of tools beside other code need no boxes, until one in that language has a box.
+    // Go or Rust beside other code is often only tooling. Once there are other slices, such a
+    // language is checked only if one of its slices has a box, or for a first diagram.
     let is_first_drawing = is_drawing && diagram.boxes.is_empty();
     let has_box = |source: &Source| diagram.boxes.contains_key(&source.slice);
     let has_no_box = code.slices.is_empty() && !sources.iter().any(has_box);
@@ -64,7 +66,8 @@ pub(super) fn read(
         rust::read(project, &modules, &slice_at, &mut code)?;
         code.seen.extend(modules.iter().map(|module| module.name.into()));
     }
-    // Python scripts are common inside the slices of other languages, so that box must be its own.
+    // Python scripts are common inside the slices of other languages, so a box counts for Python
+    // only if no other language has code in that slice.
     let mut modules = in_language(python::is_source);
     let has_own_box = |source: &Source| has_box(source) && !code.slices.contains_key(&source.slice);
     if !(is_first_drawing || code.slices.is_empty() || modules.iter().any(has_own_box)) {
@@ -152,12 +155,11 @@ fn names<'a>(
     let mut names = Names::default();
     let above = Path::new(&config.root)
         .ancestors()
-        .map(|it| it.join(PACKAGE).to_string_lossy().into_owned());
+        .map(|folder| folder.join(PACKAGE).to_string_lossy().into_owned());
     let inside =
         files.iter().filter(|(_, path)| path.ends_with(PACKAGE)).map(|(name, _)| name.clone());
     above.chain(inside).for_each(|manifest| names.add_manifest(project, &manifest));
-    names
-        .folders
-        .extend(slices.chain([&*config.root]).flat_map(|it| it.split('/')).map(String::from));
+    let folders = slices.chain([&*config.root]).flat_map(|path| path.split('/'));
+    names.folders.extend(folders.map(String::from));
     names
 }

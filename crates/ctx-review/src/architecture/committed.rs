@@ -49,7 +49,8 @@ fn link_packages(tree: &Tree, top: &Path) {
             continue;
         };
         let link = top.join("node_modules").join(name);
-        // A name that is taken stays with the first package, and the check says what it then misses.
+        // If two packages have one name, the first keeps the link. The check reports any import
+        // that it then cannot resolve.
         let _ = fs::create_dir_all(link.parent().unwrap_or(top))
             .and_then(|()| std::os::unix::fs::symlink(top.join(file).with_file_name(""), link));
     }
@@ -83,7 +84,7 @@ fn write(
         let made = fs::create_dir_all(path.parent().unwrap_or(top)).and_then(|()| fill(&path));
         made.map_err(RepositoryError::reading(Path::new(name)))
     };
-    // Only its size is needed, for the check to refuse it.
+    // The check refuses a large file by its size alone, so the content is not written.
     for (name, _) in large {
         create(name, &|path| fs::File::create(path)?.set_len(MAX_FILE_BYTES + 1))?;
     }

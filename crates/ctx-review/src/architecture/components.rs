@@ -19,7 +19,8 @@ pub(super) struct Component {
     pub(super) specifiers: Vec<(usize, String)>,
 }
 
-/// Splits the component `name`. It fails with the offset of a script that cannot be read, and why.
+/// Finds the scripts and imports of the component `name`. The error has the offset of a script that
+/// cannot be read, and the reason.
 pub(super) fn parse(name: &str, text: &str) -> Result<Component, (usize, String)> {
     let mut component = Component::default();
     let is_astro = name.ends_with(ASTRO);
@@ -63,7 +64,8 @@ fn front_matter(text: &str) -> Option<Range<usize>> {
     Some(start..start + rest.find("\n---")?)
 }
 
-/// A `<` in a string, as in `{@html "<script>"}`, follows a quote. A tag follows a line or a tag.
+/// Whether the `<` at `start` opens a tag. A tag starts a line or follows `>` or `}`, whereas a `<`
+/// in a string, as in `{@html "<script>"}`, follows a quote.
 fn starts_a_tag(text: &str, start: usize) -> bool {
     let before = text[..start].trim_end_matches([' ', '\t']);
     before.is_empty() || before.ends_with(['\n', '\r', '>', '}'])
@@ -83,9 +85,9 @@ fn quoted(text: &str) -> Option<(&str, &str)> {
 /// An opening `<script>` tag.
 struct Tag<'a> {
     attributes: Vec<(&'a str, &'a str)>,
-    /// The offset after its `>`.
+    /// The offset after the tag's `>`.
     end: usize,
-    /// It ends in `/>`.
+    /// The tag ends in `/>`.
     is_empty: bool,
 }
 
@@ -116,7 +118,7 @@ impl<'a> Tag<'a> {
         found.map(|(_, value)| *value)
     }
 
-    /// The language of its content. There is none for data, such as JSON or a template.
+    /// The language of the script. It is `None` if the tag holds data, such as JSON or a template.
     fn language(&self, is_astro: bool) -> Result<Option<SourceType>, String> {
         let kind = self.get("type").unwrap_or("module").to_ascii_lowercase();
         let default = if is_astro || kind.ends_with("typescript") { "ts" } else { "js" };

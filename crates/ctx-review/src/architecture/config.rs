@@ -16,7 +16,7 @@ struct File {
 pub(super) struct Config {
     #[serde(deserialize_with = "path")]
     pub(super) diagram: String,
-    /// Empty for the project's own folder.
+    /// The folder that holds the slices. An empty path means the project's own folder.
     #[serde(deserialize_with = "path")]
     pub(super) root: String,
     #[serde(default = "every_folder", deserialize_with = "patterns")]

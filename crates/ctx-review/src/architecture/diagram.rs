@@ -17,7 +17,7 @@ pub struct Diagram {
     file: String,
     /// The line of each box.
     pub(super) boxes: BTreeMap<String, usize>,
-    /// Where the boxes are that say so.
+    /// The position of each box that has a geometry.
     pub(super) places: BTreeMap<String, Place>,
     /// The line of each arrow.
     pub(super) arrows: BTreeMap<(String, String), usize>,
@@ -30,7 +30,8 @@ impl Diagram {
         let invalid = |line, why: String| CheckError::Invalid(Problem::new(file, line, why));
         // XML allows nothing before its declaration, and people paste a blank line there.
         let xml = text.trim_start();
-        let (lines, skipped) = (Lines::of(text), text.len() - xml.len());
+        let lines = Lines::of(text);
+        let skipped = text.len() - xml.len();
         let line_of = |node: Node| lines.at(skipped + node.range().start);
         let document = Document::parse(xml).map_err(|error| {
             let line = lines.at(skipped) + error.pos().row as usize - 1;
@@ -64,14 +65,19 @@ impl Diagram {
     fn read_page(&mut self, page: Node, line_of: &dyn Fn(Node) -> usize) {
         let mut named = HashMap::new();
         let cells: HashMap<_, _> =
-            page.descendants().filter_map(|it| Some((it.attribute("id")?, it))).collect();
-        for (node, name) in marked(page, "concept") {
+            page.descendants().filter_map(|cell| Some((cell.attribute("id")?, cell))).collect();
+        for (node, name) in cells_with(page, "concept") {
             self.boxes.entry(name.into()).or_insert(line_of(node));
-            self.places.extend(place_of(node, &cells).map(|place| (name.into(), place)));
-            named.extend(node.attribute("id").map(|id| (id, name)));
+            if let Some(place) = place_of(node, &cells) {
+                self.places.insert(name.into(), place);
+            }
+            if let Some(id) = node.attribute("id") {
+                named.insert(id, name);
+            }
         }
-        for (node, assoc) in marked(page, "assoc") {
-            let (line, shown) = (line_of(node), clip(assoc, 200));
+        for (node, assoc) in cells_with(page, "assoc") {
+            let line = line_of(node);
+            let shown = clip(assoc, 200);
             let Some((from, to)) = assoc.split_once("->").or_else(|| assoc.split_once("-&gt;"))
             else {
                 self.problems.push(self.problem(line, format!("{shown:?} is not FROM->TO")));
@@ -103,23 +109,24 @@ impl Diagram {
     }
 }
 
-/// A box in a group is placed from that group's corner.
+/// The position of a box on its page. A box in a group has coordinates relative to that group, so
+/// those of the enclosing groups are added.
 fn place_of<'a>(node: Node<'a, 'a>, cells: &HashMap<&str, Node<'a, 'a>>) -> Option<Place> {
-    let cell =
-        |node: Node<'a, 'a>| node.children().find(|it| it.has_tag_name("mxCell")).unwrap_or(node);
-    let number = |node: Node<'a, 'a>, name: &str| {
-        let geometry = cell(node).children().find(|it| it.has_tag_name("mxGeometry"))?;
-        geometry.attribute(name)?.parse::<f64>().ok().filter(|it| it.abs() < 1e6)
+    let cell = |node: Node<'a, 'a>| {
+        node.children().find(|child| child.has_tag_name("mxCell")).unwrap_or(node)
     };
-    let groups =
-        std::iter::successors(Some(node), |&it| cells.get(cell(it).attribute("parent")?).copied())
-            .take(16);
-    let sum = |name| groups.clone().filter_map(|it| number(it, name)).sum::<f64>();
+    let number = |node: Node<'a, 'a>, name: &str| {
+        let geometry = cell(node).children().find(|child| child.has_tag_name("mxGeometry"))?;
+        geometry.attribute(name)?.parse::<f64>().ok().filter(|value| value.abs() < 1e6)
+    };
+    let parent_of = |&child: &Node<'a, 'a>| cells.get(cell(child).attribute("parent")?).copied();
+    let groups = std::iter::successors(Some(node), parent_of).take(16);
+    let sum = |name| groups.clone().filter_map(|group| number(group, name)).sum::<f64>();
     let (width, height) = (number(node, "width")?, number(node, "height")?);
     Some(Place::at(sum("x") + width / 2.0, sum("y") + height / 2.0, width))
 }
 
-/// A model that is not inside another, or a compressed page.
+/// Whether `node` is a page: a graph model that is not inside another, or a compressed one.
 pub(super) fn is_page(node: Node) -> bool {
     let holder = node.parent().filter(|parent| parent.is_root() || parent.has_tag_name("diagram"));
     let is_top = holder.is_some_and(|holder| holder.ancestors().nth(3).is_none());
@@ -129,7 +136,7 @@ pub(super) fn is_page(node: Node) -> bool {
 }
 
 /// The cells that have `attribute`, with its value.
-pub(super) fn marked<'a>(
+pub(super) fn cells_with<'a>(
     page: Node<'a, 'a>,
     attribute: &str,
 ) -> impl Iterator<Item = (Node<'a, 'a>, &'a str)> {
@@ -141,7 +148,8 @@ pub(super) fn marked<'a>(
     })
 }
 
-/// draw.io percent-encodes a page, deflates that, and writes the result in base64.
+/// Decodes a compressed page, and subtracts its size from `room`. draw.io percent-encodes a page,
+/// deflates that, and writes the result in base64.
 fn inflate(text: &str, room: &mut u64) -> Result<String, String> {
     let packed =
         base64::prelude::BASE64_STANDARD.decode(text.split_whitespace().collect::<String>());
@@ -164,10 +172,12 @@ pub(super) fn edited(text: &str, mut edits: Edits) -> String {
     text
 }
 
-/// draw.io opens a page that is not compressed just as well.
+/// Returns `text` with each compressed page replaced by its XML, which draw.io opens just as well.
 pub(super) fn with_pages_inflated(text: &str) -> Option<String> {
-    let (document, mut room) = (Document::parse(text).ok()?, 8 * MAX_FILE_BYTES);
-    let packed = document.descendants().filter(|it| is_page(*it) && it.has_tag_name("diagram"));
+    let document = Document::parse(text).ok()?;
+    let mut room = 8 * MAX_FILE_BYTES;
+    let packed =
+        document.descendants().filter(|node| is_page(*node) && node.has_tag_name("diagram"));
     let edit =
         |page: Node| Some((page.first_child()?.range(), inflate(page.text()?, &mut room).ok()?));
     Some(edited(text, packed.map(edit).collect::<Option<_>>()?))

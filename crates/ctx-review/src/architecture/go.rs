@@ -74,7 +74,7 @@ impl Modules {
         Ok(modules)
     }
 
-    /// Takes in the `module` of a `go.mod`, and each `replace` by a local folder.
+    /// Records the `module` of a `go.mod`, and each `replace` that points to a local folder.
     fn add(&mut self, folder: &Path, manifest: &str) {
         let mut block = None;
         for line in manifest.lines() {
@@ -95,7 +95,8 @@ impl Modules {
         }
     }
 
-    /// The folder of the package that `file` imports as `specifier`, if it is in one of the modules.
+    /// The folder of the package that `file` imports as `specifier`, if it is in one of the
+    /// modules.
     fn package(&self, file: &Path, specifier: &str) -> Option<PathBuf> {
         if specifier.starts_with('.') {
             return Some(paths::tidy(&file.with_file_name(specifier)));
@@ -108,7 +109,7 @@ impl Modules {
     }
 }
 
-/// The line and path of each import. It fails with the line of one that is broken.
+/// The line and path of each import. The error is the line of an import that is not valid.
 fn parse(text: &str) -> Result<Vec<(usize, &str)>, usize> {
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_go::LANGUAGE.into()).map_err(|_| 1_usize)?;

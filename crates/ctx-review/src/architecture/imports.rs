@@ -11,7 +11,7 @@ pub(super) type SliceAt<'a> = &'a (dyn Fn(&Path) -> Option<String> + Sync);
 /// A source file that is in a slice.
 #[derive(Clone)]
 pub(super) struct Source<'a> {
-    /// Its path from the project's folder.
+    /// The file's path from the project's folder.
     pub(super) name: &'a str,
     pub(super) path: &'a Path,
     pub(super) slice: String,
@@ -51,7 +51,7 @@ pub(super) struct Import {
     pub(super) to: String,
     pub(super) file: String,
     pub(super) line: usize,
-    /// As the code writes it.
+    /// The imported path, as the code writes it.
     pub(super) specifier: String,
 }
 
@@ -62,7 +62,7 @@ impl Code {
         if self.files == 0 { Err(CheckError::NothingRead(shown.into())) } else { Ok(self) }
     }
 
-    /// Takes in the file `name` of `slice`, with its imports or why they are not known.
+    /// Records the file `name` of `slice`, with its imports or the reason that they are not known.
     pub(super) fn add(&mut self, name: &str, slice: &str, imports: Result<Vec<Import>, Problem>) {
         self.files += 1;
         self.seen.insert(name.into());

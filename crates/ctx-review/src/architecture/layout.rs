@@ -13,11 +13,11 @@ pub type Pair<'a> = (&'a str, &'a str);
 /// A box, or the place where an arrow crosses a row.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Place {
-    /// Its centre, from the left.
+    /// The distance of the centre from the left edge.
     pub x: f64,
-    /// Its centre, from the top.
+    /// The distance of the centre from the top edge.
     pub y: f64,
-    /// Its width.
+    /// The width of the box, or 0 for an arrow's crossing.
     pub width: f64,
     row: usize,
 }
@@ -28,9 +28,9 @@ pub struct Layout<'a> {
     pub boxes: BTreeMap<&'a str, Place>,
     /// Each arrow's places, from its start to its end.
     pub arrows: BTreeMap<Pair<'a>, Vec<Place>>,
-    /// The width of it all.
+    /// The width of the whole picture.
     pub width: f64,
-    /// Its height.
+    /// The height of the whole picture.
     pub height: f64,
     /// The boxes are where an author put them, and the arrows are straight.
     pub is_authored: bool,
@@ -73,9 +73,11 @@ impl<'a> Layout<'a> {
         pairs: &BTreeSet<Pair<'a>>,
     ) -> Self {
         let mut boxes = placed.clone();
-        let left = placed.values().map(|it| it.x - it.width / 2.0).reduce(f64::min).unwrap_or(0.0);
-        let (mut x, mut y) =
-            (left, placed.values().map(|it| it.y).reduce(f64::max).unwrap_or(0.0) + ROW_HEIGHT);
+        let left_edges = placed.values().map(|place| place.x - place.width / 2.0);
+        let left = left_edges.reduce(f64::min).unwrap_or(0.0);
+        let lowest = placed.values().map(|place| place.y).reduce(f64::max).unwrap_or(0.0);
+        let mut x = left;
+        let mut y = lowest + ROW_HEIGHT;
         for &name in names.iter().filter(|name| !placed.contains_key(*name)) {
             if x > left + 700.0 {
                 (x, y) = (left, y + ROW_HEIGHT);
@@ -90,8 +92,14 @@ impl<'a> Layout<'a> {
                     Some(((from, to), vec![*boxes.get(from)?, *boxes.get(to)?]))
                 })
                 .collect(),
-            width: boxes.values().map(|it| it.x + it.width / 2.0 + 2.0).fold(0.0, f64::max),
-            height: boxes.values().map(|it| it.y + BOX_HEIGHT / 2.0 + 2.0).fold(0.0, f64::max),
+            width: boxes
+                .values()
+                .map(|place| place.x + place.width / 2.0 + 2.0)
+                .fold(0.0, f64::max),
+            height: boxes
+                .values()
+                .map(|place| place.y + BOX_HEIGHT / 2.0 + 2.0)
+                .fold(0.0, f64::max),
             boxes,
             is_authored: true,
         }
@@ -109,9 +117,11 @@ fn width_for(name: &str) -> f64 {
     name.chars().count() as f64 * 7.5 + 24.0
 }
 
-/// Each box goes below all that point to it. In a cycle, the one that fewest wait on goes first.
+/// The row of each box, which is below every box that points to it. In a cycle, the box with the
+/// fewest arrows from unplaced boxes goes first.
 fn rows<'a>(names: &BTreeSet<&'a str>, pairs: &BTreeSet<Pair<'a>>) -> BTreeMap<&'a str, usize> {
-    let (mut rows, mut left) = (BTreeMap::new(), names.clone());
+    let mut rows = BTreeMap::new();
+    let mut left = names.clone();
     loop {
         let mut waits: BTreeMap<_, usize> = left.iter().map(|&name| (name, 0)).collect();
         for (_, to) in pairs.iter().filter(|(from, _)| left.contains(from)) {
@@ -127,12 +137,13 @@ fn rows<'a>(names: &BTreeSet<&'a str>, pairs: &BTreeSet<Pair<'a>>) -> BTreeMap<&
     }
 }
 
-/// Sorts each row by the mean place of its neighbours, a few times over, and centres it.
+/// Sorts each row by the mean position of each box's neighbours, a few times over, and centres the
+/// row. Returns the picture's width and height.
 fn arrange<'a>(places: &mut [Place], routes: impl Iterator<Item = &'a Vec<usize>>) -> (f64, f64) {
     let mut neighbours = vec![Vec::new(); places.len()];
-    for step in routes.flat_map(|route| route.windows(2)) {
-        neighbours[step[0]].push(step[1]);
-        neighbours[step[1]].push(step[0]);
+    for ends in routes.flat_map(|route| route.windows(2)) {
+        neighbours[ends[0]].push(ends[1]);
+        neighbours[ends[1]].push(ends[0]);
     }
     let mut rows = BTreeMap::<usize, Vec<usize>>::new();
     (0..places.len()).for_each(|at| rows.entry(places[at].row).or_default().push(at));
@@ -149,10 +160,8 @@ fn arrange<'a>(places: &mut [Place], routes: impl Iterator<Item = &'a Vec<usize>
             let mut left = (width - span(row, places)) / 2.0;
             for &at in row.iter() {
                 let place = &mut places[at];
-                (place.x, place.y) = (
-                    left + f64::midpoint(place.width, GAP),
-                    number as f64 * ROW_HEIGHT + BOX_HEIGHT / 2.0 + 2.0,
-                );
+                place.x = left + f64::midpoint(place.width, GAP);
+                place.y = number as f64 * ROW_HEIGHT + BOX_HEIGHT / 2.0 + 2.0;
                 left += place.width + GAP;
             }
         }

@@ -9,25 +9,26 @@ use super::Problem;
 use super::imports::{Import, Source};
 
 pub(super) fn is_source(name: &str) -> bool {
-    Path::new(name).extension().is_some_and(|it| it == "py")
+    Path::new(name).extension().is_some_and(|extension| extension == "py")
 }
 
 pub(super) struct Modules<'a> {
     /// The slice of each module and package, by its path without an extension.
     slices: HashMap<PathBuf, &'a str>,
-    /// The slice of each folder with a module in it. An installed package of the same name would win
-    /// over such a folder, so only a relative import is sure to mean it.
+    /// The slice of each folder with a module in it. An installed package of the same name would
+    /// win over such a folder, so only a relative import is sure to mean it.
     folders: HashMap<PathBuf, &'a str>,
     /// The folders that an absolute import may start from.
     starts: Vec<PathBuf>,
 }
 
 impl<'a> Modules<'a> {
-    /// `files` are those under `root` that are in a slice.
+    /// Indexes `files`, which are the Python files under `root` that are in a slice.
     pub(super) fn new(project: &Path, root: &Path, files: &'a [Source]) -> Self {
-        let mut starts: Vec<PathBuf> =
-            root.ancestors().take_while(|it| it.starts_with(project)).map(PathBuf::from).collect();
-        let (mut slices, mut folders) = (HashMap::new(), HashMap::new());
+        let in_project = root.ancestors().take_while(|folder| folder.starts_with(project));
+        let mut starts: Vec<PathBuf> = in_project.map(PathBuf::from).collect();
+        let mut slices = HashMap::new();
+        let mut folders = HashMap::new();
         let is_package = |folder: &Path| folder.join("__init__.py").exists();
         for Source { path, slice, .. } in files {
             let slice = slice.as_str();
@@ -35,8 +36,10 @@ impl<'a> Modules<'a> {
             if path.ends_with("__init__.py") {
                 slices.insert(folder.clone(), slice);
                 // A namespace package has no such file, so an import may start higher up.
-                let above = folder.ancestors().skip_while(|it| is_package(it));
-                starts.extend(above.take_while(|it| it.starts_with(root)).map(PathBuf::from));
+                let above = folder.ancestors().skip_while(|ancestor| is_package(ancestor));
+                starts.extend(
+                    above.take_while(|ancestor| ancestor.starts_with(root)).map(PathBuf::from),
+                );
             } else {
                 slices.insert(path.with_extension(""), slice);
             }
@@ -44,7 +47,7 @@ impl<'a> Modules<'a> {
         }
         // The folders in a package are not found by their bare names.
         let mut seen = HashSet::new();
-        starts.retain(|it| seen.insert(it.clone()) && !is_package(it));
+        starts.retain(|start| seen.insert(start.clone()) && !is_package(start));
         Self { slices, folders, starts }
     }
 
@@ -65,15 +68,15 @@ impl<'a> Modules<'a> {
                 self.starts.clone()
             };
             let parts: PathBuf =
-                module.split('.').chain(member).filter(|it| !it.is_empty()).collect();
-            // What follows the longest path that exists is a name in it.
+                module.split('.').chain(member).filter(|part| !part.is_empty()).collect();
+            // The longest prefix that exists is the module. The rest is a name inside that module.
             let longest = |start: &PathBuf| {
                 parts
                     .ancestors()
-                    .filter(|it| dots > 0 || it.file_name().is_some())
-                    .map(|it| start.join(it))
-                    .find_map(|it| {
-                        self.slices.get(&it).or(self.folders.get(&it).filter(|_| dots > 0))
+                    .filter(|prefix| dots > 0 || prefix.file_name().is_some())
+                    .map(|prefix| start.join(prefix))
+                    .find_map(|path| {
+                        self.slices.get(&path).or(self.folders.get(&path).filter(|_| dots > 0))
                     })
             };
             if let Some(&to) = starts.iter().find_map(longest).filter(|&&to| to != source.slice) {
@@ -85,15 +88,16 @@ impl<'a> Modules<'a> {
     }
 }
 
-/// An import's line, its module, and what is taken from that.
+/// An import's line, its module, and the name that is taken from the module, if any.
 type Statement<'a> = (usize, &'a str, Option<&'a str>);
 
-/// It fails with the line of an import that is broken.
+/// The imports in `text`. The error is the line of an import that is not valid.
 fn parse(text: &str) -> Result<Vec<Statement<'_>>, usize> {
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_python::LANGUAGE.into()).map_err(|_| 1_usize)?;
     let tree = parser.parse(text, None).ok_or(1_usize)?;
-    let (mut pending, mut found) = (vec![tree.root_node()], Vec::new());
+    let mut pending = vec![tree.root_node()];
+    let mut found = Vec::new();
     while let Some(node) = pending.pop() {
         let line = node.start_position().row + 1;
         let text_of =

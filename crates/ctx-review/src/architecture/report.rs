@@ -12,22 +12,22 @@ use super::Problem;
 use super::diagram::with_pages_inflated;
 use super::layout::Place;
 
-/// A folder of code, or a box, and mostly both.
+/// A folder of code, a box in the diagram, or, as a rule, both.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Slice {
-    /// Its name.
+    /// The name of the slice.
     pub name: String,
-    /// The diagram has a box for it.
+    /// The diagram has a box for the slice.
     pub is_drawn: bool,
-    /// There is code in it.
+    /// The slice has code.
     pub has_code: bool,
-    /// Where its box is in the diagram.
+    /// Where the slice's box is in the diagram.
     #[serde(skip)]
     pub place: Option<Place>,
 }
 
-/// A dependency in the code, or an arrow, and mostly both.
+/// A dependency in the code, an arrow in the diagram, or, as a rule, both.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Edge {
@@ -37,11 +37,11 @@ pub struct Edge {
     pub to: String,
     /// The diagram has this arrow.
     pub is_drawn: bool,
-    /// The diagram allows it, by that arrow or by a path.
+    /// The diagram allows the dependency, by that arrow or by a path of arrows.
     pub is_allowed: bool,
     /// How many imports there are.
     pub imports: usize,
-    /// It is an arrow that no import needs, by itself or as a part of a path.
+    /// The edge is an arrow that no import needs, by itself or as a part of a path.
     #[serde(skip)]
     pub(super) is_unused: bool,
 }
@@ -71,8 +71,8 @@ pub struct Check {
 impl fmt::Display for Check {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let slices = self.slices.iter().filter(|slice| slice.has_code).count();
-        let (problems, files) =
-            (counted(self.problems.len(), "problem"), counted(self.files, "file"));
+        let problems = counted(self.problems.len(), "problem");
+        let files = counted(self.files, "file");
         write!(f, "{problems} in {} ({files})", counted(slices, "slice"))?;
         for (at, (extension, count)) in self.unread.iter().enumerate() {
             let before = if at == 0 { "; not read:" } else { "," };

@@ -1,4 +1,4 @@
-//! What the diagram allows, and what the code does that it does not.
+//! Compares the imports in the code with the arrows that the diagram allows.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -19,15 +19,19 @@ pub(super) fn judge(config: &Config, diagram: &Diagram, mut code: Code) -> Check
         imports.entry((&import.from, &import.to)).or_default().push(import);
     }
     let reach = Reach::of(drawn.keys().copied().filter(|_| config.transitive));
-    let (mut edges, mut by_path) = (Vec::new(), Vec::new());
+    let mut edges = Vec::new();
+    let mut by_path = Vec::new();
     for (&(from, to), imports) in &imports {
         let is_drawn = drawn.contains_key(&(from, to));
         let is_allowed = is_drawn || reach.leads(from, to);
-        by_path.extend((is_allowed && !is_drawn).then_some((from, to)));
-        problems.extend(imports.iter().filter(|_| !is_allowed).map(|import| {
-            let message = format!("{:?} needs the arrow {from}->{to}", import.specifier);
-            Problem::new(&import.file, import.line, message)
-        }));
+        if !is_allowed {
+            for import in imports {
+                let message = format!("{:?} needs the arrow {from}->{to}", import.specifier);
+                problems.push(Problem::new(&import.file, import.line, message));
+            }
+        } else if !is_drawn {
+            by_path.push((from, to));
+        }
         let imports = imports.len();
         edges.push(Edge {
             from: from.into(),
@@ -43,7 +47,9 @@ pub(super) fn judge(config: &Config, diagram: &Diagram, mut code: Code) -> Check
         by_path.iter().any(|&(start, end)| reach.leads(start, from) && reach.leads(to, end))
     };
     let is_unused = |&(from, to): &Pair| imports[&(from, to)].is_empty() && !is_on_path(from, to);
-    edges.iter_mut().zip(imports.keys()).for_each(|(edge, pair)| edge.is_unused = is_unused(pair));
+    for (edge, pair) in edges.iter_mut().zip(imports.keys()) {
+        edge.is_unused = is_unused(pair);
+    }
     let unused = drawn.iter().filter(|(pair, _)| is_unused(pair)).map(|((from, to), &line)| {
         diagram.problem(line, format!("nothing uses the arrow {from}->{to}"))
     });
@@ -59,7 +65,8 @@ pub(super) fn judge(config: &Config, diagram: &Diagram, mut code: Code) -> Check
 fn match_slices(diagram: &Diagram, code: &Code, problems: &mut Vec<Problem>) -> Vec<Slice> {
     let names: BTreeSet<&String> = diagram.boxes.keys().chain(code.slices.keys()).collect();
     let slice = |name: &String| {
-        let (line, file) = (diagram.boxes.get(name), code.slices.get(name));
+        let line = diagram.boxes.get(name);
+        let file = code.slices.get(name);
         let alike = || code.slices.keys().find(|other| other.eq_ignore_ascii_case(name));
         problems.extend(match (line, file) {
             (None, Some(file)) => {
@@ -90,7 +97,8 @@ impl<'a> Reach<'a> {
         let mut next = BTreeMap::<_, Vec<_>>::new();
         arrows.for_each(|(from, to)| next.entry(from).or_default().push(to));
         let reached = |&start: &&'a str| {
-            let (mut seen, mut pending) = (BTreeSet::new(), vec![start]);
+            let mut seen = BTreeSet::new();
+            let mut pending = vec![start];
             while let Some(at) = pending.pop() {
                 pending.extend(next.get(at).into_iter().flatten().filter(|&&to| seen.insert(to)));
             }

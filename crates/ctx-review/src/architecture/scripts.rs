@@ -106,7 +106,8 @@ impl<'a> Resolver<'a> {
         resolved
     }
 
-    /// Assets and other people's packages are in no slice. It fails for what may be in one.
+    /// The slice that `specifier` leads to from `file`. Assets and other people's packages are in
+    /// no slice. It is an error if the import cannot be resolved and may lead into another slice.
     fn slice(&self, file: &Path, specifier: &str) -> Result<Option<&str>, String> {
         let source = |found: &Resolution| self.slices.get(found.path()).copied();
         let resolved = self.resolve(file, specifier);
@@ -121,25 +122,28 @@ impl<'a> Resolver<'a> {
         let (name, rest) = split(specifier);
         let Some(Package { folder, slice }) = self.packages.get(name) else {
             return self
-                .doubt(file, specifier, &resolved)
+                .why_unchecked(file, specifier, &resolved)
                 .map_or(Ok(None), |why| Err(format!("{specifier:?} {why}")));
         };
-        // By its `exports`, or by its files. What is built, and so not here, is the package's own.
+        // The path is resolved by the package's `exports`, and then by its files. A built file,
+        // which is not here, counts for the package's own slice.
         let within =
             |specifier: &str| self.inner.resolve(folder, specifier).ok().as_ref().and_then(source);
         Ok(within(specifier).or_else(|| within(&format!(".{rest}"))).or(slice.as_deref()))
     }
 
     /// Why an import that leads to no source file may be from another slice all the same.
-    fn doubt(
+    fn why_unchecked(
         &self,
         file: &Path,
         specifier: &str,
         resolved: &Result<Resolution, ResolveError>,
     ) -> Option<&'static str> {
-        let (names, own) = (&self.names, self.slices.get(file).copied());
+        let names = &self.names;
+        let own = self.slices.get(file).copied();
         let is_built = |path: &Path| {
-            path.ancestors().take_while(|it| !file.starts_with(it)).any(|it| it.ends_with("dist"))
+            let mut unshared = path.ancestors().take_while(|folder| !file.starts_with(folder));
+            unshared.any(|folder| folder.ends_with("dist"))
         };
         match resolved {
             _ if is_asset(specifier) || names.is_dependency(specifier) => None,
@@ -149,7 +153,7 @@ impl<'a> Resolver<'a> {
             Err(ResolveError::NotFound(target)) if names.is_dependency(target) => None,
             Err(_) if specifier.starts_with('.') => {
                 let slice = (self.slice_at)(&paths::tidy(&file.with_file_name(specifier)));
-                slice.is_some_and(|it| Some(&*it) != own).then_some("is not found")
+                slice.is_some_and(|slice| Some(&*slice) != own).then_some("is not found")
             }
             Err(_)
                 if self.lacks_a_base(file)
@@ -165,7 +169,8 @@ impl<'a> Resolver<'a> {
     }
 
     fn lacks_a_base(&self, file: &Path) -> bool {
-        self.inner.find_tsconfig(file).ok().flatten().is_some_and(|it| !it.diagnostics().is_empty())
+        let tsconfig = self.inner.find_tsconfig(file).ok().flatten();
+        tsconfig.is_some_and(|tsconfig| !tsconfig.diagnostics().is_empty())
     }
 }
 

@@ -8,10 +8,10 @@ const ASSETS: &str = "avif css gif gql graphql html ico jpeg jpg json less md md
 /// The modules that `@sveltejs/kit` provides.
 const SVELTE_KIT: [&str; 3] = ["$app", "$env", "$service-worker"];
 
-/// What a project's own imports can be told from other people's packages by.
+/// The names that tell a project's own imports from other people's packages.
 #[derive(Default)]
 pub(super) struct Names {
-    /// The packages that its manifests depend on.
+    /// The packages that the project's manifests depend on.
     dependencies: BTreeSet<String>,
     /// The root's name, and the folders in the slices' names.
     pub(super) folders: BTreeSet<String>,
@@ -21,13 +21,13 @@ impl Names {
     pub(super) fn add_manifest(&mut self, project: &Path, name: &str) {
         let json: serde_json::Value = super::file::read(project, name)
             .ok()
-            .and_then(|it| it.parse().ok())
+            .and_then(|text| text.parse().ok())
             .unwrap_or_default();
         let lists =
             json.as_object().into_iter().flatten().filter(|(key, _)| key.ends_with("ependencies"));
-        self.dependencies.extend(
-            lists.filter_map(|(_, list)| list.as_object()).flat_map(|it| it.keys().cloned()),
-        );
+        for list in lists.filter_map(|(_, list)| list.as_object()) {
+            self.dependencies.extend(list.keys().cloned());
+        }
     }
 
     pub(super) fn is_dependency(&self, specifier: &str) -> bool {
@@ -36,19 +36,19 @@ impl Names {
             || (SVELTE_KIT.contains(&package) && self.dependencies.contains("@sveltejs/kit"))
     }
 
-    /// Whether it could be an alias at all: it has a folder of the project's in it, or the project
-    /// lists its packages and this is not one.
+    /// Whether `specifier` could be an alias at all: it names one of the project's folders, or the
+    /// project lists its packages. The caller has ruled out that it is one of those.
     pub(super) fn may_be_alias(&self, specifier: &str) -> bool {
         !self.dependencies.is_empty()
             || specifier.split('/').any(|part| self.folders.contains(part))
     }
 
-    /// Whether it starts as the usual aliases do, or has one of the project's folders in it.
+    /// Whether `specifier` starts as the usual aliases do, or names one of the project's folders.
     pub(super) fn is_alias(&self, specifier: &str) -> bool {
         let (first, rest) = specifier.split_once('/').unwrap_or((specifier, ""));
         let names_a_folder = (!rest.is_empty() || first.starts_with(['@', '$', '~']))
             && self.folders.contains(first.trim_start_matches(['@', '$', '~']));
-        // A project that lists its packages has told us that this is not one.
+        // A listed package has been ruled out already, so a project's list shows that this is none.
         let is_unlisted = !self.dependencies.is_empty()
             && specifier.split('/').any(|part| self.folders.contains(part));
         is_unlisted
@@ -60,10 +60,10 @@ impl Names {
 
 pub(super) fn is_asset(specifier: &str) -> bool {
     let (path, query) = specifier.split_once('?').unwrap_or((specifier, ""));
-    let extension = path.rsplit_once('.').map_or("", |(_, it)| it);
+    let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
     path.contains(':')
         || ["raw", "url"].contains(&query)
-        || ASSETS.split(' ').any(|it| it.eq_ignore_ascii_case(extension))
+        || ASSETS.split(' ').any(|asset| asset.eq_ignore_ascii_case(extension))
 }
 
 /// The name of the package, and the path in it.

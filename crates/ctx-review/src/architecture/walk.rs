@@ -18,13 +18,13 @@ pub(super) fn files(project: &Path, root: &Path) -> Result<BTreeMap<String, Path
     let mut walk = ignore::WalkBuilder::new(root);
     walk.git_global(false)
         .ignore(false)
-        .filter_entry(|it| it.depth() == 0 || !is_skipped(it.path()));
+        .filter_entry(|entry| entry.depth() == 0 || !is_skipped(entry.path()));
     let mut found = Vec::new();
     for entry in walk.build() {
         let entry = entry.map_err(|cause| CheckError::unreadable(&shown, &cause))?;
-        found.extend(
-            entry.file_type().is_some_and(|kind| kind.is_file()).then(|| entry.into_path()),
-        );
+        if entry.file_type().is_some_and(|kind| kind.is_file()) {
+            found.push(entry.into_path());
+        }
         if found.len() > MAX_FILES {
             return Err(CheckError::unreadable(&shown, &"it is over the limit of 500,000 files"));
         }
@@ -33,11 +33,12 @@ pub(super) fn files(project: &Path, root: &Path) -> Result<BTreeMap<String, Path
     // repository the command fails, and adds nothing.
     let tracked =
         Git::at(root).text(&["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]);
-    found.extend(tracked.unwrap_or_default().split('\0').map(|name| root.join(name)).filter(
-        |path| {
-            path.is_file() && !path.ancestors().take_while(|&above| above != root).any(is_skipped)
-        },
-    ));
+    for name in tracked.unwrap_or_default().split('\0') {
+        let path = root.join(name);
+        if path.is_file() && !path.ancestors().take_while(|&above| above != root).any(is_skipped) {
+            found.push(path);
+        }
+    }
     let is_left_out = |path: &Path| paths::within(root, path).is_some_and(|name| is_test(&name));
     found.retain(|path| !is_left_out(path) || path.ends_with(cargo::MANIFEST));
     Ok(found.into_iter().filter_map(|path| Some((paths::within(project, &path)?, path))).collect())

@@ -70,7 +70,7 @@ fn redrawn(project: &Path, config: &Config, mut text: String) -> Result<String, 
         check.slices.iter().any(|slice| slice.is_drawn != slice.has_code)
             || check.edges.iter().any(|edge| edge.is_unused || !edge.is_allowed)
     };
-    // With a box gone, a path that allowed an import may have gone too.
+    // Removing a box can break a path that allowed an import, so a second pass adds that arrow.
     for _ in 0..2 {
         let diagram = Diagram::parse(&config.diagram, &text)?;
         let code = code::read(project, config, &diagram, true)?.unless_empty(&config.root)?;
@@ -88,8 +88,8 @@ fn redrawn(project: &Path, config: &Config, mut text: String) -> Result<String, 
     Ok(text)
 }
 
-/// The name in `project` that a write to `name` would reach. A repository that was cloned can have
-/// a link to anywhere in a file's place.
+/// The name in `project` that a write to `name` would reach. In a cloned repository, the file or a
+/// folder above it may be a symbolic link to anywhere.
 fn real_name(project: &Path, name: &str) -> io::Result<String> {
     let path = project.join(name);
     let there = path.ancestors().find(|above| above.symlink_metadata().is_ok()).unwrap_or(project);
@@ -104,12 +104,13 @@ fn is_ignored(project: &Path, name: &str) -> bool {
     Git::at(project).text(&["check-ignore", "--quiet", "--", &format!("./{name}")]).is_ok()
 }
 
-/// Its root is the first of the usual folders that has two slices or more.
+/// A first configuration, with its text. The root is the first of the usual folders that has two
+/// slices or more.
 fn first_config(project: &Path) -> Result<(String, Config), CheckError> {
     let diagram = DIAGRAMS.into_iter().find(|name| !is_ignored(project, name));
     let diagram = diagram.unwrap_or(DIAGRAMS[0]);
     let is_go = project.join(manifests::GO_MODULE).is_file();
-    // The next to try is the last.
+    // The roots are a stack: the last one is tried first.
     let mut roots: Vec<String> = ROOTS.into_iter().rev().map(String::from).collect();
     if is_go {
         roots.push(".".into());

@@ -32,13 +32,13 @@ pub enum LineKind {
 /// A line of a diff.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Line {
-    /// What it is.
+    /// Whether the line was added, removed or is context.
     pub kind: LineKind,
-    /// Its number from 1: in the base if it was removed, and otherwise in the target.
+    /// The line's number from 1: in the base if it was removed, and otherwise in the target.
     pub number: usize,
-    /// Its text.
+    /// The line's text.
     pub text: String,
-    /// For an added line of a file that coverage has measured.
+    /// Whether the line ran. Only an added line of a file that coverage has measured has this.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub coverage: Option<Covered>,
 }
@@ -47,11 +47,11 @@ pub struct Line {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Covered {
-    /// It ran.
+    /// The line ran.
     Covered,
-    /// It did not.
+    /// The line did not run.
     Uncovered,
-    /// Its file was measured, and the tool did not count this line.
+    /// The file was measured, and the tool did not count this line.
     NotExecutable,
 }
 
@@ -59,23 +59,23 @@ pub enum Covered {
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct FileDiff {
-    /// Which file.
+    /// The file, and what became of it.
     #[serde(flatten)]
     pub change: Change,
-    /// What it is for, by its path and its first lines.
+    /// What the file is for, judged by its path and its first lines.
     pub role: Role,
     /// How many lines were added, whether they are shown or not.
     pub added: usize,
     /// How many lines were removed.
     pub removed: usize,
-    /// Its runs of changed lines, each with its context.
+    /// The runs of changed lines, each with its context.
     pub hunks: Vec<Vec<Line>>,
     /// Why no lines are shown, or what else has changed.
     pub note: Option<String>,
-    /// Its masked text at the base and at the target, which shows what a hunk starts inside.
+    /// The file's masked text at the base and at the target, which shows what a hunk starts inside.
     #[serde(skip)]
     pub texts: [String; 2],
-    /// Its path without masking.
+    /// The file's path without masking.
     #[serde(skip)]
     pub(crate) path: String,
 }
@@ -83,11 +83,11 @@ pub struct FileDiff {
 /// A changed file, before its lines are compared.
 struct File<'a> {
     change: Change,
-    /// At the base and at the target.
+    /// The file's blob at the base and at the target.
     blobs: [Option<&'a Blob>; 2],
-    /// Why its lines are not read.
+    /// Why the file's lines are not read, if they are not.
     skip: Option<&'static str>,
-    /// Its content at both ends. A side that is absent or not read is empty.
+    /// The file's content at both ends. A side that is absent or not read is empty.
     bytes: [Vec<u8>; 2],
 }
 
@@ -134,13 +134,13 @@ fn read<'a>(
         File { change, blobs, skip: None, bytes: Default::default() }
     };
     let mut files: Vec<File> = changes.into_iter().map(file).collect();
-    // The room goes to source first, whatever the order of the paths.
-    let mut in_turn: Vec<&mut File> = files.iter_mut().collect();
-    in_turn.sort_by_cached_key(|file| reading_order(Role::of(&file.change.path, "")));
+    // The size limit is spent on source code first, whatever the order of the paths.
+    let mut by_priority: Vec<&mut File> = files.iter_mut().collect();
+    by_priority.sort_by_cached_key(|file| reading_order(Role::of(&file.change.path, "")));
     let mut room = MAX_TOTAL_BYTES;
     let mut ids = Vec::new();
     let mut places = Vec::new();
-    for file in in_turn {
+    for file in by_priority {
         file.skip = skip(file.blobs, &mut room);
         for (blob, place) in file.blobs.into_iter().zip(&mut file.bytes) {
             if let Some(blob) = blob.filter(|_| file.skip.is_none()) {
@@ -181,13 +181,13 @@ impl File<'_> {
         self.blobs.iter().flatten().all(|blob| blob.is_file())
     }
 
-    /// Its text at both ends, unless it is binary.
+    /// The file's text at both ends, unless it is binary.
     fn texts(&self) -> Option<[Cow<'_, str>; 2]> {
         let texts = self.bytes.each_ref().map(|bytes| encoding_rs::UTF_8.decode(bytes).0);
         (!texts.iter().any(|text| text.contains('\0'))).then_some(texts)
     }
 
-    /// `texts` are its masked ones.
+    /// The file's diff. `texts` are its masked texts at the base and at the target.
     fn compare(self, texts: [String; 2], patches: &Patches, masker: &Masker) -> FileDiff {
         let mut note = self.skip.map(String::from);
         let mut ids = None;
@@ -206,7 +206,7 @@ impl File<'_> {
                 let from_git = ids.as_ref().and_then(|ids| patches.get(ids)).cloned();
                 edits = from_git.unwrap_or_else(|| edits::computed(&old, &new));
                 hunks = hunks_of(&edits, &texts, new.lines().count());
-                note = note.or_else(|| unseen(&old, &new, ids.is_some()).map(String::from));
+                note = note.or_else(|| hidden_change(&old, &new, ids.is_some()).map(String::from));
             }
         }
         let latest = &texts[usize::from(self.blobs[1].is_some())];
@@ -240,7 +240,7 @@ fn skip(sides: [Option<&Blob>; 2], room: &mut u64) -> Option<&'static str> {
 }
 
 /// What an edit has changed that its lines do not show.
-fn unseen(old: &str, new: &str, is_edit: bool) -> Option<&'static str> {
+fn hidden_change(old: &str, new: &str, is_edit: bool) -> Option<&'static str> {
     if !is_edit {
         None
     } else if old == new {

@@ -54,7 +54,7 @@ fn add_package(package: Package, sources: &[&Source], code: &mut Code) {
     let mut imports = Vec::new();
     for source in sources {
         let Some(ids) = modules.get(source.path) else { continue };
-        // The root of a crate, such as `build.rs`, has turned out to be no module of its own.
+        // The file has turned out to be a crate's root, such as `build.rs`, that is in no slice.
         let Some(slice) = &tree.modules[ids[0]].slice else {
             code.outside += 1;
             continue;

@@ -37,7 +37,7 @@ pub(super) struct Mention {
     pub(super) is_use: bool,
 }
 
-/// It fails with the line of a `use` that is broken.
+/// The outline of `text`. The error is the line of code that is not valid, such as a broken `use`.
 pub(super) fn of(text: &str) -> Result<Outline, usize> {
     let tokens = tokens::of(text)?;
     let mut reader = Reader {
@@ -48,7 +48,7 @@ pub(super) fn of(text: &str) -> Result<Outline, usize> {
         path_attribute: None,
     };
     while reader.at < reader.tokens.len() {
-        reader.step()?;
+        reader.advance()?;
     }
     let test_modules = tokens.test_modules.into_iter().map(String::from).collect();
     Ok(Outline { scopes: reader.scopes, test_modules })
@@ -56,7 +56,7 @@ pub(super) fn of(text: &str) -> Result<Outline, usize> {
 
 struct Brace {
     scope: usize,
-    /// It opens a module, so the items in it are that module's.
+    /// The brace opens a module, so the items inside belong to that module.
     is_module: bool,
 }
 
@@ -84,7 +84,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads one token or more.
-    fn step(&mut self) -> Result<(), usize> {
+    fn advance(&mut self) -> Result<(), usize> {
         match [self.peek(0), self.peek(1), self.peek(2)] {
             ["{", ..] => self.braces.push(Brace { scope: self.scope_index(), is_module: false }),
             ["}", ..] => drop(self.braces.pop()),
@@ -190,7 +190,8 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// `*const db::Row` and `&'static db::Row` start as definitions do, and `const fn` has two keywords.
+/// Whether these three tokens start a definition. `*const db::Row` and `&'static db::Row` only look
+/// like one, and in `const fn` the second token is no name.
 fn is_definition(keyword: &str, name: &str, after: &str) -> bool {
     DEFINING.contains(&keyword) && is_name(name) && !DEFINING.contains(&name) && after != "::"
 }

@@ -34,7 +34,7 @@ pub(super) struct Package<'a> {
 struct Pending {
     file: PathBuf,
     parent: Option<(ModuleId, String)>,
-    /// Its children's files are beside it, as they are for a `mod.rs`.
+    /// The files of the module's children are beside `file`, as they are for a `mod.rs`.
     owns_folder: bool,
 }
 
@@ -161,7 +161,8 @@ impl<'a> Package<'a> {
         module.content().declared.iter().filter_map(find).collect()
     }
 
-    /// A file that cannot be read is noted, and is an empty module.
+    /// The outline of `file`. A file that cannot be read is recorded as a problem, and counts as an
+    /// empty module.
     fn outline(&mut self, file: &Path) -> Arc<Outline> {
         let outline = self.outlines.entry(file.into()).or_insert_with(|| {
             Arc::new(read_outline(self.project, file).unwrap_or_else(|problem| {
@@ -173,7 +174,8 @@ impl<'a> Package<'a> {
     }
 }
 
-/// The path that decides the slice of `file`. The module `db.rs` is in the same slice as `db/mod.rs`.
+/// The path that decides the slice of `file`. The module `db.rs` is in the same slice as
+/// `db/mod.rs`.
 pub(super) fn as_folder(file: &Path, is_crate_root: bool) -> PathBuf {
     let is_in_place = is_crate_root || is_folder_module(file) || file.ends_with("lib.rs");
     if is_in_place { file.into() } else { file.with_extension("").join("mod.rs") }

@@ -17,7 +17,8 @@ pub(super) struct Tokens<'a> {
     pub(super) test_modules: Vec<&'a str>,
 }
 
-/// It fails with the line of a broken `use`, or of a string or comment that may hide one.
+/// The tokens of `text`. The error is the line of a broken `use`, or of a broken comment that may
+/// hide one.
 pub(super) fn of(text: &str) -> Result<Tokens<'_>, usize> {
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_rust::LANGUAGE.into()).map_err(|_| 1_usize)?;
@@ -53,8 +54,10 @@ fn children_without_tests<'tree, 'a>(
     let mut is_rest_tests = false;
     for child in node.children(&mut node.walk()) {
         match child.kind() {
-            "attribute_item" if marks_a_test(&text[child.byte_range()]) => is_next_a_test = true,
-            "inner_attribute_item" if marks_a_test(&text[child.byte_range()]) => {
+            "attribute_item" if is_test_attribute(&text[child.byte_range()]) => {
+                is_next_a_test = true
+            }
+            "inner_attribute_item" if is_test_attribute(&text[child.byte_range()]) => {
                 is_rest_tests = true;
             }
             "attribute_item" | "line_comment" | "block_comment" if is_next_a_test => {}
@@ -72,7 +75,7 @@ fn children_without_tests<'tree, 'a>(
 }
 
 /// Whether `attribute` keeps its item out of every build but a test's.
-fn marks_a_test(attribute: &str) -> bool {
+fn is_test_attribute(attribute: &str) -> bool {
     let packed: String = attribute.split_whitespace().collect();
     let inside = packed.trim_start_matches(['#', '!', '[']).trim_end_matches(']');
     let name = inside.split('(').next().unwrap_or(inside);

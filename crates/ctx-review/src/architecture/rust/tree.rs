@@ -15,14 +15,14 @@ pub(super) type ModuleId = usize;
 pub(super) struct Module {
     pub(super) file: PathBuf,
     pub(super) slice: Option<String>,
-    /// Where the files of its children are.
+    /// The folder with the files of the module's children.
     pub(super) folder: PathBuf,
     pub(super) parent: Option<ModuleId>,
-    /// The root of its crate.
+    /// The root of the module's crate.
     pub(super) root: ModuleId,
     pub(super) children: BTreeMap<String, ModuleId>,
     pub(super) outline: Arc<Outline>,
-    /// Its index among the outline's scopes.
+    /// The module's index among the outline's scopes.
     pub(super) scope: usize,
 }
 
@@ -63,8 +63,8 @@ struct Search<'a> {
     tree: &'a Tree,
     /// The slice that the search started in.
     own: Option<&'a str>,
-    /// What was found for a name among a module's imports. While it is being sought that is
-    /// nothing, which ends a circle of imports.
+    /// What was found for a name among a module's imports. The entry is `None` while the name is
+    /// still being sought, which ends a cycle of imports.
     sought: HashMap<(ModuleId, &'a str), Option<Target>>,
     depth: usize,
 }
@@ -116,7 +116,7 @@ impl<'a> Search<'a> {
             return Some(Target::Item(id));
         }
         let found = self.imported_once(id, name);
-        // What another slice exports is that slice's, wherever it has it from.
+        // An item that another slice re-exports belongs to that slice, wherever it is defined.
         let is_other_slice = module.slice.is_some() && module.slice.as_deref() != self.own;
         let (Target::Module(end) | Target::Item(end)) = found?;
         let leaves_slice = self.tree.modules[end].slice != module.slice;
