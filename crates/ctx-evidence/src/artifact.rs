@@ -19,11 +19,11 @@ const TAG: &str = "artifact";
 /// A file in a bundle.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct Artifact {
-    /// Its path within the bundle.
+    /// The file's path within the bundle.
     pub path: String,
-    /// Its size.
+    /// The file's size.
     pub bytes: u64,
-    /// Its digest, under the tag `artifact`.
+    /// The file's digest, under the tag `artifact`.
     pub digest: Digest,
 }
 
@@ -61,12 +61,12 @@ impl Artifact {
         Some(File::open(path).ok()?.take(self.bytes.saturating_add(1)))
     }
 
-    /// Whether `bundle` still has it as it was.
+    /// Whether the file in `bundle` still has its recorded digest.
     pub(crate) fn is_intact(&self, bundle: &Path) -> bool {
         self.open(bundle).and_then(|file| Digest::of_reader(TAG, file).ok()) == Some(self.digest)
     }
 
-    /// Its content, if it is intact.
+    /// The file's content, if it is intact.
     pub fn read(&self, bundle: &Path) -> Option<Vec<u8>> {
         let content = ctx_core::take_within(self.open(bundle)?, MAX_ARTIFACT_BYTES).ok()?;
         (Digest::of_bytes(TAG, &content) == self.digest).then_some(content)

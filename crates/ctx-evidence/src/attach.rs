@@ -16,13 +16,13 @@ use crate::{
 /// A file to copy into the bundle.
 #[derive(Clone, Copy, Debug)]
 pub struct Upload<'a> {
-    /// Where it is.
+    /// The file's path.
     pub file: &'a Path,
-    /// What to call it. The default is its name.
+    /// What to call the attachment. The default is the file's name.
     pub label: Option<&'a str>,
-    /// What it shows.
+    /// What the file shows.
     pub description: Option<&'a str>,
-    /// What it is evidence for.
+    /// The criterion that the file is evidence for.
     pub criterion: Option<CriterionId>,
 }
 
@@ -45,7 +45,7 @@ impl Desk {
             return Err(EvidenceError::NotAttachable(criterion.id, criterion.kind));
         }
         let name = self.mask(&file.file_name().unwrap_or_default().to_string_lossy());
-        // The copy's name goes into links as it is.
+        // The copy's name goes into links unescaped, so it keeps only safe characters.
         let safe = name.replace(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c), "_");
         let safe = &safe[safe.len().saturating_sub(100)..];
         let path = format!("{ARTIFACTS}/{:03}-{safe}", history.attachments.len() + 1);
@@ -67,11 +67,14 @@ impl Desk {
             artifact: attachment.artifact.clone(),
             command: None,
         });
-        record.iter().try_for_each(|record| self.record(run, record))?;
+        if let Some(record) = &record {
+            self.record(run, record)?;
+        }
         Ok((attachment, record))
     }
 
-    /// A picture, a video or an archive would not survive masking. Anything else is taken as text.
+    /// Masks `content` as text, unless it is a picture, a video or an archive, which masking would
+    /// damage.
     fn mask_file(&mut self, content: Vec<u8>) -> Result<Vec<u8>, EvidenceError> {
         let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&content);
         let is_packed = |kind: infer::Type| kind.matcher_type() != infer::MatcherType::Text;

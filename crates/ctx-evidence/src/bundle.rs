@@ -23,11 +23,11 @@ pub struct Bundle {
     pub verdict: Verdict,
     /// Where the repository was.
     root: String,
-    /// Its head commit.
+    /// The repository's head commit.
     head: Option<String>,
-    /// The fingerprint of its working tree.
+    /// The fingerprint of the working tree.
     tree: Option<Digest>,
-    /// The JUnit and coverage files that are no part of that.
+    /// The JUnit and coverage files that the fingerprint leaves out.
     #[serde(default)]
     reports: BTreeSet<String>,
     /// The log, the artifacts and the reports.
@@ -64,7 +64,7 @@ impl Desk {
         if history.events != report.events {
             return Err(EvidenceError::Overtaken);
         }
-        // As the log has them, so that a file which has changed since is not signed anew.
+        // The digests come from the log, so that a file which has changed since is not signed anew.
         let mut files: BTreeSet<Artifact> = history.artifacts().cloned().collect();
         files.insert(Artifact::of(LOG, &read_file(&run.0.join(LOG), MAX_ARTIFACT_BYTES)?));
         for (name, text) in reports {
@@ -79,8 +79,8 @@ impl Desk {
             reports: self.repository.reports.iter().map(|name| self.mask(name)).collect(),
             files,
         };
-        let (path, payload) =
-            (run.0.join(MANIFEST), serde_json::json!(bundle.to_stored()).to_string());
+        let path = run.0.join(MANIFEST);
+        let payload = serde_json::json!(bundle.to_stored()).to_string();
         let sealed = Envelope::seal(KIND, payload.as_bytes(), &self.key);
         let failed =
             |why| EvidenceError::Log { path: path.clone(), cause: StoreError::Signer(why) };
@@ -132,8 +132,9 @@ impl Bundle {
         names
     }
 
-    /// The working tree that it can be compared with, and whether that is the one that it is about.
-    /// In a repository it is that one, if it has the bundle's head commit. Elsewhere it is the original.
+    /// The working tree that the bundle can be compared with, and whether it still has the signed
+    /// fingerprint. If `here` is in a repository, that is compared, provided it is the original or
+    /// has the bundle's head commit. Outside a repository, the original is compared.
     pub fn freshness(&self, here: &Path) -> Option<(PathBuf, bool)> {
         let root = Path::new(&self.root);
         let has_head =

@@ -12,18 +12,19 @@ use crate::{
     RunBaseline,
 };
 
-/// What one of the repository's checks came to.
+/// The result of one of the repository's checks.
 pub struct Checked {
-    /// Its evidence.
+    /// The evidence that the check gave.
     pub record: Record,
     /// The coverage, or why there is none, if the check names a report of it.
     pub coverage: Option<Result<Stamp, String>>,
-    /// The files that it has made and git does not ignore. They stand in the way of any verdict.
+    /// The files that the check has made and git does not ignore. Untracked files force the verdict
+    /// `NOT VERIFIED`.
     pub litter: Vec<String>,
 }
 
 impl Checked {
-    /// Whether the user stopped it, as with Ctrl-C.
+    /// Whether the user stopped the check, as with Ctrl-C.
     pub fn was_interrupted(&self) -> bool {
         let ending = ctx_process::Ending::Interrupted.to_string();
         self.record.command.as_ref().is_some_and(|seen| seen.ending == ending)
@@ -31,8 +32,8 @@ impl Checked {
 }
 
 impl Desk {
-    /// This branch's open run if it is about this tree and has these checks, and otherwise a new one
-    /// with only them. `base` names the branch or commit that the work is to be merged into.
+    /// This branch's open run if it is about this tree and has these checks, and otherwise a new
+    /// one with only them. `base` names the branch or commit that the work is to be merged into.
     pub fn run_for_checks(
         &self,
         base: Option<&str>,
@@ -63,7 +64,8 @@ impl Desk {
     }
 
     fn can_join(&self, run: &Run, checks: &[CommittedCheck]) -> Result<bool, EvidenceError> {
-        let (history, trees) = (self.history(run)?, self.fingerprints()?);
+        let history = self.history(run)?;
+        let trees = self.fingerprints()?;
         let mut taken_on = history.records.iter().filter_map(|record| record.tree);
         let is_current = !run.is_finished() || taken_on.any(|tree| trees.contains(&tree));
         Ok(is_current && self.has_checks(&history.criteria, checks))
@@ -73,13 +75,15 @@ impl Desk {
     pub fn run_check(&mut self, run: &Run, id: CriterionId) -> Result<Checked, EvidenceError> {
         let History { criteria, terms, .. } = self.history(run)?;
         let all = self.required_checks(&terms)?.checks;
-        let at = criteria.iter().filter(|it| it.check.is_some()).position(|it| it.id == id);
+        let mut of_checks = criteria.iter().filter(|criterion| criterion.check.is_some());
+        let at = of_checks.position(|criterion| criterion.id == id);
         let is_current = self.has_checks(&criteria, &all);
         let check =
             at.filter(|_| is_current).map(|at| &all[at]).ok_or(EvidenceError::ChecksChanged)?;
         let root = self.repository.root().to_owned();
-        // No check may make the evidence of an earlier one stale.
-        let reports = all.iter().flat_map(|it| it.junit().iter().chain(it.coverage()));
+        // The reports of all checks are declared first, so that writing one cannot make the
+        // evidence of an earlier check stale.
+        let reports = all.iter().flat_map(|check| check.junit().iter().chain(check.coverage()));
         self.expect_reports(&reports.map(|path| root.join(path)).collect::<Vec<_>>())?;
         let plain = Check::new(id, check.kind, check.command.words());
         let time = check.timeout.map_or(plain.time, |seconds| Duration::from_secs(seconds.into()));
@@ -91,7 +95,7 @@ impl Desk {
         let planned = Check { time, junit: check.junit().into(), ..plain };
         let coverage_places = watch.as_ref().map_or(&[][..], |watch| &watch.places);
         let record = self.observe(run, &planned, &root, NotStarted::IsAFailure, coverage_places)?;
-        let litter = self.untracked().into_iter().filter(|it| !before.contains(it)).collect();
+        let litter = self.untracked().into_iter().filter(|name| !before.contains(name)).collect();
         let exit_code = record.command.as_ref().and_then(|seen| seen.exit_code).unwrap_or(-1);
         let coverage = watch
             .map(|watch| self.stamp_written(watch, &check.command.words(), exit_code))
@@ -100,6 +104,6 @@ impl Desk {
     }
 
     fn untracked(&self) -> Vec<String> {
-        self.repository.uncommitted(&self.masker).map(|it| it.untracked).unwrap_or_default()
+        self.repository.uncommitted(&self.masker).map(|files| files.untracked).unwrap_or_default()
     }
 }

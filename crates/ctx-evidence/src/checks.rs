@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Kind;
 
-/// Their file, at the repository's root.
+/// The file that lists the checks, at the repository's root.
 pub const CHECKS_FILE: &str = ".ctx-checks.toml";
 
 pub(crate) const MAX_BYTES: u64 = 1 << 20;
@@ -16,19 +16,19 @@ pub(crate) const MAX_BYTES: u64 = 1 << 20;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CommittedCheck {
-    /// What it is called.
+    /// The check's name.
     pub name: String,
     /// What is run, in the repository's root.
     pub command: CommandLine,
-    /// Its type of evidence. The default is `test`.
+    /// The type of evidence that the check gives. The default is `test`.
     #[serde(rename = "type", default = "a_test", deserialize_with = "in_any_case")]
     pub kind: Kind,
-    /// The JUnit XML that it writes.
+    /// The JUnit XML that the command writes.
     pub junit: Option<Patterns>,
-    /// The coverage that it writes: LCOV, a Go cover profile, Cobertura or JaCoCo XML.
+    /// The coverage that the command writes: LCOV, a Go cover profile, Cobertura or JaCoCo XML.
     #[serde(alias = "coverage")]
     pub lcov: Option<Patterns>,
-    /// How many seconds it may take. The default is 1,800.
+    /// How many seconds the command may take. The default is 1,800.
     pub timeout: Option<u32>,
 }
 
@@ -53,9 +53,9 @@ impl CommittedCheck {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "a report is named by a path or a glob, or by a list of them")]
 pub enum Patterns {
-    /// One.
+    /// A single pattern.
     One(PathBuf),
-    /// Several.
+    /// A list of patterns.
     Many(Vec<PathBuf>),
 }
 
@@ -112,21 +112,24 @@ struct File {
     check: Vec<CommittedCheck>,
 }
 
-/// The checks in such a file, or what is wrong with it.
+/// The checks in the content of a [`CHECKS_FILE`], or what is wrong with it.
 pub(crate) fn parse(bytes: &[u8]) -> Result<Vec<CommittedCheck>, String> {
     if bytes.len() as u64 > MAX_BYTES {
         return Err("it is over the limit of 1 MiB".into());
     }
-    // TOML keeps the line ends inside a string, and bash takes a carriage return for part of a word.
+    // TOML keeps the line ends inside a string, and bash takes a carriage return for part of a
+    // word.
     let text = encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n");
     let File { version, check: checks } = toml::from_str(&text).map_err(|error| {
         let line = ctx_core::text::line_at(&text, error.span().map_or(0, |span| span.start));
         format!("line {line}: {}", error.message().trim())
     })?;
-    let is_repeated = |at: usize| checks[..at].iter().any(|it| it.name == checks[at].name);
-    match (0..checks.len()).find(|&at| {
+    let is_repeated =
+        |at: usize| checks[..at].iter().any(|earlier| earlier.name == checks[at].name);
+    let is_invalid = |&at: &usize| {
         is_repeated(at) || checks[at].command.is_empty() || checks[at].name.trim().is_empty()
-    }) {
+    };
+    match (0..checks.len()).find(is_invalid) {
         _ if version > Some(1) => {
             Err("it has a newer version than this ctx reads; upgrade ctx".into())
         }
@@ -135,15 +138,15 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Vec<CommittedCheck>, String> {
     }
 }
 
-/// What has become of the checks `before`, a sentence each.
+/// One sentence for each check that was edited, removed or added between `before` and `now`.
 pub(crate) fn edits(before: &[CommittedCheck], now: &[CommittedCheck]) -> Vec<String> {
-    let named = |all: &[CommittedCheck], name: &str| all.iter().any(|it| it.name == name);
+    let named = |all: &[CommittedCheck], name: &str| all.iter().any(|check| check.name == name);
     let old = before
         .iter()
-        .filter(|it| !now.contains(it))
-        .map(|it| (if named(now, &it.name) { "edits" } else { "removes" }, it));
-    let new = now.iter().filter(|it| !named(before, &it.name)).map(|it| ("adds", it));
+        .filter(|check| !now.contains(check))
+        .map(|check| (if named(now, &check.name) { "edits" } else { "removes" }, check));
+    let new = now.iter().filter(|check| !named(before, &check.name)).map(|check| ("adds", check));
     old.chain(new)
-        .map(|(verb, it)| format!("The change itself {verb} the check {:?}.", it.name))
+        .map(|(verb, check)| format!("The change itself {verb} the check {:?}.", check.name))
         .collect()
 }

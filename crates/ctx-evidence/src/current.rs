@@ -2,7 +2,7 @@
 
 use ctx_home::FileError;
 
-use crate::open::Open;
+use crate::open::OpenRuns;
 use crate::run::LOG;
 use crate::{Desk, EvidenceError, Run};
 
@@ -10,23 +10,24 @@ impl Desk {
     /// This branch's run or, if it has none, the one that was opened last: work often gets its
     /// branch after it has begun. A run whose folder has been moved away is closed.
     pub fn current(&self) -> Result<Run, EvidenceError> {
-        let open = Open::read(self.folder())?;
+        let open = OpenRuns::read(self.folder())?;
         let number = open.branches.get(&self.branch_key()).unwrap_or(&open.run);
         self.existing(*number).ok_or(EvidenceError::NoRun)
     }
 
     /// The current run, unless it belongs to other branches.
     pub fn open_on_this_branch(&self) -> Result<Option<Run>, EvidenceError> {
-        let open = Open::read(self.folder())?;
+        let open = OpenRuns::read(self.folder())?;
         // Up to 0.2.0, ctx did not note a run's branch.
         let unplaced = open.branches.is_empty().then_some(&open.run);
         let number = open.branches.get(&self.branch_key()).or(unplaced);
         Ok(number.and_then(|&number| self.existing(number)))
     }
 
-    /// Makes `run` this branch's own too, if it has none. The caller holds the lock.
+    /// Makes `run` this branch's open run too, if the branch has none. The caller holds the lock.
     pub(crate) fn keep_open_here(&self, run: &Run) -> Result<(), EvidenceError> {
-        let (mut open, here) = (Open::read(self.folder())?, self.branch_key());
+        let mut open = OpenRuns::read(self.folder())?;
+        let here = self.branch_key();
         if !open.branches.contains_key(&here) && self.run(open.run).0 == run.0 {
             open.branches.insert(here, open.run);
             open.write(self.folder())?;
@@ -37,7 +38,7 @@ impl Desk {
     /// Closes `run`, and deletes it unless it is a signed bundle.
     pub fn discard(&self, run: &Run) -> Result<(), EvidenceError> {
         let _lock = run.lock()?;
-        let mut open = Open::read(self.folder())?;
+        let mut open = OpenRuns::read(self.folder())?;
         open.branches.retain(|_, number| self.run(*number).0 != run.0);
         if self.run(open.run).0 == run.0 {
             open.run = 0;

@@ -9,7 +9,7 @@ use ctx_home::{FileError, Home};
 use ctx_review::Repository;
 
 use crate::history::History;
-use crate::open::Open;
+use crate::open::OpenRuns;
 use crate::run::ARTIFACTS;
 use crate::{
     Criterion, CriterionId, EvidenceError, EvidenceEvent, EvidenceId, Judgement, Kind, Run,
@@ -53,7 +53,7 @@ impl Desk {
         let name = Digest::of_bytes("path", repository.root().as_os_str().as_encoded_bytes());
         let folder = home.data_folder(&format!("{FOLDER}/{:.16}", name.to_string()))?;
         let folder = folder.canonicalize().map_err(FileError::to("find", &folder))?;
-        let Open { secrets, reports, .. } = Open::read(&folder)?;
+        let OpenRuns { secrets, reports, .. } = OpenRuns::read(&folder)?;
         repository.reports.extend(reports.into_iter().map(|(name, _)| name));
         for value in secrets {
             masker.learn_variable(b"SECRET", value.as_bytes());
@@ -61,7 +61,7 @@ impl Desk {
         Ok(Self { repository, masker, echo: None, key: home.signing_key()?, now, folder })
     }
 
-    /// Its folder, outside the repository.
+    /// The desk's folder, which is outside the repository.
     pub fn folder(&self) -> &Path {
         &self.folder
     }
@@ -88,24 +88,24 @@ impl Desk {
         if self.repository.would_list(&self.folder) {
             return Err(EvidenceError::Inside(self.folder.clone()));
         }
-        let checks = self
-            .required_checks(terms)?
-            .checks
-            .into_iter()
-            .map(|it| (it.kind, it.name.clone(), Some(self.as_logged(&it))));
+        let required = self.required_checks(terms)?.checks;
+        let checks = required
+            .iter()
+            .map(|check| (check.kind, check.name.clone(), Some(self.as_logged(check))));
         let criteria = criteria.into_iter().map(|(kind, text)| (kind, text, None)).chain(checks);
         let criterion = |((kind, text, check), number): ((Kind, String, _), u32)| {
             Ok(Criterion {
                 id: CriterionId(number),
                 kind,
-                text: self.said("a criterion", &text)?,
+                text: self.required_text("a criterion", &text)?,
                 check,
             })
         };
         let criteria = criteria.zip(1..).map(criterion).collect::<Result<_, EvidenceError>>()?;
-        let started = EvidenceEvent::Started { goal: self.said("the goal", goal)?, criteria };
+        let started =
+            EvidenceEvent::Started { goal: self.required_text("the goal", goal)?, criteria };
         let _lock = self.run(0).lock()?;
-        let mut open = Open::read(&self.folder)?;
+        let mut open = OpenRuns::read(&self.folder)?;
         open.run = self.numbers().fold(open.run, u32::max).saturating_add(1);
         open.reports.iter_mut().for_each(|(_, digest)| *digest = None);
         let here = self.branch_key();
@@ -138,8 +138,8 @@ impl Desk {
     ) -> Result<Judgement, EvidenceError> {
         let _lock = run.lock()?;
         find(&self.history(run)?.records, &evidence, |record| record.id)?;
-        let (notes, by) = (self.said("the notes", notes)?, "self-review".into());
-        let judgement = Judgement { evidence, verdict, notes, by };
+        let notes = self.required_text("the notes", notes)?;
+        let judgement = Judgement { evidence, verdict, notes, by: "self-review".into() };
         run.append(&EvidenceEvent::Judged(judgement.clone()), &self.key)?;
         Ok(judgement)
     }
@@ -157,7 +157,7 @@ impl Desk {
         }
         if !values.is_empty() {
             let _lock = self.run(0).lock()?;
-            let mut open = Open::read(&self.folder)?;
+            let mut open = OpenRuns::read(&self.folder)?;
             open.secrets.extend(values);
             open.write(&self.folder)?;
         }
@@ -173,7 +173,7 @@ impl Desk {
         Some(self.mask(text.trim())).filter(|text| !text.is_empty())
     }
 
-    fn said(&self, what: &'static str, text: &str) -> Result<String, EvidenceError> {
+    fn required_text(&self, what: &'static str, text: &str) -> Result<String, EvidenceError> {
         self.remark(text).ok_or(EvidenceError::Empty(what))
     }
 

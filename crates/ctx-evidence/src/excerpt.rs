@@ -7,8 +7,8 @@ use std::path::Path;
 use crate::Artifact;
 
 impl Artifact {
-    /// About `limit` bytes of it at most, if it is intact: its start, its end, and between them the
-    /// way to the `whole`.
+    /// At most about `limit` bytes of the file, if it is intact: its start, its end, and between
+    /// them a note that points to the path `whole`.
     pub fn excerpt(&self, bundle: &Path, limit: usize, whole: &Path) -> Option<String> {
         let file = self.is_intact(bundle).then(|| File::open(bundle.join(&self.path)))?.ok()?;
         excerpt(&file, self.bytes, limit as u64, whole).ok()
@@ -26,7 +26,7 @@ fn excerpt(file: &File, size: u64, limit: u64, whole: &Path) -> io::Result<Strin
     let (head, tail) = (room / 4, room - room / 4);
     let gap = gap(line_at(file, head)?, line_at(file, size - tail)?);
     let (start, end) = (text_at(file, 0, head)?, text_at(file, size - tail, tail)?);
-    // A cut may have gone through a character.
+    // The gap may begin or end inside a character.
     Ok([start.trim_end_matches('\u{fffd}'), &gap, end.trim_start_matches('\u{fffd}')].concat())
 }
 
@@ -39,7 +39,9 @@ fn text_at(mut file: &File, offset: u64, length: u64) -> io::Result<String> {
 
 fn line_at(mut file: &File, offset: u64) -> io::Result<usize> {
     file.rewind()?;
-    let (mut before, mut buffer, mut line) = (file.take(offset), vec![0; 1 << 16], 1);
+    let mut before = file.take(offset);
+    let mut buffer = vec![0; 1 << 16];
+    let mut line = 1;
     while let count @ 1.. = before.read(&mut buffer)? {
         line += memchr::memchr_iter(b'\n', &buffer[..count]).count();
     }

@@ -46,7 +46,7 @@ impl OutputFolder {
         Ok(Self(folder))
     }
 
-    /// Copies the finished `run`, and returns where it is.
+    /// Copies the finished `run` into the folder, and returns the folder's path.
     pub fn fill(self, run: &Run) -> Result<PathBuf, EvidenceError> {
         let _lock = run.lock()?;
         let copy = |from: &Path, to: &Path| -> io::Result<()> {

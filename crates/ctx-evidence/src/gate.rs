@@ -15,10 +15,10 @@ pub enum Verdict {
     /// Every criterion is met.
     #[serde(rename = "VERIFIED")]
     Verified,
-    /// Some are.
+    /// Some criteria are met.
     #[serde(rename = "PARTIALLY VERIFIED")]
     PartiallyVerified,
-    /// None is, or something blocks them all.
+    /// No criterion is met, or something blocks them all.
     #[serde(rename = "NOT VERIFIED")]
     NotVerified,
 }
@@ -42,14 +42,14 @@ impl fmt::Display for Verdict {
 /// A criterion, and whether it is met.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct CriterionState {
-    /// Which.
+    /// The criterion.
     #[serde(flatten)]
     pub criterion: Criterion,
-    /// Whether it is met.
+    /// Whether the criterion is met.
     pub passed: bool,
-    /// The evidence that meets it.
+    /// The evidence that meets the criterion.
     pub evidence: Option<EvidenceId>,
-    /// Why, or why not.
+    /// Why the criterion is met, or why not.
     pub reason: String,
 }
 
@@ -91,18 +91,21 @@ impl Gate<'_> {
         }
     }
 
+    /// The record that meets `criterion`, or why none does.
     fn deciding(&self, criterion: &Criterion) -> Result<&Record, String> {
         let all = self.history.records.iter().filter(|record| record.criterion == criterion.id);
         let records: Vec<&Record> =
             all.clone().filter(|record| record.kind == criterion.kind).collect();
-        // An old failure is no stand-in for a pass that has been tried since, or has gone stale.
+        // A reproduction from an earlier tree cannot replace a pass that has been tried since, or
+        // that has gone stale.
         let excuses = |old: &Record| {
             let mut others = records.iter().filter(|other| !other.is_reproduction());
             !others.any(|other| other.id > old.id || (!other.has_failed() && self.supports(other)))
         };
-        let fault = |it: &Record| {
-            let why = self.fault(it, criterion, excuses(it));
-            why.or_else(|| self.shows_no_pass(it, criterion)).map(|why| format!("{} {why}", it.id))
+        let fault = |record: &Record| {
+            let why = self.fault(record, criterion, excuses(record));
+            let why = why.or_else(|| self.shows_no_pass(record, criterion))?;
+            Some(format!("{} {why}", record.id))
         };
         let Some(at) = records.iter().rposition(|record| fault(record).is_none()) else {
             let latest = records.last().and_then(|record| fault(record));
@@ -111,8 +114,9 @@ impl Gate<'_> {
                 None => format!("it has no evidence of the type {}", criterion.kind),
             }));
         };
-        let (pass, judged) =
-            (records[at], |id| self.history.judgements.iter().rposition(|it| it.evidence == id));
+        let pass = records[at];
+        let judgements = &self.history.judgements;
+        let judged = |id| judgements.iter().rposition(|judgement| judgement.evidence == id);
         let against = |other: &Record| {
             // That a failure no longer reproduces is nothing against a pass.
             let is_mended =
@@ -127,20 +131,21 @@ impl Gate<'_> {
                 return Some(format!("{} still reproduced a failure after {}", other.id, pass.id));
             }
             let at = judged(other.id)?;
-            let is_later = other.id > pass.id || judged(pass.id).is_some_and(|it| at > it);
-            (is_later && self.history.judgements[at].verdict == Support::DoesNotSupport).then(
-                || {
-                    format!(
-                        "{} was judged as does-not-support after {}, on this tree",
-                        other.id, pass.id
-                    )
-                },
-            )
+            let is_later =
+                other.id > pass.id || judged(pass.id).is_some_and(|pass_at| at > pass_at);
+            let overrules = is_later && judgements[at].verdict == Support::DoesNotSupport;
+            overrules.then(|| {
+                format!(
+                    "{} was judged as does-not-support after {}, on this tree",
+                    other.id, pass.id
+                )
+            })
         };
         all.into_iter().find_map(against).map_or(Ok(pass), Err)
     }
 
-    /// Why `record` is not enough, if it reproduces a failure. That a fault was there says nothing of its fix.
+    /// Why `record` is not enough, if it reproduces a failure. That a fault was there says nothing
+    /// of its fix.
     fn shows_no_pass(&self, record: &Record, criterion: &Criterion) -> Option<String> {
         let passes_now = |other: &Record| {
             other.command.is_some()

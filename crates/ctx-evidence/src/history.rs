@@ -29,7 +29,7 @@ pub enum EvidenceEvent {
     Judged(Judgement),
     /// The author gave notes, in place of any earlier ones.
     Noted(Notes),
-    /// `ctx evidence check` was given other terms than before.
+    /// `ctx evidence check` was given another base, or another `--accept-edits`, than before.
     Compared(RunBaseline),
 }
 
@@ -51,27 +51,29 @@ impl Format for EvidenceEvent {
 /// Something that has to be shown.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Criterion {
-    /// Its id.
+    /// The criterion's id.
     pub id: CriterionId,
-    /// The type of evidence that it needs.
+    /// The type of evidence that the criterion needs.
     #[serde(rename = "type")]
     pub kind: Kind,
-    /// What it is.
+    /// What has to be shown, in words.
     pub text: String,
-    /// The repository's check that meets it, in place of the author's command and judgement.
+    /// The repository's check that meets the criterion, in place of the author's command and
+    /// judgement.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub check: Option<CommittedCheck>,
 }
 
 impl Criterion {
-    /// Whether it says that something passes, as the default one for tests does. No failure shows that.
+    /// Whether the criterion's text says that something passes, as the default one for tests does.
+    /// A reproduced failure cannot meet such a criterion.
     pub(crate) fn asks_for_a_pass(&self) -> bool {
         const WORDS: [&str; 7] =
             ["pass", "passes", "passed", "passing", "green", "succeed", "succeeds"];
         self.has_one_of(&WORDS)
     }
 
-    /// Whether it plainly says that a fault shows, and not that one is gone.
+    /// Whether the criterion's text plainly says that a fault shows, and not that one is gone.
     pub(crate) fn asks_for_a_failure(&self) -> bool {
         const SHOWN: [&str; 8] = [
             "fails",
@@ -96,19 +98,19 @@ impl Criterion {
 /// One piece of evidence.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Record {
-    /// Its id.
+    /// The record's id.
     pub id: EvidenceId,
-    /// What it is evidence for.
+    /// The criterion that the record is evidence for.
     pub criterion: CriterionId,
-    /// Its type.
+    /// The type of the evidence.
     #[serde(rename = "type")]
     pub kind: Kind,
-    /// When it was taken, in Unix seconds.
+    /// When the evidence was taken, in Unix seconds.
     pub at: i64,
-    /// The head commit then.
+    /// The head commit at that time.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub commit: Option<String>,
-    /// What it is meant to show, in the author's words.
+    /// What the evidence is meant to show, in the author's words.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub summary: Option<String>,
     /// The fingerprint of the working tree then, or null if git could not list it.
@@ -120,12 +122,13 @@ pub struct Record {
 }
 
 impl Record {
-    /// Whether its command did not end as expected, or its tests did not pass.
+    /// Whether the record's command did not end as expected, or its tests did not pass.
     pub fn has_failed(&self) -> bool {
         self.failure().is_some()
     }
 
-    /// How it has failed, if it has. An exit code can be lost in a pipe, so JUnit XML outranks it.
+    /// How the command has failed, if it has. An exit code can be lost in a pipe, so failed tests
+    /// in JUnit XML count even after an exit with 0.
     pub fn failure(&self) -> Option<String> {
         let seen = self.command.as_ref()?;
         match (seen.failed_tests, &seen.junit_problem) {
@@ -143,13 +146,13 @@ impl Record {
         }
     }
 
-    /// When it was taken, and at which commit.
+    /// When the evidence was taken, and at which commit.
     pub fn when(&self) -> String {
         let date = ctx_review::date(self.at);
         self.commit.as_ref().map_or(date.clone(), |commit| format!("{date}, at {commit:.12}"))
     }
 
-    /// Whether it shows a failure on purpose.
+    /// Whether the record shows a failure on purpose.
     pub(crate) fn is_reproduction(&self) -> bool {
         self.command.as_ref().is_some_and(|seen| seen.expected_exit != 0)
     }
@@ -159,44 +162,44 @@ impl Record {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Observation {
-    /// Its words, quoted as for a shell.
+    /// The command's words, quoted as for a shell.
     pub line: String,
-    /// Where it ran, from the repository's root.
+    /// Where the command ran, from the repository's root.
     pub folder: String,
     /// The exit code that was stated beforehand.
     pub expected_exit: i32,
-    /// Its exit code, or null if it was stopped.
+    /// The command's exit code, or null if it was stopped.
     pub exit_code: Option<i32>,
-    /// How it ended, in words.
+    /// How the command ended, in words.
     pub ending: String,
-    /// A file that changed while it ran.
+    /// A file that changed while the command ran.
     pub changed: Option<String>,
-    /// The outcomes from the JUnit XML that it wrote.
+    /// The outcomes from the JUnit XML that the command wrote.
     pub tests: Option<Artifact>,
-    /// How many of those passed.
+    /// How many tests passed.
     #[serde(default)]
     pub passed_tests: usize,
-    /// How many were skipped.
+    /// How many tests were skipped.
     #[serde(default)]
     pub skipped_tests: usize,
-    /// How many failed.
+    /// How many tests failed.
     #[serde(default)]
     pub failed_tests: usize,
-    /// The names of the first of them.
+    /// The names of the first failed tests.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub failed_names: Vec<String>,
     /// The names of the first tests that passed only on a rerun.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub flaky_names: Vec<String>,
-    /// Why there are none, though JUnit XML was asked for.
+    /// Why there are no test outcomes, though JUnit XML was asked for.
     pub junit_problem: Option<String>,
 }
 
 impl Observation {
     /// How many tests failed, and which.
     fn failures(&self) -> String {
-        let (count, names) =
-            (counted(self.failed_tests, "failed test"), self.failed_names.join(", "));
+        let count = counted(self.failed_tests, "failed test");
+        let names = self.failed_names.join(", ");
         match self.failed_tests.saturating_sub(self.failed_names.len()) {
             _ if names.is_empty() => count,
             0 => format!("{count}: {names}"),
@@ -208,9 +211,9 @@ impl Observation {
 /// A file in the bundle that the author supplied.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Attachment {
-    /// What the author calls it.
+    /// What the author calls the file.
     pub label: String,
-    /// What it shows, in the author's words.
+    /// What the file shows, in the author's words.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
     /// The copy.
@@ -245,13 +248,13 @@ impl FromStr for Support {
 /// What somebody made of a piece of evidence.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Judgement {
-    /// Which.
+    /// The evidence that was judged.
     pub evidence: EvidenceId,
-    /// Their verdict.
+    /// Whether the evidence shows what its criterion asks.
     pub verdict: Support,
-    /// Their reasons.
+    /// The reasons for the verdict.
     pub notes: String,
-    /// Always `self-review`: it was whoever did the work.
+    /// Who judged. It is always `self-review`, which means whoever did the work.
     pub by: String,
 }
 
@@ -272,9 +275,9 @@ pub struct Notes {
 /// A change, in the author's words.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Summary {
-    /// The file that it is in.
+    /// The file that the change is in.
     pub file: Option<String>,
-    /// What it does.
+    /// What the change does.
     pub summary: String,
 }
 
@@ -285,14 +288,14 @@ impl fmt::Display for Summary {
     }
 }
 
-/// A test that the author names. Its outcome is not theirs to give.
+/// A test that the author names. Its outcome comes from JUnit XML, and never from the author.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct NamedTest {
-    /// Its name, as the test runner reports it.
+    /// The test's name, as the test runner reports it.
     pub name: String,
-    /// The file that it is in.
+    /// The file that the test is in.
     pub file: Option<String>,
-    /// What it checks.
+    /// What the test checks.
     pub behavior: Option<String>,
 }
 
@@ -317,7 +320,7 @@ pub(crate) struct History {
     pub(crate) notes: Notes,
     pub(crate) terms: RunBaseline,
     pub(crate) events: usize,
-    /// What has been done to the log.
+    /// The damage that was found in the log, a message each.
     pub(crate) damage: Vec<String>,
 }
 
@@ -328,7 +331,8 @@ impl Reducer for History {
         self.events += 1;
         match event.clone() {
             EvidenceEvent::Started { goal, criteria } => {
-                (self.goal, self.criteria) = (goal, criteria)
+                self.goal = goal;
+                self.criteria = criteria;
             }
             EvidenceEvent::Recorded(record) => self.records.push(*record),
             EvidenceEvent::Attached(attachment) => self.attachments.push(attachment),

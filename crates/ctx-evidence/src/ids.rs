@@ -47,11 +47,11 @@ macro_rules! id {
 }
 
 id! {
-    /// `AC-001`.
+    /// A criterion's id, such as `AC-001`.
     CriterionId, "AC"
 }
 id! {
-    /// `EV-001`.
+    /// The id of a piece of evidence, such as `EV-001`.
     EvidenceId, "EV"
 }
 

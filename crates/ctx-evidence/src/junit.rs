@@ -9,19 +9,19 @@ use roxmltree::{Document, Node, ParsingOptions};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// How a test came out. Of several, the last in this order counts.
+/// How a test came out. If a test has several outcomes, the last in this order counts.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
-    /// It ran and passed.
+    /// The test ran and passed.
     Passed,
-    /// It did not run.
+    /// The test did not run.
     Skipped,
-    /// It failed, or ended in an error.
+    /// The test failed, or ended in an error.
     Failed,
-    /// No JUnit XML from the present tree names it.
+    /// No JUnit XML from the present tree names the test.
     Unknown,
 }
 
@@ -37,10 +37,10 @@ pub(crate) struct Case {
     pub(crate) class: String,
     pub(crate) file: String,
     pub(crate) outcome: Outcome,
-    /// It failed, and then passed when its runner tried it again.
+    /// The test failed, and then passed when its runner tried it again.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_flaky: bool,
-    /// The folder of its JUnit file, from the repository's root.
+    /// The folder of the case's JUnit file, from the repository's root.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub(crate) report_folder: String,
 }
@@ -80,7 +80,9 @@ impl Case {
         }
     }
 
-    /// A runner that retries stops at the first pass. One that goes on repeats each test, and a failure stands.
+    /// Adds the `outcome` of another attempt. A runner that retries stops at the first pass, which
+    /// makes the test flaky. A runner that goes on after a pass is repeating each test, and then a
+    /// failure stands.
     fn add_attempt(&mut self, outcome: Outcome, has_passed: bool) {
         let has_failed = self.outcome == Outcome::Failed || self.is_flaky;
         self.is_flaky = has_failed && outcome == Outcome::Passed && !has_passed;
@@ -91,12 +93,13 @@ impl Case {
         };
     }
 
-    /// Jest gives the titles of a test's groups and its own as both class and name, with only spaces between.
+    /// Whether the case looks like one of Jest's. Jest gives the titles of a test's groups and its
+    /// own as both class and name, with only spaces between.
     pub(crate) fn is_jests(&self) -> bool {
         self.class == self.name
     }
 
-    /// Its class with `name`.
+    /// `name`, qualified by the case's class where that adds something.
     pub(crate) fn id(&self, name: &str) -> String {
         if self.is_jests() || self.class.is_empty() {
             name.into()
@@ -105,8 +108,8 @@ impl Case {
         }
     }
 
-    /// Whether it is named after a function, so that a second case of its name is the same test.
-    /// JavaScript's runners name tests by titles, which two can share.
+    /// Whether the case is named after a function, so that a second case of its name is the same
+    /// test. JavaScript's runners name tests by titles, which two tests can share.
     fn has_unique_name(&self) -> bool {
         let function = self.name.split(['[', '(']).next().unwrap_or_default();
         let ending = self.class.rsplit('.').next().unwrap_or_default();
@@ -142,7 +145,8 @@ pub(crate) fn parse(xml: &str) -> Result<Vec<Case>, String> {
     Ok(cases)
 }
 
-/// gotestsum and Gradle write a case for each attempt at a test, in its suite.
+/// One case for each test in `nodes`. gotestsum and Gradle write a case for each attempt at a test,
+/// and those are merged within a suite.
 fn last_attempts<'a, 'input: 'a>(nodes: impl Iterator<Item = Node<'a, 'input>>) -> Vec<Case> {
     let mut cases: Vec<Case> = Vec::new();
     let mut seen = BTreeMap::new();
@@ -161,12 +165,14 @@ fn last_attempts<'a, 'input: 'a>(nodes: impl Iterator<Item = Node<'a, 'input>>) 
     cases
 }
 
-/// A suite whose set-up fails may have no case to say so. It then counts more failures than it lists.
+/// Whether `node` is a suite that failed outside its cases. A suite whose set-up fails may have no
+/// case to say so, and then counts more failures than it lists.
 fn has_failed_as_a_whole(node: Node) -> bool {
     if !node.has_tag_name("testsuite") && !node.has_tag_name("testsuites") {
         return false;
     }
-    let count = |name| node.attribute(name).and_then(|it| it.parse::<usize>().ok()).unwrap_or(0);
+    let count =
+        |name| node.attribute(name).and_then(|text| text.parse::<usize>().ok()).unwrap_or(0);
     let counted = count("errors").saturating_add(count("failures"));
     let is_listed =
         |inner: &Node| FAILURES.iter().chain(&FLAKES).any(|&tag| inner.has_tag_name(tag));

@@ -1,7 +1,7 @@
 //! Turns "done, tests pass" into a bundle that a reviewer can check.
 //!
 //! A [`Run`] has criteria, and a signed log of what was observed for them. It records nothing that
-//! it did not observe, and marks what others say as theirs.
+//! it did not observe, and labels what others say as theirs.
 //!
 //! ```no_run
 //! use ctx_evidence::{Check, Desk, Kind, Notes, Support};

@@ -7,7 +7,7 @@ use ctx_review::date;
 
 use crate::{CriterionState, Evidence, Report, Test};
 
-/// A longer list is in the JSON.
+/// The most items that a list shows. The rest are in `report.json`.
 const LISTED: usize = 25;
 
 impl Report {
@@ -22,15 +22,15 @@ impl Report {
         let notes = &self.author_notes;
         page.list("Blockers", self.blockers.iter().map(text));
         let (checks, authors) = self.criteria_by_origin();
-        let edits = self.edits_of_checks.iter().map(|it| format!("**{}**", text(it)));
+        let edits = self.edits_of_checks.iter().map(|edit| format!("**{}**", text(edit)));
         page.list(
             "The repository's checks, as ctx observed them",
             edits.chain(checks.into_iter().map(criterion)),
         );
-        page.list("Criteria", authors.iter().map(|it| criterion(it)));
+        page.list("Criteria", authors.iter().map(|state| criterion(state)));
         page.list(
             "Source",
-            self.source.get().map_or_else(|why| vec![text(why)], |it| facts(&it.facts())),
+            self.source.get().map_or_else(|why| vec![text(why)], |source| facts(&source.facts())),
         );
         let commits = self.source.get().into_iter().flat_map(|source| &source.commits);
         page.list("Commits", commits.map(text));
@@ -53,10 +53,9 @@ impl Report {
             |review| facts(&review.facts()),
         );
         page.list("Review of the commits", review);
-        page.list(
-            "Reviewed by",
-            (!authors.is_empty()).then(|| "The author alone (self-review)".into()),
-        );
+        if !authors.is_empty() {
+            page.list("Reviewed by", ["The author alone (self-review)".into()]);
+        }
         page.0
     }
 }
@@ -68,22 +67,26 @@ impl Page {
         let mut items = items.into_iter().peekable();
         if items.peek().is_some() {
             let _ = write!(self.0, "\n## {title}\n\n");
-            self.0.extend(
-                items.by_ref().take(LISTED).flat_map(|item| ["- ".into(), item, "\n".into()]),
-            );
+            for item in items.by_ref().take(LISTED) {
+                let _ = writeln!(self.0, "- {item}");
+            }
             let more = items.count();
-            self.0.extend((more > 0).then(|| format!("- and {more} more, in report.json\n")));
+            if more > 0 {
+                let _ = writeln!(self.0, "- and {more} more, in report.json");
+            }
         }
     }
 }
 
-/// Somebody's text on one line, unable to become markup.
+/// Puts `text` on one line, and escapes it so that it cannot become markup.
 fn text(text: impl Display) -> String {
     let text = text.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
     let mut escaped = String::new();
     for (at, c) in clip(&text, 400).char_indices() {
         let starts_list = text[..at].chars().all(|c| c.is_ascii_digit()) && "-+.)".contains(c);
-        escaped.extend(("\\`*_[]<>#|~&$".contains(c) || starts_list).then_some('\\'));
+        if "\\`*_[]<>#|~&$".contains(c) || starts_list {
+            escaped.push('\\');
+        }
         escaped.push(if c.is_control() { '\u{fffd}' } else { c });
     }
     escaped
@@ -117,7 +120,8 @@ fn check(evidence: &Evidence) -> String {
     let record = &evidence.record;
     let what =
         record.command.as_ref().map(|seen| format!(" {}", text(&seen.line))).unwrap_or_default();
-    let (id, path) = (record.id, &record.artifact.path);
+    let id = record.id;
+    let path = &record.artifact.path;
     format!(
         "[{id}]({path}) for {} ({}){what}: {}; {}{}",
         record.criterion,

@@ -90,10 +90,11 @@ impl Desk {
         self.accept_reports(&written, watch.tree.as_mut())?;
         let Watch { revision, mut uncommitted, places, is_named, .. } = watch;
         let untracked = std::mem::take(&mut uncommitted.untracked).len();
-        // Also what the command itself has changed, since it may have measured that.
+        // Files that the command itself has changed count too, since it may have measured them.
         let after = self.repository.uncommitted(&self.masker)?;
         uncommitted.staged.extend(after.staged.into_iter().chain(after.unstaged));
-        let (uncommitted, command) = (uncommitted.names().len(), self.line(command));
+        let uncommitted = uncommitted.names().len();
+        let command = self.line(command);
         let at = Some(self.now);
         let run = coverage::Run { revision, uncommitted, untracked, command, exit_code, at };
         let reports = written.iter().filter_map(|path| {
@@ -118,7 +119,8 @@ impl Desk {
         let text = encoding_rs::UTF_8.decode(&read_file(path, MAX_REPORT_BYTES)?).0.into();
         let real = path.canonicalize().unwrap_or_else(|_| path.into());
         // A tool's paths start from its own project: one between here and its output, or else here.
-        let (root, here) = (self.repository.root(), self.repository.folder());
+        let root = self.repository.root();
+        let here = self.repository.folder();
         let above = real.ancestors().skip(1).take_while(|folder| folder.starts_with(root));
         let (inside, outside): (Vec<_>, Vec<_>) =
             above.partition(|folder| folder.starts_with(here));

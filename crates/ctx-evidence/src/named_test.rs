@@ -6,18 +6,19 @@ use crate::junit::Case;
 use crate::test_file::{TestFile, split_file};
 use crate::{EvidenceId, NamedTest, Outcome};
 
-/// What stands for each runner's way of joining a file, a class, a group and a name.
-const JOINT: &str = "\x1f";
+/// The one separator that replaces each runner's way of joining a file, a class, a group and a
+/// name.
+const SEPARATOR: &str = "\x1f";
 
-fn with_one_joint(id: &str) -> String {
-    let joints = [".py::", "::", " > ", " › ", "#", "/", "\\", "."];
-    joints.iter().fold(id.trim().trim_start_matches("./").replace('-', "_"), |id, joint| {
-        id.replace(joint, JOINT)
+fn with_one_separator(id: &str) -> String {
+    let separators = [".py::", "::", " > ", " › ", "#", "/", "\\", "."];
+    separators.iter().fold(id.trim().trim_start_matches("./").replace('-', "_"), |id, separator| {
+        id.replace(separator, SEPARATOR)
     })
 }
 
 impl Case {
-    /// Its name without the parameters of one case, as pytest, JUnit and rstest add them.
+    /// The test's name without the parameters of one case, as pytest, JUnit and rstest add them.
     fn base_name(&self) -> &str {
         let has_parameters = self.name.ends_with([']', ')']);
         let start = self
@@ -27,16 +28,17 @@ impl Case {
         &self.name[..start.or(self.name.find("::case_")).unwrap_or(self.name.len())]
     }
 
-    /// Whether `wanted` is the end of its id, from a joint on or, if it is `loose`, from a space on.
+    /// Whether the case's id ends in `wanted`, from a separator on. With `is_loose`, a Jest id may
+    /// also match from a space on.
     fn is_called(&self, wanted: &str, is_loose: bool) -> bool {
-        let flat = |id: &str| id.replace(JOINT, " ");
+        let flat = |id: &str| id.replace(SEPARATOR, " ");
         [&self.name, self.base_name()].iter().any(|name| {
-            let id = with_one_joint(&self.id(name));
+            let id = with_one_separator(&self.id(name));
             let before = flat(&id).strip_suffix(&flat(wanted)).map(|before| &id[..before.len()]);
-            before.is_some_and(|it| {
-                it.is_empty()
-                    || it.ends_with(JOINT)
-                    || (is_loose && self.is_jests() && it.ends_with(' '))
+            before.is_some_and(|prefix| {
+                prefix.is_empty()
+                    || prefix.ends_with(SEPARATOR)
+                    || (is_loose && self.is_jests() && prefix.ends_with(' '))
             })
         })
     }
@@ -45,15 +47,15 @@ impl Case {
 /// The cases of one piece of evidence.
 pub(crate) struct Suite {
     pub(crate) evidence: EvidenceId,
-    /// Where its command ran, from the repository's root.
+    /// Where the command ran, from the repository's root.
     pub(crate) folder: String,
     pub(crate) cases: Vec<Case>,
 }
 
-/// What a name is looked up in.
+/// The test results and files in which a test's name is looked up.
 #[derive(Default)]
 pub(crate) struct Results {
-    /// Newest first.
+    /// The suites, newest first.
     pub(crate) suites: Vec<Suite>,
     /// The repository's files.
     pub(crate) files: Vec<String>,
@@ -67,7 +69,7 @@ impl Results {
         test: &NamedTest,
     ) -> Result<Option<(Outcome, EvidenceId)>, Vec<String>> {
         let (in_name, name) = split_file(&test.name).unzip();
-        let wanted = with_one_joint(name.unwrap_or(&test.name));
+        let wanted = with_one_separator(name.unwrap_or(&test.name));
         let mut found = self.called(&wanted, false);
         if found.is_empty() {
             found = self.called(&wanted, true);
@@ -79,11 +81,8 @@ impl Results {
                 case.name.starts_with(path) || file.has(case, &suite.folder) == Some(true)
             });
         }
-        if let Some(path) = test
-            .file
-            .as_deref()
-            .or_else(|| self.implied_file(&wanted).filter(|_| in_name.is_none()))
-        {
+        let implied_file = || self.implied_file(&wanted).filter(|_| in_name.is_none());
+        if let Some(path) = test.file.as_deref().or_else(implied_file) {
             let file = TestFile::new(path, &self.files);
             let has = |(suite, case): &(&Suite, &Case)| file.has(case, &suite.folder);
             // A case whose runner does not say where it is will do if no other is in the file.
@@ -117,7 +116,7 @@ impl Results {
                 None => path.strip_suffix(".py").map(|module| (module, "test")),
             };
             start.is_some_and(|(start, test)| {
-                let rest = wanted.strip_prefix(&(with_one_joint(start) + JOINT));
+                let rest = wanted.strip_prefix(&(with_one_separator(start) + SEPARATOR));
                 rest.is_some_and(|rest| rest.starts_with(test) || rest.starts_with("Test"))
             })
         };

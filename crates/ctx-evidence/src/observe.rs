@@ -27,33 +27,34 @@ const NOT_FOUND: i32 = 127;
 /// What becomes of a command that cannot be started.
 #[derive(Clone, Copy)]
 pub(crate) enum NotStarted {
-    /// The author has typed it, and can type it again.
+    /// The failure is returned, since the author has typed the command and can type it again.
     IsAnError,
-    /// It is one of the repository's checks, and the others must still run.
+    /// The failure is recorded, since the command is one of the repository's checks and the others
+    /// must still run.
     IsAFailure,
 }
 
 /// A command to run as evidence.
 #[derive(Clone, Debug)]
 pub struct Check {
-    /// What it is for.
+    /// The criterion that the command is evidence for.
     pub criterion: CriterionId,
-    /// Its type.
+    /// The type of the evidence.
     pub kind: Kind,
-    /// Its words. No shell reads them.
+    /// The program and its arguments. No shell reads them.
     pub command: Vec<String>,
-    /// Anything but 0 makes it the reproduction of a failure.
+    /// The expected exit code. Anything but 0 makes the check the reproduction of a failure.
     pub expected_exit: i32,
-    /// How long it may take.
+    /// How long the command may take.
     pub time: Duration,
-    /// The JUnit XML that it will write: files, folders or globs.
+    /// The JUnit XML that the command will write: files, folders or globs.
     pub junit: Vec<PathBuf>,
-    /// What it is meant to show.
+    /// What the command is meant to show.
     pub summary: Option<String>,
 }
 
 impl Check {
-    /// One that should exit with 0 within half an hour.
+    /// A check whose command should exit with 0 within half an hour.
     pub fn new(criterion: CriterionId, kind: Kind, command: Vec<String>) -> Self {
         Self {
             criterion,
@@ -70,14 +71,18 @@ impl Check {
 impl Desk {
     /// Runs the command in the folder that the desk was opened from, and records what happened.
     pub fn check(&mut self, run: &Run, check: &Check) -> Result<Record, EvidenceError> {
-        if find(&self.history(run)?.criteria, &check.criterion, |it| it.id)?.check.is_some() {
+        if find(&self.history(run)?.criteria, &check.criterion, |criterion| criterion.id)?
+            .check
+            .is_some()
+        {
             return Err(EvidenceError::Committed(check.criterion));
         }
         let folder = self.repository.folder().to_owned();
         self.observe(run, check, &folder, NotStarted::IsAnError, &[])
     }
 
-    /// `other_reports` are those that the command writes besides its JUnit XML.
+    /// Runs `check` in `folder`, and records what happened. `other_reports` are the reports that
+    /// the command writes besides its JUnit XML.
     pub(crate) fn observe(
         &mut self,
         run: &Run,
@@ -164,7 +169,8 @@ impl Desk {
         Ok((ending, log))
     }
 
-    /// How the command ended, and its output. The secrets in that are learned on the way.
+    /// Runs a command, and returns how it ended and its output. The masker learns the secrets in
+    /// the output on the way.
     pub(crate) fn execute(
         &mut self,
         words: &[String],
@@ -175,7 +181,8 @@ impl Desk {
         let own = self.folder().to_owned();
         let unwritable = || FileError::to("write in", &own);
         let mut transcript = Transcript::new(tempfile::tempfile_in(&own).map_err(unwritable())?);
-        let (mut learned, mut spooled) = (Ok(()), Ok(()));
+        let mut learned = Ok(());
+        let mut spooled = Ok(());
         let mut read = |batch: &Batch| {
             if learned.is_ok() {
                 learned = self.learn(batch.with_margin);

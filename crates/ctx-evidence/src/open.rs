@@ -13,26 +13,28 @@ use crate::EvidenceError;
 const FILE: &str = "open.json";
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Open {
-    /// The number of the last one, or 0 if there is none. Moving its folder away opens no earlier one.
+pub(crate) struct OpenRuns {
+    /// The number of the run that was opened last, or 0 if there is none. Moving that run's folder
+    /// away does not reopen an earlier one.
     pub(crate) run: u32,
-    /// The number of each branch's own. A detached head has the empty name.
+    /// The number of each branch's open run. A detached head has the empty name.
     #[serde(default)]
     pub(crate) branches: BTreeMap<String, u32>,
-    /// The secrets that their steps have shown, so that a later step masks them bare too.
+    /// The secrets that the runs' commands and files have shown, so that later ones are masked even
+    /// where a value appears without its name.
     pub(crate) secrets: BTreeSet<String>,
-    /// The files that ctx has been told are reports, in that order, each with the digest that it had
-    /// in the tree until then. They outlast a run.
+    /// The files that ctx has been told are reports, in the order of telling, each with the digest
+    /// that it had in the tree until then. The list outlasts a run.
     #[serde(default)]
     pub(crate) reports: Vec<(String, Option<Digest>)>,
 }
 
-impl Format for Open {
+impl Format for OpenRuns {
     const NAME: &'static str = "open run";
     const VERSION: u64 = 2;
 }
 
-impl Open {
+impl OpenRuns {
     pub(crate) fn read(desk: &Path) -> Result<Self, EvidenceError> {
         let path = desk.join(FILE);
         let json = match read_within(&path, MAX_STATE_BYTES) {

@@ -34,7 +34,7 @@ impl Desk {
             let text = encoding_rs::UTF_8.decode(&bytes).0;
             // Maven writes a text file beside each report, which a glob may take in.
             let is_xml = text.trim_start().starts_with('<')
-                || file.extension().is_some_and(|it| it == "xml");
+                || file.extension().is_some_and(|extension| extension == "xml");
             if !is_xml && !places.iter().any(|place| place.names(file)) {
                 continue;
             }

@@ -9,12 +9,13 @@ use ctx_egress::Masker;
 
 /// Masking needs several times its text in memory, so it is given this much at once.
 const PIECE_BYTES: usize = 1 << 20;
-/// It also sees this much on each side, since a secret or its name can be on another line.
+/// The masker also sees this much on each side, since a secret or its name can be on another line.
 const MARGIN_BYTES: usize = 32 << 10;
 /// Lines are passed on no more often than this, since each time the margin is read again.
 const PAUSE: Duration = Duration::from_millis(100);
 
-/// Colour codes could split a secret. Line by line, since an unclosed one swallows all that follows.
+/// Strips colour codes, which could split a secret. Each line is stripped by itself, since an
+/// unclosed code swallows all that follows.
 pub(crate) fn without_colours(bytes: &[u8]) -> String {
     let mut plain = String::with_capacity(bytes.len());
     let mut start = 0;
@@ -44,7 +45,8 @@ impl Batch<'_> {
 /// The output of one command. It waits in a file until the command has ended, so that a secret is
 /// masked also where it was printed before the line that shows it to be one.
 pub(crate) struct Transcript {
-    /// Plain, and not masked. The file has no name, so it goes when this process does.
+    /// The output without colours, and not yet masked. The file has no name, so it goes when this
+    /// process does.
     spool: File,
     pending: Vec<u8>,
     margin: String,
@@ -89,10 +91,11 @@ impl Transcript {
         Ok(())
     }
 
-    /// Writes all of it, masked.
+    /// Writes the whole output, masked.
     pub(crate) fn write_masked(mut self, masker: &Masker, to: &mut impl Write) -> io::Result<()> {
         self.spool.rewind()?;
-        let (mut window, mut start) = (Vec::new(), 0);
+        let mut window = Vec::new();
+        let mut start = 0;
         loop {
             let wanted = PIECE_BYTES + MARGIN_BYTES;
             let is_last = (&self.spool).take(wanted as u64).read_to_end(&mut window)? < wanted;
@@ -115,7 +118,7 @@ fn whole_lines(pending: &[u8]) -> usize {
     let whole = end;
     let recent = &pending[end.saturating_sub(MARGIN_BYTES)..end];
     for line in recent.split_inclusive(|&byte| byte == b'\n').rev() {
-        let has = |mark: &[u8]| memchr::memmem::find(line, mark).is_some();
+        let has = |wanted: &[u8]| memchr::memmem::find(line, wanted).is_some();
         end -= line.len();
         if has(b"-----END ") {
             break;
@@ -126,7 +129,8 @@ fn whole_lines(pending: &[u8]) -> usize {
     whole
 }
 
-/// Where to cut a line that does not end: after a space if one is near, and else between characters.
+/// Where to split a line that does not end: after a space if one is near, and else between
+/// characters.
 fn whole_words(pending: &[u8]) -> usize {
     let near = || pending.iter().enumerate().rev().take(MARGIN_BYTES);
     let space = near().find(|(_, byte)| byte.is_ascii_whitespace()).map(|(at, _)| at + 1);
@@ -136,7 +140,8 @@ fn whole_words(pending: &[u8]) -> usize {
 
 /// The `part` of `text`, masked, and where it ends: later, if a secret goes on past it.
 fn masked_part(text: &[u8], part: Range<usize>, masker: &Masker) -> (Vec<u8>, usize) {
-    let (mut masked, mut copied) = (Vec::with_capacity(part.len()), part.start);
+    let mut masked = Vec::with_capacity(part.len());
+    let mut copied = part.start;
     for finding in masker.find(text) {
         if finding.span.start < part.end && finding.span.end > copied {
             masked.extend_from_slice(&text[copied..finding.span.start.max(copied)]);

@@ -20,11 +20,11 @@ use crate::{
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Report {
-    /// How it came out.
+    /// How the run came out.
     pub verdict: Verdict,
     /// What the work is for, in the author's words.
     pub goal: String,
-    /// When this was written, in Unix seconds.
+    /// When the report was written, in Unix seconds.
     pub at: i64,
     /// What forces `NOT VERIFIED`, whatever the criteria say.
     pub blockers: Vec<String>,
@@ -36,7 +36,7 @@ pub struct Report {
     pub source: Section<Source>,
     /// The tracked files that differ from the baseline, committed or not.
     pub changed_files: Vec<Change>,
-    /// Those of them that are tests, by their names.
+    /// The changed files that are tests, judged by their names.
     pub changed_test_files: Vec<Change>,
     /// The tests that the author names, with their observed outcomes.
     pub tests: Vec<Test>,
@@ -52,7 +52,7 @@ pub struct Report {
     pub reviewed_by: &'static str,
     /// The committed part of the work.
     pub review: Section<Review>,
-    /// How many events it was made from.
+    /// How many events of the log the report was made from.
     #[serde(skip)]
     pub(crate) events: usize,
 }
@@ -64,25 +64,25 @@ pub struct Evidence {
     /// What was observed.
     #[serde(flatten)]
     pub record: Record,
-    /// It was taken on the tree as it is now.
+    /// The evidence was taken on the tree as it is now.
     pub fresh: bool,
-    /// It is a run of one of the repository's own checks.
+    /// The evidence comes from one of the repository's own checks.
     pub is_check: bool,
-    /// Its judgements, oldest first.
+    /// The judgements of the evidence, oldest first.
     pub judgements: Vec<Judgement>,
-    /// The later evidence that meets its criterion, though this failed.
+    /// If this evidence failed, the later evidence that meets its criterion.
     pub superseded_by: Option<EvidenceId>,
 }
 
 impl Report {
     /// The criteria that are the repository's own checks, and those that rest on self-review.
     pub fn criteria_by_origin(&self) -> (Vec<&CriterionState>, Vec<&CriterionState>) {
-        self.criteria.iter().partition(|it| it.criterion.check.is_some())
+        self.criteria.iter().partition(|state| state.criterion.check.is_some())
     }
 }
 
 impl Evidence {
-    /// Its exit code and its state, in a few words.
+    /// The exit code and the state of the evidence, in a few words.
     pub fn summary(&self) -> String {
         let ending = self.record.command.as_ref().map(|seen| match seen.exit_code {
             Some(0) if seen.expected_exit == 0 => "exit 0".into(),
@@ -100,9 +100,17 @@ impl Evidence {
             let counts = counts.into_iter().filter(|&(count, _)| count > 0);
             parts.extend(counts.map(|(count, name)| counted(count, name)));
         }
-        parts.extend(judged.or((!self.is_check).then(|| "not judged".into())));
-        parts.extend((!self.fresh).then(|| "on another tree".into()));
-        parts.extend(self.superseded_by.map(|id| format!("superseded by {id}")));
+        if let Some(verdict) = judged {
+            parts.push(verdict);
+        } else if !self.is_check {
+            parts.push("not judged".into());
+        }
+        if !self.fresh {
+            parts.push("on another tree".into());
+        }
+        if let Some(id) = self.superseded_by {
+            parts.push(format!("superseded by {id}"));
+        }
         parts.join(", ")
     }
 }
@@ -110,12 +118,12 @@ impl Evidence {
 /// A test that the author names.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Test {
-    /// What they say of it.
+    /// What the author says of the test.
     #[serde(flatten)]
     pub named: NamedTest,
-    /// Its outcome in JUnit XML. A suite's exit code says nothing of it.
+    /// The test's outcome in JUnit XML. A suite's exit code says nothing of a single test.
     pub outcome: Outcome,
-    /// The evidence that shows that.
+    /// The evidence that shows the outcome.
     pub evidence: Option<EvidenceId>,
 }
 
@@ -259,11 +267,11 @@ fn test(named: &NamedTest, results: &Results) -> Result<Test, EvidenceError> {
     Ok(Test { named: named.clone(), outcome: outcome.unwrap_or(Outcome::Unknown), evidence })
 }
 
-/// Each one that was not seen to pass is added to the `blockers`.
+/// The outcome of each `named` test. Each test that was not seen to pass is added to `blockers`.
 fn named_tests(named: &[NamedTest], results: &Results, blockers: &mut Vec<String>) -> Vec<Test> {
     let judge = |named: &NamedTest| {
         let found = test(named, results);
-        let why = match found.as_ref().map(|test| test.outcome) {
+        let why: Option<String> = match found.as_ref().map(|test| test.outcome) {
             Ok(Outcome::Passed) => None,
             Ok(Outcome::Failed) => Some("failed".into()),
             Ok(Outcome::Skipped) => Some("was skipped".into()),
@@ -272,7 +280,9 @@ fn named_tests(named: &[NamedTest], results: &Results, blockers: &mut Vec<String
             }
             Err(error) => Some(format!("cannot be told: {error}")),
         };
-        blockers.extend(why.map(|why: String| format!("The named test {:?} {why}.", named.name)));
+        if let Some(why) = why {
+            blockers.push(format!("The named test {:?} {why}.", named.name));
+        }
         found.unwrap_or(Test { named: named.clone(), outcome: Outcome::Unknown, evidence: None })
     };
     named.iter().map(judge).collect()
@@ -292,7 +302,7 @@ fn blockers(source: &Section<Source>, damage: &[String]) -> Vec<String> {
 }
 
 /// Says that the tree is dirty, if tracked files differ from the head commit.
-fn dirt(uncommitted: &Uncommitted) -> Option<String> {
+fn dirty_tree_warning(uncommitted: &Uncommitted) -> Option<String> {
     let names: BTreeSet<_> = uncommitted.staged.iter().chain(&uncommitted.unstaged).collect();
     Some(format!(
         "The tree is dirty, with uncommitted changes to {}, starting with {}. The verdict is about the working tree, and not the head commit.",
@@ -306,7 +316,9 @@ fn limitations(source: &Section<Source>, checks: &[Evidence]) -> Vec<String> {
     if source.get().is_ok_and(|source| source.baseline.id.is_none()) {
         found.push("The baseline is unknown, so only uncommitted changes are listed.".into());
     }
-    found.extend(source.get().ok().and_then(|source| dirt(&source.uncommitted)));
+    if let Ok(source) = source.get() {
+        found.extend(dirty_tree_warning(&source.uncommitted));
+    }
     for Evidence { record: Record { id, command, .. }, .. } in checks {
         if let Some(seen) = command.as_ref().filter(|seen| !seen.flaky_names.is_empty()) {
             found.push(format!(

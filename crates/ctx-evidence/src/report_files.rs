@@ -1,11 +1,12 @@
-//! JUnit and coverage files. A command writes them into the working tree, and that is no change to it.
+//! JUnit and coverage files. A command writes them into the working tree, and they do not count as
+//! a change to that tree.
 
 use std::path::PathBuf;
 
 use ctx_core::Digest;
 use ctx_review::Snapshot;
 
-use crate::open::Open;
+use crate::open::OpenRuns;
 use crate::{Desk, EvidenceError};
 
 impl Desk {
@@ -16,8 +17,8 @@ impl Desk {
         self.remember_reports(new, tree.as_ref())
     }
 
-    /// The same for reports whose names are known only now that a command has `written` them. They
-    /// are also taken out of the tree from `before` it ran.
+    /// Like [`Self::expect_reports`], for reports whose names are known only now that a command has
+    /// `written` them. They are also taken out of `before`, the snapshot from before the command.
     pub(crate) fn accept_reports(
         &mut self,
         written: &[PathBuf],
@@ -44,7 +45,7 @@ impl Desk {
         names.filter(|name| !self.repository.reports.contains(name)).collect()
     }
 
-    /// `tree` is the last one that they were part of.
+    /// Stores `names` as reports. `tree` is the last snapshot that they were part of.
     fn remember_reports(
         &mut self,
         names: Vec<String>,
@@ -54,7 +55,7 @@ impl Desk {
             return Ok(());
         }
         let _lock = self.run(0).lock()?;
-        let mut open = Open::read(self.folder())?;
+        let mut open = OpenRuns::read(self.folder())?;
         let with_digest = |name: &String| (name.clone(), tree.and_then(|tree| tree.get(name)));
         open.reports.extend(names.iter().map(with_digest));
         open.write(self.folder())?;
@@ -62,11 +63,12 @@ impl Desk {
         Ok(())
     }
 
-    /// The fingerprint of the tree, and then those that it had before each report was known to be one.
+    /// The fingerprint of the tree, and then those that it had before each report was known to be
+    /// one.
     pub(crate) fn fingerprints(&self) -> Result<Vec<Digest>, EvidenceError> {
         let Ok(mut tree) = self.repository.snapshot() else { return Ok(Vec::new()) };
         let mut all = vec![tree.fingerprint()];
-        for (name, digest) in Open::read(self.folder())?.reports.into_iter().rev() {
+        for (name, digest) in OpenRuns::read(self.folder())?.reports.into_iter().rev() {
             if let Some(digest) = digest.filter(|_| tree.get(&name).is_none()) {
                 tree.insert(&name, digest);
                 all.push(tree.fingerprint());

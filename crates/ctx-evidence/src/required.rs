@@ -34,15 +34,16 @@ impl Desk {
     /// `check` as a run's log has it.
     pub(crate) fn as_logged(&self, check: &CommittedCheck) -> CommittedCheck {
         let command = checks::CommandLine::Words(
-            check.command.words().iter().map(|it| self.mask(it)).collect(),
+            check.command.words().iter().map(|word| self.mask(word)).collect(),
         );
         CommittedCheck { name: self.mask(&check.name), command, ..check.clone() }
     }
 
     /// Whether `criteria` have these `checks`, and no others.
     pub(crate) fn has_checks(&self, criteria: &[Criterion], checks: &[CommittedCheck]) -> bool {
-        let logged = criteria.iter().filter_map(|it| Some(self.as_logged(it.check.as_ref()?)));
-        logged.eq(checks.iter().map(|it| self.as_logged(it)))
+        let logged =
+            criteria.iter().filter_map(|criterion| Some(self.as_logged(criterion.check.as_ref()?)));
+        logged.eq(checks.iter().map(|check| self.as_logged(check)))
     }
 
     pub(crate) fn required_checks(&self, terms: &RunBaseline) -> Result<Required, EvidenceError> {
@@ -95,7 +96,8 @@ impl Desk {
         })
     }
 
-    /// With no base, any earlier commit could be it. That is no matter if none had another check.
+    /// Why the base must be known, if it must. With no base, any earlier commit could be the base,
+    /// which matters only if one of them had a check that `own` lacks.
     fn why_base_is_needed(&self, own: &[CommittedCheck]) -> Option<&'static str> {
         if self.repository.head_is_merged() {
             return None;
@@ -110,7 +112,7 @@ impl Desk {
         commits.iter().any(had_another).then_some("its base is unknown")
     }
 
-    /// There are none if its file is not valid.
+    /// The checks at `commit`, or `None` if its file of checks is not valid.
     fn checks_at(&self, commit: &str) -> Option<Vec<CommittedCheck>> {
         let bytes = self.repository.committed(commit, CHECKS_FILE).unwrap_or_default();
         checks::parse(&bytes).ok()
@@ -118,7 +120,8 @@ impl Desk {
 }
 
 impl Required {
-    /// A sentence for each of the `changes` to a file that a check's command names, such as its script.
+    /// A sentence for each of the `changes` to a file that a check's command names, such as its
+    /// script.
     pub(crate) fn edited_scripts(&self, changes: &[Change]) -> Vec<String> {
         let mut found = Vec::new();
         for check in &self.checks {
@@ -136,7 +139,7 @@ impl Required {
     }
 }
 
-/// The checks from `before` that none of `now` stands in for.
+/// The checks from `before` that have no equivalent in `now`.
 fn lost<'a>(before: &'a [CommittedCheck], now: &[CommittedCheck]) -> Vec<&'a CommittedCheck> {
     before.iter().filter(|old| !now.iter().any(|new| new.tests_the_same(old))).collect()
 }

@@ -20,12 +20,12 @@ pub(crate) const ARTIFACTS: &str = "artifacts";
 pub struct Run(pub(crate) PathBuf);
 
 impl Run {
-    /// Its folder. Once the run is finished, that can be moved or copied as a bundle.
+    /// The run's folder. Once the run is finished, that can be moved or copied as a bundle.
     pub fn folder(&self) -> &Path {
         &self.0
     }
 
-    /// Whether it has been signed as a bundle.
+    /// Whether the run has been signed as a bundle.
     pub fn is_finished(&self) -> bool {
         self.0.join(MANIFEST).exists()
     }

@@ -26,7 +26,7 @@ pub struct Source {
 }
 
 impl Source {
-    /// Its main facts, each with a name.
+    /// The source's main facts, each with a name.
     pub fn facts(&self) -> [(&'static str, String); 5] {
         let Uncommitted { staged, unstaged, untracked } = &self.uncommitted;
         let (staged, unstaged, untracked) = (staged.len(), unstaged.len(), untracked.len());
@@ -42,12 +42,14 @@ impl Source {
 }
 
 impl Desk {
-    /// Also returns the files that have changed since the baseline, or else since the head.
+    /// The state of the source, and the files that have changed since the baseline or, if that is
+    /// unknown, since the head.
     pub(crate) fn source(
         &self,
         base: Option<&str>,
     ) -> Result<(Source, Vec<Change>), RepositoryError> {
-        let (repository, masker) = (&self.repository, &self.masker);
+        let repository = &self.repository;
+        let masker = &self.masker;
         let head = repository.head()?;
         let baseline = match base {
             Some(id) => Baseline { id: Some(id.into()), found: Found::Given },

@@ -8,10 +8,12 @@ use crate::junit::{Case, SCRIPTS};
 const OTHER_SOURCES: [&str; 8] = ["py", "go", "java", "kt", "scala", "rb", "php", "cs"];
 
 /// The file at the start of a test's name, as in `tests/test_cart.py::test_adds`, and the name to
-/// look for. That keeps a Python module, which tells a function from a method of the same name.
+/// look for. For Python that name keeps the module, which tells a function from a method of the
+/// same name.
 pub(crate) fn split_file(name: &str) -> Option<(&str, &str)> {
     let name = name.trim();
-    let splits = ["::", " > ", " › ", "#"].into_iter().filter_map(|joint| name.split_once(joint));
+    let splits =
+        ["::", " > ", " › ", "#"].into_iter().filter_map(|separator| name.split_once(separator));
     let (file, rest) = splits.min_by_key(|(file, _)| file.len())?;
     match extension(file) {
         "py" => Some((file, &name[file.rfind(['/', '\\']).map_or(0, |at| at + 1)..])),
@@ -25,9 +27,9 @@ pub(crate) fn split_file(name: &str) -> Option<(&str, &str)> {
 /// A file that the author names.
 pub(crate) struct TestFile<'a> {
     typed: String,
-    /// The files that it can be: the one with that path, or else all that end in it.
+    /// The files that `typed` can mean: the one with that path, or else all that end in it.
     meant: Vec<&'a str>,
-    /// All files in its language.
+    /// All of the repository's files with the same extension.
     files: Vec<&'a str>,
 }
 
@@ -44,18 +46,18 @@ impl<'a> TestFile<'a> {
         Self { typed, meant, files }
     }
 
-    /// Whether `case`, of a command that ran in `folder`, is in it, if its runner says.
+    /// Whether `case`, from a command that ran in `folder`, is in this file. The result is `None`
+    /// if its runner does not say.
     pub(crate) fn has(&self, case: &Case, folder: &str) -> Option<bool> {
         if extension(&self.typed) == "go" && case.file.is_empty() {
             return self.is_in_package(&case.class);
         }
         let paths = self.paths_of(case);
-        if let Some(homes) =
-            paths.iter().map(|path| self.homes(path, case, folder)).find(|homes| !homes.is_empty())
-        {
-            return Some(homes.len() == 1 && homes == self.meant);
+        let mut candidates = paths.iter().map(|path| self.best_matches(path, case, folder));
+        if let Some(matches) = candidates.find(|matches| !matches.is_empty()) {
+            return Some(matches.len() == 1 && matches == self.meant);
         }
-        // Neither is in the repository, so there are only the two paths to go by.
+        // If neither file is in the repository, there are only the two paths to go by.
         let is_same = |path: &String| ends_in(path, &self.typed) || ends_in(&self.typed, path);
         if self.meant.is_empty() && paths.iter().any(is_same) {
             return Some(true);
@@ -83,9 +85,10 @@ impl<'a> TestFile<'a> {
             .collect()
     }
 
-    /// The files that `path` fits best. Of several, that is the one that it leads to from the `folder`
-    /// of its command. A command at the root may have changed folder, so there the JUnit file's comes first.
-    fn homes(&self, path: &str, case: &Case, folder: &str) -> Vec<&'a str> {
+    /// The files that `path` fits best. If several fit, the best is the one that `path` leads to
+    /// from the command's `folder`. A command at the root may have changed folder, so there the
+    /// file nearest to the JUnit file is preferred.
+    fn best_matches(&self, path: &str, case: &Case, folder: &str) -> Vec<&'a str> {
         let files = self.files.iter().copied();
         if Path::new(path).is_absolute() {
             return best(files.filter(|file| ends_in(path, file)), str::len);
@@ -107,15 +110,15 @@ impl<'a> TestFile<'a> {
             let shared = pairs.take_while(|(one, other)| one == other).count();
             (shared, shared == folders.count())
         };
-        let homes = best(self.files.iter().copied(), fit);
+        let matches = best(self.files.iter().copied(), fit);
         let [meant] = self.meant[..] else { return Some(false) };
         let is_only_folder =
-            homes.iter().all(|home| Path::new(home).parent() == Path::new(meant).parent());
+            matches.iter().all(|file| Path::new(file).parent() == Path::new(meant).parent());
         (!package.is_empty()).then_some(is_only_folder && fit(meant) != (0, false))
     }
 }
 
-/// Those of `files` with the highest score.
+/// The `files` with the highest score.
 fn best<'a, Score: Ord>(
     files: impl Iterator<Item = &'a str> + Clone,
     score: impl Fn(&'a str) -> Score,

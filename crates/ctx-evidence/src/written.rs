@@ -15,7 +15,7 @@ const MAX_FILES: usize = 50_000;
 pub(crate) struct Watched {
     /// The pattern, joined to the folder that it starts from.
     pub(crate) path: PathBuf,
-    /// The part of it before the first wildcard.
+    /// The part of `path` before the first wildcard.
     start: PathBuf,
     glob: Option<Glob>,
     /// The endings of the files that count in a folder.
@@ -25,7 +25,7 @@ pub(crate) struct Watched {
 
 struct Glob {
     matcher: globset::GlobMatcher,
-    /// How deep a match can be, unless it has `**`.
+    /// How deep a match can be, unless the glob has `**`.
     depth: Option<usize>,
 }
 
@@ -50,19 +50,21 @@ impl Watched {
                 glob.map_err(|error| invalid(error.kind().to_string()))?.compile_matcher();
             Some(Glob { matcher, depth: (!text.contains("**")).then_some(rest.len()) })
         };
-        let (path, start) = (folder.join(pattern), folder.join(literal));
+        let path = folder.join(pattern);
+        let start = folder.join(literal);
         let mut watched = Self { path, start, glob, extensions, before: BTreeMap::new() };
         let files = watched.files().map_err(invalid)?;
         watched.before = files.into_iter().map(|file| (file.clone(), modified(&file))).collect();
         Ok(watched)
     }
 
-    /// Whether it is the name of one file, which then has to be a report.
+    /// Whether the pattern names exactly `file`, which then has to be a report.
     pub(crate) fn names(&self, file: &Path) -> bool {
         self.path == file
     }
 
-    /// The files that have been written since. Build tools leave the reports of earlier runs in place.
+    /// The files that have been written since watching began. Build tools leave the reports of
+    /// earlier runs in place.
     pub(crate) fn written(&self) -> Result<Vec<PathBuf>, String> {
         let mut files = self.files()?;
         files.retain(|file| self.before.get(file) != Some(&modified(file)));
