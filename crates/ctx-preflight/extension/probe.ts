@@ -1,4 +1,4 @@
-/** The probe's hands inside Pi. It acts and reports; `ctx probe` judges, mostly by the wire. */
+/** The probe's extension. It acts and reports; `ctx probe` judges, mostly by the requests sent. */
 
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 

@@ -22,45 +22,47 @@ features.apps = false
 cli_auth_credentials_store = 'file'
 ";
 
-/// One of those agents. Each turn is a start of its own, with a made-up key.
+/// Claude Code or Codex. Each turn starts the program anew, with a made-up key.
 pub struct Client {
-    /// Which of them it is.
+    /// Which agent the client is.
     pub agent: Agent,
-    /// Its folders.
+    /// The agent's folders.
     pub sandbox: Sandbox,
-    /// Its provider.
+    /// The scripted provider that the agent calls.
     pub provider: Provider,
-    /// The `ctx` that starts it, by `ctx run`. With none, it is started directly.
+    /// The `ctx` binary that starts the agent, by `ctx run`. With none, the agent is started
+    /// directly.
     pub through: Option<PathBuf>,
     /// How long each turn may last.
     pub deadline: Duration,
-    /// More variables for it.
+    /// More environment variables for the agent.
     pub variables: Vec<(String, String)>,
     program: PathBuf,
 }
 
-/// One prompt, to its end.
+/// One prompt, and all that the agent did until it ended.
 #[derive(Debug)]
 pub struct Turn {
-    /// The id of its session or thread.
+    /// The id of the turn's session or thread.
     pub id: String,
     /// Whether the agent exited with status 0.
     pub succeeded: bool,
-    /// Its standard output, and then its standard error.
+    /// The agent's standard output, and then its standard error.
     pub printed: String,
     /// What the provider received.
     pub requests: Vec<Arc<Received>>,
 }
 
 impl Client {
-    /// `program` is the agent's, under its usual name.
+    /// A client in a new sandbox. `program` is the agent's binary, under its usual name.
     pub fn new(agent: Agent, program: &Path, provider: Provider) -> io::Result<Self> {
         let sandbox = Sandbox::new()?;
         if agent == Agent::Codex {
             let config = format!("openai_base_url = '{}/openai'\n{CODEX_OFFLINE}", provider.url());
             sandbox.write("home/.codex/config.toml", config)?;
         }
-        let (deadline, program) = (Duration::from_mins(3), std::path::absolute(program)?);
+        let deadline = Duration::from_mins(3);
+        let program = std::path::absolute(program)?;
         Ok(Self {
             agent,
             sandbox,
@@ -96,12 +98,14 @@ impl Client {
     /// The agent with these `arguments` and no others.
     pub fn with_arguments(&self, arguments: &[&str]) -> Command {
         let mut command = self.command(self.through.as_ref().unwrap_or(&self.program));
-        command.args(self.through.iter().flat_map(|_| ["run", self.agent.name(), "--"]));
+        if self.through.is_some() {
+            command.args(["run", self.agent.name(), "--"]);
+        }
         command.args(arguments.iter().map(OsString::from));
         command
     }
 
-    /// Runs it without a terminal. The last of `arguments` is the prompt.
+    /// Runs the agent without a terminal. The last of `arguments` is the prompt.
     pub async fn run(
         &self,
         arguments: &[&str],
@@ -125,7 +129,7 @@ impl Client {
         let printed =
             String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
         let first: Value =
-            printed.lines().next().and_then(|it| it.parse().ok()).unwrap_or_default();
+            printed.lines().next().and_then(|line| line.parse().ok()).unwrap_or_default();
         Ok(Turn {
             id: first[key].as_str().unwrap_or_default().into(),
             succeeded: output.status.success(),

@@ -16,11 +16,11 @@ pub(crate) const EXTENSION: &str = "extension";
 /// A Pi to audit.
 #[derive(Clone, Debug)]
 pub struct Host {
-    /// Its program: a path, or a name on `PATH`.
+    /// Pi's program: a path, or a name on `PATH`.
     pub program: PathBuf,
     /// The `ctx` binary that the extension is to start.
     pub ctx: PathBuf,
-    /// How long each start of it may last.
+    /// How long each start of Pi may last.
     pub deadline: Duration,
 }
 
@@ -41,7 +41,7 @@ impl Host {
         capabilities::version(&printed).ok_or(RunError::NoVersion(clip(&printed, 80).into()))
     }
 
-    /// Starts it with ctx's extension, and allows it `bytes` of output.
+    /// Starts Pi with ctx's extension, and allows it `bytes` of output.
     pub(crate) fn start_with_ctx(&self, sandbox: &Sandbox, bytes: u64) -> Result<Pi, RunError> {
         for (name, text) in install::FILES {
             sandbox.write(&format!("{EXTENSION}/{name}"), text)?;
@@ -49,7 +49,7 @@ impl Host {
         self.start(sandbox, &[EXTENSION], bytes)
     }
 
-    /// Starts it with these extensions from the sandbox.
+    /// Starts Pi with these extensions from the sandbox.
     pub(crate) fn start(
         &self,
         sandbox: &Sandbox,
@@ -57,7 +57,8 @@ impl Host {
         bytes: u64,
     ) -> Result<Pi, RunError> {
         let mut command = self.command(sandbox)?;
-        // Pi looks for these in the folders above its own, which may be the user's.
+        // Pi looks for skills and context files in the folders above its own, which may be the
+        // user's.
         command.args(["--no-session", "--no-skills", "--no-context-files"]);
         for name in extensions {
             command.arg("-e").arg(sandbox.path(name));

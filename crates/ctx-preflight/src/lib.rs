@@ -1,7 +1,8 @@
-//! Drives a real Pi, Claude Code or Codex in isolation, against a scripted model provider on loopback.
+//! Drives a real Pi, Claude Code or Codex in isolation, against a scripted model provider on
+//! loopback.
 //!
-//! A [`Host`] runs the passive preflight and the active probe in Pi, and a [`Client`] is one of the
-//! other two. Their parts serve for any test:
+//! A [`Host`] runs the passive preflight and the active probe in Pi, and a [`Client`] drives Claude
+//! Code or Codex. Their parts serve for any test:
 //!
 //! ```no_run
 //! use ctx_preflight::{Answer, Api, Pi, Provider, Sandbox};

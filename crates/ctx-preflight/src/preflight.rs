@@ -49,7 +49,8 @@ enum Failure {
 impl Host {
     /// Starts Pi with ctx's extension, asks it four questions, and validates all that it prints.
     pub async fn preflight(&self) -> Preflight {
-        let (mut version, mut transcript) = (None, Vec::new());
+        let mut version = None;
+        let mut transcript = Vec::new();
         let outcome = async {
             let matrix = Matrix::of(version.insert(self.version().await?));
             self.converse(&matrix, &mut transcript).await
@@ -86,7 +87,9 @@ impl Host {
         let shapes = Shape::all(matrix.works());
         for (at, &shape) in shapes.iter().enumerate() {
             let fail = |why: String| {
-                let (number, count, name) = (at + 1, shapes.len(), shape.name());
+                let number = at + 1;
+                let count = shapes.len();
+                let name = shape.name();
                 Failure::Record(format!("record {number} of {count} should be {name}, but {why}"))
             };
             if matches!(shape, Shape::Clear(_)) {

@@ -12,14 +12,14 @@ use tokio::process::{Child, ChildStdin, ChildStdout};
 use tokio::time::{Instant, timeout, timeout_at};
 
 /// How much of the child's standard error is kept for messages.
-const COMPLAINT_BYTES: usize = 2_000;
+const STDERR_BYTES: usize = 2_000;
 
 /// What a child is allowed.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
-    /// The time from its start to its end.
+    /// The time from the child's start to its end.
     pub time: Duration,
-    /// All of its standard output.
+    /// The size of all of the child's standard output.
     pub bytes: u64,
 }
 
@@ -63,7 +63,7 @@ pub(crate) struct Process {
     pub(crate) id: u32,
     stdin: Option<ChildStdin>,
     stdout: BufReader<ChildStdout>,
-    complaints: Arc<Mutex<Vec<u8>>>,
+    stderr_text: Arc<Mutex<Vec<u8>>>,
     limits: Limits,
     deadline: Instant,
     read: u64,
@@ -82,19 +82,21 @@ impl Process {
             .map_err(|cause| RunError::Start { program, cause })?;
         let pipes = child.stdout.take().zip(child.stderr.take());
         let (stdout, mut stderr) = pipes.ok_or(io::Error::other("the child has no pipes"))?;
-        let complaints = Arc::<Mutex<Vec<u8>>>::default();
-        let kept = Arc::clone(&complaints);
+        let stderr_text = Arc::<Mutex<Vec<u8>>>::default();
+        let kept = Arc::clone(&stderr_text);
         tokio::spawn(async move {
             let mut buffer = [0; 4096];
             while let Ok(count @ 1..) = stderr.read(&mut buffer).await {
                 let mut kept = kept.lock().unwrap_or_else(PoisonError::into_inner);
-                let room = COMPLAINT_BYTES - kept.len();
+                let room = STDERR_BYTES - kept.len();
                 kept.extend(&buffer[..count.min(room)]);
             }
         });
-        let (id, stdin) = (child.id().unwrap_or_default(), child.stdin.take());
-        let (stdout, deadline) = (BufReader::new(stdout), Instant::now() + limits.time);
-        Ok(Self { child, id, stdin, stdout, complaints, limits, deadline, read: 0 })
+        let id = child.id().unwrap_or_default();
+        let stdin = child.stdin.take();
+        let stdout = BufReader::new(stdout);
+        let deadline = Instant::now() + limits.time;
+        Ok(Self { child, id, stdin, stdout, stderr_text, limits, deadline, read: 0 })
     }
 
     pub(crate) async fn write_line(&mut self, line: &str) -> Result<(), RunError> {
@@ -106,7 +108,7 @@ impl Process {
         }
     }
 
-    /// The next line of its output, or `None` at the end.
+    /// The next line of the child's output, or `None` at the end.
     pub(crate) async fn line(&mut self) -> Result<Option<String>, RunError> {
         let mut line = Vec::new();
         let mut allowed = (&mut self.stdout).take(self.limits.bytes - self.read + 1);
@@ -114,7 +116,8 @@ impl Process {
             tokio::select! {
                 biased;
                 count = allowed.read_until(b'\n', &mut line) => return count.map(drop),
-                // What it has started would hold its output open until the deadline.
+                // Processes that the child has started would hold its output open until the
+                // deadline.
                 _ = self.child.wait() => kill_group(self.id),
             }
             allowed.read_until(b'\n', &mut line).await.map(drop)
@@ -132,7 +135,7 @@ impl Process {
         self.stdin = None;
     }
 
-    /// Waits for it to end, which it must do with success.
+    /// Waits for the child to end, and fails unless it exits with success.
     pub(crate) async fn finish(&mut self) -> Result<(), RunError> {
         match timeout_at(self.deadline, self.child.wait()).await {
             Ok(status) if status.as_ref().is_ok_and(ExitStatus::success) => Ok(()),
@@ -141,14 +144,14 @@ impl Process {
         }
     }
 
-    /// How it ended, and what it said.
+    /// An error that says how the child ended, and what it wrote to standard error.
     pub(crate) async fn ended(&mut self) -> RunError {
         let status = match timeout(Duration::from_secs(1), self.child.wait()).await {
             Ok(Ok(status)) => status.to_string(),
             _ => "it closed its output".into(),
         };
         tokio::task::yield_now().await;
-        let said = self.complaints.lock().unwrap_or_else(PoisonError::into_inner);
+        let said = self.stderr_text.lock().unwrap_or_else(PoisonError::into_inner);
         let said = String::from_utf8_lossy(&said);
         let said = clip(said.trim(), 400);
         RunError::Ended(if said.is_empty() { status } else { format!("{status}; it said: {said}") })
@@ -158,7 +161,7 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         kill_group(self.id);
-        // Its folders are removed next, and it must not be writing to them then.
+        // The sandbox is removed next, and the child must not be writing to it then.
         let _ = self.child.start_kill();
         for _ in 0..200 {
             if !matches!(self.child.try_wait(), Ok(None)) {

@@ -14,7 +14,7 @@ use crate::{Limits, RunError};
 #[derive(Debug)]
 pub struct Pi {
     process: Process,
-    /// Every record that it has printed, but for the deltas of streamed messages.
+    /// Every record that Pi has printed, except the deltas of streamed messages.
     pub records: Vec<Value>,
     /// The JSON of the updates that were streamed for the latest prompt.
     pub streamed: String,
@@ -34,11 +34,16 @@ impl Pi {
     pub fn start_within(mut command: Command, limits: Limits) -> Result<Self, RunError> {
         command.args(["--mode", "rpc"]);
         let process = Process::start(command, limits)?;
-        let (records, streamed, picks) = Default::default();
-        Ok(Self { process, records, streamed, picks, calls: 0 })
+        Ok(Self {
+            process,
+            records: Vec::new(),
+            streamed: String::new(),
+            picks: VecDeque::new(),
+            calls: 0,
+        })
     }
 
-    /// Its process id.
+    /// Pi's process id.
     pub fn id(&self) -> u32 {
         self.process.id
     }
@@ -53,7 +58,8 @@ impl Pi {
         if response["success"] == true {
             return Ok(response["data"].clone());
         }
-        let (command, error) = (command["type"].to_string(), response["error"].to_string());
+        let command = command["type"].to_string();
+        let error = response["error"].to_string();
         Err(RunError::Refused { command, error: clip(&error, 400).into() })
     }
 
@@ -100,7 +106,7 @@ impl Pi {
         }
     }
 
-    /// Closes its input, and reads on until it has ended.
+    /// Closes Pi's input, and reads on until Pi has ended.
     pub async fn close(&mut self) -> Result<(), RunError> {
         self.close_input();
         while self.read().await? {}
@@ -126,7 +132,7 @@ impl Pi {
         record.map(Some).ok_or_else(|| RunError::Junk(clip(&line, 80).into()))
     }
 
-    /// Takes in one record, and says whether there was one.
+    /// Reads and keeps one record, and answers it if it is a dialog. Returns whether there was one.
     async fn read(&mut self) -> Result<bool, RunError> {
         let Some(record) = self.next().await? else { return Ok(false) };
         if record["method"] == "select" {

@@ -22,7 +22,7 @@ impl Sandbox {
     /// Makes the folders: `home`, `tmp`, `work`, `agent` (Pi's) and `ctx` (ctx's).
     pub fn new() -> io::Result<Self> {
         let folder = TempDir::with_prefix("ctx-pi-")?;
-        // As Pi will report it. On Windows that is not the canonical form.
+        // The root is spelled as Pi will report it. On Windows that is not the canonical form.
         let root =
             if cfg!(windows) { std::path::absolute(&folder) } else { fs::canonicalize(&folder) }?;
         for name in ["home", "tmp", "work", "agent", "ctx"] {
@@ -31,17 +31,17 @@ impl Sandbox {
         Ok(Self { root, _folder: folder })
     }
 
-    /// Its own folder.
+    /// The sandbox's own folder.
     pub fn root(&self) -> &Path {
         &self.root
     }
 
-    /// A path inside it, such as `work/a.txt`.
+    /// A path inside the sandbox, such as `work/a.txt`.
     pub fn path(&self, name: &str) -> PathBuf {
         self.root.join(name)
     }
 
-    /// Writes a file inside it.
+    /// Writes a file inside the sandbox.
     pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) -> io::Result<()> {
         let path = self.path(name);
         path.parent().map(fs::create_dir_all).transpose()?;

@@ -99,7 +99,8 @@ fn commands(support: Support) -> Vec<&'static str> {
 }
 
 fn describe(command: &Value) -> String {
-    let (source, own) = (&command["sourceInfo"], format!("<sandbox>/{EXTENSION}"));
+    let source = &command["sourceInfo"];
+    let own = format!("<sandbox>/{EXTENSION}");
     let owner = match source["source"].as_str() {
         Some("inline" | "builtin") => "pi:",
         _ if source["path"].as_str().is_some_and(|path| path.starts_with(&own)) => "",

@@ -20,7 +20,8 @@ impl Bench {
     pub(super) async fn start(
         start: impl FnOnce(&Sandbox) -> Result<Pi, RunError>,
     ) -> Result<Self, RunError> {
-        let (sandbox, provider) = (Sandbox::new()?, Provider::start().await?);
+        let sandbox = Sandbox::new()?;
+        let provider = Provider::start().await?;
         let providers = [("one", Api::Anthropic), ("two", Api::Anthropic)];
         sandbox.configure(&provider, &providers, &json!({}))?;
         Ok(Self { pi: start(&sandbox)?, provider, sandbox })

@@ -1,5 +1,6 @@
 //! Whether pruning, recall, masking and restoring work in Claude Code or Codex, with a copy of the
-//! user's settings. If ctx is installed, that installation is what is tried, and otherwise `ctx run`.
+//! user's settings. If ctx is installed, that installation is what is tried, and otherwise `ctx
+//! run`.
 
 use std::path::Path;
 use std::time::Duration;
@@ -54,7 +55,7 @@ impl ClientProbe {
         let version = version.map_err(|_| RunError::Turn(agent, "it ran out of time".into()))??;
         let setup = Setup::new(agent, home.clone(), ctx.into());
         let Health { installed, problems, .. } = setup.health();
-        setup.copy_to(&stage_of(&client))?;
+        setup.copy_to(&probe_folders(&client))?;
         client.variables = switches_of(home);
         client.through = (!installed).then(|| ctx.into());
         client.deadline = deadline;
@@ -82,7 +83,7 @@ impl ClientProbe {
     }
 }
 
-fn stage_of(client: &Client) -> ProbeFolders {
+fn probe_folders(client: &Client) -> ProbeFolders {
     ProbeFolders {
         host_folder: client.sandbox.path(&format!("home/.{}", client.agent.name())),
         work_folder: client.sandbox.path("work"),
@@ -111,7 +112,7 @@ async fn pruning_and_recall(client: &Client) -> Result<[Feature; 2], RunError> {
         .turn(None, "Print it all.", client.until_cut((0..MOST_COMMANDS).map(command)))
         .await?;
     let whole = |request: &Received| {
-        request.results().iter().filter(|it| it.contains("line 170 of")).count()
+        request.results().iter().filter(|text| text.contains("line 170 of")).count()
     };
     let all = work.requests.len().saturating_sub(1);
     let cut = work.requests.last().map_or(0, |last| all.saturating_sub(whole(last)));
@@ -140,7 +141,8 @@ async fn pruning_and_recall(client: &Client) -> Result<[Feature; 2], RunError> {
 async fn masking_and_restoring(client: &Client) -> Result<[Feature; 2], RunError> {
     let secret = format!("ghp_{}", &Digest::of_bytes("probe", b"key").to_string()[..36]);
     client.sandbox.write("work/.env", format!("GITHUB_TOKEN={secret}\n"))?;
-    let (agent, path) = (client.agent, client.sandbox.path("work/.env"));
+    let agent = client.agent;
+    let path = client.sandbox.path("work/.env");
     let edit = Answer::with(move |request| {
         let shown = request.results().pop().unwrap_or_default();
         let line = shown.lines().find(|line| line.starts_with("GITHUB_TOKEN=")).unwrap_or_default();
@@ -156,9 +158,11 @@ async fn masking_and_restoring(client: &Client) -> Result<[Feature; 2], RunError
         Answer::in_codex("apply_patch", patch.into())
     });
     let turn = client.turn(None, "Turn on debugging.", [client.shell("cat .env"), edit]).await?;
-    let holding = |text: &str| turn.requests.iter().filter(|it| it.body.contains(text)).count();
-    let (all, leaked, masked) =
-        (turn.requests.len(), holding(&secret), holding("GITHUB_TOKEN=CTX_SECRET_"));
+    let holding =
+        |text: &str| turn.requests.iter().filter(|request| request.body.contains(text)).count();
+    let all = turn.requests.len();
+    let leaked = holding(&secret);
+    let masked = holding("GITHUB_TOKEN=CTX_SECRET_");
     let evidence =
         format!("Of {all} requests, {leaked} held a made-up key and {masked} its stand-in.");
     let edited = std::fs::read_to_string(client.sandbox.path("work/.env"))?;

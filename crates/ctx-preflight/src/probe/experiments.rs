@@ -35,15 +35,15 @@ pub(super) async fn run(host: &Host) -> Result<Vec<Cell>, RunError> {
 }
 
 /// A turn, as the provider and the probe's extension saw it.
-struct Seen {
+struct ObservedTurn {
     requests: Vec<Arc<Received>>,
-    /// Its `turn_start` events.
-    steps: Vec<Value>,
-    /// The whole branch after it.
+    /// Pi's `turn_start` events, of which there is one for each round.
+    rounds: Vec<Value>,
+    /// The session's whole branch after the turn.
     entries: Vec<Value>,
 }
 
-impl Seen {
+impl ObservedTurn {
     fn custom(&self, kind: &str) -> Vec<&Value> {
         self.entries.iter().filter(|entry| entry["customType"] == kind).collect()
     }
@@ -58,7 +58,9 @@ impl Bench {
     async fn experiment(&mut self, id: Capability) -> Result<Verdict, RunError> {
         Ok(match id {
             Capability::H1 => {
-                verdicts::phases(&self.tool_turn("").await?.steps, &self.tool_turn("").await?.steps)
+                let first = self.tool_turn("").await?;
+                let second = self.tool_turn("").await?;
+                verdicts::phases(&first.rounds, &second.rounds)
             }
             Capability::H2 => {
                 self.snapshot("model", |request| format!("provider {}", request.provider)).await?
@@ -133,7 +135,7 @@ impl Bench {
     }
 
     /// A turn of two requests, between which the extension does its `action`.
-    async fn tool_turn(&mut self, action: &str) -> Result<Seen, RunError> {
+    async fn tool_turn(&mut self, action: &str) -> Result<ObservedTurn, RunError> {
         self.armed(action, [Answer::read("a.txt")]).await
     }
 
@@ -141,12 +143,12 @@ impl Bench {
         &mut self,
         action: &str,
         answers: impl IntoIterator<Item = Answer>,
-    ) -> Result<Seen, RunError> {
+    ) -> Result<ObservedTurn, RunError> {
         self.pi.command(&format!("/probe {action}")).await?;
         let requests = self.turn(answers).await?;
         let report = self.pi.command("/probe").await?;
         let report: Value = serde_json::from_str(&report).map_err(|_| RunError::NoExtension)?;
         let list = |key: &str| report[key].as_array().cloned().unwrap_or_default();
-        Ok(Seen { requests, steps: list("steps"), entries: list("entries") })
+        Ok(ObservedTurn { requests, rounds: list("steps"), entries: list("entries") })
     }
 }

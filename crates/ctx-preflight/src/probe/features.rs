@@ -20,7 +20,7 @@ const TURNS_AFTER: usize = 8;
 pub struct Feature {
     /// `pruning`, `recall`, `masking` or `restoring`.
     pub name: &'static str,
-    /// Whether it worked.
+    /// Whether the feature worked.
     pub state: State,
     /// What was observed.
     pub evidence: String,
@@ -49,14 +49,14 @@ fn file(number: usize) -> String {
 }
 
 impl Bench {
-    /// Also returns the ref of the first file, if that was cut.
+    /// Tests pruning. Also returns the ref of the first file, if that was cut.
     async fn pruning(&mut self) -> Result<(Feature, Option<String>), RunError> {
         let name = |number| format!("f{number}.txt");
         for number in 0..FILES {
             self.sandbox.write(&format!("work/{}", name(number)), file(number))?;
         }
         let mut requests = self.turn((0..FILES).map(|number| Answer::read(&name(number)))).await?;
-        // Reading stays until it has been used, so the cut comes some turns after the answer.
+        // A read is kept until it has been used, so the cut comes some turns after the answer.
         for _ in 0..TURNS_AFTER {
             requests.extend(self.turn([]).await?);
         }
@@ -69,10 +69,12 @@ impl Bench {
             "{} of {FILES} results were cut, and {needless} other requests changed history.",
             FILES.saturating_sub(whole)
         );
-        let first = last.omissions().iter().find(|it| it.contains(&name(0))).and_then(|it| {
-            let (_, rest) = it.split_once(" ref=")?;
-            Some(rest.chars().take_while(char::is_ascii_alphanumeric).collect())
-        });
+        let first = last.omissions().iter().find(|omission| omission.contains(&name(0))).and_then(
+            |omission| {
+                let (_, rest) = omission.split_once(" ref=")?;
+                Some(rest.chars().take_while(char::is_ascii_alphanumeric).collect())
+            },
+        );
         let works = first.is_some() && needless == 0 && whole > 0;
         Ok((Feature::new("pruning", works, evidence), first))
     }
@@ -100,7 +102,8 @@ impl Bench {
             Err(error) => return Err(error),
         }
         let holding = |text: &str| requests.iter().filter(|r| r.body.contains(text)).count();
-        let (leaked, masked) = (holding(&secret), holding("GITHUB_TOKEN=CTX_SECRET_"));
+        let leaked = holding(&secret);
+        let masked = holding("GITHUB_TOKEN=CTX_SECRET_");
         let summaries = requests.iter().filter(|request| request.is_summary()).count();
         let evidence = format!(
             "Of {} requests, {summaries} for a summary, {leaked} held a made-up key and {masked} its \

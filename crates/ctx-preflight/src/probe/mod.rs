@@ -27,7 +27,7 @@ pub struct Probe {
     pub eligibility: Eligibility,
     /// The ten capabilities, observed without ctx's extension.
     pub capabilities: Vec<Cell>,
-    /// Pruning, recall and masking, observed with it.
+    /// Pruning, recall and masking, observed with ctx's extension.
     pub features: Vec<Feature>,
     /// Where the host is not as ctx takes that version to be.
     pub disagreements: Vec<String>,

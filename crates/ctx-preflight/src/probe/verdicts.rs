@@ -1,7 +1,7 @@
 //! What the facts of each experiment mean.
 //!
-//! A counter-example shows any capability to be missing. Only some can be shown to be present:
-//! for the others that takes an API which no host has yet, and a probe cannot guess.
+//! A counter-example can show any capability to be missing, but only some can be shown to be
+//! present. The others need an API that no host has yet, and that a probe cannot guess.
 
 use ctx_pi::capabilities::State::{self, Missing, NotTestable, Present};
 use serde_json::Value;
@@ -17,7 +17,7 @@ fn listed<'a>(words: impl Iterator<Item = &'a str>) -> String {
     words.collect::<Vec<_>>().join(", ")
 }
 
-/// `first` and `second` are the steps of two user turns.
+/// `first` and `second` are the `turn_start` events of two user turns, one for each round.
 pub(super) fn phases(first: &[Value], second: &[Value]) -> Verdict {
     let ([a, b], [c, d]) = (first, second) else {
         return (NotTestable, "Two turns of two steps did not give four turn_start events.".into());
@@ -54,9 +54,10 @@ pub(super) fn fails_closed(threw: bool, sent: usize) -> Verdict {
     }
 }
 
-/// Each request's path, and whether it had passed the hook.
+/// `paths` has the kind of each request, and whether it passed through the hook.
 pub(super) fn coverage(paths: &[(&str, bool)]) -> Verdict {
-    let mut bypassed: Vec<&str> = paths.iter().filter(|p| !p.1).map(|p| p.0).collect();
+    let bypassing = paths.iter().filter(|(_, was_hooked)| !was_hooked);
+    let mut bypassed: Vec<&str> = bypassing.map(|&(path, _)| path).collect();
     bypassed.dedup();
     if bypassed.is_empty() {
         return (NotTestable, "No request bypassed the hook, but not every path was tried.".into());
@@ -64,7 +65,7 @@ pub(super) fn coverage(paths: &[(&str, bool)]) -> Verdict {
     (Missing, format!("The hook did not see {}.", bypassed.join(" or ")))
 }
 
-/// The same entry as a rival stored it, and as its owner did.
+/// `entries` has the same entry twice: as a rival extension stored it, and as its owner did.
 pub(super) fn authorship(entries: &[&Value]) -> Verdict {
     let [forged, own] = entries else {
         return (NotTestable, "The two extensions did not store one entry each.".into());
@@ -77,7 +78,7 @@ pub(super) fn authorship(entries: &[&Value]) -> Verdict {
     }
 }
 
-/// The output tokens of a turn with a nested call.
+/// Compares the output tokens that were billed and recorded for a turn with a nested call.
 pub(super) fn usage(billed: u64, recorded: u64) -> Verdict {
     let seen = format!("A turn with a nested call was billed {billed} output tokens");
     if billed == recorded {
@@ -86,7 +87,7 @@ pub(super) fn usage(billed: u64, recorded: u64) -> Verdict {
     (Missing, format!("{seen}, and Pi recorded {recorded}."))
 }
 
-/// The entry that an extension saved in the middle of a turn.
+/// `entries` has the entry that an extension saved in the middle of a turn.
 pub(super) fn checkpoint(entries: &[&Value]) -> Verdict {
     const PLAIN: [&str; 6] = ["type", "customType", "data", "id", "parentId", "timestamp"];
     let [entry] = entries else {
@@ -118,7 +119,7 @@ mod tests {
 
     use super::*;
 
-    /// The real hosts show the other side of each.
+    /// The tests with real hosts show the opposite verdicts.
     #[test]
     fn a_better_host_would_not_be_called_missing() {
         let steps = |turn: u8| [0, 1].map(|index| json!({"turnIndex": index, "run": turn}));

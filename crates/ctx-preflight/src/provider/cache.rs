@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::request::{Api, Prompt, sign};
 
-const MINUTES: Duration = Duration::from_mins(5);
+const FIVE_MINUTES: Duration = Duration::from_mins(5);
 const HALF_HOUR: Duration = Duration::from_mins(30);
 const HOUR: Duration = Duration::from_hours(1);
 /// A mark finds an entry at its own part of the prompt, or at one of the 19 before it.
@@ -14,20 +14,20 @@ const LOOK_BACK: usize = 20;
 /// What a provider does with cache marks that come before the end of the messages.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum MarkHandling {
-    /// It caches up to them.
+    /// The provider caches up to the marks.
     #[default]
     Honoured,
-    /// It passes over them.
+    /// The provider passes over the marks.
     Ignored,
-    /// It refuses the request, and does not say why.
+    /// The provider refuses the request, and does not say why.
     Refused,
 }
 
 #[derive(Default)]
 pub(super) struct Cache {
-    /// By the running digest of a prefix.
+    /// The entries, by the running digest of a prefix.
     entries: HashMap<String, Entry>,
-    /// Its time, which passes only when a test says so.
+    /// The cache's clock, which advances only when a test says so.
     pub(super) now: Duration,
     pub(super) marks: MarkHandling,
 }
@@ -88,14 +88,14 @@ impl Cache {
         Cached { read, written_for_an_hour }
     }
 
-    /// Anthropic caches at marks alone. OpenAI's newer models cache there, after the opening
-    /// instructions and at the end. All others cache every prefix.
+    /// Where `prompt` is cached. Anthropic caches only at marks. OpenAI's newer models cache at
+    /// marks, after the opening instructions and at the end. All others cache every prefix.
     fn breakpoints(&self, api: Api, prompt: &Prompt) -> Vec<Breakpoint> {
         let last = prompt.texts.len() - 1;
         let is_heeded = |part| self.marks == MarkHandling::Honoured || !prompt.is_in_middle(part);
         let marks = prompt.marks.iter().filter(|mark| is_heeded(mark.part));
         if api == Api::Anthropic {
-            let lifetime = |is_for_an_hour| if is_for_an_hour { HOUR } else { MINUTES };
+            let lifetime = |is_for_an_hour| if is_for_an_hour { HOUR } else { FIVE_MINUTES };
             return marks
                 .map(|mark| Breakpoint { part: mark.part, lifetime: lifetime(mark.is_for_an_hour) })
                 .collect();

@@ -23,7 +23,7 @@ use self::cache::Cache;
 pub use self::cache::MarkHandling;
 use self::request::Prompt;
 pub use self::request::{Api, Received};
-use self::stream::Said;
+use self::stream::Reply;
 
 /// How the provider behaves.
 #[derive(Clone, Copy, Debug)]
@@ -31,7 +31,8 @@ pub struct Rules {
     /// A larger prompt is refused.
     pub window: u64,
     /// In Anthropic's format, replies have reasoning that is bound to everything before it. A
-    /// request in which that has changed is refused, unless it asks for such blocks to be dropped.
+    /// request in which that earlier content has changed is refused, unless it asks for such blocks
+    /// to be dropped.
     pub binds_reasoning: bool,
 }
 
@@ -59,7 +60,8 @@ impl Answer {
         Self::Calls(vec![(tool.into(), arguments)])
     }
 
-    /// Calls one of Codex's tools: from a script if the model has code mode, and otherwise directly.
+    /// Calls one of Codex's tools: from a script if the model has code mode, and otherwise
+    /// directly.
     pub fn in_codex(tool: &'static str, arguments: Value) -> Self {
         Self::with(move |request| {
             if !request.body.contains(r#""name":"exec""#) {
@@ -104,36 +106,41 @@ struct Script {
 }
 
 impl Provider {
-    /// Starts one with a window of 200,000 tokens, whose reasoning is not bound.
+    /// Starts a provider with a window of 200,000 tokens, whose reasoning is not bound.
     pub async fn start() -> io::Result<Self> {
         Self::start_with(Rules { window: 200_000, binds_reasoning: false }).await
     }
 
-    /// Starts one on a free port.
+    /// Starts a provider on a free port.
     pub async fn start_with(rules: Rules) -> io::Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
         let address = listener.local_addr()?;
-        let (answers, requests, cache, answering) = Default::default();
-        let script =
-            Arc::new(Mutex::new(Script { rules, answers, requests, count: 0, cache, answering }));
+        let script = Arc::new(Mutex::new(Script {
+            rules,
+            answers: VecDeque::new(),
+            requests: Vec::new(),
+            count: 0,
+            cache: Cache::default(),
+            answering: None,
+        }));
         let app = Router::new().fallback(serve).layer(DefaultBodyLimit::max(64 << 20));
         let app = app.with_state(Arc::clone(&script));
         let server = tokio::spawn(async { drop(axum::serve(listener, app).await) });
         Ok(Self { address, script, server })
     }
 
-    /// Its base URL. The first part of a path after it is taken as a provider's name.
+    /// The provider's base URL. The first part of a path after it is taken as a provider's name.
     pub fn url(&self) -> String {
         format!("http://{}", self.address)
     }
 
-    /// How it behaves.
+    /// How the provider behaves.
     pub fn rules(&self) -> Rules {
         lock(&self.script).rules
     }
 
-    /// Adds answers for the next requests. A request that is refused, or is for a summary or a title,
-    /// or only keeps the cache warm, takes none. With none left, the turn ends with `Done.`
+    /// Adds answers for the next requests. A request that is refused, or is for a summary or a
+    /// title, or only keeps the cache warm, takes none. With none left, the turn ends with `Done.`
     pub fn queue(&self, answers: impl IntoIterator<Item = Answer>) {
         lock(&self.script).answers.extend(answers);
     }
@@ -148,7 +155,7 @@ impl Provider {
         lock(&self.script).answering = Some(model.into());
     }
 
-    /// Lets some `time` pass for its cache, and gives all that has passed.
+    /// Advances the cache's clock by `time`, and returns the total time that has passed.
     pub fn advance(&self, time: Duration) -> Duration {
         let cache = &mut lock(&self.script).cache;
         cache.now += time;
@@ -160,7 +167,7 @@ impl Provider {
         lock(&self.script).cache.marks = marks;
     }
 
-    /// The requests that it has received since they were last taken.
+    /// The requests that the provider has received since they were last taken.
     pub fn requests(&self) -> Vec<Arc<Received>> {
         lock(&self.script).requests.clone()
     }
@@ -218,7 +225,8 @@ impl Script {
         let api = received.api.ok_or((404, "no such route".to_owned()))?;
         let json = received.json();
         let prompt = Prompt::of(api, &json);
-        (received.parts, received.prompt) = (prompt.digests(), prompt.tokens());
+        received.parts = prompt.digests();
+        received.prompt = prompt.tokens();
         let window = self.rules.window;
         if received.prompt > window {
             let size = received.prompt;
@@ -260,7 +268,7 @@ impl Script {
             }
         };
         self.count += 1;
-        let said = Said {
+        let reply = Reply {
             serial: self.count,
             text,
             calls,
@@ -268,8 +276,9 @@ impl Script {
             signature: binds.then_some(signature),
         };
         let cached = self.cache.read_and_write(&received.provider, api, &prompt);
-        (received.cached, received.long_writes) = (cached.read, cached.written_for_an_hour);
-        received.output = said.tokens();
-        Ok(said.events(api, received))
+        received.cached = cached.read;
+        received.long_writes = cached.written_for_an_hour;
+        received.output = reply.tokens();
+        Ok(reply.events(api, received))
     }
 }

@@ -18,7 +18,7 @@ pub enum Api {
 }
 
 impl Api {
-    /// Pi's name for it.
+    /// Pi's name for the format.
     pub fn name(self) -> &'static str {
         match self {
             Self::Anthropic => "anthropic-messages",
@@ -32,32 +32,32 @@ impl Api {
 /// One request, and what became of it.
 #[derive(Debug, Default)]
 pub struct Received {
-    /// The name of the provider that it was sent to.
+    /// The name of the provider that the request was sent to.
     pub provider: String,
-    /// Its path.
+    /// The request's path.
     pub path: String,
-    /// Its headers.
+    /// The request's headers.
     pub headers: HeaderMap,
-    /// Its format, if it is a chat request.
+    /// The request's format, if it is a chat request.
     pub api: Option<Api>,
-    /// Its exact body.
+    /// The request's exact body.
     pub body: String,
-    /// The digests of its tools, its system prompt and each message or block, without the marks
-    /// that ask for caching.
+    /// The digests of the request's tools, its system prompt and each message or block, without
+    /// cache marks.
     pub parts: Vec<Digest>,
-    /// The status that it was answered with.
+    /// The status that the request was answered with.
     pub status: u16,
-    /// Its size, at 4 bytes of JSON a token.
+    /// The prompt's size in tokens, at 4 bytes of JSON a token.
     pub prompt: u64,
-    /// How much of that was in the cache.
+    /// How many of the prompt's tokens were in the cache.
     pub cached: u64,
-    /// How much of the rest was written to it for an hour.
+    /// How many of the other tokens were written to the cache for an hour.
     pub long_writes: u64,
-    /// How many cache marks it has before the end of its messages.
+    /// How many cache marks the request has before the end of its messages.
     pub marks_in_middle: usize,
     /// The size of the answer.
     pub output: u64,
-    /// How many of its reasoning blocks follow an edit.
+    /// How many of the request's reasoning blocks follow an edit.
     pub dropped_reasoning: usize,
 }
 
@@ -74,48 +74,48 @@ impl Received {
         Self { provider, path: path.into(), headers, api, body, status: 200, ..Self::default() }
     }
 
-    /// Its body, parsed.
+    /// The request's body, parsed.
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.body).unwrap_or_default()
     }
 
-    /// The value of a header, or nothing.
+    /// The value of a header, or an empty string.
     pub fn header(&self, name: &str) -> &str {
         self.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
     }
 
-    /// Whether it asks for a compaction or a branch summary.
+    /// Whether the request asks for a compaction or a branch summary.
     pub fn is_summary(&self) -> bool {
         self.body.contains("You are a context summarization assistant")
             || self.header("x-claude-code-request-class") == "compaction"
             || self.body.contains(r#""type":"compaction_trigger""#)
     }
 
-    /// Whether Claude Code or Codex says that it is for a title or the like.
+    /// Whether Claude Code or Codex says that the request is for a title or the like.
     pub fn is_aside(&self) -> bool {
         self.header("x-claude-code-request-class") == "auxiliary"
             || self.header("x-codex-turn-metadata").contains("thread_title")
     }
 
-    /// Whether it is `earlier` with more at the end.
+    /// Whether the request is `earlier` with more at the end.
     pub fn extends(&self, earlier: &Self) -> bool {
         self.parts.starts_with(&earlier.parts)
     }
 
-    /// Its simulated cost with cached reads at 0.1. See [`Self::cost_at`].
+    /// The request's simulated cost with cached reads at 0.1. See [`Self::cost_at`].
     pub fn cost(&self) -> f64 {
         self.cost_at(0.1)
     }
 
-    /// Its simulated cost in uncached input tokens: cached reads at `read`, writes at 1.25 or, for
-    /// an hour, at 2, and output at 5.
+    /// The request's simulated cost in uncached input tokens: cached reads at `read`, writes at
+    /// 1.25 or, for an hour, at 2, and output at 5.
     pub fn cost_at(&self, read: f64) -> f64 {
         let written = if self.status == 200 { self.prompt - self.cached } else { 0 };
         let writes = written as f64 * 1.25 + self.long_writes as f64 * 0.75;
         self.cached as f64 * read + writes + self.output as f64 * 5.0
     }
 
-    /// The text of its tool results, in order.
+    /// The text of the request's tool results, in order.
     pub fn results(&self) -> Vec<String> {
         let parts = self.api.map(|api| Prompt::of(api, &self.json()).parts).unwrap_or_default();
         let blocks = parts.iter().flat_map(|part| match part["parts"].as_array() {
@@ -135,23 +135,28 @@ impl Received {
         blocks.filter_map(result).collect()
     }
 
-    /// Its recaps, and then its stubs.
+    /// The request's recaps, and then its stubs.
     pub fn omissions(&self) -> Vec<String> {
         let texts = self.prompts().into_iter().chain(self.results());
         texts.filter(|text| text.starts_with("[ctx omitted ")).collect()
     }
 
-    /// Each text that it sends in the user's role, in order.
+    /// Each text that the request sends in the user's role, in order.
     pub fn prompts(&self) -> Vec<String> {
         let json = self.json();
         let messages =
-            ["messages", "input", "contents"].into_iter().find_map(|it| json[it].as_array());
+            ["messages", "input", "contents"].into_iter().find_map(|key| json[key].as_array());
         let texts = |message: &Value| {
             let content = message.get("content").unwrap_or(&message["parts"]);
             let blocks = content.as_array().into_iter().flatten().map(|block| &block["text"]);
             blocks.chain([content]).filter_map(Value::as_str).map(String::from).collect::<Vec<_>>()
         };
-        messages.into_iter().flatten().filter(|it| it["role"] == "user").flat_map(texts).collect()
+        messages
+            .into_iter()
+            .flatten()
+            .filter(|message| message["role"] == "user")
+            .flat_map(texts)
+            .collect()
     }
 }
 
@@ -159,7 +164,7 @@ pub(super) struct Prompt {
     /// The first [`Self::HEAD`] are the tools and the system prompt.
     parts: Vec<Value>,
     pub(super) texts: Vec<String>,
-    /// In order.
+    /// The cache marks, in the order of their parts.
     pub(super) marks: Vec<Mark>,
     /// The last part before the conversation, for a model of OpenAI's that takes breakpoints.
     pub(super) end_of_instructions: Option<usize>,
@@ -232,7 +237,8 @@ impl Prompt {
 
     /// The signature for new reasoning, and how many blocks no longer match what is before them.
     pub(super) fn reasoning(&self) -> (String, usize) {
-        let (mut signature, mut stale) = (String::new(), 0);
+        let mut signature = String::new();
+        let mut stale = 0;
         for (part, text) in self.parts.iter().zip(&self.texts) {
             if part["type"] == "thinking" {
                 let own = part["thinking"].as_str().unwrap_or_default();

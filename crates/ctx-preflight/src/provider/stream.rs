@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::request::{Api, Received, sign};
 
-pub(super) struct Said {
+pub(super) struct Reply {
     pub(super) serial: usize,
     pub(super) text: String,
     pub(super) calls: Vec<(String, Value)>,
@@ -15,7 +15,7 @@ pub(super) struct Said {
     pub(super) signature: Option<String>,
 }
 
-impl Said {
+impl Reply {
     pub(super) fn tokens(&self) -> u64 {
         let calls: usize =
             self.calls.iter().map(|(_, arguments)| arguments.to_string().len()).sum();
@@ -116,7 +116,8 @@ impl Said {
             let mut call = json!({"type": "function_call", "id": format!("fc_{id}"), "call_id": id,
                 "name": name, "arguments": arguments.to_string()});
             if let Some((namespace, name)) = name.split_once('.') {
-                (call["namespace"], call["name"]) = (namespace.into(), name.into());
+call["namespace"] = namespace.into();
+call["name"] = name.into();
             }
             call
         });
