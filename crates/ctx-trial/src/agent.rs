@@ -18,9 +18,9 @@ use crate::{interruption, measure};
 /// How an agent is started.
 #[derive(Clone, Debug)]
 pub struct Agent {
-    /// Which it is.
+    /// Which agent is started.
     pub host: Host,
-    /// The user's arguments for it, such as those that give it permissions.
+    /// The user's arguments for the agent, such as those that give it permissions.
     pub arguments: Vec<String>,
     /// The `ctx` program.
     pub ctx: PathBuf,
@@ -34,7 +34,7 @@ pub struct Agent {
 pub enum Arm {
     /// With ctx's cuts and cache marks.
     With,
-    /// With neither.
+    /// With neither cuts nor cache marks from ctx.
     Without,
 }
 
@@ -79,7 +79,7 @@ impl Agent {
         let mut command = Self::in_workspace(program, workspace);
         let cuts = if arm == Arm::With { "on" } else { "off" };
         command.env("CTX_PRUNE", cuts);
-        // So the agent ends if the trial is killed, and spends no more.
+        // With `--attended`, the agent ends if the trial is killed, and so spends no more.
         let through_ctx = ["run", "--attended", self.host.name(), "--"];
         // An option that takes several values would take a prompt that came after it.
         match self.host {
@@ -109,8 +109,9 @@ impl Agent {
         Ok(command)
     }
 
-    /// The variables in Claude Code's own settings would win over those of its environment. Only the
-    /// last `--settings` counts, so this file has the user's too.
+    /// Writes a settings file with the trial's variables, since those in Claude Code's own settings
+    /// would win over its environment. Only the last `--settings` counts, so the file includes the
+    /// settings that the user gave.
     fn settings_for_claude(
         &self,
         workspace: &Workspace,
@@ -121,7 +122,7 @@ impl Agent {
             Err(error) if error.kind() == std::io::ErrorKind::FileTooLarge => {
                 return Err(TrialError::Invalid("--settings".into(), error.to_string()));
             }
-            // What names no file is the JSON itself.
+            // A value that names no file is the JSON itself.
             read => read.unwrap_or_else(|_| given.into()),
         };
         let mut settings: Map<String, Value> =
@@ -150,7 +151,8 @@ impl Agent {
     fn in_workspace(program: PathBuf, workspace: &Workspace) -> Command {
         let mut command = Command::new(program);
         command.current_dir(&workspace.work).env("CTX_HOME", workspace.path("ctx"));
-        // The switches, and the names of a conversation that the trial itself may be run in.
+        // The run must inherit neither ctx's switches nor the id of a conversation that the trial
+        // itself is run in.
         for name in [
             "CTX_MASK",
             "CTX_OFF",

@@ -31,7 +31,7 @@ const LINES_OF_BACKGROUND: usize = 500;
 pub struct Assumption {
     /// What is assumed.
     pub claim: String,
-    /// Whether the run has shown it.
+    /// Whether the run has shown the assumption to hold.
     pub holds: bool,
     /// What was seen.
     pub evidence: String,
@@ -47,7 +47,8 @@ pub fn check_assumptions(
 ) -> Result<(Vec<Assumption>, Run), TrialError> {
     let workspace = Workspace::new(&agent.home, Path::new("/"), time)?;
     let mut random = Rng::with_seed(fresh_seed());
-    let (mut wanted, mut answer) = (String::new(), String::new());
+    let mut wanted = String::new();
+    let mut answer = String::new();
     for turn in 0..4 {
         on_turn(turn + 1);
         let prompt = if turn < 3 {
@@ -67,11 +68,12 @@ pub fn check_assumptions(
         }
         answer = String::from_utf8_lossy(&output.bytes).into();
         // What is asked for must not be on the disk any more.
-        fs::read_dir(&workspace.work)?
-            .flatten()
-            .for_each(|file| drop(fs::remove_file(file.path())));
+        for file in fs::read_dir(&workspace.work)?.flatten() {
+            let _ = fs::remove_file(file.path());
+        }
     }
-    let (run, logs) = (Run::in_home(&workspace.home()), measure::recordings(&workspace.home()));
+    let run = Run::in_home(&workspace.home());
+    let logs = measure::recordings(&workspace.home());
     let log = logs.into_iter().max_by_key(|log| log.steps.len());
     let seen = log.map(Observations::in_log).unwrap_or_default();
     Ok((vec![seen.fold(), seen.marks(&run), recall(&run, answer.contains(&wanted))], run))
@@ -81,7 +83,8 @@ fn code(random: &mut Rng) -> String {
     format!("{}-{}", random.u32(100_000..1_000_000), random.u32(100_000..1_000_000))
 }
 
-/// Writes the files for a `turn`, and gives its prompt. The first sets the code that is `wanted` later.
+/// Writes the files for a `turn`, and returns its prompt. The first batch also sets `wanted`, the
+/// code that is asked for later.
 fn write_batch(
     folder: &Path,
     turn: usize,
@@ -125,23 +128,27 @@ fn question() -> String {
 /// What the conversation shows.
 #[derive(Default)]
 struct Observations {
-    /// The cuts with folds that a request was then answered for.
+    /// How many cuts with folds were followed by a request that the provider answered.
     accepted_folds: usize,
     was_rejected: bool,
     /// A reply from before a fold had reasoning.
     had_reasoning: bool,
-    /// The predicted and the reported read of the request after the last cut, if that was to read up to a mark.
+    /// The predicted and the reported read of the request after the last cut, if that was to read
+    /// up to a mark.
     marked_read: Option<(u64, u64)>,
 }
 
 impl Observations {
     fn in_log(log: Log) -> Self {
         let mut engine = Engine::with(log.config());
-        let (mut seen, mut is_after_fold, mut was_marked) = (Self::default(), false, false);
+        let mut seen = Self::default();
+        let mut is_after_fold = false;
+        let mut was_marked = false;
         for step in log.steps {
             let reply = match &step {
                 Step::Ledger(Event::Cut(cut)) if !cut.folds.is_empty() => {
-                    (is_after_fold, was_marked) = (true, engine.ledger().mark().before.is_some());
+                    is_after_fold = true;
+                    was_marked = engine.ledger().mark().before.is_some();
                     None
                 }
                 Step::Ledger(Event::Reject { .. }) => {
@@ -161,7 +168,8 @@ impl Observations {
         seen
     }
 
-    /// Gives the cached read of a reply that was billed.
+    /// Notes whether `message` has reasoning. If it is a billed reply, returns how many tokens were
+    /// read from the cache.
     fn note_message(&mut self, message: &Message) -> Option<u64> {
         self.had_reasoning |= self.accepted_folds < 2 && message.content.reasoning().is_some();
         message.reply().filter(|reply| !reply.is_unbilled).map(|reply| reply.usage.cached)

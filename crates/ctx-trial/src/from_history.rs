@@ -17,9 +17,9 @@ const TEST_WORDS: [&str; 6] = ["test", "tests", "spec", "specs", "testdata", "fi
 
 /// A commit that has been tried.
 pub struct Candidate<'a> {
-    /// Its id.
+    /// The commit's id.
     pub commit: &'a str,
-    /// Why it makes no task, if it makes none.
+    /// Why the commit makes no task, if it makes none.
     pub flaw: Option<&'static str>,
 }
 
@@ -36,11 +36,9 @@ pub fn draw_tasks(
     let repository = Git::at(folder).text(&["rev-parse", "--show-toplevel"])?;
     let mut tasks = Tasks { repository: repository.into(), ..Tasks::default() };
     let git = Git::at(&tasks.repository);
-    try_at(&git.commit("HEAD")?, home, &tasks.repository, pattern, time)?;
-    for line in git
-        .text(&["rev-list", "--no-merges", "--min-parents=1", "--parents", MOST_COMMITS, "HEAD"])?
-        .lines()
-    {
+    require_pass_at(&git.commit("HEAD")?, home, &tasks.repository, pattern, time)?;
+    let options = ["rev-list", "--no-merges", "--min-parents=1", "--parents", MOST_COMMITS, "HEAD"];
+    for line in git.text(&options)?.lines() {
         if tasks.tasks.len() == count {
             break;
         }
@@ -78,8 +76,9 @@ pub fn draw_tasks(
     Ok(tasks)
 }
 
-/// A check that is simply broken would be tried on hundreds of commits, and its output never shown.
-fn try_at(
+/// Fails unless the check passes at `head`. Otherwise a check that is simply broken would be tried
+/// on hundreds of commits, and its output never shown.
+fn require_pass_at(
     head: &str,
     home: &Home,
     repository: &Path,

@@ -1,4 +1,5 @@
-//! The rules of privacy and of permission that hold in the user's own checkout, and that a commit may lack.
+//! The rules of privacy and of permission that hold in the user's own checkout, and that a commit
+//! may lack.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,7 +11,7 @@ use ctx_home::FileError;
 use crate::error::TrialError;
 
 pub(crate) const PROJECT_FILE: &str = ".ctx.toml";
-/// As git's pathspecs.
+/// The files that hold the rules, as git's pathspecs.
 const RULES: [&str; 6] = [
     ":(glob)**/.ctx.toml",
     ".claude/settings.json",
@@ -20,19 +21,18 @@ const RULES: [&str; 6] = [
     ".pi/settings.json",
 ];
 
-/// Puts them into `copy` as they are now in `repository`, tracked or not. A worktree has those of
-/// its main checkout too.
+/// Puts the files of rules into `copy` as they are now in `repository`, tracked or not. For a
+/// worktree, those of its main checkout are copied too.
 pub(crate) fn carry_over(repository: &Path, copy: &Path) -> Result<(), TrialError> {
     let main = ctx_home::in_main_checkout(repository).filter(|main| main.is_dir());
     for checkout in main.iter().map(PathBuf::as_path).chain([repository]) {
         let listing = [&["ls-files", "-z", "--cached", "--others", "--"], &RULES[..]].concat();
         for name in Git::at(checkout).text(&listing)?.split_terminator('\0') {
-            let (from, to) = (checkout.join(name), copy.join(name));
+            let from = checkout.join(name);
             if from.is_file() {
-                put(
-                    &to,
-                    &read_within(&from, MAX_STATE_BYTES).map_err(FileError::to("read", &from))?,
-                )?;
+                let bytes =
+                    read_within(&from, MAX_STATE_BYTES).map_err(FileError::to("read", &from))?;
+                put(&copy.join(name), &bytes)?;
             }
         }
     }

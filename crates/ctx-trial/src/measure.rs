@@ -34,7 +34,7 @@ pub struct Run {
     pub rereads: u64,
     /// Requests that read much less from the cache than ctx had predicted.
     pub short_reads: u64,
-    /// The model of its first request.
+    /// The model of the run's first request.
     pub model: String,
     /// The agent was stopped at the time limit.
     pub was_late: bool,
@@ -48,18 +48,20 @@ impl Run {
 
     fn of_requests(home: &Home) -> Self {
         let mut run = Self::default();
-        for Answered { model, is_agents, end } in ends(home) {
+        for Answered { model, is_from_agent, end } in ends(home) {
             let usage = Usage { prompt: end.prompt, cached: end.cached, output: end.output };
-            let (added, prices) = (end.added.unwrap_or_default(), ListPrices::of(&model));
+            let added = end.added.unwrap_or_default();
+            let prices = ListPrices::of(&model);
             // A classifier on the user's own machine has no price.
-            if end.prompt == 0 || (!is_agents && prices.is_assumed()) {
+            if end.prompt == 0 || (!is_from_agent && prices.is_assumed()) {
                 continue;
             }
             let listed =
                 |usage: Usage| prices.charge(usage, usage.prompt.saturating_sub(usage.cached), 0);
-            // ctx has priced a turn with all that it knows. A summary or a title is in no such bill.
+            // The log has ctx's own price for a request of the conversation. A request for a
+            // summary or a title has none, and gets the list price.
             run.dollars += end.added.map_or_else(|| listed(usage), |added| added.bill as f64 / 1e6);
-            if !is_agents {
+            if !is_from_agent {
                 continue;
             }
             run.is_price_assumed |= prices.is_assumed();
@@ -97,8 +99,8 @@ pub(crate) fn has_ended_in_error(home: &Home) -> bool {
 /// One request that has ended.
 struct Answered {
     model: String,
-    /// The agent made it, and not ctx's classifier.
-    is_agents: bool,
+    /// The agent made the request, and not ctx's classifier.
+    is_from_agent: bool,
     end: RequestEnd,
 }
 
@@ -113,8 +115,8 @@ fn ends(home: &Home) -> Vec<Answered> {
                     models.insert(number, (sent.chain.routed, sent.so_far.is_some()));
                 }
                 RequestEvent::Answered { request, answered } => {
-                    let (model, is_agents) = models.remove(&request).unwrap_or_default();
-                    ends.push(Answered { model, is_agents, end: answered });
+                    let (model, is_from_agent) = models.remove(&request).unwrap_or_default();
+                    ends.push(Answered { model, is_from_agent, end: answered });
                 }
                 RequestEvent::Gap(_) => {}
             }
@@ -159,7 +161,8 @@ pub(crate) fn messages(log: &Log) -> impl Iterator<Item = &Message> {
 }
 
 fn rereads_in(log: &Log) -> u64 {
-    let (profile, mut seen) = (log.host.profile(), HashSet::new());
+    let profile = log.host.profile();
+    let mut seen = HashSet::new();
     let calls = messages(log).filter_map(Message::reply).flat_map(|reply| &reply.calls);
     let mut rereads = 0;
     for call in calls.filter(|call| only_looks(call, &profile)) {

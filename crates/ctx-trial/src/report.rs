@@ -21,9 +21,9 @@ pub struct Report {
     pub ctx: String,
     /// The agent's name.
     pub agent: String,
-    /// The model of its first request.
+    /// The model of the agent's first request.
     pub model: String,
-    /// What all runs cost, with those that were broken off.
+    /// What all runs cost, including those that were broken off.
     pub dollars: f64,
     /// Whether every run that was planned has been made.
     pub is_complete: bool,
@@ -31,16 +31,17 @@ pub struct Report {
     pub refusals: [usize; 2],
     /// What the tasks show, if there were tasks.
     pub comparison: Option<Comparison>,
-    /// Their runs.
+    /// The two runs of each task.
     pub pairs: Vec<Pair>,
-    /// With no tasks: each assumption, tested.
+    /// The tested assumptions, if this is the report of their check and not of tasks.
     pub assumptions: Vec<Assumption>,
 }
 
 impl Report {
     /// The report on the runs that `trial` has made so far in `host`.
     pub fn of_tasks(host: Host, trial: &Trial) -> Self {
-        let (pairs, (done, all)) = (trial.pairs(), trial.counts());
+        let pairs = trial.pairs();
+        let (done, all) = trial.counts();
         Self {
             model: pairs.first().map(|pair| pair.with.model.clone()).unwrap_or_default(),
             comparison: Some(Comparison::of(&pairs)),
@@ -70,7 +71,7 @@ impl Report {
         }
     }
 
-    /// Its JSON in a signed envelope.
+    /// The report's JSON in a signed envelope.
     pub fn signed(&self, signer: &dyn Signer) -> Result<String, String> {
         let json = serde_json::to_vec(self).map_err(|error| error.to_string())?;
         Ok(Envelope::seal(KIND, &json, signer)?.to_json())

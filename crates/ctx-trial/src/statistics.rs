@@ -1,7 +1,7 @@
 //! What pairs of runs show, and what they cannot.
 //!
-//! A verdict is given on cost, requests and tasks solved. Each interval is at 99%, so that arms which
-//! do not differ get any verdict in fewer than one trial of twenty.
+//! A verdict is given on cost, requests and tasks solved. Each interval is at 99%, so that arms
+//! which do not differ get any verdict in fewer than one trial of twenty.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -14,7 +14,8 @@ use crate::measure::Run;
 const UPPER: f64 = 0.995;
 /// How often a trial of the size that is advised would find a difference that is there.
 const POWER: f64 = 0.8;
-/// The difference that such a trial would find: a tenth of the cost or the requests, or ten points of tasks solved.
+/// The difference that a trial of the advised size would find: a tenth of the cost or the requests,
+/// or ten points of tasks solved.
 const WORTH_FINDING: f64 = 0.1;
 /// A smaller change of cost or requests is called none, however steady it is.
 const LEAST_CHANGE: f64 = 0.01;
@@ -23,19 +24,19 @@ const LEAST_PAIRS: usize = 3;
 /// The two runs of one task.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Pair {
-    /// With ctx.
+    /// The run with ctx.
     pub with: Run,
-    /// Without it.
+    /// The run without ctx.
     pub without: Run,
 }
 
-/// How a figure is with ctx.
+/// How a figure with ctx compares with the same figure without.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Verdict {
-    /// Lower than without.
+    /// The figure is lower with ctx.
     Lower,
-    /// Higher.
+    /// The figure is higher with ctx.
     Higher,
     /// The sample cannot tell the arms apart.
     CannotTell,
@@ -45,17 +46,18 @@ pub enum Verdict {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Difference {
-    /// Its sum with ctx.
+    /// The figure's sum over the runs with ctx.
     pub with: f64,
-    /// Its sum without.
+    /// The figure's sum over the runs without ctx.
     pub without: f64,
     /// The usual change within a pair: a share for cost and requests, and otherwise a difference.
     pub change: f64,
-    /// The 99% interval of that, if there are enough pairs for one.
+    /// The 99% interval of `change`, if there are enough pairs for one.
     pub interval: Option<[f64; 2]>,
-    /// What that shows.
+    /// What the interval shows.
     pub verdict: Verdict,
-    /// If it shows nothing and does not rule out a change of a tenth: about how many pairs would find one.
+    /// About how many pairs would find a change of a tenth. It is given if there is no verdict, and
+    /// the interval does not rule such a change out.
     pub pairs_needed: Option<u64>,
 }
 
@@ -87,14 +89,15 @@ impl Comparison {
 }
 
 impl Difference {
-    /// One with no verdict yet.
+    /// A difference with no verdict yet.
     fn new(values: &[[f64; 2]], change: f64, interval: Option<[f64; 2]>) -> Self {
         let [with, without] =
             [0, 1].map(|arm| values.iter().fold(0.0, |sum, pair| sum + pair[arm]));
         Self { with, without, change, interval, verdict: Verdict::CannotTell, pairs_needed: None }
     }
 
-    /// `deviation` is that of one of the `pairs`, and `wanted` the change to find, on the same scale.
+    /// Adds the verdict. `deviation` is the standard deviation of a single pair, and `wanted` the
+    /// change to find, on the same scale.
     fn judged(self, pairs: usize, deviation: f64, wanted: f64) -> Self {
         let verdict = match self.interval {
             Some([_, high]) if high < 0.0 && self.change <= -LEAST_CHANGE => Verdict::Lower,
@@ -112,7 +115,8 @@ impl Difference {
     }
 }
 
-/// The fewest pairs, beyond those `so_far`, that would most likely find the change that is `wanted`.
+/// The fewest pairs, beyond those `so_far`, that would most likely find the change that is
+/// `wanted`.
 fn pairs_to_find(wanted: f64, deviation: f64, so_far: usize) -> u64 {
     let count = |quantiles: f64| (quantiles * deviation / wanted).powi(2).ceil() as u64;
     let normal = Normal::standard();
@@ -143,11 +147,9 @@ fn by_ratio(values: &[[f64; 2]]) -> Difference {
     let logs = values.iter().map(|[with, without]| (with / without).ln());
     let logs: Vec<f64> = logs.filter(|log| log.is_finite()).collect();
     let (mean, interval) = mean_and_interval(&logs);
-    Difference::new(values, mean.exp_m1(), interval.map(|ends| ends.map(f64::exp_m1))).judged(
-        logs.len(),
-        logs.std_dev(),
-        WORTH_FINDING.ln_1p(),
-    )
+    let difference =
+        Difference::new(values, mean.exp_m1(), interval.map(|ends| ends.map(f64::exp_m1)));
+    difference.judged(logs.len(), logs.std_dev(), WORTH_FINDING.ln_1p())
 }
 
 fn by_count(values: &[[f64; 2]]) -> Difference {
@@ -160,19 +162,16 @@ fn by_count(values: &[[f64; 2]]) -> Difference {
 /// have no width when all pairs agree.
 fn by_outcome(values: &[[f64; 2]]) -> Difference {
     let count = |is: fn(&&[f64; 2]) -> bool| values.iter().filter(is).count() as f64;
-    let (gained, lost) =
-        (count(|[with, without]| with > without), count(|[with, without]| with < without));
+    let gained = count(|[with, without]| with > without);
+    let lost = count(|[with, without]| with < without);
     let all = values.len() as f64 + 2.0;
     let centre = (gained - lost) / all;
     let deviation = ((gained + lost + 1.0) / all - centre * centre).sqrt();
     let margin = Normal::standard().inverse_cdf(UPPER) * deviation / all.sqrt();
     let interval = [(centre - margin).max(-1.0), (centre + margin).min(1.0)];
     let change = (gained - lost) / values.len().max(1) as f64;
-    Difference::new(values, change, Some(interval).filter(|_| values.len() >= LEAST_PAIRS)).judged(
-        values.len(),
-        deviation,
-        WORTH_FINDING,
-    )
+    let interval = (values.len() >= LEAST_PAIRS).then_some(interval);
+    Difference::new(values, change, interval).judged(values.len(), deviation, WORTH_FINDING)
 }
 
 #[cfg(test)]

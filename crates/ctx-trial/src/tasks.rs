@@ -41,16 +41,18 @@ pub struct Task {
     /// A shell command that is run first, as to install dependencies.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub setup: Option<String>,
-    /// Files that are put in place for the check, so that the agent can neither weaken them nor read what is new in them.
+    /// Files that are put in place for the check, so that the agent can neither weaken them nor
+    /// read what is new in them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tests: Vec<String>,
-    /// The commit that those come from [default: `revision`].
+    /// The commit that the `tests` come from [default: `revision`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tests_from: Option<String>,
 }
 
 impl Tasks {
-    /// Reads the file at `path`. Each revision becomes a commit's id, so a branch that moves changes nothing.
+    /// Reads the file at `path`. Each revision becomes a commit's id, so a branch that moves
+    /// changes nothing.
     pub fn read(path: &Path) -> Result<Self, TrialError> {
         let invalid = |cause: String| TrialError::Invalid(path.into(), cause);
         let bytes = read_within(path, MAX_BYTES).map_err(FileError::to("read", path))?;

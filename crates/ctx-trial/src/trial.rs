@@ -1,4 +1,5 @@
-//! The runs of a trial, in their order. What has been done is stored after each, so that it can be resumed.
+//! The runs of a trial, in their order. What has been done is stored after each, so that it can be
+//! resumed.
 
 use std::fs;
 use std::hash::{BuildHasher, RandomState};
@@ -37,9 +38,9 @@ pub struct Trial {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct State {
-    /// Of the agent, its arguments and the tasks.
+    /// The digest of the agent, its arguments and the tasks.
     plan: Digest,
-    /// It gives the order of the runs.
+    /// The seed that decides the order of the runs.
     seed: u64,
     /// The runs that have ended, in that order.
     runs: Vec<Run>,
@@ -59,9 +60,10 @@ pub enum Progress<'a> {
     /// The run with this `number`, from 1, begins. Tasks count from 1 too.
     #[expect(missing_docs, reason = "the variant's text has them")]
     Begins { number: usize, task: usize, arm: Arm },
-    /// It has ended.
+    /// The run has ended.
     Ended(&'a Run),
-    /// Its provider has broken it off, and its agent has printed this. It is tried once more.
+    /// The provider has broken the run off, and the agent has printed this text. The run is tried
+    /// once more.
     BrokenOff(&'a str),
 }
 
@@ -70,7 +72,7 @@ pub enum Progress<'a> {
 pub enum End {
     /// All runs are made.
     Complete,
-    /// It has spent what it may.
+    /// The trial has spent as much as it may.
     AtCap,
 }
 
@@ -82,7 +84,8 @@ impl Trial {
     /// The trial in `folder`, or a new one there.
     pub fn open(folder: &Path, agent: Agent, tasks: Tasks) -> Result<Self, TrialError> {
         let plan = json!([agent.host.name(), agent.arguments, tasks.tasks]).to_string();
-        let (plan, path) = (Digest::of_bytes("trial", plan.as_bytes()), folder.join(STATE_FILE));
+        let plan = Digest::of_bytes("trial", plan.as_bytes());
+        let path = folder.join(STATE_FILE);
         let invalid = |cause: String| TrialError::Invalid(path.clone(), cause);
         fs::create_dir_all(folder).map_err(FileError::to("create", folder))?;
         let lock =
@@ -120,7 +123,7 @@ impl Trial {
         (self.state.runs.len(), self.order().len())
     }
 
-    /// The dollars that it has cost so far.
+    /// The dollars that the trial has cost so far.
     pub fn spent(&self) -> f64 {
         self.state.runs.iter().fold(self.state.wasted, |sum, run| sum + run.dollars)
     }
@@ -144,14 +147,12 @@ impl Trial {
     /// How many runs of `arm` their provider has refused after they had begun.
     pub fn refusals(&self, arm: Arm) -> usize {
         let order = self.order();
-        self.state
-            .refused
-            .iter()
-            .filter(|&&run| order.get(run).is_some_and(|own| own.1 == arm))
-            .count()
+        let is_of_arm = |run: &&usize| order.get(**run).is_some_and(|&(_, own)| own == arm);
+        self.state.refused.iter().filter(is_of_arm).count()
     }
 
-    /// Each run's task and arm. A task's two arms follow each other, so that both meet the provider as it is then.
+    /// Each run's task and arm. A task's two arms follow each other, so that both meet the provider
+    /// as it is then.
     fn order(&self) -> Vec<(usize, Arm)> {
         let mut random = Rng::with_seed(self.state.seed);
         let mut tasks: Vec<usize> = (0..self.tasks.tasks.len()).collect();
@@ -180,7 +181,8 @@ impl Trial {
         Ok(())
     }
 
-    /// Makes the runs that are left, until the trial has cost `cap` dollars. Each command may take so much `time`.
+    /// Makes the runs that are left, until the trial has cost `cap` dollars. Each command may take
+    /// so much `time`.
     pub fn run(
         &mut self,
         cap: f64,
@@ -211,13 +213,14 @@ impl Trial {
     }
 
     fn workspace_for(&self, task: usize, time: Duration) -> Result<Workspace, TrialError> {
-        let (repository, task) = (&self.tasks.repository, &self.tasks.tasks[task]);
+        let repository = &self.tasks.repository;
+        let task = &self.tasks.tasks[task];
         let workspace = Workspace::new(&self.agent.home, repository, time)?;
         workspace.check_out(repository, &task.revision, task.setup.as_deref())?;
         Ok(workspace)
     }
 
-    /// There is no run if it was stopped for having spent so many `dollars`.
+    /// Makes one run. The result is `None` if the agent was stopped for having spent `dollars`.
     fn run_one(
         &mut self,
         workspace: &Workspace,
@@ -226,13 +229,16 @@ impl Trial {
         dollars: f64,
     ) -> Result<Option<Run>, TrialError> {
         let task = &self.tasks.tasks[task];
-        // No other run's prompt begins so, and so none leaves this one's history in the cache.
+        // A unique start keeps this run from reading another run's history from the provider's
+        // cache.
         let prompt = format!("(Run {:016x})\n\n{}", fresh_seed(), task.prompt);
         let output = self.agent.ask(workspace, arm, &prompt, dollars)?;
         let Settled { run, was_refused } = Settled::after(workspace, &output)?;
         if was_refused {
-            // Once may be the provider's fault. Twice in the middle of the same run is the run's outcome.
-            let (index, refused) = (self.state.runs.len(), &mut self.state.refused);
+            // A first refusal may be the provider's fault, so the run is repeated. After a second,
+            // the run counts as it is.
+            let index = self.state.runs.len();
+            let refused = &mut self.state.refused;
             let is_first = !refused.contains(&index);
             refused.push(index);
             if is_first {
@@ -256,14 +262,17 @@ impl Trial {
 /// What an agent has used, once all of that is in the log.
 pub(crate) struct Settled {
     pub(crate) run: Run,
-    /// It ended at a provider's error. An agent that gives up by itself has just failed its task.
+    /// The agent ended at a provider's error. An agent that gives up by itself has just failed its
+    /// task.
     pub(crate) was_refused: bool,
 }
 
 impl Settled {
-    /// For an agent that has ended with `output`. It is an error if no request of its was answered.
+    /// Waits for the log of an agent that has ended with `output`, and measures the run. It is an
+    /// error if none of the agent's requests was answered.
     pub(crate) fn after(workspace: &Workspace, output: &Output) -> Result<Self, TrialError> {
-        let (home, start) = (workspace.home(), Instant::now());
+        let home = workspace.home();
+        let start = Instant::now();
         while !measure::is_settled(&home) && start.elapsed() < LOG_WAIT {
             std::thread::sleep(Duration::from_millis(50));
         }

@@ -18,7 +18,7 @@ pub(crate) const MOST_OUTPUT: u64 = 256 << 20;
 const SHOWN_BYTES: usize = 1_500;
 const PREFIX: &str = "ctx-trial-";
 
-/// All of it is deleted when this is dropped.
+/// The temporary folders of one run. They are deleted when the workspace is dropped.
 pub(crate) struct Workspace {
     root: TempDir,
     /// The folder that the agent works in.
@@ -28,7 +28,8 @@ pub(crate) struct Workspace {
 }
 
 impl Workspace {
-    /// An empty one. The user's settings in `home` and the rules of the projects around `origin` hold in it.
+    /// An empty workspace. The user's settings in `home` and the rules of the projects around
+    /// `origin` hold in it.
     pub(crate) fn new(home: &Home, origin: &Path, time: Duration) -> Result<Self, TrialError> {
         let root = TempDir::with_prefix(PREFIX)?;
         let mut work = root.path().canonicalize()?;
@@ -36,7 +37,8 @@ impl Workspace {
         if home.settings_path().exists() {
             copy(&home.settings_path(), &Home::at(&work.join("ctx")).settings_path())?;
         }
-        // A project's file need not be tracked. Each gets a folder above the copy.
+        // A project's `.ctx.toml` need not be tracked, so each gets a folder of its own above the
+        // copy.
         for file in ctx_home::project_files(origin) {
             work.push("project");
             fs::create_dir(&work)?;
@@ -56,7 +58,8 @@ impl Workspace {
         Home::at(&self.path("ctx"))
     }
 
-    /// Fetches one `commit` of `repository`, with no history and no way back to it, and runs the `setup`.
+    /// Fetches one `commit` of `repository`, with no history and no way back to it, and runs the
+    /// `setup`.
     pub(crate) fn check_out(
         &self,
         repository: &Path,
@@ -128,7 +131,6 @@ fn copy(from: &Path, to: &Path) -> Result<(), FileError> {
 
 /// The last of what a command has printed.
 pub(crate) fn end_of(output: &Output) -> String {
-    String::from_utf8_lossy(&output.bytes[output.bytes.len().saturating_sub(SHOWN_BYTES)..])
-        .trim()
-        .into()
+    let start = output.bytes.len().saturating_sub(SHOWN_BYTES);
+    String::from_utf8_lossy(&output.bytes[start..]).trim().into()
 }
