@@ -33,13 +33,13 @@ impl Default for Registry {
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Hosted {
-    /// Its provider.
+    /// The classifier's provider.
     pub provider: String,
-    /// Its name there.
+    /// The classifier's model name at that provider.
     pub model: String,
-    /// Its base URL.
+    /// The base URL that the classifier is called at.
     pub url: String,
-    /// Whether the host has a key for it.
+    /// Whether the host has a key for the provider.
     pub has_key: bool,
     /// Dollars for a million input tokens.
     pub price: f64,

@@ -16,11 +16,11 @@ use crate::obstacle::Obstacle;
 pub enum RequestEvent {
     /// A request is leaving.
     Sent(SentRequest),
-    /// It has ended.
+    /// A request has ended.
     Answered {
-        /// The number of its [`RequestEvent::Sent`].
+        /// The number in the log of the request's [`RequestEvent::Sent`].
         request: u64,
-        /// How.
+        /// How the request ended.
         #[serde(flatten)]
         answered: RequestEnd,
     },
@@ -31,11 +31,11 @@ pub enum RequestEvent {
 /// Requests that are not in the log.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Gap {
-    /// When the first left, in Unix milliseconds.
+    /// When the first of the requests left, in Unix milliseconds.
     pub from: i64,
-    /// When the last left.
+    /// When the last of the requests left, in Unix milliseconds.
     pub to: i64,
-    /// How many there were.
+    /// How many requests there were.
     pub requests: u64,
 }
 
@@ -58,29 +58,29 @@ impl Format for Gap {
     const VERSION: u64 = 1;
 }
 
-/// A request.
+/// What the log records of a request as it leaves.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct SentRequest {
-    /// When, in Unix milliseconds.
+    /// When the request left, in Unix milliseconds.
     pub at: i64,
     /// The id of the host's session.
     pub session: String,
     /// The SHA-256 of the masked payload as JSON, as it was handed to the host's transport.
     pub body: String,
-    /// The models that it passes.
+    /// The models that the request passes through.
     pub chain: Chain,
-    /// The host that it goes to.
+    /// The network host that the request goes to.
     pub host: String,
-    /// How many stubs and recaps it carries.
+    /// How many stubs and recaps the request carries.
     pub omissions: usize,
-    /// How many tokens all its edits leave out.
+    /// How many tokens all of ctx's edits leave out of the request.
     pub omitted_tokens: u64,
-    /// How many different stand-ins it holds, by kind.
+    /// How many different stand-ins the request holds, by kind.
     pub stand_ins: BTreeMap<String, usize>,
     /// The egress policy's evidence, or null if masking and the policy were switched off.
     pub policy_evidence: Option<Digest>,
-    /// Its conversation so far. A classifier's call has none.
+    /// The totals of the request's conversation so far. A classifier's call has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub so_far: Option<Box<RunningTotals>>,
 }
@@ -93,7 +93,7 @@ pub struct RunningTotals {
     pub agent: String,
     /// The modelled bill with ctx, in millionths of a dollar.
     pub bill: u64,
-    /// The same without ctx.
+    /// The modelled bill without ctx, in millionths of a dollar.
     pub unpruned_bill: u64,
     /// Requests at which ctx changed history.
     pub cuts: u64,
@@ -101,7 +101,8 @@ pub struct RunningTotals {
     pub recalls: u64,
     /// Values that are masked.
     pub masked: u64,
-    /// Its ends say what each request has added. In the logs of 0.2.0 only these totals show that.
+    /// The end of each request says what that request has added to the figures. In the logs of
+    /// 0.2.0 only these totals show that.
     #[serde(default)]
     pub is_itemized: bool,
     /// A subscription pays for this request.
@@ -121,12 +122,12 @@ pub struct RequestEnd {
     pub answering: Option<String>,
     /// Prompt tokens, cached or not.
     pub prompt: u64,
-    /// Those read from the cache.
+    /// The prompt tokens that were read from the cache.
     pub cached: u64,
     /// Output tokens.
     pub output: u64,
-    /// What has been added to its conversation's figures since the last request that had this. One that
-    /// is in no bill, such as a summary, has none.
+    /// What has been added to the conversation's figures since the last request that had this
+    /// field. A request that is in no bill, such as one for a summary, has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub added: Option<FigureChange>,
 }
@@ -150,7 +151,7 @@ pub struct RequestEnd {
 pub struct FigureChange {
     /// The bill with ctx, in millionths of a dollar.
     pub bill: i64,
-    /// The same without ctx.
+    /// The bill without ctx, in millionths of a dollar.
     pub unpruned_bill: i64,
     /// The prompt tokens that ctx has spared.
     pub spared: i64,

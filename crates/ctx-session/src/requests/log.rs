@@ -38,13 +38,13 @@ enum Cause {
     Store(#[from] StoreError),
 }
 
-/// Names a request that has been given to the log, so that its end can be.
+/// Identifies a request that has been given to the log, so that its end can be logged later.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Ticket {
     at: i64,
-    /// Its number in the log, if it was written at once. Any writer can then log its end.
+    /// The request's number in the log, if it was written at once. Any writer can then log its end.
     number: Option<u64>,
-    /// Its number among this writer's requests.
+    /// The request's number among this writer's requests.
     #[serde(default)]
     serial: u64,
 }

@@ -10,9 +10,9 @@ use crate::session::Session;
 /// One kind of text in a prompt.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Part {
-    /// Which kind.
+    /// The name of the kind, such as `tool results`.
     pub name: &'static str,
-    /// Its estimated share of the prompt's tokens.
+    /// The part's estimated share of the prompt's tokens.
     pub tokens: u64,
 }
 
@@ -20,18 +20,18 @@ pub struct Part {
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Piece {
-    /// What `ctx recall` and `ctx pin` know it by.
+    /// The ref that `ctx recall` and `ctx pin` know the piece by.
     #[serde(rename = "ref")]
     pub reference: String,
-    /// What the model has of it.
+    /// What the model has of the piece.
     pub state: State,
-    /// Its call, masked, or the number of its rounds.
+    /// The masked call that gave the result, or the number of folded rounds.
     pub source: String,
-    /// Its size when it is whole.
+    /// The piece's tokens when it is whole.
     pub tokens: u64,
-    /// Its size as it is sent.
+    /// The piece's tokens as it is sent.
     pub sent_tokens: u64,
-    /// Why it is in that state.
+    /// Why the piece is in its state.
     pub reason: String,
 }
 
@@ -39,20 +39,20 @@ pub struct Piece {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum State {
-    /// A recap.
+    /// The model has a recap.
     Folded,
-    /// A stub.
+    /// The model has a stub.
     Stubbed,
-    /// All of it, since the user has pinned it or has a rule for it.
+    /// The model has the whole piece, since the user has pinned it or has a rule for it.
     Pinned,
-    /// All of it, since ctx holds it to be needed.
+    /// The model has the whole piece, since ctx judges it to be needed.
     Held,
-    /// All of it, until it is old and a cut pays.
+    /// The model has the whole piece, until it is old and a cut pays.
     Whole,
 }
 
 impl State {
-    /// Its name in a list.
+    /// The state's name in a list.
     pub fn label(self) -> &'static str {
         match self {
             Self::Folded => "Folded",

@@ -13,27 +13,27 @@ use crate::session::Session;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Figures {
-    /// The model of its latest request.
+    /// The model of the latest request.
     pub model: String,
-    /// A subscription pays for it.
+    /// A subscription pays for the conversation.
     pub on_subscription: bool,
-    /// How many requests it has made.
+    /// How many requests the conversation has made.
     pub requests: u32,
-    /// Those at which ctx changed history.
+    /// How many requests ctx changed history at.
     pub cuts: u32,
     /// Calls of the recall tool.
     pub recalls: usize,
     /// How many values are masked, or null while masking is off.
     pub masked: Option<usize>,
-    /// The tokens of its prompt now.
+    /// The tokens of the prompt now.
     pub context: WithAndWithout<u64>,
-    /// The prompt tokens of all its requests.
+    /// The prompt tokens of all requests together.
     pub sent: WithAndWithout<u64>,
-    /// Its modelled bill, in uncached input tokens' worth.
+    /// The modelled bill, in units of one uncached input token.
     pub cost: WithAndWithout<f64>,
-    /// The same in dollars. Both are 0 if its model has no price.
+    /// The modelled bill in dollars. Both amounts are 0 if the model has no price.
     pub dollars: WithAndWithout<f64>,
-    /// How long the provider keeps its prompt.
+    /// How long the provider keeps the prompt in its cache.
     pub cache: CacheTimes,
 }
 
@@ -41,9 +41,9 @@ pub struct Figures {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Add, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct WithAndWithout<T> {
-    /// With ctx.
+    /// The figure with ctx.
     pub with_ctx: T,
-    /// Without it, which is modelled.
+    /// The figure without ctx, which is modelled.
     pub without_ctx: T,
 }
 
@@ -51,11 +51,11 @@ pub struct WithAndWithout<T> {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct CacheTimes {
-    /// Until when all of it is promised to be there. It is null if nothing is cached.
+    /// Until when the whole prompt is promised to be cached. It is null if nothing is cached.
     pub warm_until: Option<i64>,
-    /// Until when its stable part is, if that is longer.
+    /// Until when the prompt's stable part is cached, if that is longer.
     pub stable_until: Option<i64>,
-    /// The provider is known to drop it then. Others often keep it for longer.
+    /// The provider is known to drop the prompt at that time. Others often keep it for longer.
     pub ends_on_time: bool,
 }
 

@@ -19,38 +19,38 @@ const MOST_TRACED: usize = 100;
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Snapshot {
-    /// Its numbers.
+    /// The conversation's figures.
     #[serde(flatten)]
     pub figures: Figures,
-    /// When this was taken, in Unix milliseconds.
+    /// When the snapshot was taken, in Unix milliseconds.
     pub now: i64,
-    /// The name under which your settings give its model's prices, if they do.
+    /// The name under which your settings give the model's prices, if they do.
     pub own_tariff: Option<String>,
-    /// What its prompt is made of.
+    /// What the prompt is made of.
     pub parts: Vec<Part>,
-    /// Its results and recaps, oldest first.
+    /// The tool results and recaps, oldest first.
     pub pieces: Vec<Piece>,
     /// What is pinned.
     pub pins: Vec<String>,
     /// The lasting rules for what is never cut.
     pub never_cut: Vec<String>,
-    /// The values that are masked, or would be. None is shown.
+    /// The values that are masked, or would be. The values themselves are not shown.
     pub masked_values: Vec<MaskedValue>,
     /// Why a request that left now would get no cut, or null if it would get one.
     pub obstacle: Option<Obstacle>,
-    /// The same in a sentence.
+    /// Whether the next request will be cut and why, in a sentence.
     pub decision: String,
 }
 
-/// A value by its names.
+/// A masked value, described without showing it.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct MaskedValue {
-    /// What the model has in its place.
+    /// The stand-in that the model has in place of the value.
     pub stand_in: String,
-    /// The variable or key that it was given to, if there was one.
+    /// The variable or key that the value was given to, if there was one.
     pub name: Option<String>,
-    /// That name and where it was found, in words.
+    /// The value's name and where it was found, in words.
     pub source: String,
 }
 
