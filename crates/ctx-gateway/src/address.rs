@@ -22,16 +22,17 @@ pub(crate) const INSTALLED: &str = "codex";
 pub(crate) const FORMER_INSTALL: &str = "gateway/codex";
 const FILE_NAME: &str = "address.json";
 
-/// One gateway.
+/// The saved description of one gateway: its port, its secrets and its upstreams.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Address {
     pub(crate) name: String,
     pub(crate) agent: Agent,
     pub(crate) port: u16,
-    /// It is part of every path. Nobody can guess it.
+    /// A random secret that is part of the path of every request.
     pub(crate) token: String,
-    /// Hooks show this. The token would not do, since every command that the agent runs can see it.
+    /// The secret by which hooks identify themselves. The token would not do, since every command
+    /// that the agent runs can see the token.
     #[serde(default)]
     pub(crate) hook_key: String,
     /// The base URL that the user has set, if they have set one.
@@ -41,10 +42,10 @@ pub struct Address {
     pub(crate) other_upstreams: Vec<Option<String>>,
     /// Codex's `chatgpt_base_url`, if the user has set it.
     pub(crate) chatgpt_url: Option<String>,
-    /// The process that it ends with, if it serves only one.
+    /// The id of the host's process, if the gateway serves only one. The gateway ends with it.
     pub(crate) host: Option<u32>,
-    /// When it was made, or its program upgraded, in Unix milliseconds. A running gateway hands
-    /// over to a new one when this or any other field changes.
+    /// When the address was made, or ctx was upgraded, in Unix milliseconds. A running gateway
+    /// hands over to a new one when this or any other field changes.
     pub(crate) made: i64,
 }
 
@@ -53,15 +54,16 @@ impl Format for Address {
     const VERSION: u64 = 2;
 }
 
-/// A base URL that requests cannot be sent to. The messages leave it out, since it may hold a password.
+/// Why requests cannot be sent to a base URL. The messages leave the URL out, since it may hold a
+/// password.
 #[derive(Debug, thiserror::Error)]
 pub enum InvalidUpstream {
-    /// It is not a plain URL.
+    /// The URL is not HTTP or HTTPS, or holds a user or a password.
     #[error(
         "the provider's base URL must start with http:// or https://, and hold no user or password"
     )]
     Malformed,
-    /// It leads to a gateway, so a request would be screened twice, or go round for ever.
+    /// The URL leads to a gateway, so a request would be screened twice, or go round for ever.
     #[error(
         "the provider's base URL leads to a gateway of ctx's, and there is no record of the one \
          that it replaced; set it to your provider's own, or remove it to get the default"
@@ -69,7 +71,7 @@ pub enum InvalidUpstream {
     OwnGateway,
 }
 
-/// `url` as requests are sent to it.
+/// Parses a provider's base URL, and checks that requests may be forwarded to it.
 pub(crate) fn parse_upstream(url: &str) -> Result<Url, InvalidUpstream> {
     if BaseUrl::parse(url).is_some() {
         return Err(InvalidUpstream::OwnGateway);
@@ -144,7 +146,7 @@ impl Address {
         addresses.find(|address| address.token == url.token)
     }
 
-    /// Writes its file.
+    /// Writes the address to its private file.
     pub fn save(&self, home: &Home) -> Result<(), FileError> {
         self.save_in(&self.folder(home))
     }
@@ -155,12 +157,12 @@ impl Address {
         write_private(&folder.join(FILE_NAME), json.as_bytes())
     }
 
-    /// What it is saved under.
+    /// The name that the address is saved under.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// The same, for a gateway that serves the process `host` and ends with it.
+    /// This address, for a gateway that serves only the process `host` and ends with it.
     #[must_use]
     pub fn ending_with(self, host: u32) -> Self {
         Self { host: Some(host), ..self }
@@ -171,7 +173,8 @@ impl Address {
         self.base_url(Upstream::Unnamed).to_string()
     }
 
-    /// The base URL to put in the place of `upstream`. It spells that out.
+    /// The base URL to put in the place of `upstream`. It contains `upstream`, so that the original
+    /// setting can be recovered from it.
     pub(crate) fn url_for(&self, upstream: Option<String>) -> String {
         self.base_url(Upstream::Named(upstream)).to_string()
     }
@@ -185,7 +188,7 @@ impl Address {
         url.port == self.port && url.token == self.token
     }
 
-    /// Whether it may send requests on to `upstream`.
+    /// Whether this gateway may forward requests to `upstream`.
     pub(crate) fn forwards_to(&self, upstream: Option<&str>) -> bool {
         let mut all = self.other_upstreams.iter().chain([&self.upstream]);
         all.any(|own| own.as_deref() == upstream)
@@ -199,7 +202,7 @@ impl Address {
         folder(home, &self.name)
     }
 
-    /// The folder for what the host of one run is given. It goes when the gateway ends.
+    /// The folder for the files that `ctx run` gives the host. It is removed when the gateway ends.
     pub(crate) fn files_of_run(&self, home: &Home) -> PathBuf {
         self.folder(home).join("host")
     }
@@ -208,7 +211,7 @@ impl Address {
         is_running_in(&self.folder(home))
     }
 
-    /// Whether its port is its own, or is free.
+    /// Whether the port is free, or is held by this gateway already.
     pub(crate) fn can_listen(&self, home: &Home) -> bool {
         self.is_running(home) || is_free(self.port)
     }

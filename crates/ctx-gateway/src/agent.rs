@@ -18,12 +18,13 @@ pub enum Agent {
 }
 
 impl Agent {
-    /// The one that is this `host`, if ctx reaches that through a gateway.
+    /// The agent for `host`, or `None` if ctx does not reach that host through a gateway.
     pub fn of_host(host: Host) -> Option<Self> {
         [Self::Claude, Self::Codex].into_iter().find(|agent| agent.host() == host)
     }
 
-    /// What its user types for ctx's commands. Codex refuses a `/` command that is not its own.
+    /// What the user types in this agent for ctx's commands. Codex refuses a `/` command that is
+    /// not its own.
     pub fn own_command(self) -> &'static str {
         match self {
             Self::Claude => "/ctx",
@@ -31,7 +32,7 @@ impl Agent {
         }
     }
 
-    /// Its arguments that resume the conversation with this `id`.
+    /// The agent's command-line arguments that resume the conversation with this `id`.
     pub fn resuming(self, id: &str) -> String {
         match self {
             Self::Claude => format!("--resume {id}"),
@@ -39,18 +40,18 @@ impl Agent {
         }
     }
 
-    /// The name of its program.
+    /// The name of the agent's program.
     pub fn name(self) -> &'static str {
         self.host().name()
     }
 
-    /// The one that a thread's `name` begins with.
+    /// The agent that a thread belongs to, which is the first part of the thread's `name`.
     pub(crate) fn of_thread(name: &str) -> Option<Self> {
         let (host, _) = name.split_once('.')?;
         [Self::Claude, Self::Codex].into_iter().find(|agent| agent.name() == host)
     }
 
-    /// Its row in the table of hosts.
+    /// The agent's row in the table of hosts.
     pub fn host(self) -> Host {
         match self {
             Self::Claude => Host::Claude,
@@ -58,11 +59,12 @@ impl Agent {
         }
     }
 
+    /// What is known of the agent's provider.
     pub(crate) fn routed(self) -> ProviderFacts {
         self.host().routed().expect("both hosts can be routed")
     }
 
-    /// What a thread needs to know of it.
+    /// What a thread needs to know about this agent.
     pub fn rules(self) -> HostRules {
         let ProviderFacts { dialect, provider, least_window, .. } = self.routed();
         HostRules {

@@ -1,8 +1,8 @@
 //! The base URL that a host is given: `http://127.0.0.1:PORT/UPSTREAM/ctx-TOKEN`.
 //!
-//! It spells out the base URL that it replaces, so whoever finds it in a setting or a variable can
-//! put that back without any file of ctx's. The token comes last, since Codex would go straight to
-//! a workspace's own region if the URL ended as ChatGPT's does.
+//! The URL contains the base URL that it replaces, so whoever finds it in a setting or a variable
+//! can restore the original without any file of ctx's. The token comes last, since Codex would go
+//! straight to a workspace's own region if the URL ended as ChatGPT's does.
 
 use std::fmt;
 
@@ -10,16 +10,16 @@ use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_enco
 
 pub(crate) const TOKEN_PREFIX: &str = "ctx-";
 pub(crate) const TOKEN_DIGITS: usize = 32;
-/// It stands in the upstream's place where the user has set no base URL.
+/// The `UPSTREAM` part of the URL when the user has set no base URL.
 const DEFAULT: &str = "default";
 /// The characters that would end a path or a quoted setting, or that a URL parser would change.
 const ESCAPED: &AsciiSet =
     &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'%').add(b'\'').add(b'?').add(b'\\');
 
-/// Where requests go on to.
+/// Where a gateway forwards requests to.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Upstream {
-    /// The URL does not say. The gateway's address file does.
+    /// The URL names no upstream, so the one in the gateway's address file applies.
     Unnamed,
     /// The base URL that the user had set, or the host's default if they had set none.
     Named(Option<String>),
@@ -41,7 +41,7 @@ pub(crate) struct SplitPath<'a> {
 }
 
 impl BaseUrl {
-    /// `url`, if it leads to any gateway of ctx's. The name by which it reaches this machine does not matter.
+    /// Parses `url`, if it leads to any gateway of ctx's. The host name in it is ignored.
     pub(crate) fn parse(url: &str) -> Option<Self> {
         let (_, address) = url.trim().split_once("://")?;
         let (authority, path) = address.split_at(address.find('/')?);

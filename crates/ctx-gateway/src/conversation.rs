@@ -22,7 +22,7 @@ pub struct Conversation {
 }
 
 impl Conversation {
-    /// The one that `agent` has written the log at `path` of, if it has passed through ctx.
+    /// The conversation that `agent` has logged at `path`, if it has passed through ctx.
     pub fn of_log(home: &Home, agent: Agent, path: &Path) -> Option<Self> {
         let stem = path.file_name()?.to_str()?.split('.').next()?;
         let name = match (agent, stem.strip_prefix("agent-")) {
@@ -36,7 +36,7 @@ impl Conversation {
         Self::named(home, &name).ok()?
     }
 
-    /// The one that the store calls `name`, if it has it.
+    /// The conversation that is stored under `name`, if there is one.
     pub fn named(home: &Home, name: &str) -> Result<Option<Self>, StoreError> {
         let Some(agent) = Agent::of_thread(name) else { return Ok(None) };
         let Some(mut thread) = Thread::open(home, agent.rules(), name)? else { return Ok(None) };
@@ -44,17 +44,17 @@ impl Conversation {
         Ok(Some(Self { agent, thread }))
     }
 
-    /// Whose it is.
+    /// The agent that the conversation belongs to.
     pub fn agent(&self) -> Agent {
         self.agent
     }
 
-    /// Its session.
+    /// The conversation's session.
     pub fn session(&self) -> &Session {
         &self.thread.session
     }
 
-    /// All that has happened in it, if all of that can be read.
+    /// The whole conversation as a log, or `None` if any of it cannot be read.
     pub fn recording(&self) -> Option<Log> {
         let steps = self.thread.recording()?;
         let started = steps.iter().find_map(|step| match step {
@@ -73,26 +73,27 @@ impl Conversation {
         })
     }
 
-    /// What masks all that it has masked, and the terms of the project in `folder` too.
+    /// A masker for everything that this conversation masks, and for the private terms of the
+    /// project in `folder`.
     pub fn masker_with(&mut self, folder: &Path) -> Masker {
         let rules = self.thread.stored_rules();
         self.thread.session.reload_settings_with(&[folder.into()], &rules);
         self.session().vault().masker().clone()
     }
 
-    /// Its thread.
+    /// The conversation's thread.
     pub fn thread(&mut self) -> &mut Thread {
         &mut self.thread
     }
 
-    /// Whether ctx has made a cut in it, or had some of it cached for longer.
+    /// Whether ctx has made a cut in the conversation, or has had part of it cached for an hour.
     pub fn was_cut(&self) -> bool {
         let engine = self.thread.session.engine();
         let has_paid_for_an_hour = engine.meter().long_writes > 0;
         engine.meter().cuts > 0 || engine.omitted_tokens() > 0 || has_paid_for_an_hour
     }
 
-    /// Does `work` on its session, and stores what that decides.
+    /// Runs `work` on the session, and stores the decisions that result.
     pub fn change<T>(&mut self, work: impl FnOnce(&mut Session) -> T) -> Result<T, StoreError> {
         self.thread.check_intact()?;
         self.thread.limit_to_window();

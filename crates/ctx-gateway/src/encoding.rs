@@ -17,7 +17,7 @@ pub(crate) enum Encoding {
 }
 
 impl Encoding {
-    /// The one that a `Content-Encoding` header names.
+    /// The encoding that a `Content-Encoding` header names.
     pub(crate) fn named(header: &str) -> Result<Self, Unreadable> {
         match header.trim().to_ascii_lowercase().as_str() {
             "" | "identity" => Ok(Self::Plain),

@@ -1,6 +1,6 @@
 //! The gateways' folders, within the user's data folder.
 
-/// It has all that gateways keep beside the store.
+/// Holds everything that gateways keep outside the store.
 pub(crate) const GATEWAY: &str = "gateway";
-/// It has a folder for each gateway that serves one process.
+/// Holds a folder for each gateway that serves one process.
 pub(crate) const RUNS: &str = "gateway/runs";

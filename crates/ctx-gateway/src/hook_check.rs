@@ -11,18 +11,19 @@ use serde_json::{Value, json};
 
 const CALL_ID_PREFIX: &str = "ctx_hook_check_";
 const ID_DIGITS: usize = 16;
-/// The argument by which the recall tool knows that there is nothing to recall.
+/// The argument that tells the recall tool that the call is a check, with nothing to recall.
 pub(crate) const ARGUMENT: &str = "hook_check";
 
 pub(crate) struct HookCheck {
-    /// The id of its call, which its arguments hold too.
+    /// The id of the check's call. The call's arguments hold the id too.
     pub(crate) id: String,
     /// The call, as an item of an answer.
     pub(crate) item: Value,
 }
 
 impl HookCheck {
-    /// The check to make ahead of `call`. Without the recall tool, it is a command that does nothing.
+    /// The check to make ahead of `call`. It calls the recall tool or, if the model has no such
+    /// tool, runs a harmless `echo`.
     pub(crate) fn before(call: &Call, has_recall_tool: bool) -> Self {
         let digest = ctx_core::Digest::of_bytes("call", call.id.as_bytes()).to_string();
         let id = format!("{CALL_ID_PREFIX}{}", &digest[..ID_DIGITS]);

@@ -1,8 +1,8 @@
 //! Runs ctx between Claude Code or Codex and their provider.
 //!
-//! Neither host lets an extension see its requests, so they are led through a [`Server`] on
-//! loopback. It hands each body to a [`ctx_session::thread::Thread`], and forwards the bytes that
-//! come back to one upstream. The host's [`hooks`] tell it of the host's folder
+//! Neither host lets an extension see its requests, so the requests are led through a [`Server`] on
+//! loopback. The server hands each body to a [`ctx_session::thread::Thread`], and forwards the
+//! bytes that come back to one upstream. The host's [`hooks`] tell the server of the host's folder
 //! and environment and restore stand-ins, and [`mcp`] serves the recall tool.
 //!
 //! ```no_run

@@ -22,7 +22,8 @@ pub(crate) fn lease(folder: &Path) -> Result<File, FileError> {
     hold(&folder.join(LEASE))
 }
 
-/// A gateway's view of its leases. It stays open, so they still show once the folder has been removed.
+/// A gateway's handle on its lease file. The file stays open, so leases can still be seen after the
+/// folder has been removed.
 pub(crate) struct Leases(File);
 
 impl Leases {
@@ -42,7 +43,8 @@ fn hold(path: &Path) -> Result<File, FileError> {
         .map_err(FileError::to("lock", path))
 }
 
-/// Two processes that ask at once can take each other for the holder, so a yes is asked for twice.
+/// Whether another process holds a lock on `file`. Two processes that test at once can take each
+/// other for the holder, so the lock must be found taken twice.
 fn is_held(file: &File) -> bool {
     let is_taken = || {
         file.try_lock().and_then(|()| file.unlock().map_err(std::fs::TryLockError::Error)).is_err()

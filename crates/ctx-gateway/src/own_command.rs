@@ -13,9 +13,10 @@ pub(crate) fn after_name(prompt: &str) -> Option<&str> {
     is_own.then_some(words)
 }
 
-/// Whether the `json` of a request's item is such a prompt. One that was typed in mid-turn is in the history.
+/// Whether the `json` of a request's item is a prompt that holds a command of ctx's. Codex keeps
+/// such a prompt in the history if it was typed in mid-turn.
 pub(crate) fn is_item(json: &str) -> bool {
-    // This is asked of every item, and nearly all are long or lack the word.
+    // Every item is tested, and nearly all are long or lack "ctx", so those are not parsed.
     if json.len() > 4_096 || !json.contains("ctx") {
         return false;
     }

@@ -15,10 +15,11 @@ use crate::address::{Address, INSTALLED};
 use crate::agent::Agent;
 use crate::network;
 
-/// What `ctx gateway` prints once it has its port. Any other line says why it has not.
+/// What `ctx gateway` prints once it has its port. Any other line says why it failed to start.
 pub const READY: &str = "ready";
-/// A gateway for many hosts has the proxies of the one that started it under names with this before them.
-pub(crate) const SET_ASIDE: &str = "STARTER_";
+/// A gateway that serves many hosts gets the proxy variables of the host that started it under
+/// names with this prefix, so that they do not apply to the other hosts.
+pub(crate) const STARTER_PREFIX: &str = "STARTER_";
 
 /// How to start a gateway.
 pub(crate) struct Launch<'a> {
@@ -36,7 +37,8 @@ impl<'a> Launch<'a> {
         Self { ctx, needs_hooks: address.name == INSTALLED, variables: Vec::new() }
     }
 
-    /// Codex gives an MCP server only a few of its variables.
+    /// A Codex gateway that is started from here needs hooks, since Codex gives an MCP server only
+    /// a few of its variables.
     pub(crate) fn from_recall_server(ctx: &'a Path, address: &Address) -> Self {
         Self { ctx, needs_hooks: address.agent == Agent::Codex, variables: Vec::new() }
     }
@@ -59,9 +61,9 @@ impl<'a> Launch<'a> {
             // The HTTP client would apply one host's proxy to the requests of all.
             for name in network::PROXIES {
                 command.env_remove(name);
-                command.envs(
-                    std::env::var_os(name).map(|proxy| (format!("{SET_ASIDE}{name}"), proxy)),
-                );
+                if let Some(proxy) = std::env::var_os(name) {
+                    command.env(format!("{STARTER_PREFIX}{name}"), proxy);
+                }
             }
         }
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
@@ -69,18 +71,19 @@ impl<'a> Launch<'a> {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let mut gateway = command.spawn()?;
-        let said = gateway.stdout.take().and_then(|out| BufReader::new(out).lines().next());
-        let said = said.transpose()?;
+        let first_line = gateway.stdout.take().and_then(|out| BufReader::new(out).lines().next());
+        let first_line = first_line.transpose()?;
         // A recall server can outlive many gateways, and each must be waited for.
         std::thread::spawn(move || gateway.wait());
-        if said.as_deref() == Some(READY) {
+        if first_line.as_deref() == Some(READY) {
             return Ok(());
         }
         // Another hook may have started it at the same moment.
         std::thread::sleep(Duration::from_millis(200));
-        let failed =
-            || io::Error::other(said.unwrap_or_else(|| "its gateway ended at once".into()));
-        address.is_running(home).then_some(()).ok_or_else(failed)
+        if address.is_running(home) {
+            return Ok(());
+        }
+        Err(io::Error::other(first_line.unwrap_or_else(|| "its gateway ended at once".into())))
     }
 }
 
@@ -88,7 +91,7 @@ impl<'a> Launch<'a> {
 pub(crate) struct Ancestor {
     pub(crate) id: u32,
     pub(crate) name: OsString,
-    /// Its command line, less the program.
+    /// The process's command line, without the program.
     pub(crate) arguments: Vec<OsString>,
 }
 
@@ -124,7 +127,8 @@ pub(crate) fn variables_of_every_codex() -> Vec<(String, String)> {
     pairs.map(|(name, value)| (name.into(), value.into())).collect()
 }
 
-/// Every process. This one and those that are `wanted` have their program, command line and variables.
+/// Lists every process. The program, command line and variables are read only for this process and
+/// for those that are `wanted`.
 pub(crate) fn with_details(wanted: impl Fn(&Process) -> bool) -> Option<System> {
     let mut system = System::new().ok()?;
     let outline = ProcessRefreshKind::nothing().without_tasks();
@@ -141,7 +145,8 @@ pub(crate) fn with_details(wanted: impl Fn(&Process) -> bool) -> Option<System> 
 }
 
 fn look_up<T>(id: u32, read: impl FnOnce(&Process) -> T) -> Option<T> {
-    let (mut system, id) = (System::new().ok()?, Pid::from_u32(id));
+    let mut system = System::new().ok()?;
+    let id = Pid::from_u32(id);
     let wanted = ProcessRefreshKind::nothing().without_tasks().with_cmd(UpdateKind::Always);
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&[id]), false, wanted);
     system.process(id).map(read)

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::agent::Agent;
 
-/// It is in every request, so every word counts.
+/// The tool's description is sent with every request, so every word counts.
 pub(crate) const DESCRIPTION: &str = "Get the full text of an earlier result or round shown as [ctx omitted ...], by its ref, \
     or a file as it was, by its path. Or search all earlier work, also compacted. Prefer this to rerunning a command.";
 
@@ -18,7 +18,7 @@ pub(crate) fn schema() -> Value {
     json!({"type": "object", "properties": properties})
 }
 
-/// Its declaration in a request of Claude Code's.
+/// The tool's declaration, as it appears in a request of Claude Code's.
 pub(crate) fn as_in_claude_code() -> Value {
     let name = Agent::Claude.host().profile().recall_tool;
     json!({"name": name, "description": DESCRIPTION, "input_schema": schema()})

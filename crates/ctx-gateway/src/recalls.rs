@@ -1,7 +1,8 @@
-//! Which thread made each recall call, through which gateway. Claude Code tells the recall tool only the call's id.
+//! Which thread made each recall call, through which gateway. Claude Code tells the recall tool
+//! only the call's id.
 //!
-//! It is needed for a moment, and also when the disk is full. So it is not in the store, but in one
-//! file of fixed slots that is written in place.
+//! The record is needed only for a moment, and must work when the disk is full. So it is not in the
+//! store, but in one file of fixed slots that is written in place.
 
 use std::fs::{File, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -18,10 +19,10 @@ fn open(home: &Home) -> io::Result<File> {
     OpenOptions::new().read(true).write(true).open(home.data_path(GATEWAY).join("recalls"))
 }
 
-/// Makes the file while there is room for it.
+/// Creates the file at its full size, so that later writes need no room on the disk.
 pub(crate) fn prepare(home: &Home) {
     if open(home).is_err() && home.data_folder(GATEWAY).is_ok() {
-        // Without it, a recall says that it cannot find its conversation.
+        // If the file cannot be created, a recall says that it cannot find its conversation.
         let _ = write_private(
             &home.data_path(GATEWAY).join("recalls"),
             &vec![b' '; SLOTS * SLOT_BYTES],
@@ -29,8 +30,9 @@ pub(crate) fn prepare(home: &Home) {
     }
 }
 
-/// A call's key, and its two slots. Another call may take one before this one has been answered.
-fn place_of(call: &str) -> (String, [SeekFrom; 2]) {
+/// A call's key, and the offsets of its two slots. There are two because another call may overwrite
+/// one before this call has been answered.
+fn key_and_slots(call: &str) -> (String, [SeekFrom; 2]) {
     let digest = Digest::of_bytes("recall", call.as_bytes());
     let slot = |at: usize| {
         usize::from(u16::from_le_bytes([digest.as_bytes()[at], digest.as_bytes()[at + 1]])) % SLOTS
@@ -40,16 +42,21 @@ fn place_of(call: &str) -> (String, [SeekFrom; 2]) {
 
 pub(crate) fn note(home: &Home, call: &str, thread: &str, gateway: &str) -> io::Result<()> {
     prepare(home);
-    let (mut file, (key, slots)) = (open(home)?, place_of(call));
+    let mut file = open(home)?;
+    let (key, slots) = key_and_slots(call);
     let line = format!("{:SLOT_BYTES$}", format!("{key}{thread} {gateway}"));
-    slots
-        .into_iter()
-        .try_for_each(|slot| file.seek(slot).and_then(|_| file.write_all(line.as_bytes())))
+    for slot in slots {
+        file.seek(slot)?;
+        file.write_all(line.as_bytes())?;
+    }
+    Ok(())
 }
 
-/// The names of the thread and the gateway. A gateway from before an upgrade does not give its own.
+/// The names of the thread that made `call` and of its gateway. A gateway from before an upgrade
+/// does not record its own name.
 pub(crate) fn origin_of(home: &Home, call: &str) -> Option<(String, Option<String>)> {
-    let (mut file, (key, slots)) = (open(home).ok()?, place_of(call));
+    let mut file = open(home).ok()?;
+    let (key, slots) = key_and_slots(call);
     slots.into_iter().find_map(|slot| {
         let mut line = [0; SLOT_BYTES];
         file.seek(slot).and_then(|_| file.read_exact(&mut line)).ok()?;

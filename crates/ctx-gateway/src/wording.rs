@@ -46,7 +46,7 @@ pub(crate) fn greeting(agent: Agent, home: &Home) -> String {
 }
 
 pub(crate) fn refusal(why: &NotSent) -> String {
-    let way_on = match why {
+    let remedy = match why {
         NotSent::Store(_) => return format!("ctx sent nothing: {why}."),
         NotSent::Denied(_) => {
             "Choose another model, or change [egress] in ctx's settings. The limits of a \
@@ -61,10 +61,10 @@ pub(crate) fn refusal(why: &NotSent) -> String {
         }
         NotSent::Unreadable(_) => "It could not be screened for secrets",
     };
-    format!("ctx sent nothing: {why}. {way_on}.")
+    format!("ctx sent nothing: {why}. {remedy}.")
 }
 
-/// For a call that was stopped because the hook that restores stand-ins did not show itself.
+/// The notice for a call that was stopped because there was no proof that the restoring hook runs.
 pub(crate) fn no_restoring_hook(agent: Agent) -> String {
     let cause = match agent {
         Agent::Claude => "Its plugin or all hooks are switched off",
@@ -85,7 +85,7 @@ pub(crate) fn root_cause(error: &dyn std::error::Error) -> String {
     causes.last().map(ToString::to_string).unwrap_or_default()
 }
 
-/// For a call that needed the user's consent where they could not be asked.
+/// The notice for a call that needed the user's consent when the user could not be asked.
 pub(crate) fn unasked(
     question: &Question,
     Prompt { values, target, .. }: &Prompt,
@@ -104,7 +104,7 @@ pub(crate) fn unasked(
     )
 }
 
-/// For a request that has succeeded after a `recovery`.
+/// The notice, if one is needed, for a request that has succeeded after a `recovery`.
 pub(crate) fn recovery(model: &str, recovery: Recovery) -> Option<String> {
     Some(match recovery {
         Recovery::Repeated | Recovery::MarksLeftOut => return None,

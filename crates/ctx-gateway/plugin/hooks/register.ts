@@ -1,4 +1,6 @@
-/** ctx's mod for Claude Code. It leads requests through the gateway, and has ctx judge tool calls. */
+/**
+ * ctx's mod for Claude Code. It leads requests through the gateway, and has ctx judge tool calls.
+ */
 
 import { CTX } from "./program.ts";
 
@@ -54,7 +56,7 @@ const COMMAND = {
   argumentHint: "[cut | off | on | pin | reset | allow | reveal | help]",
   immediate: true,
 };
-/** No request can leave while the base URL has this before it. */
+/** A prefix that makes the base URL invalid, so that no request can leave. */
 const CLOSED = "ctx-has-no-gateway:";
 const UNCHECKED = "Blocked by ctx: it could not check the stand-in or stub in this call.";
 const REINSTALL = "run `ctx install claude`, or restart Claude Code if you have uninstalled ctx";
@@ -63,7 +65,7 @@ const WATCH_MS = 2000;
 /** No event says that an edit of the settings has put their base URL back, so a timer looks. */
 const GUARD_MS = 50;
 
-/** The base URL that this has set, and the one that it replaced. */
+/** The base URL that the mod has set, and the one that it replaced. */
 let routed: string | undefined;
 let replaced: string | undefined;
 /** The folder that Claude Code was started in, which its relative paths start from. */
@@ -91,8 +93,9 @@ function tellUserOnce($: Engine, text: string): void {
 }
 
 async function runHook<Answer = Reply>($: Engine, message: Event): Promise<Answer> {
-  const [words, stdin] = [[CTX, "hook", "claude"], JSON.stringify(message)];
-  // The folder may have been removed since.
+  const words = [CTX, "hook", "claude"];
+  const stdin = JSON.stringify(message);
+  // The start folder may have been removed, so the root folder is the fallback.
   const exit = await $.process
     .run(words, { stdin, cwd: startFolder })
     .catch(() => $.process.run(words, { stdin, cwd: "/" }))
@@ -102,7 +105,7 @@ async function runHook<Answer = Reply>($: Engine, message: Event): Promise<Answe
   throw new MissingProgram(`its program ${CTX} is missing or damaged; ${REINSTALL}`);
 }
 
-/** The base URL, whether or not the way is closed. */
+/** The base URL, without the `CLOSED` prefix if it has one. */
 async function intendedUrl($: Engine): Promise<string> {
   const current = (await $.env.get("ANTHROPIC_BASE_URL")) ?? "";
   return current.startsWith(CLOSED) ? current.slice(CLOSED.length) : current;
@@ -124,14 +127,16 @@ async function putRouteBack($: Engine): Promise<boolean> {
   return true;
 }
 
-/** As `putRouteBack`. A new base URL is closed until it has a gateway. */
+/** Calls `putRouteBack`. A base URL that is new is closed until it has a gateway. */
 async function guardRoute($: Engine): Promise<void> {
   if (await putRouteBack($)) return;
   await close($);
   await route($, { event: "route" });
 }
 
-/** Whether the user wants to go on without ctx after `error`. Only ctx can tell who set the switch. */
+/**
+ * Whether the user wants to go on without ctx after `error`. Only ctx can tell who set the switch.
+ */
 async function goesOnWithout($: Engine, error: unknown): Promise<boolean> {
   const isSet = /^(off|0|false|no)$/i.test((await $.env.get("CTX_MASK"))?.trim() ?? "");
   return error instanceof SwitchedOff || (isSet && error instanceof MissingProgram);
@@ -175,7 +180,10 @@ async function setVariables($: Engine, variables: Reply["variables"]): Promise<v
   await $.env.set("ANTHROPIC_BASE_URL", variables.ANTHROPIC_BASE_URL);
 }
 
-/** As `report`. If that fails, no request can leave, and it gives the reason for the user. */
+/**
+ * Calls `report`. If that fails, requests are blocked, and the result is the reason to show the
+ * user.
+ */
 async function route($: Engine, event: Event): Promise<string | undefined> {
   try {
     await report($, event);
@@ -190,7 +198,7 @@ async function route($: Engine, event: Event): Promise<string | undefined> {
     const isRouted = routed !== undefined && (await $.env.get("ANTHROPIC_BASE_URL")) === routed;
     if (!isRouted) await close($);
     if (isRouted && error instanceof MissingProgram && event.event !== "prompt") {
-      // The gateway sees the turn to its end, and stops the calls that this cannot check.
+      // The gateway serves the rest of the turn, and stops the calls that the mod cannot check.
       tellUserOnce($, `${cause}.`);
       return undefined;
     }
@@ -198,7 +206,7 @@ async function route($: Engine, event: Event): Promise<string | undefined> {
   }
 }
 
-/** `once` are the grants for this call alone. */
+/** Has ctx judge `call`, and asks the user if needed. `once` are the grants for this call alone. */
 async function judge($: Engine, call: Event, once: string[]): Promise<Verdict> {
   const { tool, tool_use_id: _id, agentId: agent, ...input } = call;
   const allGranted = [...granted, ...once];
@@ -208,7 +216,9 @@ async function judge($: Engine, call: Event, once: string[]): Promise<Verdict> {
     if (deny && !isInteractive) tellUser($, deny);
     return reply;
   }
-  const [block, allowOnce, notSecret] = ["Block", "Allow once", "Not a secret"];
+  const block = "Block";
+  const allowOnce = "Allow once";
+  const notSecret = "Not a secret";
   const allowAlways = `Allow in ${ask.scope}, for this session`;
   const choices = [block, allowOnce, allowAlways, notSecret];
   const choice = await $.ui.ask(ask.text, choices).catch(() => tellUser($, ask.unattended));
@@ -230,7 +240,9 @@ async function judge($: Engine, call: Event, once: string[]): Promise<Verdict> {
   }
 }
 
-/** Runs `/ctx`. The model would read a command's own text, so the answer goes to the screen alone. */
+/**
+ * Runs `/ctx`. The model would read a command's own text, so the answer goes to the screen alone.
+ */
 async function runCommand($: Engine, words: unknown): Promise<void> {
   const place = { session: await $.session.id(), cwd: await $.session.cwd() };
   const message = { event: "command", words: words ?? "", isInteractive, ...place };

@@ -1,4 +1,5 @@
-//! Tool calls that hold a stand-in or a stub: what each host's tools do, and what becomes of a call.
+//! Tool calls that hold a stand-in or a stub: what each host's tools do, and what becomes of a
+//! call.
 
 mod patch;
 mod shell_patch;

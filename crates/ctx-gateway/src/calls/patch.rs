@@ -13,7 +13,8 @@ pub(super) fn sections(patch: &str) -> Vec<Vec<&str>> {
     lines.chunk_by(|_, next| !starts(next)).map(Vec::from).collect()
 }
 
-/// The kind of header that `line` is, and its file. Codex also takes one that is indented.
+/// The index in `FILE_HEADERS` of the header that `line` is, and the file that it names. Codex also
+/// accepts an indented header.
 fn file_of(line: &str) -> Option<(usize, &str)> {
     FILE_HEADERS
         .iter()
@@ -21,8 +22,8 @@ fn file_of(line: &str) -> Option<(usize, &str)> {
         .find_map(|(kind, start)| Some((kind, line.trim().strip_prefix(start)?)))
 }
 
-/// One section as the arguments of an edit or a write. `lines` has it as it is, to be restored.
-/// Its paths start from `folder`.
+/// Turns one section into the arguments of an edit or a write, with paths that start from `folder`.
+/// The argument `lines` holds the section unchanged, for values to be restored in.
 pub(super) fn as_arguments(section: &[&str], folder: &str) -> Value {
     let in_folder = |path: &str| Path::new(folder).join(path).to_string_lossy().into_owned();
     let side = |hunk: &[&str], signs: [char; 2]| {
@@ -37,18 +38,16 @@ pub(super) fn as_arguments(section: &[&str], folder: &str) -> Value {
         }
         Some((_, path)) => {
             let edit = |hunk| json!({"old_string": side(hunk, [' ', '-']), "new_string": side(hunk, [' ', '+'])});
-            let edits: Vec<Value> = section[1..]
-                .split(|line| line.starts_with("@@"))
-                .filter(|it| !it.is_empty())
-                .map(edit)
-                .collect();
+            let hunks = section[1..].split(|line| line.starts_with("@@"));
+            let edits: Vec<Value> = hunks.filter(|hunk| !hunk.is_empty()).map(edit).collect();
             let path = in_folder(moved.unwrap_or(path));
             json!({"file_path": path, "edits": edits, "lines": section, "folder": folder})
         }
     }
 }
 
-/// The section in such `arguments`. Each further line of a restored value gets its first line's sign.
+/// Turns the result of `as_arguments` back into a section. If a restored value has several lines,
+/// each gets the sign (`+`, `-` or a space) of the first.
 pub(super) fn text_of(arguments: &Value) -> String {
     let signed =
         |line: &str| line.replace('\n', &format!("\n{}", line.get(..1).unwrap_or_default()));

@@ -2,7 +2,7 @@
 //!
 //! A command that this module does not fully understand is not a patch, and is judged as a command.
 
-use super::shell_word::{blanks, word};
+use super::shell_word::{skip_blanks, word};
 
 const PROGRAMS: [&str; 2] = ["apply_patch", "applypatch"];
 const SHELLS: [&str; 3] = ["bash", "sh", "zsh"];
@@ -56,7 +56,7 @@ fn script_in_shell(command: &str) -> Option<String> {
 fn after_cd(command: &str) -> Option<(String, &str)> {
     let (program, rest) = word(command)?;
     let (folder, rest) = word(rest)?;
-    let rest = blanks(rest).strip_prefix("&&")?;
+    let rest = skip_blanks(rest).strip_prefix("&&")?;
     (program == "cd" && !folder.starts_with('-')).then(|| (folder, rest.trim_start()))
 }
 
@@ -73,7 +73,7 @@ fn given_to_program(command: &str) -> Option<String> {
 /// The text of `cat <<EOF | apply_patch`.
 fn piped_to_program(command: &str) -> Option<String> {
     let (heredoc, rest) = Heredoc::opened(command.strip_prefix("cat")?)?;
-    heredoc.body(after_program(blanks(rest).strip_prefix('|')?)?)
+    heredoc.body(after_program(skip_blanks(rest).strip_prefix('|')?)?)
 }
 
 fn after_program(command: &str) -> Option<&str> {
@@ -89,17 +89,17 @@ struct Heredoc {
 impl Heredoc {
     /// The here-document that `text` opens, and what follows its delimiter.
     fn opened(text: &str) -> Option<(Self, &str)> {
-        let rest = blanks(text).strip_prefix("<<")?;
+        let rest = skip_blanks(text).strip_prefix("<<")?;
         let strips_tabs = rest.starts_with('-');
         let (delimiter, rest) = word(&rest[usize::from(strips_tabs)..])?;
         Some((Self { delimiter, strips_tabs }, rest))
     }
 
-    /// Its lines, if `rest` has nothing else. Codex expands nothing in them, even where the
-    /// delimiter has no quotes.
+    /// The here-document's lines, if only blank lines follow them in `rest`. Codex expands nothing
+    /// in the lines, even where the delimiter has no quotes.
     fn body(&self, rest: &str) -> Option<String> {
         let indent: &[char] = if self.strips_tabs { &['\t'] } else { &[] };
-        let lines = blanks(rest).strip_prefix('\n')?.split('\n');
+        let lines = skip_blanks(rest).strip_prefix('\n')?.split('\n');
         let mut lines = lines.map(|line| line.trim_start_matches(indent));
         let body: Vec<&str> = lines.by_ref().take_while(|line| *line != self.delimiter).collect();
         lines.all(|line| line.trim().is_empty()).then(|| body.join("\n"))

@@ -3,7 +3,7 @@
 use std::str::Chars;
 
 /// `text` without the blanks and escaped line breaks that it starts with.
-pub(super) fn blanks(mut text: &str) -> &str {
+pub(super) fn skip_blanks(mut text: &str) -> &str {
     while let Some(rest) = text.strip_prefix([' ', '\t']).or(text.strip_prefix("\\\n")) {
         text = rest;
     }
@@ -13,7 +13,7 @@ pub(super) fn blanks(mut text: &str) -> &str {
 /// The first word of `text` without its quotes, and the rest of `text`. It is `None` if there is
 /// no word, or if a shell would expand any of it.
 pub(super) fn word(text: &str) -> Option<(String, &str)> {
-    let mut chars = blanks(text).chars();
+    let mut chars = skip_blanks(text).chars();
     let mut word = String::new();
     loop {
         let rest = chars.as_str();

@@ -14,24 +14,25 @@ use crate::agent::Agent;
 
 pub(crate) enum Verdict {
     Pass,
-    /// It runs with these arguments.
+    /// The call runs with these arguments.
     Restore(Value),
     Ask(Box<(Question, Prompt)>),
-    /// It does not run, and the model is told this.
+    /// The call does not run, and the model is told this reason.
     Deny(String),
 }
 
-/// Whether a call with these `arguments` needs a closer look. Nearly none does.
+/// Whether `arguments` hold a stand-in or a stub, or may name a command that only the user may run.
+/// Other calls, which are nearly all, need not be judged.
 pub(crate) fn has_marker(arguments: &Value) -> bool {
-    let mut has_it = false;
+    let mut is_found = false;
     each_string(arguments, &mut |text| {
-        has_it |= [STAND_IN_PREFIX, STUB_PREFIX].iter().any(|prefix| text.contains(prefix))
+        is_found |= [STAND_IN_PREFIX, STUB_PREFIX].iter().any(|prefix| text.contains(prefix))
             || may_name_users_command(text);
     });
-    has_it
+    is_found
 }
 
-/// Codex shows its hooks nothing of what is typed into a running command.
+/// Whether `call` types into a running command. Codex shows its hooks nothing of such input.
 pub(crate) fn escapes_hook(call: &Call) -> bool {
     call.tool == "write_stdin"
         || call.arguments.as_str().is_some_and(|script| script.contains("write_stdin"))
@@ -42,7 +43,8 @@ pub(crate) fn needs_no_hook(thread: &Thread, call: &Call) -> bool {
     matches!(judge(thread, thread.cwd(), call, &[]), Verdict::Pass)
 }
 
-/// `cwd` is where the call runs, and `granted` what the user has agreed to beside the thread's own grants.
+/// Decides what becomes of `call`. `cwd` is where the call runs, and `granted` is what the user has
+/// agreed to beside the thread's own grants.
 pub(crate) fn judge(thread: &Thread, cwd: &str, call: &Call, granted: &[String]) -> Verdict {
     let judge = Judge { thread, tools: Tools(cwd), granted: [&thread.granted(), granted].concat() };
     let command = call.arguments["command"].as_str();

@@ -1,4 +1,4 @@
-//! A hook's way to its gateway.
+//! The client by which hooks and the recall server talk to their gateway.
 
 use std::io;
 use std::path::Path;
@@ -15,7 +15,7 @@ use crate::address::Address;
 use crate::encoding::MAX_BODY_BYTES;
 use crate::process::Launch;
 
-/// It is shorter than either host waits for a hook, so that the hook can still say what went wrong.
+/// Shorter than either host waits for a hook, so that the hook can still say what went wrong.
 const DEADLINE: Duration = Duration::from_secs(25);
 const MOST_TRIES: u32 = 3;
 /// Enough for a gateway that is handing over to free its port.
@@ -47,7 +47,7 @@ impl Link<'_> {
         self.post(LISTEN_PATH, &Listen { host })
     }
 
-    /// Whether the hook has reported the check with this `id` there.
+    /// Whether the hook has reported the check with this `id` to this gateway.
     pub(crate) fn take_check(&self, id: &str) -> io::Result<bool> {
         self.post(CHECKED_PATH, &id)
     }

@@ -1,4 +1,5 @@
-//! The messages. Both ends are the same program, so they need no version.
+//! The messages between a hook and its gateway. Both ends are the same program, so the messages
+//! need no version.
 
 use std::path::PathBuf;
 
@@ -11,7 +12,8 @@ pub(crate) const HOOK_KEY: &str = "x-ctx-hook-key";
 pub(crate) const REPORT_PATH: &str = "/report";
 pub(crate) const LISTEN_PATH: &str = "/listen";
 pub(crate) const RECALL_PATH: &str = "/recall";
-/// Its message is the id of a check, and its answer whether the hook has reported that check.
+/// A message to this path holds the id of a check. The answer says whether the hook has reported
+/// that check.
 pub(crate) const CHECKED_PATH: &str = "/checked";
 
 /// One run of a hook.
@@ -29,7 +31,7 @@ pub(crate) struct Report {
     pub(crate) turn: Option<String>,
     /// Codex's process, if it has been found.
     pub(crate) process: Option<u32>,
-    /// That process shows notices only when they come from its recall server.
+    /// Codex's process shows notices only when they come from its recall server.
     pub(crate) is_headless: bool,
     /// Codex keeps no log of the thread.
     pub(crate) is_unrecorded: bool,
@@ -81,7 +83,7 @@ pub(crate) enum Ruling {
     /// The call runs with these arguments.
     Restore(Value),
     Ask(Dialog),
-    /// It does not go ahead, for this reason.
+    /// The call or the prompt does not go ahead, for this reason.
     Deny(String),
 }
 
@@ -106,7 +108,8 @@ pub(crate) struct Listen {
     pub(crate) host: u32,
 }
 
-/// A call of the recall tool. The answer is its text or its error, if the gateway has the thread in memory.
+/// A call of the recall tool. The answer is the recalled text or an error, or `None` if the gateway
+/// does not have the thread in memory.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Recall {
     pub(crate) thread: String,

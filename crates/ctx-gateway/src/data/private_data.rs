@@ -16,11 +16,11 @@ use crate::locks::is_running_in;
 /// One kind of private data.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct PrivateData {
-    /// What it is.
+    /// A description of the data, for the user.
     pub what: String,
-    /// The folder that it is in.
+    /// The folder that holds the data.
     pub folder: PathBuf,
-    /// Its size.
+    /// The size of the data.
     pub bytes: u64,
     #[serde(skip)]
     content: Content,
@@ -30,7 +30,7 @@ pub struct PrivateData {
 enum Content {
     /// All that is in the folder.
     Folder,
-    /// The same, and the figures that the store has copied from there.
+    /// All that is in the folder, and the figures that the store has copied from there.
     RequestLogs,
     /// The conversations with these names.
     Conversations(Vec<String>),
@@ -42,7 +42,8 @@ impl PrivateData {
         Self::conversations_where(home, agent, true, "")
     }
 
-    /// Those that it had with another folder of settings, where ctx may still be installed.
+    /// The conversations that `agent` had with another folder of settings, where ctx may still be
+    /// installed.
     pub fn conversations_elsewhere(home: &Home, agent: Agent) -> Option<Self> {
         let variable = if agent == Agent::Codex { "CODEX_HOME" } else { "CLAUDE_CONFIG_DIR" };
         Self::conversations_where(home, agent, false, &format!(" under another {variable}"))
@@ -50,7 +51,7 @@ impl PrivateData {
 
     fn conversations_where(home: &Home, agent: Agent, is_here: bool, place: &str) -> Option<Self> {
         let own_folders = agent.host().log_folders();
-        // One whose folder has gone belongs to no other installation.
+        // A conversation whose log folders have all gone belongs to no other installation.
         let is_elsewhere = |folders: &[PathBuf]| {
             let real = |folder: &PathBuf| folder.canonicalize().ok();
             let existing: Vec<_> = folders.iter().filter_map(real).collect();
@@ -65,7 +66,7 @@ impl PrivateData {
         let store = Store::at(home);
         let all = match store.check().and_then(|()| store.conversations()) {
             Ok(all) => all,
-            // That is no agent's own any more, and goes with what they share.
+            // A damaged store belongs to no single agent, so `shared` lists it instead.
             Err(StoreError::Corrupt { .. }) => return None,
             Err(_) => {
                 let what = "the store of conversations, which this ctx cannot read; delete its folder to be rid of it";
@@ -83,7 +84,7 @@ impl PrivateData {
         })
     }
 
-    /// What the agents share.
+    /// The data that the agents share.
     pub fn shared(home: &Home) -> Vec<Self> {
         let requests =
             Self::folder(home, "requests", "the request log, which has figures and no text");
@@ -98,7 +99,7 @@ impl PrivateData {
         kinds.into_iter().flatten().collect()
     }
 
-    /// Whether a session has a gateway of its own running, which needs what is shared.
+    /// Whether any session has a gateway of its own running. Such a gateway needs the shared data.
     pub fn is_in_use(home: &Home) -> bool {
         let runs = home.data_path(RUNS).read_dir().into_iter().flatten().flatten();
         runs.map(|run| run.path()).any(|folder| is_running_in(&folder))
@@ -118,7 +119,7 @@ impl PrivateData {
         Some(Self { what: what.into(), folder, bytes, content: Content::Folder })
     }
 
-    /// Deletes it from `home`.
+    /// Deletes the data from `home`.
     pub fn remove(&self, home: &Home) -> Result<(), StoreError> {
         let store = Store::at(home);
         match &self.content {

@@ -1,4 +1,5 @@
-//! Clears old data, once the [store](Store::note_sweep) has had it reported as expired often enough.
+//! Clears old data. An item is removed only after several daily sweeps have found it expired; see
+//! [`Store::note_sweep`].
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -14,7 +15,7 @@ use crate::clock::{DAY, now};
 use crate::folders::RUNS;
 use crate::locks::is_running_in;
 
-const UNUSED: i64 = 30 * DAY;
+const MAX_UNUSED_MS: i64 = 30 * DAY;
 const REQUEST_LOG_DAYS: i64 = 400;
 
 pub(crate) fn sweep(home: &Home) {
@@ -23,7 +24,7 @@ pub(crate) fn sweep(home: &Home) {
     }
 }
 
-/// It does nothing if it has run in the day before `now`.
+/// Sweeps as at the time `now`, unless there has been a sweep in the day before.
 fn sweep_at(home: &Home, now: i64) -> Result<(), StoreError> {
     let store = Store::at(home);
     if !store.is_sweep_due(now)? {
@@ -32,10 +33,8 @@ fn sweep_at(home: &Home, now: i64) -> Result<(), StoreError> {
     let mut conversations = expired_conversations(store.conversations()?, now);
     let paths = expired_files(home, now);
     let name_of = |path: &PathBuf| path.display().to_string();
-    let due = store.note_sweep(
-        now,
-        conversations.iter().cloned().chain(paths.iter().map(name_of)).collect(),
-    )?;
+    let expired = conversations.iter().cloned().chain(paths.iter().map(name_of)).collect();
+    let due = store.note_sweep(now, expired)?;
     for path in paths.iter().filter(|path| due.contains(&name_of(path))) {
         // What cannot be removed is found again by the next sweep.
         let _ = remove(path);
@@ -48,7 +47,8 @@ fn sweep_at(home: &Home, now: i64) -> Result<(), StoreError> {
     store.remove_conversations(&conversations)
 }
 
-/// The names of those that have not been used for 30 days, and whose host has no log of them any more.
+/// The names of the conversations that have not been used for 30 days, and whose host has no log of
+/// them any more.
 fn expired_conversations(conversations: Vec<Listed>, now: i64) -> Vec<String> {
     let mut logs_by_folder = BTreeMap::new();
     let is_expired = |conversation: &Listed| {
@@ -57,7 +57,7 @@ fn expired_conversations(conversations: Vec<Listed>, now: i64) -> Vec<String> {
             let logs = logs_by_folder.entry(folder.clone()).or_insert_with(|| names_in(folder));
             logs.as_ref().is_none_or(|logs| logs.iter().any(|name| name.contains(session)))
         };
-        conversation.used_at < now - UNUSED
+        conversation.used_at < now - MAX_UNUSED_MS
             && conversation
                 .header
                 .as_ref()
@@ -66,12 +66,12 @@ fn expired_conversations(conversations: Vec<Listed>, now: i64) -> Vec<String> {
     conversations.into_iter().filter(is_expired).map(|conversation| conversation.name).collect()
 }
 
-/// What gateways that have ended have left, and the request logs of over 400 days ago.
+/// The unused folders of gateways that have ended, and the request logs of over 400 days ago.
 fn expired_files(home: &Home, now: i64) -> Vec<PathBuf> {
     let is_unused = |path: &PathBuf| {
         let modified = fs::metadata(path).and_then(|metadata| metadata.modified()).ok();
         let modified = modified.and_then(|time| jiff::Timestamp::try_from(time).ok());
-        modified.is_some_and(|time| time.as_millisecond() < now - UNUSED)
+        modified.is_some_and(|time| time.as_millisecond() < now - MAX_UNUSED_MS)
     };
     let runs =
         home.data_path(RUNS).read_dir().into_iter().flatten().flatten().map(|run| run.path());
@@ -130,7 +130,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let (home, paths) = home_in(folder.path());
         let _running = mark_running(&paths[0]).unwrap();
-        let start = now() + 2 * UNUSED;
+        let start = now() + 2 * MAX_UNUSED_MS;
         for half_days in 0..12 {
             sweep_at(&home, start + half_days * DAY / 2).unwrap();
         }

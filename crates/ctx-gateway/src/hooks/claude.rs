@@ -16,7 +16,8 @@ use crate::control::{Link, Occasion, Reply, Report, Ruling};
 use crate::process::{self, Launch};
 use crate::setup::claude::{BASE_URL, Environment, Switches};
 
-/// The mod puts what a run without a terminal has not been told into this variable, as it ends.
+/// When a run without a terminal ends, the mod puts the notices that the user has not seen into
+/// this variable.
 const UNTOLD: &str = "CTX_UNTOLD";
 const NO_MOD: &str = "ctx sent nothing: Claude Code has not loaded ctx's mod, so requests would go \
     out unmasked. Run `ctx install claude` and start Claude Code again. To work without ctx, start \
@@ -26,10 +27,10 @@ const FOREIGN_FOLDER: &str = "this repository's .claude/settings.json sets CTX_H
 
 /// What a hook of Claude Code gives back.
 pub enum Answer {
-    /// This goes to standard output.
+    /// JSON for standard output.
     Json(Value),
-    /// This goes to standard error, with exit status 2. It is the only text of a plugin's that
-    /// `claude -p` prints in every output format.
+    /// Text for standard error, with exit status 2. It is the only text of a plugin's that `claude
+    /// -p` prints in every output format.
     Complaint(String),
 }
 
@@ -39,7 +40,8 @@ struct ModEvent {
     agent: Option<String>,
     /// The base URL as the mod last knew it.
     url: Option<String>,
-    /// The folder that the shell is in, and the project's root. A mod from before an upgrade gives no root.
+    /// The folder that the shell is in, and the project's root. A mod from before an upgrade gives
+    /// no root.
     cwd: Option<String>,
     root: Option<String>,
     #[serde(flatten)]
@@ -76,7 +78,8 @@ pub fn answer(home: &Home, ctx: &Path, event: Value) -> io::Result<Answer> {
     })
 }
 
-/// A mod that is damaged, or that a policy forbids, is skipped without a word.
+/// Blocks the prompt if masking is on and the mod has not set the base URL. Claude Code silently
+/// skips a mod that is damaged, or that a policy forbids.
 fn check_mod_is_loaded(home: &Home) -> Value {
     let url = home.environment().get(BASE_URL).and_then(BaseUrl::parse);
     if url.is_some() || home.is_unmasked() {
@@ -141,7 +144,8 @@ impl ModEvent {
             Some(cwd) => cwd,
             None => std::env::current_dir()?.to_string_lossy().into(),
         };
-        // A `cd` does not move the main thread out of its project. A subagent can have a worktree of its own.
+        // A `cd` does not move the main thread out of its project. A subagent can have a worktree
+        // of its own.
         let folder = self.root.filter(|_| self.agent.is_none()).unwrap_or_else(|| cwd.clone());
         let occasion = match self.kind {
             Kind::Route => Occasion::Start,

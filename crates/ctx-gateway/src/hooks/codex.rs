@@ -53,16 +53,21 @@ pub fn answer(home: &Home, ctx: &Path, name: &str, event: Value) -> io::Result<V
     let codex = Invocation::of_parent();
     let mut report = event.report(&codex, home);
     let replied = load_address(home, name).and_then(|address| {
-        let unreached = event.check_route(&codex, &address, &report.home).err();
+        let route_error = event.check_route(&codex, &address, &report.home).err();
         // `codex exec` shows a notice, but not the reason why a hook has stopped its prompt.
-        report.notice = unreached.clone().filter(|_| report.is_headless).or(report.notice.take());
+        if report.is_headless && route_error.is_some() {
+            report.notice.clone_from(&route_error);
+        }
         let reply = Link { home, address: &address }.report(ctx, &report);
-        unreached.map_or_else(|| reply.map_err(|error| refusal(name, &error)), Err)
+        match route_error {
+            Some(why) => Err(why),
+            None => reply.map_err(|error| refusal(name, &error)),
+        }
     });
     Ok(match replied {
         Ok(mut reply) => {
             let restores = matches!(reply.ruling, Ruling::Restore(_));
-            if restores && !rivals::outlast(&codex) {
+            if restores && !rivals::wait_for_all(&codex) {
                 reply.ruling = Ruling::Deny(SLOW_RIVAL.into());
             }
             event.answer(reply)
@@ -71,7 +76,8 @@ pub fn answer(home: &Home, ctx: &Path, name: &str, event: Value) -> io::Result<V
     })
 }
 
-/// The answer that shows `text` for the `event` of a typed command, and keeps that from the model.
+/// The answer to the `event` of a typed command. It shows `text` to the user, and keeps the command
+/// from the model.
 pub fn answer_command(
     home: &Home,
     ctx: &Path,
@@ -119,7 +125,8 @@ impl Event {
         }
     }
 
-    /// A prompt is the last moment at which Codex lets a hook keep a request from leaving.
+    /// At a prompt, checks that Codex's requests will reach the gateway. A prompt is the last
+    /// moment at which Codex lets a hook keep a request from leaving.
     fn check_route(
         &self,
         codex: &Invocation,
@@ -178,7 +185,8 @@ fn decision(decision: &str, field: &str, value: &Value) -> Value {
     json!({"hookSpecificOutput": output})
 }
 
-/// The provider that Codex has recorded for a thread. An editor can choose one that no setting names.
+/// The provider that Codex has recorded for a thread. An editor can choose one that no setting
+/// names.
 fn provider_in(log: &Path) -> Option<String> {
     let mut header = String::new();
     BufReader::new(std::fs::File::open(log).ok()?)

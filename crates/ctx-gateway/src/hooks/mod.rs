@@ -1,5 +1,5 @@
-//! What the hosts' hooks run: they keep the gateway running, tell it of their host, pass on its
-//! notices, and restore stand-ins.
+//! The code that the hosts' hooks run. The hooks keep the gateway running, tell it about their
+//! host, pass on its notices, and restore stand-ins.
 
 mod claude;
 mod codex;

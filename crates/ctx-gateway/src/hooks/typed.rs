@@ -10,11 +10,11 @@ use crate::setup::codex::Invocation;
 
 /// What the user has typed after `/ctx` or `:ctx`, and where.
 pub struct TypedCommand {
-    /// Where it was typed.
+    /// The agent that the command was typed in.
     pub agent: Agent,
-    /// What the store calls its conversation.
+    /// The name of the conversation in the store.
     pub conversation: String,
-    /// The folder that its paths start from.
+    /// The folder that paths in the command start from.
     pub folder: String,
     /// All that follows the command's name.
     pub words: String,

@@ -1,6 +1,7 @@
 //! The recall tool, served over MCP.
 //!
-//! Its server lives as long as the host and needs no hook, so it also keeps the gateway running.
+//! The MCP server lives as long as the host and needs no hook, so it also keeps the gateway
+//! running.
 
 mod protocol;
 mod recaller;

@@ -1,6 +1,7 @@
 //! The messages of MCP.
 //!
-//! One tool needs four methods of the protocol. Its SDK would add a tenth to the time of a build.
+//! One tool needs only four methods of the protocol. The MCP SDK would add a tenth to the time of a
+//! build.
 
 use std::io::{self, BufRead, Read, Write};
 
@@ -19,7 +20,8 @@ const MAX_MESSAGE_BYTES: u64 = 1 << 20;
 /// An error of JSON-RPC: its code and message.
 type Refusal<'a> = (i32, &'a str);
 
-/// Serves until the host hangs up. With an `obstacle`, it refuses to start, and gives that reason.
+/// Serves until the host hangs up. With an `obstacle`, every request gets an error that gives that
+/// reason.
 pub fn serve(
     recaller: &Recaller,
     obstacle: Option<&str>,
@@ -48,13 +50,13 @@ pub(super) fn send_notice(output: &mut impl Write, notice: &str) -> io::Result<(
     send(output, &json!({"jsonrpc": "2.0", "method": "notifications/message", "params": params}))
 }
 
-/// One write for a message, so that those of two threads do not mix.
+/// Sends `message` in one write, so that the messages of two threads do not mix.
 fn send(output: &mut impl Write, message: &Value) -> io::Result<()> {
     output.write_all(format!("{message}\n").as_bytes())?;
     output.flush()
 }
 
-/// A notification, a response or a blank line gets none.
+/// The reply to one `line`. A notification, a response or a blank line gets no reply.
 fn reply_to(recaller: &Recaller, obstacle: Option<&str>, line: &[u8]) -> Option<Value> {
     let Ok(message) = ctx_wire::json::parse::<Value>(&String::from_utf8_lossy(line)) else {
         let refusal = Err((-32700, "the message is not JSON"));
@@ -85,7 +87,8 @@ fn reply(id: &Value, result: Result<Value, Refusal>) -> Value {
 fn result(recaller: &Recaller, method: &str, params: &Value) -> Result<Value, Refusal<'static>> {
     match method {
         "initialize" => {
-            let asked = REVISIONS.into_iter().find(|&it| params["protocolVersion"] == it);
+            let asked =
+                REVISIONS.into_iter().find(|&revision| params["protocolVersion"] == revision);
             Ok(json!({
                 "protocolVersion": asked.unwrap_or(REVISIONS[0]),
                 "capabilities": {"tools": {}, "logging": {}},
@@ -132,7 +135,8 @@ mod tests {
     use super::*;
 
     fn replies(input: &str) -> Vec<Value> {
-        let (folder, mut output) = (tempfile::tempdir().unwrap(), Vec::new());
+        let folder = tempfile::tempdir().unwrap();
+        let mut output = Vec::new();
         let recaller = Recaller { home: &ctx_home::Home::at(folder.path()), gateway: None };
         serve(&recaller, None, input.as_bytes(), &mut output).unwrap();
         output.lines().map(|line| line.unwrap().parse().unwrap()).collect()

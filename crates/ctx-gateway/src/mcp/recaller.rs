@@ -20,7 +20,8 @@ pub struct Recaller<'a> {
 }
 
 impl Recaller<'_> {
-    /// `meta` is what the host says of the call. Nothing that the model writes picks the conversation.
+    /// `meta` is what the host says of the call. Nothing that the model writes picks the
+    /// conversation.
     pub(super) fn answer(&self, meta: &Value, arguments: Value) -> Result<Recalled, String> {
         const UNKNOWN: &str =
             "ctx has no record of this conversation, which may not have passed through it.";
@@ -46,7 +47,8 @@ impl Recaller<'_> {
         }
     }
 
-    /// The gateway has the thread in memory, which is quicker than the store, and it may not be stored.
+    /// Asks the gateway to answer the recall. Its copy of the thread is quicker than the store, and
+    /// some threads are not stored at all.
     fn ask(&self, gateway: &str, call: &Recall) -> Option<Result<Recalled, String>> {
         let address = Address::load(self.home, gateway).ok()?;
         Link { home: self.home, address: &address }.recall(call).ok()?

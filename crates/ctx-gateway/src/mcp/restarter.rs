@@ -26,10 +26,10 @@ pub struct GatewayRestarter {
 }
 
 impl GatewayRestarter {
-    /// Starts the gateway called `name`, and keeps it from a thread of its own.
+    /// Starts the gateway called `name`, and keeps it running from a background thread.
     ///
-    /// It fails with words for the user if the host's requests would not get to that gateway. Codex
-    /// shows them and exits with an error, which a hook cannot make it do.
+    /// Fails with a message for the user if the host's requests would not get to that gateway.
+    /// Codex then shows the message and exits with an error, which a hook cannot make it do.
     pub fn start(home: &Home, ctx: PathBuf, name: &str) -> Result<(), String> {
         let address = match load_address(home, name) {
             Ok(address) => address,
@@ -37,13 +37,13 @@ impl GatewayRestarter {
             // The run is over, and a session that has outlived it has a gateway of its own.
             Err(_) => return Ok(()),
         };
-        let mut keeper = Self { home: home.clone(), ctx, name: name.into(), listener: None };
-        let started = keeper.ensure(&address);
+        let mut restarter = Self { home: home.clone(), ctx, name: name.into(), listener: None };
+        let started = restarter.ensure(&address);
         if address.agent == Agent::Codex {
             let codex = Invocation::of_parent();
             codex.check_route(&address, &codex.home(home), None)?;
             started.map_err(|error| refusal(name, &error))?;
-            keeper.listener = codex.process.filter(|_| codex.is_headless());
+            restarter.listener = codex.process.filter(|_| codex.is_headless());
         }
         let lease = address.lease(home).ok();
         std::thread::spawn(move || {
@@ -51,7 +51,7 @@ impl GatewayRestarter {
             loop {
                 std::thread::sleep(TICK);
                 // The next tick tries again, and a hook says what is wrong.
-                let _ = keeper.look_after_gateway();
+                let _ = restarter.look_after_gateway();
             }
         });
         Ok(())

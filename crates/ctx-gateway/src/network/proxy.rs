@@ -6,7 +6,7 @@ use reqwest::Url;
 
 use crate::agent::Agent;
 
-/// In the order in which Claude Code prefers them, whatever the URL's scheme.
+/// The proxy variables, in the order in which Claude Code prefers them, whatever the URL's scheme.
 pub(crate) const PROXIES: [&str; 6] =
     ["https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"];
 pub(crate) const EXCEPTIONS: [&str; 2] = ["no_proxy", "NO_PROXY"];
@@ -38,8 +38,8 @@ pub(crate) fn proxy_for<'a>(
     (!is_excepted(&exceptions, url)).then_some(proxy)
 }
 
-/// Claude Code's list in the usual form. It also takes spaces between entries, `*.` before a
-/// domain, and a port after a host.
+/// Converts Claude Code's list of proxy exceptions to the usual form. Claude Code also accepts
+/// spaces between entries, `*.` before a domain, and a port after a host.
 fn claude_exceptions(listed: &str, url: &Url) -> String {
     let port = format!(":{}", url.port_or_known_default().unwrap_or_default());
     let entries = listed.split([',', ' ', '\t']).map(|entry| {
@@ -56,8 +56,8 @@ fn is_excepted(listed: &str, url: &Url) -> bool {
         || url.as_str().parse().is_ok_and(|uri| matcher.intercept(&uri).is_none())
 }
 
-/// The variables that have a host with a proxy reach the gateway directly. Otherwise the proxy
-/// would get what is not masked yet. `variable` looks up the host's own.
+/// The variables that make a host with a proxy reach the gateway directly. Otherwise the proxy
+/// would get requests that are not masked yet. `variable` looks up a variable of the host's.
 pub(crate) fn loopback_exceptions(
     variable: impl Fn(&str) -> Option<String>,
 ) -> Vec<(String, String)> {

@@ -76,11 +76,8 @@ impl NetworkSettings {
     ) -> Result<Self, NetworkError> {
         let file = |name: &'static str| {
             let read = |path| ctx_core::read_within(Path::new(path), MAX_PEM_BYTES);
-            environment
-                .get(name)
-                .map(read)
-                .transpose()
-                .map_err(|cause| NetworkError::File(name, cause))
+            let bytes = environment.get(name).map(read).transpose();
+            bytes.map_err(|cause| NetworkError::File(name, cause))
         };
         let has_proxy_variable = PROXIES.iter().any(|name| environment.get(name).is_some());
         let route = match proxy_for(agent, environment, url) {

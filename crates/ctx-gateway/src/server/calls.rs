@@ -1,5 +1,5 @@
-//! Which of an answer's calls may reach the host. One that needs ctx's hook does so only on proof
-//! that the hook runs in the process that will make the call.
+//! Decides which of an answer's calls may reach the host. A call that needs ctx's hook passes only
+//! on proof that the hook runs in the process that will make the call.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -25,7 +25,8 @@ pub(super) struct CallGuard {
     /// The answer is streamed, so a check can be sent ahead of a call.
     pub(super) is_streamed: bool,
     has_recall_tool: bool,
-    /// The id of the check that has been sent with this answer, and whether the hook has reported it.
+    /// The id of the check that has been sent with this answer, and whether the hook has reported
+    /// it.
     check: Option<String>,
     is_check_reported: bool,
 }
@@ -52,13 +53,16 @@ impl CallGuard {
         }
     }
 
-    /// After an install, the hook reports to the gateway that has taken this one's place.
+    /// Whether the hook has reported the check `id`, here or to a successor. After an install, the
+    /// hook reports to the gateway that has taken this one's place.
     fn take_check(&self, id: &str) -> bool {
         let Gateway { home, address, .. } = &*self.gateway;
-        let successor = || Address::load(home, &address.name).ok().filter(|saved| saved != address);
-        let has_it = |address: Address| Link { home, address: &address }.take_check(id);
-        let is_reported_here = self.gateway.hosts().take_check(id);
-        is_reported_here || successor().map(has_it).is_some_and(|answer| answer.unwrap_or(false))
+        if self.gateway.hosts().take_check(id) {
+            return true;
+        }
+        let successor = Address::load(home, &address.name).ok().filter(|saved| saved != address);
+        let Some(successor) = successor else { return false };
+        Link { home, address: &successor }.take_check(id).unwrap_or(false)
     }
 
     fn has_hook(&self) -> bool {
@@ -69,7 +73,8 @@ impl CallGuard {
 
     fn needs_hook(&self, call: &Call) -> bool {
         let is_harmless = || {
-            self.gateway.with(self.request.thread(), |thread| calls::needs_no_hook(thread, call))
+            self.gateway
+                .with_thread(self.request.thread(), |thread| calls::needs_no_hook(thread, call))
         };
         calls::has_marker(&call.arguments) && !block_in_place(is_harmless)
     }

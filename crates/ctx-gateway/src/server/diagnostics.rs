@@ -1,4 +1,5 @@
-//! A log of what a gateway does, for finding faults. It has ids, sizes, statuses and times, and no content.
+//! A log of what a gateway does, for finding faults. It has ids, sizes, statuses and times, and no
+//! content.
 
 use ctx_home::Home;
 use tracing::level_filters::LevelFilter;

@@ -28,7 +28,8 @@ use crate::encoding::MAX_BODY_BYTES;
 use crate::plan::PlanUse;
 use crate::wording;
 
-/// A request is repeated once as it is, and once each without its cache marks, its cut and reasoning.
+/// A request is repeated once as it is, and once each without its cache marks, its cut and
+/// reasoning.
 const MOST_REPEATS: usize = 4;
 
 struct Exchange {
@@ -66,11 +67,8 @@ async fn serve(
         return Ok(answer.unwrap_or(Err(StatusCode::INTERNAL_SERVER_ERROR)).into_response());
     }
     // A WebSocket would carry only what is new. On this answer Codex sends whole histories instead.
-    if head
-        .headers
-        .get(header::UPGRADE)
-        .is_some_and(|to| to.as_bytes().eq_ignore_ascii_case(b"websocket"))
-    {
+    let upgrade = head.headers.get(header::UPGRADE);
+    if upgrade.is_some_and(|protocol| protocol.as_bytes().eq_ignore_ascii_case(b"websocket")) {
         return Ok(StatusCode::UPGRADE_REQUIRED.into_response());
     }
     if !gateway.address.forwards_to(route.upstream.as_deref()) {
@@ -108,8 +106,8 @@ async fn read_body(body: Body) -> Result<Bytes, Failure> {
     })
 }
 
-/// A request cannot be screened without the environment of the host that made it. One that
-/// `is_empty`, as for the list of models, has nothing to screen.
+/// Pairs a request with the environment of the host that made it, without which it cannot be
+/// screened. A request that `is_empty`, as for the list of models, has nothing to screen.
 fn known_request(gateway: &Gateway, caller: Caller, is_empty: bool) -> Result<Request, Failure> {
     let surroundings = gateway.hosts().admit(&caller);
     match surroundings.or_else(|| is_empty.then(|| Surroundings::of_starter(&gateway.home))) {
@@ -130,13 +128,14 @@ impl Exchange {
         let mut recoveries = Vec::new();
         loop {
             let start = Instant::now();
-            let Ready { outgoing, headers, body } = self
-                .blocking(|this| this.received().screen())
-                .await?
-                .map_err(|why| Failure::Refused(wording::refusal(&why)))?;
-            let (screening, sent) = (start.elapsed(), body.len());
+            let screened = self.blocking(|this| this.received().screen()).await?;
+            let Ready { outgoing, headers, body } =
+                screened.map_err(|why| Failure::Refused(wording::refusal(&why)))?;
+            let screening = start.elapsed();
+            let sent = body.len();
             let logging = (!body.is_empty()).then(|| self.log(&outgoing));
-            let (gateway, request) = (Arc::clone(&self.gateway), Arc::clone(&self.request));
+            let gateway = Arc::clone(&self.gateway);
+            let request = Arc::clone(&self.request);
             let mut relay = Relay::new(gateway, request, Arc::clone(&outgoing), logging);
             let onward = self.client.request(self.head.method.clone(), self.url.clone());
             let mut answer = match onward.headers(headers).body(body).send().await {
@@ -163,7 +162,7 @@ impl Exchange {
                 return relay.pass_on(answer).await;
             }
             relay.note_failure(status);
-            // The host would follow it by itself, with the body as it was before screening.
+            // The host would follow a redirect by itself, with the body as it was before screening.
             if answer.headers().contains_key(header::LOCATION) && status.is_redirection() {
                 return Err(Failure::Refused(wording::REDIRECTED.into()));
             }
@@ -171,10 +170,8 @@ impl Exchange {
             let is_rejected =
                 matches!(status.as_u16(), 400 | 422) && recoveries.len() < MOST_REPEATS;
             let described = format!("{} {}", status.as_u16(), String::from_utf8_lossy(&error));
-            match self
-                .recover(outgoing, if is_rejected { described } else { String::new() })
-                .await?
-            {
+            let rejection = if is_rejected { described } else { String::new() };
+            match self.recover(outgoing, rejection).await? {
                 Some(recovery) => recoveries.push(recovery),
                 None => {
                     return Ok(
@@ -185,7 +182,8 @@ impl Exchange {
         }
     }
 
-    /// Tells the thread that `sent` has failed. `rejection` is empty unless the provider has blamed the request.
+    /// Tells the thread that `sent` has failed. `rejection` is empty unless the provider has blamed
+    /// the request.
     async fn recover(
         self: &Arc<Self>,
         sent: Arc<Outgoing>,
@@ -199,13 +197,13 @@ impl Exchange {
 
     fn note_plan(&self, headers: &HeaderMap) {
         if let Some(plan) = PlanUse::in_headers(headers) {
-            let (home, agent) =
-                (self.request.surroundings.home.clone(), self.gateway.address.agent);
+            let home = self.request.surroundings.home.clone();
+            let agent = self.gateway.address.agent;
             spawn_blocking(move || plan.keep(&home, agent));
         }
     }
 
-    /// Only the last of the `recoveries` is what helped.
+    /// Tells the user of the last of the `recoveries`, which is the one that helped.
     fn tell_of(&self, recoveries: &[Recovery], model: &str) {
         if let Some(notice) = recoveries.last().and_then(|&last| wording::recovery(model, last)) {
             self.gateway.tell(&self.request.caller.main_thread, &notice);
@@ -224,7 +222,7 @@ impl Exchange {
     }
 
     fn in_thread<T>(&self, work: impl FnOnce(&mut Thread) -> T) -> T {
-        self.gateway.with(self.request.thread(), work)
+        self.gateway.with_thread(self.request.thread(), work)
     }
 
     fn received(&self) -> Received<'_> {
@@ -240,7 +238,8 @@ impl Exchange {
 
     /// Writes the request log while the provider is busy.
     fn log(self: &Arc<Self>, outgoing: &Arc<Outgoing>) -> Logging {
-        let (this, outgoing) = (Arc::clone(self), Arc::clone(outgoing));
+        let this = Arc::clone(self);
+        let outgoing = Arc::clone(outgoing);
         spawn_blocking(move || {
             let own = || this.received().unpacked().unwrap_or_default();
             let json = outgoing.json.as_ref().map_or_else(own, |json| json.as_bytes().into());

@@ -1,4 +1,4 @@
-//! The answers that are ctx's own.
+//! The error responses that ctx itself gives the host.
 
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
@@ -14,7 +14,8 @@ pub(super) enum Failure {
     /// Trying again would not help.
     Refused(String),
     Unreachable(String),
-    /// The gateway has only just started, and the host's hook may have reported to the one before it.
+    /// The gateway has only just started, and the host's hook may have reported to the one before
+    /// it.
     NotReported,
 }
 
@@ -38,7 +39,7 @@ impl From<reqwest::Error> for Failure {
 }
 
 impl Failure {
-    /// Only its kind is logged, since a message can name a file or a model.
+    /// Logs the kind of failure. The message is not logged, since it can name a file or a model.
     pub(super) fn logged(self) -> Self {
         match &self {
             Self::Refused(_) => tracing::warn!("refused a request"),
@@ -48,11 +49,12 @@ impl Failure {
         self
     }
 
-    /// In the form that the host shows. It makes a refused request only once.
+    /// The failure as a response that the host shows. The host does not retry a refused request.
     pub(super) fn for_host(self, agent: Agent) -> Response {
         let is_final = matches!(self, Self::Refused(_));
         let (Self::Refused(message) | Self::Unreachable(message)) = self else {
-            // Codex runs its hook again before it repeats a stream that broke, but not after an error.
+            // Codex runs its hook again before it repeats a stream that broke, but not after an
+            // error.
             return ([("content-type", "text/event-stream")], "").into_response();
         };
         match agent {

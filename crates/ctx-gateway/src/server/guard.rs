@@ -15,12 +15,13 @@ pub(super) struct Route {
     /// The path, as the host would have put it after that base URL.
     pub(super) path: String,
     pub(super) query: Option<String>,
-    /// It is a hook's message to the gateway itself.
+    /// The request is a hook's message to the gateway itself.
     pub(super) is_from_hook: bool,
 }
 
 pub(super) fn admit(address: &Address, request: &Parts) -> Result<Route, StatusCode> {
-    // A page can have a browser send requests here, also under a name of its own that leads here.
+    // A web page can have a browser send requests here, also through a domain that resolves to
+    // loopback.
     let is_browser =
         ["origin", "sec-fetch-site"].iter().any(|&name| request.headers.contains_key(name));
     let is_own_host =
@@ -46,7 +47,7 @@ pub(super) fn admit(address: &Address, request: &Parts) -> Result<Route, StatusC
     Ok(Route { upstream, path: rest.into(), query, is_from_hook: hook_key.is_some() })
 }
 
-/// The time that comparing digests takes says nothing of the secret.
+/// Compares digests, so that the time taken reveals nothing about the secret.
 fn is_same(given: &[u8], secret: &str) -> bool {
     Digest::of_bytes("token", given) == Digest::of_bytes("token", secret.as_bytes())
 }

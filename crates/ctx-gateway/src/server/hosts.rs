@@ -9,7 +9,7 @@ use ctx_session::thread::ThreadLocation;
 
 use crate::caller::Caller;
 use crate::control::{Occasion, Report};
-use crate::process::SET_ASIDE;
+use crate::process::STARTER_PREFIX;
 
 /// A hook reports again before each request, so a session that has been dropped loses nothing.
 const MOST_SESSIONS: usize = 256;
@@ -17,7 +17,7 @@ const MOST_TURNS: usize = 256;
 /// A request for a title follows its prompt within this time.
 const RECENT: Duration = Duration::from_mins(2);
 
-/// What a request is served with.
+/// What is known of a request's host: its home, its network settings and its folders.
 #[derive(Clone)]
 pub(super) struct Surroundings {
     pub(super) home: Home,
@@ -27,10 +27,10 @@ pub(super) struct Surroundings {
 }
 
 impl Surroundings {
-    /// Those of the process that started the gateway, whose own `home` this is.
+    /// The surroundings of the process that started the gateway. `home` is the gateway's own.
     pub(super) fn of_starter(home: &Home) -> Self {
         let variables = home.environment().iter().map(|(name, value)| {
-            (name.strip_prefix(SET_ASIDE).unwrap_or(name).to_owned(), value.to_owned())
+            (name.strip_prefix(STARTER_PREFIX).unwrap_or(name).to_owned(), value.to_owned())
         });
         Self {
             home: home.without_overrides(),
@@ -43,7 +43,7 @@ impl Surroundings {
 pub(super) struct Hosts {
     /// The home of the one host that the gateway was started for, if there is one.
     starter: Option<Home>,
-    /// By the name of each session's main thread.
+    /// The sessions, by the name of each one's main thread.
     sessions: BTreeMap<String, Session>,
     /// The latest checks that Codex's restoring hook has reported.
     checks: VecDeque<String>,
@@ -63,7 +63,7 @@ struct Session {
     /// Codex's process, and whether it shows notices only when they come from its recall server.
     process: Option<u32>,
     is_headless: bool,
-    /// That process has been seen to send a request elsewhere.
+    /// Codex's process has been seen to send a request past the gateway.
     is_bypassed: bool,
     /// Every notice so far, so that none is given twice.
     told: BTreeSet<String>,
@@ -82,7 +82,7 @@ struct Turn {
     /// A hook has said that a request was about to leave.
     expects_request: bool,
     has_had_request: bool,
-    /// Codex keeps no log of the thread that it is in.
+    /// Codex keeps no log of the turn's thread.
     is_unrecorded: bool,
 }
 
@@ -109,8 +109,8 @@ impl Hosts {
         }
     }
 
-    /// Takes note that a request has come, and gives what to serve it with. There is nothing if its
-    /// host's environment is not known.
+    /// Notes that a request has come, and returns its surroundings, or `None` if its host's
+    /// environment is not known.
     pub(super) fn admit(&mut self, caller: &Caller) -> Option<Surroundings> {
         for session in self.sessions.values_mut() {
             for turn in session.turns.iter_mut().filter(|turn| caller.turns.contains(&turn.id)) {
@@ -118,7 +118,8 @@ impl Hosts {
                 session.is_bypassed = false;
             }
         }
-        // A session that is resumed in a process without hooks must not get the last one's variables.
+        // A session that is resumed in a process without hooks must not get the last one's
+        // variables.
         let is_same_process = self.starter.is_some() || caller.is_hosts_own;
         // Codex may run no hook for a subagent, but has run one for the turn that started it.
         let by_name = self
@@ -128,15 +129,15 @@ impl Hosts {
         if let Some(session) = self.session_in_turn_of(caller).or(by_name) {
             return Some(session.surroundings(&caller.thread));
         }
-        is_same_process.then(|| self.of_any_recent_session())?
+        if is_same_process { self.of_any_recent_session() } else { None }
     }
 
     fn session_in_turn_of(&self, caller: &Caller) -> Option<&Session> {
         self.sessions.values().find(|session| session.turns_of(caller).next().is_some())
     }
 
-    /// For a request that no hook has spoken of: the secrets and the projects of every session
-    /// that it may belong to, and the switches of none of them.
+    /// The surroundings for a request that no hook has reported. They have the secrets and the
+    /// projects of every session that it may belong to, and the switches of none.
     fn of_any_recent_session(&self) -> Option<Surroundings> {
         let latest = self.sessions.values().max_by_key(|session| session.reported);
         let mut home =
@@ -163,7 +164,7 @@ impl Hosts {
         own.is_some_and(|session| session.announced.contains(&caller.thread))
     }
 
-    /// Whether the hook has reported the check with this `id`. One report is proof once.
+    /// Whether the hook has reported the check with this `id`. The report is used up by this call.
     pub(super) fn take_check(&mut self, id: &str) -> bool {
         let found = self.checks.iter().position(|reported| reported == id);
         found.and_then(|at| self.checks.remove(at)).is_some()
@@ -172,11 +173,11 @@ impl Hosts {
     /// Whether a hook has said that its host keeps no log of this request's conversation.
     pub(super) fn is_unrecorded(&self, caller: &Caller) -> bool {
         let own = self.sessions.get(&caller.main_thread);
-        let mut turns = self.sessions.values().flat_map(|session| session.turns_of(caller));
-        own.is_some_and(|session| {
+        let skips_history = own.is_some_and(|session| {
             session.home.environment().is_on("CLAUDE_CODE_SKIP_PROMPT_HISTORY")
-                && caller.turns.is_empty()
-        }) || turns.any(|turn| turn.is_unrecorded)
+        });
+        let mut turns = self.sessions.values().flat_map(|session| session.turns_of(caller));
+        (skips_history && caller.turns.is_empty()) || turns.any(|turn| turn.is_unrecorded)
     }
 
     /// Whether the turn that `report` is from has made a request.
@@ -191,7 +192,8 @@ impl Hosts {
         self.session_in_turn_of(caller).is_some()
     }
 
-    /// Claude Code's mod announces each request, so one announcement covers one answer.
+    /// Uses up the thread's announcement. Claude Code's mod announces each request, so one
+    /// announcement covers one answer.
     pub(super) fn note_answer(&mut self, caller: &Caller) {
         if let Some(session) = self.sessions.get_mut(&caller.main_thread) {
             session.announced.remove(&caller.thread);
@@ -203,9 +205,11 @@ impl Hosts {
         self.sessions.get(main_thread).is_some_and(|session| session.is_bypassed)
     }
 
-    /// Queues `notice` for a session, unless it has had it. It says whether the session is known.
+    /// Queues `notice` for a session that has not had it yet. Returns whether the session is known.
     pub(super) fn tell(&mut self, main_thread: &str, notice: &str) -> bool {
-        self.sessions.get_mut(main_thread).map(|session| session.tell(notice)).is_some()
+        let Some(session) = self.sessions.get_mut(main_thread) else { return false };
+        session.tell(notice);
+        true
     }
 
     pub(super) fn take_for_hook(&mut self, main_thread: &str) -> Vec<String> {
@@ -229,8 +233,9 @@ impl Hosts {
 
     /// Queues the `greeting`, once for each process that has the session.
     pub(super) fn greet(&mut self, main_thread: &str, greeting: String) {
-        let session = self.sessions.get_mut(main_thread);
-        if session.is_some_and(|session| !std::mem::replace(&mut session.is_greeted, true)) {
+        let Some(session) = self.sessions.get_mut(main_thread) else { return };
+        if !session.is_greeted {
+            session.is_greeted = true;
             self.add_news(main_thread, greeting);
         }
     }
@@ -278,7 +283,8 @@ impl Session {
         self.home = report.home.clone();
         self.reported = Instant::now();
         if self.process != report.process {
-            // Another process has resumed the session, and what was true of the last one may not be.
+            // Another process has resumed the session, and what was true of the last one may not
+            // be.
             self.process = report.process;
             self.is_bypassed = false;
             self.told.clear();
@@ -303,7 +309,9 @@ impl Session {
                 let lacks_request = turn.expects_request && !turn.has_had_request;
                 self.is_bypassed |= is_answered && lacks_request;
             }
-            None if is_request => drop(self.announced.insert(report.thread.clone())),
+            None if is_request => {
+                self.announced.insert(report.thread.clone());
+            }
             None => {}
         }
     }

@@ -1,4 +1,4 @@
-//! The requests of a program that has only inherited the base URL. They go as they would without ctx.
+//! Forwards the requests of a program that has only inherited the base URL, without screening them.
 
 use std::sync::Arc;
 
@@ -25,7 +25,8 @@ pub(super) async fn forward(
     }
     gateway.note_other_program();
     let answer = onward.send().await?;
-    let (status, headers) = (answer.status(), end_to_end(answer.headers()));
+    let status = answer.status();
+    let headers = end_to_end(answer.headers());
     let gateway = Arc::clone(gateway);
     let chunks = answer.bytes_stream().inspect(move |_| gateway.note_other_program());
     Ok((status, headers, Body::from_stream(chunks)).into_response())

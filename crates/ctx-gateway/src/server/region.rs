@@ -1,7 +1,7 @@
 //! A ChatGPT workspace's region.
 //!
 //! Codex asks which origin serves the workspace and sends its requests there, but only while its
-//! base URL is ChatGPT's own. Behind a gateway it is not, so the gateway asks in its place.
+//! base URL is ChatGPT's own. Behind a gateway the URL differs, so the gateway asks instead.
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
@@ -34,7 +34,7 @@ pub(super) struct Regions(Mutex<HashMap<(Url, HeaderValue), (Region, Instant)>>)
 
 pub(super) enum Lookup {
     Found(Region),
-    /// The sign-in has expired. Codex renews it when it hears so.
+    /// The sign-in has expired. Codex renews it when it gets a 401.
     Unauthorized,
 }
 
@@ -147,7 +147,8 @@ impl Region {
         Some(Self { origin, routing: routing.transpose().ok()? })
     }
 
-    /// Moves a request to this region, if it was for the origin that was `asked` or for the region's own.
+    /// Moves a request to this region, if it was for the origin that was `asked` or for the
+    /// region's own.
     pub(super) fn apply(self, asked: &Url, url: &mut Url, headers: &mut HeaderMap) {
         if self.origin.iter().chain([asked]).all(|own| own.origin() != url.origin()) {
             return;

@@ -1,5 +1,5 @@
-//! One answer, from the upstream to the host. When the host hangs up this is dropped, and with it
-//! the connection to the upstream.
+//! Relays one answer from the upstream to the host. When the host hangs up, the relay is dropped,
+//! which closes the connection to the upstream.
 
 use std::io;
 use std::sync::Arc;
@@ -55,15 +55,16 @@ impl Relay {
 
     pub(super) fn note_failure(&mut self, status: StatusCode) {
         let report = &mut self.reader.report;
-        (report.stop_reason, report.is_complete) =
-            (Some(format!("error {}", status.as_u16())), true);
+        report.stop_reason = Some(format!("error {}", status.as_u16()));
+        report.is_complete = true;
     }
 
     pub(super) async fn pass_on(
         mut self,
         mut answer: reqwest::Response,
     ) -> Result<Response, Failure> {
-        let (status, mut headers) = (answer.status(), passed_on(answer.headers()));
+        let status = answer.status();
+        let mut headers = passed_on(answer.headers());
         let is_json = headers
             .get(header::CONTENT_TYPE)
             .is_some_and(|value| value.to_str().is_ok_and(|media| media.contains("json")));
@@ -96,24 +97,23 @@ impl Relay {
         let Some((mut relay, mut answer)) = state else { return Ok(None) };
         if relay.reader.is_paused {
             relay.guard.wait_for_hook().await;
-            return Ok(Some((
-                relay.read(|reader, judge| reader.read(&[], judge)),
-                Some((relay, answer)),
-            )));
+            let passed = relay.read(|reader, judge| reader.read(&[], judge));
+            return Ok(Some((passed, Some((relay, answer)))));
         }
         match answer.chunk().await.map_err(io::Error::other)? {
             _ if relay.reader.backlog() > MAX_BODY_BYTES => {
                 Err(io::Error::other("an event is too long"))
             }
-            Some(chunk) => Ok(Some((
-                relay.read(|reader, judge| reader.read(&chunk, judge)),
-                Some((relay, answer)),
-            ))),
+            Some(chunk) => {
+                let passed = relay.read(|reader, judge| reader.read(&chunk, judge));
+                Ok(Some((passed, Some((relay, answer)))))
+            }
             None => Ok(Some((relay.read(Reader::finish), None))),
         }
     }
 
-    /// The thread hears of the usage before the host hears that the answer has ended.
+    /// Runs `read`, and returns the bytes for the host. If the answer is now complete, the thread
+    /// is told of the usage first, before the host learns that the answer has ended.
     fn read(&mut self, read: impl FnOnce(&mut Reader, &mut CallGuard) -> Vec<u8>) -> Vec<u8> {
         let passed = read(&mut self.reader, &mut self.guard);
         let Self {
@@ -125,7 +125,7 @@ impl Relay {
                 gateway.hosts().note_answer(&request.caller);
             }
             block_in_place(|| {
-                gateway.with(request.thread(), |thread| {
+                gateway.with_thread(request.thread(), |thread| {
                     thread.note_answer(outgoing, report);
                     if outgoing.purpose == Purpose::Turn {
                         thread.keep_figures(gateway.address.host);
@@ -140,12 +140,14 @@ impl Relay {
 impl Drop for Relay {
     fn drop(&mut self) {
         let Some(logging) = self.logging.take() else { return };
-        let (gateway, request) = (Arc::clone(&self.gateway), Arc::clone(&self.request));
-        let (outgoing, report) = (Arc::clone(&self.outgoing), self.reader.report.clone());
+        let gateway = Arc::clone(&self.gateway);
+        let request = Arc::clone(&self.request);
+        let outgoing = Arc::clone(&self.outgoing);
+        let report = self.reader.report.clone();
         tokio::spawn(async move {
             if let Ok(ticket) = logging.await {
                 let note = |thread: &mut Thread| thread.note_end(ticket, &outgoing, &report);
-                block_in_place(|| gateway.with(request.thread(), note));
+                block_in_place(|| gateway.with_thread(request.thread(), note));
             }
         });
     }

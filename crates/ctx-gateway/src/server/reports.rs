@@ -15,7 +15,8 @@ use crate::control::{
 };
 use crate::{notices, wording};
 
-/// How long the end of a turn waits for the recall server to fetch its notices. The host may exit next.
+/// How long the end of a turn waits for the recall server to fetch its notices. The host may exit
+/// next.
 const LISTENER_WAIT: Duration = Duration::from_secs(2);
 
 /// The JSON that answers the `body` of a message to `path`. This blocks.
@@ -96,7 +97,7 @@ fn in_thread(
     work: impl FnOnce(&mut Thread) -> Ruling,
 ) -> Ruling {
     let Report { thread, main_thread, home, .. } = report;
-    gateway.with(ThreadRef { name: thread, main_thread, home }, |thread| {
+    gateway.with_thread(ThreadRef { name: thread, main_thread, home }, |thread| {
         // The user may have allowed a value from another terminal.
         thread.refresh();
         thread.session.reload_settings();
@@ -144,7 +145,7 @@ fn wait_for_listener(gateway: &Gateway, main_thread: &str) {
     let mut is_waiting = gateway.hosts().awaits_listener(main_thread);
     while is_waiting && start.elapsed() < LISTENER_WAIT {
         is_waiting = gateway.hosts().awaits_listener(main_thread);
-        // After the last look, this gives the host the time to print them.
+        // After the last check, this pause gives the host time to print the notices.
         std::thread::sleep(PAUSE);
     }
 }

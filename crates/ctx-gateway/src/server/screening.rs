@@ -19,9 +19,10 @@ use crate::encoding::Encoding;
 use crate::{hook_check, own_command, recall_tool};
 
 const BETAS: &str = "anthropic-beta";
-/// It lets a request ask for reasoning that follows an edit to be dropped.
+/// The beta that lets a request ask for reasoning that follows an edit to be dropped.
 const BINDING_BETA: &str = "thinking-binding-controls-2026-08-01";
-/// How the beta begins that Claude Code asks for when its user has signed in with a subscription.
+/// The prefix of the beta that Claude Code asks for when its user has signed in with a
+/// subscription.
 const SIGN_IN_BETA: &str = "oauth-";
 
 /// A request as the host has sent it.
@@ -30,7 +31,7 @@ pub(super) struct Received<'a> {
     pub(super) request: &'a Request,
     pub(super) headers: &'a HeaderMap,
     pub(super) body: &'a Bytes,
-    /// The host name of its upstream.
+    /// The host name of the request's upstream.
     pub(super) destination: &'a str,
 }
 
@@ -51,7 +52,7 @@ impl<'a> Received<'a> {
         self.encoding()?.unpack(self.body)
     }
 
-    /// This blocks.
+    /// Has the thread mask and prune the request, and returns what to forward. This blocks.
     pub(super) fn screen(&self) -> Result<Ready, NotSent> {
         let agent = self.gateway.address.agent;
         let unpacked = self.unpacked()?;
@@ -65,7 +66,7 @@ impl<'a> Received<'a> {
         let mut headers = upstream::passed_on(self.headers);
         // The answer is read on its way, and a compressed one could not be passed on as it comes.
         headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
-        let outgoing = self.gateway.with(self.request.thread(), |thread| {
+        let outgoing = self.gateway.with_thread(self.request.thread(), |thread| {
             let outgoing = thread.prepare(&body, &incoming, &self.gateway.values)?;
             mask_turn_metadata(&mut thread.session, &mut headers).map(|()| outgoing)
         })?;

@@ -19,10 +19,10 @@ use crate::{data, process, recalls};
 
 const TICK: Duration = Duration::from_millis(200);
 /// After this long without a request, a gateway counts as idle.
-const PAUSE: Duration = Duration::from_secs(5);
-/// How long a gateway that serves any number of hosts waits for the next, after the last has
-/// ended. One whose host has ended waits as long for the next request of a script.
-const IDLE: Duration = Duration::from_mins(10);
+const IDLE_AFTER: Duration = Duration::from_secs(5);
+/// How long a gateway that serves any number of hosts waits for a new one, after the last has
+/// ended. A gateway whose only host has ended waits as long for the next request of a script.
+const EXIT_AFTER: Duration = Duration::from_mins(10);
 
 /// Why a gateway cannot start.
 #[derive(Debug, thiserror::Error)]
@@ -45,7 +45,7 @@ pub struct Server {
 }
 
 struct Locks {
-    /// Other processes know by this that the port is the gateway's.
+    /// This lock tells other processes that the port is the gateway's.
     _running: File,
     leases: Leases,
 }
@@ -67,21 +67,22 @@ impl Server {
         Ok(Self { home, address, needs_hooks: false, when_idle: || {}, listener, locks })
     }
 
-    /// Has it serve a conversation only once a hook has reported that conversation's environment.
-    /// Otherwise it takes its own for the host's.
+    /// With `needs_hooks`, the server serves a conversation only once a hook has reported that
+    /// conversation's environment. Otherwise it assumes that the host has the server's environment.
     #[must_use]
     pub fn needing_hooks(self, needs_hooks: bool) -> Self {
         Self { needs_hooks, ..self }
     }
 
-    /// Has it call `work` every few seconds while no request comes. Most allocators need such a call
-    /// before they give back the memory of the conversations that it has closed.
+    /// Has the server call `work` every few seconds while no request comes. Most allocators need
+    /// such a call before they give back the memory of closed conversations.
     #[must_use]
     pub fn when_idle(self, work: fn()) -> Self {
         Self { when_idle: work, ..self }
     }
 
-    /// Serves until its address's host has ended or, without one, until no host has used it for a while.
+    /// Serves until the host's process has ended or, if the address names none, until no host has
+    /// used the gateway for a while.
     pub fn run(self) -> io::Result<()> {
         let Self { home, address, needs_hooks, when_idle, listener, mut locks } = self;
         let host = address.host;
@@ -109,13 +110,15 @@ impl Server {
         while is_needed(&gateway, &mut locks) {
             std::thread::sleep(TICK);
             gateway.tidy(false);
-            if gateway.idle_for().min(last_idle_work.elapsed()) > PAUSE {
+            if gateway.idle_for().min(last_idle_work.elapsed()) > IDLE_AFTER {
                 when_idle();
                 last_idle_work = Instant::now();
             }
         }
-        // The port is freed at once for a successor, and the answers under way still get to their end.
-        drop((stop, locks));
+        // The port is freed at once for a successor, and the answers under way still get to their
+        // end.
+        drop(stop);
+        drop(locks);
         while gateway.idle_for() < TICK {
             std::thread::sleep(TICK / 4);
         }
@@ -123,7 +126,7 @@ impl Server {
         gateway.tidy(true);
         tracing::info!(gateway = gateway.address.name, "ended");
         if host.is_some() {
-            // It may hold the user's keys, among the settings for that run.
+            // The folder may hold the user's keys, among the settings for that run.
             let _ = std::fs::remove_dir_all(gateway.address.folder(&gateway.home));
         }
         Ok(())
@@ -135,10 +138,11 @@ fn is_needed(gateway: &Gateway, locks: &mut Locks) -> bool {
     let saved = Address::load(home, &address.name);
     match (address.host, saved) {
         (Some(host), _) if !process::is_alive(host) => {
-            gateway.has_served_other_program_within(IDLE)
+            gateway.has_served_other_program_within(EXIT_AFTER)
         }
         (Some(_), saved) => {
-            // Its folder has been deleted or damaged. The host has this address, and can take no other.
+            // If the gateway's folder has been deleted or damaged, it is written again. The host
+            // has this address, and can take no other.
             let is_lost = !saved.is_ok_and(|saved| saved == *address) || !address.is_running(home);
             if is_lost && let Ok(new) = address.save(home).and_then(|()| Locks::take(home, address))
             {
@@ -146,9 +150,9 @@ fn is_needed(gateway: &Gateway, locks: &mut Locks) -> bool {
             }
             true
         }
-        // An upgrade has replaced it.
+        // An upgrade has replaced this gateway.
         (None, Ok(saved)) if saved != *address || !address.is_running(home) => false,
-        (None, Ok(_)) => gateway.idle_for() < IDLE || locks.leases.any(),
+        (None, Ok(_)) => gateway.idle_for() < EXIT_AFTER || locks.leases.any(),
         // After an uninstall, a host that is still open is told why it cannot go on.
         (None, Err(AddressError::File(_))) => locks.leases.any(),
         (None, Err(_)) => false,

@@ -21,12 +21,12 @@ use crate::network::{NetworkError, NetworkSettings};
 use crate::{notices, process, wording};
 
 /// A thread is dropped from memory after this long, or when there are this many newer ones.
-const UNUSED: Duration = Duration::from_mins(5);
+const CLOSE_AFTER: Duration = Duration::from_mins(5);
 const MOST_THREADS: usize = 32;
 /// The longest time between a hook's report and its request.
 const HANDOVER: Duration = Duration::from_secs(10);
 
-/// A thread, from when it has been read from the store.
+/// A thread's place in memory. It is empty until the thread has been read from the store.
 #[derive(Default)]
 pub(super) struct Slot(Mutex<Option<Thread>>);
 
@@ -35,7 +35,7 @@ pub(super) struct Slot(Mutex<Option<Thread>>);
 pub(super) struct ThreadRef<'a> {
     pub(super) name: &'a str,
     pub(super) main_thread: &'a str,
-    /// The home of its host.
+    /// The home of the thread's host.
     pub(super) home: &'a Home,
 }
 
@@ -53,6 +53,7 @@ impl Request {
     }
 }
 
+/// What a subagent's thread takes over from its parent.
 #[derive(Default)]
 pub(super) struct Inheritance {
     pub(super) rules: ProjectRules,
@@ -64,9 +65,9 @@ pub(super) struct Inheritance {
 pub(super) struct Gateway {
     pub(super) home: Home,
     pub(super) address: Address,
-    /// The file that it was started from, which the hooks run too.
+    /// The program that the gateway was started from, which the hooks run too.
     pub(super) program: PathBuf,
-    /// Its one host was told on its command line to keep no log.
+    /// The gateway's only host was told on its command line to keep no log.
     pub(super) is_host_unrecorded: bool,
     pub(super) values: SharedValues,
     pub(super) regions: Regions,
@@ -78,7 +79,7 @@ pub(super) struct Gateway {
 
 struct Threads {
     slots: BTreeMap<String, (Arc<Slot>, Instant)>,
-    /// For a request that names none: the working folder of the latest that did.
+    /// The working folder of the thread that was used last. It is the default for a new thread.
     cwd: String,
     used: Instant,
     /// When a program other than the host last used the gateway.
@@ -97,13 +98,13 @@ impl Gateway {
             used_by_other: None,
             asked_to_repeat: BTreeSet::new(),
         };
+        let is_host_unrecorded = address.host.is_some_and(|host| {
+            let option = address.agent.routed().option_for_no_log;
+            process::arguments_of(host).iter().any(|word| word == option)
+        });
         Self {
             hosts: Hosts::new((!needs_hooks).then(|| home.clone())).into(),
-            is_host_unrecorded: address.host.is_some_and(|host| {
-                process::arguments_of(host)
-                    .iter()
-                    .any(|word| word == address.agent.routed().option_for_no_log)
-            }),
+            is_host_unrecorded,
             home,
             address,
             program: std::env::current_exe().unwrap_or_default(),
@@ -132,14 +133,16 @@ impl Gateway {
         self.clients.with(NetworkSettings::of(self.address.agent, environment, url)?)
     }
 
-    /// Has the user of a session told `notice`: by its next hook or, if it has none, at the next chance.
+    /// Queues `notice` for the session's next hook. If no hook has reported the session, the notice
+    /// waits in the store for the next prompt.
     pub(super) fn tell(&self, main_thread: &str, notice: &str) {
         if !self.hosts().tell(main_thread, notice) {
             notices::leave(&self.home, self.address.agent, notice);
         }
     }
 
-    /// Whether the hook of `thread` may have reported to an earlier gateway. It is true only once.
+    /// Whether the hook of `thread` may have reported to an earlier gateway. The answer is true at
+    /// most once for each thread.
     pub(super) fn may_have_missed_report(&self, thread: &str) -> bool {
         self.started.elapsed() < HANDOVER && self.threads().asked_to_repeat.insert(thread.into())
     }
@@ -152,9 +155,10 @@ impl Gateway {
         self.threads().used_by_other.is_some_and(|used| used.elapsed() < time)
     }
 
-    /// The slot of the thread called `name`. It stays in memory for as long as this is held.
+    /// The slot of the thread called `name`. The thread stays in memory while the slot is held.
     pub(super) fn slot(&self, name: &str) -> Arc<Slot> {
-        let (mut threads, now) = (self.threads(), Instant::now());
+        let mut threads = self.threads();
+        let now = Instant::now();
         threads.used = now;
         let (slot, used) =
             threads.slots.entry(name.into()).or_insert_with(|| (Arc::default(), now));
@@ -163,11 +167,15 @@ impl Gateway {
     }
 
     /// Does `work` on a thread. This blocks.
-    pub(super) fn with<T>(&self, wanted: ThreadRef, work: impl FnOnce(&mut Thread) -> T) -> T {
+    pub(super) fn with_thread<T>(
+        &self,
+        wanted: ThreadRef,
+        work: impl FnOnce(&mut Thread) -> T,
+    ) -> T {
         let slot = self.slot(wanted.name);
         let cwd = self.threads().cwd.clone();
         let mut held = slot.lock();
-        // Another process has resumed it, with other secrets or switches.
+        // A thread is stale if another process has resumed it, with other secrets or switches.
         let is_stale = |thread: &mut Thread| !thread.session.home().can_stand_for(wanted.home);
         if let Some(mut stale) = held.take_if(is_stale) {
             stale.close();
@@ -202,7 +210,7 @@ impl Gateway {
         if thread.main_thread == thread.name {
             return Inheritance::default();
         }
-        self.with(ThreadRef { name: thread.main_thread, ..thread }, |parent| {
+        self.with_thread(ThreadRef { name: thread.main_thread, ..thread }, |parent| {
             // The user may have switched something from another terminal.
             parent.refresh();
             self.values.exchange(parent);
@@ -242,9 +250,11 @@ impl Gateway {
         slots.sort_by_key(|(_, (_, used))| std::cmp::Reverse(*used));
         for (rank, (name, (slot, used))) in slots.into_iter().enumerate() {
             let mut held = slot.lock();
-            // One that is not in the store would lose its cuts and its secrets.
+            // A thread that is not in the store would lose its cuts and its secrets if it were
+            // closed.
             let can_reopen = held.as_ref().is_none_or(Thread::is_saved);
-            let closes = all || rank >= MOST_THREADS || (can_reopen && used.elapsed() > UNUSED);
+            let closes =
+                all || rank >= MOST_THREADS || (can_reopen && used.elapsed() > CLOSE_AFTER);
             if let Some(thread) = held.as_mut() {
                 if closes {
                     thread.close()

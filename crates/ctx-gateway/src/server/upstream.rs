@@ -15,8 +15,8 @@ use crate::network::{NetworkError, NetworkSettings};
 pub(super) const CHATGPT_ACCOUNT: &str = "chatgpt-account-id";
 const MOST_CLIENTS: usize = 8;
 
-/// These are about one connection, or are worked out again for the next.
-const OF_ONE_HOP: [&str; 10] = [
+/// Headers that apply to one connection only, or are worked out again for the next.
+const HOP_BY_HOP_HEADERS: [&str; 10] = [
     "connection",
     "expect",
     "host",
@@ -73,7 +73,7 @@ pub(super) fn url(mut base: Url, route: &Route) -> Url {
 /// The headers for a body that goes on as it came.
 pub(super) fn end_to_end(headers: &HeaderMap) -> HeaderMap {
     let mut headers = headers.clone();
-    for name in OF_ONE_HOP {
+    for name in HOP_BY_HOP_HEADERS {
         headers.remove(name);
     }
     headers

@@ -1,4 +1,5 @@
-//! Trials of the parts that an installation needs in either host. Each gives a problem with its fix.
+//! Checks of the parts that an installation needs in either host. Each returns a problem with its
+//! fix, or `None` if all is well.
 
 use std::io::Write;
 use std::path::Path;
@@ -16,12 +17,12 @@ use crate::folders::RUNS;
 use crate::network::NetworkSettings;
 
 const MOST_PRINTED_BYTES: u64 = 1 << 20;
-const DEADLINE: Duration = Duration::from_secs(60);
+const DEADLINE: Duration = Duration::from_mins(1);
 
 /// About as much as one request adds to a conversation.
 const TRIAL_BYTES: usize = 64 << 10;
 
-/// Whether ctx has its key, and can write what a conversation needs.
+/// Checks that ctx has its key, and can write what a conversation needs.
 pub(super) fn storage(home: &Home) -> Option<String> {
     let write_in = |name: &str| -> Result<(), FileError> {
         let path = home.data_folder(name)?.join(format!("trial-{}", std::process::id()));
@@ -37,7 +38,7 @@ pub(super) fn storage(home: &Home) -> Option<String> {
     home.key("mask").err().map(|error| error.to_string())
 }
 
-/// Whether the installed `program` starts and offers the recall tool.
+/// Checks that the installed `program` starts and offers the recall tool.
 pub(super) fn recall_server(agent: Agent, program: &Path) -> Option<String> {
     let listed = printed_by(program, &["mcp"], "{\"id\": 1, \"method\": \"tools/list\"}\n");
     let problem = format!("its copy of ctx does not start; run `ctx install {}`", agent.name());
@@ -60,7 +61,8 @@ pub(super) fn printed_by(program: &Path, arguments: &[&str], input: &str) -> Opt
     Some(String::from_utf8_lossy(&printed.ok()?.ok()?).into())
 }
 
-/// Whether the gateway can follow the proxy and the certificates in `environment`. It connects to nothing.
+/// Checks, without connecting, that the gateway can use the proxy and the certificates in
+/// `environment`.
 pub(super) fn network(
     agent: Agent,
     environment: &Environment,

@@ -1,4 +1,4 @@
-//! What setting up either host starts from.
+//! The state and the helpers that the setup of both hosts shares.
 
 use std::ffi::OsString;
 use std::io::ErrorKind;
@@ -36,7 +36,7 @@ impl Context {
         Ok(address)
     }
 
-    /// What to say if the copy of ctx in `folder` is not this one.
+    /// The problem to report if the copy of ctx in `folder` differs from this program.
     pub(super) fn other_version_in(&self, folder: &Path) -> Option<String> {
         let name = self.agent.name();
         let problem =
@@ -61,9 +61,11 @@ pub(super) fn has_option(arguments: &[OsString], name: &str) -> bool {
     options.any(|word| word.to_string_lossy().split('=').next() == Some(name))
 }
 
-/// Takes each use of an option with one of these `names` out of `arguments`, and gives their values.
+/// Takes each use of an option with one of these `names` out of `arguments`, and gives their
+/// values.
 pub(super) fn take_option(arguments: &mut Vec<OsString>, names: &[&str]) -> Vec<String> {
-    let (mut words, mut values) = (std::mem::take(arguments).into_iter(), Vec::new());
+    let mut words = std::mem::take(arguments).into_iter();
+    let mut values = Vec::new();
     while let Some(word) = words.next() {
         let text = word.to_string_lossy();
         // A short option's value can follow it with no `=`.

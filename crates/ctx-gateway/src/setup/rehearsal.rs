@@ -1,7 +1,8 @@
-//! A copy of the user's settings for a probe, which then fails where their own sessions would.
+//! Copies the user's settings for a probe, so that the probe fails where their own sessions would.
 //!
-//! It has what decides whether ctx works. It leaves out whatever could reach another machine or
-//! have an effect: credentials, base URLs, proxies, other MCP servers and the commands of other hooks.
+//! The copy has the settings that decide whether ctx works. It leaves out whatever could reach
+//! another machine or have an effect: credentials, base URLs, proxies, other MCP servers and the
+//! commands of other hooks.
 
 use std::path::{Path, PathBuf};
 

@@ -1,4 +1,4 @@
-//! What can be done for either host.
+//! Runs, installs, uninstalls and checks ctx in either host.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -16,13 +16,13 @@ use super::{checks, claude, codex};
 use crate::agent::Agent;
 use crate::notices;
 
-/// One host on this machine.
+/// The setup of one host on this machine.
 pub struct Setup(Context);
 
 /// Whether ctx is installed in a host, and works there.
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Health {
-    /// Whether `ctx install` has been run for it.
+    /// Whether `ctx install` has been run for the host.
     pub installed: bool,
     /// What is wrong, each with its fix.
     pub problems: Vec<String>,
@@ -31,7 +31,8 @@ pub struct Health {
 }
 
 impl Setup {
-    /// `ctx` is the program that will serve as its gateway, hooks and recall tool.
+    /// The setup of `agent`. `ctx` is the program that will serve as gateway, hooks and recall
+    /// tool.
     pub fn new(agent: Agent, home: Home, ctx: PathBuf) -> Self {
         Self(Context { agent, home, ctx })
     }

@@ -16,7 +16,8 @@ use crate::setup::error::SetupError;
 pub(crate) const BASE_URL: &str = "ANTHROPIC_BASE_URL";
 /// What Claude Code calls the installed plugin.
 pub(super) const PLUGIN_ID: &str = "ctx@skills-dir";
-/// Each has Claude Code sign its requests for a cloud, and ignore the base URL.
+/// Each of these, set as `CLAUDE_CODE_USE_NAME`, has Claude Code sign its requests for a cloud and
+/// ignore the base URL.
 const CLOUDS: [&str; 7] = [
     "BEDROCK",
     "VERTEX",
@@ -48,13 +49,14 @@ pub(crate) struct Environment {
 }
 
 impl Environment {
-    /// Inside a hook, where Claude Code has applied its settings already.
+    /// The environment inside a hook, where Claude Code has applied its settings already.
     pub(crate) fn of_this_process() -> Self {
         Self::default()
     }
 
-    /// For a start in the working folder. `sources` says which of `user`, `project` and `local`
-    /// are read, and `given` are the settings on the command line.
+    /// The environment that Claude Code would have if it started in the working folder. `sources`
+    /// says which of `user`, `project` and `local` are read, and `given` are the settings on the
+    /// command line.
     pub(super) fn read(
         sources: Option<&str>,
         given: Option<&Settings>,
@@ -77,10 +79,12 @@ impl Environment {
                 environment.apply(&settings_at(&path)?.unwrap_or_default());
             }
         }
-        given.into_iter().for_each(|settings| environment.apply(settings));
+        if let Some(settings) = given {
+            environment.apply(settings);
+        }
         let managed = settings_at(Path::new(MANAGED))?.unwrap_or_default();
         environment.apply(&managed);
-        environment.is_managed = managed.get("env").is_some_and(|it| it.get(BASE_URL).is_some());
+        environment.is_managed = managed.get("env").is_some_and(|env| env.get(BASE_URL).is_some());
         Ok(environment)
     }
 
@@ -89,7 +93,7 @@ impl Environment {
         let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
         self.from_settings.extend(variables.map(|(name, value)| (name.clone(), text(value))));
         self.disables_hooks =
-            settings.get("disableAllHooks").map_or(self.disables_hooks, |it| it == true);
+            settings.get("disableAllHooks").map_or(self.disables_hooks, |value| value == true);
         let is_enabled = settings.get("enabledPlugins").and_then(|plugins| plugins.get(PLUGIN_ID));
         self.disables_plugin =
             is_enabled.map_or(self.disables_plugin, |is_enabled| is_enabled == false);
@@ -115,9 +119,11 @@ impl Environment {
         cloud.or(socket).map(|name| format!("{name} is set")).or(managed)
     }
 
-    /// What Claude Code needs in order to work through `address` as it does without.
+    /// The variables that make Claude Code use the gateway at `address`, and otherwise work as
+    /// before.
     pub(crate) fn variables_for(&self, address: &Address) -> BTreeMap<String, String> {
-        // Behind any base URL it turns these off, unless it is told otherwise.
+        // Behind a custom base URL, Claude Code turns these features off unless it is told
+        // otherwise.
         let lost = [
             ("ENABLE_TOOL_SEARCH", "true"),
             ("CLAUDE_CODE_ENABLE_FINE_GRAINED_TOOL_STREAMING", "1"),
@@ -126,14 +132,16 @@ impl Environment {
             .upstream
             .as_ref()
             .is_none_or(|url| url.starts_with("https://api.anthropic.com"));
-        let kept = lost.into_iter().filter(|(name, _)| was_direct && self.get(name).is_none());
-        let fixed = kept
-            .chain([("CLAUDE_CODE_GATEWAY_HINT_HEADERS", "1")])
-            .map(|(name, value)| (name.into(), value.into()));
-        fixed
-            .chain([(BASE_URL.into(), address.url_for(address.upstream.clone()))])
-            .chain(loopback_exceptions(|name| self.get(name)))
-            .collect()
+        let mut variables = BTreeMap::new();
+        for (name, value) in lost {
+            if was_direct && self.get(name).is_none() {
+                variables.insert(name.into(), value.into());
+            }
+        }
+        variables.insert("CLAUDE_CODE_GATEWAY_HINT_HEADERS".into(), "1".into());
+        variables.insert(BASE_URL.into(), address.url_for(address.upstream.clone()));
+        variables.extend(loopback_exceptions(|name| self.get(name)));
+        variables
     }
 
     /// The shell's variables with those of the settings over them.
@@ -146,7 +154,8 @@ impl Environment {
     }
 
     /// The variables of the settings, for a gateway. The user may not have trusted this project
-    /// yet, so all but those for the network get a name that does nothing but show it to be secret.
+    /// yet, so all but the network variables get a prefix: their secrets are still masked, but they
+    /// have no other effect.
     pub(super) fn for_gateway(&self) -> Vec<(OsString, OsString)> {
         let renamed = |name: &str| {
             if is_network_variable(name) { name.into() } else { format!("SETTINGS_{name}") }

@@ -50,7 +50,7 @@ pub(in crate::setup) fn problems(context: &Context) -> Result<Option<Vec<String>
     Ok(Some(problems))
 }
 
-/// Why the mod would not take effect.
+/// Fails if the mod would not take effect, and says why.
 pub(super) fn obstacle(context: &Context, environment: &Environment) -> Result<(), SetupError> {
     // An editor brings its own Claude Code, so there need not be one on the path.
     let version = printed_by(context, &["--version"]).and_then(|printed| version_in(&printed));
@@ -106,14 +106,16 @@ pub(super) fn forget_server_failure() -> Result<(), SetupError> {
     Ok(())
 }
 
-/// Only Claude Code knows all of its reasons not to load a plugin, such as an organisation's policy.
+/// Asks Claude Code whether it starts the recall server. Only Claude Code knows all of its reasons
+/// not to load a plugin, such as an organisation's policy.
 fn server_as_claude_sees_it(context: &Context) -> Option<String> {
     let printed = printed_by(context, &["mcp", "get", SERVER])?;
     let problem = format!(
         "Claude Code does not start ctx's recall server; `claude mcp get {SERVER}` and `claude \
          plugin list` say why, and /mcp switches it on"
     );
-    // In a folder that the user has not trusted yet, it lists the server and does not start it.
+    // In a folder that the user has not trusted yet, Claude Code lists the server and does not
+    // start it.
     let is_loaded = printed.contains("Connected") || printed.contains("Not checked");
     (!is_loaded).then_some(problem)
 }

@@ -15,7 +15,10 @@ pub(in crate::setup) fn install(context: &Context) -> Result<Changes, SetupError
     let changes = Plugin::installed_in(&folder).write(&folder, Some(&context.ctx))?;
     forget_server_failure()?;
     // Claude Code can enable only a plugin that is there, so this comes last.
-    disabled_plugin(&environment).map_or(Ok(changes), |problem| Err(SetupError::Inactive(problem)))
+    match disabled_plugin(&environment) {
+        Some(problem) => Err(SetupError::Inactive(problem)),
+        None => Ok(changes),
+    }
 }
 
 pub(in crate::setup) fn uninstall() -> Result<Changes, SetupError> {

@@ -21,7 +21,9 @@ impl Plugin {
             "Prunes old work, keeps it retrievable, and keeps secrets out of requests";
         let manifest = json!({"name": "ctx", "version": env!("CARGO_PKG_VERSION"), "description": description});
         let mut arguments = vec!["mcp".to_owned()];
-        arguments.extend(gateway.map(|name| format!("--gateway={name}")));
+        if let Some(name) = gateway {
+            arguments.push(format!("--gateway={name}"));
+        }
         let servers = json!({"mcpServers": {"ctx": {"command": program, "args": arguments}}});
         let hook = json!([{"hooks": [{"type": "command", "command": program, "args": ["hook", "claude"]}]}]);
         let hooks = json!({"modules": ["./register.ts"], "hooks": {"UserPromptSubmit": hook, "SessionEnd": hook}});
@@ -30,7 +32,7 @@ impl Plugin {
             ("hooks/register.ts", include_str!("../../../plugin/hooks/register.ts").into()),
             ("hooks/hooks.json", hooks.to_string()),
             (".mcp.json", servers.to_string()),
-            // It comes last, so that Claude Code never loads a part of the plugin.
+            // The manifest is written last, so that Claude Code never loads half of the plugin.
             (".claude-plugin/plugin.json", manifest.to_string()),
         ])
     }
@@ -44,7 +46,7 @@ impl Plugin {
         self.0.iter().map(|(name, text)| (*name, text.as_str())).collect()
     }
 
-    /// Writes it into `folder`, with a copy of `ctx` if that is given.
+    /// Writes the plugin into `folder`, with a copy of `ctx` if that is given.
     pub(super) fn write(&self, folder: &Path, ctx: Option<&Path>) -> Result<Changes, SetupError> {
         Ok(install::install(folder, ctx, &self.texts())?)
     }

@@ -14,14 +14,14 @@ use crate::setup::error::SetupError;
 use crate::setup::rehearsal::{ProbeFolders, put};
 
 const COPIED: [&str; 4] = ["model", "disableAllHooks", "allowedMcpServers", "deniedMcpServers"];
-/// Only variables that start so are copied. They are the switches of Claude Code and of ctx.
+/// Only variables with these prefixes are copied. They are the switches of Claude Code and of ctx.
 const SWITCHES: [&str; 5] = ["CLAUDE_CODE_", "CTX_", "DISABLE_", "ENABLE_", "MCP_"];
 /// A name with one of these holds a credential, a place to connect to, or the user's own folder.
 const NOT_COPIED: [&str; 8] =
     ["TOKEN", "KEY", "SECRET", "URL", "TELEMETRY", "CLASSIFIER", "HOME", "DIR"];
 
 pub(in crate::setup) fn copy_to(stage: &ProbeFolders) -> Result<(), SetupError> {
-    // Its requests would not come to the scripted provider.
+    // A Claude Code that bypasses the base URL would not reach the scripted provider.
     if let Some(why) = Environment::read(None, None)?.bypass() {
         return Err(SetupError::Bypassed(Agent::Claude, why));
     }

@@ -19,9 +19,10 @@ use crate::setup::error::SetupError;
 
 /// Through this variable, a `claude` that the session starts loads the plugin too.
 const PLUGIN_FOLDERS: &str = "CLAUDE_CODE_PLUGIN_DIRS";
-/// These have the work done on another machine.
+/// These options have the work done on another machine.
 const REMOTE: [&str; 3] = ["--remote", "--cloud", "--environment"];
-/// These options and commands hand the session to a process that outlives the run, or is there already.
+/// These options and commands hand the session to a process that outlives the run, or is there
+/// already.
 const DETACHING_OPTIONS: [&str; 4] = ["--bg", "--background", "--desktop", "--tmux"];
 const DETACHING_COMMANDS: [&str; 3] = ["agents", "attach", "respawn"];
 
@@ -44,7 +45,8 @@ pub(in crate::setup) fn command(
     let folder = address.files_of_run(&context.home);
     let plugin = folder.join("plugin");
     Plugin::new(&context.ctx, Some(address.name())).write(&plugin, None)?;
-    let (variables, path) = (environment.variables_for(&address), folder.join("settings.json"));
+    let variables = environment.variables_for(&address);
+    let path = folder.join("settings.json");
     let mut settings = given.unwrap_or_default();
     if let Some(own) = settings.entry("env").or_insert(json!({})).as_object_mut() {
         own.extend(variables.iter().map(|(name, value)| (name.clone(), json!(value))));
@@ -88,7 +90,8 @@ pub(in crate::setup) fn command_without_ctx(
     Ok(command)
 }
 
-/// Only the last `--settings` counts, so the user's and ctx's have to be one.
+/// Takes the user's `--settings` out of `arguments`. Claude Code reads only the last one, so the
+/// user's and ctx's have to be merged.
 fn take_settings(arguments: &mut Vec<OsString>) -> Result<Option<Settings>, SetupError> {
     take_option(arguments, &["--settings"]).pop().map(|value| given_settings(&value)).transpose()
 }
@@ -109,11 +112,9 @@ fn leaves_the_run(arguments: &[OsString]) -> Option<String> {
         return Some(format!("{option} is given"));
     }
     let option = DETACHING_OPTIONS.iter().find(|option| has_option(arguments, option));
-    let command = || {
-        DETACHING_COMMANDS
-            .iter()
-            .find(|&command| arguments.first().is_some_and(|first| first == command))
-    };
+    let first = arguments.first();
+    let command =
+        || DETACHING_COMMANDS.iter().find(|&command| first.is_some_and(|first| first == command));
     let word = option.or_else(command)?;
     Some(format!(
         "`{word}` hands the session to a background process, which outlives this run. Run `ctx \
@@ -121,7 +122,7 @@ fn leaves_the_run(arguments: &[OsString]) -> Option<String> {
     ))
 }
 
-/// The option takes JSON, or the path of a file.
+/// Reads the value of `--settings`, which is JSON or the path of a file.
 fn given_settings(value: &str) -> Result<Settings, SetupError> {
     if value.trim_start().starts_with('{') {
         return parse(value, Path::new("--settings"));
@@ -130,9 +131,12 @@ fn given_settings(value: &str) -> Result<Settings, SetupError> {
     settings_at(Path::new(value))?.ok_or_else(missing)
 }
 
-/// The mod allows it too, but Claude Code can be told to skip that.
+/// Permits the recall tool in `settings`. The mod permits it too, but Claude Code can be told to
+/// skip that.
 fn allow_recall(settings: &mut Settings) {
-    let permissions = settings.entry("permissions").or_insert(json!({})).as_object_mut();
-    let allowed = permissions.and_then(|it| it.entry("allow").or_insert(json!([])).as_array_mut());
-    allowed.into_iter().for_each(|it| it.push(Agent::Claude.host().profile().recall_tool.into()));
+    let permissions = settings.entry("permissions").or_insert(json!({}));
+    let Some(permissions) = permissions.as_object_mut() else { return };
+    if let Some(allowed) = permissions.entry("allow").or_insert(json!([])).as_array_mut() {
+        allowed.push(Agent::Claude.host().profile().recall_tool.into());
+    }
 }

@@ -1,4 +1,4 @@
-//! Which of ctx's variables in a Claude Code are its user's own word.
+//! Finds out which of ctx's variables in Claude Code were set by the user.
 //!
 //! A repository's settings can set any variable, and a background session has those of whichever
 //! terminal started the background service. Neither may switch masking off or give out a value.
@@ -14,20 +14,21 @@ const SHARED_SETTINGS: &str = ".claude/settings.json";
 const LOCAL_SETTINGS: &str = ".claude/settings.local.json";
 /// Claude Code sets this in a background session.
 const JOB_FOLDER: &str = "CLAUDE_JOB_DIR";
-/// These only make requests longer, so a repository may set them.
+/// These variables can only make requests longer, so a repository may set them.
 const HARMLESS: [&str; 2] = ["CTX_PRUNE", "CTX_FOLD"];
 
 pub(crate) struct Switches {
     /// The home with only the user's own variables.
     pub(crate) home: Home,
-    /// The names of the others.
+    /// The names of the variables that someone else has set.
     pub(crate) ignored: Vec<String>,
     /// What is ignored, in words for the user.
     pub(crate) notice: Option<String>,
 }
 
 impl Switches {
-    /// For a hook whose `home` has Claude Code's variables, in the project at `root`.
+    /// Sorts the variables of a hook whose `home` has Claude Code's environment, in the project at
+    /// `root`.
     pub(crate) fn of(home: &Home, root: &Path) -> Self {
         let user_settings = ctx_logs::claude_folder().map(|folder| folder.join("settings.json"));
         let is_background = home.environment().get(JOB_FOLDER).is_some();

@@ -16,7 +16,8 @@ const SYSTEM: &str = "/etc/codex/config.toml";
 /// What an organisation sets here outranks the command line.
 const MANAGED: &str = "/etc/codex/managed_config.toml";
 
-/// The layers, from the weakest to the strongest. A project's own cannot set a provider.
+/// The layers of Codex's configuration, from the weakest to the strongest. A project's own layer is
+/// left out, since it cannot set a provider.
 pub(super) struct Config {
     layers: Vec<DocumentMut>,
     managed: DocumentMut,
@@ -52,7 +53,7 @@ pub(super) fn providers_in(document: &DocumentMut) -> BTreeSet<String> {
 }
 
 impl Config {
-    /// With these `layers` of the user's over the system's.
+    /// The configuration that has these `layers` of the user's over the system's.
     pub(super) fn new(layers: impl IntoIterator<Item = DocumentMut>) -> Result<Self, SetupError> {
         let system = ConfigFile::read(SYSTEM.into())?.document;
         let managed = ConfigFile::read(MANAGED.into())?.document;
@@ -86,8 +87,8 @@ impl Config {
         self.text(&base_url_key(provider))
     }
 
-    /// Fails unless the user can give `provider` another base URL. With a provider of ctx's own,
-    /// Codex would hide the earlier threads, so that is how the user's are led through the gateway.
+    /// Fails unless the user can give `provider` another base URL. ctx moves the user's providers
+    /// rather than adding its own, since Codex would then hide the earlier threads.
     pub(super) fn check_can_move(&self, provider: &str) -> Result<(), SetupError> {
         let is_defined =
             provider == OPENAI || self.text(&["model_providers", provider, "name"]).is_some();

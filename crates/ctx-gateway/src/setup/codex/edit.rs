@@ -2,7 +2,7 @@
 
 use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, Table, TableLike, Value};
 
-/// The table at `key`, made if need be. There is none if something else is there.
+/// The table at `key`, which is created if it is missing. `None` if something else is there.
 fn table<'a>(
     document: &'a mut DocumentMut,
     key: &[impl AsRef<str>],
@@ -37,11 +37,10 @@ pub(super) fn set(
         *value.decor_mut() = old.decor().clone();
         *old = value;
     } else {
-        // A table of its own reads better, and an inline parent makes it inline again.
-        table.insert(
-            last.as_ref(),
-            Item::from(value).into_table().map_or_else(|item| item, Item::Table),
-        );
+        // A table with a header reads better than an inline one. Under an inline parent, it becomes
+        // inline again.
+        let item = Item::from(value).into_table().map_or_else(|item| item, Item::Table);
+        table.insert(last.as_ref(), item);
     }
     Some(())
 }
@@ -50,7 +49,8 @@ pub(super) fn set(
 pub(super) fn remove(document: &mut DocumentMut, key: &[impl AsRef<str>]) -> Option<Item> {
     let (last, parents) = key.split_last()?;
     let parent = existing(document, parents)?;
-    let is_implicit = parent.as_table().is_some_and(|it| it.is_implicit() || it.is_dotted());
+    let is_implicit =
+        parent.as_table().is_some_and(|table| table.is_implicit() || table.is_dotted());
     let parent = parent.as_table_like_mut()?;
     let removed = parent.remove(last.as_ref());
     if is_implicit && parent.is_empty() {
@@ -70,12 +70,12 @@ pub(super) fn add_hook(document: &mut DocumentMut, event: &str, group: InlineTab
     Some(())
 }
 
-/// Where a hook is.
+/// The position of a hook among those of its event.
 #[derive(Clone, Copy)]
 pub(super) struct Place {
     group: usize,
     hook: usize,
-    /// It is the only hook of its group, which goes if it does.
+    /// The hook is the only one of its group, so removing it removes the group.
     is_alone: bool,
 }
 
@@ -112,13 +112,14 @@ pub(super) fn disarm_hook(document: &mut DocumentMut, event: &str, place: Place)
 /// Removes the hook for `event` at `place`.
 pub(super) fn remove_hook(document: &mut DocumentMut, event: &str, place: Place) -> Option<()> {
     let groups = existing(document, &["hooks", event])?;
-    match if place.is_alone {
+    let (list, index) = if place.is_alone {
         (&mut *groups, place.group)
     } else {
         (&mut groups[place.group]["hooks"], place.hook)
-    } {
-        (Item::ArrayOfTables(list), at) => drop(list.remove(at)),
-        (list, at) => drop(list.as_array_mut()?.remove(at)),
+    };
+    match list {
+        Item::ArrayOfTables(tables) => drop(tables.remove(index)),
+        other => drop(other.as_array_mut()?.remove(index)),
     }
     if groups.get(0).is_none() {
         remove(document, &["hooks", event]);
@@ -126,17 +127,19 @@ pub(super) fn remove_hook(document: &mut DocumentMut, event: &str, place: Place)
     Some(())
 }
 
-/// Removes the trust in the hook that was at `place`, whose keys begin with `prefix`. Codex trusts a
-/// hook by its numbers, so the keys of the user's later hooks move up with them.
+/// Removes the trust in the hook that was at `place`, whose keys begin with `prefix`. Codex trusts
+/// a hook by its numbers, so the keys of the user's later hooks move up with them.
 pub(super) fn remove_trust(document: &mut DocumentMut, prefix: &str, place: Place) {
-    let state = existing(document, &["hooks", "state"]).and_then(|it| it.as_table_like());
+    let state = existing(document, &["hooks", "state"]).and_then(|item| item.as_table_like());
     let numbers = |key: &str| {
         let (group, hook) = key.strip_prefix(prefix)?.split_once(':')?;
         Some((group.parse::<usize>().ok()?, hook.parse::<usize>().ok()?))
     };
     let mut all: Vec<_> =
         state.into_iter().flat_map(TableLike::iter).filter_map(|(key, _)| numbers(key)).collect();
-    all.retain(|&it| it >= (place.group, place.hook) && (place.is_alone || it.0 == place.group));
+    all.retain(|&(group, hook)| {
+        (group, hook) >= (place.group, place.hook) && (place.is_alone || group == place.group)
+    });
     all.sort_unstable();
     for (group, hook) in all {
         let trust = remove(document, &["hooks", "state", &format!("{prefix}{group}:{hook}")]);
@@ -145,12 +148,14 @@ pub(super) fn remove_trust(document: &mut DocumentMut, prefix: &str, place: Plac
             false if hook > place.hook => format!("{prefix}{group}:{}", hook - 1),
             _ => continue,
         };
-        trust.and_then(|it| set(document, &["hooks", "state", &moved], it.into_value().ok()?));
+        if let Some(Ok(trust)) = trust.map(Item::into_value) {
+            set(document, &["hooks", "state", &moved], trust);
+        }
     }
 }
 
-/// A comment goes with the key or the table below it. Those of the text `before` that have gone
-/// with one of ctx's are put at the end.
+/// Puts the comments that were in the text `before`, and have since been lost, at the end of
+/// `document`. Removing a key or a table also removes the comment above it.
 pub(super) fn keep_comments(document: &mut DocumentMut, before: &str) {
     let now = document.to_string();
     let is_lost = |line: &&str| line.trim_start().starts_with('#') && !now.contains(line);

@@ -29,12 +29,11 @@ pub(super) fn has_proxy(environment: &Environment) -> bool {
 }
 
 pub(super) fn has_exception() -> bool {
-    path()
-        .and_then(|path| text_of(&path))
-        .is_ok_and(|text| text.is_some_and(|text| text.contains(LINE)))
+    let text = path().and_then(|path| text_of(&path));
+    text.is_ok_and(|text| text.is_some_and(|text| text.contains(LINE)))
 }
 
-/// Makes the line the file's last, so that it takes in a `NO_PROXY` of the user's own.
+/// Makes ctx's line the file's last, so that it extends a `NO_PROXY` of the user's own.
 pub(super) fn add_exception() -> Result<PathBuf, SetupError> {
     let path = path()?;
     let own = without_line(&text_of(&path)?.unwrap_or_default());
@@ -49,7 +48,7 @@ pub(super) fn add_exception() -> Result<PathBuf, SetupError> {
     Ok(path)
 }
 
-/// Takes the line out, and gives the file's path if it had it.
+/// Takes ctx's line out. Returns the file's path if the line was there.
 pub(super) fn remove_exception() -> Result<Option<PathBuf>, SetupError> {
     let path = path()?;
     let Some(text) = text_of(&path)?.filter(|text| text.contains(LINE)) else { return Ok(None) };

@@ -11,7 +11,7 @@ use crate::setup::error::SetupError;
 
 pub(super) struct ConfigFile {
     pub(super) path: PathBuf,
-    /// Its text when it was read, if it was there.
+    /// The file's text when it was read, if the file existed.
     pub(super) original: Option<String>,
     pub(super) document: DocumentMut,
 }
@@ -59,14 +59,15 @@ impl ConfigFile {
         Ok(Self { path, original, document })
     }
 
-    /// The paths that Codex may know it by: its own, and that in its folder's real place.
+    /// The paths that Codex may know the file by: as given, and with the links in its folder
+    /// resolved.
     pub(super) fn path_spellings(&self) -> Vec<PathBuf> {
         let folder = self.path.parent().and_then(|folder| folder.canonicalize().ok());
         let real = folder.zip(self.path.file_name()).map(|(folder, name)| folder.join(name));
         [self.path.clone()].into_iter().chain(real.filter(|real| *real != self.path)).collect()
     }
 
-    /// Its document, with the line ends and the byte order mark that it had.
+    /// The document as text, with the line ends and the byte order mark that the file had.
     fn text(&self) -> String {
         let original = self.original.as_deref().unwrap_or_default();
         let mut text = self.document.to_string().replace("\r\n", "\n");
@@ -87,7 +88,7 @@ impl ConfigFile {
         self.text() != self.original.as_deref().unwrap_or_default()
     }
 
-    /// Writes it, unless the file has this text already. An open Codex is then not disturbed.
+    /// Writes the file, unless it has this text already. An open Codex is then not disturbed.
     pub(super) fn save(&self) -> Result<(), SetupError> {
         let text = self.text();
         if text_of(&self.path)?.unwrap_or_default() != text {
@@ -96,7 +97,7 @@ impl ConfigFile {
         Ok(())
     }
 
-    /// Puts back what was there when it was read.
+    /// Restores the file to what it was when it was read.
     pub(super) fn restore(&self) -> Result<(), FileError> {
         match &self.original {
             Some(text) => write_keeping_mode(&self.path, text),

@@ -37,7 +37,7 @@ pub(in crate::setup) fn problems(context: &Context) -> Result<Option<Vec<String>
             "its files are missing, damaged or from an earlier version; {FIX}"
         )]));
     };
-    let mut problems = ways_around(&address)?;
+    let mut problems = bypass_problems(&address)?;
     let failed = parts(context, &user, &address).into_iter().filter(|(works, _)| !works);
     problems.extend(failed.map(|(_, what)| format!("{what}; {FIX}")));
     let fails = || checks::recall_server(Agent::Codex, &install::program_in(&program_folder()));
@@ -56,15 +56,16 @@ pub(in crate::setup) fn problems(context: &Context) -> Result<Option<Vec<String>
     Ok(Some(problems))
 }
 
-/// The sessions that ctx would refuse: all of them, or those of some profiles.
-fn ways_around(address: &Address) -> Result<Vec<String>, SetupError> {
+/// A problem for each kind of session that would bypass the gateway: all sessions, or those of some
+/// profiles.
+fn bypass_problems(address: &Address) -> Result<Vec<String>, SetupError> {
     let plain = Invocation::with(Vec::new());
-    if let Some(why) = plain.way_around(&plain.config()?, address, None) {
+    if let Some(why) = plain.bypass_reason(&plain.config()?, address, None) {
         return Ok(vec![format!("Codex goes around the gateway, since {why}")]);
     }
     let of_profile = |name: String| {
         let codex = Invocation::with(vec!["--profile".into(), name.as_str().into()]);
-        let why = codex.way_around(&codex.config().ok()?, address, None)?;
+        let why = codex.bypass_reason(&codex.config().ok()?, address, None)?;
         Some(format!("the profile {name} goes around the gateway, since {why}"))
     };
     Ok(ConfigFile::profile_names().into_iter().filter_map(of_profile).collect())

@@ -17,8 +17,8 @@ pub(super) fn has_own(document: &DocumentMut) -> bool {
     })
 }
 
-/// Makes the hooks of `keys` ctx's only ones. One that is there stays in its place, since Codex
-/// trusts a hook by its position.
+/// Makes the hooks of `keys` ctx's only ones. A hook that is there already stays in its place,
+/// since Codex trusts a hook by its position.
 pub(super) fn put_in(file: &mut ConfigFile, keys: &Keys) -> Option<()> {
     take_out(file, |event, command| EVENTS.contains(&event) && command == keys.hook_command(event));
     for event in EVENTS {
@@ -29,7 +29,8 @@ pub(super) fn put_in(file: &mut ConfigFile, keys: &Keys) -> Option<()> {
     Some(())
 }
 
-/// Removes ctx's hooks and the trust in them, but for those that `stays` picks by event and command.
+/// Removes ctx's hooks and the trust in them, but for those that `stays` picks by event and
+/// command.
 pub(super) fn take_out(file: &mut ConfigFile, stays: impl Fn(&str, &str) -> bool) {
     let paths = file.path_spellings();
     for event in EVENTS.into_iter().chain([FORMER_EVENT]) {

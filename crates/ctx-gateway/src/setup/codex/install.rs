@@ -1,4 +1,5 @@
-//! `ctx install codex`. It brings each part up to date, and touches none that is.
+//! `ctx install codex`. It brings each part up to date, and leaves alone the parts that already
+//! are.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -31,7 +32,8 @@ pub(super) fn made_config_marker() -> PathBuf {
 pub(in crate::setup) fn install(context: &Context) -> Result<Changes, SetupError> {
     let Context { home, ctx, .. } = context;
     let codex = context.program()?;
-    let (mut user, mut profiles) = (ConfigFile::user()?, ConfigFile::profiles());
+    let mut user = ConfigFile::user()?;
+    let mut profiles = ConfigFile::profiles();
     let config = Config::new([user.document.clone()])?;
     routes::upstream_of(home, &config, &config.provider())?;
 
@@ -49,7 +51,8 @@ pub(in crate::setup) fn install(context: &Context) -> Result<Changes, SetupError
     let program = install::program_in(&program_folder());
     add_keys(&mut user, &Keys { ctx: &program, gateway: INSTALLED })?;
 
-    // What the settings will name is there before they name it.
+    // The program and the address are written first, so that the settings never name a missing
+    // file.
     let was_installed = installed_folder().exists();
     ctx_home::create_private_folder(&installed_folder())?;
     let mut changes = install::install(&program_folder(), Some(ctx), &[])?;
@@ -74,7 +77,8 @@ pub(in crate::setup) fn install(context: &Context) -> Result<Changes, SetupError
     Ok(changes)
 }
 
-/// An open Codex has the port and the token already, so they are kept if they can be.
+/// The address to install. An open Codex has the old port and token, so they are kept if they can
+/// be.
 fn address_for(context: &Context, user: &ConfigFile) -> Result<Address, SetupError> {
     let Context { home, ctx, .. } = context;
     let new = Address {
@@ -88,7 +92,8 @@ fn address_for(context: &Context, user: &ConfigFile) -> Result<Address, SetupErr
             .find(|url| url.upstream != Upstream::Unnamed)?;
         Some(Address { port: url.port, token: url.token, ..new.clone() })
     };
-    // The settings come first, so that two machines which share them do not take turns to change them.
+    // The settings come first, so that two machines which share them do not take turns to change
+    // them.
     let known = match (Address::load(home, INSTALLED).ok(), in_settings()) {
         (Some(saved), Some(named)) if (saved.port, &saved.token) != (named.port, &named.token) => {
             Some(named)
@@ -100,8 +105,8 @@ fn address_for(context: &Context, user: &ConfigFile) -> Result<Address, SetupErr
     Ok(Address { made: if is_upgrade { new.made } else { known.made }, ..known })
 }
 
-/// A gateway that runs under another address hands over by itself. This waits for that, so that
-/// the next session does not meet it.
+/// Saves `address`. A gateway that is running under the old address exits by itself, and this waits
+/// for that, so that the next session does not reach the old gateway.
 fn save_address(Context { home, .. }: &Context, address: &Address) -> Result<(), SetupError> {
     const HANDOVER: Duration = Duration::from_millis(600);
     let is_changed = Address::load(home, INSTALLED).ok().as_ref() != Some(address);
@@ -123,9 +128,10 @@ fn add_keys(user: &mut ConfigFile, keys: &Keys) -> Result<(), SetupError> {
         && hooks::put_in(user, keys).is_some();
     keep_comments(&mut user.document, &before);
     let cause = "`mcp_servers.ctx` is taken, or `hooks` has a form that ctx does not know";
-    added
-        .then_some(())
-        .ok_or_else(|| SetupError::Settings { path: user.path.clone(), cause: cause.into() })
+    if !added {
+        return Err(SetupError::Settings { path: user.path.clone(), cause: cause.into() });
+    }
+    Ok(())
 }
 
 fn is_same(item: &Item, value: toml_edit::Value) -> bool {
@@ -133,7 +139,8 @@ fn is_same(item: &Item, value: toml_edit::Value) -> bool {
     text(item.clone()) == text(value.into())
 }
 
-/// Only Codex knows the hash by which it trusts a hook, and it reads the hook from the file.
+/// Saves the file, and then has Codex trust ctx's hooks. Only Codex knows the hash by which it
+/// trusts a hook, and it reads the hook from the file, so the file is saved twice.
 fn save_and_trust(
     user: &mut ConfigFile,
     codex: &Path,

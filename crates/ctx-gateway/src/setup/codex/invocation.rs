@@ -21,12 +21,12 @@ use crate::setup::error::SetupError;
 const MOST_GENERATIONS: usize = 3;
 
 pub(crate) struct Invocation {
-    /// Its process, if that has been found.
+    /// The id of Codex's process, if it has been found.
     pub(crate) process: Option<u32>,
     arguments: Vec<OsString>,
 }
 
-/// For the user, when the gateway called `name` cannot be used because of `cause`.
+/// The message for the user when the gateway called `name` cannot be used because of `cause`.
 pub(crate) fn refusal(name: &str, cause: &impl Display) -> String {
     let fix = if name == INSTALLED {
         "Run `ctx install codex`, and start Codex again"
@@ -36,7 +36,7 @@ pub(crate) fn refusal(name: &str, cause: &impl Display) -> String {
     format!("ctx sent nothing: {cause}. {fix}.")
 }
 
-/// The address of the gateway called `name`, or words for the user.
+/// The address of the gateway called `name`, or an error message for the user.
 pub(crate) fn load_address(home: &Home, name: &str) -> Result<Address, String> {
     Address::load(home, name).or_else(|_| {
         // The gateway of a run writes its address again when that has been deleted.
@@ -45,7 +45,8 @@ pub(crate) fn load_address(home: &Home, name: &str) -> Result<Address, String> {
     })
 }
 
-/// The background server does not say which terminal a session is in, so the secrets of all are masked.
+/// The background server does not say which terminal a session is in, so the secrets of all are
+/// masked.
 fn for_every_terminal(home: &Home) -> Home {
     let variables = process::variables_of_every_codex();
     let variables = variables.iter().map(|(name, value)| (name.as_str(), value.as_str()));
@@ -68,20 +69,21 @@ impl Invocation {
         })
     }
 
-    /// Whether it has no terminal of its own, and so shows nothing that a hook says.
+    /// Whether this Codex has no terminal of its own, and so shows nothing that a hook says.
     pub(crate) fn is_headless(&self) -> bool {
         let mut arguments = self.arguments.clone();
         take_option(&mut arguments, &["-p", "--profile", "-m", "--model", "-C", "--cd"]);
         arguments.iter().any(|word| ["exec", "e", "review"].iter().any(|command| word == command))
     }
 
-    /// Whether it is the background server, which runs the sessions of every terminal.
+    /// Whether this Codex is the background server, which runs the sessions of every terminal.
     pub(crate) fn is_shared(&self) -> bool {
         let sockets = take_option(&mut self.arguments.clone(), &["--listen"]);
         sockets.iter().any(|socket| !socket.starts_with("stdio"))
     }
 
-    /// Whether it may have another hook than ctx's that can rewrite a call. `program` is its own.
+    /// Whether this Codex may have a hook other than ctx's that can rewrite a call. `program` is
+    /// Codex's executable.
     pub(crate) fn may_have_rewriting_hook(&self, program: Option<&Path>) -> bool {
         let (overrides, profile) = self.overrides_and_profile();
         // The list would lack the hooks of a profile.
@@ -113,8 +115,9 @@ impl Invocation {
         Config::new(layers.into_iter().chain(overrides.iter().map(|text| of_override(text))))
     }
 
-    /// `home` as its conversations are served with: with the secrets that its settings give to
-    /// commands, and without the switches of a session that has only happened to start the server.
+    /// The home to serve this Codex's conversations with. It adds the secrets that Codex's settings
+    /// give to commands. For the background server, it drops the switches of the session that
+    /// happened to start the server.
     pub(crate) fn home(&self, home: &Home) -> Home {
         let home = if self.is_shared() { for_every_terminal(home) } else { home.clone() };
         let Ok(config) = self.config() else { return home };
@@ -123,18 +126,20 @@ impl Invocation {
         )
     }
 
-    /// Fails with words for the user if its requests would not come to `address`, unless they have
-    /// switched masking off. `recorded` is the provider that Codex has on record for the thread.
+    /// Fails with a message for the user if this Codex's requests would not come to `address`,
+    /// unless the user has switched masking off. `recorded` is the provider that Codex has on
+    /// record for the thread.
     pub(crate) fn check_route(
         &self,
         address: &Address,
         home: &Home,
         recorded: Option<&str>,
     ) -> Result<(), String> {
-        // Without its command line or its settings, only the gateway can tell, by a request that does not come.
+        // Without Codex's command line or settings, only the gateway can detect a bypass, when an
+        // expected request does not come.
         let is_known = self.process.is_some() || address.name == INSTALLED;
         if let Some(config) = self.config().ok().filter(|_| is_known)
-            && let Some(why) = self.way_around(&config, address, recorded)
+            && let Some(why) = self.bypass_reason(&config, address, recorded)
         {
             let way_out = if self.is_shared() {
                 "To work without ctx, run `CTX_MASK=off codex --no-daemon`"
@@ -156,8 +161,8 @@ impl Invocation {
         }
     }
 
-    /// How its requests would get around `address`, and the fix.
-    pub(super) fn way_around(
+    /// Why this Codex's requests would bypass `address`, with the fix. `None` if they would not.
+    pub(super) fn bypass_reason(
         &self,
         config: &Config,
         address: &Address,
@@ -166,12 +171,12 @@ impl Invocation {
         if self.has("--oss") {
             return Some("--oss chooses a provider whose base URL cannot be set".into());
         }
-        let is_around = |provider: &String| {
+        let is_bypassing = |provider: &String| {
             let url = config.base_url(provider).as_deref().and_then(BaseUrl::parse);
             !url.is_some_and(|url| address.is_behind(&url))
         };
         let recorded = recorded.filter(|provider| config.has_provider(provider)).map(String::from);
-        let provider = [config.provider()].into_iter().chain(recorded).find(is_around)?;
+        let provider = [config.provider()].into_iter().chain(recorded).find(is_bypassing)?;
         Some(match config.check_can_move(&provider) {
             Err(SetupError::Bypassed(_, why)) => why,
             _ => format!(

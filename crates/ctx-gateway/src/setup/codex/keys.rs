@@ -18,7 +18,8 @@ const TIMEOUT_SECONDS: i64 = 60;
 const VARIABLES: [&str; 6] =
     ["CODEX_HOME", "CTX_HOME", "CTX_MASK", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "APPDATA"];
 
-/// What the shell says in ctx's place when its program is gone, as on a machine that the settings were copied to.
+/// What the shell says in ctx's place when its program is gone, as on a machine that the settings
+/// were copied to.
 const NO_PROGRAM: &str = "ctx sent nothing: its program is missing or damaged. Run ctx install codex \
     or ctx uninstall codex, and start Codex again.";
 
@@ -44,11 +45,13 @@ pub(super) fn has_installed_server(document: &DocumentMut) -> bool {
 impl Keys<'_> {
     /// The shell command of the hook for `event`.
     pub(super) fn hook_command(&self, event: &str) -> String {
-        let (path, gateway) = (self.ctx.to_string_lossy(), self.gateway);
+        let path = self.ctx.to_string_lossy();
+        let gateway = self.gateway;
         if cfg!(windows) {
             return format!("\"{path}\" hook codex --gateway={gateway}");
         }
-        // Status 2 blocks a prompt or a call, with a reason. At the end of a turn it would start another.
+        // Status 2 blocks a prompt or a call, with a reason. At the end of a turn it would start
+        // another.
         let otherwise = if GUARDS.contains(&event) {
             format!("sh -c 'echo {NO_PROGRAM} >&2; exit 2'")
         } else {
@@ -94,7 +97,8 @@ impl Keys<'_> {
     }
 }
 
-/// A script that runs its arguments and, if they leave requests unanswered, refuses each with [`NO_PROGRAM`].
+/// A script that runs its arguments and, if they leave requests unanswered, refuses each with
+/// [`NO_PROGRAM`].
 fn run_or_refuse() -> String {
     let reply = format!(
         r#"{{"jsonrpc":"2.0","id":%s,"error":{{"code":-32601,"message":"{NO_PROGRAM}"}}}}\n"#

@@ -1,4 +1,5 @@
-//! Codex. ctx is a few keys of its configuration: on the command line for a run, or in the user's file.
+//! Codex. ctx is a few keys of its configuration: on the command line for a run, or in the user's
+//! file.
 
 mod config;
 mod edit;

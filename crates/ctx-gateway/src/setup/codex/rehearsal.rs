@@ -15,7 +15,7 @@ use crate::setup::rehearsal::ProbeFolders;
 
 const COPIED: [&str; 4] = ["model", "model_context_window", "tools", "hooks"];
 
-/// The stage's file has the scripted provider's base URL already.
+/// Copies Codex's settings to `stage`, whose file has the scripted provider's base URL already.
 pub(in crate::setup) fn copy_to(context: &Context, stage: &ProbeFolders) -> Result<(), SetupError> {
     let user = ConfigFile::user()?;
     let mut copy = ConfigFile::read(stage.host_folder.join("config.toml"))?;
@@ -51,10 +51,11 @@ pub(in crate::setup) fn copy_to(context: &Context, stage: &ProbeFolders) -> Resu
 fn is_led_through_gateway(context: &Context, user: &ConfigFile) -> Result<bool, SetupError> {
     let Ok(address) = Address::load(&context.home, INSTALLED) else { return Ok(false) };
     let config = Config::new([user.document.clone()])?;
-    Ok(Invocation::with(Vec::new()).way_around(&config, &address, None).is_none())
+    Ok(Invocation::with(Vec::new()).bypass_reason(&config, &address, None).is_none())
 }
 
-/// They keep their places, since Codex's trust in ctx's hooks goes by position.
+/// Replaces the user's other hooks with ones that do nothing. They keep their places, since Codex's
+/// trust in ctx's hooks goes by position.
 fn disarm_other_hooks(document: &mut DocumentMut) {
     let hooks = document.get("hooks").and_then(Item::as_table_like);
     let events: Vec<String> =
@@ -69,7 +70,8 @@ fn disarm_other_hooks(document: &mut DocumentMut) {
     }
 }
 
-/// The key of a hook's state starts with the path of its file.
+/// Carries the trust in hooks over to `copy`. The key of a hook's state starts with the path of its
+/// file.
 fn move_trust(user: &ConfigFile, copy: &mut ConfigFile) {
     let states = lookup(&user.document, &["hooks", "state"]).and_then(Item::as_table_like);
     let paths = user.path_spellings();

@@ -50,13 +50,15 @@ pub(super) fn lead_through(
     Ok(())
 }
 
-/// Gives each provider of `file` the base URL that it had. It returns the keys for which that is not known.
+/// Gives each provider of `file` the base URL that it had. It returns the keys for which that is
+/// not known.
 pub(super) fn put_back(
     home: &Home,
     file: &mut ConfigFile,
     is_profile: bool,
 ) -> Result<Vec<String>, SetupError> {
-    let (system, mut unknown) = (Config::new([])?, Vec::new());
+    let system = Config::new([])?;
+    let mut unknown = Vec::new();
     for (provider, url) in gateway_urls(&file.document) {
         let key = base_url_key(&provider);
         match without_gateway(home, Some(url)) {
@@ -83,9 +85,7 @@ pub(super) fn gateway_urls(document: &DocumentMut) -> Vec<(String, String)> {
 fn set_url(document: &mut DocumentMut, key: &[&str], url: &str) {
     let old = lookup(document, key).and_then(Item::as_value).map(ToString::to_string);
     let is_literal = old.is_some_and(|old| old.trim_start().starts_with('\''));
-    let literal = format!("'{url}'")
-        .parse::<Value>()
-        .ok()
-        .filter(|value| is_literal && value.as_str() == Some(url));
+    let literal = format!("'{url}'").parse::<Value>().ok();
+    let literal = literal.filter(|value| is_literal && value.as_str() == Some(url));
     set(document, key, literal.unwrap_or_else(|| url.into()));
 }

@@ -18,7 +18,7 @@ use crate::notices;
 use crate::setup::context::{Context, take_option};
 use crate::setup::error::SetupError;
 
-/// These have the work done on another machine, or by a provider that is built in.
+/// These options have the work done on another machine, or by a provider that is built in.
 const ELSEWHERE: [&str; 3] = ["--remote", "--cloud", "--oss"];
 
 pub(in crate::setup) fn command(
@@ -33,7 +33,7 @@ pub(in crate::setup) fn command(
     let (address, base_urls) = address_for(context, &invocation.config()?)?;
     let address = context.start(address, Vec::new())?;
     let keys = Keys { ctx: &context.ctx, gateway: address.name() };
-    // The last of two overrides holds, so ctx's come after the user's and take theirs in.
+    // The last of two overrides wins, so ctx's come after the user's and include their values.
     let mut overrides = take_option(&mut arguments, &["-c", "--config"]);
     let groups = EVENTS.map(|event| with_hook(&overrides, event, keys.hook_group(event)));
     overrides.extend(base_urls);
@@ -111,10 +111,9 @@ fn proxy_exceptions(context: &Context) -> Vec<(String, String)> {
 
 /// What `overrides` set `hooks.NAME` to.
 fn given(overrides: &[String], name: &str) -> Option<Value> {
-    overrides
-        .iter()
-        .rev()
-        .find_map(|it| lookup(&of_override(it), &["hooks", name])?.as_value().cloned())
+    let value_in =
+        |text: &String| lookup(&of_override(text), &["hooks", name])?.as_value().cloned();
+    overrides.iter().rev().find_map(value_in)
 }
 
 fn with_hook(overrides: &[String], event: &str, group: InlineTable) -> String {

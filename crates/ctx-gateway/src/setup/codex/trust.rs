@@ -1,4 +1,5 @@
-//! Codex skips a hook that has not been trusted, and only it knows the hash by which to trust one.
+//! Asks Codex for its hooks. Codex skips a hook that has not been trusted, and only Codex knows the
+//! hash by which to trust one.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
@@ -22,7 +23,7 @@ pub(super) struct Hook {
     #[serde(default)]
     pub(super) command: String,
     event_name: String,
-    /// Codex does not wait for it, or listen to it.
+    /// Codex does not wait for the hook, or read its answer.
     #[serde(default, rename = "async")]
     is_async: bool,
     enabled: bool,
@@ -34,7 +35,8 @@ impl Hook {
         self.enabled && self.trust_status == "trusted"
     }
 
-    /// Whether it is not ctx's, and can give a call other arguments. An option can waive its trust.
+    /// Whether the hook is not ctx's, and can give a call other arguments. Its trust is not
+    /// checked, since an option of Codex's can waive that.
     pub(super) fn is_foreign_rewriter(&self) -> bool {
         let is_own = self.command.contains(" hook codex --gateway=");
         self.event_name == "preToolUse" && self.enabled && !self.is_async && !is_own
@@ -65,27 +67,27 @@ pub(super) fn under_each_spelling(mut hooks: Vec<Hook>, paths: &[PathBuf]) -> Ve
 /// Every hook, as `codex` sees them with these `overrides`.
 pub(super) fn hooks(codex: &Path, overrides: &[String]) -> io::Result<Vec<Hook>> {
     let mut server = Command::new(codex);
-    server.args(overrides.iter().flat_map(|it| ["-c", it])).arg("app-server");
+    server.args(overrides.iter().flat_map(|text| ["-c", text])).arg("app-server");
     let mut server =
         server.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
-    let (pipes, (done, listed)) = (server.stdin.take().zip(server.stdout.take()), mpsc::channel());
+    let pipes = server.stdin.take().zip(server.stdout.take());
+    let (done, listed) = mpsc::channel();
     std::thread::spawn(move || done.send(pipes.map(|(input, output)| list(input, output))));
     let listed = listed.recv_timeout(DEADLINE);
-    // It may have ended already, since its input has.
+    // The app server may have ended already, since its input has been closed.
     let _ = server.kill().and_then(|()| server.wait());
     let mut listed =
         listed.ok().flatten().ok_or(io::Error::other("its app server did not answer"))??;
-    serde_json::from_value(
-        listed.pointer_mut("/result/data/0/hooks").map(Value::take).unwrap_or_default(),
-    )
-    .map_err(|_| io::Error::other("its app server does not list hooks"))
+    let hooks = listed.pointer_mut("/result/data/0/hooks").map(Value::take).unwrap_or_default();
+    serde_json::from_value(hooks)
+        .map_err(|_| io::Error::other("its app server does not list hooks"))
 }
 
 fn list(mut input: ChildStdin, output: ChildStdout) -> io::Result<Value> {
     let mut lines = BufReader::new(output.take(MAX_STATE_BYTES)).lines().map_while(Result::ok);
     let mut answer = |id: u8| {
         lines
-            .find_map(|line| line.parse::<Value>().ok().filter(|it| it["id"] == id))
+            .find_map(|line| line.parse::<Value>().ok().filter(|message| message["id"] == id))
             .unwrap_or_default()
     };
     let client = json!({"name": "ctx", "version": env!("CARGO_PKG_VERSION")});

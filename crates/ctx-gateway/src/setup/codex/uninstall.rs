@@ -37,18 +37,22 @@ pub(in crate::setup) fn uninstall(context: &Context) -> Result<Changes, SetupErr
     if made_file && user.document.to_string().trim().is_empty() {
         remove_if_there(&user.path)?;
     }
-    let env_file = env_file::remove_exception()?;
-    changes.removed.extend(env_file.map(|path| format!("its line from {}", path.display())));
+    if let Some(path) = env_file::remove_exception()? {
+        changes.removed.push(format!("its line from {}", path.display()));
+    }
 
     if install::program_in(&program_folder()).exists() {
         changes.removed.push("its copy of ctx".into());
     }
-    // The folder has only what ctx has made, but a user could have one of that name.
+    // Only ctx's own files are removed, since the user could have had a folder of this name
+    // already.
     for path in [program_folder(), installed_folder().join("gateway"), made_config_marker()] {
         remove_if_there(&path)?;
     }
     let _ = std::fs::remove_dir(installed_folder());
-    former.map(|former| remove_if_there(&former.folder)).transpose()?;
+    if let Some(former) = former {
+        remove_if_there(&former.folder)?;
+    }
     if lost.is_empty() {
         return Ok(changes);
     }
