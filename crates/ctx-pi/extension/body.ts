@@ -4,13 +4,15 @@ import type { Masked } from "./protocol.ts";
 
 type Fields = Record<string, unknown>;
 
-/** A payload on its way through the sidecar. This knows no provider's format. */
+/** A payload on its way through the sidecar. This class knows no provider's format. */
 export class Body {
   readonly json: string;
   private readonly fields: Fields;
   /** The sidecar takes an object, so anything else is put into one. */
   private readonly isWrapped: boolean;
-  /** What JSON cannot hold, by its key and the text that was written for it. */
+  /**
+   * The values that JSON cannot hold, by their key and the text that was written in their place.
+   */
   private readonly held = new Map<string, Map<string, unknown>>();
 
   constructor(payload: unknown) {
@@ -38,7 +40,10 @@ export class Body {
     return history || Object.keys(fields).length > 0 ? changed : this.fields;
   }
 
-  /** The text to write for a `value` that JSON cannot hold. Bytes may be a file, so they go as base64. */
+  /**
+   * The text to write for a `value` that JSON cannot hold. Bytes may be a file, so they go as
+   * base64.
+   */
   private hold(key: string, value: unknown): string | undefined {
     if (!(value instanceof AbortSignal || ArrayBuffer.isView(value))) return undefined;
     const text = ArrayBuffer.isView(value)

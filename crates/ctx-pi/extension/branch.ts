@@ -24,7 +24,7 @@ export class Cursor {
   }
 }
 
-/** What the extension itself keeps of the branch. It needs no sidecar, so it outlasts any. */
+/** What the extension itself keeps of the branch. This state survives a restart of the sidecar. */
 export class Branch {
   /** The model that last answered. */
   answeredBy?: { provider: string; model: string };
@@ -33,7 +33,10 @@ export class Branch {
 
   follow(session: Session): void {
     const { reset, entries } = this.cursor.advance(session);
-    if (reset) [this.answeredBy, this.edits] = [undefined, new Edits()];
+    if (reset) {
+      this.answeredBy = undefined;
+      this.edits = new Edits();
+    }
     for (const entry of entries) {
       this.edits.take(entry);
       const message = entry.type === "message" ? entry.message : undefined;

@@ -41,7 +41,10 @@ export async function classify(
   return outcome;
 }
 
-/** Pi's own `fetch` would follow a redirect, read any size, and drop the name of the model. */
+/**
+ * A `fetch` that enforces the order's limits. Pi's own would follow a redirect, read any size, and
+ * drop the name of the model.
+ */
 function guarded(order: Order, outcome: Outcome): typeof fetch {
   const stop = (why: Outcome["stopped"]): never => {
     outcome.stopped = why;

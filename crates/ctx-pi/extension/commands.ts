@@ -7,7 +7,7 @@ import { switchMasking } from "./masking.ts";
 import type { Command } from "./protocol.ts";
 
 const STATUS = { status: "Show what ctx omits, what that saves, and why it waits" };
-/** These change what is sent, so they wait for the run to end. */
+/** These commands change what is sent, so they wait for the run to end. */
 const EDITS = {
   prune: "Cut old results now, if that is safe and pays",
   reset: "Send this branch's results whole again",
@@ -84,7 +84,7 @@ async function runOrWarn(
 }
 
 async function run(link: Link, ctx: ExtensionCommandContext, command: Command): Promise<void> {
-  // First, so that a child that has died since the last call is in the report.
+  // Sync first, so that the report mentions a sidecar that has died since the last call.
   await link.ask(ctx, { type: "sync" });
   const action = await link.ask(ctx, {
     ...command,

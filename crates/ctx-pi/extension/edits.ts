@@ -1,4 +1,4 @@
-/** Applies the edits that the sidecar has worked out. It knows nothing of the ledger. */
+/** Applies the edits that the sidecar has worked out. This module knows nothing of the ledger. */
 
 import type { ContextEvent, SessionEntry } from "@earendil-works/pi-coding-agent";
 import { Folds, type Reply, type Result, textOf } from "./folds.ts";
@@ -6,7 +6,10 @@ import { EDITS_ENTRY, type EditsEntry } from "./protocol.ts";
 
 type Message = ContextEvent["messages"][number];
 
-/** Names messages alike in entries and in Pi's copies of them, which have no entry id. */
+/**
+ * Returns a function that gives a message the same key in its entry and in Pi's copies of it, which
+ * have no entry id.
+ */
 function keyer(): (message: Result | Reply) => string {
   const seen = new Map<string, number>();
   return (message) => {
@@ -59,7 +62,10 @@ export class Edits {
     });
   }
 
-  /** Edits a request's messages in place. New ones would have Pi change the cached system prompt. */
+  /**
+   * Edits a request's messages in place. Returning new messages would have Pi change the cached
+   * system prompt.
+   */
   applyTo(messages: Message[]): void {
     this.eachStub(messages, (at, content) => {
       (messages[at] as Result).content = content;
@@ -72,7 +78,9 @@ export class Edits {
     }
   }
 
-  /** Every fold that changes is ended first, since a new one can take in the messages of several. */
+  /**
+   * Every fold that changes is ended first, since a new one can take in the messages of several.
+   */
   private refold(folds: EditsEntry["folds"]): void {
     for (const first of Object.keys(folds)) this.folds.end(first);
     for (const [first, fold] of Object.entries(folds)) {

@@ -8,7 +8,7 @@ export type Reply = Extract<Message, { role: "assistant" }>;
 
 interface Fold {
   text: string;
-  /** By `memberKey`, each of its messages as Pi has stored it. */
+  /** The fold's messages as Pi has stored them, by `memberKey`. */
   members: Map<string, Result | Reply>;
 }
 
@@ -18,7 +18,7 @@ export function textOf(message: Result | Reply): string {
     .join("\n");
 }
 
-/** Names a message alike in its entry and in Pi's copies of it, which have no entry id. */
+/** A key that is the same for a message's entry and for Pi's copies, which have no entry id. */
 function memberKey(message: Result | Reply): string {
   if (message.role === "toolResult") return `result ${message.toolCallId} ${message.timestamp}`;
   const call = message.content?.find((block) => block.type === "toolCall");
@@ -30,7 +30,8 @@ export class Folds {
   private readonly byMember = new Map<string, Fold>();
 
   set(firstEntry: string, text: string, messages: (Result | Reply)[]): void {
-    const fold = { text, members: new Map(messages.map((it) => [memberKey(it), it])) };
+    const members = new Map(messages.map((message) => [memberKey(message), message]));
+    const fold = { text, members };
     this.byFirstEntry.set(firstEntry, fold);
     for (const key of fold.members.keys()) this.byMember.set(key, fold);
   }

@@ -21,7 +21,9 @@ function refusal(why: string): Error {
   return new Error(`ctx sent nothing: ${why}. ${way}.`);
 }
 
-/** A request that the sidecar will not let out. Its message is one of those texts. */
+/**
+ * A request that the sidecar will not let out. The message is one of the fixed texts for `refusal`.
+ */
 class Refused extends Error {}
 
 /** Masks the requests of one session through the sidecar. */
@@ -56,7 +58,10 @@ class Gate implements Screen {
     return logRequest(this.link, this.ctx, payload, this.target(to, isChat));
   }
 
-  /** With masking off a payload still gets its cache marks, but goes without them rather than wait. */
+  /**
+   * Adds cache marks while masking is off. If the sidecar is down or slow, the payload goes without
+   * them.
+   */
   private async markOnly(payload: unknown, { api }: Addressee): Promise<unknown> {
     const body = new Body(payload);
     const screen = { type: "screen", series: "payload", api, json: body.json } as const;
@@ -103,7 +108,7 @@ function unsendable(error: Error): unknown {
 
 export function gate(pi: ExtensionAPI, link: Link): void {
   let current: { gate: Gate; detach: () => void } | undefined;
-  /** Says whether every provider is wrapped. */
+  /** Wraps the providers again. Returns false if that fails while masking is on. */
   const rewrap = (ctx: ExtensionContext, all: boolean): boolean => {
     try {
       ensure(ctx.modelRegistry, all);
@@ -161,7 +166,7 @@ export function gate(pi: ExtensionAPI, link: Link): void {
     }
   });
 
-  // It needs no sidecar, so that nobody is locked out.
+  // This command needs no sidecar, so that a broken one locks nobody out.
   pi.registerCommand("ctx-mask", {
     description: "Switch masking on or off, for this Pi session only",
     handler: async (args, ctx) => switchMasking(link, ctx, args.trim().toLowerCase()),

@@ -15,7 +15,7 @@ const ROLL_CALL = "ctx:roll-call";
 
 export default function ctx(pi: ExtensionAPI): void {
   if (/^(on|1|true|yes)$/i.test(process.env.CTX_OFF?.trim() ?? "")) return;
-  // Installed, and also named with `-e`: the copy that loaded first does the work.
+  // If ctx is installed and also named with `-e`, the copy that loaded first does the work.
   const roll = { isLoaded: false };
   pi.events.emit(ROLL_CALL, roll);
   if (roll.isLoaded) return;

@@ -1,4 +1,4 @@
-/** Keeps a sidecar running and up to date, and carries out what all its replies have in common. */
+/** Keeps a sidecar running and up to date, and handles the parts that all its replies share. */
 
 import type {
   AgentToolResult,
@@ -24,11 +24,11 @@ export const SAVINGS_STATUS: string = "ctx-savings";
 export const MODEL_STATUS: string = "ctx-model";
 /** A long branch is sent in parts of this many entries. */
 const ENTRIES_PER_CALL = 500;
-const REST_MS = 60_000;
+const SKIP_MS = 60_000;
 const RETRY_LOG_MS = 3_000;
 const TIMED_REQUESTS = 101;
-/** No request waits for these. */
-const ABOUT_CLASSIFIERS: string[] = ["leaving", "classified", "closing", "command"];
+/** The events that are sent with the list of classifiers. No request waits for them. */
+const EVENTS_WITH_CLASSIFIERS: string[] = ["leaving", "classified", "closing", "command"];
 
 export class Link {
   readonly branch: Branch = new Branch();
@@ -40,12 +40,12 @@ export class Link {
   private unfinished: Promise<void> = Promise.resolve();
   private readonly closing = new AbortController();
   private readonly statuses = new Map<string, string | undefined>();
-  /** After calls that were late, those that can be done without wait until then. */
-  private restUntil = 0;
+  /** After two time-outs in a row, optional calls are skipped until this time. */
+  private skipUntil = 0;
   private lateCalls = 0;
   private isSidecarBusy = false;
   private retryLog?: NodeJS.Timeout;
-  /** When each request left that no sidecar has heard of. */
+  /** The times at which requests left that no sidecar has logged. */
   private readonly unlogged: number[] = [];
   private spent = 0;
   private readonly added: number[] = [];
@@ -61,9 +61,9 @@ export class Link {
     return turn;
   }
 
-  /** As `ask`, for where a failure only means that nothing new is cut. */
+  /** As `ask`, for optional calls, whose failure only means that nothing new is cut. */
   async tell(ctx: ExtensionContext, event: HostEvent): Promise<Action | undefined> {
-    if (Date.now() < this.restUntil) return undefined;
+    if (Date.now() < this.skipUntil) return undefined;
     return this.ask(ctx, event).catch(() => undefined);
   }
 
@@ -113,7 +113,7 @@ export class Link {
     this.unfinished = Promise.allSettled([this.unfinished, work]).then(() => {});
   }
 
-  /** Resolves once that work is done, or has failed. */
+  /** Resolves once all work given to `finishBeforeClosing` is done, or has failed. */
   settled(): Promise<void> {
     return this.unfinished;
   }
@@ -127,25 +127,29 @@ export class Link {
   private async exchange(ctx: ExtensionContext, event: HostEvent): Promise<Action | undefined> {
     try {
       const reply = await this.callOrRestart(ctx, event);
-      [this.lateCalls, this.restUntil] = [0, 0];
+      this.lateCalls = 0;
+      this.skipUntil = 0;
       if (reply.classify) {
         classify(ctx.modelRegistry, reply.classify, this.closing.signal)
           .then((outcome) => this.ask(ctx, { type: "classified", ...outcome }))
           .catch(() => {});
       }
       this.carryOut(ctx, reply);
-      // A decision takes effect when the sidecar has read it back, and has said what it comes to.
+      // A decision takes effect once the sidecar has read it back and returned its edits.
       if (reply.record.length > 0)
         this.carryOut(ctx, await this.callOrRestart(ctx, { type: "sync" }));
       return reply.action;
     } catch (error) {
-      if (error instanceof Late && ++this.lateCalls > 1) this.restUntil = Date.now() + REST_MS;
+      if (error instanceof Late && ++this.lateCalls > 1) this.skipUntil = Date.now() + SKIP_MS;
       if (!this.closing.signal.aborted) this.fail(ctx, (error as Error).message);
       throw error;
     }
   }
 
-  /** A child that has died since the last call, or is killed, is replaced at once. One that is late is not. */
+  /**
+   * Makes a call. A sidecar that has died since the last call, or is killed, is replaced and the
+   * call repeated at once. After a time-out, the call is not repeated.
+   */
   private callOrRestart(ctx: ExtensionContext, event: HostEvent): Promise<Reply> {
     const wasRunning = this.running !== undefined;
     return this.call(ctx, event).catch((error: Error) => {
@@ -159,7 +163,7 @@ export class Link {
     if (this.closing.signal.aborted) throw new Error("the session has ended");
     this.branch.follow(ctx.sessionManager);
     const host = describeHost(this.pi, ctx, this);
-    if (IS_SUPPORTED && ABOUT_CLASSIFIERS.includes(event.type)) {
+    if (IS_SUPPORTED && EVENTS_WITH_CLASSIFIERS.includes(event.type)) {
       host.classifiers = listClassifiers(ctx.modelRegistry);
     }
     this.running ??= { sidecar: new Sidecar(), cursor: new Cursor(), handover: new Handover() };
@@ -170,7 +174,9 @@ export class Link {
         const part = entries.splice(0, ENTRIES_PER_CALL).map(slim);
         await sidecar.call({ reset, entries: part, host, event: { type: "part" } });
       }
-      const [from, to, requests] = [this.unlogged[0], this.unlogged.at(-1), this.unlogged.length];
+      const from = this.unlogged[0];
+      const to = this.unlogged.at(-1);
+      const requests = this.unlogged.length;
       const unlogged = from && to ? { from, to, requests } : undefined;
       const reply = await sidecar.call({
         reset,
@@ -219,7 +225,7 @@ export class Link {
   }
 }
 
-/** `event` as the sidecar gets it. Of a payload, that is only what is new. */
+/** `event` as the sidecar gets it. A payload is reduced to what is new since the last one. */
 function handedOver(event: HostEvent, handover: Handover): Call["event"] {
   if (event.type !== "screen") return event;
   const { json, ...screening } = event;

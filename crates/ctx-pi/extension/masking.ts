@@ -9,7 +9,7 @@ export function showMasking(link: Link, ctx: ExtensionContext): void {
   ctx.ui.setStatus(MASK_STATUS, link.masking ? undefined : "ctx: MASKING OFF");
 }
 
-/** Any `word` but `on` and `off` only says how it is. */
+/** Switches masking `on` or `off`. Any other `word` only shows the present state. */
 export function switchMasking(link: Link, ctx: ExtensionContext, word: string): void {
   if (word === "on" || word === "off") link.masking = word === "on";
   showMasking(link, ctx);

@@ -71,7 +71,9 @@ export interface Consent {
   unattended: string;
 }
 
-/** What a payload is: the body of a chat, what a custom provider makes that from, or anything else. */
+/**
+ * What a payload is: the body of a chat, what a custom provider makes that from, or anything else.
+ */
 export type Series = "payload" | "context" | "other";
 
 /** A payload to screen. A call has only what is new in its JSON. */

@@ -1,4 +1,4 @@
-/** The points of a run at which pruning has a say. The sidecar decides; this carries it out. */
+/** Hooks the points of a run at which ctx may prune. The sidecar decides, and this module acts. */
 
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { compact, type Link } from "./link.ts";
@@ -43,7 +43,7 @@ export function prune(pi: ExtensionAPI, link: Link): void {
 
   pi.on("tool_execution_end", async (_event, ctx) => {
     const action = await link.timed(() => link.tell(ctx, { type: "boundary" }));
-    if (action?.type === "compact") compactAfterThisTurn(pi);
+    if (action?.type === "compact") compactAfterThisRound(pi);
   });
 
   pi.on("agent_before_settle", async (event, ctx) => {
@@ -58,14 +58,16 @@ export function prune(pi: ExtensionAPI, link: Link): void {
 }
 
 /**
- * Asking Pi to compact would abort the run. After any edit, even one that changes nothing, it sizes
- * the whole history itself and compacts between two turns. The hook is held for one turn only,
- * since Pi copies the session for every turn that has one.
+ * Has Pi compact when the present round ends. Asking Pi directly would abort the run. But after any
+ * edit, even one that changes nothing, Pi sizes the whole history itself and compacts between two
+ * rounds. The hook is held for one round only, since Pi copies the session at every `turn_end` that
+ * has a hook.
  */
-function compactAfterThisTurn(pi: ExtensionAPI): void {
+function compactAfterThisRound(pi: ExtensionAPI): void {
   const unhook = pi.on("turn_end", (event) => {
     unhook();
-    const [targetId, result] = [event.toolResultEntryIds.at(-1), event.toolResults.at(-1)];
+    const targetId = event.toolResultEntryIds.at(-1);
+    const result = event.toolResults.at(-1);
     if (!targetId || !result) return undefined;
     const replacement = { content: result.content };
     return { entries: [{ type: "context_edit", targetId, replacement }, ...event.entries] };

@@ -1,4 +1,6 @@
-/** The one tool that is on by default. Its declaration is in every request, so every word counts. */
+/**
+ * The one tool that is on by default. Its declaration is in every request, so every word counts.
+ */
 
 import type { ExtensionAPI, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import type { Link } from "./link.ts";

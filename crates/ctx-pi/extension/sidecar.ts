@@ -9,7 +9,7 @@ import { fileURLToPath } from "node:url";
 import { type Call, PROTOCOL, REVISION, type Reply } from "./protocol.ts";
 
 const DEADLINE_MS = 3_000;
-/** A long branch gets a millisecond more for this many characters. */
+/** A call's deadline grows by a millisecond for each this many characters. */
 const CHARACTERS_PER_MS = 2_000;
 const REINSTALL = "Run `ctx install pi` with the ctx that you want, then /reload.";
 
@@ -18,7 +18,10 @@ export class Late extends Error {}
 /** A signal has ended the child, so another may well do better. */
 export class Killed extends Error {}
 
-/** `CTX_BINARY`, the installed copy, a build in the checkout that this file is in, npm's, or `PATH`. */
+/**
+ * The `ctx` program: the first of `CTX_BINARY`, the installed copy, a build in the checkout that
+ * this file is in, npm's copy, and the one on `PATH`.
+ */
 export function binary(): string {
   const here = dirname(fileURLToPath(import.meta.url));
   const name = process.platform === "win32" ? "ctx.exe" : "ctx";
@@ -45,7 +48,7 @@ export class Sidecar {
   private waiting?: { resolve: (line: string) => void; reject: (error: Error) => void };
   private ended?: Error;
   private unread = "";
-  private complaints = "";
+  private errorOutput = "";
   private calls = 0;
 
   constructor() {
@@ -53,7 +56,7 @@ export class Sidecar {
     const { stdin, stdout, stderr } = this.child;
     stdout.setEncoding("utf8").on("data", (text: string) => this.read(text));
     stderr.setEncoding("utf8").on("data", (text: string) => {
-      this.complaints = (this.complaints + text).slice(0, 300);
+      this.errorOutput = (this.errorOutput + text).slice(0, 300);
     });
     // A write fails only when the child has gone, and `close` says more about that.
     stdin.on("error", () => {});
@@ -61,7 +64,7 @@ export class Sidecar {
       this.stop(new Error(`cannot start ${this.path} (${error.code}). ${REINSTALL}`));
     });
     this.child.on("close", (code, signal) => {
-      const said = this.complaints.trim().split("\n")[0];
+      const said = this.errorOutput.trim().split("\n")[0];
       const advice = this.calls === 0 ? `. ${REINSTALL}` : "";
       const Ending = signal ? Killed : Error;
       this.stop(new Ending(`${this.path} ended (${signal ?? (said || code)})${advice}`));

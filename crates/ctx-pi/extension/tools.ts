@@ -1,4 +1,7 @@
-/** Tool calls that hold a stub or a stand-in. If the sidecar cannot be asked, the throw blocks them. */
+/**
+ * Checks tool calls that hold a stub or a stand-in. If the sidecar cannot be asked, the hook
+ * throws, which blocks the call.
+ */
 
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { type Link, reportUnattended } from "./link.ts";
@@ -40,7 +43,7 @@ export function guardTools(pi: ExtensionAPI, link: Link): void {
       reportUnattended(ctx, `ctx: a call of ${name} did not run. ${action.text}`);
       return { block: true, reason: action.text };
     }
-    // This reaches the tool alone. The stored call keeps the model's own text.
+    // The restored values reach the tool alone. The stored call keeps the model's own text.
     if (action?.type === "restore") Object.assign(input, action.input);
     return undefined;
   });

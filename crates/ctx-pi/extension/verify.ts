@@ -77,7 +77,9 @@ const TOOLS: Record<string, [description: string, parameters: object]> = {
   ],
 };
 
-/** A line for Pi's `bash` tool, in which the user's guards see the command as the model wrote it. */
+/**
+ * A line for Pi's `bash` tool, in which the user's guards see the command as the model wrote it.
+ */
 function throughBash({ command, ...rest }: { command: string }, shell: string): string {
   const words = [binary(), "evidence", "tool", "verify_add_evidence", JSON.stringify(rest), shell];
   const quoted = words.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ");
@@ -88,7 +90,7 @@ function throughBash({ command, ...rest }: { command: string }, shell: string): 
 
 export function registerVerify(pi: ExtensionAPI): void {
   const names = Object.keys(TOOLS);
-  let unshown: string | undefined;
+  let pendingReport: string | undefined;
 
   const tool = (name: string, description: string, parameters: object): ToolDefinition => ({
     name,
@@ -100,7 +102,7 @@ export function registerVerify(pi: ExtensionAPI): void {
     async execute(_id, input, signal, _onUpdate, ctx) {
       const { shell } = getShellConfig(pi.getSettings().shellPath);
       const { cwd } = ctx;
-      if (name === "verify_add_evidence" && ctx.tools?.some((it) => it.name === "bash")) {
+      if (name === "verify_add_evidence" && ctx.tools?.some((tool) => tool.name === "bash")) {
         const command = throughBash(input as { command: string }, shell);
         const { result, isError } = await ctx.executeTool("bash", { command });
         return { content: result.content, details: undefined, isError };
@@ -109,7 +111,7 @@ export function registerVerify(pi: ExtensionAPI): void {
       const { code, stdout, stderr } = await pi.exec(binary(), words, { cwd, signal });
       if (code !== 0 || !stdout) throw new Error(stderr.trim() || `cannot run ${binary()}`);
       const answer = JSON.parse(stdout) as { text: string; report: string | null };
-      unshown = answer.report ?? unshown;
+      pendingReport = answer.report ?? pendingReport;
       return { content: [{ type: "text", text: answer.text }], details: undefined };
     },
   });
@@ -118,8 +120,8 @@ export function registerVerify(pi: ExtensionAPI): void {
     description: "Have the agent gather evidence for its work, and show the report",
     handler: async (goal, ctx) => {
       await ctx.waitForIdle();
-      const isOthers = (it: { name: string; description: string }): boolean =>
-        names.includes(it.name) && it.description !== TOOLS[it.name]?.[0];
+      const isOthers = (tool: { name: string; description: string }): boolean =>
+        names.includes(tool.name) && tool.description !== TOOLS[tool.name]?.[0];
       const taken = pi.getAllTools().find(isOthers);
       if (taken) return ctx.ui.notify(`ctx: another extension owns ${taken.name}.`, "warning");
       // Registered only now, so that they cost no tokens until they are wanted.
@@ -134,8 +136,8 @@ export function registerVerify(pi: ExtensionAPI): void {
   });
 
   pi.on("agent_settled", () => {
-    const content = unshown;
-    unshown = undefined;
+    const content = pendingReport;
+    pendingReport = undefined;
     if (!content) return;
     pi.sendMessage({ customType: "ctx-evidence", content, display: true }, { triggerTurn: false });
   });

@@ -2,7 +2,9 @@
 
 type Fields = Record<string, unknown>;
 
-/** Has `mask` see the messages of such a `payload` as its history. Any other payload goes as it is. */
+/**
+ * Has `mask` see the messages of such a `payload` as its history. Any other payload goes as it is.
+ */
 export async function throughMask(
   payload: unknown,
   mask: (payload: unknown) => Promise<unknown>,
@@ -14,7 +16,10 @@ export async function throughMask(
   return { ...rest, context: { ...(rest.context as Fields), messages: masked } };
 }
 
-/** What Pi only records of a tool's work holds lines that the model never read, and restored values. */
+/**
+ * Drops the fields that Pi only records of a tool's work. They hold lines that the model never
+ * read, and restored values.
+ */
 function withoutRecords(message: Fields): Fields {
   const { details: _details, nestedCalls: _calls, structuredContent: _data, ...sent } = message;
   return message.role === "toolResult" ? sent : message;

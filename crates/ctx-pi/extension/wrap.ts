@@ -20,7 +20,9 @@ export interface Screen {
   leaving(payload: unknown, to: Addressee, isChat: boolean): OnAnswer;
 }
 
-/** What outlasts a reload on Pi's registry, so that wrappers are reused and never stack. */
+/**
+ * State that is kept on Pi's registry across a reload, so that wrappers are reused and never stack.
+ */
 interface Wrapping {
   screens: Set<Screen>;
   wrappers: Map<string, Provider>;
@@ -39,7 +41,10 @@ export function attach(registry: Registry, screen: Screen): () => void {
   return () => screens.delete(screen);
 }
 
-/** Wraps each provider that is not wrapped. Looking at `all` finds those with no registration. */
+/**
+ * Wraps each provider that is not wrapped yet. With `all`, it also searches the models for
+ * providers that have no registration.
+ */
 export function ensure(registry: Registry, all: boolean): void {
   const wrapping = wrappingOf(registry);
   const ids = new Set([...wrapping.wrappers.keys(), ...registry.getRegisteredProviderIds()]);
@@ -80,7 +85,8 @@ function marked(provider: Provider | undefined): Wrapping | undefined {
 function wrapOne(registry: Registry, wrapping: Wrapping, id: string): void {
   const native = registry.getRegisteredNativeProvider(id);
   if (native && native === wrapping.wrappers.get(id)) return;
-  const [earlier, later] = [wrapping.configs.get(id), registry.getRegisteredProviderConfig(id)];
+  const earlier = wrapping.configs.get(id);
+  const later = registry.getRegisteredProviderConfig(id);
   if (earlier && later) registry.registerProvider(id, { ...earlier, ...later });
   const config = registry.getRegisteredProviderConfig(id);
   const inner = registry.getProvider(id);
@@ -91,7 +97,9 @@ function wrapOne(registry: Registry, wrapping: Wrapping, id: string): void {
   wrapping.configs.set(id, config);
 }
 
-/** An extension's own provider (`isCustom`) may ignore `onPayload`, so its input is screened too. */
+/**
+ * An extension's own provider (`isCustom`) may ignore `onPayload`, so its input is screened too.
+ */
 function wrap(inner: Provider, wrapping: Wrapping, isCustom: boolean): Provider {
   const screenFor = (options?: Options): Screen | undefined => {
     const screens = [...wrapping.screens];

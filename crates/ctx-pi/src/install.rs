@@ -56,6 +56,7 @@ pub fn folder(agent: &Path) -> PathBuf {
 pub fn is_from_npm(agent: &Path) -> bool {
     let settings = ctx_logs::pi::settings_in(agent).unwrap_or_default();
     let packages = settings["packages"].as_array().into_iter().flatten();
-    let mut sources = packages.filter_map(|it| it.as_str().or(it["source"].as_str()));
+    let mut sources =
+        packages.filter_map(|package| package.as_str().or(package["source"].as_str()));
     sources.any(|source| source.split('@').next() == Some(NPM_SOURCE))
 }

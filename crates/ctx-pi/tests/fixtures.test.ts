@@ -23,7 +23,7 @@ function context(entries) {
 
 function sent(branch, messages) {
   branch.edits.applyTo(messages);
-  const text = ({ content }) => content.map((it) => it.text ?? it.thinking ?? "").join("");
+  const text = ({ content }) => content.map((block) => block.text ?? block.thinking ?? "").join("");
   return branch.edits.folds.applyTo(messages).map(text);
 }
 

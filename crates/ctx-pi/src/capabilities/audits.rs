@@ -1,4 +1,5 @@
-//! The audited cells. `cargo xtask pi` fails if a probe of a pinned host sees anything else.
+//! What the audits have found for each capability. `cargo xtask pi` fails if a probe of a pinned
+//! host sees anything else.
 
 use super::state::State::{self, Missing};
 
@@ -33,7 +34,8 @@ const UNATTESTED: Finding = (
 const SHOWN_FIRST: Finding =
     (Missing, "Probed: message_end replaces what is stored, after the original has been streamed.");
 
-/// H1 to H10. The three versions differ in the hooks that ctx uses, and in none of these.
+/// The findings for H1 to H10. They are the same in all three audited versions, which differ only
+/// in the hooks that ctx uses.
 const FINDINGS: [Finding; 10] = [
     NO_TURN_ID,
     MODEL_MOVES,

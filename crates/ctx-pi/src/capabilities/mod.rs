@@ -37,7 +37,7 @@ impl Capability {
         [H1, H2, H3, H4, H5, H6, H7, H8, H9, H10]
     };
 
-    /// A few words for it.
+    /// The capability's short title.
     pub fn title(self) -> &'static str {
         match self {
             Self::H1 => "correlated phase turns",
@@ -60,7 +60,7 @@ impl Capability {
 pub enum Decision {
     /// All ten capabilities are present.
     Go,
-    /// At least one is not.
+    /// At least one capability is not present.
     NoGo,
 }
 
@@ -124,13 +124,13 @@ impl fmt::Display for Support {
 /// One capability of one host.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Cell {
-    /// Which.
+    /// Which capability this is.
     pub id: Capability,
-    /// Its title.
+    /// The capability's title.
     pub title: &'static str,
-    /// Whether the host has it.
+    /// Whether the host has the capability.
     pub state: State,
-    /// What shows that.
+    /// The evidence for the state.
     pub evidence: String,
 }
 
@@ -145,11 +145,11 @@ impl Cell {
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Matrix {
     version: String,
-    /// If not, every capability is unknown, and so missing.
+    /// Whether this version has been audited. If not, every capability is unknown, and so missing.
     audited: bool,
     #[serde(flatten)]
     eligibility: Eligibility,
-    /// What ctx does there. Without an audit, this goes by the version alone.
+    /// What ctx does on this version. Without an audit, this goes by the version number alone.
     works: Support,
     capabilities: Vec<Cell>,
     /// What ctx does itself about a missing capability. None of it counts as the host's.
@@ -179,7 +179,7 @@ impl Matrix {
         }
     }
 
-    /// The version that it is for.
+    /// The version of Pi that the matrix is for.
     pub fn version(&self) -> &str {
         &self.version
     }
@@ -189,12 +189,12 @@ impl Matrix {
         self.audited
     }
 
-    /// Its decision.
+    /// The decision for this version.
     pub fn eligibility(&self) -> Eligibility {
         self.eligibility
     }
 
-    /// What ctx does there.
+    /// What ctx does on this version.
     pub fn works(&self) -> Support {
         self.works
     }
@@ -204,20 +204,21 @@ impl Matrix {
         &self.capabilities
     }
 
-    /// The capabilities that it lacks.
+    /// The capabilities that this version lacks.
     pub fn missing(&self) -> Vec<Capability> {
         let missing = self.capabilities.iter().filter(|cell| cell.state != State::Present);
         missing.map(|cell| cell.id).collect()
     }
 
-    /// What ctx does itself in their place.
+    /// What ctx does itself to make up for missing capabilities.
     pub fn mitigations(&self) -> &[&str] {
         self.mitigations
     }
 
     /// The decision and its ground, in a line.
     pub fn summary(&self) -> String {
-        let (decision, present) = (self.eligibility.decision(), 10 - self.missing().len());
+        let decision = self.eligibility.decision();
+        let present = 10 - self.missing().len();
         if self.audited {
             format!("{decision}, with {present} of 10 host capabilities")
         } else {
@@ -228,7 +229,8 @@ impl Matrix {
 
 /// `text` as a version of Pi, if it is one. A leading `v` is dropped.
 pub fn version(text: &str) -> Option<String> {
-    semver::Version::parse(text.trim().trim_start_matches(['v', 'V'])).ok().map(|v| v.to_string())
+    let version = semver::Version::parse(text.trim().trim_start_matches(['v', 'V'])).ok()?;
+    Some(version.to_string())
 }
 
 #[cfg(test)]

@@ -9,9 +9,9 @@ use serde::Serialize;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum State {
-    /// Its pass condition holds in full.
+    /// The capability's pass condition holds in full.
     Present,
-    /// It is absent, partial or unknown.
+    /// The capability is absent, partial or unknown.
     Missing,
     /// A probe could not tell. In a decision this counts as missing.
     NotTestable,

@@ -20,13 +20,14 @@ pub(super) struct Adapter {
     branch: Branch,
     hosted: HostedCalls,
     payloads: Payloads,
-    /// A branch is being read from its start.
+    /// A branch is being read from its start, so its masked values must be counted again.
     needs_recount: bool,
     store: Store,
-    /// The figures that the store has.
-    kept: Option<Figures>,
-    /// The end of a request. Pi may store its reply later, and the log is to say what that cost.
-    ended: Option<(Ticket, RequestEnd)>,
+    /// The figures that were last written to the store.
+    stored_figures: Option<Figures>,
+    /// The end of a request that is not logged yet. Pi may store the reply later, and the log entry
+    /// needs the reply's cost.
+    unlogged_end: Option<(Ticket, RequestEnd)>,
     /// The branch has a ledger entry from a newer ctx.
     newer_ledger: Option<FormatError>,
     last_error: Option<String>,
@@ -40,21 +41,19 @@ impl Adapter {
         let store = Store::at(&home);
         let mut session = Session::new(home, host.config());
         session.set_registry(registry::of(Vec::new()));
-        let (branch, hosted, newer_ledger, last_error, announced, has_offered_to_reveal) =
-            Default::default();
         Self {
             session,
-            branch,
-            hosted,
+            branch: Branch::default(),
+            hosted: HostedCalls::default(),
             payloads: Payloads::default(),
             needs_recount: true,
             store,
-            kept: None,
-            ended: None,
-            newer_ledger,
-            last_error,
-            announced,
-            has_offered_to_reveal,
+            stored_figures: None,
+            unlogged_end: None,
+            newer_ledger: None,
+            last_error: None,
+            announced: None,
+            has_offered_to_reveal: false,
         }
     }
 
@@ -69,14 +68,16 @@ impl Adapter {
             self.session.recount_masked();
         }
         self.log_end();
-        unlogged.into_iter().for_each(|gap| self.session.log_gap(gap));
+        if let Some(gap) = unlogged {
+            self.session.log_gap(gap);
+        }
         let mut reply = SidecarReply { id, ..SidecarReply::default() };
         // A newer ctx may have made edits that this one would take for mistakes.
         if event.wants_edits() && self.newer_ledger.is_none() {
             let edits = self.branch.missing_edits(self.session.engine());
             reply.edits = edits.map(|edits| json!(edits.to_stored()));
         }
-        // No request waits for these.
+        // No request waits for these events, so there is time to store the figures.
         let is_at_rest =
             matches!(event, HostEvent::Sync | HostEvent::Leaving(_) | HostEvent::Answered { .. });
         reply.action = self.handle(event, &host, &mut reply);
@@ -86,7 +87,7 @@ impl Adapter {
             self.keep_figures(&host);
         }
         reply.is_scoring = self.session.is_scoring();
-        reply.has_open_work = self.session.has_open_work() || self.ended.is_some();
+        reply.has_open_work = self.session.has_open_work() || self.unlogged_end.is_some();
         reply.footer = Some(status::footer(&self.session));
         reply.model_footer = status::model_footer(&self.session);
         reply
@@ -96,10 +97,11 @@ impl Adapter {
     fn follow(&mut self, reset: bool, entries: Vec<Value>, host: &Host) {
         if reset {
             self.session.restart(host.config());
-            (self.branch, self.newer_ledger) = (Branch::default(), None);
+            self.branch = Branch::default();
+            self.newer_ledger = None;
         }
         self.session.reload_settings();
-        // The catalogue says more of a model than its replies do, so it is taken in before them.
+        // Pi's catalogue says more about a model than its replies do, so it is read before them.
         self.branch.models.select(host.selected());
         let mut steps = Vec::new();
         for entry in entries {
@@ -161,7 +163,8 @@ impl Adapter {
             HostEvent::Command(command) => {
                 let action =
                     commands::run(session, host, &command, self.last_error.as_deref(), reply);
-                // What a command has saved is the last valid version, whatever is typed into it next.
+                // Reloading now keeps what the command has saved as the last valid version, even if
+                // the user then breaks the file.
                 session.reload_settings();
                 return action;
             }
@@ -209,14 +212,14 @@ impl Adapter {
 
     fn note_end(&mut self, ticket: Ticket, end: RequestEnd) {
         let awaits_reply = end.prompt > 0 && self.session.meter().with.context != end.prompt;
-        self.ended = Some((ticket, end));
+        self.unlogged_end = Some((ticket, end));
         if !awaits_reply {
             self.log_end();
         }
     }
 
     fn log_end(&mut self) {
-        if let Some((ticket, end)) = self.ended.take() {
+        if let Some((ticket, end)) = self.unlogged_end.take() {
             self.session.count_answer();
             let added =
                 Some(self.session.take_added()).filter(|added| *added != FigureChange::default());
@@ -227,7 +230,9 @@ impl Adapter {
     /// Stores the figures for the commands that run outside Pi, if they have changed.
     fn keep_figures(&mut self, host: &Host) {
         let figures = self.session.figures();
-        if figures.requests == 0 || host.session.is_empty() || self.kept.as_ref() == Some(&figures)
+        if figures.requests == 0
+            || host.session.is_empty()
+            || self.stored_figures.as_ref() == Some(&figures)
         {
             return;
         }
@@ -238,7 +243,7 @@ impl Adapter {
             at: self.session.meter().latest_at,
             ..Place::default()
         };
-        self.kept.insert(figures).keep(&self.store, &place);
+        self.stored_figures.insert(figures).keep(&self.store, &place);
     }
 
     fn pass_on_records(&mut self, reply: &mut SidecarReply) {

@@ -62,7 +62,8 @@ impl Host {
     }
 
     fn window(&self) -> Option<u64> {
-        self.model["contextWindow"].as_f64().filter(|w| (1.0..1e12).contains(w)).map(|w| w as u64)
+        let tokens = self.model["contextWindow"].as_f64()?;
+        (1.0..1e12).contains(&tokens).then_some(tokens as u64)
     }
 
     /// The prompt size at which Pi compacts.

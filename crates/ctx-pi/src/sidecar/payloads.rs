@@ -1,4 +1,5 @@
-//! Puts the extension's payloads together from what is new in each, and says what masking has changed.
+//! Puts the extension's payloads together from what is new in each, and says what masking has
+//! changed.
 
 use std::collections::HashMap;
 
@@ -14,7 +15,7 @@ pub(super) struct Payloads(HashMap<Series, Latest>);
 #[derive(Default)]
 struct Latest {
     json: String,
-    /// Pi's name for its format, and the writer for that.
+    /// Pi's name for the payload's format, and the writer for that format.
     writer: Option<(String, BodyWriter)>,
 }
 
@@ -52,7 +53,8 @@ fn format_of(api: &str) -> &'static dyn Format {
     }
 }
 
-/// The extension keeps its own objects for all that has not changed, and so parses little.
+/// The difference between the payload that was `given` and the one to be `sent`. The extension
+/// keeps its own objects for all that has not changed, and so parses little.
 fn changes(given: &Body, sent: &Body) -> Action {
     let fields = sent.fields().zip(given.fields()).filter(|(sent, given)| sent != given);
     let fields = fields.map(|((name, json), _)| (name.into(), json.into())).collect();

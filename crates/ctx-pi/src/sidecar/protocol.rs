@@ -42,7 +42,7 @@ pub(super) struct Host {
     pub(super) cwd: String,
     /// The id of Pi's session.
     pub(super) session: String,
-    /// Its log, if Pi keeps one.
+    /// The path of the session's log, if Pi keeps one.
     pub(super) log: Option<String>,
     /// Unix milliseconds.
     pub(super) now: i64,
@@ -125,13 +125,13 @@ pub(super) struct ToolCall {
     pub(super) granted: Vec<String>,
 }
 
-/// What a payload is. Each is mostly the same as the last one of its kind.
+/// The kind of a payload. Each payload is mostly the same as the last one of its kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub(super) enum Series {
     /// The body of a chat request.
     Payload,
-    /// What an extension's provider makes such a body from.
+    /// The input from which an extension's provider makes the body of a chat request.
     Context,
     /// Anything else, such as a classifier's input.
     Other,
@@ -140,13 +140,13 @@ pub(super) enum Series {
 #[derive(Debug, Deserialize, JsonSchema)]
 pub(super) struct Screen {
     pub(super) series: Series,
-    /// Pi's name for its format.
+    /// Pi's name for the payload's format.
     #[serde(default)]
     pub(super) api: String,
-    /// Its JSON is this many bytes of the last one in its series, and then `added`.
+    /// The payload's JSON is this many bytes of the last one in its series, and then `added`.
     pub(super) kept: usize,
     pub(super) added: String,
-    /// Where it is going. Without that it is only masked, and no policy is asked.
+    /// Where the payload is going. Without a target it is only masked, and no policy is asked.
     pub(super) target: Option<Target>,
 }
 
@@ -154,10 +154,10 @@ pub(super) struct Screen {
 #[serde(rename_all = "camelCase")]
 pub(super) struct Leaving {
     pub(super) session: String,
-    /// The SHA-256 of its JSON, in hex.
+    /// The SHA-256 of the request's JSON, in hex.
     pub(super) body: String,
     pub(super) target: Target,
-    /// The distinct stand-ins in it.
+    /// The distinct stand-ins in the request.
     pub(super) stand_ins: Vec<String>,
 }
 
@@ -165,9 +165,9 @@ pub(super) struct Leaving {
 pub(super) struct Target {
     pub(super) provider: String,
     pub(super) model: String,
-    /// The host name in its base URL.
+    /// The host name in the provider's base URL.
     pub(super) host: String,
-    /// The virtual model that routed it there, as `provider/model`.
+    /// The virtual model that routed the request here, as `provider/model`.
     pub(super) requested: Option<String>,
 }
 
@@ -209,7 +209,8 @@ pub struct SidecarReply {
     pub(super) classify: Option<Order>,
     /// A classifier's call is open.
     pub(super) is_scoring: bool,
-    /// That is so, or the request log is behind. The extension then says when it is closing.
+    /// A classifier's call is open, or the request log is behind. The extension then says when it
+    /// is closing.
     pub(super) has_open_work: bool,
     /// The call could not be served.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -233,7 +234,7 @@ pub(super) enum Action {
     Retry { entry: String },
     /// The tool's result.
     Answer {
-        /// Its text.
+        /// The text of the result.
         text: String,
         /// The results whose pictures go with it, each by its call's id, a space and its time.
         pictures_of: Vec<String>,
@@ -268,7 +269,7 @@ pub(super) enum Action {
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub(super) struct ChangedHistory {
-    /// The name of its field.
+    /// The name of the payload's field that holds the history.
     pub(super) field: String,
     pub(super) items: Vec<HistoryItem>,
 }
@@ -278,7 +279,7 @@ pub(super) struct ChangedHistory {
 pub(super) enum HistoryItem {
     /// The index of an item that stays as it is.
     Own(usize),
-    /// The JSON of any other.
+    /// The JSON of an item that has changed.
     Changed(String),
 }
 
@@ -303,7 +304,7 @@ impl SidecarReply {
         self.notices.push(Notice { level: "info", text: text.into() });
     }
 
-    /// Says what a user must not miss. Without a UI, that goes to standard error.
+    /// Adds a notice that the user must not miss. Without a UI, it goes to standard error.
     pub(super) fn alarm(&mut self, text: impl Into<String>) {
         self.notices.push(Notice { level: "error", text: text.into() });
     }

@@ -16,7 +16,7 @@ pub(super) fn of(classifiers: Vec<Hosted>) -> Registry {
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Order {
-    /// To repeat with the outcome.
+    /// An id that the extension repeats with the outcome.
     job: String,
     provider: String,
     model: String,
@@ -28,12 +28,12 @@ pub(super) struct Order {
     max_bytes: u64,
 }
 
-/// What the extension saw of such a call.
+/// What the extension saw of a classifier's call.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Outcome {
     job: String,
-    /// Why the extension stopped it.
+    /// Why the extension stopped the call.
     stopped: Option<Stop>,
     /// The model that the server named, which Pi does not pass on.
     answered_by: Option<String>,
@@ -75,7 +75,7 @@ impl HostedCalls {
         }
     }
 
-    /// What `outcome` comes to, if it is that of the open call.
+    /// The classifier's reply in `outcome`, if that belongs to the open call.
     pub(super) fn finish(&mut self, outcome: &Outcome) -> Option<ClassifierReply> {
         let (_, call) = self.open.take_if(|(job, _)| *job == outcome.job)?;
         Some(read(&call, outcome))
@@ -113,7 +113,8 @@ fn is_version_of(asked: &str, found: &str) -> bool {
     let plain = |name: &str| {
         name.rsplit('/').next().unwrap_or(name).trim_end_matches(":latest").to_lowercase()
     };
-    let (asked, found) = (plain(asked), plain(found));
+    let asked = plain(asked);
+    let found = plain(found);
     let least_digits = if asked.ends_with("-latest") { 1 } else { 6 };
     let is_version = |end: &str| {
         let digits = end.matches(|c: char| c.is_ascii_digit()).count();

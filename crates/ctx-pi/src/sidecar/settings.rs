@@ -48,7 +48,8 @@ fn list_settings(auto: bool, classifiers: Classifiers) -> Action {
 }
 
 fn save_pruning(session: &Session, wanted: bool, reply: &mut SidecarReply) {
-    let (home, path) = (session.home(), session.home().settings_path());
+    let home = session.home();
+    let path = home.settings_path();
     match home.save_setting("prune", "auto", wanted).and_then(|()| home.settings()) {
         Ok(settings) if settings.prune.auto == wanted => {
             reply.tell(format!("Automatic pruning is {} ({}).", word(wanted), path.display()));

@@ -25,13 +25,18 @@ pub(super) fn footer(session: &Session) -> String {
         Some(halt) if halt.is_standby() => " (standby)",
         Some(_) => " (paused)",
     };
-    let (figures, mut parts) = (session.figures(), Vec::new());
+    let figures = session.figures();
+    let mut parts = Vec::new();
     if figures.cuts > 0 {
         parts.push(format!("{} omitted", compact(session.engine().omitted_tokens())));
     }
-    parts.extend(figures.has_changed_bill().then(|| figures.net()));
+    if figures.has_changed_bill() {
+        parts.push(figures.net());
+    }
     let masked = session.vault().masked().count();
-    parts.extend((masked > 0 && !session.host().is_unmasked).then(|| format!("{masked} masked")));
+    if masked > 0 && !session.host().is_unmasked {
+        parts.push(format!("{masked} masked"));
+    }
     format!("ctx{state}: {}", if parts.is_empty() { "ready".into() } else { parts.join(", ") })
 }
 
@@ -44,7 +49,8 @@ pub(super) fn model_footer(session: &Session) -> Option<String> {
     Some(format!("answered by {} (not attested)", clip(answering, 80)))
 }
 
-/// Under 600 bytes, whatever the host calls itself and its model.
+/// The answer of the capability tool. It is under 600 bytes, whatever the host calls itself and its
+/// model.
 pub(super) fn capabilities(host: &Host) -> Action {
     let matrix = Matrix::of(&host.version);
     let short = |text: &str| {
@@ -82,8 +88,9 @@ pub(super) fn report(
     if host.is_supported() && !Matrix::of(&host.version).is_audited() {
         lines.push("This version of Pi is new to ctx. `ctx probe` tests it.".into());
     }
-    let added = |ms| format!("Added time: {ms:.2} ms a request (median, measured)");
-    lines.extend(command.added_ms.map(added));
+    if let Some(ms) = command.added_ms {
+        lines.push(format!("Added time: {ms:.2} ms a request (median, measured)"));
+    }
     let behind = session.is_log_behind().then_some("the request log is locked or unwritable");
     let errors = [last_error, command.last_error.as_deref(), behind];
     let errors: Vec<&str> = errors.into_iter().flatten().collect();
@@ -101,11 +108,15 @@ fn state(session: &Session) -> String {
 }
 
 fn omissions(session: &Session) -> Vec<String> {
-    let (engine, conversation) = (session.engine(), session.engine().conversation());
-    let (mut listed, mut stubs, mut rounds) = (Vec::new(), 0, 0);
+    let engine = session.engine();
+    let conversation = engine.conversation();
+    let mut listed = Vec::new();
+    let mut stubs = 0;
+    let mut rounds = 0;
     for sent in engine.packet() {
         if let Some(stub) = sent.stub {
-            let (call, masker) = (conversation.call(sent.position), session.vault().masker());
+            let call = conversation.call(sent.position);
+            let masker = session.vault().masker();
             let source = call.map(|call| describe(call, Some(masker))).unwrap_or_default();
             let name = format!("{} {source}", stub.omission.reference);
             listed.push((engine.whole_tokens([sent.position]), name, stub.why()));
@@ -133,7 +144,10 @@ fn omissions(session: &Session) -> Vec<String> {
     listed.sort_by_key(|&(size, ..)| Reverse(size));
     let more = (listed.len() > LISTED).then(|| format!("  and {} more", listed.len() - LISTED));
     let line = |(size, name, why)| format!("  {name}, {} tokens, {why}", compact(size));
-    std::iter::once(total).chain(listed.into_iter().take(LISTED).map(line)).chain(more).collect()
+    let mut lines = vec![total];
+    lines.extend(listed.into_iter().take(LISTED).map(line));
+    lines.extend(more);
+    lines
 }
 
 fn bill(figures: &Figures) -> String {
@@ -151,14 +165,18 @@ fn masking(session: &Session) -> String {
         return "Masking: off for this session (/ctx-mask on)".into();
     }
     let mut by_kind = BTreeMap::<_, usize>::new();
-    session.vault().masked().for_each(|(_, kind)| *by_kind.entry(kind).or_default() += 1);
+    for (_, kind) in session.vault().masked() {
+        *by_kind.entry(kind).or_default() += 1;
+    }
     let mut line = format!("Masked: {}", counted(by_kind.values().sum(), "value"));
     let kinds: Vec<_> = by_kind.iter().map(|(kind, count)| format!("{kind} {count}")).collect();
-    line.extend((!kinds.is_empty()).then(|| format!(" ({})", kinds.join(", "))));
+    if !kinds.is_empty() {
+        line = format!("{line} ({})", kinds.join(", "));
+    }
     let late = session.vault().exposures().len();
-    line.extend(
-        (late > 0).then(|| format!("; {late} had been sent before that, and should be rotated")),
-    );
+    if late > 0 {
+        line = format!("{line}; {late} had been sent before that, and should be rotated");
+    }
     line
 }
 
@@ -176,8 +194,10 @@ fn classifier(session: &Session) -> String {
         ),
     };
     let spent = session.engine().meter().scoring;
-    let (calls, results) = (counted(spent.calls, "call"), counted(spent.results, "result"));
-    let (tokens, cost) = (compact(spent.tokens), dollars(spent.dollars));
+    let calls = counted(spent.calls, "call");
+    let results = counted(spent.results, "result");
+    let tokens = compact(spent.tokens);
+    let cost = dollars(spent.dollars);
     let used =
         format!("; {calls} scored {results} with {tokens} tokens, and {cost} is in the bill");
     let id = session.classifiers().chosen().unwrap_or(NONE);

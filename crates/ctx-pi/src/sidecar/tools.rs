@@ -103,7 +103,8 @@ mod tests {
     }
 }
 
-/// The ids of the results whose pictures go with the answer to `query`. Pi's own session has those.
+/// The ids of the results whose pictures go with the answer to `query`. The extension takes the
+/// pictures from Pi's own session.
 pub(super) fn results_with_pictures(session: &Session, query: &Query) -> Vec<String> {
     let conversation = session.engine().conversation();
     let results = conversation.media_for(query).into_iter();

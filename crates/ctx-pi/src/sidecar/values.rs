@@ -1,4 +1,5 @@
-//! `/ctx-allow` and `/ctx-reveal`. What they show is on the user's screen only, and in no session.
+//! `/ctx-allow` and `/ctx-reveal`. Their output goes to the user's screen only, and is not stored
+//! in the session.
 
 use ctx_core::text::counted;
 use ctx_egress::{Kind, STAND_IN_PREFIX, stand_ins};
@@ -83,7 +84,7 @@ fn offer_values(
     Some(Action::Ask { title: title.into(), choices })
 }
 
-/// A stand-in with what the user would know its value by.
+/// A label by which the user can recognise a stand-in: its source, and the start of its value.
 fn label(session: &Session, stand_in: &str) -> String {
     let Some(value) = session.vault().value(stand_in).map(String::from_utf8_lossy) else {
         return stand_in.into();

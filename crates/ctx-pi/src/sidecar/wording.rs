@@ -51,8 +51,8 @@ pub(super) fn recovery(model: &str, recovery: Recovery) -> String {
     format!("ctx: {model} rejected the request {rest}.")
 }
 
-/// This becomes Pi's error for the request, and Pi retries errors with certain words or numbers in
-/// them. So these words are fixed, and the details go into a notice.
+/// The text of Pi's error for a request that was not sent. Pi retries errors with certain words or
+/// numbers in them, so these texts are fixed, and the details go into a notice.
 pub(super) fn not_sent(cause: &NotSent) -> &'static str {
     match cause {
         NotSent::NoVault(_) => {
