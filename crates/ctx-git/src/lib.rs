@@ -29,16 +29,16 @@ pub struct GitError(String);
 /// An entry of a git tree.
 #[derive(Debug)]
 pub struct Blob {
-    /// Its mode, such as `100644`.
+    /// The entry's mode, such as `100644`.
     pub mode: String,
-    /// Its object's id.
+    /// The id of the entry's object.
     pub id: String,
-    /// Its size.
+    /// The size of the object.
     pub bytes: u64,
 }
 
 impl Blob {
-    /// Whether it is neither a link nor a submodule.
+    /// Whether the entry is a plain file, and not a link or a submodule.
     pub fn is_file(&self) -> bool {
         self.mode.starts_with("100")
     }
@@ -71,7 +71,8 @@ impl Git {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut run = || -> io::Result<_> {
             let mut child = command.spawn()?;
-            let (stdin, stdout) = (child.stdin.take(), child.stdout.take());
+            let stdin = child.stdin.take();
+            let stdout = child.stdout.take();
             std::thread::scope(|scope| {
                 scope.spawn(move || stdin.map(|mut stdin| stdin.write_all(input)));
                 // At the limit the pipe is closed, which ends git.
@@ -87,11 +88,9 @@ impl Git {
         if output.status.success() {
             return Ok(output.stdout);
         }
-        let said = String::from_utf8_lossy(&output.stderr);
-        Err(GitError(format!(
-            "git: {}",
-            said.lines().next().unwrap_or("it failed").trim_start_matches("fatal: ")
-        )))
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        let reason = stderr.lines().next().unwrap_or("it failed").trim_start_matches("fatal: ");
+        Err(GitError(format!("git: {reason}")))
     }
 
     /// The output of a git command, as trimmed text.

@@ -1,4 +1,4 @@
-//! The `[classifier]` table of the settings. It has no place for a key.
+//! The `[classifier]` table of the settings. The table has no place for an API key.
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU16;
@@ -25,7 +25,8 @@ pub struct Classifier {
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct OllamaModel {
-    /// Its server. The default is `CTX_CLASSIFIER_URL`, or else Ollama's own on this machine.
+    /// The model's server. The default is `CTX_CLASSIFIER_URL`, or else Ollama's own on this
+    /// machine.
     pub url: Option<String>,
     /// What a million input tokens cost, in dollars.
     pub price: f64,

@@ -55,7 +55,7 @@ pub fn path_from_env(name: &str) -> Option<PathBuf> {
     expand_tilde(Path::new(&std::env::var_os(name)?))
 }
 
-/// `path` with a leading `~` as the home folder. An empty path has no answer.
+/// `path` with a leading `~` replaced by the home folder. An empty path gives `None`.
 pub fn expand_tilde(path: &Path) -> Option<PathBuf> {
     match path.strip_prefix("~") {
         Ok(rest) => Some(std::env::home_dir()?.join(rest)),

@@ -30,7 +30,7 @@ pub struct Changes {
 #[serde(rename_all = "camelCase")]
 struct Receipt {
     files: Vec<String>,
-    /// How many folders were made, from its own upwards.
+    /// How many folders the install created, counted from its own folder upwards.
     created_folders: usize,
 }
 
@@ -82,7 +82,7 @@ pub fn install(
     program: Option<&Path>,
     texts: &[(&str, &str)],
 ) -> Result<Changes, InstallError> {
-    let (folder, mut changes) = place(folder)?;
+    let (folder, mut changes) = resolve_folder(folder)?;
     let old = match receipt(&folder)? {
         Some(receipt) => receipt,
         None if folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) => {
@@ -96,8 +96,10 @@ pub fn install(
     let program =
         program.map(|path| fs::read(path).map_err(FileError::to("read", path))).transpose()?;
     let program_name = program_name();
-    let mut files =
-        Vec::from_iter(program.as_deref().map(|bytes| (program_name.as_str(), bytes, 0o755)));
+    let mut files = Vec::new();
+    if let Some(bytes) = program.as_deref() {
+        files.push((program_name.as_str(), bytes, 0o755));
+    }
     files.extend(texts.iter().map(|&(name, text)| (name, text.as_bytes(), 0o644)));
     let names: Vec<String> = files.iter().map(|&(name, ..)| name.into()).collect();
 
@@ -121,7 +123,7 @@ pub fn install(
 
 /// Removes the files that [`install`] wrote, and the folders that it made if they are now empty.
 pub fn uninstall(folder: &Path) -> Result<Changes, InstallError> {
-    let (folder, mut changes) = place(folder)?;
+    let (folder, mut changes) = resolve_folder(folder)?;
     let Some(receipt) = receipt(&folder)? else { return Ok(changes) };
     remove(&folder, receipt.files.iter().rev().chain([&RECEIPT.into()]), &mut changes)?;
     // A folder that something else has moved into is not empty, and stays.
@@ -129,7 +131,7 @@ pub fn uninstall(folder: &Path) -> Result<Changes, InstallError> {
     Ok(changes)
 }
 
-fn place(folder: &Path) -> Result<(PathBuf, Changes), FileError> {
+fn resolve_folder(folder: &Path) -> Result<(PathBuf, Changes), FileError> {
     let folder = std::path::absolute(folder).map_err(FileError::to("find", folder))?;
     let changes = Changes { folder: folder.display().to_string(), ..Changes::default() };
     Ok((folder, changes))
@@ -155,9 +157,10 @@ fn remove<'a>(
     names: impl Iterator<Item = &'a String>,
     changes: &mut Changes,
 ) -> Result<(), FileError> {
-    // A receipt names files in its own folder, whatever has been typed into it.
-    let is_inside =
-        |name: &&String| Path::new(name).components().all(|it| matches!(it, Component::Normal(_)));
+    // Only files inside the folder are removed, even if the receipt has been edited to name others.
+    let is_inside = |name: &&String| {
+        Path::new(name).components().all(|part| matches!(part, Component::Normal(_)))
+    };
     for name in names.filter(is_inside) {
         let path = folder.join(name);
         match fs::remove_file(&path) {
@@ -165,8 +168,8 @@ fn remove<'a>(
             Err(error) if error.kind() == ErrorKind::NotFound => {}
             Err(error) => return Err(FileError::to("remove", &path)(error)),
         }
-        let _ =
-            path.ancestors().skip(1).take_while(|&it| it != folder).try_for_each(fs::remove_dir);
+        let mut parents = path.ancestors().skip(1).take_while(|&parent| parent != folder);
+        let _ = parents.try_for_each(fs::remove_dir);
     }
     Ok(())
 }

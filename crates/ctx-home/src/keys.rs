@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{FileError, Home};
 
-/// With this in front, a key is a token that ctx's own rules mask.
+/// A stored key starts with this prefix, by which ctx's own masking rules recognise it.
 const PREFIX: &str = "ctxkey_";
 
 #[derive(Serialize, Deserialize)]
@@ -22,7 +22,7 @@ impl Format for KeyFile {
     const VERSION: u64 = 1;
 }
 
-/// A key that cannot be had.
+/// Why a key cannot be read or created.
 #[derive(Debug, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages are the documentation")]
 pub enum KeyError {
@@ -97,7 +97,7 @@ fn create(folder: &Path, path: &Path) -> std::io::Result<()> {
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
     writeln!(file, "{}", serde_json::json!(stored.to_stored()))?;
     file.as_file().sync_all()?;
-    // If another process got there first, its key is the key.
+    // If another process has created the file first, its key is used.
     match file.persist_noclobber(path) {
         Err(error) if error.error.kind() != ErrorKind::AlreadyExists => Err(error.error),
         _ => Ok(()),

@@ -61,8 +61,8 @@ impl Home {
     /// The home that the environment names: `CTX_HOME`, or the platform's user folders.
     pub fn locate() -> Result<Self, NoHome> {
         let absolute = |folder: PathBuf| std::path::absolute(&folder).unwrap_or(folder);
-        let mut home = if let Some(folder) = std::env::var_os("CTX_HOME").filter(|f| !f.is_empty())
-        {
+        let named = std::env::var_os("CTX_HOME").filter(|folder| !folder.is_empty());
+        let mut home = if let Some(folder) = named {
             Self::at(&absolute(folder.into()))
         } else {
             let base = etcetera::choose_base_strategy().map_err(|_| NoHome)?;
@@ -92,7 +92,7 @@ impl Home {
         Self { overrides: BTreeMap::new(), ..self.clone() }
     }
 
-    /// The same, without the `CTX_*` variables that have these `names`.
+    /// A copy of this home without the `CTX_*` variables that have these `names`.
     #[must_use]
     pub fn without(&self, names: &[&str]) -> Self {
         let mut home = self.clone();
@@ -100,12 +100,12 @@ impl Home {
         home
     }
 
-    /// The `CTX_*` variables that it goes by, each with its value.
+    /// The `CTX_*` variables that apply to this home, each with its value.
     pub fn overrides(&self) -> impl Iterator<Item = (&str, &str)> {
         self.overrides.iter().map(|(name, value)| (name.as_str(), value.as_str()))
     }
 
-    /// The same, with the secrets among these `variables` masked too.
+    /// A copy of this home in which the secrets among these `variables` are masked too.
     #[must_use]
     pub fn with_variables<'a>(
         &'a self,
@@ -137,11 +137,6 @@ impl Home {
         matches!(self.switch("CTX_PRUNE"), Ok(Some(false)))
     }
 
-    /// The folder that holds all of ctx's data. It need not exist.
-    pub fn data_root(&self) -> &Path {
-        &self.data
-    }
-
     /// The settings file, which need not exist.
     pub fn settings_path(&self) -> PathBuf {
         self.config.join("settings.toml")
@@ -168,7 +163,7 @@ impl Home {
         folders
             .into_iter()
             .chain([self.settings_path()])
-            .map(|it| it.canonicalize().unwrap_or(it))
+            .map(|path| path.canonicalize().unwrap_or(path))
             .collect()
     }
 

@@ -1,5 +1,5 @@
-//! A project's `.ctx.toml`. It comes with the code, so it can tighten privacy and have ctx cut
-//! less, and do nothing else.
+//! A project's `.ctx.toml`. The file comes with the code and is not trusted, so it can only tighten
+//! privacy and have ctx cut less.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -38,7 +38,8 @@ impl Project {
         Ok(Self { rules: ProjectRules { mask, egress }, prune })
     }
 
-    /// Unlike its rules of privacy, this holds only while its file at `path` says so.
+    /// Applies the project's limits on pruning. Unlike its privacy rules, these hold only while the
+    /// file at `path` has them.
     pub(crate) fn restrain_pruning(&self, path: &Path, settings: &mut Settings) {
         settings.prune.restrain(&self.prune, path.parent().unwrap_or(path));
     }
@@ -95,7 +96,8 @@ impl ProjectRules {
     pub fn merge(&mut self, other: &Self) {
         add_missing(&mut self.mask.terms, &other.mask.terms);
         add_missing(&mut self.mask.patterns, &other.mask.patterns);
-        let (own, other) = (&mut self.egress, &other.egress);
+        let own = &mut self.egress;
+        let other = &other.egress;
         own.network = own.network.max(other.network);
         own.clearance = own.clearance.into_iter().chain(other.clearance).min();
     }

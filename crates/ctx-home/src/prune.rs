@@ -31,14 +31,16 @@ pub struct Prune {
 pub struct NeverCut {
     /// The names of tools.
     pub tools: Vec<String>,
-    /// Files and folders that are read or changed. One with no `/` before its end fits at any depth.
+    /// Files and folders that are read or changed. An entry with no `/` before its end matches at
+    /// any depth.
     pub paths: Vec<String>,
     /// Text anywhere in a shell command.
     pub commands: Vec<String>,
 }
 
 impl Prune {
-    /// Takes in the table of the project in `folder`, which can only have ctx change less.
+    /// Merges in the `[prune]` table of the project in `folder`. A project can only have ctx change
+    /// less.
     pub(crate) fn restrain(&mut self, project: &Self, folder: &Path) {
         self.auto &= project.auto;
         self.fold &= project.fold;
@@ -92,7 +94,7 @@ pub struct InvalidKeep;
 impl Keep {
     const LEAST: u64 = 12_000;
 
-    /// That number.
+    /// The number of tokens.
     pub fn tokens(self) -> u64 {
         self.0
     }

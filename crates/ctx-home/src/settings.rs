@@ -79,7 +79,7 @@ impl Home {
         self.save_setting(table, key, items.iter().collect::<toml_edit::Array>())
     }
 
-    /// Sets one key, and keeps the rest of the file as it was typed. It refuses an invalid file.
+    /// Sets one key, and keeps the rest of the file as it was typed. An invalid file is refused.
     pub fn save_setting(
         &self,
         table: &str,
@@ -139,7 +139,7 @@ pub(crate) fn check_rules(path: &Path, text: &str, rules: &Private) -> Result<()
 
 pub(crate) fn parse<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T, SettingsError> {
     let error = |error: toml::de::Error| {
-        invalid(path, text, error.span().map(|s| s.start), error.message())
+        invalid(path, text, error.span().map(|span| span.start), error.message())
     };
     // A newer file may have keys that this version does not know, so its version comes first.
     let table: toml::Table = toml::from_str(text).map_err(error)?;

@@ -10,11 +10,12 @@ use crate::settings::{parse_own, read};
 use crate::{Home, Settings, SettingsError, write_private};
 
 /// The settings in force. While a file is invalid its last valid version holds, also after a
-/// restart, so that a typing mistake never unmasks anything. If it has none, nothing may be sent.
+/// restart, so that a typing mistake never unmasks anything. If the file has never been valid,
+/// nothing may be sent.
 #[derive(Debug)]
 pub struct SettingsWatch {
     home: Home,
-    /// The files as they were last read. One that could not be read has no text.
+    /// The text of each file as it was last read, or `None` for a file that could not be read.
     seen: Option<BTreeMap<PathBuf, Option<String>>>,
     settings: Settings,
     /// Folders whose projects apply beside those of the working folder.
@@ -24,11 +25,12 @@ pub struct SettingsWatch {
     /// The held rules together with those of the files.
     project_rules: ProjectRules,
     error: Option<SettingsError>,
-    unknown: Option<SettingsError>,
+    /// The error in a file that has no valid earlier version.
+    never_valid: Option<SettingsError>,
 }
 
 impl SettingsWatch {
-    /// The defaults, until it is refreshed.
+    /// A watch that has the default settings until it is refreshed.
     pub fn new(home: Home) -> Self {
         Self {
             home,
@@ -38,7 +40,7 @@ impl SettingsWatch {
             held: ProjectRules::default(),
             project_rules: ProjectRules::default(),
             error: None,
-            unknown: None,
+            never_valid: None,
         }
     }
 
@@ -63,12 +65,12 @@ impl SettingsWatch {
 
     /// What is wrong with the files or variables, if anything is.
     pub fn error(&self) -> Option<&SettingsError> {
-        self.unknown.as_ref().or(self.error.as_ref())
+        self.never_valid.as_ref().or(self.error.as_ref())
     }
 
     /// What is wrong with a file that has never been valid. What it keeps private is not known.
     pub fn never_valid(&self) -> Option<&SettingsError> {
-        self.unknown.as_ref()
+        self.never_valid.as_ref()
     }
 
     /// Reads the files that apply in `folder` again, and parses them if they have changed.
@@ -82,15 +84,16 @@ impl SettingsWatch {
             return;
         }
         self.seen = texts;
-        (self.error, self.unknown) = (None, None);
-        self.settings = self.valid(&own, parse_own);
+        self.error = None;
+        self.never_valid = None;
+        self.settings = self.read_or_last_valid(&own, parse_own);
         match self.home.settings() {
             Ok(settings) => self.settings = settings,
             Err(error) => self.error = Some(error),
         }
         self.project_rules = self.held.clone();
         for path in projects {
-            let project = self.valid(&path, Project::parse);
+            let project = self.read_or_last_valid(&path, Project::parse);
             self.project_rules.merge(&project.rules);
             project.restrain_pruning(&path, &mut self.settings);
         }
@@ -98,7 +101,7 @@ impl SettingsWatch {
     }
 
     /// The file at `path`, or else its last valid version, or else the defaults.
-    fn valid<T: Default>(
+    fn read_or_last_valid<T: Default>(
         &mut self,
         path: &Path,
         parse: fn(&Path, &str) -> Result<T, SettingsError>,
@@ -106,10 +109,8 @@ impl SettingsWatch {
         let name = Digest::of_bytes("path", path.as_os_str().as_encoded_bytes()).to_string();
         let copy = self.home.data.join("last-valid").join(format!("{}.toml", &name[..16]));
         let kept = read(&copy).unwrap_or_default();
-        match read(path)
-            .map_err(SettingsError::from)
-            .and_then(|text| Ok((parse(path, &text)?, text)))
-        {
+        let text = read(path).map_err(SettingsError::from);
+        match text.and_then(|text| Ok((parse(path, &text)?, text))) {
             Ok((parsed, text)) => {
                 if text != kept && self.home.data_folder("last-valid").is_ok() {
                     let _ = write_private(&copy, text.as_bytes());
@@ -118,7 +119,7 @@ impl SettingsWatch {
             }
             Err(error) => {
                 let earlier = parse(&copy, &kept).ok().filter(|_| !kept.trim().is_empty());
-                let slot = if earlier.is_some() { &mut self.error } else { &mut self.unknown };
+                let slot = if earlier.is_some() { &mut self.error } else { &mut self.never_valid };
                 slot.get_or_insert(error);
                 earlier.unwrap_or_default()
             }

@@ -12,16 +12,19 @@ pub struct Exited {
     pub status: i32,
 }
 
-/// Runs `command` to its end. Signals for this process go on to it, and this stops when it stops.
+/// Runs `command` to its end. Signals for this process are passed on to the command, and this
+/// process is suspended when the command is.
 pub fn attend(mut command: Command) -> io::Result<Exited> {
-    // It starts before any signal is caught, so that it ignores those that this process was to ignore.
+    // The child starts before any handler is set, so that it inherits the signals that this process
+    // was told to ignore.
     let child = command.spawn()?;
     let process = child.id();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     Ok(Exited { process, status: runtime.block_on(wait_for(child))? })
 }
 
-/// Has this process, and a program that takes its place, killed when its parent is. Only Linux can.
+/// Has this process, and any program that replaces it, killed when its parent ends. This works only
+/// on Linux.
 pub fn end_with_parent() {
     #[cfg(target_os = "linux")]
     let _ = rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL));
@@ -69,7 +72,8 @@ fn status_of(process: rustix::process::Pid) -> io::Result<i32> {
         if let Some(status) = change.exit_status().or(by_signal) {
             return Ok(status);
         }
-        // It has suspended itself, and the shell watches only this process.
+        // The child has been suspended. The shell watches only this process, which must therefore
+        // stop too.
         if has_terminal() {
             kill_process(getpid(), Signal::TSTP)?;
         }

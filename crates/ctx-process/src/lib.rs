@@ -30,9 +30,9 @@ pub use attend::{Exited, attend, end_with_parent};
 /// What a command did.
 #[derive(Debug)]
 pub struct Output {
-    /// Its standard output and error, in the order that it wrote them.
+    /// The command's standard output and error, in the order that it wrote them.
     pub bytes: Vec<u8>,
-    /// How it ended.
+    /// How the command ended.
     pub ending: Ending,
 }
 
@@ -74,7 +74,8 @@ pub fn stream(
     supervise(command_of(words, folder)?, time, most_bytes, || false, sink)
 }
 
-/// As [`run`], for any `command`. It is stopped as soon as `is_enough`, which is asked every second.
+/// As [`run`], for any `command`. The command is stopped as soon as `is_enough` returns true, which
+/// is asked every second.
 pub fn run_until(
     command: std::process::Command,
     time: Duration,
