@@ -11,7 +11,7 @@
 //!     let mut engine = Engine::new("/project");
 //!     for round in 0..30 {
 //!         if let Plan::Cut(cut) = engine.plan(&Request::default())? {
-//!             // Store the event with the conversation, so that a resumed run sends the same bytes.
+//!             // Store the event too, so that a resumed run sends the same bytes.
 //!             engine.push(Step::Ledger(Event::Cut(cut)));
 //!         }
 //!         // Send `engine.packet()`. Then report the reply, and the results of its calls.

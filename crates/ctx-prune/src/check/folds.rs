@@ -20,15 +20,14 @@ pub(super) fn check(
     let folded: Vec<(usize, &Fold)> = folded.collect();
     let mut kept_reminders = None;
     for group in folded.chunk_by(|a, b| a.1.reference == b.1.reference) {
-        let (first, fold, last) = (group[0].0, group[0].1, group[group.len() - 1].0);
+        let (first, fold) = group[0];
+        let (last, _) = group[group.len() - 1];
         let mut broken = Vec::new();
         if !group.iter().all(|&(index, _)| packet[index].leads_fold == (index == first)) {
             broken.push(Rule::Order);
         }
-        if !ledger
-            .fold_from(fold.reference.first)
-            .is_some_and(|it| std::ptr::eq(it, fold) || it == fold)
-        {
+        let recorded = ledger.fold_from(fold.reference.first);
+        if !recorded.is_some_and(|recorded| std::ptr::eq(recorded, fold) || recorded == fold) {
             let members: Vec<Position> =
                 group.iter().map(|&(index, _)| packet[index].position).collect();
             let kept = kept_reminders.get_or_insert_with(|| reminders_sent(conversation, packet));
@@ -46,7 +45,8 @@ pub(super) fn check(
 
 /// A result and the reply that called for it go together, or stay together.
 fn parted_calls(conversation: &Conversation, packet: &[Outgoing]) -> Vec<Violation> {
-    let (mut reply, mut violations) = (None, Vec::new());
+    let mut reply = None;
+    let mut violations = Vec::new();
     for sent in packet {
         let fold = sent.fold.map(|fold| fold.reference);
         let round = conversation.items()[sent.position].round;

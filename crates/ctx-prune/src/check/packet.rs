@@ -77,7 +77,8 @@ fn check_after(
             let mut broken = Vec::new();
             let recorded = ledger.stub(stub.omission.reference);
             let is_own = conversation.reference(position) == stub.omission.reference;
-            if !(is_own && recorded.is_some_and(|it| std::ptr::eq(it, stub) || it == stub)) {
+            let is_same = |recorded: &Stub| std::ptr::eq(recorded, stub) || recorded == stub;
+            if !(is_own && recorded.is_some_and(is_same)) {
                 broken =
                     broken_by_new_stub(settled, conversation, ledger, packet, position, stub, age);
             }
@@ -171,7 +172,8 @@ fn broken_by_new_stub(
 ) -> Vec<Rule> {
     let message = conversation.message(position);
     let Some(result) = message.result() else { return vec![Rule::NotAResult] };
-    let (original, omission) = (message.content.text(), &stub.omission);
+    let original = message.content.text();
+    let omission = &stub.omission;
     let leads_back = conversation.find(omission.reference) == Some(position)
         && omission.digest == Digest::of_bytes("tool-result", original.as_bytes());
     let earlier = ledger.stub(conversation.reference(position));

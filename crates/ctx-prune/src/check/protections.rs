@@ -55,16 +55,19 @@ pub(super) fn is_pinned(conversation: &Conversation, position: Position, pin: &P
     match pin {
         Pin::Ref(pinned) => conversation.find(*pinned) == Some(position),
         Pin::Rounds(fold) => {
-            let is_member = conversation.members(*fold).is_some_and(|it| it.contains(&position));
+            let is_member =
+                conversation.members(*fold).is_some_and(|members| members.contains(&position));
             is_member && conversation.message(position).result().is_some()
         }
         Pin::Path(pinned) => {
-            let path =
-                conversation.call(position).and_then(|it| path_read_by(it).or(path_changed_by(it)));
+            let path = conversation
+                .call(position)
+                .and_then(|call| path_read_by(call).or(path_changed_by(call)));
             let is_literal = |path: &&str| !path.contains(['~', '$', '\\', ':', '#', ' ']);
             path.filter(is_literal).is_some_and(|path| {
                 let path = Path::new(conversation.cwd()).join(path);
-                path.starts_with(pinned) && path.components().all(|it| it != Component::ParentDir)
+                path.starts_with(pinned)
+                    && path.components().all(|part| part != Component::ParentDir)
             })
         }
     }
@@ -74,8 +77,9 @@ pub(super) fn is_pinned(conversation: &Conversation, position: Position, pin: &P
 fn path_read_by(call: &Call) -> Option<&str> {
     let is_plain = |key: &String| matches!(key.as_str(), "path" | "file_path" | "offset" | "limit");
     let is_read = matches!(call.tool.as_str(), "read" | "Read");
-    path_of(call)
-        .filter(|_| is_read && call.arguments.as_object().is_some_and(|it| it.keys().all(is_plain)))
+    let has_plain_arguments =
+        call.arguments.as_object().is_some_and(|fields| fields.keys().all(is_plain));
+    path_of(call).filter(|_| is_read && has_plain_arguments)
 }
 
 fn path_changed_by(call: &Call) -> Option<&str> {

@@ -44,7 +44,9 @@ impl Default for Profile {
 impl Profile {
     pub(crate) fn may_have_cut_off(&self, read: &str) -> bool {
         let lines = || memchr::memchr_iter(b'\n', read.as_bytes()).count() + 1;
-        self.silent_read_limit.is_some_and(|most| read.len() >= most.1 || lines() >= most.0)
+        self.silent_read_limit.is_some_and(|(most_lines, most_bytes)| {
+            read.len() >= most_bytes || lines() >= most_lines
+        })
     }
 
     pub(crate) fn flags_failure(&self, tool: &str) -> bool {

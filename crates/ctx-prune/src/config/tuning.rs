@@ -4,7 +4,7 @@
 /// with its results. The manual's table of constants is generated from these comments.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Tuning {
-    /// Tokens of the newest history that are never cut. The checker allows no fewer than 12,000.
+    /// Tokens of the newest history that are never cut.
     pub tail_tokens: u64,
     /// Whether old rounds are folded into recaps. If not, cuts only make stubs.
     pub folds: bool,

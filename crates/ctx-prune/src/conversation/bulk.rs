@@ -36,13 +36,14 @@ impl Bulk {
         for call in &reply.calls {
             each_string(&call.arguments, &mut |text| bytes += text.len());
         }
-        let (text, output) =
-            (Self::of_content(&message.role, &message.content, bytes), reply.usage.output);
+        let text = Self::of_content(&message.role, &message.content, bytes);
+        let output = reply.usage.output;
         Self { output, work: text.work.max(output), ..text }
     }
 
     pub(super) fn of_content(role: &Role, content: &Content, call_bytes: usize) -> Self {
-        let (text, reasoning) = (content.text().len(), content.reasoning().map_or(0, str::len));
+        let text = content.text().len();
+        let reasoning = content.reasoning().map_or(0, str::len);
         let all = tokens(text + reasoning + call_bytes);
         let empty = Self { attachments: content.attachment_tokens(), ..Self::default() };
         match role {
@@ -51,7 +52,8 @@ impl Bulk {
             Role::User => Self { talk: all, work: all, ..empty },
             Role::Result(_) => Self { results: all, work: all, ..empty },
             Role::Reply(_) => {
-                let (calls, reasoning) = (tokens(call_bytes), tokens(reasoning));
+                let calls = tokens(call_bytes);
+                let reasoning = tokens(reasoning);
                 Self {
                     talk: all - calls - reasoning,
                     calls,

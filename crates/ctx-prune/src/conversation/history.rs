@@ -205,7 +205,7 @@ impl Conversation {
             (Some(id), _) => id.clone(),
             (None, Some(result)) => format!("{} {}", result.call_id, message.at),
             (None, None) => {
-                self.items.last().map(|it| it.reference.to_string()).unwrap_or_default()
+                self.items.last().map(|previous| previous.reference.to_string()).unwrap_or_default()
             }
         };
         // Refs are short and some providers reuse call ids. The position settles a tie.

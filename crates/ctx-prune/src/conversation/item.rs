@@ -56,19 +56,17 @@ impl Item {
         round: u32,
         result: Option<ResultInfo>,
     ) -> Self {
-        let (host_edit, names, result) = (HostEdit::None, Box::default(), result.map(Box::new));
-        let (text_tokens, bulk, has_late_result) = Default::default();
         let mut item = Self {
             message,
             reference,
-            host_edit,
+            host_edit: HostEdit::None,
             round,
-            text_tokens,
-            bulk,
-            names,
+            text_tokens: 0,
+            bulk: Bulk::default(),
+            names: Box::default(),
             defined_names: OnceLock::new(),
-            result,
-            has_late_result,
+            result: result.map(Box::new),
+            has_late_result: false,
         };
         item.measure();
         item

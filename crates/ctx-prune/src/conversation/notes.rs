@@ -38,12 +38,12 @@ impl Conversation {
             .rev()
             .filter_map(|&at| Some((at, self.kind_of_note(at)?)));
         let replaced = notes.filter(|(_, kind)| !later.insert(*kind)).map(|(at, _)| at);
-        replaced.filter(|&at| !self.parts_replies(at)).collect()
+        replaced.filter(|&at| !self.separates_replies(at)).collect()
     }
 
     /// Whether the note at `position` is among notes that alone separate two replies. Such notes
     /// must stay, or the replies would be adjacent.
-    fn parts_replies(&self, position: Position) -> bool {
+    fn separates_replies(&self, position: Position) -> bool {
         let is_note = |at: &Position| matches!(self.message(*at).role, Role::Host | Role::System);
         let before = (0..position).rfind(|at| !is_note(at));
         let after = (position..self.items().len()).find(|at| !is_note(at));

@@ -53,14 +53,15 @@ impl Conversation {
     pub fn read_behind(&self, position: Position) -> Option<Position> {
         let is_note = |at: Position| says_unchanged(self.content(at).text());
         let file = self.items()[position].reads().next().filter(|_| is_note(position))?;
-        (0..position).rfind(|&at| self.items()[at].reads().any(|it| it == file) && !is_note(at))
+        (0..position).rfind(|&at| self.items()[at].reads().any(|path| path == file) && !is_note(at))
     }
 
     /// A reply or a result in full, under a line that says which it is.
     pub fn transcript(&self, position: Position) -> String {
-        let (message, reference) = (self.message(position), self.reference(position));
+        let message = self.message(position);
+        let reference = self.reference(position);
         let Some(result) = message.result() else {
-            return format!("=== round {reference}\n{}", self.said(position));
+            return format!("=== round {reference}\n{}", self.full_text(position));
         };
         let tool = self.call(position).map_or("a tool", |call| &call.tool);
         let kind = if result.is_error { "error" } else { "result" };
@@ -69,7 +70,7 @@ impl Conversation {
     }
 
     /// All the text of a message, a reply's reasoning and calls included.
-    pub(super) fn said(&self, position: Position) -> Cow<'_, str> {
+    pub(super) fn full_text(&self, position: Position) -> Cow<'_, str> {
         let message = self.message(position);
         let Some(reply) = message.reply() else { return message.content.text().into() };
         let mut text = String::new();
@@ -86,13 +87,13 @@ impl Conversation {
 
     /// The files that the results at `positions` show or write, and that have been changed since.
     fn changed_after(&self, positions: &[Position]) -> BTreeSet<&str> {
-        let (mut shown, mut changed) = (BTreeSet::new(), BTreeSet::new());
+        let mut shown = BTreeSet::new();
+        let mut changed = BTreeSet::new();
         for at in positions[0]..self.items().len() {
             let item = &self.items()[at];
             let succeeded = item.has_worked();
-            for (used, path) in
-                item.result.iter().filter(|_| succeeded).flat_map(|it| &it.action.files)
-            {
+            let Some(info) = item.result.as_ref().filter(|_| succeeded) else { continue };
+            for (used, path) in &info.action.files {
                 if used.is_change() && shown.contains(path.as_str()) {
                     changed.insert(path.as_str());
                 }
@@ -117,7 +118,7 @@ fn write_value(text: &mut String, name: &str, value: &Value) {
     let lead = if name.is_empty() { String::new() } else { format!("{name}:") };
     let _ = match value {
         Value::Object(fields) => {
-            return fields.iter().for_each(|(key, it)| write_value(text, key, it));
+            return fields.iter().for_each(|(key, field)| write_value(text, key, field));
         }
         Value::Array(items) => return items.iter().for_each(|item| write_value(text, name, item)),
         Value::String(string) if name.is_empty() => writeln!(text, "{string}"),

@@ -138,7 +138,7 @@ pub(crate) fn is_refusal(error: &str) -> bool {
 pub fn is_running(text: &str) -> bool {
     let (header, rest) = split_header(text);
     let prints_session = header.starts_with("Script ") && rest.contains("\"session_id\":");
-    prints_session || ["Process running", "Script running"].iter().any(|it| header.contains(it))
+    prints_session || ["Process running", "Script running"].iter().any(|sign| header.contains(sign))
 }
 
 /// Takes off the line number that `nl`, `cat -n` and some read tools put in front.
@@ -160,19 +160,19 @@ pub(crate) fn says_unchanged(text: &str) -> bool {
 
 /// Whether a read stopped short. Tools say so in a closing note in brackets, or with an ellipsis.
 pub(crate) fn is_partial(text: &str) -> bool {
-    const MARKS: [&str; 4] = ["\n…\n", "\n[…", " truncated…", "[... omitted "];
+    const GAP_SIGNS: [&str; 4] = ["\n…\n", "\n[…", " truncated…", "[... omitted "];
     let last = text.trim_end().rsplit('\n').next().unwrap_or_default();
     let is_note = |line: &str| {
         (line.starts_with('[') && line.ends_with(']') && line.contains(' '))
             || (line.starts_with(['[', '(', '<', '.'])
                 && ["truncated", "more lines", "offset"].iter().any(|word| line.contains(word)))
     };
-    let has = |mark: &str| memchr::memmem::find(text.as_bytes(), mark.as_bytes()).is_some();
+    let has = |sign: &str| memchr::memmem::find(text.as_bytes(), sign.as_bytes()).is_some();
     is_note(last)
         || is_running(text)
         || last == "…"
         || ["…\n", "[…", "<persisted-output>"].iter().any(|start| text.starts_with(start))
-        || MARKS.into_iter().any(has)
+        || GAP_SIGNS.into_iter().any(has)
 }
 
 #[cfg(test)]

@@ -124,7 +124,9 @@ impl Conversation {
                 } else {
                     is_shown.then_some(at)
                 };
-                uses.extend(holder.map(|holder| (file.as_str(), *used, holder)));
+                if let Some(holder) = holder {
+                    uses.push((file.as_str(), *used, holder));
+                }
             }
         }
         let files = || uses.iter().rev().map(|(file, ..)| *file);
@@ -195,7 +197,8 @@ fn change_note(original: &Original) -> String {
 
 /// One page of `text`, ending at a line where it can. A text of one page comes back as it is.
 fn page(text: &str, page_bytes: usize, number: usize) -> Result<String, RecallError> {
-    let (mut pages, mut rest) = (Vec::new(), text);
+    let mut pages = Vec::new();
+    let mut rest = text;
     while rest.len() > page_bytes {
         let most = rest.floor_char_boundary(page_bytes);
         let line_end = rest[..most].rfind('\n').filter(|&at| at > most / 2);

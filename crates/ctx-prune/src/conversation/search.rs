@@ -82,12 +82,8 @@ impl Terms {
 
     /// The part of `line` around its first match.
     fn snippet(&self, line: &str) -> String {
-        let first = self
-            .patterns
-            .iter()
-            .filter_map(|pattern| pattern.find(line))
-            .map(|found| found.start())
-            .min();
+        let matches = self.patterns.iter().filter_map(|pattern| pattern.find(line));
+        let first = matches.map(|found| found.start()).min();
         let from = line.ceil_char_boundary(first.unwrap_or(0).saturating_sub(SNIPPET_BYTES / 2));
         clip(line[from..].trim_end(), SNIPPET_BYTES).into()
     }
@@ -184,7 +180,7 @@ impl Conversation {
         shows_all: bool,
         masker: Option<&Masker>,
     ) -> Option<(usize, Found)> {
-        let said = self.said(position);
+        let said = self.full_text(position);
         // Masking is slow, so the unmasked text is searched first. Only a stand-in can be in the
         // masked text and not in the original.
         if !terms.may_be_stand_in && !terms.are_in(&said) {
@@ -197,9 +193,8 @@ impl Conversation {
         let most = *counts.iter().max()?;
         // A search text that spans lines matches no single line, so use the line where it starts.
         let start = || {
-            text[..terms.patterns[0].find(&text).map_or(0, |found| found.start())]
-                .matches('\n')
-                .count()
+            let offset = terms.patterns[0].find(&text).map_or(0, |found| found.start());
+            text[..offset].matches('\n').count()
         };
         let best: Vec<usize> = match most {
             0 => vec![start().min(lines.len() - 1)],

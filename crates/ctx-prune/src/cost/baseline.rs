@@ -44,7 +44,8 @@ impl Baseline {
             |limit: &u64| self.size > *limit || (compacted_at.is_some() && self.offset == 0);
         if let Some(limit) = self.limit.filter(is_due).filter(|_| !compacted) {
             self.size = whole.min(fixed + self.left_by_compaction).min(limit);
-            (compacted, self.has_compacted) = (true, true);
+            compacted = true;
+            self.has_compacted = true;
         }
         self.offset = self.size.cast_signed() - whole.cast_signed();
         (self.size, compacted)

@@ -161,7 +161,8 @@ impl Billing {
     /// Charges the unpruned `prompt`, of which `unchanged` was sent before, at both of a host's
     /// lifetimes.
     fn charge_each_lifetime(&mut self, charge: &Charge, reads: Reads, prompt: u64, unchanged: u64) {
-        let (model, warmth) = (&charge.reply.model, charge.lookup.warmth);
+        let model = &charge.reply.model;
+        let warmth = charge.lookup.warmth;
         let own = model.tariff_at(prompt);
         let choices = match own.for_an_hour().filter(|_| model.cache_expires) {
             Some(hour) => {
@@ -177,13 +178,15 @@ impl Billing {
     }
 
     fn charge_unpruned(&mut self, reply: &Reply, size: PromptSize, read: u64, was_compacted: bool) {
-        let (account, tariff) = (&mut self.meter.without, reply.model.tariff_at(size.whole));
+        let account = &mut self.meter.without;
+        let tariff = reply.model.tariff_at(size.whole);
         // After a fresh start, only the system prompt and the tools are not new.
         let is_fresh = was_compacted || account.context == 0;
         let old = if is_fresh { size.fixed } else { account.context }.min(size.whole);
         let output = reply.usage.output;
         account.charge(&reply.model, Tokens { prompt: size.whole, read, long_writes: 0, output });
-        let (read_cost, old) = (read as f64 * tariff.read, old.max(read));
+        let read_cost = read as f64 * tariff.read;
+        let old = old.max(read);
         let rewritten = (old - read) as f64 * tariff.write;
         let mut parts = Spending::default();
         if is_fresh {
@@ -200,7 +203,8 @@ impl Billing {
     /// Charges a classifier's call. Where the coding model has no price to convert by, a paid
     /// call's tokens count as that model's.
     pub(super) fn charge_scoring(&mut self, scored: &Scored) {
-        let (tokens, dollars) = (scored.tokens, scored.dollars.max(0.0));
+        let tokens = scored.tokens;
+        let dollars = scored.dollars.max(0.0);
         let price = self.model.as_ref().and_then(|model| model.input_price);
         let unpriced = if dollars > 0.0 { tokens as f64 } else { 0.0 };
         let cost = price.filter(|&price| price > 0.0).map_or(unpriced, |price| dollars / price);
@@ -214,7 +218,8 @@ impl Billing {
     pub(super) fn charge_recall(&mut self, tokens: u64) {
         if let Some(model) = &self.model {
             let account = &mut self.meter.with;
-            let (read, before) = (account.context, account.bill.cost);
+            let read = account.context;
+            let before = account.bill.cost;
             let prompt = read + tokens;
             let used = Tokens { prompt, read, long_writes: 0, output: RECALL_CALL_TOKENS };
             account.pay(model, model.tariff_at(prompt), used);

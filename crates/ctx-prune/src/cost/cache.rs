@@ -199,7 +199,8 @@ mod tests {
     /// The chance of a cold cache after `pause`, given earlier pauses and whether each was a hit.
     fn cold(cache_expires: bool, history: &[(i64, bool)], pause: i64) -> f64 {
         let model = Model { cache_expires, ..Model::default() };
-        let (mut caches, mut now) = (Caches::default(), 0);
+        let mut caches = Caches::default();
+        let mut now = 0;
         for &(pause, hit) in [(0, false)].iter().chain(history) {
             now += pause * 1000;
             let usage = Usage { prompt: 1000, cached: if hit { 990 } else { 0 }, output: 1 };

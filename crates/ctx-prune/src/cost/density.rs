@@ -22,7 +22,8 @@ pub(crate) struct Density {
 impl Density {
     /// The density of a whole recording, which later requests do not change.
     pub(crate) fn of_recording(steps: &[Step]) -> Self {
-        let (mut density, mut messages) = (Self::default(), Bulk::default());
+        let mut density = Self::default();
+        let mut messages = Bulk::default();
         for step in steps {
             match step {
                 Step::Message(message) => {
@@ -65,7 +66,8 @@ impl Density {
 
     /// The median so far, within what tokenizers can give.
     pub(super) fn get(&self) -> f64 {
-        let (samples, count) = (&self.samples, self.samples.len());
+        let samples = &self.samples;
+        let count = self.samples.len();
         if count == 0 {
             return 1.0;
         }

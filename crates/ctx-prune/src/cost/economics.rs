@@ -101,7 +101,7 @@ impl<'a> Situation<'a> {
             Self::wait_for_a_cheaper_compaction,
             Self::cut_when_asked_and_it_pays,
             Self::wait_while_a_plan_could_lose,
-            Self::wait_for_the_end_of_the_task,
+            Self::wait_for_the_end_of_the_turn,
             Self::wait_while_the_loss_would_be_large,
             Self::cut_when_the_rent_has_reached_the_price,
             Self::wait_until_the_price_comes_back,
@@ -170,8 +170,8 @@ impl<'a> Situation<'a> {
 
     /// A model that loses its reasoning in mid-turn does worse work, so such a cut waits until the
     /// turn's rent is far above its price.
-    fn wait_for_the_end_of_the_task(&self, cut: &Candidate) -> Option<Verdict> {
-        let is_overdue = cut.rent.paid_in_task >= self.tuning.mid_task_rent_ratio * self.price(cut);
+    fn wait_for_the_end_of_the_turn(&self, cut: &Candidate) -> Option<Verdict> {
+        let is_overdue = cut.rent.paid_in_turn >= self.tuning.mid_task_rent_ratio * self.price(cut);
         (self.would_interrupt_reasoning() && !is_overdue).then_some(Err(Wait::NextTurn(cut.stale)))
     }
 

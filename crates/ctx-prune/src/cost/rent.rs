@@ -7,7 +7,7 @@ use crate::models::Tariff;
 pub(crate) struct Rent {
     pub(super) paid: f64,
     /// The part of `paid` since the user last spoke.
-    pub(super) paid_in_task: f64,
+    pub(super) paid_in_turn: f64,
     pub(super) requests: u32,
     stale: u64,
     /// The new stale tokens per request, as a moving average in which each older request weighs
@@ -20,7 +20,7 @@ impl Rent {
     pub(crate) fn after(self, stale: u64, tariff: Tariff) -> Self {
         Self {
             paid: self.paid + stale as f64 * tariff.read,
-            paid_in_task: self.paid_in_task + stale as f64 * tariff.read,
+            paid_in_turn: self.paid_in_turn + stale as f64 * tariff.read,
             requests: self.requests + 1,
             stale,
             growth: f64::midpoint(self.growth, stale.saturating_sub(self.stale) as f64),
@@ -28,8 +28,8 @@ impl Rent {
     }
 
     /// The rent once the user has spoken.
-    pub(crate) fn in_new_task(self) -> Self {
-        Self { paid_in_task: 0.0, ..self }
+    pub(crate) fn in_new_turn(self) -> Self {
+        Self { paid_in_turn: 0.0, ..self }
     }
 
     /// The rent with that of `stale` more tokens, which have piled up evenly over some `requests`.

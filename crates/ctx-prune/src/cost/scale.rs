@@ -24,7 +24,8 @@ impl Scale {
     /// The scale at which `messages` fit `room` tokens.
     pub(super) fn fitting(messages: Bulk, room: f64, density: f64) -> Self {
         let whole = Self { density, text_share: 1.0, hidden_share: 1.0 };
-        let (text, hidden) = (whole.text(messages.text()), whole.hidden(messages));
+        let text = whole.text(messages.text());
+        let hidden = whole.hidden(messages);
         let share =
             |room: f64, size: f64| if size > 0.0 { (room / size).clamp(0.0, 1.0) } else { 1.0 };
         Self { density, text_share: share(room, text), hidden_share: share(room - text, hidden) }

@@ -135,7 +135,8 @@ impl Sizer {
 
     fn learn(&mut self, view: &View, reported: u64, basis: UsageBasis) {
         self.scale.density = self.density.get();
-        let (mut counted, mut prompt) = (view.whole(), reported);
+        let mut counted = view.whole();
+        let mut prompt = reported;
         if basis == UsageBasis::AsSent {
             let Change { removed, added } = view.change();
             counted = counted - removed + Change::of_result(added, 0).removed;

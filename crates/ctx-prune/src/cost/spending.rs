@@ -64,7 +64,8 @@ pub(super) struct Makeup {
 impl Makeup {
     pub(super) fn of(messages: Bulk, scale: Scale, fixed: u64, prompt: u64) -> Self {
         let system = fixed as f64 + scale.text(messages.system);
-        let (results, calls) = (scale.text(messages.results), scale.text(messages.calls));
+        let results = scale.text(messages.results);
+        let calls = scale.text(messages.calls);
         let reasoning = scale.text(messages.reasoning) + scale.hidden(messages);
         let all = (prompt.max(1) as f64).max(system + results + calls + reasoning);
         let [system, results, calls, reasoning] =

@@ -22,19 +22,19 @@ pub(crate) struct CostTracker {
     recall_tool: String,
     /// The first entry goes by what has been recorded so far, and decisions read only that one. A
     /// replay keeps a second for its report, which knows the density of the whole recording.
-    bills: Vec<Books>,
+    bills: Vec<Accounting>,
     pub(crate) caches: Caches,
     pub(crate) rent: Rent,
     stable: StableEntry,
     /// Whether the latest request carried a picture, and the size of the system's messages in it.
-    backdrop: (bool, u64),
+    pictures_and_system: (bool, u64),
     changes: Changes,
     reasoning: Reasoning,
 }
 
 /// The sizes of a branch's prompts, and what they cost.
 #[derive(Clone, Debug)]
-struct Books {
+struct Accounting {
     sizer: Sizer,
     billing: Billing,
 }
@@ -42,24 +42,24 @@ struct Books {
 /// The tokens of reasoning since history last changed.
 #[derive(Clone, Debug, Default)]
 struct Reasoning {
-    earlier_tasks: u64,
-    current_task: u64,
+    earlier_turns: u64,
+    current_turn: u64,
 }
 
 impl CostTracker {
     pub(crate) fn new(basis: UsageBasis, hindsight: Option<Density>, profile: &Profile) -> Self {
-        let books = |density| Books {
+        let accounting = |density| Accounting {
             sizer: Sizer::new(density),
             billing: Billing::new(Baseline::new(profile.left_by_compaction)),
         };
         Self {
             basis,
             recall_tool: profile.recall_tool.clone(),
-            bills: std::iter::once(Density::default()).chain(hindsight).map(books).collect(),
+            bills: std::iter::once(Density::default()).chain(hindsight).map(accounting).collect(),
             caches: Caches::default(),
             rent: Rent::default(),
             stable: StableEntry::default(),
-            backdrop: (false, 0),
+            pictures_and_system: (false, 0),
             changes: Changes::default(),
             reasoning: Reasoning::default(),
         }
@@ -74,7 +74,7 @@ impl CostTracker {
         self.changes.reach(0);
         self.changes.compaction = true;
         self.rent = Rent::default();
-        self.bills.iter_mut().for_each(|books| books.sizer.compacted());
+        self.bills.iter_mut().for_each(|accounting| accounting.sizer.compacted());
     }
 
     pub(crate) fn note_own_edit(&mut self, first: Position) {
@@ -85,21 +85,21 @@ impl CostTracker {
 
     /// Notes the size at which the host compacts, as a cut has recorded it.
     pub(crate) fn note_limit(&mut self, limit: Option<u64>) {
-        self.bills.iter_mut().for_each(|books| books.billing.baseline.limit = limit);
+        self.bills.iter_mut().for_each(|accounting| accounting.billing.baseline.limit = limit);
     }
 
     pub(crate) fn limit(&self) -> Option<u64> {
         self.bills[0].billing.baseline.limit
     }
 
-    pub(crate) fn note_new_task(&mut self) {
+    pub(crate) fn note_new_turn(&mut self) {
         self.bills[0].sizer.density.interrupt();
-        self.rent = self.rent.in_new_task();
-        self.reasoning.earlier_tasks += std::mem::take(&mut self.reasoning.current_task);
+        self.rent = self.rent.in_new_turn();
+        self.reasoning.earlier_turns += std::mem::take(&mut self.reasoning.current_turn);
     }
 
     pub(crate) fn note_reasoning(&mut self, tokens: u64) {
-        self.reasoning.current_task += tokens;
+        self.reasoning.current_turn += tokens;
     }
 
     /// Takes in the request that `reply` answered at the time `at`. `view` is what it carried, of
@@ -134,7 +134,7 @@ impl CostTracker {
         let is_written = lookup.writes_stable_part();
         let young = stable.end.filter(|_| is_written).map(|end| view.young_part(conversation, end));
         let is_extra = is_as_sent && self.only_recalls(reply);
-        for Books { sizer, billing } in &mut self.bills {
+        for Accounting { sizer, billing } in &mut self.bills {
             let size = sizer.measure(view, usage.prompt, self.basis);
             let stable_size =
                 young.map_or(size.head, |young| sizer.stable(size, view, young, self.basis));
@@ -166,12 +166,14 @@ impl CostTracker {
     /// the last.
     fn check_mark(&mut self, reply: &Reply, view: &View, lookup: Lookup, read: Option<u64>) {
         let has_pictures = view.whole().attachments > view.change().removed.attachments;
-        let backdrop = (has_pictures, view.whole().system);
-        let has_new_backdrop = std::mem::replace(&mut self.backdrop, backdrop) != backdrop;
-        let Books { sizer, billing } = &self.bills[0];
+        let pictures_and_system = (has_pictures, view.whole().system);
+        let has_new_pictures_or_system =
+            std::mem::replace(&mut self.pictures_and_system, pictures_and_system)
+                != pictures_and_system;
+        let Accounting { sizer, billing } = &self.bills[0];
         let has_hit =
             read.and_then(|read| lookup.is_confirmed_by(read, billing.stable, sizer.head()));
-        let has_other_cause = reply.had_new_settings || has_new_backdrop;
+        let has_other_cause = reply.had_new_settings || has_new_pictures_or_system;
         if let Some(has_hit) = has_hit.filter(|&has_hit| has_hit || !has_other_cause) {
             self.caches.note_stable_read(&reply.model, has_hit);
         }
@@ -218,23 +220,23 @@ impl CostTracker {
     }
 
     pub(crate) fn note_scoring(&mut self, scored: &Scored) {
-        self.bills.iter_mut().for_each(|books| books.billing.charge_scoring(scored));
+        self.bills.iter_mut().for_each(|accounting| accounting.billing.charge_scoring(scored));
     }
 
     /// Models one more request, in which the agent recalls texts of these sizes that it needed.
     pub(crate) fn note_missed(&mut self, texts: &[u64]) {
-        for Books { sizer, billing } in &mut self.bills {
+        for Accounting { sizer, billing } in &mut self.bills {
             let page = |&tokens: &u64| (sizer.scale.added(tokens) as u64).min(RECALL_PAGE_TOKENS);
             billing.charge_recall(texts.iter().map(page).sum());
         }
     }
 
-    /// What `model` loses by a cut. It has to think the current task through again, and reasoning
-    /// for earlier tasks is worth what it would cost to send.
+    /// What `model` loses by a cut. It has to think the current turn through again, and reasoning
+    /// for earlier turns is worth what it would cost to send.
     pub(crate) fn reasoning_loss(&self, model: &Model, prompt: u64) -> f64 {
         let tariff = model.tariff_at(prompt);
-        let Reasoning { earlier_tasks, current_task } = self.reasoning;
-        let loss = earlier_tasks as f64 * tariff.write + current_task as f64 * tariff.output;
+        let Reasoning { earlier_turns, current_turn } = self.reasoning;
+        let loss = earlier_turns as f64 * tariff.write + current_turn as f64 * tariff.output;
         if model.binding == Binding::Drops { loss } else { 0.0 }
     }
 

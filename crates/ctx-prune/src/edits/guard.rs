@@ -21,7 +21,8 @@ impl Conversation {
         if only_looks(call, self.profile()) {
             return None;
         }
-        let (mut anywhere, mut replaced) = (Vec::new(), Vec::new());
+        let mut anywhere = Vec::new();
+        let mut replaced = Vec::new();
         each_string(&call.arguments, &mut |text| anywhere.extend(headers(text)));
         each_replaced(&call.arguments, &mut |text| {
             replaced.extend(headers(text).map(String::from))

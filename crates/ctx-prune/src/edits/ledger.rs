@@ -26,10 +26,10 @@ pub struct Ledger {
 impl Ledger {
     /// The stub recorded for a result. It applies only while the result's digest matches.
     pub fn stub(&self, reference: Ref) -> Option<&Stub> {
-        self.shared(reference).map(Arc::as_ref)
+        self.shared_stub(reference).map(Arc::as_ref)
     }
 
-    pub(crate) fn shared(&self, reference: Ref) -> Option<&Arc<Stub>> {
+    pub(crate) fn shared_stub(&self, reference: Ref) -> Option<&Arc<Stub>> {
         self.stubs.get(&reference)
     }
 

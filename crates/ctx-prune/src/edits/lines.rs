@@ -107,7 +107,9 @@ pub(super) fn excerpt(text: &str, budget: usize, key_budget: usize) -> Vec<Strin
 pub(super) fn fit(mut found: Vec<(usize, usize, String)>, mut budget: usize) -> Vec<String> {
     found.sort();
     found.retain(|(_, _, line)| {
-        budget.checked_sub(line.len() + 1).inspect(|&left| budget = left).is_some()
+        let Some(left) = budget.checked_sub(line.len() + 1) else { return false };
+        budget = left;
+        true
     });
     found.sort_by_key(|&(_, order, _)| order);
     found.into_iter().map(|(_, _, line)| line).collect()

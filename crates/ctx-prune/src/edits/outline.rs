@@ -127,7 +127,8 @@ fn declaration(code: &str, is_top_level: bool) -> Option<&str> {
     static WORDS: LazyLock<(HashSet<&str>, HashSet<&str>)> =
         LazyLock::new(|| (MODIFIERS.iter().copied().collect(), KEYWORDS.iter().copied().collect()));
     let (modifiers, keywords) = &*WORDS;
-    let (mut code, mut has_modifier) = (code, false);
+    let mut code = code;
+    let mut has_modifier = false;
     let (first, rest) = loop {
         let (word, rest) = code.split_at(code.bytes().position(|byte| byte == b' ')?);
         if !modifiers.contains(word) {

@@ -25,7 +25,8 @@ impl Pin {
     /// A pin for a ref of `conversation`, or else for a path as a person types it.
     pub fn parse(text: &str, conversation: &Conversation) -> Self {
         let path = |text| Self::Path(resolve(conversation.cwd(), text));
-        match text.parse().ok().filter(|it: &AnyRef| conversation.find(it.first()).is_some()) {
+        match text.parse().ok().filter(|typed: &AnyRef| conversation.find(typed.first()).is_some())
+        {
             Some(AnyRef::Message(reference)) => Self::Ref(reference),
             Some(AnyRef::Fold(fold)) => Self::Rounds(fold),
             // People mark a path with an `@`, and a few paths really start with one.

@@ -93,7 +93,9 @@ impl<'a> ProjectNames<'a> {
             };
             if let Some(own) = own {
                 let uses = self.uses.entry(own).or_default();
-                self.found.extend((*uses == 0).then_some(own));
+                if *uses == 0 {
+                    self.found.push(own);
+                }
                 *uses += weight;
             }
         }
@@ -106,7 +108,8 @@ impl<'a> ProjectNames<'a> {
             return None;
         }
         let start = name.as_ptr().addr() - text.as_ptr().addr();
-        let (before, after) = (&text[..start], &text[start + name.len()..]);
+        let before = &text[..start];
+        let after = &text[start + name.len()..];
         if let Some(own) = name.strip_prefix(&self.project.root) {
             return Some(own);
         }

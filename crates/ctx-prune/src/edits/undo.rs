@@ -13,7 +13,7 @@ use super::ledger::Ledger;
 type InForce = (Option<Arc<Stub>>, Option<Arc<Fold>>);
 
 fn in_force(ledger: &Ledger, reference: Ref) -> InForce {
-    (ledger.shared(reference).cloned(), ledger.shared_fold(reference).cloned())
+    (ledger.shared_stub(reference).cloned(), ledger.shared_fold(reference).cloned())
 }
 
 #[derive(Debug, Default)]
@@ -47,7 +47,7 @@ impl Undo {
             release: before
                 .iter()
                 .filter(|(_, old)| ***old == (None, None))
-                .map(|it| *it.0)
+                .map(|(&reference, _)| reference)
                 .collect(),
             restore: before.values().filter_map(|old| old.0.as_deref().cloned()).collect(),
             restore_folds: before.values().filter_map(|old| old.1.as_deref().cloned()).collect(),

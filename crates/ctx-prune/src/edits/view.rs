@@ -85,7 +85,8 @@ impl View {
     }
 
     pub(crate) fn outgoing(&self, conversation: &Conversation, position: Position) -> Outgoing<'_> {
-        let (item, folded) = (&conversation.items()[position], self.folded(position));
+        let item = &conversation.items()[position];
+        let folded = self.folded(position);
         // A compaction can remove the start of a fold. The first member that is still sent then
         // leads it.
         let leads = |Folded { members, .. }: &Folded| {
@@ -128,7 +129,8 @@ impl View {
         let kept_reply = LazyCell::new(|| self.kept_reply_before(conversation, marked));
         let earlier = self.totals.clinging.iter().rev().skip_while(|&&at| at > marked);
         let moved = earlier.take_while(|&&at| Some(at) > *kept_reply);
-        let (mut whole, mut change) = (Bulk::default(), Change::default());
+        let mut whole = Bulk::default();
+        let mut change = Change::default();
         for &position in conversation.window_from(marked).iter().chain(moved) {
             let bulk = conversation.items()[position].bulk;
             whole = whole + bulk;
@@ -158,7 +160,8 @@ impl View {
         conversation: &'a Conversation,
         position: Position,
     ) -> Cow<'a, [Key]> {
-        let (item, sent) = (&conversation.items()[position], self.outgoing(conversation, position));
+        let item = &conversation.items()[position];
+        let sent = self.outgoing(conversation, position);
         match sent.replacement() {
             Some(text) => name_keys(text).into_vec().into(),
             None if !sent.is_whole() => Cow::default(),
@@ -243,8 +246,11 @@ impl View {
     /// Records an event, and gives the first message of the next request that changes with it.
     pub(crate) fn apply(&mut self, conversation: &Conversation, event: &Event) -> Option<Position> {
         let named: BTreeSet<Position> =
-            event.refs().filter_map(|it| conversation.find(it)).collect();
-        let old = named.iter().filter_map(|&at| self.folded(at)).flat_map(|it| it.members.clone());
+            event.refs().filter_map(|reference| conversation.find(reference)).collect();
+        let old = named
+            .iter()
+            .filter_map(|&at| self.folded(at))
+            .flat_map(|folded| folded.members.clone());
         let new = event.folds().iter().filter_map(|fold| conversation.members(fold.reference));
         let old_notes =
             named.iter().filter_map(|&at| self.folded(at)).flat_map(|folded| folded.notes.clone());
@@ -297,7 +303,8 @@ impl View {
 
     fn fitting_stub(&self, conversation: &Conversation, position: Position) -> Option<Arc<Stub>> {
         let item = &conversation.items()[position];
-        let (text, stub) = (item.message.content.text(), self.ledger.shared(item.reference)?);
+        let text = item.message.content.text();
+        let stub = self.ledger.shared_stub(item.reference)?;
         let fits = !item.is_host_edited()
             && stub.omission.bytes == text.len() as u64
             && stub.omission.digest == digest(text);
@@ -326,9 +333,10 @@ impl View {
 
     /// Adds what `position` sends to the totals, or takes it out of them.
     fn count(&mut self, conversation: &Conversation, position: Position, add: bool) {
-        let (bulk, sent) =
-            (conversation.items()[position].bulk, self.outgoing(conversation, position));
-        let (change, none) = (sent.change(bulk), Change::default());
+        let bulk = conversation.items()[position].bulk;
+        let sent = self.outgoing(conversation, position);
+        let change = sent.change(bulk);
+        let none = Change::default();
         let (stubbed, dropped) = if sent.is_whole() { (none, change) } else { (change, none) };
         let is_full_recap = sent.fold.is_some_and(|fold| fold.detail == Detail::Full);
         let full_recap = if is_full_recap { stubbed.added } else { 0 };
@@ -338,7 +346,8 @@ impl View {
             copy: conversation.find(copy).unwrap_or(Position::MAX),
             stub: position,
         });
-        let (names, totals) = (self.names(conversation, position), &mut self.totals);
+        let names = self.names(conversation, position);
+        let totals = &mut self.totals;
         if add {
             totals.pointers.extend(pointer);
             totals.full_recaps += full_recap;

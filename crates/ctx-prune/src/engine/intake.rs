@@ -86,7 +86,7 @@ impl Engine {
         self.selector.note_message(&self.conversation, position);
         let item = &self.conversation.items()[position];
         match (&item.message.role, item.reasoning()) {
-            (Role::User, _) => self.costs.note_new_task(),
+            (Role::User, _) => self.costs.note_new_turn(),
             (Role::Reply(reply), Some(reasoning)) => {
                 // Most providers show a summary of the reasoning at best, and bill all of it.
                 let hidden = reply.usage.output.saturating_sub(item.text_tokens);
@@ -104,7 +104,7 @@ impl Engine {
     fn note_reasoning(&mut self, position: Position) {
         let item = &self.conversation.items()[position];
         if let Some(reply) = item.message.reply().filter(|_| item.reasoning().is_some()) {
-            self.reasoned.entry(reply.model.id.clone()).or_default().push(position);
+            self.replies_with_reasoning.entry(reply.model.id.clone()).or_default().push(position);
         }
     }
 
@@ -129,7 +129,7 @@ impl Engine {
             _ => {}
         }
         if event.drops_reasoning() {
-            self.reasoned.clear();
+            self.replies_with_reasoning.clear();
         }
         // Any other event can make a result a candidate again, or stop it being one.
         self.is_window_outdated = !matches!(event, Event::Cut(_) | Event::Mark(_));

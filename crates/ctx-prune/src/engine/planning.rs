@@ -80,7 +80,8 @@ impl Engine {
 
     /// How much smaller `cut` would make the next prompt.
     pub fn gain(&self, cut: &Cut) -> u64 {
-        let (conversation, view) = (&self.conversation, &self.view);
+        let conversation = &self.conversation;
+        let view = &self.view;
         let sent = |at: Position| match self.outgoing(at) {
             Outgoing { fold: None, .. } => view.sent(conversation, at),
             folded => Change::of_result(tokens(folded.text(conversation).len()), 0).removed,
@@ -117,10 +118,15 @@ impl Engine {
         let mut refs: Vec<_> = positions.iter().filter_map(edit).collect();
         refs.dedup();
         let folds = self.selection().folds_around(positions, masker);
-        let rest = (!folds.is_empty()).then(|| Cut { folds, ..Cut::new(Trigger::HistoryChanged) });
-        let limit = self.costs.limit();
-        let release = (!refs.is_empty()).then_some(Event::Release { refs, asked: false });
-        release.into_iter().chain(rest.map(|cut| Event::Cut(Cut { limit, ..cut }))).collect()
+        let mut events = Vec::new();
+        if !refs.is_empty() {
+            events.push(Event::Release { refs, asked: false });
+        }
+        if !folds.is_empty() {
+            let limit = self.costs.limit();
+            events.push(Event::Cut(Cut { limit, folds, ..Cut::new(Trigger::HistoryChanged) }));
+        }
+        events
     }
 
     /// The whole results that a classifier could score, oldest first: no protection holds them,
@@ -145,14 +151,14 @@ impl Engine {
             Some(Wait::Released)
         } else {
             let must_keep_reasoning =
-                self.is_bound(&request.model) && !self.is_between_tasks(request);
+                self.is_bound(&request.model) && !self.is_between_turns(request);
             must_keep_reasoning.then_some(Wait::BoundReasoning)
         }
     }
 
     /// Whether the model has answered, and `request` begins something new. It can then do without
     /// its earlier reasoning. A prompt that interrupts its work does not count.
-    fn is_between_tasks(&self, request: &Request) -> bool {
+    fn is_between_turns(&self, request: &Request) -> bool {
         let mut has_prompt = request.is_asked;
         for &position in self.conversation.window().iter().rev() {
             match &self.conversation.message(position).role {
@@ -208,7 +214,7 @@ impl Engine {
             self.costs.has_postponed_compaction()
                 || (prompt + self.omitted_tokens()) * 10 >= limit * 9
         };
-        let is_between_tasks = self.is_between_tasks(request);
+        let is_between_turns = self.is_between_turns(request);
         let reasoning_loss = self.costs.reasoning_loss(&request.model, prompt);
         Situation {
             tuning: &self.tuning,
@@ -223,7 +229,7 @@ impl Engine {
             left_by_compaction: self.conversation.profile().left_by_compaction,
             never_compacts: request.never_compacts,
             is_postponing: !request.never_compacts && request.limit.is_some_and(would_be_compacted),
-            reasoning_loss: if is_between_tasks { 0.0 } else { reasoning_loss },
+            reasoning_loss: if is_between_turns { 0.0 } else { reasoning_loss },
             is_asked: request.is_asked,
             is_ordered: request.is_ordered,
             edited: self.costs.is_history_changed(),
@@ -247,7 +253,8 @@ impl Engine {
         for fold in &cut.folds {
             let members = conversation.members(fold.reference).unwrap_or_default();
             for (count, index) in members.into_iter().filter_map(index).enumerate() {
-                let (fold, leads_fold) = (Some(fold), count == 0);
+                let fold = Some(fold);
+                let leads_fold = count == 0;
                 packet[index] = Outgoing { stub: None, fold, leads_fold, ..packet[index] };
             }
             for index in fold.notes.iter().filter_map(|&note| index(conversation.find(note)?)) {

@@ -24,7 +24,7 @@ pub struct Engine {
     /// The round until which the user wants the released results whole.
     pub(super) held_until: u32,
     /// For each model, its replies with reasoning that ctx has not dropped.
-    pub(super) reasoned: BTreeMap<String, Vec<Position>>,
+    pub(super) replies_with_reasoning: BTreeMap<String, Vec<Position>>,
     /// Something changed other than at the end of the window, which must be read again. This is
     /// only ever true in the middle of taking in steps.
     pub(super) is_window_outdated: bool,
@@ -59,7 +59,7 @@ impl Engine {
             view,
             selector: Selector::new(&tuning),
             undo: Undo::default(),
-            reasoned: BTreeMap::new(),
+            replies_with_reasoning: BTreeMap::new(),
             held_until: 0,
             is_window_outdated: false,
         }
@@ -78,7 +78,7 @@ impl Engine {
         let keeps_it = |at: Position| {
             conversation.content(at).reasoning().is_some() && !self.outgoing(at).without_reasoning
         };
-        let mut replies = self.reasoned.get(model).into_iter().flatten().rev();
+        let mut replies = self.replies_with_reasoning.get(model).into_iter().flatten().rev();
         replies.any(|&at| conversation.is_sent(at) && keeps_it(at))
     }
 

@@ -188,7 +188,8 @@ impl ModelFacts {
     /// The `rates` of a higher tier, with those that have not been seen worked out from `base`.
     fn complete(self, above: u64, rates: Rates, base: Rates) -> Rates {
         let seen = rates.input.zip(base.input).map(|(own, base)| (own / base, own / base));
-        let stated = self.surcharge.filter(|it| it.above == above).map(|it| (it.input, it.output));
+        let surcharge = self.surcharge.filter(|surcharge| surcharge.above == above);
+        let stated = surcharge.map(|surcharge| (surcharge.input, surcharge.output));
         let (input, output) = seen.or(stated).unwrap_or((1.0, 1.0));
         rates.or(base.times(input, output))
     }

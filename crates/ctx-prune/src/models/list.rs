@@ -18,7 +18,8 @@ static LISTED: LazyLock<BTreeMap<String, BTreeMap<u64, Rates>>> = LazyLock::new(
     let mut listed = BTreeMap::<_, BTreeMap<_, _>>::new();
     for row in TABLE.lines().filter(|line| !line.starts_with('#')) {
         let (name, numbers) = row.split_once('\t').expect("a row has a name and its prices");
-        let numbers: Vec<Option<f64>> = numbers.split('\t').map(|it| it.parse().ok()).collect();
+        let numbers: Vec<Option<f64>> =
+            numbers.split('\t').map(|number| number.parse().ok()).collect();
         let [input, output, read, write, long_write] =
             [1, 2, 3, 4, 5].map(|column| numbers[column].map(|price| price / 1e6));
         let above = numbers[0].unwrap_or(0.0) as u64;
@@ -54,7 +55,8 @@ impl ListPrices {
         let assumed = Rates { input: times(1.0), write: times(1.25), ..Rates::default() };
         let mut prices = Prices::default();
         prices.list(listed.cloned().unwrap_or_else(|| [(0, assumed)].into()));
-        let (facts, is_assumed) = (ModelFacts::of([name]), listed.is_none());
+        let facts = ModelFacts::of([name]);
+        let is_assumed = listed.is_none();
         Self { name: name.into(), facts, prices, is_assumed }
     }
 

@@ -75,7 +75,7 @@ pub enum Payment {
     PerToken,
     /// With a Claude subscription, whose limits may not count cached reads.
     ClaudePlan,
-    /// With a ChatGPT subscription, which charges nothing extra for a write and takes no cache
+    /// With an OpenAI subscription, which charges nothing extra for a write and takes no cache
     /// marks.
     ChatGptPlan,
 }

@@ -105,8 +105,8 @@ fn shown_tiers(charges: &[(u64, Rates)]) -> Vec<u64> {
     let priced = charges.iter().filter_map(|&(prompt, rates)| Some((prompt, rates.output?)));
     let mut priced: Vec<(u64, f64)> = priced.collect();
     priced.sort_by_key(|&(prompt, _)| prompt);
-    let steps = priced.windows(2).map(|pair| (pair[0].0..pair[1].0, pair[1].1 / pair[0].1));
-    let tiers = steps.filter(|(_, ratio)| (ratio - 1.0).abs() > 0.01).map(|(between, ratio)| {
+    let rises = priced.windows(2).map(|pair| (pair[0].0..pair[1].0, pair[1].1 / pair[0].1));
+    let tiers = rises.filter(|(_, ratio)| (ratio - 1.0).abs() > 0.01).map(|(between, ratio)| {
         let mut round = ROUND_SIZES.iter().map(|&size| between.start.next_multiple_of(size));
         round.find(|size| ratio > 1.0 && between.contains(size))
     });

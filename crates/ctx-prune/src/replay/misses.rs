@@ -113,11 +113,15 @@ impl MissFinder {
         let quoted = line.contains(['"', '\\', '\t']).then(|| serde_json::json!(line).to_string());
         let spellings = [Some(line), quoted.as_ref().map(|json| &json[1..json.len() - 1])];
         let finders = spellings.map(|spelling| spelling.map(Finder::new));
-        let is_in =
-            |text: &str| finders.iter().flatten().any(|it| it.find(text.as_bytes()).is_some());
-        let (items, mut searched, mut newest_omitted) = (engine.conversation().items(), 0, None);
+        let is_in = |text: &str| {
+            finders.iter().flatten().any(|finder| finder.find(text.as_bytes()).is_some())
+        };
+        let items = engine.conversation().items();
+        let mut searched = 0;
+        let mut newest_omitted = None;
         for &position in engine.conversation().window().iter().rev() {
-            let (sent, mut holds_it) = (engine.outgoing(position), false);
+            let sent = engine.outgoing(position);
+            let mut holds_it = false;
             items[position].each_text(&mut |text| holds_it = holds_it || is_in(text));
             if holds_it && self.is_sent(sent, is_in) {
                 return;
@@ -133,13 +137,11 @@ impl MissFinder {
 
     /// Whether a line that `sent` held at first is still in the request.
     fn is_sent(&self, sent: Outgoing, is_in: impl Fn(&str) -> bool) -> bool {
+        let stub = sent.stub.map(|stub| &stub.text);
+        let replacement = stub.or(sent.fold.map(|fold| &fold.text));
         sent.is_whole()
             || self.recalled.contains(&sent.position)
-            || sent
-                .stub
-                .map(|stub| &stub.text)
-                .or(sent.fold.map(|fold| &fold.text))
-                .is_some_and(|it| is_in(it))
+            || replacement.is_some_and(|text| is_in(text))
     }
 }
 

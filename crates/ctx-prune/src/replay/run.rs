@@ -104,8 +104,10 @@ impl Replayer<'_> {
         for mut step in steps {
             pricing.apply(&mut step, &mut latest_model);
             match &step {
-                Step::Message(reply) if reply.reply().is_some_and(|it| !it.is_unbilled) => {
-                    run.plan(reply, masking.masker())?;
+                Step::Message(message)
+                    if message.reply().is_some_and(|reply| !reply.is_unbilled) =>
+                {
+                    run.plan(message, masking.masker())?;
                     let scored = score.as_mut().and_then(|score| score(&run.engine));
                     masking.observe(&step);
                     run.answer(step, scored);
@@ -194,7 +196,8 @@ impl Run {
     }
 
     fn note_fold(&mut self, mut fold: Fold, masker: &Masker) {
-        let (engine, conversation) = (&self.engine, self.engine.conversation());
+        let engine = &self.engine;
+        let conversation = self.engine.conversation();
         let members = conversation.members(fold.reference).unwrap_or_default();
         let (Some(&first), Some(&last)) = (members.first(), members.last()) else { return };
         if engine.outgoing(first).fold.is_none() {
@@ -250,7 +253,8 @@ impl Run {
         let text = self.engine.text_tokens();
         let recalled: Vec<u64> =
             missed.iter().map(|&at| conversation.items()[at].text_tokens).collect();
-        let (missed, position) = (!missed.is_empty(), conversation.items().len());
+        let missed = !missed.is_empty();
+        let position = conversation.items().len();
         self.add(step);
         self.engine.extend(scored.map(|scored| Step::Ledger(Event::Scored(scored))));
         let mut meter = *self.engine.costs().meter_in_hindsight();
@@ -271,7 +275,8 @@ impl Run {
         let message = self.engine.conversation().message(position);
         let Some(reply) = message.reply() else { return };
         let tally = Tally::of(reply, message.at, &self.replay.meter(), meter);
-        let (conversation, mark) = (self.engine.conversation(), self.engine.ledger().mark());
+        let conversation = self.engine.conversation();
+        let mark = self.engine.ledger().mark();
         let marking = (std::mem::replace(&mut self.mark, mark) != mark).then(|| {
             let end = mark.before.and_then(|reply| conversation.find(reply));
             ReplayedMark {

@@ -47,7 +47,8 @@ impl Tally {
     pub(super) fn of(reply: &Reply, at: i64, old: &Meter, new: &Meter) -> Self {
         let since = |old: Bill, new: Bill| {
             let tokens = new.tokens - old.tokens;
-            let (cost, dollars) = (new.cost - old.cost, new.dollars - old.dollars);
+            let cost = new.cost - old.cost;
+            let dollars = new.dollars - old.dollars;
             Bill { cost, reads: new.reads - old.reads, dollars, tokens, peak_context: tokens }
         };
         let spent = |price: f64| new.spending.zip(old.spending, |new, old| (new - old) * price);

@@ -8,7 +8,7 @@ use super::holders::Holders;
 use super::runs::{Run, follows};
 use crate::config::Tuning;
 use crate::conversation::{Conversation, FoldRef, Position};
-use crate::edits::recap::{self, Recap, Sieve};
+use crate::edits::recap::{self, LineFilter, Recap};
 use crate::edits::{Detail, Fold, Project, View};
 
 /// A full recap up to this size is written again with its neighbour, to save a header.
@@ -38,7 +38,7 @@ pub(super) struct FoldPlanner<'a> {
     /// The messages before this one stay as they are sent now.
     pub(super) floor: Position,
     /// Made when the first recap is written, and reused for the others.
-    pub(super) sieve: OnceCell<Sieve>,
+    pub(super) line_filter: OnceCell<LineFilter>,
 }
 
 impl FoldPlanner<'_> {
@@ -62,8 +62,9 @@ impl FoldPlanner<'_> {
             match joined.last_mut().filter(|last| self.belong_together(last, &next)) {
                 Some(last) => {
                     last.members.extend(next.members);
-                    (last.rounds, last.tokens, last.is_new) =
-                        (last.rounds + next.rounds, last.tokens + next.tokens, true);
+                    last.rounds += next.rounds;
+                    last.tokens += next.tokens;
+                    last.is_new = true;
                 }
                 None => joined.push(next),
             }
@@ -77,7 +78,7 @@ impl FoldPlanner<'_> {
         let Some(folded) = self.view.folded(position) else { return Vec::new() };
         let round = |&at: &Position| self.conversation.items()[at].round;
         let is_out = |at: &Position| {
-            !self.conversation.is_sent(*at) || freed.iter().any(|it| round(it) == round(at))
+            !self.conversation.is_sent(*at) || freed.iter().any(|member| round(member) == round(at))
         };
         let parts = folded.members.split(is_out).filter(|part| !part.is_empty());
         let stretch = |members: &[Position]| Stretch {
@@ -98,20 +99,24 @@ impl FoldPlanner<'_> {
         self.conversation.window_from(self.floor).iter().filter_map(|&position| {
             let folded =
                 self.view.folded(position).filter(|folded| folded.members[0] == position)?;
-            let (members, fold) = (folded.members.clone(), &folded.fold);
-            let (rounds, tokens, detail) = (fold.reference.rounds, fold.tokens(), fold.detail);
+            let members = folded.members.clone();
+            let fold = &folded.fold;
+            let rounds = fold.reference.rounds;
+            let tokens = fold.tokens();
+            let detail = fold.detail;
             Some(Stretch { members, rounds, tokens, detail, is_new: false })
         })
     }
 
     fn shorten_oldest(&self, stretches: &mut [Stretch]) {
-        let (mut full, mut brief) = (0, 0);
+        let mut full = 0;
+        let mut brief = 0;
         for stretch in stretches.iter_mut().rev() {
             let was = stretch.detail;
             full += stretch.tokens;
             if was == Detail::Full && full > self.tuning.room_for_recaps {
-                (stretch.detail, stretch.tokens) =
-                    (Detail::Brief, stretch.tokens.min(recap::BRIEF_TOKENS / 2));
+                stretch.detail = Detail::Brief;
+                stretch.tokens = stretch.tokens.min(recap::BRIEF_TOKENS / 2);
             }
             brief += if stretch.detail == Detail::Full { 0 } else { stretch.tokens };
             if brief > self.tuning.room_for_brief_recaps {
@@ -165,7 +170,8 @@ impl FoldPlanner<'_> {
     /// Assigns each replaced note to the first of the new `folds` that ends after it, unless a fold
     /// that stays already leaves the note out.
     pub(super) fn add_replaced_notes(&self, folds: &mut [Fold]) {
-        let (conversation, view) = (self.conversation, self.view);
+        let conversation = self.conversation;
+        let view = self.view;
         let taken_in = folds.iter().flat_map(|fold| &fold.takes_in);
         let ending = taken_in.filter_map(|&first| view.folded(conversation.find(first)?));
         let freed: Vec<Position> = ending.flat_map(|folded| folded.notes.clone()).collect();
@@ -200,15 +206,16 @@ impl FoldPlanner<'_> {
         holders: &mut Holders,
         masker: &Masker,
     ) -> Option<Fold> {
-        let (conversation, members, ledger) =
-            (self.conversation, &stretch.members[..], self.view.ledger());
+        let conversation = self.conversation;
+        let members = &stretch.members[..];
+        let ledger = self.view.ledger();
         let reference =
             FoldRef { first: conversation.reference(members[0]), rounds: stretch.rounds };
         let recap = Recap {
             conversation,
             masker,
             project: self.project,
-            sieve: self.sieve.get_or_init(|| Sieve::of(conversation)),
+            line_filter: self.line_filter.get_or_init(|| LineFilter::of(conversation)),
             reference,
             members,
             tuning: self.tuning,
@@ -216,7 +223,8 @@ impl FoldPlanner<'_> {
         };
         let (text, label) = recap.write(stretch.detail, |name| holders.has(name));
         let refs = members.iter().map(|&at| conversation.reference(at));
-        let has_edit = |&it: &_| ledger.stub(it).is_some() || ledger.fold_from(it).is_some();
+        let has_edit =
+            |&member: &_| ledger.stub(member).is_some() || ledger.fold_from(member).is_some();
         let fold = Fold {
             reference,
             fingerprint: Fold::fingerprint_of(conversation, members),
@@ -228,9 +236,10 @@ impl FoldPlanner<'_> {
         };
         let whole: u64 =
             members.iter().map(|&at| conversation.items()[at].bulk.with_attachments()).sum();
-        (fold.tokens() < whole).then(|| {
-            holders.add(&fold.text);
-            fold
-        })
+        if fold.tokens() >= whole {
+            return None;
+        }
+        holders.add(&fold.text);
+        Some(fold)
     }
 }

@@ -34,12 +34,12 @@ pub(crate) struct Liveness {
     crowded_out: BTreeSet<Position>,
     /// What came of cutting each file, by the key of its path. This is kept when the window is
     /// cleared.
-    fates: HashMap<Key, Fate>,
+    cut_outcomes: HashMap<Key, CutOutcome>,
 }
 
 /// What came of cutting a file's last copy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Fate {
+enum CutOutcome {
     Cut,
     /// The cut proved too early.
     ReadAgain,
@@ -93,7 +93,10 @@ impl Liveness {
 
     /// Forgets the window, which is about to be read again.
     pub(crate) fn clear_window(&mut self) {
-        *self = Self { fates: std::mem::take(&mut self.fates), ..Self::new(&self.tuning) };
+        *self = Self {
+            cut_outcomes: std::mem::take(&mut self.cut_outcomes),
+            ..Self::new(&self.tuning)
+        };
     }
 
     /// Takes in the next message of the window.
@@ -102,7 +105,9 @@ impl Liveness {
         match (&item.message.role, &item.result) {
             (Role::Reply(reply), _) => {
                 self.note_mentions(item);
-                self.last_use = if reply.calls.is_empty() { item.round } else { self.last_use };
+                if reply.calls.is_empty() {
+                    self.last_use = item.round;
+                }
             }
             (Role::User | Role::Summary, _) => {
                 self.note_mentions(item);
@@ -114,11 +119,17 @@ impl Liveness {
                     let id = self.file(path);
                     let file = &mut self.files[id];
                     file.used = Some(item.round);
-                    file.read = file.used.filter(|_| used.is_read()).or(file.read);
-                    file.changed = file.used.filter(|_| used.is_change()).or(file.changed);
+                    if used.is_read() {
+                        file.read = Some(item.round);
+                    }
+                    if used.is_change() {
+                        file.changed = Some(item.round);
+                    }
                 }
                 if succeeded {
-                    self.last_use = if info.action.is_change { item.round } else { self.last_use };
+                    if info.action.is_change {
+                        self.last_use = item.round;
+                    }
                     self.supersede(conversation, position, info);
                     if info.states_task {
                         self.make_room_for_statement(item.bulk.with_attachments(), position);
@@ -224,7 +235,7 @@ impl Liveness {
     /// Notes that `item` has been cut with no newer copy to take its place.
     pub(crate) fn note_cut(&mut self, item: &Item) {
         for path in item.reads() {
-            self.fates.entry(key(path)).or_insert(Fate::Cut);
+            self.cut_outcomes.entry(key(path)).or_insert(CutOutcome::Cut);
         }
     }
 
@@ -232,7 +243,9 @@ impl Liveness {
     /// message, and not when the window is observed again.
     pub(crate) fn note_read(&mut self, item: &Item) {
         for path in item.reads() {
-            self.fates.entry(key(path)).and_modify(|fate| *fate = Fate::ReadAgain);
+            self.cut_outcomes
+                .entry(key(path))
+                .and_modify(|outcome| *outcome = CutOutcome::ReadAgain);
         }
     }
 
@@ -311,7 +324,7 @@ impl Liveness {
 
     /// Whether `read`, which is at `position`, is likely to be wanted for work on `file`.
     fn is_in_use(&self, file: &File, read: &Item, position: Position, round: u32) -> bool {
-        let is_refetched = self.fates.get(&file.path) == Some(&Fate::ReadAgain);
+        let is_refetched = self.cut_outcomes.get(&file.path) == Some(&CutOutcome::ReadAgain);
         let hold = if is_refetched { self.tuning.refetched_hold } else { self.tuning.hold };
         let within = |at: Option<u32>, hold: u32| at.is_some_and(|at| round - at < hold);
         let is_worked_on = within(file.read.max(file.changed), hold);

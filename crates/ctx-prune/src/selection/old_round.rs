@@ -35,7 +35,8 @@ impl OldRound {
         tuning: &Tuning,
         known: &mut Reminders,
     ) -> Option<Self> {
-        let (item, members) = (&conversation.items()[position], conversation.round_from(position));
+        let item = &conversation.items()[position];
+        let members = conversation.round_from(position);
         let items = || members.iter().map(|&at| &conversation.items()[at]);
         let is_answer = item.message.reply()?.calls.is_empty()
             || tokens(item.content().text().len()) > tuning.longest_remark;

@@ -31,7 +31,8 @@ impl Runs<'_> {
         now: u32,
         is_wanted: impl Fn(Position, &[FileId]) -> bool,
     ) -> Vec<Run<'a>> {
-        let (mut runs, mut shown) = (Vec::<Run>::new(), HashSet::default());
+        let mut runs = Vec::<Run>::new();
+        let mut shown = HashSet::default();
         for &round in rounds {
             let is_in_use = |id| shown.contains(&id) || self.liveness.is_worked_on(id, now);
             let mut stays = self.shows_more_than_a_recap(round, now)

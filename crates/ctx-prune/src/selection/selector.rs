@@ -47,7 +47,8 @@ impl Selector {
 
     /// Replaces the tuning. The window must then be observed again.
     pub(crate) fn retune(&mut self, tuning: &Tuning) {
-        (self.tuning, self.liveness.tuning) = (*tuning, *tuning);
+        self.tuning = *tuning;
+        self.liveness.tuning = *tuning;
     }
 
     /// Forgets the window, so that it can be observed again.
@@ -154,7 +155,8 @@ impl Selection<'_> {
     /// What a result that shows `files` should shrink to. `None` keeps it whole.
     fn verdict(&self, position: Position, files: &[FileId], moment: Moment) -> Option<Form> {
         let Selector { liveness, scores, .. } = self.selector;
-        let (item, score) = (&self.conversation.items()[position], scores.get(&position).copied());
+        let item = &self.conversation.items()[position];
+        let score = scores.get(&position).copied();
         liveness
             .verdict(item, position, files, score, moment)
             .filter(|_| !self.cited.contains(&position))
@@ -162,7 +164,8 @@ impl Selection<'_> {
 
     /// The runs of rounds that can be folded at `moment`, oldest first.
     fn runs(&self, moment: Moment) -> Vec<Run<'_>> {
-        let (Selector { tuning, liveness, .. }, view) = (self.selector, self.view);
+        let Selector { tuning, liveness, .. } = self.selector;
+        let view = self.view;
         let rounds: Vec<_> = self.rounds().collect();
         let is_wanted = |position, files: &[FileId]| {
             let is_summarized = view.stub(position).is_some_and(|stub| stub.form == Form::Summary);
@@ -182,9 +185,10 @@ impl Selection<'_> {
             let last = runs[..started].last().and_then(|run| run.rounds.last()?.members.last());
             last.is_some_and(|&last| position <= last)
         };
-        let candidates = self.candidates().filter(move |it| !is_folded(it.position));
+        let candidates = self.candidates().filter(move |candidate| !is_folded(candidate.position));
         candidates.filter_map(move |&Candidate { position, ref files, summary_tokens }| {
-            let (item, stub) = (&self.conversation.items()[position], self.view.stub(position));
+            let item = &self.conversation.items()[position];
+            let stub = self.view.stub(position);
             let form = self.verdict(position, files, moment)?;
             let excerpt = if form == Form::Excerpt { EXCERPT_TOKENS } else { 0 };
             let sent = stub.map_or(item.text_tokens, Stub::tokens);
@@ -267,14 +271,15 @@ impl Selection<'_> {
     /// The stubs and folds of a cut at `moment`.
     pub(crate) fn edits(&self, moment: Moment, masker: &Masker) -> (Vec<Stub>, Vec<Fold>) {
         let &Self { conversation, view, selector, .. } = self;
-        let (runs, mut holders) = (self.runs(moment), Holders::new(conversation, view));
+        let runs = self.runs(moment);
+        let mut holders = Holders::new(conversation, view);
         let mut forms: BTreeMap<_, _> =
-            self.stale(&runs, moment).map(|it| (it.position, it.form)).collect();
-        let stretches = self.folder().stretches(&runs);
+            self.stale(&runs, moment).map(|stale| (stale.position, stale.form)).collect();
+        let stretches = self.fold_planner().stretches(&runs);
         let stretched = stretches.iter().flat_map(|stretch| &stretch.members);
         stretched.chain(forms.keys()).for_each(|&position| holders.remove(position));
-        let mut folds = self.folder().write(&stretches, &mut holders, masker);
-        self.folder().add_replaced_notes(&mut folds);
+        let mut folds = self.fold_planner().write(&stretches, &mut holders, masker);
+        self.fold_planner().add_replaced_notes(&mut folds);
 
         let members = folds.iter().filter_map(|fold| conversation.members(fold.reference));
         let folded: BTreeSet<Position> = members.flatten().collect();
@@ -288,20 +293,21 @@ impl Selection<'_> {
             }
         }
         let state = (conversation, view, &selector.liveness, &selector.project);
-        (stubs::write(state, &forms, goes, &mut holders, masker).into_values().collect(), folds)
+        let stubs = stubs::write(state, &forms, goes, &mut holders, masker);
+        (stubs.into_values().collect(), folds)
     }
 
     /// The folds that are left of those in force, once the rounds that hold `freed` are whole.
     pub(crate) fn folds_around(&self, freed: &[Position], masker: &Masker) -> Vec<Fold> {
         let firsts = freed.iter().filter_map(|&at| Some(self.view.folded(at)?.members[0]));
-        let (firsts, mut holders) =
-            (firsts.collect::<BTreeSet<_>>(), Holders::new(self.conversation, self.view));
+        let firsts = firsts.collect::<BTreeSet<_>>();
+        let mut holders = Holders::new(self.conversation, self.view);
         firsts.iter().for_each(|&first| holders.remove(first));
-        let remains = firsts.iter().flat_map(|&first| self.folder().remains(first, freed));
-        self.folder().write(&remains.collect::<Vec<_>>(), &mut holders, masker)
+        let remains = firsts.iter().flat_map(|&first| self.fold_planner().remains(first, freed));
+        self.fold_planner().write(&remains.collect::<Vec<_>>(), &mut holders, masker)
     }
 
-    fn folder(&self) -> FoldPlanner<'_> {
+    fn fold_planner(&self) -> FoldPlanner<'_> {
         let Selector { tuning, project, .. } = self.selector;
         FoldPlanner {
             conversation: self.conversation,
@@ -309,7 +315,7 @@ impl Selection<'_> {
             tuning,
             project,
             floor: self.floor,
-            sieve: OnceCell::new(),
+            line_filter: OnceCell::new(),
         }
     }
 

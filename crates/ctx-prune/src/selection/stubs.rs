@@ -29,14 +29,16 @@ pub(super) fn write(
             std::iter::successors(liveness.successor(position), |&at| liveness.successor(at));
         let winner =
             successors.find_map(|at| winners.get(&at).copied().or(Some(at).filter(is_whole)));
-        winners.extend(winner.map(|winner| (position, winner)));
+        if let Some(winner) = winner {
+            winners.insert(position, winner);
+        }
         let item = &conversation.items()[position];
         let (Some(info), Some(call)) = (&item.result, conversation.call(position)) else {
             continue;
         };
         let original = item.message.content.text();
-        let (reference, reason) =
-            (item.reference, Liveness::reason(conversation, position, winner));
+        let reference = item.reference;
+        let reason = Liveness::reason(conversation, position, winner);
         // Masked before it is shortened, so that no cut splits a secret or parts it from its name.
         let masked = masker.mask(original);
         let source = describe(call, Some(masker));

@@ -13,13 +13,13 @@ enum Move {
     User(usize),
     Pause,
     SwitchModel,
-    /// This move and the like pick a message by how far back it is.
+    /// This move and the next three pick a message by how far back it is.
     Compact(usize),
     HostEdit(usize, bool),
     Release(usize),
     Pin(usize),
     PinPath,
-    /// The settings from here down hold from now on.
+    /// This move and the next two change a setting for the rest of the conversation.
     Reports(u64),
     Thinks(Option<usize>, Binding),
     Limit(Option<u64>, bool),
@@ -209,7 +209,7 @@ fn every_packet_passes_the_checker_and_every_edit_recalls() {
             let packet: Vec<Outgoing> = script.engine.packet().collect();
             let mut broken = check(conversation, &before, &packet);
             // Where no cut may be made, a stub whose newer copy the host took away has to wait.
-            broken.retain(|it| !(could_not_repair && it.rule == Rule::WinnerMissing));
+            broken.retain(|violation| !(could_not_repair && violation.rule == Rule::WinnerMissing));
             assert_eq!(broken, []);
             for Outgoing { position, stub, fold, leads_fold, .. } in packet {
                 if let Some(fold) = fold.filter(|_| leads_fold) {

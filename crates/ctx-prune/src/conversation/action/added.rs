@@ -19,7 +19,8 @@ pub(crate) struct EditedLines {
 impl EditedLines {
     /// The lines that an edit or a write with these `arguments` changes.
     pub(crate) fn of(arguments: &Value) -> Self {
-        let (mut old, mut new) = (Vec::<String>::new(), Vec::<String>::new());
+        let mut old = Vec::<String>::new();
+        let mut new = Vec::<String>::new();
         each_replaced(arguments, &mut |text| old.push(text.into()));
         each_new_text(arguments, &mut |text| new.push(text.into()));
         let old_lines: HashSet<&str> = old.iter().flat_map(|text| text.lines()).collect();
@@ -53,11 +54,12 @@ impl EditedLines {
     /// Appends the runs of new lines in `lines`, where `None` stands for an unchanged line. Blank
     /// lines, and runs of only very short lines, are left out.
     fn add<'a>(&mut self, lines: impl Iterator<Item = Option<&'a str>>) {
-        let lines: Vec<_> =
-            lines.filter(|line| line.is_none_or(|it| !it.trim().is_empty())).collect();
+        let is_blank = |line: &str| line.trim().is_empty();
+        let lines: Vec<_> = lines.filter(|line| !line.is_some_and(is_blank)).collect();
         let runs = lines.split(Option::is_none).map(|run| run.iter().flatten());
         let says_something = |run: &Vec<String>| run.iter().any(|line| line.trim().len() > 3);
-        self.runs.extend(runs.map(|run| run.map(|&it| it.into()).collect()).filter(says_something));
+        let runs = runs.map(|run| run.map(|&line| line.into()).collect());
+        self.runs.extend(runs.filter(says_something));
     }
 }
 

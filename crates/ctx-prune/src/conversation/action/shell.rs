@@ -21,7 +21,9 @@ pub(super) fn action(line: &str, cwd: &str) -> Action {
     let alone = commands.iter().filter(|command| !is_cd(command)).count() == 1;
     let mut cwd = cwd.to_owned();
     let mut files = Vec::new();
-    let (mut is_lost, mut is_reading, mut only_looks) = (false, script::reads_files(line), true);
+    let mut is_lost = false;
+    let mut is_reading = script::reads_files(line);
+    let mut only_looks = true;
     let mut only_views = commands.len() <= MAX_COMMANDS;
     for command in commands.iter().take(MAX_COMMANDS) {
         let mut words = command.words.iter().skip_while(|word| is_prefix(word));
@@ -51,8 +53,11 @@ pub(super) fn action(line: &str, cwd: &str) -> Action {
         let named =
             arguments.iter().filter(|word| is_file(word) || (program == "cat" && is_literal(word)));
         files.extend(named.take(MAX_FILES).map(|word| (used, resolve(&cwd, word))));
-        let copy = arguments.last().filter(|word| program == "cp" && is_file(word));
-        files.extend(copy.map(|word| (Use::Edit, resolve(&cwd, word))));
+        if program == "cp"
+            && let Some(copy) = arguments.last().filter(|word| is_file(word))
+        {
+            files.push((Use::Edit, resolve(&cwd, copy)));
+        }
         let is_verbatim = program == "cat" && arguments.is_empty() && command.heredoc.is_some();
         let written =
             if is_verbatim && !command.appends && !is_lost { Use::WriteWhole } else { Use::Edit };

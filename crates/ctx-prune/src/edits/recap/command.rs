@@ -14,11 +14,11 @@ const LOOK_BYTES: usize = 90;
 const FILLERS: &[&str] =
     &["echo", "printf", "true", "set", "sleep", "pwd", "done", "fi", "esac", "{", "}", ":"];
 /// Programs, and the subcommands of git and gh, that change nothing.
-const LOOKERS: &[&str] = &[
+const READ_ONLY_PROGRAMS: &[&str] = &[
     "cat", "head", "tail", "nl", "ls", "find", "grep", "rg", "wc", "sort", "uniq", "cut", "tr",
     "jq", "awk", "sed", "which", "test", "[", "stat", "file", "diff", "ps", "for", "date",
 ];
-const LOOKING_SUBCOMMANDS: &[&str] = &[
+const READ_ONLY_SUBCOMMANDS: &[&str] = &[
     "status",
     "diff",
     "log",
@@ -44,13 +44,13 @@ pub(super) fn shortened(line: &str) -> String {
     // A command that only filters the previous command's output is left out.
     let is_filter = |at: usize| at > 0 && commands[at - 1].is_piped && only_looks(&commands[at]);
     let told = (0..commands.len()).filter(|&at| !is_filter(at) && !is_filler(&commands[at]));
-    let told: Vec<Told> = told.map(|at| tell(&commands[at])).collect();
+    let told: Vec<ShownCommand> = told.map(|at| tell(&commands[at])).collect();
     let changes = told.iter().filter(|command| !command.only_looks);
     let mut room_for_looks =
         WHOLE_BYTES.saturating_sub(changes.map(|command| command.text.len()).sum());
     let mut room_for_changes = ALL_CHANGES_BYTES;
     let mut parts: Vec<&str> = Vec::new();
-    for Told { text, only_looks } in &told {
+    for ShownCommand { text, only_looks } in &told {
         let room = if *only_looks { &mut room_for_looks } else { &mut room_for_changes };
         let rest = room.checked_sub(text.len());
         *room = rest.unwrap_or(*room);
@@ -61,12 +61,12 @@ pub(super) fn shortened(line: &str) -> String {
 }
 
 /// One command, as it is shown.
-struct Told {
+struct ShownCommand {
     text: String,
     only_looks: bool,
 }
 
-fn tell(command: &Command) -> Told {
+fn tell(command: &Command) -> ShownCommand {
     let quoted = |word: &String| {
         if word.contains(|letter: char| letter.is_whitespace() || "|;&()<>".contains(letter)) {
             format!("\"{word}\"")
@@ -87,7 +87,7 @@ fn tell(command: &Command) -> Told {
             one_line(output, LOOK_BYTES)
         );
     }
-    Told { text, only_looks: looks }
+    ShownCommand { text, only_looks: looks }
 }
 
 /// The lines of a script that name a file or write one, or all of it if it writes none.
@@ -126,12 +126,12 @@ fn only_looks(command: &Command) -> bool {
             || (word.starts_with('-') && !word.starts_with("--") && word.contains('i'))
     };
     let looks = match program(command) {
-        "git" => LOOKING_SUBCOMMANDS.contains(&subcommand(1)),
-        "gh" => LOOKING_SUBCOMMANDS.contains(&subcommand(2)),
+        "git" => READ_ONLY_SUBCOMMANDS.contains(&subcommand(1)),
+        "gh" => READ_ONLY_SUBCOMMANDS.contains(&subcommand(2)),
         "sed" => !words.any(is_in_place),
         "find" => !words.any(|word| matches!(word, "-delete" | "-exec")),
         "if" | "while" => words.any(|word| matches!(word, "[" | "[[" | "test" | "read")),
-        other => LOOKERS.contains(&other),
+        other => READ_ONLY_PROGRAMS.contains(&other),
     };
     looks && command.outputs.is_empty()
 }

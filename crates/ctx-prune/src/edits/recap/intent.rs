@@ -14,7 +14,7 @@ const SUBJECT_BYTES: usize = 200;
 const MOST_ACTS: usize = 24;
 
 /// Describes the calls of one reply, which must be masked already.
-pub(super) struct Teller<'a> {
+pub(super) struct CallDescriber<'a> {
     pub(super) conversation: &'a Conversation,
     /// Masks a text that has been put together from parts, since the whole may show a secret that
     /// no part did.
@@ -26,7 +26,7 @@ pub(super) struct Teller<'a> {
     pub(super) edit_bytes: usize,
 }
 
-impl Teller<'_> {
+impl CallDescriber<'_> {
     pub(super) fn acts(&self, call: &Call) -> Vec<Act> {
         let inner: Vec<Call> =
             calls_in(call).iter().map(|inner| inner.with_strings(self.mask)).collect();
@@ -137,7 +137,8 @@ impl Teller<'_> {
         let files = patched(patch);
         // All the files of a patch share the room of two edits, but each gets at least a third of
         // one.
-        let own = Teller { edit_bytes: self.edit_bytes * 2 / files.len().clamp(2, 6), ..*self };
+        let own =
+            CallDescriber { edit_bytes: self.edit_bytes * 2 / files.len().clamp(2, 6), ..*self };
         let acts = files.iter().map(|file| {
             let verb = match file.effect {
                 Effect::Adds => "created",

@@ -5,8 +5,8 @@
 //! ctx wrote it, and every line that comes from a tool is marked as data.
 
 mod act;
+mod call_summary;
 mod command;
-mod deed;
 mod intent;
 mod new_lines;
 mod outcome;
@@ -23,10 +23,10 @@ use ctx_core::text::counted;
 use ctx_egress::Masker;
 use foldhash::HashSet;
 
-use self::deed::Deed;
+use self::call_summary::CallSummary;
 use self::quoting::one_line;
 use self::reader::Reader;
-pub(crate) use self::telling::Sieve;
+pub(crate) use self::telling::LineFilter;
 use super::draft::STUB_PREFIX;
 use super::fold::Detail;
 use super::project_names::{self, Project, ProjectNames};
@@ -53,7 +53,8 @@ pub(crate) fn estimate(conversation: &Conversation, members: &[Position], tuning
     let told: usize = items().map(outcome::estimate).sum();
     let remark = conversation.content(members[0]).text().len();
     // About half of an edit is the text around its new lines, and a tenth of a file is its outline.
-    let files = || items().filter_map(|item| item.result.as_ref()).flat_map(|it| &it.action.files);
+    let files =
+        || items().filter_map(|item| item.result.as_ref()).flat_map(|info| &info.action.files);
     let changes = files().filter(|(used, _)| used.is_change()).count();
     let part = if files().any(|(used, _)| *used == Use::WriteWhole) { 10 } else { 2 };
     let calls = conversation.items()[members[0]].bulk.calls;
@@ -68,7 +69,7 @@ pub(crate) struct Recap<'a> {
     pub(crate) conversation: &'a Conversation,
     pub(crate) masker: &'a Masker,
     pub(crate) project: &'a Project,
-    pub(crate) sieve: &'a Sieve,
+    pub(crate) line_filter: &'a LineFilter,
     pub(crate) reference: FoldRef,
     pub(crate) members: &'a [Position],
     pub(crate) tuning: &'a Tuning,
@@ -80,7 +81,7 @@ pub(crate) struct Recap<'a> {
 struct Entry {
     reply: Position,
     remark: String,
-    deeds: Vec<Deed>,
+    summaries: Vec<CallSummary>,
 }
 
 impl<'a> Recap<'a> {
@@ -93,7 +94,7 @@ impl<'a> Recap<'a> {
     ) -> (String, Label) {
         let mut text = self.header();
         let mut reader =
-            Reader::new(self.conversation, self.masker, self.tuning.edit_bytes, self.sieve);
+            Reader::new(self.conversation, self.masker, self.tuning.edit_bytes, self.line_filter);
         match detail {
             Detail::Bare => {}
             Detail::Brief => self.write_briefly(&mut text, &mut reader),
@@ -129,7 +130,8 @@ impl<'a> Recap<'a> {
         let from_root = |name: &'a str| {
             name.strip_prefix(self.conversation.root().trim_matches('/'))?.strip_prefix('/')
         };
-        paths::spell_out(&paths::shorten(text), root, unknown.filter_map(from_root).collect())
+        let typed = unknown.filter_map(from_root).collect();
+        paths::spell_out(&paths::shorten(text), root, typed)
     }
 
     fn header(&self) -> String {
@@ -146,23 +148,23 @@ impl<'a> Recap<'a> {
             if self.conversation.message(position).reply().is_some() {
                 let remark = reader.masked(self.conversation.content(position).text());
                 let remark = one_line(&remark, remark.len());
-                round = Some(Entry { reply: position, remark, deeds: Vec::new() });
+                round = Some(Entry { reply: position, remark, summaries: Vec::new() });
                 continue;
             }
-            let Some(deed) = reader.deed(position) else { continue };
+            let Some(summary) = reader.summary(position) else { continue };
             let mut earlier =
-                entries.iter_mut().rev().flat_map(|entry| entry.deeds.iter_mut().rev());
-            if deed.waits_for.is_some() && earlier.any(|started| started.absorb_wait(&deed)) {
+                entries.iter_mut().rev().flat_map(|entry| entry.summaries.iter_mut().rev());
+            if summary.waits_for.is_some() && earlier.any(|started| started.absorb_wait(&summary)) {
                 entries.extend(round.take_if(|round| !round.remark.is_empty()));
                 continue;
             }
             // A round that says nothing, and does more of the same, needs no line of its own.
             let is_silent = round.as_ref().is_none_or(|round| round.remark.is_empty());
-            let last = entries.last_mut().and_then(|entry| entry.deeds.last_mut());
-            if !(is_silent && last.is_some_and(|last| last.absorb(&deed))) {
+            let last = entries.last_mut().and_then(|entry| entry.summaries.last_mut());
+            if !(is_silent && last.is_some_and(|last| last.absorb(&summary))) {
                 entries.extend(round.take());
                 if let Some(entry) = entries.last_mut() {
-                    entry.deeds.push(deed);
+                    entry.summaries.push(summary);
                 }
             }
         }
@@ -181,8 +183,8 @@ impl<'a> Recap<'a> {
             let _ = write!(text, "\n{lead} you said: {}", entry.remark);
             lead = "-".into();
         }
-        for deed in &entry.deeds {
-            let _ = write!(text, "\n{} {deed}", std::mem::replace(&mut lead, "-".into()));
+        for summary in &entry.summaries {
+            let _ = write!(text, "\n{} {summary}", std::mem::replace(&mut lead, "-".into()));
         }
     }
 
@@ -237,12 +239,14 @@ impl<'a> Recap<'a> {
         const MOST_FAILURES: usize = 3;
         const FILES_BYTES: usize = 480;
         let results = || self.members.iter().map(|&at| (at, &self.conversation.items()[at]));
-        let is_error =
-            |at: Position| self.conversation.message(at).result().is_some_and(|it| it.is_error);
+        let is_error = |at: Position| {
+            self.conversation.message(at).result().is_some_and(|result| result.is_error)
+        };
         let done =
-            results().filter(|&(at, _)| !is_error(at)).filter_map(|(_, it)| it.result.as_ref());
+            results().filter(|&(at, _)| !is_error(at)).filter_map(|(_, item)| item.result.as_ref());
         let files = done.flat_map(|info| &info.action.files).filter(|(used, _)| used.is_change());
-        let (cwd, mut seen) = (format!("{}/", self.conversation.root()), HashSet::default());
+        let cwd = format!("{}/", self.conversation.root());
+        let mut seen = HashSet::default();
         let files = files.map(|(_, path)| path.strip_prefix(&cwd).unwrap_or(path));
         let files: Vec<&str> = files.filter(|path| seen.insert(*path)).collect();
         if !files.is_empty() {
@@ -254,8 +258,8 @@ impl<'a> Recap<'a> {
         let running = self.members.iter().rev().filter(|&&at| self.is_left_running(at));
         let last_failed = &failed[failed.len().saturating_sub(MOST_FAILURES)..];
         for &position in last_failed.iter().chain(running.take(MOST_FAILURES)) {
-            if let Some(deed) = reader.deed(position) {
-                let _ = write!(text, "\n- {}", deed.briefly());
+            if let Some(summary) = reader.summary(position) {
+                let _ = write!(text, "\n- {}", summary.briefly());
             }
         }
     }

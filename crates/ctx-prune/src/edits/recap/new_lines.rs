@@ -85,9 +85,12 @@ impl NewLines {
     pub(super) fn append(&mut self, next: &Self) -> bool {
         let goes_on = self.left_out == 0 && !self.is_whole_file && !next.is_whole_file;
         if goes_on {
-            let has_gap = !self.shown.is_empty() && !next.shown.is_empty();
-            self.shown.extend(has_gap.then(|| GAP.into()).into_iter().chain(next.shown.clone()));
-            (self.left_out, self.removed) = (next.left_out, self.removed + next.removed);
+            if !self.shown.is_empty() && !next.shown.is_empty() {
+                self.shown.push(GAP.into());
+            }
+            self.shown.extend_from_slice(&next.shown);
+            self.left_out = next.left_out;
+            self.removed += next.removed;
         }
         goes_on
     }
@@ -104,9 +107,13 @@ fn says_something(line: &str) -> bool {
 
 /// The first of `lines` that fit into `room`.
 fn fitting<'a>(lines: impl Iterator<Item = &'a str>, room: &mut usize) -> Vec<&'a str> {
-    lines
-        .take_while(|line| room.checked_sub(size(line)).map(|rest| *room = rest).is_some())
-        .collect()
+    let mut taken = Vec::new();
+    for line in lines {
+        let Some(left) = room.checked_sub(size(line)) else { break };
+        *room = left;
+        taken.push(line);
+    }
+    taken
 }
 
 /// About the bytes that `line` takes in a recap.

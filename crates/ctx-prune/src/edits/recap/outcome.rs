@@ -5,7 +5,7 @@ use std::fmt;
 use ctx_core::text::counted;
 
 use super::quoting::one_line;
-use super::telling::Sieve;
+use super::telling::LineFilter;
 use crate::conversation::{Action, Item, QUOTED_BYTES, Running, body};
 use crate::edits::lines;
 
@@ -29,7 +29,7 @@ pub(super) fn estimate(item: &Item) -> usize {
 }
 
 /// A result, masked, with what is known of its call.
-pub(super) struct Ended<'a> {
+pub(super) struct CallResult<'a> {
     pub(super) result: &'a str,
     pub(super) action: &'a Action,
     pub(super) is_error: bool,
@@ -47,15 +47,15 @@ pub(super) struct Outcome {
 }
 
 impl Outcome {
-    pub(super) fn of(ended: &Ended, sieve: &Sieve) -> Self {
-        let Ended { result, action, is_error, is_command } = *ended;
+    pub(super) fn of(call_result: &CallResult, line_filter: &LineFilter) -> Self {
+        let CallResult { result, action, is_error, is_command } = *call_result;
         let output = body(result);
         // A search that finds nothing exits with an error and prints nothing.
         let is_search = action.only_looks && action.reads().next().is_none();
         if is_error
             && is_search
             && !result.contains("code 2")
-            && Sieve::all(&output).next().is_none()
+            && LineFilter::all(&output).next().is_none()
         {
             return Self { summary: "no match".into(), ..Self::default() };
         }
@@ -71,18 +71,18 @@ impl Outcome {
             (None, false, false) => String::new(),
         };
         let is_short = output.len() <= SHORT_OUTPUT_BYTES
-            && Sieve::all(&output).map(|line| line.len() + 1).sum::<usize>() <= QUOTED_BYTES;
+            && LineFilter::all(&output).map(|line| line.len() + 1).sum::<usize>() <= QUOTED_BYTES;
         let mut quotes = if running.is_some() && Running::is_only_announced(result) {
             Vec::new()
         } else if is_short {
-            sieve.of_short(&output)
+            line_filter.of_short(&output)
         } else if is_failure {
-            sieve.of_failure(&output)
+            line_filter.of_failure(&output)
         } else if !is_judged || (is_command && action.is_reading) {
             // The first and last lines of a printed file or diff are not worth quoting.
             Vec::new()
         } else if is_command || action.shows_logs {
-            sieve.of_success(&output)
+            line_filter.of_success(&output)
         } else {
             vec![one_line(&output, (output.len() / 8).clamp(QUOTED_BYTES, BEGINNING_BYTES))]
         };

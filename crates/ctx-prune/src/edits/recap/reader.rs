@@ -7,10 +7,10 @@ use ctx_core::Label;
 use ctx_egress::Masker;
 use foldhash::HashMap;
 
-use super::deed::Deed;
-use super::intent::{Teller, waited_for};
-use super::outcome::{Ended, Outcome, SHORT_OUTPUT_BYTES};
-use super::telling::Sieve;
+use super::call_summary::CallSummary;
+use super::intent::{CallDescriber, waited_for};
+use super::outcome::{CallResult, Outcome, SHORT_OUTPUT_BYTES};
+use super::telling::LineFilter;
 use crate::conversation::{
     Call, Conversation, Key, Position, calls_in, command_of, folder_of, key,
 };
@@ -22,7 +22,7 @@ pub(super) struct Reader<'a> {
     conversation: &'a Conversation,
     masker: &'a Masker,
     edit_bytes: usize,
-    sieve: &'a Sieve,
+    line_filter: &'a LineFilter,
     /// The label of all that has been read.
     pub(super) label: Cell<Label>,
     /// The masked texts, by the address and length of their originals. A result is read for its
@@ -35,13 +35,13 @@ impl<'a> Reader<'a> {
         conversation: &'a Conversation,
         masker: &'a Masker,
         edit_bytes: usize,
-        sieve: &'a Sieve,
+        line_filter: &'a LineFilter,
     ) -> Self {
         Self {
             conversation,
             masker,
             edit_bytes,
-            sieve,
+            line_filter,
             label: Cell::default(),
             masked: HashMap::default(),
         }
@@ -62,10 +62,12 @@ impl<'a> Reader<'a> {
     }
 
     /// The call that the result at `position` answers, and what came of it.
-    pub(super) fn deed(&mut self, position: Position) -> Option<Deed> {
+    pub(super) fn summary(&mut self, position: Position) -> Option<CallSummary> {
         let conversation = self.conversation;
-        let (item, original) = (&conversation.items()[position], conversation.call(position)?);
-        let (info, is_error) = (item.result.as_ref()?, item.message.result()?.is_error);
+        let item = &conversation.items()[position];
+        let original = conversation.call(position)?;
+        let info = item.result.as_ref()?;
+        let is_error = item.message.result()?.is_error;
         // Nothing is quoted of a long file that is no log, so that need not be masked or read.
         let text = item.content().text();
         let is_long_file = !is_error
@@ -79,8 +81,10 @@ impl<'a> Reader<'a> {
         let root = self.masked_anew(conversation.root());
         let folder = self.masked_anew(conversation.folder_at(info.call?.0));
         let edit_bytes = if is_error { 0 } else { self.edit_bytes };
-        let teller = Teller { conversation, mask: &mask, root: &root, folder: &folder, edit_bytes };
-        let (acts, waits_for) = (teller.acts(&call), waited_for(&call));
+        let describer =
+            CallDescriber { conversation, mask: &mask, root: &root, folder: &folder, edit_bytes };
+        let acts = describer.acts(&call);
+        let waits_for = waited_for(&call);
 
         let is_on_files = acts.iter().all(|act| act.is_list);
         let runs_command = |call: &Call| command_of(call).is_some();
@@ -93,9 +97,10 @@ impl<'a> Reader<'a> {
             && item.changes().next().is_some()
             && acts.iter().all(|act| !act.is_uncertain);
         if let Some(result) = result.filter(|_| !is_plain_edit) {
-            let result = teller.relative(&result);
-            let ended = Ended { result: &result, action: &info.action, is_error, is_command };
-            outcome = Outcome::of(&ended, self.sieve);
+            let result = describer.relative(&result);
+            let call_result =
+                CallResult { result: &result, action: &info.action, is_error, is_command };
+            outcome = Outcome::of(&call_result, self.line_filter);
         }
         if is_on_files && outcome.is_bare() {
             outcome = Outcome::default();
@@ -104,7 +109,7 @@ impl<'a> Reader<'a> {
             outcome = outcome.with_attachments(count as usize);
         }
         let identity = waits_for.as_deref().map_or_else(|| identity(original), key);
-        Some(Deed { acts, outcome, identity, waits_for, times: 1 })
+        Some(CallSummary { acts, outcome, identity, waits_for, times: 1 })
     }
 }
 

@@ -16,7 +16,7 @@ const SUCCESS_BYTES: usize = 240;
 /// How many of the latest results are looked at for lines that recur.
 const RECENT_RESULTS: usize = 100;
 /// A line that this many different commands have printed at the start or end of their output counts
-/// as a banner, and recaps do not quote it.
+/// as a banner. Recaps leave banners out, unless they show how a command went.
 const MANY_CALLS: usize = 4;
 /// Banners and footers are among this many lines at either end.
 const EDGE_LINES: usize = 4;
@@ -47,11 +47,11 @@ static WARNING: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i-u)\b(warning|note):").expect("the pattern is valid"));
 
 /// Picks the lines of output that are worth quoting, and leaves out noise and banners.
-pub(crate) struct Sieve {
+pub(crate) struct LineFilter {
     recurring: HashSet<Key>,
 }
 
-impl Sieve {
+impl LineFilter {
     /// Learns which lines recur in the latest results of `conversation`.
     pub(crate) fn of(conversation: &Conversation) -> Self {
         let mut printed: Vec<(Key, Key)> = Vec::new();
@@ -68,12 +68,8 @@ impl Sieve {
         printed.sort_unstable();
         printed.dedup();
         let by_line = printed.chunk_by(|(line, _), (next, _)| line == next);
-        Self {
-            recurring: by_line
-                .filter(|calls| calls.len() >= MANY_CALLS)
-                .map(|calls| calls[0].0)
-                .collect(),
-        }
+        let recurring = by_line.filter(|calls| calls.len() >= MANY_CALLS);
+        Self { recurring: recurring.map(|calls| calls[0].0).collect() }
     }
 
     /// The lines of `output` that are no noise, each once.
@@ -143,7 +139,8 @@ impl Sieve {
                 (is_cause || is_at_edge || lines::is_verdict(lines[at])).then_some(Kind::Other)
             }
         };
-        let (mut causes, mut failures) = (0.., 0..);
+        let mut causes = 0..;
+        let mut failures = 0..;
         let ranks = (0..lines.len()).map(|at| match kind(at) {
             _ if at + 1 == lines.len() => Some(0),
             Some(Kind::Cause) => causes.next().map(|count| 2 * count + 1),

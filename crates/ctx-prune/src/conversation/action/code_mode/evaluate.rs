@@ -19,7 +19,9 @@ use oxc_span::GetSpan;
 use serde_json::{Map, Value};
 
 use super::branch::ON_A_BRANCH;
-use super::values::{MOST_ROUNDS, as_text, combined, part_of, result_of_method, rounds, weight};
+use super::values::{
+    MOST_ITERATIONS, as_text, combined, iterations, part_of, result_of_method, weight,
+};
 use crate::conversation::message::Call;
 
 /// How much work a script gets, in expressions and in bytes of values that are copied.
@@ -77,7 +79,9 @@ impl<'a> Visit<'a> for Evaluator<'a> {
         for statement in statements {
             if let Statement::FunctionDeclaration(function) = statement {
                 let name = function.id.as_ref().map(|id| id.name.as_str());
-                self.functions.extend(name.zip(Lambda::of(function)));
+                if let (Some(name), Some(lambda)) = (name, Lambda::of(function)) {
+                    self.functions.insert(name, lambda);
+                }
             }
         }
         walk::walk_statements(self, statements);
@@ -145,7 +149,7 @@ impl<'a> Visit<'a> for Evaluator<'a> {
 
     fn visit_for_of_statement(&mut self, statement: &ForOfStatement<'a>) {
         let ForOfStatement { left, right, body, .. } = self.alloc(statement);
-        for item in rounds(self.value(right)) {
+        for item in iterations(self.value(right)) {
             if let ForStatementLeft::VariableDeclaration(declaration) = left
                 && let Some(declarator) = declaration.declarations.first()
             {
@@ -158,7 +162,7 @@ impl<'a> Visit<'a> for Evaluator<'a> {
     fn visit_for_statement(&mut self, statement: &ForStatement<'a>) {
         let ForStatement { init, test, update, body, .. } = self.alloc(statement);
         init.iter().for_each(|init| self.visit_for_statement_init(init));
-        for _ in 0..MOST_ROUNDS {
+        for _ in 0..MOST_ITERATIONS {
             let goes_on = test.as_ref().and_then(|test| self.value(test).as_bool());
             if goes_on != Some(false) {
                 self.visit_statement(body);
@@ -257,7 +261,9 @@ impl<'a> Evaluator<'a> {
             match property {
                 ObjectPropertyKind::ObjectProperty(field) => {
                     let value = self.value(&field.value);
-                    fields.extend(field.key.static_name().map(|name| (name.into(), value)));
+                    if let Some(name) = field.key.static_name() {
+                        fields.insert(name.into(), value);
+                    }
                 }
                 ObjectPropertyKind::SpreadProperty(spread) => {
                     if let Value::Object(more) = self.value(&spread.argument) {
@@ -286,10 +292,10 @@ impl<'a> Evaluator<'a> {
     }
 
     fn count(&mut self, update: &'a UpdateExpression<'a>) -> Value {
-        let step = if update.operator == UpdateOperator::Increment { 1 } else { -1 };
+        let increment = if update.operator == UpdateOperator::Increment { 1 } else { -1 };
         let name = update.argument.get_identifier_name();
         if let Some(counter) = name.and_then(|name| self.variables.get_mut(name)) {
-            *counter = counter.as_i64().and_then(|count| count.checked_add(step)).into();
+            *counter = counter.as_i64().and_then(|count| count.checked_add(increment)).into();
         }
         Value::Null
     }
@@ -353,7 +359,7 @@ impl<'a> Evaluator<'a> {
         let object = self.value(member.object());
         let callback = call.arguments.first().and_then(Argument::as_expression);
         if let Some(function) = callback.and_then(|callback| self.lambda(callback)) {
-            let each = rounds(object).zip(0..);
+            let each = iterations(object).zip(0..);
             let results: Value =
                 each.map(|(item, at)| self.apply(function, vec![item, at.into()])).collect();
             return if method == "map" { results } else { Value::Null };

@@ -39,9 +39,11 @@ pub(crate) fn calls_in(call: &Call) -> Vec<Call> {
         call.arguments.is_null() || call.arguments.get("cmd").is_some_and(Value::is_null)
     };
     if calls.is_empty() || calls.iter().any(is_unknown) {
-        let says_more =
-            |plain: &Vec<Call>| plain.len() > calls.iter().filter(|call| !is_unknown(call)).count();
-        calls = Some(spelt_out(script)).filter(says_more).unwrap_or(calls);
+        let known = calls.iter().filter(|call| !is_unknown(call)).count();
+        let literal = literal_calls(script);
+        if literal.len() > known {
+            calls = literal;
+        }
     }
     // The host does not flag a patch whose failure the script has caught.
     let may_catch = LazyCell::new(|| {
@@ -58,7 +60,7 @@ pub(crate) fn calls_in(call: &Call) -> Vec<Call> {
 
 /// The commands and patches that appear as string literals in `script`. This is the fallback for a
 /// script that cannot be evaluated.
-fn spelt_out(script: &str) -> Vec<Call> {
+fn literal_calls(script: &str) -> Vec<Call> {
     let call = |tool: &str, arguments| Call { id: String::new(), tool: tool.into(), arguments };
     let patches = literals::strings(script).filter(|string| string.starts_with(PATCH_START));
     let patches = patches.map(|patch| call("apply_patch", patch.into()));

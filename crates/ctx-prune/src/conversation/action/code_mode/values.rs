@@ -4,7 +4,7 @@ use oxc_ast::ast::BinaryOperator;
 use serde_json::{Value, json};
 
 /// The most times that one loop is followed.
-pub(super) const MOST_ROUNDS: usize = 64;
+pub(super) const MOST_ITERATIONS: usize = 64;
 /// The placeholder for an unknown part of a string. The shell parser takes it for a variable.
 const UNKNOWN: &str = "${…}";
 
@@ -17,12 +17,12 @@ pub(super) fn as_text(value: &Value) -> String {
 }
 
 /// The items that a loop over `list` visits. A loop over an unknown or empty list runs once.
-pub(super) fn rounds(list: Value) -> impl Iterator<Item = Value> {
+pub(super) fn iterations(list: Value) -> impl Iterator<Item = Value> {
     let items = match list {
         Value::Array(items) if !items.is_empty() => items,
         _ => vec![Value::Null],
     };
-    items.into_iter().take(MOST_ROUNDS)
+    items.into_iter().take(MOST_ITERATIONS)
 }
 
 pub(super) fn combined(left: &Value, operator: BinaryOperator, right: &Value) -> Value {

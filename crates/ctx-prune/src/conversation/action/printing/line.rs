@@ -143,7 +143,8 @@ impl Reader {
 
     /// What `echo`, `printenv` or another shell prints, if `words` run one of those.
     fn of_shell_command(&mut self, words: &[&str], command: &Command) -> Option<Vec<Printer>> {
-        let (program, arguments) = (file_name(words[0]).to_lowercase(), &words[1..]);
+        let program = file_name(words[0]).to_lowercase();
+        let arguments = &words[1..];
         let program = program.as_str();
         if SHELLS.contains(&program) {
             let script = arguments.iter().copied().rfind(|word| word.contains([' ', '$']));

@@ -43,7 +43,8 @@ pub(super) fn extend(printer: &mut Printer, more: Printer) {
 /// The stage that runs `words`, which start with the program.
 pub(super) fn of(words: &[&str], heredoc: Option<&str>, is_piped: bool) -> Stage {
     let program = file_name(words[0]).to_lowercase();
-    let (program, arguments) = (program.as_str(), &words[1..]);
+    let program = program.as_str();
+    let arguments = &words[1..];
     let reads_settings = || arguments.iter().any(|word| matches!(*word, "config" | "credential"));
     let passing = |printer, labels| Stage { printer, input: Input::Part, labels };
     if let ("git", ["grep", arguments @ ..]) = (program, arguments) {
@@ -193,7 +194,9 @@ fn add_names(statement: &str, printer: &mut Printer) {
         let is_string = at % 2 == 1 && !piece.contains(['{', '(']);
         if is_string {
             // A key has no blank in it, and a message does.
-            printer.selectors.extend((!piece.contains(' ')).then(|| piece.into()));
+            if !piece.contains(' ') {
+                printer.selectors.push(piece.into());
+            }
             continue;
         }
         for name in piece.split_inclusive(|c| !is_in_name(c)) {

@@ -9,7 +9,7 @@ use super::quoting::one_line;
 use crate::conversation::Key;
 
 #[derive(Debug, PartialEq)]
-pub(super) struct Deed {
+pub(super) struct CallSummary {
     pub(super) acts: Vec<Act>,
     pub(super) outcome: Outcome,
     /// A hash of the whole call, for finding repeats. The acts cannot serve, since they are
@@ -20,7 +20,7 @@ pub(super) struct Deed {
     pub(super) times: usize,
 }
 
-impl Deed {
+impl CallSummary {
     /// Merges in the outcome of a `later` call that waited for this one. Returns whether it did.
     pub(super) fn absorb_wait(&mut self, later: &Self) -> bool {
         let running = self.outcome.running.as_ref().map(|running| &running.id);
@@ -67,7 +67,7 @@ impl Deed {
     }
 }
 
-impl fmt::Display for Deed {
+impl fmt::Display for CallSummary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut separator = "";
         for act in &self.acts {
