@@ -30,6 +30,11 @@ fn painting(operators: &str) -> Vec<u8> {
     stream("/Filter/FlateDecode", &packed(format!("BT /F 10 Tf {operators} ET").as_bytes()))
 }
 
+/// A small stream that unpacks to more than any may.
+fn bomb() -> Vec<u8> {
+    stream("/Filter[/FlateDecode/RunLengthDecode]", &packed(&[129, b' '].repeat(300_000)))
+}
+
 /// One page with this `content` and `font`. `extra` is object 6, which is also its metadata and its form `X`.
 fn pdf(content: Vec<u8>, font: &str, extra: Vec<u8>) -> Vec<u8> {
     let objects = [
@@ -131,17 +136,34 @@ fn a_secret_outside_the_pages_is_found() {
     assert_masked(&clean_page_with(painting(&format!("({line}) Tj"))), "Hello");
 }
 
+/// `file` after an editor has saved it `times` times, each time with another text on its page.
+fn saved_again(mut file: Vec<u8>, times: usize) -> Vec<u8> {
+    let mut table = file.windows(5).position(|bytes| bytes == b"xref\n").unwrap();
+    for _ in 0..times {
+        let object = file.len();
+        file.extend([b"4 0 obj\n", &painting("(Redacted) Tj")[..], b"\nendobj\n"].concat());
+        let update = file.len();
+        let trailer =
+            format!("trailer\n<</Size 7/Root 1 0 R/Prev {table}>>\nstartxref\n{update}\n%%EOF\n");
+        write!(file, "xref\n4 1\n{object:010} 00000 n \n{trailer}").unwrap();
+        table = update;
+    }
+    file
+}
+
 #[test]
 fn a_secret_that_an_editor_has_only_covered_is_found() {
-    let mut file = page(&format!("(API_KEY={}) Tj", value()));
-    let table = file.windows(5).position(|bytes| bytes == b"xref\n").unwrap();
-    let object = file.len();
-    file.extend([b"4 0 obj\n", &painting("(Redacted) Tj")[..], b"\nendobj\n"].concat());
-    let update = file.len();
-    let trailer =
-        format!("trailer\n<</Size 7/Root 1 0 R/Prev {table}>>\nstartxref\n{update}\n%%EOF\n");
-    write!(file, "xref\n4 1\n{object:010} 00000 n \n{trailer}").unwrap();
-    assert_masked(&file, "Redacted");
+    let file = page(&format!("(API_KEY={}) Tj", value()));
+    for times in [1, 30] {
+        assert_masked(&saved_again(file.clone(), times), "Redacted");
+    }
+}
+
+#[test]
+fn a_file_whose_earlier_versions_cannot_all_be_read_is_not_sent() {
+    assert_masked(&saved_again(pdf(bomb(), HELVETICA, "<<>>".into()), 1), "too large");
+    assert_masked(&saved_again(page("(Hello) Tj"), 300), "too large");
+    assert_eq!(replacement(&saved_again(page("(Hello) Tj"), 30), ""), None);
 }
 
 #[test]
@@ -166,13 +188,11 @@ fn a_file_of_text_is_masked_in_any_encoding() {
 
 #[test]
 fn a_file_that_cannot_be_read_is_not_sent() {
-    let bomb =
-        stream("/Filter[/FlateDecode/RunLengthDecode]", &packed(&[129, b' '].repeat(300_000)));
     let shapes = painting(&format!("<{}> Tj", "0024".repeat(40)));
     for (file, why) in [
         (b"%PDF-1.4\nnothing".to_vec(), "damaged"),
         (page("(Hello) Tj } (more) Tj"), "damaged"),
-        (pdf(bomb, HELVETICA, "<<>>".into()), "too large"),
+        (pdf(bomb(), HELVETICA, "<<>>".into()), "too large"),
         (pdf(shapes, &format!("<<{SHAPES}>>"), "<<>>".into()), "fonts"),
         (b"PK\x03\x04\0\0\0\0".to_vec(), "neither"),
     ] {

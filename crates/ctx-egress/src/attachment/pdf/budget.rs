@@ -15,6 +15,10 @@ const STREAM_BYTES: usize = 32 << 20;
 const OBJECT_BYTES: usize = 16 << 20;
 const LEAST_OBJECT_STREAM_BYTES: usize = 256 << 10;
 
+/// Each earlier version of a file is parsed from the start. It counts as at least this many bytes,
+/// which bounds the number of versions too.
+const LEAST_VERSION_BYTES: usize = 512 << 10;
+
 /// An empty stream takes no more than this when it is packed.
 const EMPTY_STREAM_BYTES: usize = 32;
 
@@ -32,6 +36,11 @@ impl Budget {
     pub(super) fn spend(&self, bytes: usize) -> Result<(), Unreadable> {
         self.left.set(self.left.get().checked_sub(bytes).ok_or(Unreadable::TooLarge)?);
         Ok(())
+    }
+
+    /// Counts the parsing of an earlier version that has this many `bytes`.
+    pub(super) fn spend_on_version(&self, bytes: usize) -> Result<(), Unreadable> {
+        self.spend(bytes.max(LEAST_VERSION_BYTES))
     }
 
     pub(super) fn unpack(&self, stream: &Stream) -> Result<Vec<u8>, Unreadable> {

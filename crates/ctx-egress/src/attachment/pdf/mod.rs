@@ -21,8 +21,7 @@ use self::lookup::{dictionary, name};
 use super::contents::{Contents, Unreadable, is_pdf};
 use super::plain;
 
-/// How many earlier versions of a file are read, and how deep files inside it are.
-const MOST_VERSIONS: usize = 8;
+/// How deep files may lie inside one another.
 const DEEPEST: u8 = 2;
 /// How many ancestors a page can inherit its resources from.
 const MOST_ANCESTORS: usize = 64;
@@ -37,11 +36,15 @@ pub(super) fn read(bytes: &[u8]) -> Result<Contents, Unreadable> {
 fn read_with_history(bytes: &[u8], budget: &Budget, depth: u8) -> Result<Contents, Unreadable> {
     let mut contents = read_version(bytes, budget, depth)?;
     let ends = memmem::rfind_iter(bytes, b"%%EOF").map(|at| at + b"%%EOF".len());
-    for end in ends.skip(1).take(MOST_VERSIONS) {
-        // Not every such `%%EOF` ends a version: a file that is laid out for the web has one near
-        // its start.
-        if let Ok(earlier) = read_version(&bytes[..end], budget, depth) {
-            add_new_lines(&mut contents, &earlier);
+    for end in ends.skip(1) {
+        budget.spend_on_version(end)?;
+        match read_version(&bytes[..end], budget, depth) {
+            Ok(earlier) => add_new_lines(&mut contents, &earlier),
+            // Not every `%%EOF` ends a version: a file that is laid out for the web has one near
+            // its start.
+            Err(Unreadable::Damaged) => {}
+            // The version is there, and could hold a secret.
+            Err(unreadable) => return Err(unreadable),
         }
     }
     contents.hidden.push_str(&strings::comments(bytes));
