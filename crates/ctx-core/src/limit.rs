@@ -42,10 +42,24 @@ fn fill(mut bytes: Vec<u8>, mut reader: impl Read, limit: u64) -> io::Result<Vec
 }
 
 fn too_large(limit: u64) -> io::Error {
-    let size = if limit >= 1 << 30 {
-        format!("{} GiB", limit >> 30)
-    } else {
-        format!("{} MiB", limit >> 20)
+    let size = match limit.trailing_zeros() {
+        30.. => format!("{} GiB", limit >> 30),
+        20.. => format!("{} MiB", limit >> 20),
+        10.. => format!("{} KiB", limit >> 10),
+        _ => format!("{limit} bytes"),
     };
     io::Error::new(io::ErrorKind::FileTooLarge, format!("it is larger than the limit of {size}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_refusal_names_the_limit_exactly() {
+        for (limit, size) in [(100, "100 bytes"), (256 << 10, "256 KiB"), (1 << 20, "1 MiB")] {
+            let refusal = take_within(io::repeat(0), limit).unwrap_err().to_string();
+            assert_eq!(refusal, format!("it is larger than the limit of {size}"));
+        }
+    }
 }

@@ -122,7 +122,7 @@ impl Ref {
 
 /// Text that is not a ref.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
-#[error("a ref is `r` and six letters or digits, as a stub shows it, or one that a digest shows")]
+#[error("a ref is `r` or `m` and six letters or digits, as a stub or a recap shows it")]
 pub struct InvalidRef;
 
 impl fmt::Display for Ref {
