@@ -59,18 +59,15 @@ impl ClientProbe {
         client.variables = switches_of(home);
         client.through = (!installed).then(|| ctx.into());
         client.deadline = deadline;
-        let features = [
-            or_refused(pruning_and_recall(&client).await, ["pruning", "recall"])?,
-            or_refused(masking_and_restoring(&client).await, ["masking", "restoring"])?,
-        ];
+        let features = try_features(&client).await;
         if installed {
-            // This ends the gateway that the copy has started.
+            // This ends the gateway that the copy has started, also after a turn that failed.
             let _ = client.command(ctx).args(["uninstall", agent.name()]).output();
         }
         Ok(Self {
             agent,
             self_reported_version: clip(String::from_utf8_lossy(&version.stdout).trim(), 80).into(),
-            features: features.into_iter().flatten().collect(),
+            features: features?,
             installed,
             problems,
         })
@@ -81,6 +78,12 @@ impl ClientProbe {
         self.problems.is_empty()
             && self.features.iter().all(|feature| feature.state == State::Present)
     }
+}
+
+async fn try_features(client: &Client) -> Result<Vec<Feature>, RunError> {
+    let pruning = or_refused(pruning_and_recall(client).await, ["pruning", "recall"])?;
+    let masking = or_refused(masking_and_restoring(client).await, ["masking", "restoring"])?;
+    Ok(pruning.into_iter().chain(masking).collect())
 }
 
 fn probe_folders(client: &Client) -> ProbeFolders {
