@@ -78,12 +78,10 @@ impl Diagram {
         for (node, assoc) in cells_with(page, "assoc") {
             let line = line_of(node);
             let shown = clip(assoc, 200);
-            let Some((from, to)) = assoc.split_once("->").or_else(|| assoc.split_once("-&gt;"))
-            else {
+            let Some((from, to)) = ends_of(assoc) else {
                 self.problems.push(self.problem(line, format!("{shown:?} is not FROM->TO")));
                 continue;
             };
-            let (from, to) = (from.trim(), to.trim());
             let cell = node.children().find(|child| child.has_tag_name("mxCell")).unwrap_or(node);
             let end = |side, meant| {
                 cell.attribute(side).and_then(|id| named.get(id)).map_or(meant, |n| *n)
@@ -124,6 +122,12 @@ fn place_of<'a>(node: Node<'a, 'a>, cells: &HashMap<&str, Node<'a, 'a>>) -> Opti
     let sum = |name| groups.clone().filter_map(|group| number(group, name)).sum::<f64>();
     let (width, height) = (number(node, "width")?, number(node, "height")?);
     Some(Place::at(sum("x") + width / 2.0, sum("y") + height / 2.0, width))
+}
+
+/// The two names in an arrow's `FROM->TO`. The `>` may have been escaped twice.
+pub(super) fn ends_of(assoc: &str) -> Option<(&str, &str)> {
+    let (from, to) = assoc.split_once("->").or_else(|| assoc.split_once("-&gt;"))?;
+    Some((from.trim(), to.trim()))
 }
 
 /// Whether `node` is a page: a graph model that is not inside another, or a compressed one.

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use roxmltree::{Document, Node};
 
-use super::diagram::{Edits, cells_with, edited, is_page, with_pages_inflated};
+use super::diagram::{Edits, cells_with, edited, ends_of, is_page, with_pages_inflated};
 use super::layout::{BOX_HEIGHT, Layout, Place};
 use super::{Check, Edge};
 
@@ -62,10 +62,7 @@ fn spare_cells<'a>(pages: &[Node<'a, 'a>], check: &Check) -> Vec<Node<'a, 'a>> {
     let has_code =
         |name: &str| check.slices.iter().any(|slice| slice.name == name && slice.has_code);
     let is_spare = |assoc: &str| {
-        let Some((from, to)) = assoc.split_once("->").map(|(from, to)| (from.trim(), to.trim()))
-        else {
-            return false;
-        };
+        let Some((from, to)) = ends_of(assoc) else { return false };
         !has_code(from)
             || !has_code(to)
             || check
