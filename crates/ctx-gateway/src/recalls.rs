@@ -45,6 +45,9 @@ pub(crate) fn note(home: &Home, call: &str, thread: &str, gateway: &str) -> io::
     let mut file = open(home)?;
     let (key, slots) = key_and_slots(call);
     let line = format!("{:SLOT_BYTES$}", format!("{key}{thread} {gateway}"));
+    if line.len() > SLOT_BYTES {
+        return Err(io::Error::other("the names do not fit in a slot"));
+    }
     for slot in slots {
         file.seek(slot)?;
         file.write_all(line.as_bytes())?;

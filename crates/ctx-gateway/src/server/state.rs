@@ -23,6 +23,9 @@ use crate::{notices, process, wording};
 /// A thread is dropped from memory after this long, or when there are this many newer ones.
 const CLOSE_AFTER: Duration = Duration::from_mins(5);
 const MOST_THREADS: usize = 32;
+/// A thread that is not in the store loses its cuts and its secrets if it is dropped. So it stays
+/// however old it is, until there are this many newer ones.
+const MOST_UNSAVED_THREADS: usize = 256;
 /// The longest time between a hook's report and its request.
 const HANDOVER: Duration = Duration::from_secs(10);
 
@@ -250,11 +253,12 @@ impl Gateway {
         slots.sort_by_key(|(_, (_, used))| std::cmp::Reverse(*used));
         for (rank, (name, (slot, used))) in slots.into_iter().enumerate() {
             let mut held = slot.lock();
-            // A thread that is not in the store would lose its cuts and its secrets if it were
-            // closed.
-            let can_reopen = held.as_ref().is_none_or(Thread::is_saved);
-            let closes =
-                all || rank >= MOST_THREADS || (can_reopen && used.elapsed() > CLOSE_AFTER);
+            let is_spare = if held.as_ref().is_none_or(Thread::is_saved) {
+                rank >= MOST_THREADS || used.elapsed() > CLOSE_AFTER
+            } else {
+                rank >= MOST_UNSAVED_THREADS
+            };
+            let closes = all || is_spare;
             if let Some(thread) = held.as_mut() {
                 if closes {
                     thread.close()
