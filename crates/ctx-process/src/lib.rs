@@ -4,7 +4,7 @@
 //! ends. A caller that starts processes itself can use [`interruption`] and [`kill_group`].
 //!
 //! ```
-//! use std::time::Duration;
+//! use std::time::{Duration, Instant};
 //!
 //! use ctx_process::Ending;
 //!
@@ -151,14 +151,27 @@ fn supervise(
         };
         kill_group(group);
         let _ = child.kill().await;
-        // A process that has left the group may never close the pipe, so the wait is limited.
-        while let Ok(chunk) = chunks.recv_timeout(Duration::from_secs(1)) {
+        for chunk in remaining(&chunks) {
             deliver(&chunk);
         }
         Ok(if total > most_bytes { Ending::Flooded } else { ending })
     });
     runtime.shutdown_background();
     ending
+}
+
+/// The output that was still on its way when the command ended. A process that has left the group
+/// may hold the pipe open and write on for ever, so both the wait and the amount are limited.
+fn remaining(chunks: &Receiver<Vec<u8>>) -> impl Iterator<Item = Vec<u8>> {
+    let mut patience = Duration::from_secs(1);
+    let next = move || {
+        let start = Instant::now();
+        let chunk = chunks.recv_timeout(patience).ok();
+        patience = patience.saturating_sub(start.elapsed());
+        chunk
+    };
+    // The pipe itself holds fewer chunks than the queue does.
+    std::iter::from_fn(next).take(2 * WAITING_CHUNKS)
 }
 
 fn read_in_background(mut reader: impl Read + Send + 'static) -> Receiver<Vec<u8>> {
@@ -221,5 +234,14 @@ mod tests {
             let output = run(&words, "/".as_ref(), Duration::from_secs(2), 6).unwrap();
             assert_eq!((output.ending, &output.bytes[..]), (ending, text.as_bytes()));
         }
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_daemon_that_writes_on_does_not_hold_the_command() {
+        let script = "setsid sh -c 'while echo tick; do sleep 0.1; done' & sleep 0.3";
+        let words = ["sh", "-c", script].map(String::from);
+        let output = run(&words, "/".as_ref(), Duration::from_secs(60), 1_000).unwrap();
+        assert_eq!(output.ending, Ending::Exited(0));
     }
 }
