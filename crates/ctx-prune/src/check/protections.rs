@@ -65,7 +65,7 @@ pub(super) fn is_pinned(conversation: &Conversation, position: Position, pin: &P
                 .and_then(|call| path_read_by(call).or(path_changed_by(call)));
             let is_literal = |path: &&str| !path.contains(['~', '$', '\\', ':', '#', ' ']);
             path.filter(is_literal).is_some_and(|path| {
-                let path = Path::new(conversation.cwd()).join(path);
+                let path = Path::new(conversation.folder_of_call(position)).join(path);
                 path.starts_with(pinned)
                     && path.components().all(|part| part != Component::ParentDir)
             })

@@ -63,6 +63,12 @@ impl Conversation {
         own.unwrap_or(&self.cwd)
     }
 
+    /// The folder in which the call started whose result is at `position`.
+    pub(crate) fn folder_of_call(&self, position: Position) -> &str {
+        let call = self.items[position].result.as_ref().and_then(|info| info.call);
+        call.map_or(&self.cwd, |(reply, _)| self.folder_at(reply))
+    }
+
     /// The messages that the next request carries, in order.
     pub fn window(&self) -> &[Position] {
         &self.window

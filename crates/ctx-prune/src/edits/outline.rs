@@ -114,7 +114,8 @@ pub(super) fn is_key_line(line: &str, path: &str) -> bool {
 }
 
 fn is_prose(path: &str) -> bool {
-    path.to_lowercase().contains(".md")
+    let extension = path.rsplit_once('.').map(|(_, extension)| extension.to_lowercase());
+    matches!(extension.as_deref(), Some("md" | "mdx" | "mdc" | "markdown"))
 }
 
 fn heading(line: &str) -> Option<&str> {

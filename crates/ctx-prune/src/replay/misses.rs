@@ -69,12 +69,13 @@ impl MissFinder {
     pub(crate) fn missed(&mut self, engine: &Engine, reply: &Reply) -> Vec<Position> {
         let before = self.recalled.len();
         if engine.has_edits() {
-            reply.calls.iter().for_each(|call| self.recall_for(engine, call));
+            let folder = reply.folder.as_deref().unwrap_or(engine.conversation().cwd());
+            reply.calls.iter().for_each(|call| self.recall_for(engine, call, folder));
         }
         self.recalled[before..].into()
     }
 
-    fn recall_for(&mut self, engine: &Engine, call: &Call) {
+    fn recall_for(&mut self, engine: &Engine, call: &Call, folder: &str) {
         let conversation = engine.conversation();
         let mut lines: Vec<String> = Vec::new();
         let mut note = |text: &str| {
@@ -84,7 +85,7 @@ impl MissFinder {
         each_replaced(&call.arguments, &mut note);
         each_string(&call.arguments, &mut |text| each_patched_line(text, &mut note));
         if conversation.profile().edit_tools.contains(&call.tool) {
-            let files = Action::of(call, conversation.cwd(), conversation.profile()).files;
+            let files = Action::of(call, folder, conversation.profile()).files;
             for (_, path) in files.iter().filter(|(used, _)| *used == Use::Edit) {
                 self.recall_fact(engine, file_fact(path));
             }

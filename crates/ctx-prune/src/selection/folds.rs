@@ -44,8 +44,9 @@ pub(super) struct FoldPlanner<'a> {
 impl FoldPlanner<'_> {
     /// The stretches that need a new recap if `runs` are folded, oldest first.
     pub(super) fn stretches(&self, runs: &[Run]) -> Vec<Stretch> {
-        let parts =
-            runs.iter().flat_map(|run| run.rounds.chunks(self.tuning.rounds_per_recap as usize));
+        let parts = runs
+            .iter()
+            .flat_map(|run| run.rounds.chunks(self.tuning.rounds_per_recap.max(1) as usize));
         let new = parts.map(|rounds| Stretch {
             members: rounds.iter().flat_map(|round| round.members.iter().copied()).collect(),
             rounds: rounds.len() as u32,

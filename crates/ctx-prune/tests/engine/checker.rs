@@ -121,6 +121,21 @@ fn pinned() {
 }
 
 #[test]
+fn a_pinned_path_is_from_the_folder_that_its_call_ran_in() {
+    for (pin, expected) in [("/w/api/a.rs", vec![Rule::Pinned]), ("/w/a.rs", vec![])] {
+        let read_in_api = |script: &mut Script, text| {
+            script.push(Step::Ledger(Event::Pin { pin: Pin::Path(pin.into()) }));
+            let arguments = json!({"path": "a.rs"});
+            let calls = vec![Call { id: "call 0".into(), tool: "read".into(), arguments }];
+            let reply = Reply { calls, folder: Some("/w/api".into()), ..Reply::default() };
+            script.say(Role::Reply(reply.into()), "");
+            script.result(0, text, false)
+        };
+        assert_eq!(broken_when_old(read_in_api), expected);
+    }
+}
+
+#[test]
 fn host_edited() {
     let edited = |script: &mut Script, text| {
         let target = script.bash("make", text);
