@@ -104,7 +104,7 @@ impl Ollama {
 
 fn failure(error: ureq::Error) -> Failure {
     match error {
-        ureq::Error::Timeout(_) => Failure::Late,
+        ureq::Error::Timeout(_) => Failure::TimedOut,
         other => Failure::Unreachable(other.to_string()),
     }
 }

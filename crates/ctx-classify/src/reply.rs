@@ -19,7 +19,7 @@ pub enum Failure {
     #[error("the call to the classifier failed: {0}")]
     Host(String),
     #[error("the classifier did not answer in time")]
-    Late,
+    TimedOut,
     #[error("the classifier answered with a redirect, which is not followed")]
     Redirect,
     #[error("the classifier answered {status}, {}: {said}", meaning(*status))]
@@ -37,7 +37,7 @@ pub enum Failure {
 impl Failure {
     /// Whether the model may have done the work, though no usable answer came.
     pub fn may_be_billed(&self) -> bool {
-        matches!(self, Self::Late | Self::TooLarge | Self::Malformed(_))
+        matches!(self, Self::TimedOut | Self::TooLarge | Self::Malformed(_))
     }
 }
 

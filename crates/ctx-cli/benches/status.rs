@@ -89,7 +89,7 @@ fn events(id: &str, at: i64, number: u64) -> [Value; 2] {
         "masked": 2, "isItemized": true, "obstacle": obstacle});
     [
         json!({"type": "sent", "at": at, "session": id, "body": "0".repeat(64),
-            "chain": ctx_egress::Chain::direct("anthropic/model"), "host": "example.com", "omissions": 4,
+            "chain": ctx_egress::ModelChain::direct("anthropic/model"), "host": "example.com", "omissions": 4,
             "omittedTokens": 50_000, "standIns": {}, "policyEvidence": null, "soFar": so_far}),
         json!({"type": "answered", "request": number, "outcome": "tool_use", "answering": null,
             "prompt": 80_000, "cached": 76_000, "output": 400,

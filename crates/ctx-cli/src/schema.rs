@@ -117,7 +117,7 @@ fn schema(name: Name) -> Schema {
         Name::Review => written::<Versioned<review::Reviewed>>(),
         Name::Preview => written::<Versioned<review::Preview>>(),
         Name::Coverage => written::<Versioned<review::coverage::Stamped>>(),
-        Name::CoverageReport => written::<ctx_core::Stored<ctx_review::coverage::Stamp>>(),
+        Name::CoverageReport => written::<ctx_core::Stored<ctx_review::coverage::CoverageReport>>(),
         Name::Architecture => {
             written::<Versioned<ctx_review::Section<ctx_review::architecture::Check>>>()
         }

@@ -41,8 +41,8 @@ pub use finding::{Finding, Kind};
 pub use key::Key;
 pub use masker::{Masked, Masker, Scan};
 pub use policy::{
-    Allowed, Chain, Denial, Destination, EgressRequest, Network, Policy, Retention, is_cloud_model,
-    is_loopback,
+    Allowed, Denial, Destination, EgressRequest, ModelChain, Network, Policy, Retention,
+    is_cloud_model, is_loopback,
 };
 pub use printed::{
     BackgroundTasks, Encoder, PrintRequest, PrintedSecret, Printer, secrets_in_notebook,

@@ -91,7 +91,7 @@ impl Default for Destination {
 /// The models that a request passes, each as `provider/model`. They are observed, not attested.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Chain {
+pub struct ModelChain {
     /// The model that the user chose.
     pub requested: String,
     /// The model that the request is sent to.
@@ -100,7 +100,7 @@ pub struct Chain {
     pub answering: Option<String>,
 }
 
-impl Chain {
+impl ModelChain {
     /// A request that goes straight to `model`.
     pub fn direct(model: &str) -> Self {
         Self { requested: model.into(), routed: model.into(), answering: None }
@@ -119,7 +119,7 @@ pub struct EgressRequest<'a> {
     /// Where the content goes.
     pub destination: &'a Destination,
     /// The models that the request passes through.
-    pub chain: &'a Chain,
+    pub chain: &'a ModelChain,
     /// The user has approved this particular request.
     pub approved: bool,
 }
@@ -204,7 +204,7 @@ impl Policy {
             let destination = &Destination { model: model.clone(), ..egress.destination.clone() };
             match self.authorize(&EgressRequest {
                 destination,
-                chain: &Chain::direct(model),
+                chain: &ModelChain::direct(model),
                 ..*egress
             }) {
                 Err(Denial::Model { model, .. }) => {
@@ -217,7 +217,7 @@ impl Policy {
     }
 
     /// Checks each model of a chain.
-    fn check_chain(&self, chain: &Chain) -> Result<(), Denial> {
+    fn check_chain(&self, chain: &ModelChain) -> Result<(), Denial> {
         let answering = chain.answering.as_ref().map(|model| ("answering", model));
         let mut models = [("requested", &chain.requested), ("routed", &chain.routed)]
             .into_iter()

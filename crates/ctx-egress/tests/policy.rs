@@ -1,7 +1,9 @@
 //! The egress policy. Each test changes one thing in an allowed request, to cause one denial.
 
 use ctx_core::{Classification, Digest, Label, Trust};
-use ctx_egress::{Allowed, Chain, Denial, Destination, EgressRequest, Network, Policy, Retention};
+use ctx_egress::{
+    Allowed, Denial, Destination, EgressRequest, ModelChain, Network, Policy, Retention,
+};
 
 struct Case {
     policy: Policy,
@@ -9,7 +11,7 @@ struct Case {
     purpose: &'static str,
     stated_by: Trust,
     destination: Destination,
-    chain: Chain,
+    chain: ModelChain,
     approved: bool,
 }
 
@@ -21,7 +23,7 @@ fn decide(change: impl FnOnce(&mut Case)) -> Result<Allowed, Denial> {
         purpose: "Review",
         stated_by: Trust::Authority,
         destination: Destination { model: "good/m-5.1".into(), ..Destination::default() },
-        chain: Chain::direct("good/m-5.1"),
+        chain: ModelChain::direct("good/m-5.1"),
         approved: false,
     };
     change(&mut case);

@@ -1,7 +1,7 @@
 //! The registered mutations, each with the guard that must catch it.
 
 use ctx_core::{Classification, Digest, Fragment, Label, Reducer, Source, Trust};
-use ctx_egress::{Chain, Kind};
+use ctx_egress::{Kind, ModelChain};
 use ctx_proof::{
     Fault, Finding, GENERATED_MARK, Guard, Lineage, MAX_STEPS, Quote, Run, TaskEvent, laundered,
 };
@@ -89,7 +89,7 @@ pub(crate) const ALL: &[Mutation] = &[
     ("cached-for-other-policy", Guard::Lineage, |case| case.lineage.policy = case.projection),
     ("cached-for-other-compiler", Guard::Lineage, |case| case.lineage.compiler.push('1')),
     ("cached-for-other-model", Guard::Lineage, |case| {
-        case.lineage = Lineage::of(&case.trial.manifest, &Chain::direct("other/model"));
+        case.lineage = Lineage::of(&case.trial.manifest, &ModelChain::direct("other/model"));
     }),
     ("one-call-too-many", Guard::Budget, |case| {
         case.events.extend([0, 0].map(|tokens| TaskEvent::Called { tokens }))

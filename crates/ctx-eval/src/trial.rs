@@ -1,7 +1,7 @@
 //! One wording of one task, compiled and checked by the same code as a user's task.
 
 use ctx_core::{Classification, Digest, Fragment, Label, Provenance, SigningKey, Source};
-use ctx_egress::{Chain, Key, Masker, Policy, Private};
+use ctx_egress::{Key, Masker, ModelChain, Policy, Private};
 use ctx_packet::{Brief, Compiler, Counter, Manifest};
 use ctx_proof::{
     Answer, Fault, Job, Lifted, NotSent, Run, SentPacket, SourceMap, audit, lift, prepare,
@@ -22,7 +22,7 @@ pub(crate) struct Trial {
     pub(crate) manifest: Manifest,
     pub(crate) packet: String,
     pub(crate) source_map: SourceMap,
-    pub(crate) chain: Chain,
+    pub(crate) chain: ModelChain,
     pub(crate) answer: Answer,
 }
 
@@ -73,7 +73,7 @@ impl Trial {
                 manifest: prepared.compiled.manifest,
                 packet: prepared.compiled.packet,
                 source_map: prepared.source_map,
-                chain: Chain::direct(MODEL),
+                chain: ModelChain::direct(MODEL),
                 answer: Answer::default(),
             };
             (trial, prepared.admission)

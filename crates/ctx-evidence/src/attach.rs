@@ -15,7 +15,7 @@ use crate::{
 
 /// A file to copy into the bundle.
 #[derive(Clone, Copy, Debug)]
-pub struct Upload<'a> {
+pub struct FileToAttach<'a> {
     /// The file's path.
     pub file: &'a Path,
     /// What to call the attachment. The default is the file's name.
@@ -31,9 +31,9 @@ impl Desk {
     pub fn attach(
         &mut self,
         run: &Run,
-        upload: Upload,
+        upload: FileToAttach,
     ) -> Result<(Attachment, Option<Record>), EvidenceError> {
-        let Upload { file, label, description, criterion } = upload;
+        let FileToAttach { file, label, description, criterion } = upload;
         let content = read_file(&self.repository.folder().join(file), MAX_ARTIFACT_BYTES)?;
         let content = self.mask_file(content)?;
         let _lock = run.lock()?;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use ctx_review::coverage::Stamp;
+use ctx_review::coverage::CoverageReport;
 
 use crate::history::History;
 use crate::observe::NotStarted;
@@ -17,10 +17,10 @@ pub struct Checked {
     /// The evidence that the check gave.
     pub record: Record,
     /// The coverage, or why there is none, if the check names a report of it.
-    pub coverage: Option<Result<Stamp, String>>,
+    pub coverage: Option<Result<CoverageReport, String>>,
     /// The files that the check has made and git does not ignore. Untracked files force the verdict
     /// `NOT VERIFIED`.
-    pub litter: Vec<String>,
+    pub new_untracked: Vec<String>,
 }
 
 impl Checked {
@@ -95,12 +95,13 @@ impl Desk {
         let planned = Check { time, junit: check.junit().into(), ..plain };
         let coverage_places = watch.as_ref().map_or(&[][..], |watch| &watch.places);
         let record = self.observe(run, &planned, &root, NotStarted::IsAFailure, coverage_places)?;
-        let litter = self.untracked().into_iter().filter(|name| !before.contains(name)).collect();
+        let new_untracked =
+            self.untracked().into_iter().filter(|name| !before.contains(name)).collect();
         let exit_code = record.command.as_ref().and_then(|seen| seen.exit_code).unwrap_or(-1);
         let coverage = watch
             .map(|watch| self.stamp_written(watch, &check.command.words(), exit_code))
             .transpose()?;
-        Ok(Checked { record, coverage, litter })
+        Ok(Checked { record, coverage, new_untracked })
     }
 
     fn untracked(&self) -> Vec<String> {

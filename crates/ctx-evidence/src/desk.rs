@@ -85,7 +85,7 @@ impl Desk {
         criteria: Vec<(Kind, String)>,
         terms: &RunBaseline,
     ) -> Result<Run, EvidenceError> {
-        if self.repository.would_list(&self.folder) {
+        if self.repository.would_be_untracked(&self.folder) {
             return Err(EvidenceError::Inside(self.folder.clone()));
         }
         let required = self.required_checks(terms)?.checks;

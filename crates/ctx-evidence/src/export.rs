@@ -39,7 +39,8 @@ impl OutputFolder {
         }
         // Untracked files would make this bundle stale, and fail the next run.
         let ignore = folder.join(".gitignore");
-        if desk.repository.would_list(&folder.join(MANIFEST)) && ignore.symlink_metadata().is_err()
+        if desk.repository.would_be_untracked(&folder.join(MANIFEST))
+            && ignore.symlink_metadata().is_err()
         {
             fs::write(&ignore, "*\n").map_err(FileError::to("write", &ignore))?;
         }

@@ -51,7 +51,7 @@ mod written;
 
 pub use artifact::Artifact;
 use artifact::MAX_ARTIFACT_BYTES;
-pub use attach::Upload;
+pub use attach::FileToAttach;
 pub use checking::Checked;
 pub use checks::{CHECKS_FILE, CommandLine, CommittedCheck, Patterns};
 pub use desk::Desk;

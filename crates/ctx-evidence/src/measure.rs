@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use ctx_process::Ending;
-use ctx_review::coverage::{self, CoverageError, Stamp, ToolReport};
+use ctx_review::coverage::{self, CoverageError, CoverageReport, ToolReport};
 use ctx_review::{Snapshot, Uncommitted};
 
 use crate::artifact::read_file;
@@ -51,7 +51,7 @@ impl Desk {
         command: &[String],
         reports: &[PathBuf],
         time: Duration,
-    ) -> Result<Result<Stamp, String>, EvidenceError> {
+    ) -> Result<Result<CoverageReport, String>, EvidenceError> {
         let here = self.repository.folder().to_owned();
         let watch = self.watch_coverage(&here, reports)?;
         match self.execute(command, &here, time)?.0 {
@@ -82,7 +82,7 @@ impl Desk {
         mut watch: Watch,
         command: &[String],
         exit_code: i32,
-    ) -> Result<Result<Stamp, String>, EvidenceError> {
+    ) -> Result<Result<CoverageReport, String>, EvidenceError> {
         let written = match watch.written() {
             Ok(written) => written,
             Err(why) => return Ok(Err(why)),
@@ -107,7 +107,7 @@ impl Desk {
                 Err(error) => Some(Err(CoverageError::Invalid(error.to_string()))),
             }
         });
-        Ok(Stamp::new(&self.repository, run, reports).map_err(|error| {
+        Ok(CoverageReport::new(&self.repository, run, reports).map_err(|error| {
             match (&error, &written[..]) {
                 (CoverageError::Empty, [first, ..]) => format!("{}: {error}", first.display()),
                 _ => error.to_string(),

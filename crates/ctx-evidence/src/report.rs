@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use ctx_core::text::counted;
-use ctx_review::coverage::Stamp;
+use ctx_review::coverage::CoverageReport;
 use ctx_review::{Change, Range, Review, Section, Uncommitted, is_test};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -134,7 +134,7 @@ impl Desk {
         &mut self,
         run: &Run,
         mut notes: Notes,
-        coverage: Result<Stamp, String>,
+        coverage: Result<CoverageReport, String>,
     ) -> Result<Report, EvidenceError> {
         notes.texts().for_each(|text| *text = self.mask(text));
         if !notes.tests.is_empty() {

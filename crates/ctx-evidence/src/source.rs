@@ -1,7 +1,7 @@
 //! The state of the source that a report is about.
 
 use ctx_core::Digest;
-use ctx_review::{Baseline, Change, Commit, Found, RepositoryError, Uncommitted};
+use ctx_review::{Baseline, BaselineOrigin, Change, Commit, RepositoryError, Uncommitted};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -52,7 +52,7 @@ impl Desk {
         let masker = &self.masker;
         let head = repository.head()?;
         let baseline = match base {
-            Some(id) => Baseline { id: Some(id.into()), found: Found::Given },
+            Some(id) => Baseline { id: Some(id.into()), found: BaselineOrigin::Given },
             None => repository.baseline(head.as_deref())?,
         };
         let changes = repository.changes_since(baseline.id.as_deref().unwrap_or("HEAD"), masker)?;

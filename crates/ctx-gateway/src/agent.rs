@@ -33,7 +33,7 @@ impl Agent {
     }
 
     /// The agent's command-line arguments that resume the conversation with this `id`.
-    pub fn resuming(self, id: &str) -> String {
+    pub fn resume_arguments(self, id: &str) -> String {
         match self {
             Self::Claude => format!("--resume {id}"),
             Self::Codex => format!("resume {id}"),

@@ -66,7 +66,7 @@ impl Home {
 
     /// Whether work that was begun under this home would go the same under `other`: it has the
     /// same folders and switches, and knows every secret in the environment of `other`.
-    pub fn can_stand_for(&self, other: &Self) -> bool {
+    pub fn is_compatible_with(&self, other: &Self) -> bool {
         let mut new_secrets = Masker::blank();
         for (name, value) in other.environment.beyond(&self.environment) {
             new_secrets.learn_variable(name.as_bytes(), value.as_bytes());

@@ -45,7 +45,7 @@ impl SettingsWatch {
     }
 
     /// From the next refresh on, `held` applies too, and so do the projects of `folders`.
-    pub fn widen(&mut self, folders: &[PathBuf], held: &ProjectRules) {
+    pub fn set_extra_rules(&mut self, folders: &[PathBuf], held: &ProjectRules) {
         self.other_folders = folders.into();
         if self.held != *held {
             self.held = held.clone();

@@ -5,7 +5,7 @@ use ctx_core::{
     Snapshot,
 };
 use ctx_egress::{
-    Allowed, Chain, Denial, Destination, EgressRequest, Masker, Policy, STAND_IN_PREFIX,
+    Allowed, Denial, Destination, EgressRequest, Masker, ModelChain, Policy, STAND_IN_PREFIX,
 };
 use rayon::prelude::*;
 
@@ -216,7 +216,7 @@ impl Compiler<'_> {
             purpose: &brief.task.purpose,
             stated_by: brief.stated_by,
             destination: &brief.destination,
-            chain: &Chain::direct(&brief.destination.model),
+            chain: &ModelChain::direct(&brief.destination.model),
             approved: brief.approved,
         };
         self.gate.authorize(&egress).map_err(CompileError::Denied)

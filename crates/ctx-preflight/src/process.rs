@@ -38,13 +38,13 @@ pub enum RunError {
     #[error("cannot start {program}: {cause}")]
     Start { program: String, cause: io::Error },
     #[error("Pi did not finish within {}", counted(.0.as_secs() as usize, "second"))]
-    Late(Duration),
+    TimedOut(Duration),
     #[error("Pi printed more than the limit of {}B", compact(*.0))]
-    Flood(u64),
+    TooMuchOutput(u64),
     #[error("Pi ended early ({0})")]
     Ended(String),
     #[error("Pi printed a line that is not a JSON record: {0:?}")]
-    Junk(String),
+    NotJson(String),
     #[error("cannot find `{}` on PATH; install {} first", .0.name(), .0)]
     NoClient(ctx_gateway::Agent),
     #[error("{0} did not finish a turn: {1}")]
@@ -104,7 +104,7 @@ impl Process {
         match timeout_at(self.deadline, stdin.write_all(format!("{line}\n").as_bytes())).await {
             Ok(Ok(())) => Ok(()),
             Ok(Err(_)) => Err(self.ended().await),
-            Err(_) => Err(RunError::Late(self.limits.time)),
+            Err(_) => Err(RunError::TimedOut(self.limits.time)),
         }
     }
 
@@ -122,10 +122,12 @@ impl Process {
             }
             allowed.read_until(b'\n', &mut line).await.map(drop)
         };
-        timeout_at(self.deadline, read).await.map_err(|_| RunError::Late(self.limits.time))??;
+        timeout_at(self.deadline, read)
+            .await
+            .map_err(|_| RunError::TimedOut(self.limits.time))??;
         let count = line.len() as u64;
         if self.read + count > self.limits.bytes {
-            return Err(RunError::Flood(self.limits.bytes));
+            return Err(RunError::TooMuchOutput(self.limits.bytes));
         }
         self.read += count;
         Ok((count > 0).then(|| String::from_utf8_lossy(&line).trim_end().to_owned()))
@@ -140,7 +142,7 @@ impl Process {
         match timeout_at(self.deadline, self.child.wait()).await {
             Ok(status) if status.as_ref().is_ok_and(ExitStatus::success) => Ok(()),
             Ok(_) => Err(self.ended().await),
-            Err(_) => Err(RunError::Late(self.limits.time)),
+            Err(_) => Err(RunError::TimedOut(self.limits.time)),
         }
     }
 

@@ -129,7 +129,7 @@ impl Pi {
     pub(crate) async fn next(&mut self) -> Result<Option<Value>, RunError> {
         let Some(line) = self.process.line().await? else { return Ok(None) };
         let record = serde_json::from_str(&line).ok().filter(Value::is_object);
-        record.map(Some).ok_or_else(|| RunError::Junk(clip(&line, 80).into()))
+        record.map(Some).ok_or_else(|| RunError::NotJson(clip(&line, 80).into()))
     }
 
     /// Reads and keeps one record, and answers it if it is a dialog. Returns whether there was one.

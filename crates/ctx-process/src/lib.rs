@@ -4,7 +4,7 @@
 //! ends. A caller that starts processes itself can use [`interruption`] and [`kill_group`].
 //!
 //! ```
-//! use std::time::{Duration, Instant};
+//! use std::time::Duration;
 //!
 //! use ctx_process::Ending;
 //!
@@ -17,15 +17,15 @@
 //! }
 //! ```
 
-mod attend;
+mod foreground;
 
 use std::io::{self, Read};
 use std::path::Path;
 use std::process::Stdio;
 use std::sync::mpsc::Receiver;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-pub use attend::{Exited, attend, end_with_parent};
+pub use foreground::{Exited, end_with_parent, run_in_foreground};
 
 /// What a command did.
 #[derive(Debug)]
@@ -45,9 +45,9 @@ pub enum Ending {
     #[error("it was killed by a signal")]
     Killed,
     #[error("it was stopped at its time limit")]
-    Late,
+    TimedOut,
     #[error("it was stopped at the limit on its output")]
-    Flooded,
+    TooMuchOutput,
     #[error("it was stopped by its caller")]
     Stopped,
     #[error("it was interrupted")]
@@ -144,9 +144,9 @@ fn supervise(
         };
         let ending = tokio::select! {
             () = enough => Ending::Stopped,
-            () = flood => Ending::Flooded,
+            () = flood => Ending::TooMuchOutput,
             status = child.wait() => status?.code().map_or(Ending::Killed, Ending::Exited),
-            () = tokio::time::sleep(time) => Ending::Late,
+            () = tokio::time::sleep(time) => Ending::TimedOut,
             _ = interruption() => Ending::Interrupted,
         };
         kill_group(group);
@@ -154,7 +154,7 @@ fn supervise(
         for chunk in remaining(&chunks) {
             deliver(&chunk);
         }
-        Ok(if total > most_bytes { Ending::Flooded } else { ending })
+        Ok(if total > most_bytes { Ending::TooMuchOutput } else { ending })
     });
     runtime.shutdown_background();
     ending
@@ -226,8 +226,8 @@ mod tests {
     fn each_ending() {
         for (script, ending, text) in [
             ("echo a; echo b >&2; sleep 60 & exit 3", Ending::Exited(3), "a\nb\n"),
-            ("echo a; sleep 60", Ending::Late, "a\n"),
-            ("yes", Ending::Flooded, "y\ny\ny\n"),
+            ("echo a; sleep 60", Ending::TimedOut, "a\n"),
+            ("yes", Ending::TooMuchOutput, "y\ny\ny\n"),
             ("kill -9 $$", Ending::Killed, ""),
         ] {
             let words = ["sh", "-c", script].map(String::from);
@@ -241,7 +241,7 @@ mod tests {
     fn a_daemon_that_writes_on_does_not_hold_the_command() {
         let script = "setsid sh -c 'while echo tick; do sleep 0.1; done' & sleep 0.3";
         let words = ["sh", "-c", script].map(String::from);
-        let output = run(&words, "/".as_ref(), Duration::from_secs(60), 1_000).unwrap();
+        let output = run(&words, "/".as_ref(), Duration::from_mins(1), 1_000).unwrap();
         assert_eq!(output.ending, Ending::Exited(0));
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use ctx_core::ir::{Statement, Term};
 use ctx_core::text::{clip, line_at};
 use ctx_core::{Digest, Label, Trust};
-use ctx_egress::{Chain, Destination, STAND_IN_PREFIX, stand_ins};
+use ctx_egress::{Destination, ModelChain, STAND_IN_PREFIX, stand_ins};
 use ctx_packet::{Part, fragments_of};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -74,7 +74,7 @@ pub struct Certificate {
     /// What the result may be reused for.
     pub lineage: Lineage,
     /// The models that the request passed, as they were stated.
-    pub chain: Chain,
+    pub chain: ModelChain,
     /// The digest of each accepted finding as it was answered, with its support.
     pub findings: Vec<Digest>,
     /// As private as the packet, and never trusted more than a model's output.
@@ -106,7 +106,7 @@ impl SentPacket<'_> {
 
 /// Judges `answer` against the packet that was `sent`. `chain` names the models that the request
 /// passed through.
-pub fn lift(sent: &SentPacket, answer: &Answer, chain: &Chain) -> Lifted {
+pub fn lift(sent: &SentPacket, answer: &Answer, chain: &ModelChain) -> Lifted {
     let judge = Judge::of(*sent);
     let manifest = sent.manifest;
     let model = &manifest.destination.model;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use ctx_core::{Digest, Reducer};
-use ctx_egress::Chain;
+use ctx_egress::ModelChain;
 use ctx_packet::Manifest;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -27,7 +27,7 @@ pub struct Lineage {
 
 impl Lineage {
     /// The lineage of an answer to `manifest`, from the models in `chain`.
-    pub fn of(manifest: &Manifest, chain: &Chain) -> Self {
+    pub fn of(manifest: &Manifest, chain: &ModelChain) -> Self {
         Self {
             sources: manifest.snapshot,
             meaning: manifest.meaning,

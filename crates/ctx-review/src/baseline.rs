@@ -14,7 +14,7 @@ pub const SHALLOW: &str =
 /// How a baseline was found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub enum Found {
+pub enum BaselineOrigin {
     /// The user named the baseline.
     Given,
     /// The baseline is the merge-base with the base that the user named, which has moved on.
@@ -31,7 +31,7 @@ pub enum Found {
     Unknown,
 }
 
-impl fmt::Display for Found {
+impl fmt::Display for BaselineOrigin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Given => "as given",
@@ -51,13 +51,13 @@ pub struct Baseline {
     /// A commit, or the empty tree. Null if it is unknown.
     pub id: Option<String>,
     /// How the baseline was found.
-    pub found: Found,
+    pub found: BaselineOrigin,
 }
 
 impl Baseline {
     /// The baseline's id, if that names a commit.
     pub fn commit(&self) -> Option<&str> {
-        self.id.as_deref().filter(|_| self.found != Found::EmptyTree)
+        self.id.as_deref().filter(|_| self.found != BaselineOrigin::EmptyTree)
     }
 }
 
@@ -99,11 +99,11 @@ impl Repository {
                 // After a rebase or a merge, the commits since the branch's creation include
                 // others' work.
                 (Ok(id), Some(fork)) if fork != target && self.is_before(&id, &fork) => {
-                    (fork, Found::DefaultBranch)
+                    (fork, BaselineOrigin::DefaultBranch)
                 }
-                (Ok(id), _) if id != target => (id, Found::BranchCreation),
-                (_, Some(id)) if id != target => (id, Found::DefaultBranch),
-                (Ok(id), _) => (id, Found::BranchCreation),
+                (Ok(id), _) if id != target => (id, BaselineOrigin::BranchCreation),
+                (_, Some(id)) if id != target => (id, BaselineOrigin::DefaultBranch),
+                (Ok(id), _) => (id, BaselineOrigin::BranchCreation),
                 (Err(_), _) if self.is_shallow() => return Err(RepositoryError::NoBase(SHALLOW)),
                 (Err(why), _) => return Err(RepositoryError::NoBase(why)),
             }
@@ -114,7 +114,7 @@ impl Repository {
     /// The range from `base` itself, whatever it shares with the target.
     pub fn exact_range(&self, base: &str, target: Option<&str>) -> Result<Range, RepositoryError> {
         self.check_readable()?;
-        let base = Baseline { id: Some(self.named_base(base)?), found: Found::Given };
+        let base = Baseline { id: Some(self.named_base(base)?), found: BaselineOrigin::Given };
         Ok(Range { base, target: self.git.commit(target.unwrap_or("HEAD"))? })
     }
 
@@ -124,11 +124,15 @@ impl Repository {
         Ok(self.git.commit(name).or_else(remote)?)
     }
 
-    fn merge_base(&self, base: &str, target: &str) -> Result<(String, Found), RepositoryError> {
+    fn merge_base(
+        &self,
+        base: &str,
+        target: &str,
+    ) -> Result<(String, BaselineOrigin), RepositoryError> {
         let given = self.named_base(base)?;
         match self.git.text(&["merge-base", &given, target]) {
-            Ok(id) if id == given => Ok((id, Found::Given)),
-            Ok(id) => Ok((id, Found::MergeBase)),
+            Ok(id) if id == given => Ok((id, BaselineOrigin::Given)),
+            Ok(id) => Ok((id, BaselineOrigin::MergeBase)),
             Err(_) if self.is_shallow() => Err(RepositoryError::NoMergeBase(SHALLOW)),
             Err(_) => Err(RepositoryError::NoMergeBase("their histories are unrelated")),
         }
@@ -143,24 +147,25 @@ impl Repository {
     pub fn baseline(&self, head: Option<&str>) -> Result<Baseline, RepositoryError> {
         let known = |id, found| Baseline { id: Some(id), found };
         if let Some(created) = head.and_then(|head| self.creation(self.branch(), head).ok()) {
-            return Ok(known(created, Found::BranchCreation));
+            return Ok(known(created, BaselineOrigin::BranchCreation));
         }
         // The stored commit names its parents even where a shallow clone has cut them off.
         let stored = head.map(|head| self.git.text(&["cat-file", "commit", head])).transpose()?;
         let second_line = stored.as_deref().and_then(|stored| stored.lines().nth(1));
         if !second_line.is_some_and(|line| line.starts_with("parent ")) {
             let empty = self.git.text(&["hash-object", "-t", "tree", "--stdin"])?;
-            return Ok(known(empty, Found::EmptyTree));
+            return Ok(known(empty, BaselineOrigin::EmptyTree));
         }
         let is_linked = self.git.text(&["rev-parse", "--git-dir"])?
             != self.git.text(&["rev-parse", "--git-common-dir"])?;
         let shared = self.git.text(&["merge-base", "main-worktree/HEAD", "HEAD"]).ok();
-        let forked = || Some(known(self.left_default_branch(head?)?, Found::DefaultBranch));
+        let forked =
+            || Some(known(self.left_default_branch(head?)?, BaselineOrigin::DefaultBranch));
         let found = shared
             .filter(|_| is_linked)
-            .map(|id| known(id, Found::WorktreeMergeBase))
+            .map(|id| known(id, BaselineOrigin::WorktreeMergeBase))
             .or_else(forked);
-        Ok(found.unwrap_or(Baseline { id: None, found: Found::Unknown }))
+        Ok(found.unwrap_or(Baseline { id: None, found: BaselineOrigin::Unknown }))
     }
 
     /// The last commit that `head` shares with the default branch, if it has gone on from there.

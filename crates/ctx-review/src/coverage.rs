@@ -18,7 +18,7 @@ use crate::{FileDiff, LineKind, Repository, RepositoryError, coverage_formats, d
 /// One run of a project's coverage command.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Stamp {
+pub struct CoverageReport {
     /// The run.
     #[serde(flatten)]
     pub run: Run,
@@ -26,7 +26,7 @@ pub struct Stamp {
     pub files: BTreeMap<String, Measured>,
 }
 
-impl Format for Stamp {
+impl Format for CoverageReport {
     const NAME: &'static str = "coverage report";
     const VERSION: u64 = 1;
 }
@@ -141,7 +141,7 @@ pub enum CoverageError {
     Repository(#[from] RepositoryError),
 }
 
-impl Stamp {
+impl CoverageReport {
     /// Stamps `reports`, which are LCOV, Go cover profiles, Cobertura or JaCoCo XML.
     pub fn new(
         repository: &Repository,

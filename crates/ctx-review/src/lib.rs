@@ -33,7 +33,7 @@ mod repository;
 mod review;
 mod snapshot;
 
-pub use baseline::{Baseline, Found, Range, SHALLOW};
+pub use baseline::{Baseline, BaselineOrigin, Range, SHALLOW};
 pub use changes::{Change, ChangeKind};
 pub use commits::Commit;
 pub use ctx_rank::Role;

@@ -118,7 +118,7 @@ impl Repository {
     }
 
     /// Whether git would list a file at `path` as untracked.
-    pub fn would_list(&self, path: &Path) -> bool {
+    pub fn would_be_untracked(&self, path: &Path) -> bool {
         let is_ignored =
             |name: &str| self.git.text(&["check-ignore", "--quiet", "--", name]).is_ok();
         crate::paths::within(&self.root, path).is_some_and(|name| !is_ignored(&name))

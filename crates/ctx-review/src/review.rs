@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::architecture::{self, Check};
 use crate::commits::to_the_minute;
-use crate::coverage::{Coverage, Stamp};
+use crate::coverage::{Coverage, CoverageReport};
 use crate::{Commit, FileDiff, Range, Repository, RepositoryError, Uncommitted, diff};
 
 /// A part of a report that may not have been collected.
@@ -133,7 +133,7 @@ impl Review {
 
     /// Sets the coverage of the changed lines from `stamp`, if there is one and it was measured on
     /// exactly the target. Otherwise coverage is unavailable, with the reason.
-    pub fn cover(&mut self, stamp: Result<Stamp, String>, masker: &Masker) {
+    pub fn cover(&mut self, stamp: Result<CoverageReport, String>, masker: &Masker) {
         let fitting =
             stamp.and_then(|stamp| match stamp.check(&self.range.target, &self.target_tree) {
                 Ok(()) => Ok(stamp),

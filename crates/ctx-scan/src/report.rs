@@ -54,7 +54,7 @@ impl Report {
     }
 
     /// Takes out the secrets that `list` calls false alarms.
-    pub fn excuse(&mut self, list: &FalseAlarms) {
+    pub fn remove_false_alarms(&mut self, list: &FalseAlarms) {
         let before = self.secrets.len();
         self.secrets.retain(|secret| !list.excuses(secret));
         self.false_alarms += before - self.secrets.len();

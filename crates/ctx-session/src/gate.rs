@@ -1,7 +1,9 @@
 //! Screens what is about to leave: masks it, and asks the egress policy.
 
 use ctx_core::{Digest, Label, Trust};
-use ctx_egress::{Allowed, Author, Chain, Denial, Destination, EgressRequest, Policy, is_loopback};
+use ctx_egress::{
+    Allowed, Author, Denial, Destination, EgressRequest, ModelChain, Policy, is_loopback,
+};
 use ctx_store::StoreError;
 use ctx_wire::Unreadable;
 
@@ -71,8 +73,8 @@ impl Target {
         }
     }
 
-    pub(crate) fn chain(&self, secrets: &Secrets) -> Chain {
-        Chain {
+    pub(crate) fn chain(&self, secrets: &Secrets) -> ModelChain {
+        ModelChain {
             requested: self.as_served(self.requested.as_ref().unwrap_or(&self.model)),
             routed: self.as_served(&self.model),
             answering: secrets.answering(&self.model).map(|model| self.as_served(model)),
@@ -102,7 +104,7 @@ impl Target {
 /// Asks `policy` whether masked `content` may go along `chain`.
 pub(crate) fn authorize(
     policy: &Policy,
-    chain: &Chain,
+    chain: &ModelChain,
     local: bool,
     fallbacks: &[String],
     content: impl IntoIterator<Item = Digest>,

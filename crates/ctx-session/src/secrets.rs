@@ -102,7 +102,7 @@ impl Secrets {
         self.calls.clear();
         self.commands.start(&reply.calls);
         reply.calls.iter().for_each(|call| self.observe_call(call));
-        self.vault.mark_sent();
+        self.vault.note_sent();
     }
 
     fn observe_call(&mut self, call: &Call) {

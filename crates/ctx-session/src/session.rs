@@ -160,7 +160,7 @@ impl Session {
     /// Reads the settings as [`Self::reload_settings`] does, for a conversation that has also been
     /// in other `folders`, and is bound by the `held` rules of the projects that it has been in.
     pub fn reload_settings_with(&mut self, folders: &[PathBuf], held: &ProjectRules) {
-        self.state.settings.widen(folders, held);
+        self.state.settings.set_extra_rules(folders, held);
         self.reload_settings();
     }
 

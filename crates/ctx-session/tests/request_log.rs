@@ -4,7 +4,7 @@ use std::fs::File;
 use std::path::PathBuf;
 
 use ctx_core::Store;
-use ctx_egress::Chain;
+use ctx_egress::ModelChain;
 use ctx_home::Home;
 use ctx_session::requests::*;
 use tempfile::TempDir;
@@ -51,7 +51,7 @@ fn send(log: &mut RequestLog, at: i64) -> (Ticket, Result<(), LogError>) {
 fn request(at: i64) -> SentRequest {
     let (session, body, host, omissions, omitted_tokens, stand_ins, policy_evidence) =
         Default::default();
-    let chain = Chain::direct("p/m");
+    let chain = ModelChain::direct("p/m");
     SentRequest {
         at,
         session,

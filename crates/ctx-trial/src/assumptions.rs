@@ -63,7 +63,7 @@ pub fn check_assumptions(
         let Settled { run, was_refused } = Settled::after(&workspace, &output)?;
         if was_refused {
             return Err(TrialError::AgentFailed(end_of(&output)));
-        } else if matches!(output.ending, Ending::Stopped | Ending::Late) {
+        } else if matches!(output.ending, Ending::Stopped | Ending::TimedOut) {
             return Err(TrialError::CheckStopped(run.dollars));
         }
         answer = String::from_utf8_lossy(&output.bytes).into();

@@ -25,7 +25,7 @@ pub struct Candidate<'a> {
 
 /// Up to `count` tasks from the latest commits of the repository that `folder` is in. Each has the
 /// check and the setup of `pattern`, and its commit's message for a prompt.
-pub fn draw_tasks(
+pub fn tasks_from_history(
     home: &Home,
     folder: &Path,
     pattern: &Task,

@@ -139,7 +139,7 @@ impl Trial {
     }
 
     /// The mean cost of the runs that have ended.
-    pub fn usual_cost(&self) -> Option<f64> {
+    pub fn mean_cost(&self) -> Option<f64> {
         let runs = &self.state.runs;
         (!runs.is_empty()).then(|| (self.spent() - self.state.wasted) / runs.len() as f64)
     }
@@ -276,7 +276,7 @@ impl Settled {
         while !measure::is_settled(&home) && start.elapsed() < LOG_WAIT {
             std::thread::sleep(Duration::from_millis(50));
         }
-        let run = Run { was_late: output.ending == Ending::Late, ..Run::in_home(&home) };
+        let run = Run { was_late: output.ending == Ending::TimedOut, ..Run::in_home(&home) };
         let has_failed = matches!(output.ending, Ending::Exited(code) if code != 0)
             || output.ending == Ending::Killed;
         match output.ending {

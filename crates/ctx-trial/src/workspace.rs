@@ -119,7 +119,7 @@ impl Workspace {
 }
 
 /// Whether an agent that worked in `folder` was run by a trial.
-pub fn is_trials_copy(folder: &Path) -> bool {
+pub fn is_trial_workspace(folder: &Path) -> bool {
     let mut above = folder.ancestors().skip(1).skip_while(|above| above.ends_with("project"));
     let root = above.next().and_then(Path::file_name).unwrap_or_default();
     folder.ends_with("work") && root.to_string_lossy().starts_with(PREFIX)

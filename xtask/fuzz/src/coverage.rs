@@ -4,7 +4,7 @@ use std::fs;
 
 use ctx_git::Git;
 use ctx_review::Repository;
-use ctx_review::coverage::{Run, Stamp, ToolReport};
+use ctx_review::coverage::{CoverageReport, Run, ToolReport};
 use tempfile::TempDir;
 
 thread_local! {
@@ -13,7 +13,7 @@ thread_local! {
 }
 
 /// The report in `bytes`, laid over a repository that has the files which the seeds name.
-pub(crate) fn measured(bytes: &[u8]) -> Option<Stamp> {
+pub(crate) fn measured(bytes: &[u8]) -> Option<CoverageReport> {
     let run = Run {
         revision: "HEAD".into(),
         uncommitted: 0,
@@ -26,7 +26,7 @@ pub(crate) fn measured(bytes: &[u8]) -> Option<Stamp> {
     PROJECT.with(|(_, repository)| {
         let folders = vec![repository.root().into()];
         let report = ToolReport { name: "report".into(), text, folders };
-        Stamp::new(repository, run, [Ok(report)]).ok()
+        CoverageReport::new(repository, run, [Ok(report)]).ok()
     })
 }
 

@@ -24,7 +24,7 @@ pub(super) fn of_run(home: &Home, agent: Agent, process: u32, start: i64) -> Str
         let subagents = places.iter().filter(|other| other.parent.as_ref() == Some(&place.name));
         text += &describe(&figures, &figures_of(home, subagents));
         if stored.iter().any(|listed| listed.name == place.name) {
-            let arguments = agent.resuming(&plain(id_in(&place.name)));
+            let arguments = agent.resume_arguments(&plain(id_in(&place.name)));
             let _ = writeln!(
                 text,
                 "     Resume it through ctx: {BOLD}ctx run {} -- {arguments}{BOLD:#}",

@@ -61,7 +61,7 @@ fn run_with_receipt(agent: Routed, arguments: Vec<OsString>) -> Result<Outcome> 
     let start = now_ms();
     let mut command = Command::new(own_program()?);
     command.args(["run", "--attended", agent.agent().name(), "--"]).args(arguments);
-    let ended = ctx_process::attend(command).context("cannot start the agent")?;
+    let ended = ctx_process::run_in_foreground(command).context("cannot start the agent")?;
     output::aside(&receipt::of_run(&home, agent.agent(), ended.process, start));
     std::process::exit(ended.status)
 }

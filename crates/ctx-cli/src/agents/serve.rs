@@ -72,7 +72,7 @@ pub(crate) fn hook(args: &HookArgs) -> Result<Outcome> {
         Routed::Claude if shown.is_some() => serde_json::json!({"text": shown}),
         Routed::Claude => match hooks::claude(&home, &ctx, event)? {
             hooks::Answer::Json(answer) => answer,
-            hooks::Answer::Complaint(text) => {
+            hooks::Answer::Stderr(text) => {
                 output::aside(&output::plain_lines(&text));
                 return Ok(Outcome::Incomplete);
             }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use ctx_core::text::counted;
 use ctx_evidence::{Checked, Desk, Notes, OutputFolder, Run};
-use ctx_review::coverage::Stamp;
+use ctx_review::coverage::CoverageReport;
 
 use super::finish;
 use super::reply::Reply;
@@ -76,12 +76,12 @@ fn note_other_criteria(desk: &Desk, run: &Run, earlier: Option<&Run>) -> Result<
     Ok(())
 }
 
-fn note_problems(Checked { coverage, litter, .. }: &Checked) {
+fn note_problems(Checked { coverage, new_untracked, .. }: &Checked) {
     if let Some(Err(why)) = coverage {
         output::note(format_args!("there is no coverage: {}", plain(why)));
     }
-    if let Some(first) = litter.first() {
-        let count = counted(litter.len(), "file");
+    if let Some(first) = new_untracked.first() {
+        let count = counted(new_untracked.len(), "file");
         let first = plain(first);
         output::note(format_args!(
             "that check made {count}, starting with {first}; list what it makes in .gitignore"
@@ -91,7 +91,10 @@ fn note_problems(Checked { coverage, litter, .. }: &Checked) {
 
 /// Merges the coverage of two checks. It fails if either is missing, since the lines that only that
 /// check ran would be shown as uncovered.
-fn merged(first: Result<Stamp, String>, second: Result<Stamp, String>) -> Result<Stamp, String> {
+fn merged(
+    first: Result<CoverageReport, String>,
+    second: Result<CoverageReport, String>,
+) -> Result<CoverageReport, String> {
     let mut stamp = first?;
     stamp.merge(second?).map_err(|error| error.to_string())?;
     Ok(stamp)

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use ctx_evidence::{
     CriterionState, Desk, NamedTest, Notes, OutputFolder, Report, Run, Summary, Verdict,
 };
-use ctx_review::coverage::Stamp;
+use ctx_review::coverage::CoverageReport;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -87,7 +87,7 @@ pub(super) fn seal(
     desk: &mut Desk,
     run: &Run,
     notes: Notes,
-    stamp: Result<Stamp, String>,
+    stamp: Result<CoverageReport, String>,
     copy: Option<OutputFolder>,
 ) -> Result<(Reply, String)> {
     let report = desk.finish(run, notes, stamp)?;

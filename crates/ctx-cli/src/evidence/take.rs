@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use ctx_core::text::{clip, counted};
-use ctx_evidence::{Attachment, Check, CriterionId, Desk, Kind, Record, Upload};
+use ctx_evidence::{Attachment, Check, CriterionId, Desk, FileToAttach, Kind, Record};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -128,7 +128,7 @@ pub(super) fn describe(desk: &Desk, record: Record) -> Result<Reply> {
 
 pub(super) fn attach(desk: &mut Desk, args: &AttachArgs) -> Result<Reply> {
     let run = desk.current()?;
-    let upload = Upload {
+    let upload = FileToAttach {
         file: &args.file,
         label: args.label.as_deref(),
         description: args.description.as_deref(),

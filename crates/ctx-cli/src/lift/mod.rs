@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use ctx_core::Signer;
-use ctx_egress::{Chain, Destination};
+use ctx_egress::{Destination, ModelChain};
 use ctx_home::Home;
 use ctx_packet_store::{PacketFolder, Residual, SignedPacket, history, verify};
 use ctx_proof::{Answer, AnswerError, Fault, Guard, SentPacket};
@@ -106,12 +106,12 @@ fn answer_in(reply: &Reply) -> Result<Option<Answer>, AnswerError> {
 
 /// The model that answered: the one that `--model` names, or else the packet's destination, unless
 /// the response names another model.
-fn chain(args: &Args, destination: &Destination, reply: &Reply) -> Chain {
+fn chain(args: &Args, destination: &Destination, reply: &Reply) -> ModelChain {
     if let Some(model) = &args.model {
-        return Chain::direct(model);
+        return ModelChain::direct(model);
     }
     let answering = reply.model_other_than(&destination.model).map(String::from);
-    Chain { answering, ..Chain::direct(&destination.model) }
+    ModelChain { answering, ..ModelChain::direct(&destination.model) }
 }
 
 fn stop(causes: &[impl std::fmt::Display]) -> Outcome {

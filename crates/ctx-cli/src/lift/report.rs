@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 
 use anyhow::Result;
 use ctx_core::Digest;
-use ctx_egress::Chain;
+use ctx_egress::ModelChain;
 use ctx_proof::{Answer, Basis, Certificate, Fault, GENERATED_MARK, Place, SentPacket, Verdict};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -32,7 +32,7 @@ impl Report {
         sent: &SentPacket,
         reply: &str,
         answer: Option<Answer>,
-        chain: &Chain,
+        chain: &ModelChain,
     ) -> Self {
         let is_prose = answer.is_none();
         let answer = answer.unwrap_or_default();

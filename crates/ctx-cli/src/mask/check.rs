@@ -21,7 +21,7 @@ pub(super) fn run(args: &Args, masker: Masker) -> Result<Outcome> {
         let path = args.false_alarms.clone().unwrap_or_else(|| repository.false_alarms_path());
         return add_false_alarms(&path, report);
     }
-    report.excuse(&match &args.false_alarms {
+    report.remove_false_alarms(&match &args.false_alarms {
         Some(path) => FalseAlarms::read(path)?,
         None if args.staged => FalseAlarms::staged(repository)?,
         None => FalseAlarms::read_if_present(&repository.false_alarms_path())?,
@@ -95,7 +95,7 @@ fn add_false_alarms(path: &Path, mut report: Report) -> Result<Outcome> {
     // The list comes with the repository, and a link could lead to any of the user's files.
     ensure!(!path.is_symlink(), "{} is a link, so it is not written", path.display());
     let mut known = FalseAlarms::read_if_present(path)?;
-    report.excuse(&known);
+    report.remove_false_alarms(&known);
     let added = known.add(&report.secrets);
     if added > 0 {
         ctx_home::write_with_mode(path, known.text().as_bytes(), 0o644)?;

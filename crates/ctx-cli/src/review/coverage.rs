@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow};
 use ctx_core::Format;
 use ctx_core::text::counted;
 use ctx_evidence::Desk;
-use ctx_review::coverage::{Run, Stamp};
+use ctx_review::coverage::{CoverageReport, Run};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -60,7 +60,7 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
         None => report_files::own_folder(&desk)?.join(STAMP),
     };
     report_files::write(&report, &serde_json::to_string(&stamp.to_stored())?)?;
-    let Stamp { run, files } = stamp;
+    let CoverageReport { run, files } = stamp;
     if run.uncommitted > 0 {
         output::note(
             "there are uncommitted changes, so a review will refuse this; commit, and run it again",
@@ -82,13 +82,13 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
 
 /// Reads the stamp in the file `named`, and fails if it cannot. With no `named` file it reads the
 /// default one, and the inner error says why there is no stamp.
-pub(crate) fn load(desk: &Desk, named: Option<&Path>) -> Result<Result<Stamp, String>> {
+pub(crate) fn load(desk: &Desk, named: Option<&Path>) -> Result<Result<CoverageReport, String>> {
     let read = |path: &Path| {
         let (name, text) = input::text(Some(path), 256 << 20)?;
         let json = serde_json::from_str(&text).ok();
         let json =
             json.with_context(|| format!("{name} has no stamp; `ctx coverage` makes one"))?;
-        Stamp::from_stored(json).context(name)
+        CoverageReport::from_stored(json).context(name)
     };
     let default = desk.repository.root().join(report_files::OWN).join(STAMP);
     Ok(match named {

@@ -180,7 +180,7 @@ fn run_tasks(
 fn cost_of(trial: &Trial, host: ctx_logs::Host, cap: f64) -> String {
     let (done, all) = trial.counts();
     let rest = |each: f64| dollars(each * (all - done) as f64);
-    let mut estimate = match trial.usual_cost() {
+    let mut estimate = match trial.mean_cost() {
         Some(each) => format!("At the rate so far they cost {}.", rest(each)),
         None => format!("At a guess of ${USUAL_RUN} each they cost {}.", rest(USUAL_RUN)),
     };
@@ -239,8 +239,14 @@ fn draw(args: &Args, home: &Home) -> Result<Outcome> {
     let on_progress = |Candidate { commit, flaw }: Candidate| {
         output::aside(&format!("{commit:.10}: {}\n", flaw.unwrap_or("a task")));
     };
-    let tasks =
-        ctx_trial::draw_tasks(home, working_folder(), &pattern, count, args.time(), on_progress)?;
+    let tasks = ctx_trial::tasks_from_history(
+        home,
+        working_folder(),
+        &pattern,
+        count,
+        args.time(),
+        on_progress,
+    )?;
     if tasks.tasks.is_empty() {
         output::note(
             "no recent commit changes tests and other files so that the check fails before it and passes after",

@@ -117,7 +117,7 @@ fn histories_in(input: &Input, hosts: &[Host], with_ctx: &[Host]) -> Result<Vec<
         return Ok(Vec::new());
     };
     // The runs of `ctx trial` say nothing about what the user needs.
-    if ctx_trial::is_trials_copy(log.cwd.as_ref()) {
+    if ctx_trial::is_trial_workspace(log.cwd.as_ref()) {
         return Ok(Vec::new());
     }
     let stored = input.stored(log.host);

@@ -69,7 +69,7 @@ async fn every_command_gives_the_same_figures(agent: Agent) {
     assert!(turn.printed.contains(&format!(
         "ctx run {} -- {}",
         agent.name(),
-        agent.resuming(&turn.id)
+        agent.resume_arguments(&turn.id)
     )));
 
     let text = client.ctx(&["show", "--text"]);

@@ -292,7 +292,7 @@ impl Vault {
     }
 
     /// Notes that a provider has received every text so far.
-    pub fn mark_sent(&mut self) {
+    pub fn note_sent(&mut self) {
         self.sent = self.texts.len();
     }
 
@@ -407,7 +407,7 @@ mod tests {
     fn after(history: &[(&str, Author)]) -> Vault {
         let mut vault = Vault::new(Masker::new(Key::new([1; 32]), &Private::default()).unwrap());
         for &(text, author) in history {
-            vault.mark_sent();
+            vault.note_sent();
             vault.observe(text.into(), author);
         }
         vault

@@ -31,7 +31,7 @@ pub enum Answer {
     Json(Value),
     /// Text for standard error, with exit status 2. It is the only text of a plugin's that `claude
     /// -p` prints in every output format.
-    Complaint(String),
+    Stderr(String),
 }
 
 #[derive(Deserialize)]
@@ -67,7 +67,7 @@ pub fn answer(home: &Home, ctx: &Path, event: Value) -> io::Result<Answer> {
     Ok(match event["hook_event_name"].as_str() {
         Some("UserPromptSubmit") => Answer::Json(check_mod_is_loaded(home)),
         Some(_) => match home.variable(UNTOLD) {
-            Some(untold) => Answer::Complaint(untold.into()),
+            Some(untold) => Answer::Stderr(untold.into()),
             None => Answer::Json(json!({})),
         },
         None => match answer_mod(&switches, ctx, serde_json::from_value(event)?) {

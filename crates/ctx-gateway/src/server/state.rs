@@ -179,7 +179,7 @@ impl Gateway {
         let cwd = self.threads().cwd.clone();
         let mut held = slot.lock();
         // A thread is stale if another process has resumed it, with other secrets or switches.
-        let is_stale = |thread: &mut Thread| !thread.session.home().can_stand_for(wanted.home);
+        let is_stale = |thread: &mut Thread| !thread.session.home().is_compatible_with(wanted.home);
         if let Some(mut stale) = held.take_if(is_stale) {
             stale.close();
             *held = Some(stale.moved_to(wanted.home));

@@ -89,7 +89,7 @@ fn read(HostedCall { classifier, batch, .. }: &HostedCall, outcome: &Outcome) ->
         Some(Stop::Elsewhere) => Err(Failure::Address("has changed since it was confirmed")),
         Some(Stop::Redirect) => Err(Failure::Redirect),
         Some(Stop::TooLarge) => Err(Failure::TooLarge),
-        Some(Stop::Late) => Err(Failure::Late),
+        Some(Stop::Late) => Err(Failure::TimedOut),
         None if result["stopReason"] != "stop" => {
             let said = result["errorMessage"].as_str().unwrap_or("it gave no reason");
             Err(Failure::Host(format!("{:?}", clip(said, 200))))

@@ -73,12 +73,12 @@ pub struct Tuning {
     pub rent_ratio: f64,
     /// A cut that would drop the model's reasoning in the middle of a turn waits until that turn's
     /// rent is this many times the price of the cut.
-    pub mid_task_rent_ratio: f64,
+    pub mid_turn_rent_ratio: f64,
     /// The largest loss that ctx risks on a cut, or on first asking for the one-hour cache, as a
     /// share of the bill without ctx.
     pub tolerated_loss: f64,
     /// On a Claude subscription, the share of the saving so far that one cut may cost.
-    pub spent_on_a_plan: f64,
+    pub subscription_spend_share: f64,
     /// A round that may still be cut joins the stable part only if this many times its size in
     /// lasting text joins with it.
     pub stable_per_held: f64,
@@ -129,9 +129,9 @@ impl Default for Tuning {
             horizon: 3.0,
             new_turn_horizon: 5.0,
             rent_ratio: 2.5,
-            mid_task_rent_ratio: 3.0,
+            mid_turn_rent_ratio: 3.0,
             tolerated_loss: 0.08,
-            spent_on_a_plan: 0.2,
+            subscription_spend_share: 0.2,
             stable_per_held: 3.0,
             stable_per_held_for_an_hour: 1.0,
             worth_postponing: 0.4,

@@ -27,7 +27,7 @@ pub struct Message {
     pub id: Option<String>,
     /// The message must come just before a reply. If that reply is folded, the message is sent
     /// after the recap.
-    pub clings_to_reply: bool,
+    pub must_precede_reply: bool,
     /// When the message was begun, in Unix milliseconds, or 0 if that is not known.
     pub at: i64,
     /// Where the host keeps the message, such as a line of a log. The engine only reports this
@@ -143,7 +143,7 @@ impl Message {
             content: content.into(),
             nested_calls: Vec::new(),
             id: None,
-            clings_to_reply: false,
+            must_precede_reply: false,
             at: 0,
             origin: 0,
         }

@@ -50,7 +50,7 @@ impl Conversation {
 
     /// The read that the result at `position` points to, if that only says that a file is
     /// unchanged.
-    pub fn read_behind(&self, position: Position) -> Option<Position> {
+    pub fn read_referred_to(&self, position: Position) -> Option<Position> {
         let is_note = |at: Position| says_unchanged(self.content(at).text());
         let file = self.items()[position].reads().next().filter(|_| is_note(position))?;
         (0..position).rfind(|&at| self.items()[at].reads().any(|path| path == file) && !is_note(at))

@@ -164,14 +164,14 @@ impl<'a> Situation<'a> {
     fn wait_while_a_plan_could_lose(&self, cut: &Candidate) -> Option<Verdict> {
         let saved = self.saved_if_reads_are_free?.min(self.saved).max(0.0);
         let price = cut.price(&self.cached, Tariff { read: 0.0, ..self.tariff });
-        (price + self.reasoning_loss > self.tuning.spent_on_a_plan * saved)
+        (price + self.reasoning_loss > self.tuning.subscription_spend_share * saved)
             .then_some(Err(Wait::PlanCouldLose(cut.stale)))
     }
 
     /// A model that loses its reasoning in mid-turn does worse work, so such a cut waits until the
     /// turn's rent is far above its price.
     fn wait_for_the_end_of_the_turn(&self, cut: &Candidate) -> Option<Verdict> {
-        let is_overdue = cut.rent.paid_in_turn >= self.tuning.mid_task_rent_ratio * self.price(cut);
+        let is_overdue = cut.rent.paid_in_turn >= self.tuning.mid_turn_rent_ratio * self.price(cut);
         (self.would_interrupt_reasoning() && !is_overdue).then_some(Err(Wait::NextTurn(cut.stale)))
     }
 

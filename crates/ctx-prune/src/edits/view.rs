@@ -60,7 +60,7 @@ struct Totals {
     recalled: u64,
     /// The instructions that the window begins with.
     opening: u64,
-    /// The messages that [cling to a reply](crate::Message::clings_to_reply).
+    /// The messages that [must precede a reply](crate::Message::must_precede_reply).
     clinging: Vec<Position>,
     /// The recaps that tell every round.
     full_recaps: u64,
@@ -228,7 +228,7 @@ impl View {
         if whole.text() == whole.system {
             self.totals.opening = whole.system;
         }
-        if item.message.clings_to_reply {
+        if item.message.must_precede_reply {
             self.totals.clinging.push(position);
         }
         self.totals.recalled += if item.is_recall() { item.text_tokens } else { 0 };

@@ -22,8 +22,8 @@ pub struct CutPrice {
 
 impl Engine {
     /// Each result that `request` would carry whole, and why.
-    pub fn standings(&self, request: &Request) -> BTreeMap<Position, WhyWhole> {
-        self.selection_from(0).standings(self.moment_of(request))
+    pub fn why_whole(&self, request: &Request) -> BTreeMap<Position, WhyWhole> {
+        self.selection_from(0).why_whole(self.moment_of(request))
     }
 
     /// The size of a message with the edits that are in force for it.

@@ -238,7 +238,7 @@ impl Selection<'_> {
     }
 
     /// Each result of the window that is sent whole at `moment`, with the reason.
-    pub(crate) fn standings(&self, moment: Moment) -> BTreeMap<Position, WhyWhole> {
+    pub(crate) fn why_whole(&self, moment: Moment) -> BTreeMap<Position, WhyWhole> {
         let &Self { conversation, view, selector, .. } = self;
         let runs = self.runs(moment);
         let folded = runs.iter().flat_map(|run| &run.rounds).flat_map(|round| &round.members);

@@ -11,7 +11,7 @@ pub enum WhyWhole {
     /// The user has pinned the result.
     Pinned(Pin),
     /// This `never_cut` pattern matches the result.
-    Ruled(String),
+    NeverCut(String),
     /// The result is instructions, a skill, memory or a plan.
     Guidance,
     /// The result is a refusal, or something that only its host can read or has edited.
@@ -38,7 +38,7 @@ impl WhyWhole {
         view: &View,
     ) -> Option<Self> {
         let pin = view.ledger().pins().iter().find(|pin| pin.holds(conversation, item));
-        let rule = || Some(Self::Ruled(view.never_cut.rule_for(conversation, item)?.into()));
+        let rule = || Some(Self::NeverCut(view.never_cut.rule_for(conversation, item)?.into()));
         let is_guidance = item.result.as_ref().is_some_and(|info| info.action.guidance);
         let is_protected = || super::protections::is_protected(item, conversation, view);
         pin.cloned()
@@ -53,7 +53,7 @@ impl fmt::Display for WhyWhole {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Pinned(pin) => return write!(f, "you pinned {pin}"),
-            Self::Ruled(rule) => return write!(f, "never_cut has {rule:?}"),
+            Self::NeverCut(rule) => return write!(f, "never_cut has {rule:?}"),
             Self::Guidance => "it is guidance or a plan",
             Self::Protected => "it is a refusal, or the host's own",
             Self::Recent => "it is recent",

@@ -10,7 +10,7 @@ fn holds(pattern: &str, path: &str) -> bool {
     let mut script = Script::folding();
     script.engine.set_never_cut(NeverCut { paths: vec![pattern.into()], ..NeverCut::default() });
     let read = script.read(path, prose("text", 2_000));
-    script.engine.standings(&script.request)[&read] == WhyWhole::Ruled(pattern.into())
+    script.engine.why_whole(&script.request)[&read] == WhyWhole::NeverCut(pattern.into())
 }
 
 #[test]
@@ -48,12 +48,12 @@ fn a_rule_keeps_its_results_through_a_cut_and_lets_them_go_when_it_is_removed() 
     for step in 0..40 {
         script.bash(&format!("step {step}"), prose(&step.to_string(), 2_000));
     }
-    assert_eq!(script.engine.standings(&script.request)[&other], WhyWhole::Old);
+    assert_eq!(script.engine.why_whole(&script.request)[&other], WhyWhole::Old);
     script.cut();
     assert_eq!(
         [ticket, plan, other].map(|result| script.fate(result)),
         ["whole", "whole", "folded"]
     );
     script.engine.set_never_cut(NeverCut::default());
-    assert_eq!(script.engine.standings(&script.request)[&plan], WhyWhole::Old);
+    assert_eq!(script.engine.why_whole(&script.request)[&plan], WhyWhole::Old);
 }

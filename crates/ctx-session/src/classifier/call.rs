@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use ctx_classify::{Batch, ClassifierReply, Ollama};
 use ctx_core::Digest;
-use ctx_egress::{Allowed, Chain, Denial, Policy, stand_ins};
+use ctx_egress::{Allowed, Denial, ModelChain, Policy, stand_ins};
 use sha2::{Digest as _, Sha256};
 
 use super::fault::ClassifierFault;
@@ -19,7 +19,7 @@ pub(super) fn authorize(
     body: &str,
 ) -> Result<Allowed, Denial> {
     let content = [Digest::of_bytes("body", body.as_bytes())];
-    gate::authorize(policy, &Chain::direct(model), is_local, &[], content)
+    gate::authorize(policy, &ModelChain::direct(model), is_local, &[], content)
 }
 
 /// Authorizes and logs a call to Ollama, for the host's `session` at the time `at`. No call is made
@@ -39,7 +39,7 @@ pub(super) fn authorize_and_log(
         at,
         session: session.into(),
         body: Digest::from_bytes(Sha256::digest(&body).into()).to_string(),
-        chain: Chain::direct(&name),
+        chain: ModelChain::direct(&name),
         host: ollama.endpoint.host().into(),
         omissions: 0,
         omitted_tokens: 0,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use ctx_core::{Digest, Format};
-use ctx_egress::Chain;
+use ctx_egress::ModelChain;
 use derive_more::{Add, AddAssign, Sub};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -69,7 +69,7 @@ pub struct SentRequest {
     /// The SHA-256 of the masked payload as JSON, as it was handed to the host's transport.
     pub body: String,
     /// The models that the request passes through.
-    pub chain: Chain,
+    pub chain: ModelChain,
     /// The network host that the request goes to.
     pub host: String,
     /// How many stubs and recaps the request carries.

@@ -103,7 +103,7 @@ pub(super) fn pieces(session: &Session) -> Vec<Piece> {
     let engine = session.engine();
     let masker = session.vault().masker();
     let conversation = engine.conversation();
-    let reasons = engine.standings(&session.host().request);
+    let reasons = engine.why_whole(&session.host().request);
     let piece = |sent: Outgoing| {
         if let Some(fold) = sent.fold {
             return sent.leads_fold.then(|| folded(engine, fold, &sent));
@@ -139,7 +139,7 @@ fn folded(engine: &Engine, fold: &Fold, leader: &Outgoing) -> Piece {
 
 fn state_of(reason: &WhyWhole) -> State {
     match reason {
-        WhyWhole::Pinned(_) | WhyWhole::Ruled(_) => State::Pinned,
+        WhyWhole::Pinned(_) | WhyWhole::NeverCut(_) => State::Pinned,
         WhyWhole::Recent | WhyWhole::Old | WhyWhole::Small => State::Whole,
         _ => State::Held,
     }

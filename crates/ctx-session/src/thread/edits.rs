@@ -92,7 +92,7 @@ fn redirected_note(engine: &Engine, position: Position) -> Option<String> {
     let conversation = engine.conversation();
     let is_gone =
         |&read: &Position| !conversation.is_sent(read) || !engine.outgoing(read).is_whole();
-    let read = conversation.reference(conversation.read_behind(position).filter(is_gone)?);
+    let read = conversation.reference(conversation.read_referred_to(position).filter(is_gone)?);
     let note = conversation.content(position).text();
     let tool = &conversation.profile().recall_tool;
     Some(format!("{note}\n[ctx omitted that earlier read. {tool} ref={read}]"))

@@ -14,7 +14,7 @@ pub struct Exited {
 
 /// Runs `command` to its end. Signals for this process are passed on to the command, and this
 /// process is suspended when the command is.
-pub fn attend(mut command: Command) -> io::Result<Exited> {
+pub fn run_in_foreground(mut command: Command) -> io::Result<Exited> {
     // The child starts before any handler is set, so that it inherits the signals that this process
     // was told to ignore.
     let child = command.spawn()?;
