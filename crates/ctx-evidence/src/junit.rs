@@ -184,6 +184,13 @@ fn has_child(node: Node, tags: &[&str]) -> bool {
     node.children().any(|child| tags.iter().any(|&tag| child.has_tag_name(tag)))
 }
 
+/// How many tests in `xml` have failed. This is the fuzzer's way into the parser, which is otherwise
+/// reached only by running a command.
+#[doc(hidden)]
+pub fn count_junit_failures(xml: &str) -> Result<usize, String> {
+    Ok(failures(&parse(xml)?))
+}
+
 pub(crate) fn failures(cases: &[Case]) -> usize {
     cases.iter().filter(|case| case.outcome == Outcome::Failed).count()
 }

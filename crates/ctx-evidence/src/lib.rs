@@ -63,7 +63,7 @@ pub use history::{
     RunBaseline, Summary, Support,
 };
 pub use ids::{CriterionId, EvidenceId, Kind};
-pub use junit::Outcome;
+pub use junit::{Outcome, count_junit_failures};
 pub use observe::Check;
 pub use report::{Evidence, Report, Test};
 pub use run::Run;

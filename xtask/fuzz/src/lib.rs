@@ -8,7 +8,9 @@ mod requests;
 
 use std::fs;
 
+use base64::prelude::{BASE64_STANDARD, Engine as _};
 use ctx_core::{Signer, SigningKey, Store};
+use ctx_egress::Attachment;
 use ctx_gateway::Agent;
 use ctx_proof::{Answer, Logic, syntax};
 use serde_json::Value;
@@ -17,7 +19,7 @@ use serde_json::Value;
 pub type Target = fn(&[u8]);
 
 /// Each with the name of its folder of seeds.
-pub const TARGETS: [(&str, Target); 20] = [
+pub const TARGETS: [(&str, Target); 22] = [
     ("mask", mask),
     ("log", log),
     ("claude-log", log),
@@ -38,6 +40,8 @@ pub const TARGETS: [(&str, Target); 20] = [
     ("vue", |bytes| drop(imports::VUE.check(bytes))),
     ("rust", |bytes| drop(imports::RUST.check(bytes))),
     ("marks", marks::requests),
+    ("junit", |bytes| drop(ctx_evidence::count_junit_failures(&String::from_utf8_lossy(bytes)))),
+    ("pdf", |bytes| drop(attachment(bytes))),
 ];
 
 fn log(bytes: &[u8]) {
@@ -46,6 +50,17 @@ fn log(bytes: &[u8]) {
         drop(ctx_prune::replay(&log.cwd, log.steps, None));
         drop(ctx_prune::replay(&log.cwd, uncut, None));
     }
+}
+
+fn attachment(bytes: &[u8]) -> Attachment {
+    Attachment::from_base64(&BASE64_STANDARD.encode(bytes))
+}
+
+#[test]
+fn the_seed_of_a_pdf_has_text_in_both_its_versions() {
+    let attachment = attachment(&fs::read("seeds/pdf/saved-twice.pdf").unwrap());
+    let [visible, hidden] = attachment.texts();
+    assert!(visible.contains("Second") && hidden.contains("First"), "{attachment:?}");
 }
 
 /// No line gets more than one reply.
