@@ -45,6 +45,8 @@ fn go_imports_are_resolved_by_the_modules_on_disk() {
         \t\"shop.test/v22/src/db\"\r\n\t// \"shop.test/v2/src/db\"\r\n)\r\n\
         var name = \"shop.test/v2/src/db\"\r\n";
     assert_eq!(blamed(&repo, "src/ui/api_spec.go", text), [4, 5, 6, 7]);
+    let text = "package ui\nimport (\n/*\nfunc a() {}\n*/\n\"old.test/rows\"\n)\nfunc b() {}\n";
+    assert_eq!(blamed(&repo, "src/ui/api_spec.go", text), [6]);
     repo.put("src/ui/api_spec.go", "package ui\nimport (\n\t\"shop.test/v2/src/db\n");
     assert!(lines(&repo, 1)[0].contains("cannot be checked"));
     repo.put("go.mod", "go 1.22");

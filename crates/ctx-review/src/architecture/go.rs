@@ -34,7 +34,9 @@ pub(super) fn read(
         }
         let text = file::read(project, source.name);
         let text = text.map_err(|error| unknown(1, &error.to_string()))?;
-        let specifiers = parse(&text).map_err(|line| unknown(line, "this import is not valid"))?;
+        // The head may end inside a comment or a string, so the whole file has the last word.
+        let specifiers = parse(head_of(&text)).or_else(|_| parse(&text));
+        let specifiers = specifiers.map_err(|line| unknown(line, "this import is not valid"))?;
         let import = |(line, specifier): (usize, &str)| {
             let package = modules.package(source.path, specifier)?;
             let to = slice_at(&package.join("package.go"))?;
@@ -96,7 +98,7 @@ impl Modules {
     }
 
     /// The folder of the package that `file` imports as `specifier`, if it is in one of the
-    /// modules.
+    /// modules or is named by a relative path.
     fn package(&self, file: &Path, specifier: &str) -> Option<PathBuf> {
         if specifier.starts_with('.') {
             return Some(paths::tidy(&file.with_file_name(specifier)));
@@ -107,6 +109,13 @@ impl Modules {
             Some(self.by_path.get(module)?.join(rest.trim_start_matches('/')))
         })
     }
+}
+
+/// `text` up to the first function after the last mention of `import`. The rest has no import, and
+/// would take most of the time to parse.
+fn head_of(text: &str) -> &str {
+    let Some(last) = text.rfind("import") else { return "" };
+    text[last..].find("\nfunc ").map_or(text, |length| &text[..=last + length])
 }
 
 /// The line and path of each import. The error is the line of an import that is not valid.
