@@ -3,15 +3,19 @@
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
 use ctx_core::text::clip;
 use ctx_gateway::Agent;
 use serde_json::{Value, json};
+use tokio::io::{AsyncRead, AsyncReadExt};
 
 use crate::{Answer, Provider, Received, RunError, Sandbox};
+
+/// The most that one start of the agent may print to each of its two outputs.
+const MOST_PRINTED_BYTES: u64 = 64 << 20;
 
 /// What keeps Codex from contacting anyone but its provider.
 const CODEX_OFFLINE: &str = "check_for_update_on_startup = false
@@ -122,10 +126,7 @@ impl Client {
         };
         self.provider.reset(answers);
         let words: Vec<&str> = own.split(' ').chain(arguments.iter().copied()).collect();
-        let mut command = tokio::process::Command::from(self.with_arguments(&words));
-        let output = command.stdin(Stdio::null()).kill_on_drop(true).output();
-        let late = |_| RunError::Turn(self.agent, "it ran out of time".into());
-        let output = tokio::time::timeout(self.deadline, output).await.map_err(late)??;
+        let output = self.output_of(&words).await?;
         let printed =
             String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
         let first: Value =
@@ -136,6 +137,33 @@ impl Client {
             printed,
             requests: self.provider.take_requests(),
         })
+    }
+
+    /// Runs the agent with `arguments`, within the deadline and the limit on what it prints.
+    pub(crate) async fn output_of(&self, arguments: &[&str]) -> Result<Output, RunError> {
+        let mut command = tokio::process::Command::from(self.with_arguments(arguments));
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command.kill_on_drop(true).spawn()?;
+        let stdout = self.printed_to(child.stdout.take());
+        let stderr = self.printed_to(child.stderr.take());
+        let output = async {
+            let (stdout, stderr) = tokio::try_join!(stdout, stderr)?;
+            Ok(Output { status: child.wait().await?, stdout, stderr })
+        };
+        let late = |_| RunError::Turn(self.agent, "it ran out of time".into());
+        tokio::time::timeout(self.deadline, output).await.map_err(late)?
+    }
+
+    async fn printed_to(&self, pipe: Option<impl AsyncRead + Unpin>) -> Result<Vec<u8>, RunError> {
+        let mut bytes = Vec::new();
+        if let Some(pipe) = pipe {
+            pipe.take(MOST_PRINTED_BYTES + 1).read_to_end(&mut bytes).await?;
+        }
+        if bytes.len() as u64 > MOST_PRINTED_BYTES {
+            let why = format!("it printed more than the limit of {} MiB", MOST_PRINTED_BYTES >> 20);
+            return Err(RunError::Turn(self.agent, why));
+        }
+        Ok(bytes)
     }
 
     /// Sends `prompt` in the conversation `id`, or in a new one. The agent must exit with status 0.

@@ -77,6 +77,7 @@ fn a_host_whose_settings_are_huge_or_whose_output_has_no_end_exhausts_nothing() 
     let install = "chmod +x bin/claude; \
         export PATH=$PWD/bin:$PATH HOME=$PWD/user CLAUDE_CONFIG_DIR=$PWD/user; ctx install claude";
     capped(&repo, install).ok();
+    capped(&repo, &install.replace("ctx install", "ctx probe")).says(2, "printed more than");
     huge(&repo, "user/settings.json");
     capped(&repo, install).says(2, "limit of 64 MiB");
 }

@@ -50,15 +50,13 @@ impl ClientProbe {
     ) -> Result<Self, RunError> {
         let program = which::which(agent.name()).map_err(|_| RunError::NoClient(agent))?;
         let mut client = Client::new(agent, &program, Provider::start().await?)?;
-        let mut version = tokio::process::Command::from(client.with_arguments(&["--version"]));
-        let version = tokio::time::timeout(deadline, version.kill_on_drop(true).output()).await;
-        let version = version.map_err(|_| RunError::Turn(agent, "it ran out of time".into()))??;
+        client.deadline = deadline;
+        let version = client.output_of(&["--version"]).await?;
         let setup = Setup::new(agent, home.clone(), ctx.into());
         let Health { installed, problems, .. } = setup.health();
         setup.copy_to(&probe_folders(&client))?;
         client.variables = switches_of(home);
         client.through = (!installed).then(|| ctx.into());
-        client.deadline = deadline;
         let features = try_features(&client).await;
         if installed {
             // This ends the gateway that the copy has started, also after a turn that failed.
