@@ -38,6 +38,19 @@ fn the_commands_in_the_readme_work_from_an_empty_home() {
 }
 
 #[test]
+fn the_worked_example_shows_what_ctx_sends() {
+    let page = fs::read_to_string(root().join("docs/pruning.md")).unwrap();
+    let printed = Repo::empty().ctx("replay --edits").ok();
+    let edits: Vec<serde_json::Value> = printed.lines().map(|line| line.parse().unwrap()).collect();
+    let blocks = page.split("```text\n").skip(1).map(|rest| rest.split_once("\n```").unwrap().0);
+    let shown: Vec<&str> = blocks.filter(|block| block.starts_with("[ctx omitted")).collect();
+    assert!(shown.len() >= 2);
+    for text in shown {
+        assert!(edits.iter().any(|edit| edit["text"] == text), "{text}");
+    }
+}
+
+#[test]
 fn every_link_leads_somewhere_and_the_readme_lists_every_page() {
     let readme = fs::read_to_string(root().join("README.md")).unwrap();
     let pages = |folder: PathBuf| {
