@@ -122,7 +122,7 @@ impl Ref {
 
 /// Text that is not a ref.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
-#[error("a ref is `r` or `m` and six letters or digits, as a stub or a recap shows it")]
+#[error("a ref looks like `r4k9x2m`, `mev6enp` or `fev6enp2`; copy it from a stub or a recap")]
 pub struct InvalidRef;
 
 impl fmt::Display for Ref {

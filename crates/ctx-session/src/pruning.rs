@@ -31,7 +31,7 @@ impl From<&NoCut> for Obstacle {
             NoCut::Waiting(Wait::NotYetWorthIt(_)) => Self::WouldNotPay,
             NoCut::Waiting(Wait::PilingUp(_)) => Self::MoreIsComing,
             NoCut::Waiting(Wait::PlanCouldLose(_)) => Self::PlanCouldLose,
-            NoCut::Waiting(Wait::NextTurn(_) | Wait::BoundReasoning) => Self::MidTask,
+            NoCut::Waiting(Wait::NextTurn(_) | Wait::BoundReasoning) => Self::MidTurn,
             NoCut::Waiting(Wait::Released) => Self::Released,
             NoCut::Waiting(Wait::CompactionIsCheaper(_)) => Self::CompactionIsCheaper,
             NoCut::Waiting(Wait::Rejected) => Self::Rejected,

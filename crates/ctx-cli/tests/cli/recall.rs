@@ -46,5 +46,5 @@ fn search_gives_refs_that_recall() {
 fn a_miss_is_final_and_a_typo_is_named() {
     let (world, ..) = with_a_cut_read();
     world.ctx("recall r000000 --session log.jsonl").says(1, "Originals never expire");
-    world.ctx("recall 57 --session log.jsonl").says(2, "a ref is `r` and six");
+    world.ctx("recall 57 --session log.jsonl").says(2, "a ref looks like `r4k9x2m`");
 }

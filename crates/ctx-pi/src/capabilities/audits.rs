@@ -10,7 +10,7 @@ type Finding = (State, &'static str);
 
 const NO_TURN_ID: Finding = (
     Missing,
-    "Probed: events number the steps of a run, and name no user turn. Read: there is no API for \
+    "Probed: events number the rounds of a run, and name no user turn. Read: there is no API for \
      phases.",
 );
 const MODEL_MOVES: Finding =

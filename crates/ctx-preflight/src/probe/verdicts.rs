@@ -20,14 +20,17 @@ fn listed<'a>(words: impl Iterator<Item = &'a str>) -> String {
 /// `first` and `second` are the `turn_start` events of two user turns, one for each round.
 pub(super) fn phases(first: &[Value], second: &[Value]) -> Verdict {
     let ([a, b], [c, d]) = (first, second) else {
-        return (NotTestable, "Two turns of two steps did not give four turn_start events.".into());
+        return (
+            NotTestable,
+            "Two turns of two rounds did not give four turn_start events.".into(),
+        );
     };
     let names_turn = |key: &&str| a[key] == b[key] && c[key] == d[key] && a[key] != c[key];
     match keys(a).filter(|&key| key != "timestamp").find(names_turn) {
         Some(key) => {
             (NotTestable, format!("{key} names the user turn, but no phase API is known."))
         }
-        None => (Missing, format!("No field of a step names its user turn: {}.", listed(keys(a)))),
+        None => (Missing, format!("No field of a round names its user turn: {}.", listed(keys(a)))),
     }
 }
 

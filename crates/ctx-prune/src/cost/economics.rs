@@ -142,7 +142,7 @@ impl<'a> Situation<'a> {
             .then_some(Ok(Trigger::Window))
     }
 
-    /// Dropping a model's reasoning in mid-task takes twice as much stale text.
+    /// Dropping a model's reasoning in mid-turn takes twice as much stale text.
     fn cut_to_keep_the_context_small(&self, cut: &Candidate) -> Option<Verdict> {
         let reluctance = if self.would_interrupt_reasoning() { 2.0 } else { 1.0 };
         let least = self.prompt as f64 * self.tuning.min_unpriced_cut_share * reluctance;

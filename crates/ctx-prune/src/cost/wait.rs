@@ -21,7 +21,7 @@ pub enum Wait {
     Released,
     /// So much would be left that the host's compaction is the cheaper way on.
     CompactionIsCheaper(u64),
-    /// The provider would reject the reasoning that follows a cut, and the model is in mid-task.
+    /// The provider would reject the reasoning that follows a cut, and the model is in mid-turn.
     BoundReasoning,
     /// The provider has rejected a cut.
     Rejected,
