@@ -37,7 +37,7 @@ pub(crate) enum Input {
     Named(PathBuf),
     /// A `.jsonl` or `.jsonl.zst` file in a folder.
     Found(PathBuf),
-    /// A conversation of the store, by its name there.
+    /// A conversation of the store. The string is its name there.
     Stored(String),
     Sample,
 }

@@ -77,8 +77,8 @@ impl Report {
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Standing {
     pub(crate) verdict: Verdict,
-    /// Whether the working tree is still the one that the bundle describes. Null if there is no
-    /// checkout here to compare.
+    /// Whether the working tree is still the one that the bundle describes. Null if neither the
+    /// original checkout nor one that has the bundle's commit could be compared.
     pub(crate) fresh: Option<bool>,
     /// The working tree that was compared.
     pub(crate) tree: Option<PathBuf>,

@@ -25,7 +25,7 @@ impl Digest {
         Ok(Self(*hasher(tag).update_reader(reader)?.finalize().as_bytes()))
     }
 
-    /// Digests one of ctx's own values by its [`canonical_json`].
+    /// Digests the [`canonical_json`] of one of ctx's own values.
     pub fn of_json(tag: &str, value: &impl Serialize) -> serde_json::Result<Self> {
         Ok(Self::of_bytes(tag, &canonical_json(value)?))
     }

@@ -16,7 +16,7 @@ pub struct Omission {
     pub reference: Ref,
     /// The digest of the original, which recall must match.
     pub digest: Digest,
-    /// The size of the original.
+    /// The size of the original, in bytes.
     pub bytes: u64,
     /// The label of the original, which holds for whatever stands in for it or brings it back.
     #[serde(default)]

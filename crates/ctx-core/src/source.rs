@@ -68,8 +68,8 @@ pub struct Source {
     pub expected_revision: Option<String>,
     /// A fragment that is older than this many seconds is stale.
     pub max_age: Option<u64>,
-    /// The facts that the source is declared to state, by key. Two sources contradict each other if
-    /// they have different values for a key.
+    /// The facts that the source is declared to state, as a map from each fact's key to its value.
+    /// Two sources contradict each other if they have different values for a key.
     pub claims: BTreeMap<String, String>,
     /// Why the source could not be read, if it is missing.
     pub missing: Option<String>,
@@ -200,8 +200,8 @@ impl Snapshot {
         Self { id: Self::identity(&provenance, &sources), provenance, sources }
     }
 
-    /// The id that a snapshot of these has. It is the digest of sorted lines of canonical JSON: one
-    /// for the provenance, one for each source, and one for each fragment.
+    /// The id that a snapshot of `provenance` and `sources` has. It is the digest of sorted lines
+    /// of canonical JSON: one for the provenance, one for each source, and one for each fragment.
     pub fn identity(provenance: &Provenance, sources: &[Source]) -> Digest {
         let mut lines = vec![canonical_line(provenance)];
         for source in sources {

@@ -39,12 +39,13 @@ pub struct Masker {
 pub struct Masked<'a> {
     /// The text, borrowed if nothing was replaced.
     pub text: Cow<'a, str>,
-    /// What was replaced, by its place in the original.
+    /// What was replaced. Each finding's span is a range of the original text.
     pub findings: Vec<Finding>,
 }
 
 impl Masked<'_> {
-    /// How private the original was, by the values and the stand-ins that it held.
+    /// How private the original was, judged by the stand-ins in the masked text: both the new ones
+    /// and those that the original already held.
     pub fn taint(&self) -> Classification {
         let text = self.text.as_bytes();
         let is_term = |span: std::ops::Range<usize>| text[span].starts_with(TERM_PREFIX.as_bytes());

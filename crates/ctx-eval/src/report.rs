@@ -57,7 +57,7 @@ pub struct Metrics {
     pub(crate) scripted_calls: usize,
     pub(crate) actual_live_calls: usize,
     pub(crate) findings_accepted: usize,
-    /// The mutations that their own guards caught.
+    /// How many mutations their own guards caught.
     pub mutations_caught: usize,
     pub(crate) sole_guards: usize,
     pub(crate) events: usize,

@@ -21,7 +21,7 @@ const TAG: &str = "artifact";
 pub struct Artifact {
     /// The file's path within the bundle.
     pub path: String,
-    /// The file's size.
+    /// The file's size in bytes.
     pub bytes: u64,
     /// The file's digest, under the tag `artifact`.
     pub digest: Digest,

@@ -33,6 +33,7 @@ pub struct Desk {
     /// Where the masked output of a command goes while it runs.
     pub echo: Option<fn(&str)>,
     pub(crate) key: SigningKey,
+    /// The present time, in Unix seconds.
     pub(crate) now: i64,
     folder: PathBuf,
 }

@@ -11,7 +11,8 @@ use crate::written::Watched;
 use crate::{Desk, Outcome};
 
 const MAX_JUNIT_BYTES: u64 = 64 << 20;
-/// The log names this many failed tests. All are in the evidence's `tests.json`.
+/// The log names at most this many failed tests, and as many flaky ones. The evidence's
+/// `tests.json` has all the tests.
 const NAMED_TESTS: usize = 20;
 
 impl Desk {

@@ -1,5 +1,6 @@
 //! The time.
 
+/// A day in milliseconds.
 pub(crate) const DAY: i64 = 24 * 3_600_000;
 
 /// Now, in Unix milliseconds.

@@ -64,7 +64,8 @@ pub(crate) fn refusal(why: &NotSent) -> String {
     format!("ctx sent nothing: {why}. {remedy}.")
 }
 
-/// The notice for a call that was stopped because there was no proof that the restoring hook runs.
+/// The notice for a call that was stopped because there was no proof that ctx's hook runs. That
+/// hook puts the real values in place of the stand-ins in a tool call.
 pub(crate) fn no_restoring_hook(agent: Agent) -> String {
     let cause = match agent {
         Agent::Claude => "Its plugin or all hooks are switched off",

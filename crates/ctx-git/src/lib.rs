@@ -33,7 +33,7 @@ pub struct Blob {
     pub mode: String,
     /// The id of the entry's object.
     pub id: String,
-    /// The size of the object.
+    /// The size of the object, in bytes.
     pub bytes: u64,
 }
 
@@ -44,7 +44,7 @@ impl Blob {
     }
 }
 
-/// The entries of a revision, by path.
+/// The entries of a revision, keyed by path.
 pub type Tree = BTreeMap<String, Blob>;
 
 impl Git {

@@ -17,7 +17,7 @@ pub struct Classifier {
     pub destination: Option<String>,
     /// How many seconds a call may take.
     pub timeout: NonZeroU16,
-    /// More Ollama models to choose from, by name.
+    /// More Ollama models to choose from, keyed by name.
     pub ollama: BTreeMap<String, OllamaModel>,
 }
 

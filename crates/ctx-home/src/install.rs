@@ -75,8 +75,8 @@ pub fn is_installed(folder: &Path) -> bool {
     folder.join(RECEIPT).exists()
 }
 
-/// Writes a copy of `program`, if one is given, and then these `texts` by their relative paths.
-/// It is safe to repeat.
+/// Writes a copy of `program`, if one is given, and then each of `texts` at its relative path. The
+/// call is safe to repeat.
 pub fn install(
     folder: &Path,
     program: Option<&Path>,

@@ -25,7 +25,7 @@ pub struct Prune {
     pub never_cut: NeverCut,
 }
 
-/// The results that stay whole, by their calls.
+/// The results that stay whole, chosen by the tool, path or command of the call that gave them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct NeverCut {
@@ -92,6 +92,7 @@ enum Typed {
 pub struct InvalidKeep;
 
 impl Keep {
+    /// The smallest value, in tokens, which is also the default.
     const LEAST: u64 = 12_000;
 
     /// The number of tokens.

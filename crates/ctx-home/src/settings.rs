@@ -26,7 +26,7 @@ pub struct Settings {
     version: Option<i64>,
     /// What is cut, and when.
     pub prune: Prune,
-    /// Your own prices, by a model's name. A `*` in a name stands for any text.
+    /// Your own prices, keyed by a model's name. A `*` in a name stands for any text.
     pub tariff: BTreeMap<String, OwnTariff>,
     /// What else is private, and what is not.
     pub mask: Private,

@@ -40,7 +40,7 @@ pub enum OfferKind {
 /// One thing that is offered.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct OfferName {
-    /// Its kind.
+    /// The offer's kind.
     pub kind: OfferKind,
     /// The offer's name or path. A server's name is spelt as in the names of its tools.
     pub name: String,
@@ -56,7 +56,7 @@ pub struct Offer {
 }
 
 impl Offer {
-    /// Its size in bytes.
+    /// The offer's size in bytes.
     pub fn bytes(&self) -> usize {
         self.parts.values().sum()
     }

@@ -17,7 +17,8 @@ pub struct ProviderFacts {
     pub least_window: u64,
     /// The command-line option that stops the host from logging a conversation.
     pub option_for_no_log: &'static str,
-    /// The size of prompt at which the host compacts, or `None` if compaction is switched off.
+    /// The prompt size in tokens at which the host compacts, or `None` if compaction is switched
+    /// off.
     pub compaction_limit: fn(&ModelInUse) -> Option<u64>,
     /// Whether the host may ask for its provider's beta features in this environment.
     pub allows_betas: fn(&Environment) -> bool,

@@ -6,6 +6,7 @@ use ctx_prune::Step;
 #[derive(Debug, Default)]
 pub(crate) struct Transcript {
     pub(crate) cwd: Option<String>,
+    /// When the conversation began, in Unix milliseconds.
     pub(crate) started: Option<i64>,
     pub(crate) steps: Vec<Step>,
     /// How many of the first requests were made by the conversation that this one was forked from.

@@ -8,8 +8,8 @@ use ctx_sources::{MAX_RECIPE_BYTES, Recipe, Selection, SourceError, Workspace};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// The digest of each fragment's bytes, by its name. The name of a fragment from git starts with
-/// its source's id.
+/// The digest of each fragment's bytes, keyed by the fragment's name. The name of a fragment from
+/// git starts with its source's id.
 type Digests = BTreeMap<String, Digest>;
 
 #[derive(Serialize, Deserialize, JsonSchema)]

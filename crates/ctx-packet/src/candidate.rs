@@ -30,7 +30,7 @@ pub(crate) struct Candidate<'a> {
     /// The digest of the original text, in the form that may be published: keyed if `entry.keyed`
     /// is set.
     pub(crate) digest: Digest,
-    /// The size of the original text.
+    /// The size of the original text, in bytes.
     pub(crate) bytes: u64,
     /// The masked text, ending in a newline.
     pub(crate) text: Cow<'a, str>,

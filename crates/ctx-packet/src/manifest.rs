@@ -29,7 +29,7 @@ pub struct Manifest {
     pub compiled_at: i64,
     /// The digest of every source and fragment as it is listed here.
     pub snapshot: Digest,
-    /// The sources, by id.
+    /// The sources, sorted by id.
     pub sources: Vec<SourceRecord>,
     /// What the model is asked.
     pub task: Task,
@@ -41,7 +41,7 @@ pub struct Manifest {
     pub budgets: Budgets,
     /// What counted the tokens.
     pub counter: String,
-    /// The size of `packet.md`.
+    /// The size of `packet.md`, in tokens.
     pub tokens: u64,
     /// The digest of `packet.md`.
     pub packet: Digest,
@@ -71,9 +71,9 @@ impl Format for Manifest {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SourceRecord {
-    /// Its name.
+    /// The source's name.
     pub id: String,
-    /// Where it comes from.
+    /// Where the source comes from.
     pub origin: Origin,
     /// The revision that it was found at.
     pub revision: Option<String>,
@@ -84,17 +84,19 @@ pub struct SourceRecord {
 /// What is recorded of every fragment.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Entry {
-    /// Its path or name.
+    /// The fragment's path or name.
     pub path: String,
     /// The id of its source.
     pub source: String,
-    /// Its source's priority.
+    /// The priority of the fragment's source.
     pub priority: Priority,
-    /// Its size with its framing, in the larger of the formats. Zero if it was never counted.
+    /// The fragment's size in tokens with its framing, in the larger of the formats. Zero if it was
+    /// never counted.
     pub tokens: u64,
     /// How many private values it held.
     pub masked: usize,
-    /// Its digest is under the author's masking key, so nobody else can check it or a guess at it.
+    /// The fragment's digest is under the author's masking key, so nobody else can check it or a
+    /// guess at it.
     pub keyed: bool,
     /// Which lines it is, if it is not a whole file.
     #[serde(default, skip_serializing_if = "Option::is_none")]

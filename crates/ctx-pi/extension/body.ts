@@ -11,7 +11,8 @@ export class Body {
   /** The sidecar takes an object, so anything else is put into one. */
   private readonly isWrapped: boolean;
   /**
-   * The values that JSON cannot hold, by their key and the text that was written in their place.
+   * The values that JSON cannot hold, keyed by their property's name and then by the text that was
+   * written in their place.
    */
   private readonly held = new Map<string, Map<string, unknown>>();
 

@@ -8,7 +8,7 @@ export type Reply = Extract<Message, { role: "assistant" }>;
 
 interface Fold {
   text: string;
-  /** The fold's messages as Pi has stored them, by `memberKey`. */
+  /** The fold's messages as Pi has stored them, keyed by `memberKey`. */
   members: Map<string, Result | Reply>;
 }
 

@@ -143,7 +143,7 @@ export interface Reply {
   error?: string;
 }
 
-/** Changes to what is sent, by the ids of Pi's entries. */
+/** Changes to what is sent. Messages are named by the ids of Pi's entries. */
 export interface EditsEntry {
   version: number;
   texts: Record<string, string | null>;

@@ -34,7 +34,7 @@ pub struct Client {
     pub sandbox: Sandbox,
     /// The scripted provider that the agent calls.
     pub provider: Provider,
-    /// The `ctx` binary that starts the agent, by `ctx run`. With none, the agent is started
+    /// The `ctx` binary that starts the agent through `ctx run`. With none, the agent is started
     /// directly.
     pub through: Option<PathBuf>,
     /// How long each turn may last.

@@ -19,7 +19,7 @@ const STDERR_BYTES: usize = 2_000;
 pub struct Limits {
     /// The time from the child's start to its end.
     pub time: Duration,
-    /// The size of all of the child's standard output.
+    /// The most bytes that the child may write to its standard output in all.
     pub bytes: u64,
 }
 

@@ -8,7 +8,7 @@ use std::process::{Child, Command};
 pub struct Exited {
     /// The id that its process had.
     pub process: u32,
-    /// Its exit status, as a shell gives it.
+    /// The program's exit status, as a shell gives it.
     pub status: i32,
 }
 

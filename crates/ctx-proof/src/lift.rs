@@ -43,7 +43,7 @@ pub struct PlacedQuote {
     /// The line where the quote starts.
     #[serde(flatten)]
     pub place: Place,
-    /// Its words, in the user's terms.
+    /// The quote's words, in the user's terms.
     pub text: String,
 }
 
@@ -147,8 +147,8 @@ struct Judge<'a> {
     logic: Logic,
     /// The names of the logic's relations, in lower case.
     relations: BTreeSet<String>,
-    /// The texts that were sent, by path. A path can have two texts, such as the current file and
-    /// an earlier revision.
+    /// The texts that were sent, keyed by path. A path can have two texts, such as the current file
+    /// and an earlier revision.
     texts: BTreeMap<&'a str, Vec<(&'a str, Option<&'a Part>)>>,
     stand_ins: BTreeSet<&'a str>,
 }

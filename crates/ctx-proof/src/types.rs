@@ -10,8 +10,8 @@ const NAME: usize = 0;
 const NUMBER: usize = 1;
 
 pub(crate) struct Types {
-    /// For each relation, by its name in lower case: its spelling, and the node of each argument
-    /// position.
+    /// For each relation, keyed by its name in lower case: its spelling, and the node of each
+    /// argument position.
     relations: BTreeMap<String, (String, Vec<usize>)>,
     /// A union-find forest with a node for each argument position and variable. Each node points to
     /// an earlier node of the same type, or to itself.

@@ -12,7 +12,7 @@ pub struct Request {
     pub model: Model,
     /// The time, in Unix milliseconds.
     pub now: i64,
-    /// The prompt size at which the host compacts, if that is known.
+    /// The prompt size in tokens at which the host compacts, if that is known.
     pub limit: Option<u64>,
     /// The host never compacts, so nothing but a cut keeps the prompt within `limit`.
     pub never_compacts: bool,

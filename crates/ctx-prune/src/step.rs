@@ -23,7 +23,7 @@ pub enum Step {
     HostEdit {
         /// The message.
         target: Position,
-        /// Its new content, or `None` to leave it out.
+        /// The message's new content, or `None` to leave it out.
         content: Option<Content>,
     },
     /// A request that added no message: a cache refresh, or one that failed or was aborted.

@@ -14,7 +14,7 @@ use crate::sections::is_diff;
 const MOST_PARSED: u64 = 10;
 /// Without a question, outlines may take this share of the room.
 const OUTLINES: f64 = 0.4;
-/// What a section costs beyond its own tokens: its gap, and the lines around it.
+/// How many tokens a section costs beyond its own text: its gap, and the lines around it.
 const SURROUNDINGS: u64 = 60;
 
 /// How many tokens of the best files are worth offering for this `room`. No file counts for more
@@ -24,7 +24,7 @@ pub fn reach(room: u64) -> u64 {
 }
 
 /// One choice for each of `offers`, which are in rank order. Together they take about `room` tokens
-/// or less, by `count`.
+/// or less, as `count` measures them.
 pub fn choose(
     ranking: &Ranking,
     offers: &[Offer],

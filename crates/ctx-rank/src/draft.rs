@@ -17,7 +17,7 @@ pub struct Offer<'a> {
     pub file: File<'a>,
     /// The file's score.
     pub score: &'a Score,
-    /// The tokens that the whole file costs, with its frame.
+    /// How many tokens the whole file costs, with its frame.
     pub tokens: u64,
     /// Whether the file may be included in part.
     pub is_divisible: bool,
@@ -39,8 +39,8 @@ pub(crate) struct Draft<'a> {
     pub(crate) offer: &'a Offer<'a>,
     pub(crate) lines: Vec<&'a str>,
     pub(crate) sections: Vec<Section>,
-    /// The tokens of each section. The next two fields hold those of each line and each section's
-    /// heading.
+    /// The size in tokens of each section. The next two fields hold that of each line and of each
+    /// section's heading.
     pub(crate) costs: Vec<u64>,
     line_costs: Vec<u64>,
     heading_costs: Vec<u64>,

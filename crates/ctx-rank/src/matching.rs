@@ -20,8 +20,8 @@ const WEIGHTS: Signals = Signals {
     resembles_word: 1.2,
     in_folders: 2.1,
 };
-/// This is added to a signal's best value before dividing by it, so that a signal that is weak in
-/// every file counts for little.
+/// An amount that is added to a signal's best value before dividing by it, so that a signal that is
+/// weak in every file counts for little.
 const WEAK: f64 = 2.0;
 /// Docs and tests can match better than any code. A file gets at most this multiple of a signal's
 /// weight.

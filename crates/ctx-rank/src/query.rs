@@ -30,7 +30,7 @@ pub(crate) struct Query {
     pub(crate) terms: Vec<String>,
     /// The names that the question writes as code, such as `parse_header` or `Router::merge`.
     pub(crate) names: Vec<String>,
-    /// The index of each term, by its stems.
+    /// The index of each term, keyed by its stems.
     indexes: HashMap<String, usize>,
     /// Stemming is slow, so it is tried only on the identifiers that have a word's beginning.
     beginnings: Option<AhoCorasick>,

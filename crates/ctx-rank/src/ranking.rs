@@ -75,17 +75,17 @@ pub struct Score {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Reasons {
-    /// What it is for.
+    /// What the file is for.
     pub role: Role,
-    /// The words of the question that count most in it.
+    /// The words of the question that count most in the file.
     pub words: Vec<String>,
-    /// Its path has a word of the question.
+    /// The file's path has a word of the question.
     pub in_path: bool,
     /// How many files use a name that it defines. With a question, only the best matches count.
     pub used_by: usize,
-    /// A program or a package starts from it.
+    /// A program or a package starts from the file.
     pub entry_point: bool,
-    /// It has been changed of late.
+    /// The file has been changed of late.
     pub recent: bool,
 }
 

@@ -1,4 +1,4 @@
-//! Where definitions start, by tree-sitter's grammars.
+//! Where definitions start, found with tree-sitter's grammars.
 
 use std::ops::{ControlFlow, Range};
 

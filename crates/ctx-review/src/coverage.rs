@@ -22,7 +22,7 @@ pub struct CoverageReport {
     /// The run.
     #[serde(flatten)]
     pub run: Run,
-    /// The repository's files that the tool names, by path.
+    /// The repository's files that the tool names, keyed by path.
     pub files: BTreeMap<String, Measured>,
 }
 
@@ -91,13 +91,13 @@ pub struct Coverage {
     /// The run that measured the lines.
     #[serde(flatten)]
     pub run: Run,
-    /// The added lines that ran.
+    /// How many added lines ran.
     pub covered: usize,
-    /// The added lines that did not run.
+    /// How many added lines did not run.
     pub uncovered: usize,
     /// The added lines that the tool does not count as executable.
     pub not_executable: usize,
-    /// The added lines in files that the tool did not report on.
+    /// How many added lines are in files that the tool did not report on.
     pub not_measured: usize,
 }
 

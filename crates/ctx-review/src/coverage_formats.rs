@@ -42,7 +42,7 @@ impl Syntax {
 #[derive(Debug)]
 pub(crate) struct Parsed {
     pub(crate) syntax: Syntax,
-    /// The lines of each file, by the path that the tool wrote.
+    /// The lines of each file, keyed by the path that the tool wrote.
     pub(crate) files: BTreeMap<String, Lines>,
     /// The folders that a Cobertura report says its paths start from.
     pub(crate) sources: Vec<String>,
@@ -132,7 +132,8 @@ impl Parsed {
         Ok(())
     }
 
-    /// Reads the `line` elements under `file`, by the names of their two attributes.
+    /// Reads the `line` elements under `file`. `at` names the attribute that holds a line's number,
+    /// and `hits` the one that shows whether the line ran.
     fn read_lines(&mut self, path: &str, file: Node, [at, hits]: [&str; 2]) -> Result<(), String> {
         let lines = self.files.entry(path.into()).or_default();
         for line in elements(file, "line") {

@@ -13,7 +13,7 @@ const MAX_GO_MOD_BYTES: u64 = 1 << 20;
 pub(crate) struct Locator<'a> {
     root: &'a Path,
     tree: &'a Tree,
-    /// The paths in the tree, by their last part.
+    /// The paths in the tree, grouped by their last part.
     by_name: BTreeMap<&'a str, Vec<&'a str>>,
     /// The name of each Go module with its folder, the longest name first.
     go_modules: Vec<(String, PathBuf)>,

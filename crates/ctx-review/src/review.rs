@@ -39,7 +39,7 @@ impl<T> Section<T> {
     }
 }
 
-/// The architecture at both ends, each by its own committed configuration.
+/// The architecture at both ends, each checked against its own committed configuration.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Comparison {
     /// The check at the base.

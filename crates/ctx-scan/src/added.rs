@@ -61,7 +61,8 @@ fn has_lines(content: &[u8], shown: &[NewLine]) -> bool {
     })
 }
 
-/// The secrets in the lines that a diff shows, by their numbers in the file.
+/// The secrets in the lines that a diff shows. Their line numbers are those of the file, not of the
+/// diff.
 fn in_hunks(masker: &Masker, path: &str, lines: &[NewLine]) -> Vec<Secret> {
     let text: Vec<u8> =
         lines.iter().flat_map(|line| [line.text, b"\n"]).flatten().copied().collect();

@@ -15,7 +15,7 @@ use crate::{MAX_BYTES, Report, Repository, ScanError, Secret, Text};
 /// Git is asked for about this much content at a time.
 const BATCH_BYTES: u64 = 32 << 20;
 
-/// The objects that git has, by the ids that a diff gives them.
+/// The full id and size of each blob that git has, keyed by the id that a diff gives it.
 type Objects<'a> = BTreeMap<&'a str, Object>;
 
 /// Finds secrets with one user's rules, in one repository.
@@ -161,7 +161,7 @@ impl Checker {
         if ids.is_empty() {
             return Objects::new();
         }
-        // A diff can be checked far from its repository, by the lines that it shows.
+        // A diff can be checked far from its repository, using only the lines that it shows.
         let found = self.repository.look_up(&ids).unwrap_or_default();
         let found = ids.into_iter().zip(found).filter_map(|(id, object)| Some((id, object?)));
         found.filter(|(_, object)| object.bytes < MAX_BYTES).collect()

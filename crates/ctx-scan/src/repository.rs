@@ -32,7 +32,7 @@ pub struct Repository {
     git: Git,
 }
 
-/// The content of a file that git has stored.
+/// The id of a blob that git has stored, and its size in bytes.
 pub(crate) struct Object {
     pub(crate) id: String,
     pub(crate) bytes: u64,
@@ -72,7 +72,8 @@ impl Repository {
 
     /// What the next commit changes.
     pub(crate) fn staged_diff(&self) -> Result<Vec<u8>, ScanError> {
-        // This also fails outside a repository, where `git diff` would only print its usage.
+        // `git ls-files` also fails outside a repository, where `git diff` would only print its
+        // usage.
         let unmerged = self.git.text(&["ls-files", "--unmerged", "--full-name", "-z", ":/"])?;
         if let Some((_, paths)) = unmerged.split_once('\t') {
             return Err(ScanError::Unmerged(paths.split('\0').next().unwrap_or_default().into()));
@@ -90,7 +91,8 @@ impl Repository {
         within.map(Some).map_err(ScanError::reading(path))
     }
 
-    /// For each of `names`, such as the start of an id, the file content that git has under it.
+    /// For each of `names`, such as the start of an id, the id and size of the blob that it names,
+    /// or `None` if it names no blob.
     pub(crate) fn look_up(&self, names: &[&str]) -> Result<Vec<Option<Object>>, ScanError> {
         let input: String = names.iter().flat_map(|name| [name, "\n"]).collect();
         let output = self.git.output(&["cat-file", "--batch-check"], input.as_bytes())?;

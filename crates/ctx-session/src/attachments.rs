@@ -16,7 +16,7 @@ const MOST_KEPT_BYTES: usize = 64 << 20;
 /// The files that a conversation's requests have carried.
 #[derive(Default)]
 pub struct Attachments {
-    /// The files that have been read, by the digest of their base64.
+    /// The files that have been read, keyed by the digest of their base64.
     read: HashMap<Digest, Arc<Attachment>>,
     kept_bytes: usize,
 }

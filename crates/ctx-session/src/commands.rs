@@ -14,7 +14,7 @@ const OUTPUT_TAGS: [(&str, &str); 2] =
 /// The commands that name a secret, and whose output has yet to come.
 #[derive(Default)]
 pub(crate) struct Commands {
-    /// The commands of the latest reply, by the id of their call.
+    /// The commands of the latest reply, keyed by the id of their call.
     called: HashMap<String, PrintRequest>,
     /// The last command that the host left running. Its output comes with a later call.
     running: Option<PrintRequest>,

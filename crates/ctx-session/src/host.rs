@@ -15,7 +15,7 @@ pub struct HostState {
     pub request: Request,
     /// The host name in that request's address, if it is known.
     pub destination: Option<String>,
-    /// The largest prompt that the model takes, if that is known.
+    /// The largest prompt that the model takes, in tokens, if that is known.
     pub window: Option<u64>,
     /// The user has switched masking off for this conversation.
     pub is_unmasked: bool,

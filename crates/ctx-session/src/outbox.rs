@@ -60,7 +60,7 @@ pub enum Notice {
 pub struct CutNews {
     pub(crate) what: String,
     pub(crate) trigger: Trigger,
-    /// The prompt's tokens before and after the cut.
+    /// The prompt's size in tokens before and after the cut.
     pub(crate) before: u64,
     pub(crate) after: u64,
 }

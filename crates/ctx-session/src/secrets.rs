@@ -35,7 +35,7 @@ pub struct Secrets {
     provider: Option<String>,
     /// For each model, the model that its provider last named as answering.
     answering: HashMap<String, String>,
-    /// Each call of the latest reply and the files that it may show, by its id.
+    /// Each call of the latest reply and the files that it may show, keyed by the call's id.
     calls: HashMap<String, (Call, ShownFiles)>,
     commands: Commands,
     tasks: BackgroundTasks,

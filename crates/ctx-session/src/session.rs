@@ -389,7 +389,7 @@ impl Session {
     }
 }
 
-/// Masking and restoring.
+/// Masking, and restoring: putting real values in place of the stand-ins in a tool call.
 impl Session {
     /// Masks the strings of a request. With a `target`, the egress policy must also allow it.
     pub fn screen(

@@ -27,7 +27,7 @@ pub struct Recipe {
     /// The version of this format: 1.
     #[serde(skip_serializing)]
     version: Option<i64>,
-    /// Its name in the manifest.
+    /// The recipe's name in the manifest.
     pub id: Option<String>,
     /// The workspace's name in the manifest, in place of the folder's.
     pub workspace: Option<String>,
@@ -60,7 +60,7 @@ pub struct Recipe {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Spec {
-    /// Its name.
+    /// The source's name.
     id: String,
     /// Paths, folders and globs. With `revision` or `diff`, they narrow that.
     #[serde(default)]
@@ -68,7 +68,7 @@ struct Spec {
     /// Paths, folders and globs to leave out.
     #[serde(default)]
     exclude: Vec<String>,
-    /// Its files hold facts and rules, which are sent as statements, and never cut.
+    /// The source's files hold facts and rules, which are sent as statements, and never cut.
     #[serde(default)]
     logic: bool,
     /// The files as they are at this git revision.
@@ -94,12 +94,13 @@ struct Spec {
     /// All of it goes in, or none of it. Within its priority it is served first.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     whole: bool,
-    /// What is older than this is stale: a file by its modification, git by its commit.
+    /// What is older than this is stale: a file's age counts from its last change, and a git
+    /// source's from its commit.
     max_age: Option<Seconds>,
     /// The commit that the source must be at. At any other commit it is stale.
     expect_revision: Option<String>,
-    /// What the recipe claims that this source says, by key. Sources that disagree on a key are
-    /// reported.
+    /// What the recipe claims that this source says, as a map from each claim's key to its value.
+    /// Sources that disagree on a key are reported.
     #[serde(default)]
     claims: BTreeMap<String, String>,
 }

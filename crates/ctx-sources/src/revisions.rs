@@ -92,7 +92,8 @@ pub(crate) fn diff(
             ends[0] = git.text(&["merge-base", &ends[0], &ends[1]])?;
         }
     }
-    // These are plumbing commands, since the output of `git diff` depends on the user's settings.
+    // `diff-tree` and `diff-index` are plumbing commands, since the output of `git diff` depends on
+    // the user's settings.
     let program = if ends.len() == 2 { "diff-tree" } else { "diff-index" };
     let mut arguments = vec![
         program,

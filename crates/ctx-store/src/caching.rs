@@ -24,6 +24,7 @@ pub struct UnmarkedRoute {
 }
 
 impl UnmarkedRoute {
+    /// A week in milliseconds.
     const WEEK: i64 = 7 * 24 * 3_600_000;
 
     /// When marks are tried again, in Unix milliseconds. Providers and relays get mended.

@@ -62,7 +62,7 @@ impl Store {
         self.conversations().map(drop)
     }
 
-    /// The bytes of the messages and entries of the conversations with these `names`.
+    /// The size in bytes of the messages and entries of the conversations with these `names`.
     pub fn size_of(&self, names: &[String]) -> Result<u64, StoreError> {
         let query = "
             WITH RECURSIVE own (id) AS (

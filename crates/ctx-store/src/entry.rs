@@ -107,7 +107,7 @@ pub struct Answer {
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Conditions {
-    /// The size of prompt at which the host compacts, if that is known.
+    /// The prompt size in tokens at which the host compacts, if that is known.
     pub limit: Option<u64>,
     /// The model is not offered the recall tool.
     #[serde(skip_serializing_if = "std::ops::Not::not")]

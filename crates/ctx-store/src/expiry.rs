@@ -10,6 +10,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 use crate::database::Store;
 use crate::error::StoreError;
 
+/// A day in milliseconds.
 const DAY: i64 = 24 * 3_600_000;
 const SWEEPS_BEFORE_REMOVAL: u32 = 7;
 

@@ -133,8 +133,8 @@ struct Observations {
     was_rejected: bool,
     /// A reply from before a fold had reasoning.
     had_reasoning: bool,
-    /// The predicted and the reported read of the request after the last cut, if that was to read
-    /// up to a mark.
+    /// The predicted and the reported read, in tokens, of the request after the last cut, if that
+    /// was to read up to a mark.
     marked_read: Option<(u64, u64)>,
 }
 

@@ -22,17 +22,17 @@ pub struct Run {
     pub dollars: f64,
     /// Some model has no list price, and got the user's own, its agent's or a usual one.
     pub is_price_assumed: bool,
-    /// The requests that were answered, with those of subagents and for summaries.
+    /// How many requests were answered, with those of subagents and for summaries.
     pub requests: u64,
     /// The tokens that the provider counted.
     pub usage: Usage,
-    /// Requests at which ctx changed history.
+    /// The number of requests at which ctx changed history.
     pub cuts: u64,
-    /// Calls of the recall tool.
+    /// The number of calls of the recall tool.
     pub recalls: u64,
-    /// Calls that only looked at a file that an earlier call had looked at.
+    /// How many calls only looked at a file that an earlier call had looked at.
     pub rereads: u64,
-    /// Requests that read much less from the cache than ctx had predicted.
+    /// How many requests read much less from the cache than ctx had predicted.
     pub short_reads: u64,
     /// The model of the run's first request.
     pub model: String,

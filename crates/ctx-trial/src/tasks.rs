@@ -89,7 +89,8 @@ impl Task {
             |revision: &str| git.commit(revision.trim()).map_err(|error| error.to_string());
         self.revision = commit(&self.revision)?;
         self.tests_from = self.tests_from.as_deref().map(commit).transpose()?;
-        // Git has no path that leads out of its tree, so this also keeps the files inside the copy.
+        // Each test file must be in the commit's tree. No path in a git tree leads out of it, so
+        // that check also keeps the test files inside the task's copy of the repository.
         let tree = git.tree(self.tests_commit()).map_err(|error| error.to_string())?;
         match self.tests.iter().find(|path| !tree.contains_key(path.as_str())) {
             Some(path) => Err(format!("{path} is no file of {}", self.tests_commit())),

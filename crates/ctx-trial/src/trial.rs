@@ -44,7 +44,7 @@ struct State {
     seed: u64,
     /// The runs that have ended, in that order.
     runs: Vec<Run>,
-    /// What the runs that were broken off have cost.
+    /// What the runs that were broken off have cost, in dollars.
     wasted: f64,
     /// For each run that its provider has refused after it had begun, its place in the order.
     refused: Vec<usize>,
@@ -138,7 +138,7 @@ impl Trial {
         self.state.runs.chunks_exact(2).zip(first_arms).map(pair).collect()
     }
 
-    /// The mean cost of the runs that have ended.
+    /// The mean cost of the runs that have ended, in dollars.
     pub fn mean_cost(&self) -> Option<f64> {
         let runs = &self.state.runs;
         (!runs.is_empty()).then(|| (self.spent() - self.state.wasted) / runs.len() as f64)

@@ -14,6 +14,7 @@ use crate::interruption;
 use crate::local_rules::{self, PROJECT_FILE, put};
 use crate::tasks::Task;
 
+/// The limit on a command's output, in bytes.
 pub(crate) const MOST_OUTPUT: u64 = 256 << 20;
 const SHOWN_BYTES: usize = 1_500;
 const PREFIX: &str = "ctx-trial-";

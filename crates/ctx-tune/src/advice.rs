@@ -25,11 +25,11 @@ pub struct Advice {
     pub requests: usize,
     /// Whether there are enough conversations and requests to justify changing a setting.
     pub has_enough_evidence: bool,
-    /// What the requests cost, by the provider's counts at list prices.
+    /// What the requests cost in dollars, worked out from the provider's counts at list prices.
     pub dollars: f64,
     /// The findings, with the largest saving first. Their amounts overlap, and do not add up.
     pub findings: Vec<Finding>,
-    /// What was written to the cache again, by the cause.
+    /// What was written to the cache again, grouped by cause.
     pub rewrites: Vec<Rewrites>,
 }
 

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::edit::Setting;
 
-/// With fewer conversations or requests than these, a finding is shown, but `--apply` does not
-/// offer its setting.
+/// With fewer conversations or requests than these two limits, a finding is shown, but `--apply`
+/// does not offer its setting.
 const LEAST_CONVERSATIONS: usize = 3;
 const LEAST_REQUESTS: usize = 100;
 
@@ -21,7 +21,7 @@ pub struct Finding {
     pub what: String,
     /// What the change would have saved in the period. The amount is modelled.
     pub dollars: f64,
-    /// The tokens that the change takes out of every request, or 0.
+    /// How many tokens the change takes out of every request, or 0.
     pub tokens: u64,
     /// The evidence for the finding, in words.
     pub evidence: String,

@@ -25,6 +25,7 @@ pub struct History {
 
 /// One request that was billed.
 pub(crate) struct Request {
+    /// The request's time, in Unix milliseconds.
     pub(crate) at: i64,
     /// The line of the log that holds the reply.
     pub(crate) line: usize,

@@ -9,7 +9,8 @@ use crate::edit::Setting;
 use crate::finding::{Finding, Subject, is_enough};
 use crate::history::History;
 
-/// The window that is tried for Claude Code, and the size at which it then compacts.
+/// The window that is tried for Claude Code, and the size at which it then compacts, both in
+/// tokens.
 const WINDOW: &str = "200000";
 const LIMIT: u64 = 167_000;
 /// The length of a summary.

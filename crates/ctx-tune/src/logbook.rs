@@ -58,7 +58,7 @@ struct Change {
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Baseline {
-    /// The median size of the fixed prompt in the latest conversations.
+    /// The median size in tokens of the fixed prompt in the latest conversations.
     opening: u64,
     dollars_a_request: f64,
 }
@@ -83,7 +83,7 @@ pub struct FollowUp {
     pub agent: Host,
     /// A description of each change.
     pub changes: Vec<String>,
-    /// The requests of the conversations that have begun since.
+    /// The number of requests in the conversations that have begun since.
     pub requests: usize,
     /// What the changes were predicted to save in those requests, in dollars.
     pub predicted: f64,

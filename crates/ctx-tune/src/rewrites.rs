@@ -1,4 +1,4 @@
-//! What had been cached and was written again, by the cause.
+//! What had been cached and was written again, grouped by cause.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -41,7 +41,8 @@ pub struct Rewrites {
     pub cause: Cause,
     /// The number of rewrites.
     pub count: usize,
-    /// How much more the rewrites cost than cached reads would have, by the provider's counts.
+    /// How much more the rewrites cost than cached reads would have, in dollars, worked out from
+    /// the provider's counts.
     pub dollars: f64,
 }
 

@@ -16,6 +16,7 @@ use super::usage_table;
 use crate::input::now_ms;
 use crate::output::{self, BAD, BOLD, GOOD, Outcome, plain};
 
+/// A week in milliseconds.
 const WEEK: i64 = 7 * 24 * 3_600_000;
 
 /// Show where ctx works, and what it has saved

@@ -26,7 +26,7 @@ pub(super) enum Grouping {
 #[serde(rename_all = "camelCase")]
 pub(super) struct Usage {
     pub(super) requests: u64,
-    /// The requests that a subscription paid for.
+    /// How many requests a subscription paid for.
     pub(super) on_subscription: u64,
     /// Prompt tokens, as the provider reported them.
     pub(super) prompt: u64,
@@ -42,11 +42,11 @@ pub(super) struct Usage {
     pub(super) unpruned_dollars: f64,
     pub(super) cuts: u64,
     pub(super) recalls: u64,
-    /// Requests that read much less from the cache than ctx had predicted.
+    /// How many requests read much less from the cache than ctx had predicted.
     pub(super) short_reads: u64,
-    /// The values that were masked, counted once in each conversation and month.
+    /// How many values were masked, counted once in each conversation and month.
     pub(super) masked: u64,
-    /// The requests that got no cut, by the reason.
+    /// How many requests got no cut, keyed by the reason.
     pub(super) not_cut: BTreeMap<Obstacle, u64>,
 }
 
@@ -76,6 +76,7 @@ pub(super) struct Period {
     pub(super) total: Usage,
 }
 
+/// A day in milliseconds.
 const DAY: i64 = 24 * 3_600_000;
 const UNKNOWN: &str = "unknown";
 
@@ -148,7 +149,8 @@ impl Period {
     }
 }
 
-/// The project of each conversation, by its name in the store. The request log has no folders.
+/// The project of each conversation, keyed by the conversation's name in the store. The request log
+/// has no folders.
 fn projects_since(home: &Home, since: i64) -> HashMap<String, String> {
     let places = Store::at(home).places_since(since.saturating_sub(DAY)).unwrap_or_default();
     let mut by_folder = HashMap::<String, String>::new();

@@ -112,7 +112,7 @@ fn format() -> impl TypedValueParser<Value = Format> {
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Report<'a> {
     manifest_id: Digest,
-    /// The size of the Markdown packet.
+    /// The size of the Markdown packet, in tokens.
     tokens: u64,
     budget: u64,
     counter: &'a str,

@@ -18,7 +18,7 @@ pub(super) struct Comparison {
     /// What the classifier's calls used. These calls were really made.
     #[serde(flatten)]
     spent: ClassifierUsage,
-    /// The same logs by the rules alone.
+    /// The figures for the same logs when only the rules decide, with no classifier.
     by_rules: Figures,
 }
 

@@ -26,11 +26,11 @@ pub(super) struct Figures {
     /// Some requests went to a model with no known price, and have the default one.
     pub(super) price_assumed: bool,
     pub(super) requests: usize,
-    /// The requests whose cuts were decided as on a Claude subscription.
+    /// How many requests had their cuts decided as on a Claude subscription.
     pub(super) on_subscription: usize,
-    /// Requests at which ctx edited history, and the host had not.
+    /// The number of requests at which ctx edited history, and the host had not.
     pub(super) cuts: usize,
-    /// Requests whose tool calls quote something that was omitted.
+    /// The number of requests whose tool calls quote something that was omitted.
     pub(super) misses: usize,
     /// The tokens that providers reported for these requests.
     usage: Usage,

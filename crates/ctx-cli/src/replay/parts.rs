@@ -6,6 +6,7 @@ pub(super) const TITLE: &str = "Where the money goes without ctx";
 
 pub(super) struct Part {
     pub(super) name: &'static str,
+    /// The part's cost, in uncached input tokens' worth.
     pub(super) amount: f64,
     /// The amount as a fraction of the whole bill.
     pub(super) share: f64,

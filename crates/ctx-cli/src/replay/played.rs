@@ -40,6 +40,7 @@ pub(super) struct ReplayedLog {
     pub(super) host: Host,
     pub(super) project: String,
     pub(super) prompt: String,
+    /// When the conversation began, in Unix milliseconds.
     pub(super) started: Option<i64>,
     pub(super) notes: Vec<String>,
     pub(super) was_recorded: bool,

@@ -57,9 +57,9 @@ pub(super) struct LogReport {
     /// The recorded prompts are much smaller than the log's text, so something had trimmed them
     /// already.
     pub(super) trimmed: bool,
-    /// The requests that were copied from another log. The figures leave them out.
+    /// How many requests were copied from another log. The figures leave them out.
     pub(super) copied_requests: usize,
-    /// The requests that a rewind in Claude Code has left behind, which its figures leave out too.
+    /// How many requests a rewind in Claude Code has left behind. The figures leave them out too.
     pub(super) rewound_requests: usize,
     /// The log's models that have no list price.
     pub(super) assumed_models: Vec<String>,

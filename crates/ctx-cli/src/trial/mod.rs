@@ -22,7 +22,7 @@ use crate::output::{self, Outcome};
 /// The caps on spending, in dollars, where the user gives none.
 const CAP_FOR_TASKS: f64 = 20.0;
 const CAP_FOR_CHECK: f64 = 5.0;
-/// About what a run of 40 requests costs on a large model.
+/// About what a run of 40 requests costs on a large model, in dollars.
 const USUAL_RUN: f64 = 2.0;
 
 /// Run tasks in your real agent with ctx and without, and compare

@@ -18,6 +18,7 @@ use crate::input::now_ms;
 use crate::logs::{Input, Inputs};
 use crate::output::{self, Outcome, plain};
 
+/// Thirty days in milliseconds.
 const MONTH: i64 = 30 * 24 * 3_600_000;
 
 /// List what else would lower your bill, and change it if you agree

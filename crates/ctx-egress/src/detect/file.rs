@@ -1,4 +1,4 @@
-//! Which file a line is from, by a diff's header or `grep`'s path.
+//! Which file a line is from, judged from a diff's header or `grep`'s path.
 
 use std::ops::Range;
 

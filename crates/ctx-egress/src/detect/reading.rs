@@ -41,7 +41,7 @@ impl<'a> Reading<'a> {
         &self.parts.text
     }
 
-    /// What the built-in rules find, by its place in [`Self::text`].
+    /// What the built-in rules find. Each finding's span is a range of [`Self::text`].
     pub(crate) fn secrets(&self, place: Place) -> Vec<Finding> {
         let text = self.text();
         let mut found = search::parts(&self.parts, place, 0);
@@ -60,7 +60,7 @@ impl<'a> Reading<'a> {
         found
     }
 
-    /// `found`, in order and by its place in the original.
+    /// `found`, sorted by position, with each span converted to a range of the original text.
     pub(crate) fn in_original(&self, found: Vec<Finding>) -> Vec<Finding> {
         let found = self.without_chance_matches(found).into_iter();
         let moved = found.map(|finding| finding.in_original(&self.parts));

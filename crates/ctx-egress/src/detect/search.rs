@@ -16,7 +16,7 @@ use crate::{Finding, Kind};
 /// How deep text is looked for inside string literals and base64.
 const DEEPEST: u8 = 3;
 
-/// The secrets in each of `parts`, by their place in the joined text.
+/// The secrets in each of `parts`. Each finding's span is a range of the joined text.
 pub(super) fn parts(parts: &Parts, place: Place, depth: u8) -> Vec<Finding> {
     let mut found = Vec::new();
     for (number, part) in parts.spans().enumerate() {

@@ -116,7 +116,7 @@ mod tests {
     fn each_rule_finds_its_own_tokens_and_there_are_over_a_hundred_services() {
         let mut rng = fastrand::Rng::with_seed(1);
         let mut unreliable = Vec::new();
-        // These have parts of their own, which a random body lacks.
+        // The tokens of some services have parts of their own, which a random body lacks.
         let has_parts = |service: &str, prefix: &str| {
             ["azure", "jwt", "harness", "twitter", "airtable", "zoho", "launchdarkly"]
                 .contains(&service)

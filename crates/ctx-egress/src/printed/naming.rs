@@ -7,8 +7,8 @@ use crate::scan::{Words, is_in_capitals, words};
 /// Words of the commands that keep secrets, which are no secret's name themselves.
 static STORES: Words =
     Words::new("keys decrypt decryption secretsmanager vault keyvault keychain keyring sops");
-/// A command that picks something by one of these words means a credential, though a name in a
-/// file that ends in one may not.
+/// Words that mean a credential when a command picks something by a name that ends in one. The same
+/// name in a file may not mean one.
 static CREDENTIALS: Words = Words::new("token pass pw pwd");
 
 /// One part of a command line that prints something, such as a pipeline.

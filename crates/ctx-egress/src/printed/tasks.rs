@@ -9,7 +9,8 @@ const LEADS: [&str; 2] = ["Output is being written to", "Full output saved to"];
 /// The host's note is at the start of a result, or at its end.
 const NEAR: usize = 2048;
 
-/// The commands that name a secret, by the name of their file. That is also the id of the task.
+/// The commands that name a secret, keyed by the name of their file. That name is also the id of
+/// the task.
 #[derive(Default)]
 pub struct BackgroundTasks(BTreeMap<String, PrintRequest>);
 

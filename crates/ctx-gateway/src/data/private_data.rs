@@ -20,7 +20,7 @@ pub struct PrivateData {
     pub what: String,
     /// The folder that holds the data.
     pub folder: PathBuf,
-    /// The size of the data.
+    /// The size of the data, in bytes.
     pub bytes: u64,
     #[serde(skip)]
     content: Content,
@@ -105,7 +105,8 @@ impl PrivateData {
         runs.map(|run| run.path()).any(|folder| is_running_in(&folder))
     }
 
-    /// The user's keys. Signed packets and `mask.allow` depend on them, so no command removes them.
+    /// The user's masking and signing keys. Signed packets and `mask.allow` depend on them, so no
+    /// command removes them.
     pub fn keys(home: &Home) -> Option<Self> {
         Self::folder(home, "keys", "the keys that make stand-ins and sign packets")
     }

@@ -1,4 +1,5 @@
-//! The other side of the mod in `plugin/hooks/register.ts`, and the plugin's two plain hooks.
+//! Answers the plugin's two plain hooks and its *mod*: ctx's script that runs inside Claude Code,
+//! `plugin/hooks/register.ts`.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -16,8 +17,8 @@ use crate::control::{Link, Occasion, Reply, Report, Ruling};
 use crate::process::{self, Launch};
 use crate::setup::claude::{BASE_URL, Environment, Switches};
 
-/// When a run without a terminal ends, the mod puts the notices that the user has not seen into
-/// this variable.
+/// When a run without a terminal ends, the mod (`register.ts`) puts the notices that the user has
+/// not seen into this variable.
 const UNTOLD: &str = "CTX_UNTOLD";
 const NO_MOD: &str = "ctx sent nothing: Claude Code has not loaded ctx's mod, so requests would go \
     out unmasked. Run `ctx install claude` and start Claude Code again. To work without ctx, start \
@@ -38,7 +39,7 @@ pub enum Answer {
 struct ModEvent {
     session: String,
     agent: Option<String>,
-    /// The base URL as the mod last knew it.
+    /// The base URL as ctx's script in Claude Code (the mod, `register.ts`) last knew it.
     url: Option<String>,
     /// The folder that the shell is in, and the project's root. A mod from before an upgrade gives
     /// no root.
@@ -78,8 +79,8 @@ pub fn answer(home: &Home, ctx: &Path, event: Value) -> io::Result<Answer> {
     })
 }
 
-/// Blocks the prompt if masking is on and the mod has not set the base URL. Claude Code silently
-/// skips a mod that is damaged, or that a policy forbids.
+/// Blocks the prompt if masking is on and the mod (`register.ts`) has not set the base URL. Claude
+/// Code silently skips a mod that is damaged, or that a policy forbids.
 fn check_mod_is_loaded(home: &Home) -> Value {
     let url = home.environment().get(BASE_URL).and_then(BaseUrl::parse);
     if url.is_some() || home.is_unmasked() {

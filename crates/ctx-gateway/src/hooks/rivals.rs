@@ -1,7 +1,8 @@
 //! Waits for *rivals*: the user's own hooks for the same call of Codex's.
 //!
 //! Codex runs a call's hooks side by side, and takes the arguments from the last of them to end. A
-//! hook that ended after ctx's would put the stand-ins back, and a key would be overwritten.
+//! hook that ended after ctx's would put the stand-ins back, and a real secret would be overwritten
+//! with its stand-in.
 
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
@@ -127,7 +128,7 @@ fn is_ctx_or_codex(process: &Process) -> bool {
 
 fn variable_names(process: &Process) -> BTreeSet<&str> {
     let variables = process.environ().iter().filter_map(|variable| variable.to_str());
-    // A shell sets or drops these by itself.
+    // A shell sets or drops the variables named below by itself.
     let is_inherited = |name: &&str| !["_", "OLDPWD", "PWD", "SHLVL"].contains(name);
     variables
         .filter_map(|variable| Some(variable.split_once('=')?.0))

@@ -66,7 +66,8 @@ impl CallGuard {
     }
 
     fn has_hook(&self) -> bool {
-        // An uninstall takes Claude Code's mod away at once, along with the program.
+        // An uninstall removes ctx's script in Claude Code (`register.ts`) at once, along with the
+        // program.
         let is_announced = self.gateway.hosts().is_announced(&self.request.caller);
         self.is_check_reported || (is_announced && self.gateway.program.exists())
     }

@@ -43,9 +43,11 @@ impl Surroundings {
 pub(super) struct Hosts {
     /// The home of the one host that the gateway was started for, if there is one.
     starter: Option<Home>,
-    /// The sessions, by the name of each one's main thread.
+    /// The sessions, keyed by the name of each one's main thread.
     sessions: BTreeMap<String, Session>,
-    /// The latest checks that Codex's restoring hook has reported.
+    /// The ids of the latest checks that ctx's hook in Codex has reported. A check is a call by
+    /// which the gateway tests that the hook runs, and so can put real values in place of
+    /// stand-ins.
     checks: VecDeque<String>,
 }
 
@@ -57,7 +59,8 @@ struct Session {
     /// The folder that each thread's shell has moved to.
     shell_folders: BTreeMap<String, String>,
     visited: BTreeSet<PathBuf>,
-    /// The threads whose next answer Claude Code's mod is there to check.
+    /// The threads whose next answer will be checked by ctx's script in Claude Code
+    /// (`register.ts`).
     announced: BTreeSet<String>,
     turns: VecDeque<Turn>,
     /// Codex's process, and whether it shows notices only when they come from its recall server.
@@ -158,7 +161,8 @@ impl Hosts {
         })
     }
 
-    /// Whether Claude Code's mod has announced this request, and so sees the calls of its answer.
+    /// Whether ctx's script in Claude Code (`register.ts`) has announced this request, and so sees
+    /// the calls of its answer.
     pub(super) fn is_announced(&self, caller: &Caller) -> bool {
         let own = self.sessions.get(&caller.main_thread);
         own.is_some_and(|session| session.announced.contains(&caller.thread))
@@ -192,8 +196,8 @@ impl Hosts {
         self.session_in_turn_of(caller).is_some()
     }
 
-    /// Uses up the thread's announcement. Claude Code's mod announces each request, so one
-    /// announcement covers one answer.
+    /// Uses up the thread's announcement. ctx's script in Claude Code announces each request, so
+    /// one announcement covers one answer.
     pub(super) fn note_answer(&mut self, caller: &Caller) {
         if let Some(session) = self.sessions.get_mut(&caller.main_thread) {
             session.announced.remove(&caller.thread);

@@ -28,7 +28,7 @@ pub(super) struct Region {
     routing: Option<HeaderValue>,
 }
 
-/// The regions that have been looked up, by the place that was asked and the account.
+/// The regions that have been looked up, keyed by the place that was asked and the account.
 #[derive(Default)]
 pub(super) struct Regions(Mutex<HashMap<(Url, HeaderValue), (Region, Instant)>>);
 

@@ -126,7 +126,7 @@ impl Server {
         gateway.tidy(true);
         tracing::info!(gateway = gateway.address.name, "ended");
         if host.is_some() {
-            // The folder may hold the user's keys, among the settings for that run.
+            // The folder may hold the user's API keys, among the settings for that run.
             let _ = std::fs::remove_dir_all(gateway.address.folder(&gateway.home));
         }
         Ok(())

@@ -62,6 +62,7 @@ pub(super) struct Record {
 /// A record that has a place in the tree.
 pub(super) struct Node {
     pub(super) line: usize,
+    /// The record's time, in Unix milliseconds.
     pub(super) at: i64,
     pub(super) uuid: String,
     pub(super) parent: Option<String>,

@@ -9,8 +9,10 @@ use serde_json::Value;
 use super::profile::RECALL_TOOL;
 use crate::routed::{ModelInUse, ProviderFacts};
 
+/// The smallest context window that is assumed, in tokens.
 const LEAST_WINDOW: u64 = 200_000;
-/// The window that Claude Code assumes for a current model, whatever that model's real window is.
+/// The window, in tokens, that Claude Code assumes for a current model, whatever that model's real
+/// window is.
 const USUAL_WINDOW: u64 = 400_000;
 /// The tokens that Claude Code keeps free for an answer and a summary.
 const RESERVE: u64 = 33_000;

@@ -55,6 +55,7 @@ pub(super) struct RawRecord(Value);
 pub(super) struct Record {
     /// The record's line, from 1, or 0 if the record is in an earlier log.
     pub(super) line: usize,
+    /// The record's time, in Unix milliseconds.
     pub(super) at: Option<i64>,
     pub(super) ordinal: Option<u64>,
     pub(super) kind: String,

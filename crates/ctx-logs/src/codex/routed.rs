@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use crate::routed::ProviderFacts;
 
+/// The smallest context window that is assumed, in tokens.
 const LEAST_WINDOW: u64 = 272_000;
 
 pub(crate) const ROUTED: ProviderFacts = ProviderFacts {

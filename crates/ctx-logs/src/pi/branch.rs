@@ -29,7 +29,7 @@ pub struct Branch {
     /// By entry id: the position of the first message at or after the entry, and whether that
     /// message is the entry itself.
     positions: HashMap<String, (Position, bool)>,
-    /// The entry id of each message, by position.
+    /// The entry id of each message, indexed by the message's position.
     ids: Vec<String>,
     failure: Option<Failure>,
     has_checkpoint: bool,

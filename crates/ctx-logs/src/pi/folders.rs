@@ -1,4 +1,4 @@
-//! Where Pi keeps its files, by the rules that Pi itself follows.
+//! Where Pi keeps its files, according to the rules that Pi itself follows.
 
 use std::env;
 use std::path::{Path, PathBuf};

@@ -117,6 +117,7 @@ struct KnownModel {
     name: String,
     facts: ModelFacts,
     prices: Prices,
+    /// The cache's lifetime in seconds, if it is stated.
     stated_lifetime: Option<f64>,
     asks_for_an_hour: bool,
     wrote_for_an_hour: bool,

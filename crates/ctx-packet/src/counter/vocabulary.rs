@@ -9,8 +9,9 @@ use foldhash::HashMap;
 pub(super) struct Vocabulary(HashMap<&'static [u8], u32>);
 
 impl Vocabulary {
-    /// Reads a packed `TKV1` table: a header of 12 bytes, each token's length by rank, and then the
-    /// tokens, by length and within that by rank. The tables are built in, so none is damaged.
+    /// Reads a packed `TKV1` table: a header of 12 bytes, each token's length in order of rank, and
+    /// then the tokens, sorted by length and within that by rank. The tables are built in, so none
+    /// is damaged.
     pub(super) fn unpack(packed: &[u8]) -> Self {
         let table: &[u8] = zstd::decode_all(packed).expect("the table is intact").leak();
         let (header, rest) = table.split_at(12);

@@ -236,7 +236,8 @@ pub(super) enum Action {
     Answer {
         /// The text of the result.
         text: String,
-        /// The results whose pictures go with it, each by its call's id, a space and its time.
+        /// The results whose pictures go with it, each written as its call's id, a space and its
+        /// time.
         pictures_of: Vec<String>,
     },
     /// Send the payload with these changes.

@@ -59,7 +59,8 @@ impl ClientProbe {
         client.through = (!installed).then(|| ctx.into());
         let features = try_features(&client).await;
         if installed {
-            // This ends the gateway that the copy has started, also after a turn that failed.
+            // Uninstalling ends the gateway that the copy has started, also after a turn that
+            // failed.
             let _ = client.command(ctx).args(["uninstall", agent.name()]).output();
         }
         Ok(Self {

@@ -1,4 +1,4 @@
-//! A simulated prompt cache, by the rules that Anthropic and OpenAI document.
+//! A simulated prompt cache that follows the rules that Anthropic and OpenAI document.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -25,7 +25,7 @@ pub enum MarkHandling {
 
 #[derive(Default)]
 pub(super) struct Cache {
-    /// The entries, by the running digest of a prefix.
+    /// The entries, keyed by the running digest of a prefix.
     entries: HashMap<String, Entry>,
     /// The cache's clock, which advances only when a test says so.
     pub(super) now: Duration,

@@ -28,7 +28,7 @@ use self::stream::Reply;
 /// How the provider behaves.
 #[derive(Clone, Copy, Debug)]
 pub struct Rules {
-    /// A larger prompt is refused.
+    /// A prompt of more tokens than this is refused.
     pub window: u64,
     /// In Anthropic's format, replies have reasoning that is bound to everything before it. A
     /// request in which that earlier content has changed is refused, unless it asks for such blocks

@@ -55,7 +55,7 @@ pub struct Received {
     pub long_writes: u64,
     /// How many cache marks the request has before the end of its messages.
     pub marks_in_middle: usize,
-    /// The size of the answer.
+    /// The size of the answer, in tokens.
     pub output: u64,
     /// How many of the request's reasoning blocks follow an edit.
     pub dropped_reasoning: usize,

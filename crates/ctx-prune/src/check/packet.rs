@@ -152,7 +152,7 @@ fn reasoning_gaps(conversation: &Conversation, packet: &[Outgoing]) -> Vec<Viola
     gaps.map(|sent| Violation { position: sent.position, rule: Rule::ReasoningGap }).collect()
 }
 
-/// How old a result is, by the text from the next reply onwards.
+/// How old a result is, judged by how many tokens there are from the next reply onwards.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Age {
     /// No reply follows it.

@@ -1,4 +1,4 @@
-//! The size of some messages, by the kind of their text.
+//! The size of some messages, split by the kind of their text.
 
 use std::ops::{Add, AddAssign, Sub, SubAssign};
 

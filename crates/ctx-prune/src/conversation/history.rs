@@ -29,7 +29,7 @@ pub struct Conversation {
     by_ref: HashMap<Ref, Position>,
     /// A reply that is named by its call is also found by the ref that its id gives.
     by_id: HashMap<Ref, Position>,
-    /// The latest reply's calls that have no result yet, by id.
+    /// The latest reply's calls that have no result yet, keyed by call id.
     unanswered: HashMap<String, VecDeque<usize>>,
     last_reply: Option<Position>,
     /// For each call's id, the latest reply that has it.

@@ -85,11 +85,12 @@ pub struct Reply {
 /// The tokens of one request, as its provider reported them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Usage {
-    /// The whole prompt, cached or not. Zero means that nothing was reported.
+    /// The number of tokens in the whole prompt, cached or not. Zero means that nothing was
+    /// reported.
     pub prompt: u64,
     /// The part of the prompt that was read from the cache.
     pub cached: u64,
-    /// The reply, reasoning included.
+    /// The number of tokens in the reply, reasoning included.
     pub output: u64,
 }
 

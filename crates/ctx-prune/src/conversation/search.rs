@@ -258,7 +258,8 @@ impl Conversation {
     }
 }
 
-/// Whether a search for `text` looks meant for a stand-in: by its prefix, its kind or its digits.
+/// Whether a search for `text` looks meant for a stand-in, judged by its prefix, its kind or its
+/// digits.
 fn may_match_stand_in(text: &str) -> bool {
     let is_hex = |word: &str| word.len() >= 6 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
     let lower = text.to_lowercase();

@@ -6,12 +6,12 @@
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Baseline {
-    /// The size at which the host compacts, once a cut has recorded it.
+    /// The prompt size in tokens at which the host compacts, once a cut has recorded it.
     pub(crate) limit: Option<u64>,
     pub(crate) has_compacted: bool,
     left_by_compaction: u64,
     size: u64,
-    /// The baseline's size minus that of the real prompt made whole.
+    /// The baseline's size minus that of the real prompt made whole, in tokens.
     offset: i64,
 }
 

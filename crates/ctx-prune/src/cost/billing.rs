@@ -22,15 +22,16 @@ pub(super) struct Charge<'a> {
     pub(super) size: PromptSize,
     pub(super) changes: Changes,
     pub(super) lookup: Lookup,
-    /// The size of the stable part with the system prompt, if the request writes that to the cache.
+    /// The size in tokens of the stable part with the system prompt, if the request writes that to
+    /// the cache.
     pub(super) new_stable: Option<u64>,
-    /// What the provider read from its cache, if the request was really sent like this.
+    /// How many tokens the provider read from its cache, if the request was really sent like this.
     pub(super) reported_read: Option<u64>,
     /// The reply only recalled omitted text, so a run without ctx would not have made this request.
     pub(super) is_extra: bool,
 }
 
-/// What one request with ctx read from the cache.
+/// How many tokens one request with ctx read from the cache.
 #[derive(Clone, Copy)]
 struct Reads {
     predicted: u64,
@@ -57,11 +58,12 @@ impl Reads {
 pub(super) struct Billing {
     pub(super) meter: Meter,
     pub(super) baseline: Baseline,
-    /// What a classifier's calls have added to the bill.
+    /// What a classifier's calls have added to the bill, in uncached input tokens' worth.
     pub(super) scoring_cost: f64,
-    /// What the requests that only recalled omitted text, and that text, have added to the bill.
+    /// What the requests that only recalled omitted text, and that text, have added to the bill, in
+    /// uncached input tokens' worth.
     pub(super) recall_cost: f64,
-    /// The size of the stable part that the cache has, with the system prompt.
+    /// The size in tokens of the stable part that the cache has, with the system prompt.
     pub(super) stable: u64,
     pub(super) predicted_reads: Vec<u64>,
     /// The model of the latest request.

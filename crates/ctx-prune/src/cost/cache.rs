@@ -38,6 +38,7 @@ pub(super) struct Warmth {
 #[derive(Clone, Debug)]
 struct Previous {
     model: String,
+    /// The request's time, in Unix milliseconds.
     at: i64,
     least_hit: u64,
 }
@@ -55,10 +56,12 @@ const TELLING_MISSES: u32 = 2;
 
 #[derive(Clone, Debug, Default)]
 struct Cache {
+    /// When the cache was last used, in Unix milliseconds.
     used_at: i64,
     /// The number of the latest request to this model, counting requests to all models.
     request: u32,
-    /// A cached read larger than this shows that the cache still had the end of that request.
+    /// A cached read of more tokens than this shows that the cache still had the end of that
+    /// request.
     least_hit: u64,
     /// The pauses past the cache's lifetime, in seconds, that it `survived` and after which it had
     /// `expired`.

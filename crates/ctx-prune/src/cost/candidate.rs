@@ -28,14 +28,16 @@ pub(crate) struct CachedHistory {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Generation {
     pub(crate) tokens: u64,
-    /// The price of writing one of these tokens again.
+    /// The price of writing one token of these messages again, as a multiple of an uncached input
+    /// token.
     pub(crate) write: f64,
     /// How likely it is that these tokens must be written again anyway.
     pub(crate) cold_chance: f64,
 }
 
 impl Generation {
-    /// The expected extra cost of writing these tokens to the cache instead of reading them.
+    /// The expected extra cost of writing these tokens to the cache instead of reading them, in
+    /// uncached input tokens' worth.
     fn rewrite(self, read: f64) -> f64 {
         self.tokens as f64 * (self.write - read) * (1.0 - self.cold_chance)
     }

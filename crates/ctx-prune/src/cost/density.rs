@@ -14,7 +14,8 @@ const TIMES_OUTPUT: u64 = 5;
 pub(crate) struct Density {
     /// The measured densities, in ascending order.
     samples: Vec<f64>,
-    /// The latest reported size and its messages, while only a reply and its results have followed.
+    /// The latest reported prompt size in tokens, and its messages, while only a reply and its
+    /// results have followed.
     grows_from: Option<(u64, Bulk)>,
     is_final: bool,
 }

@@ -19,22 +19,25 @@ use crate::models::Tariff;
 pub(crate) struct Situation<'a> {
     pub(crate) tuning: &'a Tuning,
     pub(crate) tariff: Tariff,
-    /// The prompt's size without a new cut.
+    /// The prompt's size in tokens without a new cut.
     pub(crate) prompt: u64,
     pub(crate) cached: CachedHistory,
-    /// The larger of the run's bills so far, with and without ctx, and what ctx has saved.
+    /// The larger of the run's bills so far, with and without ctx, and what ctx has saved. Both are
+    /// in uncached input tokens' worth.
     pub(crate) bill: f64,
     pub(crate) saved: f64,
-    /// On a plan whose limits may not count cached reads, what ctx has saved if they do not.
+    /// On a plan whose limits may not count cached reads, what ctx has saved if they do not, in
+    /// uncached input tokens' worth.
     pub(crate) saved_if_reads_are_free: Option<f64>,
-    /// The size at which the host compacts.
+    /// The prompt size in tokens at which the host compacts.
     pub(crate) limit: Option<u64>,
     /// The tokens that the host's compaction leaves.
     pub(crate) left_by_compaction: u64,
     pub(crate) never_compacts: bool,
     /// Without ctx, the host would have compacted by now.
     pub(crate) is_postponing: bool,
-    /// What the reasoning that a cut would make the provider drop is worth.
+    /// The value of the reasoning that a cut would make the provider drop, in uncached input
+    /// tokens' worth.
     pub(crate) reasoning_loss: f64,
     /// The user has asked for a cut.
     pub(crate) is_asked: bool,

@@ -19,13 +19,13 @@ use crate::models::{Model, Tariff};
 pub struct Bill {
     /// Input and output, in uncached input tokens' worth.
     pub cost: f64,
-    /// The part of that which is for cached reads.
+    /// The part of `cost` that is for cached reads, in the same unit.
     pub reads: f64,
     /// The whole cost in dollars, for the requests whose prices are known.
     pub dollars: f64,
-    /// Prompt tokens sent.
+    /// How many prompt tokens were sent.
     pub tokens: u64,
-    /// The largest prompt.
+    /// The size of the largest prompt, in tokens.
     pub peak_context: u64,
 }
 
@@ -46,7 +46,7 @@ pub struct ClassifierUsage {
     pub calls: usize,
     /// How many results the calls scored.
     pub results: usize,
-    /// The tokens that the calls used.
+    /// How many tokens the calls used.
     pub tokens: u64,
     /// The calls' cost in dollars.
     pub dollars: f64,
@@ -66,11 +66,11 @@ impl AddAssign for ClassifierUsage {
 pub struct Account {
     /// The total so far.
     pub bill: Bill,
-    /// The size of the latest prompt.
+    /// The size of the latest prompt, in tokens.
     pub context: u64,
 }
 
-/// One request, by what its tokens cost.
+/// One request's token counts, split into the kinds that have different prices.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Tokens {
     pub(super) prompt: u64,
@@ -115,11 +115,11 @@ pub struct Meter {
     pub requests: u32,
     /// When the latest request was sent, in Unix milliseconds.
     pub latest_at: i64,
-    /// Requests at which ctx changed history, and the host had not.
+    /// The number of requests at which ctx changed history, and the host had not.
     pub cuts: u32,
     /// Tokens that were written for an hour because ctx asked for that.
     pub long_writes: u64,
-    /// The live requests that read much less from the cache than was predicted.
+    /// How many live requests read much less from the cache than was predicted.
     pub short_reads: u32,
     /// What a classifier has used.
     pub scoring: ClassifierUsage,

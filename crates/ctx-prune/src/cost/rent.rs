@@ -5,6 +5,7 @@ use crate::models::Tariff;
 /// What stale text has cost since the last cut, and how fast it is growing.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Rent {
+    /// The rent so far, in uncached input tokens' worth.
     pub(super) paid: f64,
     /// The part of `paid` since the user last spoke.
     pub(super) paid_in_turn: f64,

@@ -21,7 +21,7 @@ pub(crate) enum UsageBasis {
     OtherCache,
 }
 
-/// The size of one prompt.
+/// The size of one prompt, in tokens.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct PromptSize {
     /// The size as ctx sent the prompt, or would have.
@@ -33,13 +33,13 @@ pub(super) struct PromptSize {
     /// `fixed` plus the instructions that the messages begin with. An edit should leave this much
     /// in the cache.
     pub(super) head: u64,
-    /// The results of recalls.
+    /// The size of the results of recalls.
     pub(super) recalled: u64,
     /// What the whole prompt is made of.
     pub(super) makeup: Makeup,
 }
 
-/// A request whose size is known, from which the size of another can be worked out.
+/// A request whose size in tokens is known, from which the size of another can be worked out.
 #[derive(Clone, Copy, Debug, Default)]
 struct Anchor {
     sent: u64,
@@ -51,7 +51,7 @@ struct Anchor {
 pub(super) struct Sizer {
     pub(super) density: Density,
     pub(super) scale: Scale,
-    /// The unpruned size of the first request, and the text that it carried.
+    /// The unpruned size of the first request, and the text that it carried, both in tokens.
     first: Option<(u64, u64)>,
     opening: u64,
     recent: [Anchor; 3],

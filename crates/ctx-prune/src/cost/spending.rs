@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::scale::Scale;
 use crate::conversation::Bulk;
 
-/// A bill in its parts, which add up to it.
+/// A bill in its parts, which add up to it. Each is in uncached input tokens' worth.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Spending {

@@ -6,7 +6,7 @@ use super::changes::Changes;
 use crate::conversation::Position;
 use crate::models::{HOUR, Model};
 
-/// No provider refuses to cache a prefix of this size, or rounds more than half of it away.
+/// No provider refuses to cache a prefix of this many tokens, or rounds more than half of it away.
 pub(super) const SURELY_CACHED: u64 = 4_096;
 
 /// The stable part of one request.

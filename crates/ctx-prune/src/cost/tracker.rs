@@ -26,7 +26,8 @@ pub(crate) struct CostTracker {
     pub(crate) caches: Caches,
     pub(crate) rent: Rent,
     stable: StableEntry,
-    /// Whether the latest request carried a picture, and the size of the system's messages in it.
+    /// Whether the latest request carried a picture, and the size in tokens of the system's
+    /// messages in it.
     pictures_and_system: (bool, u64),
     changes: Changes,
     reasoning: Reasoning,

@@ -135,7 +135,7 @@ impl Format for Event {
 pub struct Cut {
     /// Why the cut was made now.
     pub trigger: Trigger,
-    /// The prompt size at which the host would compact, if that was known.
+    /// The prompt size in tokens at which the host would compact, if that was known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub limit: Option<u64>,
     /// The new stubs, oldest result first. One may replace an earlier stub.
@@ -240,7 +240,7 @@ pub struct Scored {
     pub model: String,
     /// For each result, the probability that it is still needed. Empty if the answer was not used.
     pub scores: BTreeMap<Ref, f64>,
-    /// The tokens that the call used.
+    /// How many tokens the call used.
     pub tokens: u64,
     /// The call's cost in dollars.
     pub dollars: f64,

@@ -19,7 +19,8 @@ pub struct Fold {
     /// The label of what the recap was written from.
     #[serde(default)]
     pub label: Label,
-    /// The stubs and folds that this fold replaces, by their result or their first reply.
+    /// The stubs and folds that this fold replaces. A stub is named by the ref of its result, and a
+    /// fold by the ref of its first reply.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub takes_in: Vec<Ref>,
     /// The host's notes that are left out while this fold is in force, since later ones have

@@ -15,7 +15,7 @@ use super::pin::Pin;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Ledger {
     stubs: HashMap<Ref, Arc<Stub>>,
-    /// The folds, by the ref of their first reply.
+    /// The folds, keyed by the ref of their first reply.
     folds: HashMap<Ref, Arc<Fold>>,
     pins: BTreeSet<Pin>,
     rejected: BTreeSet<String>,

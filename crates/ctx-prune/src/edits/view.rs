@@ -56,13 +56,13 @@ struct Totals {
     /// What stubs and folds change, and the reasoning that is left out.
     stubbed: Change,
     dropped_reasoning: Change,
-    /// The results of recalls, which a run without ctx would not have.
+    /// The size in tokens of the results of recalls, which a run without ctx would not have.
     recalled: u64,
-    /// The instructions that the window begins with.
+    /// The size in tokens of the instructions that the window begins with.
     opening: u64,
     /// The messages that [must precede a reply](crate::Message::must_precede_reply).
     clinging: Vec<Position>,
-    /// The recaps that tell every round.
+    /// The size in tokens of the recaps that tell every round.
     full_recaps: u64,
     pointers: BTreeSet<Pointer>,
 }

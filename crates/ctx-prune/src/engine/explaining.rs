@@ -12,11 +12,12 @@ use crate::selection::WhyWhole;
 /// What a cut does to the bill, in uncached input tokens' worth.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct CutPrice {
-    /// How much smaller the cut makes the prompt.
+    /// How many tokens smaller the cut makes the prompt.
     pub tokens: u64,
-    /// The extra cost of the next request. It is negative if that request is already cheaper.
+    /// The extra cost of the next request, in uncached input tokens' worth. It is negative if that
+    /// request is already cheaper.
     pub once: f64,
-    /// The saving on each later request.
+    /// The saving on each later request, in uncached input tokens' worth.
     pub saving: f64,
 }
 

@@ -62,7 +62,8 @@ pub struct ModelFacts {
     has_long_cache: bool,
 }
 
-/// How much dearer a request is when its prompt is over some size.
+/// How much dearer a request is when its prompt has more than `above` tokens. `input` and `output`
+/// are multiples of the usual prices.
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Surcharge {
     above: u64,

@@ -13,7 +13,7 @@ use crate::conversation::Usage;
 
 const TABLE: &str = include_str!("prices.tsv");
 
-/// For each model by its plain name: its rates above each size of prompt.
+/// For each model, keyed by its plain name: its rates above each size of prompt.
 static LISTED: LazyLock<BTreeMap<String, BTreeMap<u64, Rates>>> = LazyLock::new(|| {
     let mut listed = BTreeMap::<_, BTreeMap<_, _>>::new();
     for row in TABLE.lines().filter(|line| !line.starts_with('#')) {
@@ -102,8 +102,8 @@ impl ListPrices {
         self.model(&other.provider, access)
     }
 
-    /// The dollars for `usage`, of whose prompt these many tokens were written to the cache for its
-    /// short lifetime and for an hour.
+    /// The cost of `usage` in dollars. Of its prompt's tokens, `short_writes` were written to the
+    /// cache for its short lifetime, and `long_writes` for an hour.
     pub fn charge(&self, usage: Usage, short_writes: u64, long_writes: u64) -> f64 {
         let mut tiers = self.prices.tiers.range(..usage.prompt.max(1)).map(|(_, &rates)| rates);
         let rates = tiers.next_back().unwrap_or_default();

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 /// After this many large requests with no cached read, a model is taken to have no cache.
 const NEVER_CACHED: u32 = 5;
-/// Price tiers begin at a multiple of one of these, and most at a multiple of the first.
+/// Round prompt sizes, in tokens. Price tiers begin at a multiple of one such size, and most at a
+/// multiple of the first.
 const ROUND_SIZES: [u64; 5] = [200_000, 272_000, 128_000, 50_000, 32_000];
 
 /// Dollars for a token of each kind, as far as they are known.
@@ -45,7 +46,7 @@ impl Rates {
     }
 }
 
-/// The latest known rates of one model, by the size of prompt above which they hold.
+/// The latest known rates of one model, keyed by the prompt size in tokens above which they hold.
 #[derive(Clone, Debug, Default)]
 pub struct Prices {
     pub(super) tiers: BTreeMap<u64, Rates>,

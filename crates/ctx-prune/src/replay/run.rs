@@ -137,7 +137,8 @@ struct Run {
     /// The cache mark of the previous request.
     mark: CacheMark,
     shows_originals: bool,
-    /// Over all requests: the room that their prompts had for messages, and those messages' text.
+    /// Over all requests: the room that their prompts had for messages, and those messages' text,
+    /// both in tokens.
     room: u64,
     text: u64,
 }

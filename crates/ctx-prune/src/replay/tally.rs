@@ -14,15 +14,15 @@ use crate::models::Payment;
 pub struct Tally {
     /// How many requests there were.
     pub requests: usize,
-    /// The requests whose model has no price in dollars.
+    /// The number of requests whose model has no price in dollars.
     pub unpriced: usize,
-    /// The requests whose model's price is a guess.
+    /// The number of requests whose model's price is a guess.
     pub assumed: usize,
-    /// The requests that a Claude subscription paid for.
+    /// How many requests a Claude subscription paid for.
     pub on_subscription: usize,
-    /// The requests at which ctx edited history, and the host had not.
+    /// The number of requests at which ctx edited history, and the host had not.
     pub cuts: usize,
-    /// The requests that relied on something omitted.
+    /// How many requests relied on something omitted.
     pub misses: usize,
     /// What the providers reported.
     pub usage: Usage,

@@ -28,12 +28,12 @@ pub(crate) struct Liveness {
     /// The round of the latest answer or change to a file. What was read since has not been used.
     last_use: u32,
     last_prompt: u32,
-    /// `statements` has the size and position of each result that states the task and fits into
-    /// `TASK_TOKENS`. `crowded_out` has those that had to give way.
+    /// `statements` has the size in tokens and position of each result that states the task and
+    /// fits into `TASK_TOKENS`. `crowded_out` has those that had to give way.
     statements: BTreeSet<(u64, Position)>,
     crowded_out: BTreeSet<Position>,
-    /// What came of cutting each file, by the key of its path. This is kept when the window is
-    /// cleared.
+    /// What came of cutting each file, keyed by the `Key` of its path. The map is kept when the
+    /// window is cleared.
     cut_outcomes: HashMap<Key, CutOutcome>,
 }
 

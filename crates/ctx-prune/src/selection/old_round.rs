@@ -10,7 +10,7 @@ use crate::edits::{View, recap};
 
 #[derive(Debug)]
 pub(super) struct OldRound {
-    /// Its reply, and then its results.
+    /// The round's reply, and then its results.
     pub(super) members: Vec<Position>,
     /// For each result, the files that it shows.
     pub(super) read: Vec<Vec<FileId>>,

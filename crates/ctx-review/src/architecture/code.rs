@@ -95,7 +95,7 @@ fn sources<'a>(
     (sources, outside)
 }
 
-/// How many files of code in the slices' folders were not read, by extension.
+/// How many files of code in the slices' folders were not read, keyed by extension.
 fn unread(
     files: &BTreeMap<String, PathBuf>,
     seen: &BTreeSet<String>,

@@ -36,7 +36,7 @@ pub(super) struct Code {
     pub(super) outside: usize,
     /// The names of the source files that a reader was given.
     pub(super) seen: BTreeSet<String>,
-    /// How many other files of code are in the slices' folders, by extension.
+    /// How many other files of code are in the slices' folders, keyed by extension.
     pub(super) unread: BTreeMap<String, usize>,
     /// A file of each slice.
     pub(super) slices: BTreeMap<String, String>,

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-/// The height of each box.
+/// The height of each box. All lengths here are in SVG user units.
 pub const BOX_HEIGHT: f64 = 32.0;
 const ROW_HEIGHT: f64 = 84.0;
 const GAP: f64 = 14.0;

@@ -10,7 +10,7 @@ const STACK_PER_DEPTH: usize = 4 << 10;
 /// Counts the tokens within one pair of brackets that may each make the parser recurse once more.
 #[derive(Default)]
 struct Level {
-    /// The tokens since the last `,` or `;`.
+    /// The number of tokens since the last `,` or `;`.
     run: usize,
     /// The depth from each `else` and each unclosed `<`, which go on nesting past a `,` or `;`.
     held: usize,

@@ -1,4 +1,4 @@
-//! The imports of Python, by tree-sitter's grammar.
+//! The imports of Python, read with tree-sitter's grammar.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -13,7 +13,7 @@ pub(super) fn is_source(name: &str) -> bool {
 }
 
 pub(super) struct Modules<'a> {
-    /// The slice of each module and package, by its path without an extension.
+    /// The slice of each module and package, keyed by its path without an extension.
     slices: HashMap<PathBuf, &'a str>,
     /// The slice of each folder with a module in it. An installed package of the same name would
     /// win over such a folder, so only a relative import is sure to mean it.

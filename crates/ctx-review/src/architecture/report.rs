@@ -53,7 +53,7 @@ pub struct Check {
     pub files: usize,
     /// How many source files under the root are in no slice, and so were not read.
     pub outside: usize,
-    /// How many other files of code in the slices' folders were not read, by extension.
+    /// How many other files of code in the slices' folders were not read, keyed by extension.
     pub unread: BTreeMap<String, usize>,
     /// Every slice and box.
     pub slices: Vec<Slice>,

@@ -42,7 +42,8 @@ pub(super) fn judge(config: &Config, diagram: &Diagram, mut code: Code) -> Check
             is_unused: false,
         });
     }
-    // An arrow on a path that allows an import is in use, though nothing imports along it.
+    // An import from A to C may be allowed by the arrows A->B and B->C. Both arrows then count as
+    // used, even if no import goes directly from A to B or from B to C.
     let is_on_path = |from: &str, to: &str| {
         by_path.iter().any(|&(start, end)| reach.leads(start, from) && reach.leads(to, end))
     };

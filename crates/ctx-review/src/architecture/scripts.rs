@@ -1,4 +1,4 @@
-//! The imports of TypeScript and JavaScript, by oxc's parser and resolver.
+//! The imports of TypeScript and JavaScript, read with oxc's parser and resolver.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -35,7 +35,7 @@ pub(super) struct Resolver<'a> {
     inner: oxc_resolver::Resolver,
     /// The slice of each source file.
     slices: HashMap<&'a Path, &'a str>,
-    /// The npm packages under the root, by name.
+    /// The npm packages under the root, keyed by name.
     packages: HashMap<String, Package>,
     names: Names,
     slice_at: SliceAt<'a>,

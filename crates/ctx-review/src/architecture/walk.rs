@@ -10,7 +10,7 @@ use crate::paths;
 
 const MAX_FILES: usize = 500_000;
 
-/// The files under `root` that are neither ignored nor tests, by their names in `project`.
+/// The files under `root` that are neither ignored nor tests, keyed by their paths from `project`.
 pub(super) fn files(project: &Path, root: &Path) -> Result<BTreeMap<String, PathBuf>, CheckError> {
     let shown = paths::within(project, root).unwrap_or_default();
     root.read_dir()

@@ -15,7 +15,7 @@ use super::without_parsers as code;
 use super::{CONFIG, Check, CheckError, Diagram, file, manifests, redraw, rules};
 use crate::{Repository, paths};
 
-/// A first diagram goes to the first of these that git does not ignore.
+/// A first diagram goes to the first of these paths that git does not ignore.
 const DIAGRAMS: [&str; 3] =
     ["docs/architecture.drawio", "architecture.drawio", ".pi/architecture.drawio"];
 const ROOTS: [&str; 6] = ["src", "crates", "packages", "lib", "app", "."];

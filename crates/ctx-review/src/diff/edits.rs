@@ -21,7 +21,7 @@ pub(super) struct Edit {
     pub(super) added: Range<usize>,
 }
 
-/// The edits of files, by the ids of their two blobs joined with `..`.
+/// The edits of files, keyed by the ids of their two blobs joined with `..`.
 pub(super) type Patches = HashMap<String, Vec<Edit>>;
 
 /// The edits of each file that is at both `ends`, is text to git, and has at most `max_bytes`.
@@ -103,7 +103,7 @@ pub(super) fn computed(old: &str, new: &str) -> Vec<Edit> {
     diff.hunks().map(|hunk| Edit { removed: wide(hunk.before), added: wide(hunk.after) }).collect()
 }
 
-/// How many lines were added and removed in each of `changes` that is text, by its path.
+/// How many lines were added and removed in each of `changes` that is text, keyed by its path.
 pub(super) fn counts(
     git: &Git,
     ends: [&str; 2],

@@ -28,7 +28,7 @@ pub(crate) struct Additions<'a> {
 }
 
 pub(super) enum Segment<'a> {
-    /// A field other than the history, by its name and its JSON.
+    /// A field other than the history. The strings are its name and its JSON.
     Field(&'a str, &'a str),
     /// Either one kept reply or all the items between two kept replies, with their edits.
     Items(&'a [HistoryItem<'a>], &'a [Edit]),

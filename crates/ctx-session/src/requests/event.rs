@@ -76,7 +76,7 @@ pub struct SentRequest {
     pub omissions: usize,
     /// How many tokens all of ctx's edits leave out of the request.
     pub omitted_tokens: u64,
-    /// How many different stand-ins the request holds, by kind.
+    /// How many different stand-ins the request holds, keyed by kind.
     pub stand_ins: BTreeMap<String, usize>,
     /// The egress policy's evidence, or null if masking and the policy were switched off.
     pub policy_evidence: Option<Digest>,
@@ -95,11 +95,11 @@ pub struct RunningTotals {
     pub bill: u64,
     /// The modelled bill without ctx, in millionths of a dollar.
     pub unpruned_bill: u64,
-    /// Requests at which ctx changed history.
+    /// The number of requests at which ctx changed history.
     pub cuts: u64,
-    /// Calls of the recall tool.
+    /// The number of calls of the recall tool.
     pub recalls: u64,
-    /// Values that are masked.
+    /// How many values are masked.
     pub masked: u64,
     /// The end of each request says what that request has added to the figures. In the logs of
     /// 0.2.0 only these totals show that.

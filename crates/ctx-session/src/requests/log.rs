@@ -41,6 +41,7 @@ enum Cause {
 /// Identifies a request that has been given to the log, so that its end can be logged later.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Ticket {
+    /// The request's time, in Unix milliseconds.
     at: i64,
     /// The request's number in the log, if it was written at once. Any writer can then log its end.
     number: Option<u64>,

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::event::{FigureChange, RequestEnd, RequestEvent, RunningTotals, SentRequest};
 use crate::obstacle::Obstacle;
 
+/// An hour in milliseconds.
 const HOUR: i64 = 3_600_000;
 /// The most requests whose end is awaited. Beyond that, the oldest is forgotten.
 const MOST_OPEN: usize = 1_000;
@@ -23,9 +24,9 @@ pub struct UsageTotals {
     pub cached: u64,
     /// Output tokens.
     pub output: u64,
-    /// The values that were masked for the first time in their conversation.
+    /// How many values were masked for the first time in their conversation.
     pub masked: u64,
-    /// The requests that a subscription paid for.
+    /// How many requests a subscription paid for.
     pub on_subscription: u64,
     /// The requests that got no cut, counted by reason.
     pub obstacles: Obstacles,
@@ -52,7 +53,7 @@ pub struct ConversationUse {
     pub id: String,
     /// The conversation's figures at its latest request.
     pub latest: RunningTotals,
-    /// The usage in each hour, by the hour's start in Unix milliseconds.
+    /// The usage in each hour, keyed by the hour's start in Unix milliseconds.
     pub hours: BTreeMap<i64, UsageTotals>,
 }
 

@@ -40,6 +40,7 @@ pub fn used_since(home: &Home, from: i64) -> Result<Vec<ConversationUse>, UsageE
 /// Brings the summaries of the last two months up to date on a background thread, so that no
 /// command has a year's lines to read at once. The process may safely exit before the thread ends.
 pub fn sum_up_in_background(home: &Home) {
+    /// Two long months in milliseconds.
     const TWO_MONTHS: i64 = 62 * 24 * 3_600_000;
     let home = home.clone();
     let now = jiff::Timestamp::now().as_millisecond();

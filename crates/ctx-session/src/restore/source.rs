@@ -16,7 +16,7 @@ pub struct ValueSource {
 /// Where a value was found.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Place {
-    /// A file, by its path from the working folder where it has one.
+    /// A file. The string is its path, relative to the working folder if the file is inside that.
     File(String),
     /// An environment variable.
     Environment,

@@ -1,4 +1,4 @@
-//! What restoring needs to know of a host's tools.
+//! What ctx must know of a host's tools to put real values in place of the stand-ins in a call.
 
 use std::path::PathBuf;
 

@@ -6,7 +6,7 @@ use ctx_egress::{Vault, stand_ins};
 use ctx_prune::each_string;
 use serde_json::Value;
 
-/// Real values, by their stand-ins.
+/// Real values, keyed by their stand-ins.
 pub(super) type Values = BTreeMap<String, String>;
 
 pub(super) fn values_in(vault: &Vault, arguments: &Value) -> Values {

@@ -27,9 +27,9 @@ pub struct Piece {
     pub state: State,
     /// The masked call that gave the result, or the number of folded rounds.
     pub source: String,
-    /// The piece's tokens when it is whole.
+    /// The piece's size in tokens when it is whole.
     pub tokens: u64,
-    /// The piece's tokens as it is sent.
+    /// The piece's size in tokens as it is sent.
     pub sent_tokens: u64,
     /// Why the piece is in its state.
     pub reason: String,

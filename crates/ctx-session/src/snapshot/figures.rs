@@ -21,7 +21,7 @@ pub struct Figures {
     pub requests: u32,
     /// How many requests ctx changed history at.
     pub cuts: u32,
-    /// Calls of the recall tool.
+    /// The number of calls of the recall tool.
     pub recalls: usize,
     /// How many values are masked, or null while masking is off.
     pub masked: Option<usize>,

@@ -142,8 +142,9 @@ impl Thread {
         }
         if let Some(damage) = self.check_intact().err().filter(|_| !needs_no_record) {
             if is_own_history {
-                // This stores the messages that the request has restored, and a new fork, which the
-                // user can then reset. If saving fails, the damage is still the error to report.
+                // Saving the journal stores the messages that the request has restored, and a new
+                // fork, which the user can then reset. If saving fails, the damage is still the
+                // error to report.
                 let _ = self.journal.save();
             }
             return Err(damage.into());

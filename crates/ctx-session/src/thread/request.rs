@@ -52,7 +52,7 @@ pub struct Incoming {
     pub whereabouts: ThreadLocation,
     /// For a subagent's request, what the user has switched off for the parent thread.
     pub inherited_switches: Switches,
-    /// The size of prompt at which the host compacts, if that is known.
+    /// The prompt size in tokens at which the host compacts, if that is known.
     pub compaction_limit: Option<u64>,
     /// The declaration of the recall tool, if that may be added to a request which lacks it.
     pub lendable_recall_tool: Option<Value>,
@@ -97,6 +97,7 @@ pub struct Outgoing {
     pub(super) settings: Digest,
     pub(super) target: Target,
     pub(super) stand_ins: Vec<String>,
+    /// The request's time, in Unix milliseconds.
     pub(super) at: i64,
     /// The folder that the calls of its answer start in.
     pub(super) folder: String,

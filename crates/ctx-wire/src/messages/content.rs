@@ -42,7 +42,8 @@ impl Parts {
                 arguments: field(&mut block, "input"),
             }),
             "tool_result" => self.results.push(result(block)),
-            // Among these is `tool_reference`, which keeps a deferred tool loaded.
+            // The other types of block include `tool_reference`, which keeps a deferred tool
+            // loaded.
             _ => self.blocks.push(Block::Opaque),
         }
     }

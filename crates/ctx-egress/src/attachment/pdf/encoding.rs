@@ -73,7 +73,7 @@ impl Encoding {
     }
 }
 
-/// The letters of `codes` in a font with this `encoding`, by the tables that `lopdf` has.
+/// The letters of `codes` in a font with this `encoding`, looked up in the tables that `lopdf` has.
 fn decoded(
     document: &Document,
     encoding: Object,

@@ -1,4 +1,4 @@
-//! Whether a value that has a name is a secret: by its place first, and by its look second.
+//! Whether a value that has a name is a secret, judged by its place first, and by its look second.
 
 mod excuse;
 mod look;

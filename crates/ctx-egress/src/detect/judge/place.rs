@@ -1,4 +1,4 @@
-//! What kind of text a value stands in, by its file's name.
+//! What kind of text a value stands in, judged by its file's name.
 
 use crate::detect::pair::{Meaning, meaning};
 use crate::scan::{Words, words};
@@ -81,7 +81,8 @@ impl Place {
     }
 }
 
-/// Whether the file at `path` is of a kind that programs take their settings from, by its name.
+/// Whether the file at `path` is of a kind that programs take their settings from, judged by its
+/// name.
 pub fn is_settings_file(path: &str) -> bool {
     Place::of_file(path.as_bytes()) == Place::Settings
 }

@@ -21,10 +21,11 @@ static HOOKS: Words = Words::new(
     incoming_webhook deploy_hooks deploy-hooks heartbeat heartbeats ping push integration
     integrations trigger input inputs receiver",
 );
-/// After these words, a random part names a version or a record.
+/// Parts of a URL's path, such as `commit`, after which a random part names a version or a record.
 static RECORDS: Words =
     Words::new("blob tree raw commit commits compare deliveries events executions runs logs");
-/// A REST API lists an account's hooks under these words, by ids that are not secret.
+/// Parts of a URL's path, such as `webhooks`, under which a REST API lists an account's hooks. An
+/// id that follows one is not secret.
 static COLLECTIONS: Words = Words::new("webhooks heartbeats integrations inputs");
 
 /// Adds the secret parts of the URL whose `://` ends at `from`, if it is a hook's.

@@ -7,7 +7,8 @@ use crate::scan::{
     Words, holds, is_in_capitals, is_word_byte, run_end, run_start, starts_with, words,
 };
 
-/// Every secret name holds one of these.
+/// The fragments that are searched for to find a secret's name, as `token` finds `access_token`.
+/// Names in `SPACED` are searched for whole.
 pub(super) const ANCHORS: &[&str] = &[
     "pass",
     "pwd",
@@ -27,7 +28,7 @@ pub(super) const ANCHORS: &[&str] = &[
     "?code=",
     "_session=",
 ];
-/// Names of several words, of which none says enough by itself.
+/// Names of secrets in which no single word says enough, such as `recovery code`.
 #[rustfmt::skip]
 const SPACED: &[(&str, Meaning)] = &[
     ("pass phrase", Meaning::Password), ("key content", Meaning::Password),
@@ -43,18 +44,21 @@ const SPACED: &[(&str, Meaning)] = &[
 const LONGEST: usize = 96;
 const MOST_WORDS: usize = 12;
 
-/// What makes a key or a token a credential, and not a map's key or a parser's token.
+/// Words that make a following `key` or `token` a credential, as in `api_key`, and not a map's key
+/// or a parser's token.
 static QUALIFIERS: Words = Words::new(
     "api secret private access auth signing encryption master account license client app application
     session refresh bearer bot oauth admin deploy service role subscription hmac jwt webhook consumer
     security shared preshared unseal recovery root certificate activation function",
 );
-/// What makes `pass` a password, and not a compiler's.
+/// Words that make a following `pass`, `pwd` or `pw` a password, as in `db_pass`, and not a
+/// compiler's pass.
 static ACCOUNTS: Words = Words::new(
     "db database mysql pg postgres redis mongo smtp mail email imap ftp ssh ldap proxy admin root
     user auth login store keystore key default",
 );
-/// After a secret word, these make the name about the secret.
+/// Words that follow a secret word to name a fact about the secret and not its value, as in
+/// `password_file`.
 static ABOUT: Words = Words::new(
     "id ids name names file path dir url uri endpoint host type kind hash digest sha checksum
     fingerprint length len size count limit header field label prefix suffix pattern regex format ref
@@ -63,37 +67,41 @@ static ABOUT: Words = Words::new(
     event class index selector re regexp placeholder title text description md accessor
     identifier usage marker",
 );
-/// After a secret word, these only say which one it is.
+/// Words that follow a secret word and only say which secret it is, as in `api_key_prod`.
 static VARIANTS: Words = Words::new(
     "prod production dev development staging stage test qa uat live local old new read write ro rw
     primary secondary replica value base plain raw string b hex",
 );
-/// Before `key`, these make it one that is published, or that finds data.
+/// Words that make a following `key` one that is published or that finds data, as in `public_key`
+/// and `cache_key`.
 static NON_SECRET_KEYS: Words = Words::new(
     "public pub publishable site gpg host verify verifying websocket socket cache foreign sort partition
     idempotency row object map hash group routing unique translation message lock
     dedup dedupe deduplication correlation issue thread lookup index surrogate id",
 );
-/// Before `key` or `token`, these make it a place in a list or the handle of some work, unless the
-/// name is a variable's.
+/// Words that make a following `key` or `token` a place in a list or the handle of some work, as in
+/// `page_token`. They do not apply to a name in capitals, such as an environment variable's.
 static CURSORS: Words = Words::new(
     "page paging next prev previous forward backward continuation continue resume pagination cursor
     sync delta change sequence scroll cancellation request idempotency lock concurrency",
 );
-/// Before `key`, these make it that of a stored thing, unless the name is a variable's.
+/// Words that make a following `key` the id of a stored thing, as in `file_key`. They do not apply
+/// to a name in capitals, such as an environment variable's.
 static STORED: Words =
     Words::new("file blob image photo avatar thumbnail asset attachment shard entity record item");
-/// Anywhere before a secret word, these make the name that of a message, a switch or a reference.
+/// Words that, anywhere before a secret word, suggest the name of a message, a switch or a
+/// reference, as in `invalid_password`. Such a name is weaker evidence of a secret.
 static MESSAGE_WORDS: Words = Words::new(
     "invalid wrong incorrect missing bad forgot forgotten reset change enter show hide toggle has is
     use require allow existing err error label msg field param attr prop column col header pref confirm
     max min",
 );
 
-/// Before `pass`, these make it a step of a compiler or a renderer.
+/// Words that make a following `pass` a step of a compiler or a renderer, as in `render_pass`.
 static PASS_STAGES: Words = Words::new("first second last single two multi next render by");
 
-/// Before `secret`, these make it the name of a Kubernetes Secret.
+/// Words that make a following `secret` likely the name of a Kubernetes Secret, as in
+/// `pull_secret`.
 static NAMED_SECRETS: Words = Words::new("pull tls");
 
 /// What a name says of its value, from least to most.
@@ -197,7 +205,7 @@ impl Name {
     }
 }
 
-/// Whether an anchor with these letters after it is still a secret's word, as `author` is not.
+/// Whether an anchor with the letters `tail` after it is still a secret's word, as `author` is not.
 fn is_tail(tail: &[u8]) -> bool {
     matches!(
         tail,

@@ -8,13 +8,13 @@ use self::Takes::{
 /// How a program takes a secret. Flags are written with a space between them.
 #[derive(Clone, Copy)]
 pub(super) enum Takes {
-    /// After one of these flags, with or without a space.
+    /// The secret follows one of the given flags, with or without a space.
     After(&'static str),
-    /// Right after this flag. With a space, the next word is something else.
+    /// The secret is joined to the given flag. With a space, the next word is something else.
     Attached(&'static str),
-    /// After one of these flags, as a user's name, this divider and the password.
+    /// One of the given flags is followed by a user's name, the given divider and the password.
     Account(&'static str, u8),
-    /// As the argument after this word.
+    /// The secret is the argument after the given word.
     Following(&'static str),
     /// As Oracle's `user/password@service`.
     Logon,

@@ -16,18 +16,20 @@ const MOST_WORDS: usize = 16;
 
 /// The words that a value can follow.
 static LEADS: Words = Words::new("is are was to be as now remains = -> => - – — →");
-/// After a name, these start a clause about that secret. Any other word makes a longer name.
+/// Words that follow a secret's name and start a clause about it, as `for` does in
+/// `the password for staging is`. Any other word makes a longer name.
 static CLAUSES: Words = Words::new(
     "for of to is was has have had will are in on at with from set reset changed updated rotated
     generated created found saved successfully now below here that which you we i should must",
 );
-/// A value after one of these identifies something, and is no secret.
+/// Words such as `id` and `commit`, after which a value identifies something and is no secret.
 static IDENTIFIERS: Words = Words::new(
     "id ids uuid guid hash digest sha checksum fingerprint thumbprint serial accessor request trace
     span commit revision version job file path url name named type algorithm format encoding scheme
     error reason code see ref class method function field",
 );
-/// A value after one of these is more often that thing's name than its secret.
+/// Words such as `user` and `host`, after which a value is more often that thing's name than its
+/// secret.
 static OWNERS: Words =
     Words::new("user account session client tenant host device project app for by from");
 /// What stands between a value and the name that follows it.

@@ -1,4 +1,4 @@
-//! What kind of statement an assignment is, by what else is on its line.
+//! What kind of statement an assignment is, judged by what else is on its line.
 
 use super::candidate::Syntax;
 use super::link::Link;

@@ -16,8 +16,8 @@ use crate::setup::error::SetupError;
 pub(crate) const BASE_URL: &str = "ANTHROPIC_BASE_URL";
 /// What Claude Code calls the installed plugin.
 pub(super) const PLUGIN_ID: &str = "ctx@skills-dir";
-/// Each of these, set as `CLAUDE_CODE_USE_NAME`, has Claude Code sign its requests for a cloud and
-/// ignore the base URL.
+/// The names of clouds. Each, set as `CLAUDE_CODE_USE_NAME`, has Claude Code sign its requests for
+/// a cloud and ignore the base URL.
 const CLOUDS: [&str; 7] = [
     "BEDROCK",
     "VERTEX",

@@ -13,7 +13,8 @@ use crate::setup::checks;
 use crate::setup::context::Context;
 use crate::setup::error::SetupError;
 
-/// The first version that loads mods.
+/// The first version of Claude Code that loads mods: a plugin's scripts, such as ctx's
+/// `register.ts`.
 const FIRST_WITH_MODS: [u32; 3] = [2, 1, 287];
 /// How long Claude Code leaves a server alone that has failed to start, in milliseconds.
 const SERVER_PAUSE: i64 = 15 * 60_000;
@@ -50,7 +51,8 @@ pub(in crate::setup) fn problems(context: &Context) -> Result<Option<Vec<String>
     Ok(Some(problems))
 }
 
-/// Fails if the mod would not take effect, and says why.
+/// Fails if ctx's script in Claude Code (the mod, `register.ts`) would not take effect, and says
+/// why.
 pub(super) fn obstacle(context: &Context, environment: &Environment) -> Result<(), SetupError> {
     // An editor brings its own Claude Code, so there need not be one on the path.
     let version = printed_by(context, &["--version"]).and_then(|printed| version_in(&printed));

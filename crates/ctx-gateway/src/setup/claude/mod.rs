@@ -1,4 +1,5 @@
-//! Claude Code. One plugin brings the mod and the recall tool, for a run and for good.
+//! Sets ctx up in Claude Code, for one run or for good. One plugin brings the recall tool and the
+//! *mod*: ctx's script that runs inside Claude Code, `register.ts`.
 
 mod environment;
 mod health;

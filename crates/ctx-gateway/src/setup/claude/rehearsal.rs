@@ -16,7 +16,8 @@ use crate::setup::rehearsal::{ProbeFolders, put};
 const COPIED: [&str; 4] = ["model", "disableAllHooks", "allowedMcpServers", "deniedMcpServers"];
 /// Only variables with these prefixes are copied. They are the switches of Claude Code and of ctx.
 const SWITCHES: [&str; 5] = ["CLAUDE_CODE_", "CTX_", "DISABLE_", "ENABLE_", "MCP_"];
-/// A name with one of these holds a credential, a place to connect to, or the user's own folder.
+/// Words in a variable's name which show that the variable holds a credential, a place to connect
+/// to, or the user's own folder.
 const NOT_COPIED: [&str; 8] =
     ["TOKEN", "KEY", "SECRET", "URL", "TELEMETRY", "CLASSIFIER", "HOME", "DIR"];
 

@@ -73,7 +73,7 @@ pub(in crate::setup) fn command_without_ctx(
     if let Some(plugins) = settings.entry("enabledPlugins").or_insert(json!({})).as_object_mut() {
         plugins.insert(PLUGIN_ID.into(), false.into());
     }
-    // The user's settings may hold keys, which must not stand on a command line.
+    // The user's settings may hold API keys, which must not stand on a command line.
     let json = Value::from(settings).to_string();
     let name = format!("without-ctx-{}.json", Digest::of_bytes("settings", json.as_bytes()));
     let path = context.home.data_folder(RUNS)?.join(name);
@@ -131,8 +131,8 @@ fn given_settings(value: &str) -> Result<Settings, SetupError> {
     settings_at(Path::new(value))?.ok_or_else(missing)
 }
 
-/// Permits the recall tool in `settings`. The mod permits it too, but Claude Code can be told to
-/// skip that.
+/// Permits the recall tool in `settings`. ctx's script in Claude Code (`register.ts`) permits it
+/// too, but Claude Code can be told to skip that.
 fn allow_recall(settings: &mut Settings) {
     let permissions = settings.entry("permissions").or_insert(json!({}));
     let Some(permissions) = permissions.as_object_mut() else { return };

@@ -36,7 +36,7 @@ pub(super) fn lookup<'a>(document: &'a DocumentMut, key: &[impl AsRef<str>]) -> 
     key.iter().try_fold(document.as_item(), |item, part| item.get(part.as_ref()))
 }
 
-/// The key that holds the base URL of `provider`.
+/// The TOML key that holds the base URL of `provider`.
 pub(super) fn base_url_key(provider: &str) -> Vec<&str> {
     if provider == OPENAI {
         vec!["openai_base_url"]

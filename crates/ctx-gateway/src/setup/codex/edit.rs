@@ -1,4 +1,4 @@
-//! Puts ctx's keys into Codex's `config.toml` and takes them out, and leaves the rest as it is.
+//! Puts ctx's entries into Codex's `config.toml` and takes them out, and leaves the rest as it is.
 
 use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, Table, TableLike, Value};
 
@@ -127,8 +127,9 @@ pub(super) fn remove_hook(document: &mut DocumentMut, event: &str, place: Place)
     Some(())
 }
 
-/// Removes the trust in the hook that was at `place`, whose keys begin with `prefix`. Codex trusts
-/// a hook by its numbers, so the keys of the user's later hooks move up with them.
+/// Removes the trust in the hook that was at `place`. The TOML keys under `hooks.state` are
+/// `prefix` and then a hook's position, so those of the user's later hooks are renumbered as the
+/// hooks move up.
 pub(super) fn remove_trust(document: &mut DocumentMut, prefix: &str, place: Place) {
     let state = existing(document, &["hooks", "state"]).and_then(|item| item.as_table_like());
     let numbers = |key: &str| {

@@ -50,7 +50,7 @@ impl ConfigFile {
     pub(super) fn read(path: PathBuf) -> Result<Self, SetupError> {
         let original = text_of(&path)?;
         let text = original.as_deref().unwrap_or_default();
-        // The error's own message would quote the line, which may hold a key.
+        // The error's own message would quote the line, which may hold an API key.
         let document = text.parse().map_err(|error: toml_edit::TomlError| {
             let line = ctx_core::text::line_at(text, error.span().map_or(0, |span| span.start));
             let cause = format!("line {line}: {}", error.message().trim());

@@ -42,7 +42,7 @@ pub(super) fn take_out(file: &mut ConfigFile, stays: impl Fn(&str, &str) -> bool
         for place in places.into_iter().rev() {
             remove_hook(&mut file.document, event, place);
             for path in &paths {
-                // A key is `FILE:pre_tool_use:GROUP:HOOK`.
+                // A hook's TOML key under `hooks.state` is `FILE:pre_tool_use:GROUP:HOOK`.
                 let prefix = format!("{}:{}:", path.display(), snake_case(event));
                 remove_trust(&mut file.document, &prefix, place);
             }

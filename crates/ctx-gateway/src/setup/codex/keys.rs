@@ -23,7 +23,7 @@ const VARIABLES: [&str; 6] =
 const NO_PROGRAM: &str = "ctx sent nothing: its program is missing or damaged. Run ctx install codex \
     or ctx uninstall codex, and start Codex again.";
 
-/// The keys for one program and one gateway.
+/// Builds ctx's entries in Codex's configuration, for one `ctx` program and one gateway.
 pub(super) struct Keys<'a> {
     pub(super) ctx: &'a Path,
     /// The name of the gateway's address.

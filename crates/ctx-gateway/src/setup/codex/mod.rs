@@ -1,5 +1,5 @@
-//! Codex. ctx is a few keys of its configuration: on the command line for a run, or in the user's
-//! file.
+//! Sets ctx up in Codex, as a few entries of its configuration: on the command line for a run, or
+//! in the user's `config.toml`.
 
 mod config;
 mod edit;

@@ -50,8 +50,8 @@ pub(super) fn lead_through(
     Ok(())
 }
 
-/// Gives each provider of `file` the base URL that it had. It returns the keys for which that is
-/// not known.
+/// Gives each provider of `file` the base URL that it had. It returns the TOML keys for which that
+/// is not known.
 pub(super) fn put_back(
     home: &Home,
     file: &mut ConfigFile,

@@ -90,7 +90,7 @@ fn address_for(context: &Context, config: &Config) -> Result<(Address, Vec<Strin
     let mut address = Address::new(Agent::Codex, upstream).map_err(SetupError::Gateway)?;
     address.chatgpt_url = config.text(&["chatgpt_base_url"]);
     let mut overrides = vec![url_override(&in_use, address.url())];
-    // An override cannot name a key that has a dot in it.
+    // An override cannot name a TOML key that has a dot in it.
     for provider in config.providers().iter().filter(|&name| *name != in_use && !name.contains('.'))
     {
         if let Ok(upstream) = routes::upstream_of(&context.home, config, provider) {

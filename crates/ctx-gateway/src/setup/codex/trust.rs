@@ -50,8 +50,8 @@ pub(super) fn installed_hooks(codex: &Path) -> io::Result<Vec<Hook>> {
     Ok(hooks)
 }
 
-/// `hooks`, and a copy of each for the other `paths` of its file. A key holds that path, and Codex
-/// resolves a linked folder only when `CODEX_HOME` is set.
+/// `hooks`, and a copy of each for the other `paths` of its file. A hook's TOML key holds that
+/// path, and Codex resolves a linked folder only when `CODEX_HOME` is set.
 pub(super) fn under_each_spelling(mut hooks: Vec<Hook>, paths: &[PathBuf]) -> Vec<Hook> {
     let paths: Vec<String> = paths.iter().map(|path| path.display().to_string()).collect();
     for hook in hooks.clone() {

@@ -1,4 +1,4 @@
-//! Reads a call's arguments, by the names that hosts and extensions share.
+//! Reads a call's arguments, under the names that hosts and extensions share.
 
 use std::borrow::Cow;
 

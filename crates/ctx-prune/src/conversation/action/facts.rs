@@ -27,7 +27,7 @@ impl Use {
 #[derive(Clone, Debug, Default)]
 #[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub(crate) struct Action {
-    /// The files that the call used, by resolved path.
+    /// How the call used each file, and the file's resolved path.
     pub(crate) files: Vec<(Use, String)>,
     /// The result shows one file and nothing else, so a newer copy of that file replaces it.
     pub(crate) shows_one_file: bool,

@@ -34,8 +34,8 @@ pub(super) fn split_selector(path: &str) -> (&str, bool) {
     }
 }
 
-/// Whether a file holds instructions, a skill, memory or a plan, by the names that agents use for
-/// them.
+/// Whether a file holds instructions, a skill, memory or a plan, judged by the names that agents
+/// use for them.
 pub(crate) fn is_guidance(path: &str) -> bool {
     const STEMS: &[&str] = &[
         "agents",

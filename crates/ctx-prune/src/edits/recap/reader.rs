@@ -25,8 +25,8 @@ pub(super) struct Reader<'a> {
     line_filter: &'a LineFilter,
     /// The label of all that has been read.
     pub(super) label: Cell<Label>,
-    /// The masked texts, by the address and length of their originals. A result is read for its
-    /// last lines and again for its names, and is masked only once.
+    /// The masked texts, keyed by the address and length of their originals. A result is read for
+    /// its last lines and again for its names, and is masked only once.
     masked: HashMap<(*const u8, usize), Cow<'a, str>>,
 }
 

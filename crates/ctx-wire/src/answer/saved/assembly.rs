@@ -16,7 +16,7 @@ pub(super) struct Assembly {
     pub(super) has_bare_answer: bool,
     /// The messages that have come to their end.
     ended: Vec<Message>,
-    /// The messages that a stream has begun, by their choice's index.
+    /// The messages that a stream has begun, keyed by their choice's index.
     open: BTreeMap<u64, Message>,
     model: Option<String>,
 }
