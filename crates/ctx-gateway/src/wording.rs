@@ -15,6 +15,9 @@ const NO_RECALL_TOOL: &str = "nothing is cut in this conversation, since the mod
 const NO_RECORD: &str = "there is no record of this conversation so far. It is masked by \
     today's variables and projects, and not by any that it had before.";
 
+pub(crate) const MASKING_OFF: &str =
+    "MASKING IS OFF for this conversation. `ctx on` switches it on again.";
+
 pub(crate) const NO_HOOKS: &str = "ctx sent nothing: its hooks do not run in this Codex, so it \
     cannot tell which values are secret here. If `features.hooks` is off in your config.toml or in \
     the project's, switch it on. Otherwise they have lost their trust, as they do when a hook is \
@@ -128,9 +131,7 @@ pub(crate) fn notice(notice: &ThreadNotice, masker: &Masker) -> String {
                 "nothing is cut, and nothing that the edit adds is masked, until this is mended: {error}"
             )
         }
-        ThreadNotice::MaskingOff => {
-            "MASKING IS OFF for this conversation. `ctx on` switches it on again.".into()
-        }
+        ThreadNotice::MaskingOff => MASKING_OFF.into(),
         ThreadNotice::NoRecallTool => NO_RECALL_TOOL.into(),
         ThreadNotice::CutLeftOut(fault) => format!(
             "a request went without its cuts, since with them {fault}. That is a fault in ctx; please report it."

@@ -181,3 +181,19 @@ async fn a_command_in_the_middle_of_codexs_turn_lets_the_work_go_on() {
     assert!(screen.contains("Cuts are off"), "{screen}");
     assert!(client.provider.requests().iter().all(|request| !request.body.contains(":ctx off")));
 }
+
+#[tokio::test]
+async fn codex_says_in_every_turn_that_masking_is_off() {
+    let client = with_key(Agent::Codex).await;
+    client.provider.queue(["First.", "Second.", "Third."].map(Answer::text));
+    let terminal = start(&client, &format!("{CTX} run")).await;
+    terminal.ask(":ctx", "has made no request yet").await;
+    terminal.ask(":ctx recall r4k9x2m", "`ctx recall r4k9x2m` in a shell").await;
+    terminal.ask(":ctx off masking", "MASKING IS OFF").await;
+    for answer in ["First.", "Second.", "Third."] {
+        terminal.ask("Go on.", answer).await;
+    }
+    // The last turn's notice may not be on the screen yet.
+    let whole = terminal.tmux(&["capture-pane", "-p", "-J", "-S", "-"]);
+    assert!(whole.matches("`ctx on` switches it on again").count() >= 2, "{whole}");
+}

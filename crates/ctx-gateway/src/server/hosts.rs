@@ -244,6 +244,13 @@ impl Hosts {
         }
     }
 
+    /// Lets `notice` be given once more, if it comes up again.
+    pub(super) fn allow_again(&mut self, main_thread: &str, notice: &str) {
+        if let Some(session) = self.sessions.get_mut(main_thread) {
+            session.told.remove(notice);
+        }
+    }
+
     pub(super) fn take_for_listener(&mut self, host: u32) -> Vec<String> {
         let own = self.sessions.values_mut().filter(|session| session.process == Some(host));
         own.flat_map(|session| std::mem::take(&mut session.for_listener)).collect()

@@ -55,6 +55,11 @@ fn reply_to(gateway: &Gateway, report: &Report) -> Reply {
         Occasion::Prompt => {
             let greeting = wording::greeting(gateway.address.agent, &report.home);
             gateway.hosts().greet(main_thread, greeting);
+            // This is said in every turn. Codex's background server hides that a conversation has
+            // been resumed, and its user has no status line to remind them.
+            if gateway.address.agent == Agent::Codex {
+                gateway.hosts().allow_again(main_thread, wording::MASKING_OFF);
+            }
             for notice in notices::take(&report.home, gateway.address.agent) {
                 gateway.tell(main_thread, &notice);
             }
