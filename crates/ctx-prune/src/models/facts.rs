@@ -146,9 +146,7 @@ impl ModelFacts {
     pub fn model(self, provider: &str, name: &str, prices: &Prices, access: Access) -> Model {
         let usual_ttl = if access.has_long_cache { HOUR } else { self.ttl };
         let ttl = access.cache_lifetime.unwrap_or(usual_ttl);
-        // A run that has only ever been in a higher tier shows no lower price, so none is claimed.
-        let known = prices.tiers.values().find(|rates| rates.input.is_some());
-        let base = known.copied().unwrap_or_default();
+        let base = prices.lowest_known().unwrap_or_default();
         let input_price = base.input.filter(|&price| price > 1e-12);
         let reuse = match (access.marks, self.reuse) {
             (Markable::Always, _) => Reuse::ToMark,
@@ -298,5 +296,15 @@ mod tests {
         assert_eq!([at(&prices, 1_000), at(&prices, 300_000)], [(0.1, 1.0, 4.0), (0.1, 3.0, 4.0)]);
         prices.list([(0, rates(2e-6, 8e-6, 2e-7))]);
         assert_eq!(at(&prices, 300_000), (0.1, 1.0, 4.0));
+    }
+
+    #[test]
+    fn a_model_whose_prompts_were_all_cached_is_priced_by_its_writes() {
+        let mut prices = Prices::default();
+        let charged = Rates { input: None, write: Some(5e-6), ..rates(0.0, 2e-5, 2e-7) };
+        prices.note_charge(9_000, charged);
+        let model = ModelFacts::of(["m"]).model("p", "m", &prices, Access::default());
+        assert!((model.input_price.unwrap() - 4e-6).abs() < 1e-12);
+        assert_eq!((model.tariff.read, model.tariff.write), (0.05, 1.25));
     }
 }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use super::tariff::Tariff;
+
 /// After this many large requests with no cached read, a model is taken to have no cache.
 const NEVER_CACHED: u32 = 5;
 /// Round prompt sizes, in tokens. Price tiers begin at a multiple of one such size, and most at a
@@ -86,6 +88,17 @@ impl Prices {
     /// Notes a request that was large enough to be cached, and had nothing read from a cache.
     pub fn note_uncached(&mut self) {
         self.uncached = self.uncached.saturating_add(1);
+    }
+
+    /// The rates of the lowest tier that has a price for input. A run that has only ever been in a
+    /// higher tier shows no lower price, so none is claimed.
+    pub(super) fn lowest_known(&self) -> Option<Rates> {
+        // If every prompt was cached whole, no input was charged, and the price of writes must tell.
+        let from_writes = |rates: &Rates| {
+            Some(Rates { input: Some(rates.write? / Tariff::default().write), ..*rates })
+        };
+        let charged = self.tiers.values().find(|rates| rates.input.is_some());
+        charged.copied().or_else(|| self.tiers.values().find_map(from_writes))
     }
 
     pub(super) fn seems_uncached(&self) -> bool {
