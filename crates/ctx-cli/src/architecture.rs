@@ -4,7 +4,6 @@ use std::fmt::Write as _;
 use std::path::Path;
 
 use anyhow::Result;
-use ctx_core::text::counted;
 use ctx_review::Section;
 use ctx_review::architecture::{self, CONFIG, Check, CheckError, Problem};
 
@@ -62,10 +61,6 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
 }
 
 fn print(check: &Check, here: &Path) -> Result<()> {
-    if check.outside > 0 {
-        let count = counted(check.outside, "source file");
-        output::note(format_args!("not checked: {count} under the root, but in no slice's folder"));
-    }
     // Paths are printed relative to the current folder, so that an editor can open them.
     let project = architecture::project(here).unwrap_or_default();
     let up = "../".repeat(here.strip_prefix(project).map_or(0, |rest: &Path| rest.iter().count()));

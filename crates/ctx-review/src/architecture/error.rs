@@ -36,6 +36,9 @@ impl fmt::Display for Problem {
     }
 }
 
+const EXAMPLE_CONFIG: &str =
+    r#"{"architecture": {"diagram": "docs/architecture.drawio", "root": "."}}"#;
+
 /// A check that could not be made.
 #[derive(Debug, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages are the documentation")]
@@ -47,7 +50,8 @@ pub enum CheckError {
     #[error("cannot write {file}: {cause}")]
     Unwritable { file: String, cause: String },
     #[error(
-        "no usual folder here has code in two folders or more; write {CONFIG} with its `root`, and try again"
+        "no usual folder here has code in two folders or more; write {CONFIG} as {EXAMPLE_CONFIG}, \
+        with your code's folder as `root`, and try again"
     )]
     NoSlices,
     #[error("ctx-review was built without its feature `imports`, so it reads no code")]

@@ -74,6 +74,9 @@ impl fmt::Display for Check {
         let problems = counted(self.problems.len(), "problem");
         let files = counted(self.files, "file");
         write!(f, "{problems} in {} ({files})", counted(slices, "slice"))?;
+        if self.outside > 0 {
+            write!(f, "; not checked: {} in no slice", counted(self.outside, "source file"))?;
+        }
         for (at, (extension, count)) in self.unread.iter().enumerate() {
             let before = if at == 0 { "; not read:" } else { "," };
             write!(f, "{before} {}", counted(*count, &format!(".{extension} file")))?;
