@@ -16,8 +16,8 @@ use super::{show, steer, values};
 use crate::output::{self, Outcome, plain_lines};
 use crate::pick::{PickedConversation, is_inside_an_agent};
 
-const NO_RECORD: &str = "ctx has no record of this conversation: it has made no request yet, or is \
-    not logged. Only `off` and `on` work without one.";
+const NO_RECORD: &str = "ctx is running. This conversation has made no request yet, or is not \
+    logged, so there is nothing to show or steer. `off` and `on` work already.";
 
 #[derive(Subcommand)]
 pub(crate) enum Steering {
@@ -46,6 +46,12 @@ enum InAgentCommand {
         /// List every result and recap
         #[arg(long)]
         all: bool,
+    },
+    /// Only points to the shell. The parser would otherwise suggest `reveal`, which shows secrets.
+    #[command(hide = true)]
+    Recall {
+        #[arg(allow_hyphen_values = true)]
+        words: Vec<String>,
     },
     #[command(flatten)]
     Steering(Steering),
@@ -153,6 +159,9 @@ fn try_in_agent(home: &Home, typed: &TypedCommand) -> Result<String> {
     let command = match parsed.command.unwrap_or(InAgentCommand::Show { all: false }) {
         InAgentCommand::Show { all } => {
             return Ok(show::in_agent(home, &stored.context(NO_RECORD)?, all));
+        }
+        InAgentCommand::Recall { words } => {
+            bail!("To see an original, run `ctx recall {}` in a shell.", words.join(" "));
         }
         InAgentCommand::Steering(command) => command,
     };

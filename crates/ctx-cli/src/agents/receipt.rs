@@ -2,7 +2,7 @@
 
 use std::fmt::Write as _;
 
-use ctx_core::text::{compact, counted};
+use ctx_core::text::counted;
 use ctx_gateway::Agent;
 use ctx_home::Home;
 use ctx_session::snapshot::Figures;
@@ -42,9 +42,9 @@ fn figures_of<'a>(home: &Home, places: impl Iterator<Item = &'a Place>) -> Vec<F
 fn describe(figures: &Figures, subagents: &[Figures]) -> String {
     let masked =
         figures.masked.map_or("MASKING OFF".into(), |count| counted(count, "value") + " masked");
-    let [with, without] = [figures.context.with_ctx, figures.context.without_ctx].map(compact);
+    let context = figures.context_in_words();
     let mut text = format!(
-        "{BOLD}ctx:{BOLD:#} {}, modelled.\n     {}, {masked}. Context {with} tokens, and {without} without ctx.\n",
+        "{BOLD}ctx:{BOLD:#} {}, modelled.\n     {}, {masked}. Context {context}.\n",
         figures.saving(),
         figures.counts()
     );

@@ -26,6 +26,14 @@ on_each_host! {
         assert_has(recalled[1].results().pop().unwrap(), &file(0, 3_000));
     }
 
+    async fn a_shell_is_told_why_nothing_is_cut(host) {
+        let rig = Rig::new(host).await;
+        let mut pi = rig.start(&["--tools", "read"]);
+        rig.turn(&mut pi, rig.reads(2, 100)).await;
+        assert_has(status(&mut pi).await, "tool is not active");
+        assert_has(rig.ctx(&["show"]), "No cut for now: the model is not offered the recall tool");
+    }
+
     async fn losing_recall_between_runs_compacts_first(host) {
         let (rig, mut pi) = past_the_window(host).await;
         pi.command("/drop-recall").await.unwrap();

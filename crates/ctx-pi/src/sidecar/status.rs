@@ -37,7 +37,10 @@ pub(super) fn footer(session: &Session) -> String {
     if masked > 0 && !session.host().is_unmasked {
         parts.push(format!("{masked} masked"));
     }
-    format!("ctx{state}: {}", if parts.is_empty() { "ready".into() } else { parts.join(", ") })
+    if parts.is_empty() {
+        parts.push(if state.is_empty() { "ready" } else { "no cuts" }.into());
+    }
+    format!("ctx{state}: {}", parts.join(", "))
 }
 
 pub(super) fn model_footer(session: &Session) -> Option<String> {

@@ -11,7 +11,9 @@ pub(super) fn halt(halt: &Halt) -> String {
             "status only, since Pi {version} lacks the hooks that ctx needs. Upgrade Pi to 1.0 or later"
         ),
         Halt::NewerLedger(error) => format!("paused: {error}"),
-        Halt::InvalidSettings(error) => format!("paused: {error}"),
+        Halt::InvalidSettings(error) => {
+            format!("paused, and nothing that the edit adds is masked: {error}")
+        }
         Halt::Checkpoint => "paused: a provider's own checkpoint holds the context".into(),
         Halt::OtherPruner(name) => {
             format!("standing by, since another context pruner is loaded ({})", clip(name, 40))

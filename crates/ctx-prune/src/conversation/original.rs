@@ -70,7 +70,7 @@ impl Conversation {
     }
 
     /// All the text of a message, a reply's reasoning and calls included.
-    pub(super) fn full_text(&self, position: Position) -> Cow<'_, str> {
+    pub fn full_text(&self, position: Position) -> Cow<'_, str> {
         let message = self.message(position);
         let Some(reply) = message.reply() else { return message.content.text().into() };
         let mut text = String::new();

@@ -260,7 +260,7 @@ impl CostTracker {
     }
 
     /// Whether a run without ctx would have been compacted by now.
-    pub(crate) fn has_postponed_compaction(&self) -> bool {
+    pub(crate) fn has_put_off_compaction(&self) -> bool {
         self.bills[0].billing.baseline.has_compacted
     }
 

@@ -22,6 +22,11 @@ pub struct CutPrice {
 }
 
 impl Engine {
+    /// Whether the host would have compacted by now, had nothing been cut.
+    pub fn has_put_off_compaction(&self) -> bool {
+        self.costs.has_put_off_compaction()
+    }
+
     /// Each result that `request` would carry whole, and why.
     pub fn why_whole(&self, request: &Request) -> BTreeMap<Position, WhyWhole> {
         self.selection_from(0).why_whole(self.moment_of(request))

@@ -211,7 +211,7 @@ impl Engine {
     pub(super) fn situation(&self, request: &Request) -> Situation<'_> {
         let prompt = self.prompt_tokens();
         let would_be_compacted = |limit: u64| {
-            self.costs.has_postponed_compaction()
+            self.costs.has_put_off_compaction()
                 || (prompt + self.omitted_tokens()) * 10 >= limit * 9
         };
         let is_between_turns = self.is_between_turns(request);

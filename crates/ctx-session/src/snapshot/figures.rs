@@ -7,6 +7,8 @@ use derive_more::Add;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::obstacle::Obstacle;
+use crate::pruning::NoCut;
 use crate::session::Session;
 
 /// A conversation up to its latest answer.
@@ -27,6 +29,10 @@ pub struct Figures {
     pub masked: Option<usize>,
     /// The tokens of the prompt now.
     pub context: WithAndWithout<u64>,
+    /// Without ctx the host would have compacted by now, and the context without ctx is what has
+    /// come since, with the summary.
+    #[serde(default)]
+    pub has_put_off_compaction: bool,
     /// The prompt tokens of all requests together.
     pub sent: WithAndWithout<u64>,
     /// The modelled bill, in units of one uncached input token.
@@ -35,6 +41,18 @@ pub struct Figures {
     pub dollars: WithAndWithout<f64>,
     /// How long the provider keeps the prompt in its cache.
     pub cache: CacheTimes,
+    /// What stops all cuts, however much they would save, or null if nothing does.
+    #[serde(default)]
+    pub halted: Option<Halted>,
+}
+
+/// Why a conversation gets no cuts at all.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Halted {
+    /// The kind of the reason.
+    pub obstacle: Obstacle,
+    /// The reason in words.
+    pub reason: String,
 }
 
 /// One figure as it is, and as it would have been.
@@ -110,6 +128,7 @@ impl Session {
             recalls: engine.conversation().recalls(),
             masked: (!self.host().is_unmasked).then(|| self.vault().masked().count()),
             context,
+            has_put_off_compaction: !is_edited_since && engine.has_put_off_compaction(),
             sent: WithAndWithout { with_ctx: with.bill.tokens, without_ctx: without.bill.tokens },
             cost: WithAndWithout { with_ctx: with.bill.cost, without_ctx: without.bill.cost },
             dollars: WithAndWithout {
@@ -121,6 +140,13 @@ impl Session {
                 stable_until: (is_cached && has_hour).then(|| after(HOUR)),
                 ends_on_time: model.cache_expires,
             },
+            halted: self.halted(),
         }
+    }
+
+    fn halted(&self) -> Option<Halted> {
+        let why = NoCut::Halted(self.halt()?);
+        let reason = self.vault().masker().mask(&why.to_string()).text.into_owned();
+        Some(Halted { obstacle: Obstacle::from(&why), reason })
     }
 }

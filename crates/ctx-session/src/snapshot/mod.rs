@@ -8,5 +8,5 @@ mod text;
 mod whole;
 
 pub use contents::{Part, Piece, State};
-pub use figures::{CacheTimes, Figures, WithAndWithout};
+pub use figures::{CacheTimes, Figures, Halted, WithAndWithout};
 pub use whole::{MaskedValue, Snapshot};

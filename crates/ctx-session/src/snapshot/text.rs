@@ -62,6 +62,13 @@ impl Figures {
         format!("ctx {}", parts.into_iter().flatten().collect::<Vec<_>>().join(" · "))
     }
 
+    /// The size of the context, with and without ctx.
+    pub fn context_in_words(&self) -> String {
+        let [with, without] = [self.context.with_ctx, self.context.without_ctx].map(compact);
+        let why = if self.has_put_off_compaction { ", after a modelled compaction" } else { "" };
+        format!("{with} tokens, and {without} without ctx{why}")
+    }
+
     /// How many requests, cuts and recalls there have been.
     pub fn counts(&self) -> String {
         let counts = [
@@ -130,12 +137,7 @@ impl Snapshot {
     /// The snapshot as lines of text, with the `listed` largest pieces of each state.
     pub fn lines(&self, listed: usize) -> Vec<String> {
         let Self { figures, decision, .. } = self;
-        let WithAndWithout { with_ctx, without_ctx } = figures.context;
-        let mut lines = vec![format!(
-            "Context  {} tokens, and {} without ctx",
-            compact(with_ctx),
-            compact(without_ctx)
-        )];
+        let mut lines = vec![format!("Context  {}", figures.context_in_words())];
         let parts = self.parts.iter().filter(|part| part.tokens > 0);
         lines.extend(parts.map(|part| format!("{:>14}  {}", compact(part.tokens), part.name)));
         let prices = self.own_tariff.as_ref().map(|name| format!(" at your tariff {name:?}"));

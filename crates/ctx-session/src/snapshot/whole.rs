@@ -1,8 +1,8 @@
 //! All that is shown of a conversation.
 
-use std::fmt::Write as _;
+use std::fmt::{Display, Write as _};
 
-use ctx_prune::{NeverCut, Pin, Role};
+use ctx_prune::{Conversation, NeverCut, Pin, Position, Role};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -54,6 +54,22 @@ pub struct MaskedValue {
     pub source: String,
 }
 
+impl Snapshot {
+    /// Takes in the `figures` that the running host has stored. They know what its log does not
+    /// show: the prices, the switch for masking, and what stops all cuts.
+    pub fn correct_by(&mut self, figures: Figures) {
+        if let Some(halted) = &figures.halted {
+            self.obstacle = Some(halted.obstacle);
+            self.decision = no_cut_for_now(&halted.reason);
+        }
+        self.figures = figures;
+    }
+}
+
+fn no_cut_for_now(why: impl Display) -> String {
+    format!("No cut for now: {why}.")
+}
+
 impl Session {
     /// The conversation as its model has it now.
     pub fn snapshot(&self) -> Snapshot {
@@ -87,7 +103,7 @@ impl Session {
             obstacle: next.as_ref().err().map(Obstacle::from),
             decision: match next {
                 Ok(cut) => format!("The next request will be cut, since {}.", cut.trigger),
-                Err(why) => format!("No cut for now: {why}."),
+                Err(why) => no_cut_for_now(why),
             },
             figures,
         }
@@ -100,7 +116,7 @@ impl Session {
         let masker = self.vault().masker();
         let mut all = String::new();
         for sent in self.engine().packet() {
-            let original = || sent.is_whole().then(|| conversation.transcript(sent.position));
+            let original = || sent.is_whole().then(|| whole_text(conversation, sent.position));
             let text = sent.replacement().map(String::from).or_else(original).unwrap_or_default();
             let heading = match conversation.message(sent.position).role {
                 _ if sent.fold.is_some() => "recap",
@@ -110,6 +126,7 @@ impl Session {
                 Role::Summary => "summary",
                 Role::System => "system",
                 Role::Reply(_) => "model",
+                Role::Result(ref result) if result.is_error => "error",
                 Role::Result(_) => "result",
             };
             let reference = sent.fold.map_or_else(
@@ -123,4 +140,10 @@ impl Session {
         }
         all
     }
+}
+
+fn whole_text(conversation: &Conversation, position: Position) -> String {
+    let has_media = conversation.message(position).content.has_media();
+    let media = if has_media { "\n[a picture or a document]" } else { "" };
+    format!("{}{media}", conversation.full_text(position))
 }

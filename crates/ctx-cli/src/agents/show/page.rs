@@ -46,11 +46,7 @@ pub(super) fn write(
 fn now(snapshot: &Snapshot) -> Markup {
     let context = snapshot.figures.context;
     let largest = snapshot.parts.iter().map(|part| part.tokens).max().unwrap_or(0).max(1);
-    let sizes = format!(
-        "{} tokens, and {} without ctx",
-        compact(context.with_ctx),
-        compact(context.without_ctx)
-    );
+    let sizes = snapshot.figures.context_in_words();
     html! {
         h2 { "What the model has now" }
         (facts([

@@ -54,10 +54,10 @@ impl Report {
         if picked.is_without_ctx() {
             snapshot.figures.context.without_ctx = snapshot.figures.context.with_ctx;
         } else if picked.path().is_some() {
-            // Pi's log lacks its catalogue's prices, and its switch for masking.
-            let live = Figures::stored(home, &name)
-                .filter(|live| live.requests == snapshot.figures.requests);
-            snapshot.figures = live.unwrap_or(snapshot.figures);
+            let is_current = |live: &Figures| live.requests == snapshot.figures.requests;
+            if let Some(live) = Figures::stored(home, &name).filter(is_current) {
+                snapshot.correct_by(live);
+            }
         }
         Self {
             agent: picked.host,
