@@ -17,7 +17,10 @@ fn a_first_diagram_passes_and_a_later_one_keeps_the_authors_layout() {
         ("src/shop/db/rows.py", "TEXT = 'import shop.web'\n"),
         ("src/shop/old/__init__.py", ""),
     ]);
-    assert_eq!(repo.ctx("architecture --write").ok(), "0 problems in 3 slices (3 files)\n");
+    assert_eq!(
+        repo.ctx("architecture --write").ok(),
+        "0 problems in 3 slices (3 files); not checked: 1 source file in no slice\n"
+    );
     let first = repo.read(DRAWN);
     assert!(
         first.contains("web-&gt;db")
@@ -44,8 +47,8 @@ fn a_first_diagram_passes_and_a_later_one_keeps_the_authors_layout() {
             && second.contains("mail-&gt;db")
             && !second.contains("old")
     );
-    let again = repo.ctx("architecture --write").err;
-    assert!(!again.contains("wrote") && again.contains("not checked: 1 source file"));
+    let again = repo.ctx("architecture --write");
+    assert!(!again.err.contains("wrote") && again.out.contains("not checked: 1 source file"));
 
     repo.commit(&[]);
     repo.ctx("review --base HEAD~1").ok();
