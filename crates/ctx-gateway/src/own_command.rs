@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::agent::Agent;
 
-/// The words after the command's name, if `prompt` is such a command.
+/// The words after the command's name, if `prompt` is one of ctx's own commands.
 pub(crate) fn after_name(prompt: &str) -> Option<&str> {
     let prompt = prompt.trim();
     let (name, words) = prompt.split_once(char::is_whitespace).unwrap_or((prompt, ""));

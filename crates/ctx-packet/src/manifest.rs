@@ -77,7 +77,8 @@ pub struct SourceRecord {
     pub origin: Origin,
     /// The revision that it was found at.
     pub revision: Option<String>,
-    /// Some or all of it was too old, or at the wrong revision.
+    /// Whether any of the source was left out because it was too old, of unknown age, or at the
+    /// wrong revision.
     pub stale: bool,
 }
 

@@ -52,7 +52,7 @@ pub struct PlacedQuote {
 pub struct Verdict {
     /// What it claims.
     pub claim: String,
-    /// Whether it has no fault.
+    /// Whether the finding has no fault.
     pub accepted: bool,
     /// What it offers as support.
     pub basis: Basis,

@@ -15,7 +15,7 @@ use crate::{Admission, Fault, Guard};
 pub struct Lineage {
     /// The digest of the sources.
     pub sources: Digest,
-    /// The digest of what the packet made of them.
+    /// The digest of the packet's task, included fragments, contradictions and number of omissions.
     pub meaning: Digest,
     /// The egress policy's evidence.
     pub policy: Digest,

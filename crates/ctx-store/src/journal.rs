@@ -16,7 +16,8 @@ use crate::{legacy, message};
 /// How many of a conversation's branches are read whole to look for a message in them.
 const RECENT_BRANCHES: usize = 8;
 
-/// The entries of one branch. It holds the text of a message only until that has been stored.
+/// The entries of one branch of a conversation, in order. The journal keeps a message's text in
+/// memory only until the store has saved it.
 ///
 /// A conversation's name is its host's name, a dot, and the host's id for it.
 pub struct Journal {

@@ -21,7 +21,7 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
 const REPLACED: &str = "[ctx: this file holds private values, so here is its text with them \
     replaced, and without its layout or pictures.]";
 
-/// A file that a request carries, read for screening.
+/// A file that a request carries, read so that its text can be checked for secrets.
 #[derive(Debug)]
 pub struct Attachment(Result<Contents, Unreadable>);
 

@@ -94,8 +94,8 @@ pub struct Vault {
     external: BTreeMap<String, Vec<u8>>,
     /// The digits of the stand-ins that have been put into attached files.
     attached: BTreeSet<String>,
-    /// Counts the changes, other than learned values, that can alter a screening. See
-    /// [`Self::epoch`].
+    /// Counts the changes, other than learned values, that can alter what [`Self::screen`] returns.
+    /// See [`Self::epoch`].
     changes: usize,
     /// The secrets that are also ordinary words, each with its variable and with its stand-in.
     weak: BTreeSet<(Vec<u8>, Vec<u8>)>,
@@ -356,8 +356,9 @@ impl Vault {
         self.issued.contains_key(&self.masker.key().digits_for(value))
     }
 
-    /// Gives a stand-in to each known value and private term in the history. A screening does so
-    /// only for what its request carries, so a vault that has been rebuilt would lack the others.
+    /// Gives a stand-in to each known secret and private term in the history. Call this after
+    /// loading a stored conversation: [`Self::screen`] issues stand-ins only for the request that
+    /// it masks, so the rest would be missing.
     pub fn issue_for_history(&mut self) {
         let mut found = BTreeSet::new();
         for Observed { text, author, .. } in &self.texts {

@@ -1,4 +1,5 @@
-//! Forwards the requests of a program that has only inherited the base URL, without screening them.
+//! Forwards the requests of a program that has only inherited the base URL, without masking them or
+//! applying the egress policy.
 
 use std::sync::Arc;
 

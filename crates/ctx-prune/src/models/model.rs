@@ -99,9 +99,9 @@ pub enum Reuse {
     /// Only the system prompt and the tools.
     #[default]
     SystemPrompt,
-    /// All before a cache mark, if the edit comes after it. The caller puts the marks into
-    /// requests.
+    /// The cache keeps everything before a cache mark, if the edit comes after that mark. The
+    /// caller puts the marks into requests.
     ToMark,
-    /// All before the edit, with no mark.
+    /// The cache keeps everything before the edit, and needs no cache mark.
     ToEdit,
 }

@@ -24,7 +24,8 @@ const MOST_RENDERED: usize = 20_000;
 pub struct BodyWriter {
     dialect: Dialect,
     pieces: PieceCache,
-    /// The screening epoch of `rendered`, which is valid until the session reports another epoch.
+    /// The version of the masking state that `rendered` was made with. `rendered` is valid until
+    /// the session reports another version.
     epoch: String,
     rendered: HashMap<SegmentKey, Rendered>,
     attachments: Attachments,

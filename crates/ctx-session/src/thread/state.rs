@@ -169,7 +169,7 @@ impl Thread {
     }
 }
 
-/// Following its journal.
+/// Keeping the thread in step with its journal.
 impl Thread {
     /// Reloads the thread from the store, if another process has changed it there.
     pub fn refresh(&mut self) {

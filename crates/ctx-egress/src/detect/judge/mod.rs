@@ -168,7 +168,8 @@ impl Case<'_> {
         pair.meaning >= Meaning::Secret
             && pair.syntax > if pair.is_literal { Syntax::Prose } else { Syntax::Inline }
             && !(value.is_empty() || is_count())
-            // Nobody keeps a message in a variable with such a name.
+            // An environment variable with a secret's name holds a secret, even if its value reads
+            // like a message.
             && (pair.syntax == Syntax::Variable || !is_message(value))
     }
 

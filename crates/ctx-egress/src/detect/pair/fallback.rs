@@ -10,7 +10,7 @@ use crate::scan::run_end;
 
 const REACH: usize = 200;
 
-/// What ends the code before such a string.
+/// Matches the code just before a fallback string, such as `default=`, `unwrap_or(` or `??`.
 static BEFORE_FALLBACK: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?-u)(?:\b(?i:default(?:_?value)?) ?[=:]|\b(?:unwrap_or|orElse|getOrElse|or_default)\w*\((?:\|_?\|)?|\?\??|\|\||\b(?:or|else)|\x22 :|' :|\) ?\{|\} =) ?$";
     Regex::new(pattern).expect("it is valid")

@@ -21,7 +21,8 @@ enum Role {
     Switch,
     /// The word is the value of the field `type`.
     Type,
-    /// The word names a field that only such records have.
+    /// The word names a field that only records with a secret have, such as `kty` in a JSON Web
+    /// Key.
     Field,
     /// The word is part of the record's address in a store of secrets.
     Address,

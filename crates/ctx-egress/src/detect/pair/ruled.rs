@@ -8,7 +8,7 @@ use crate::view::Line;
 
 const MOST_ROWS: usize = 256;
 
-/// Adds the words under `name`, if it heads such a column.
+/// Adds the words under `name`, if `name` is a column heading above a line of dashes.
 pub(super) fn read(text: &[u8], name: &Name, found: &mut Vec<Pair>) {
     if name.meaning == Meaning::Key || !is_above_dashes(text, name.span.end) {
         return;
