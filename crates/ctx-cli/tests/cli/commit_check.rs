@@ -222,6 +222,16 @@ fn a_merges_diff_is_read_though_it_counts_lines_that_it_does_not_show() {
     assert_eq!((ran.out.as_str(), ran.err.as_str()), ("a.env:7:9: named-secret\n", ""));
 }
 
+/// `git apply` takes such a patch.
+#[test]
+fn a_hunk_that_starts_at_line_zero_is_numbered_from_one() {
+    let repo = Repo::empty();
+    let hunk = format!("@@ -0,0 +0,2 @@\n+PORT=80\n+API_KEY={}\n", secret(1));
+    repo.put("patch", format!("--- /dev/null\n+++ b/a.env\n{hunk}"));
+    let ran = shell(&repo, "ctx mask --check < patch");
+    assert_eq!((ran.out.as_str(), ran.err.as_str()), ("a.env:2:9: named-secret\n", ""));
+}
+
 /// Repositories commit these digits, so the literal must never change.
 #[test]
 fn the_fingerprint_of_a_false_alarm_is_pinned() {

@@ -64,7 +64,9 @@ impl Expected {
                 "-" => old = (parents == 0).then_some(count),
                 "+" if parents > 0 => {
                     let start: u32 = start.parse().ok()?;
-                    return Some(Self { parents, old, new: count, next_number: start as usize });
+                    // A patch that is written by hand may start a new file at line 0.
+                    let next_number = start.max(1) as usize;
+                    return Some(Self { parents, old, new: count, next_number });
                 }
                 _ => return None,
             }
