@@ -5,8 +5,8 @@ use ctx_home::Home;
 use ctx_session::thread::{Incoming, SharedValues, Thread, ThreadNotice};
 use ctx_session::{NotSent, RequestCheck, Violation};
 use ctx_store::Header;
-use ctx_wire::Body;
 use ctx_wire::answer::Report;
+use ctx_wire::{Body, Fault, Format, Outline};
 use serde_json::json;
 
 /// This word stands for enough text to be worth a cut, which a fuzzer would never come up with.
@@ -41,14 +41,24 @@ pub(crate) fn conversation(agent: Agent, bytes: &[u8]) {
         RequestCheck::default()
             .check(format, &given, &Body::parse(format, sent).unwrap(), vault)
             .unwrap();
-        let has_lost_cut = thread
-            .take_notices()
-            .iter()
-            .any(|notice| matches!(notice, ThreadNotice::CutLeftOut(_)));
-        assert!(!(is_valid && has_lost_cut));
+        for notice in thread.take_notices() {
+            if let ThreadNotice::CutLeftOut(fault) = notice {
+                assert!(!is_valid || borrows_a_result(format, &given, &fault), "{fault}");
+            }
+        }
 
         let mut answer = Report::default();
         answer.note(&json!({"usage": {"input_tokens": sent.len() / 4}}));
         thread.note_answer(&outgoing, &answer);
     }
+}
+
+/// Whether `fault` is about a call with no result of its own, whose id an earlier call also has.
+/// Only the earlier result keeps such a request within the rules, so a cut of it must be left out.
+fn borrows_a_result(format: &dyn Format, given: &Body, fault: &Fault) -> bool {
+    let items = given.items().iter().filter_map(|item| ctx_wire::json::parse(item.json).ok());
+    let outlines: Vec<Outline> = items.map(|item| Outline::of(&item)).collect();
+    let outlines: Vec<&Outline> = outlines.iter().collect();
+    matches!(fault, Fault::UnansweredCall(_))
+        && (0..outlines.len()).any(|start| format.faults(&outlines[start..]).contains(fault))
 }
