@@ -150,7 +150,13 @@ async fn a_session_that_inherits_the_url_of_a_gateway_that_has_ended_gets_its_ow
 #[tokio::test]
 async fn a_gateway_that_cannot_be_started_again_is_replaced() {
     for is_port_taken in [true, false] {
-        let client = installed(Agent::Claude).await;
+        let mut client = installed(Agent::Claude).await;
+        // The mod's timer must not close a route that is being moved. A fast one often looks then.
+        client.edit(&format!("{PLUGIN}/hooks/register.ts"), |text| {
+            assert!(text.contains("GUARD_MS = 50;"));
+            text.replace("GUARD_MS = 50;", "GUARD_MS = 1;")
+        });
+        client.variables.push(("CLAUDE_CODE_MAX_RETRIES".into(), "1".into()));
         let (keep, _kept) = std::sync::mpsc::channel();
         let spoil = client.meanwhile(move |root| {
             let run = fs::read_dir(format!("{root}/ctx/gateway/runs")).unwrap().next().unwrap();

@@ -72,7 +72,13 @@ let replaced: string | undefined;
 let startFolder: string | undefined;
 let isInteractive = true;
 let hasCommand = false;
-let lastReport: Promise<unknown> = Promise.resolve();
+/** Two reports at once could each start a gateway for a new base URL. */
+const reports = newQueue();
+/**
+ * The base URL and `routed` change in separate steps. Between them, the timer would take the
+ * gateway's URL for a new one, and close it under a request.
+ */
+const urlChanges = newQueue();
 /** What the user has allowed for this session. */
 const granted: string[] = [];
 const told = new Set<string>();
@@ -81,6 +87,16 @@ const untold = new Set<string>();
 
 class MissingProgram extends Error {}
 class SwitchedOff extends Error {}
+
+/** Makes a function that starts each piece of work once the one before has ended. */
+function newQueue(): <Result>(work: () => Promise<Result>) => Promise<Result> {
+  let last: Promise<unknown> = Promise.resolve();
+  return (work) => {
+    const result = last.then(work);
+    last = result.catch(() => undefined);
+    return result;
+  };
+}
 
 function tellUser($: Engine, text: string): void {
   $.ui.log(text);
@@ -115,6 +131,19 @@ async function close($: Engine): Promise<void> {
   await $.env.set("ANTHROPIC_BASE_URL", CLOSED + (await intendedUrl($)));
 }
 
+/** Says whether the base URL is the gateway's, and closes it if it is not. */
+async function closeUnlessRouted($: Engine): Promise<boolean> {
+  const isRouted = routed !== undefined && (await $.env.get("ANTHROPIC_BASE_URL")) === routed;
+  if (!isRouted) await close($);
+  return isRouted;
+}
+
+/** Opens the base URL, and leaves it unguarded. */
+async function stopRouting($: Engine): Promise<void> {
+  routed = undefined;
+  await $.env.set("ANTHROPIC_BASE_URL", (await intendedUrl($)) || undefined);
+}
+
 /**
  * Any edit of a settings file puts the settings' own base URL back. This undoes that, and says
  * whether the base URL is now the gateway's or is closed.
@@ -129,9 +158,12 @@ async function putRouteBack($: Engine): Promise<boolean> {
 
 /** Calls `putRouteBack`. A base URL that is new is closed until it has a gateway. */
 async function guardRoute($: Engine): Promise<void> {
-  if (await putRouteBack($)) return;
-  await close($);
-  await route($, { event: "route" });
+  const isNew = await urlChanges(async () => {
+    if (await putRouteBack($)) return false;
+    await close($);
+    return true;
+  });
+  if (isNew) await route($, { event: "route" });
 }
 
 /**
@@ -144,22 +176,20 @@ async function goesOnWithout($: Engine, error: unknown): Promise<boolean> {
 
 /** Tells ctx of `event`, and puts its running gateway in front of the base URL. */
 function report($: Engine, event: Event): Promise<Reply> {
-  // Two reports at once could each start a gateway for a new base URL.
-  const reply = lastReport.then(() => reportNow($, event));
-  lastReport = reply.catch(() => undefined);
-  return reply;
+  return reports(() => reportNow($, event));
 }
 
 async function reportNow($: Engine, event: Event): Promise<Reply> {
-  await putRouteBack($);
-  const url = await intendedUrl($);
+  const url = await urlChanges(() => putRouteBack($).then(() => intendedUrl($)));
   const place = { cwd: await $.session.cwd(), root: await $.session.root() };
   const session = await $.session.id();
   const reply = await runHook($, { session, url, ...place, ...event });
   if (reply.isOff) throw new SwitchedOff("ctx is not running");
-  if (url !== routed) replaced = url;
-  routed = reply.variables.ANTHROPIC_BASE_URL;
-  await setVariables($, reply.variables);
+  await urlChanges(() => {
+    if (url !== routed) replaced = url;
+    routed = reply.variables.ANTHROPIC_BASE_URL;
+    return setVariables($, reply.variables);
+  });
   // A `claude` that a command starts would take an inherited switch for its user's.
   if (reply.ignored.includes("CTX_MASK")) await $.env.set("CTX_MASK", undefined);
   if (reply.ignored.includes("CTX_RESTORE")) await $.env.set("CTX_RESTORE", undefined);
@@ -190,13 +220,11 @@ async function route($: Engine, event: Event): Promise<string | undefined> {
     return undefined;
   } catch (error) {
     if (await goesOnWithout($, error)) {
-      routed = undefined;
-      await $.env.set("ANTHROPIC_BASE_URL", (await intendedUrl($)) || undefined);
+      await urlChanges(() => stopRouting($));
       return undefined;
     }
     const cause = (error as Error).message;
-    const isRouted = routed !== undefined && (await $.env.get("ANTHROPIC_BASE_URL")) === routed;
-    if (!isRouted) await close($);
+    const isRouted = await urlChanges(() => closeUnlessRouted($));
     if (isRouted && error instanceof MissingProgram && event.event !== "prompt") {
       // The gateway serves the rest of the turn, and stops the calls that the mod cannot check.
       tellUserOnce($, `${cause}.`);
