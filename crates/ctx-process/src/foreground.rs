@@ -63,21 +63,42 @@ async fn wait_for(child: Child) -> io::Result<i32> {
 #[cfg(unix)]
 fn status_of(process: rustix::process::Pid) -> io::Result<i32> {
     use rustix::io::retry_on_intr;
-    use rustix::process::{Signal, WaitOptions, getpid, kill_process, waitpid};
+    use rustix::process::{WaitId, WaitIdOptions, waitid};
 
+    // `NOWAIT` leaves the change to be collected by `collect_change`.
+    let any_change = WaitIdOptions::EXITED | WaitIdOptions::STOPPED | WaitIdOptions::NOWAIT;
     loop {
-        let change = retry_on_intr(|| waitpid(Some(process), WaitOptions::UNTRACED))?;
-        let Some((_, change)) = change else { continue };
-        let by_signal = change.terminating_signal().map(|signal| 128 + signal);
-        if let Some(status) = change.exit_status().or(by_signal) {
+        retry_on_intr(|| waitid(WaitId::Pid(process), any_change))?;
+        let collector = std::thread::Builder::new().spawn(move || collect_change(process))?;
+        let status = collector.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        if let Some(status) = status {
             return Ok(status);
         }
-        // The child has been suspended. The shell watches only this process, which must therefore
-        // stop too.
-        if has_terminal() {
-            kill_process(getpid(), Signal::TSTP)?;
-        }
     }
+}
+
+/// Gives the child's exit status if it has ended. If it is suspended, this process is suspended
+/// too, since the shell watches only this one.
+///
+/// Ctrl-Z usually suspends both processes, so this one can be stopped and resumed at any line here.
+/// It must not then stop again on old news. So it raises its stop signal *before* it looks at the
+/// child, and holds that signal back: the system discards a held stop when the process is resumed.
+/// A stop that is not let through ends with its thread, so each call needs a thread of its own.
+#[cfg(unix)]
+fn collect_change(process: rustix::process::Pid) -> io::Result<Option<i32>> {
+    use nix::sys::signal::{SigSet, Signal, raise};
+    use rustix::process::{WaitOptions, waitpid};
+
+    let stop = SigSet::from(Signal::SIGTSTP);
+    stop.thread_block()?;
+    raise(Signal::SIGTSTP)?;
+    let change = waitpid(Some(process), WaitOptions::NOHANG | WaitOptions::UNTRACED)?;
+    let Some((_, change)) = change else { return Ok(None) };
+    if change.stopped() && has_terminal() {
+        stop.thread_unblock()?;
+    }
+    let by_signal = change.terminating_signal().map(|signal| 128 + signal);
+    Ok(change.exit_status().or(by_signal))
 }
 
 #[cfg(unix)]
