@@ -52,8 +52,8 @@ pub use check::{Rule, Violation, check, check_with_tail};
 pub use config::{Config, NeverCut, Profile, RECALL_TOOL, Tuning};
 pub use conversation::{
     AnyRef, Block, Call, Content, Conversation, FoldRef, Found, Message, Original, Position, Query,
-    RecallError, Reply, Role, ToolResult, Usage, asked_by, asked_by_line, describe, each_string,
-    files_shown, is_running, only_looks, polls, printed, reports_failure, tokens,
+    RecallError, Reply, Role, ToolResult, Usage, asked_by, describe, each_string, files_shown,
+    is_running, only_looks, polls, printed, reports_failure, tokens,
 };
 pub use cost::{Account, Bill, ClassifierUsage, Meter, Pause, Pauses, Spending, Wait};
 pub use edits::{

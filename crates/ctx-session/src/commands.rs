@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use ctx_egress::{PrintRequest, PrintedSecret};
-use ctx_prune::{Block, Call, Message, Role, asked_by, asked_by_line, is_running, polls, printed};
+use ctx_prune::{Block, Call, Message, Role, asked_by, is_running, polls, printed};
 
 /// What hosts put around a command that the user ran themselves, and around its output.
 const COMMAND_TAGS: [(&str, &str); 2] =
@@ -76,11 +76,11 @@ impl Commands {
         if let (Role::Host, [Block::Text(line), Block::Text(output)]) = (&message.role, &blocks[..])
             && !line.starts_with('<')
         {
-            return asked_by_line(line).secrets_in(output);
+            return PrintRequest::of_line(line).secrets_in(output);
         }
         let text = message.content.text();
         if let Some(line) = between(text, COMMAND_TAGS) {
-            self.typed = Some(asked_by_line(line));
+            self.typed = Some(PrintRequest::of_line(line));
         }
         if let Some(output) = between(text, OUTPUT_TAGS) {
             return self.typed.take().unwrap_or_default().secrets_in(output);

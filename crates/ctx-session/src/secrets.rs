@@ -10,7 +10,7 @@ use ctx_egress::{
 use ctx_egress::{secrets_in_notebook, shows_notebook};
 use ctx_home::{Home, KeyError};
 use ctx_prune::{Block, Call, Config, Event, Masking, Message, Reply, Role, Step};
-use ctx_prune::{asked_by, asked_by_line, each_string, files_shown, printed};
+use ctx_prune::{asked_by, each_string, files_shown, printed};
 
 use crate::commands::Commands;
 
@@ -152,7 +152,7 @@ impl Secrets {
     ) {
         let whole = message.content.text();
         if shows_notebook(whole) {
-            secrets.extend(secrets_in_notebook(&printed(whole), asked_by_line));
+            secrets.extend(secrets_in_notebook(&printed(whole)));
         }
         for block in message.content.blocks() {
             if let Block::Text(text) = block {

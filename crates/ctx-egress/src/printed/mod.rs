@@ -3,6 +3,7 @@
 //! The command says how likely a line of its output is to be a secret, and the less it says, the
 //! more the line's own look has to.
 
+mod command;
 mod encoder;
 mod naming;
 mod notebook;

@@ -25,8 +25,8 @@ pub fn shows_notebook(text: &str) -> bool {
     has(CELL_END) || has("cell_type\\\":") || has(TYPE_KEY)
 }
 
-/// The secrets that the cells in `text` have printed. `read` says what a shell's line asks for.
-pub fn secrets_in_notebook(text: &str, read: impl Fn(&str) -> PrintRequest) -> Vec<PrintedSecret> {
+/// The secrets that the cells in `text` have printed.
+pub fn secrets_in_notebook(text: &str) -> Vec<PrintedSecret> {
     let text = output_in(text);
     let rendered = text.split(CELL_START).skip(1).filter_map(Cell::rendered);
     let stored = text.split(TYPE_KEY).skip(1).filter_map(Cell::stored);
@@ -34,7 +34,9 @@ pub fn secrets_in_notebook(text: &str, read: impl Fn(&str) -> PrintRequest) -> V
     let mut encoded = Vec::new();
     let mut secrets = Vec::new();
     for cell in cells {
-        for secret in about_credentials(read(&cell.command())).secrets_in(&cell.output) {
+        for secret in
+            about_credentials(PrintRequest::of_line(&cell.command())).secrets_in(&cell.output)
+        {
             // An encoder's rows are looked for in the whole text, so once is enough.
             let is_encoded = matches!(secret, PrintedSecret::Encoded(_));
             if !is_encoded {

@@ -18,12 +18,11 @@ mod running;
 mod search;
 mod task;
 
-pub(crate) use action::{Action, Use, each_patched_line, each_replaced, file_name, resolve};
+pub(crate) use action::{Action, Use, each_patched_line, each_replaced, resolve};
 pub(crate) use action::{
-    Command, EditedLines, Effect, ON_A_BRANCH, calls_in, command_of, folder_of, patch_of, patched,
-    split, subject,
+    EditedLines, Effect, ON_A_BRANCH, calls_in, command_of, folder_of, patch_of, patched, subject,
 };
-pub use action::{asked_by, asked_by_line, files_shown, only_looks, polls};
+pub use action::{asked_by, files_shown, only_looks, polls};
 pub(crate) use bulk::{Bulk, Change};
 pub(crate) use content::{BYTES_PER_TOKEN, digest};
 pub use content::{Block, Content, tokens};

@@ -6,10 +6,12 @@
 use std::collections::VecDeque;
 use std::sync::LazyLock;
 
+use ctx_core::name::{file_name, has, words};
+use ctx_core::shell::split;
 use foldhash::HashSet;
 use regex::Regex;
 
-use super::action::{Action, calls_in, command_of, file_name, has, split, words};
+use super::action::{Action, calls_in, command_of};
 use super::content::{Content, tokens};
 use super::message::{Call, each_string};
 use super::names::{Key, key};

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 
 use ctx_core::Reason;
+use ctx_core::name::file_name;
 use foldhash::HashMap;
 
 use super::score::Score;
 use crate::config::Tuning;
 use crate::conversation::{
-    Conversation, Item, Key, Position, ResultInfo, Role, TASK_TOKENS, Use, file_name, is_partial,
-    key, says_unchanged,
+    Conversation, Item, Key, Position, ResultInfo, Role, TASK_TOKENS, Use, is_partial, key,
+    says_unchanged,
 };
 use crate::edits::Form;
 

@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 
+use ctx_core::name::{has, words};
 use serde_json::{Map, Value};
 
 use super::literals;
-use super::verbs::{SHELL_WORDS, has, words};
+use super::verbs::SHELL_WORDS;
 use crate::conversation::message::Call;
 
 pub(super) const PATH_KEYS: &[&str] = &[

@@ -4,6 +4,7 @@
 //! names that they share. A call that fits no pattern did nothing that the engine relies on: its
 //! result is never superseded, and goes only when it is old.
 
+use ctx_core::name::{has, words};
 use ctx_egress::ShownFiles;
 use serde_json::{Map, Value};
 
@@ -15,7 +16,7 @@ use super::patch::patched;
 use super::path::{self, is_guidance, is_log, resolve};
 use super::verbs::{
     EDIT_VERBS, GUIDANCE_WORDS, READ_VERBS, SEARCH_VERBS, SHELL_WORDS, STORE_VERBS, SUBAGENT_TOOLS,
-    WRITE_VERBS, has, words,
+    WRITE_VERBS,
 };
 use super::{code_mode, shell};
 use crate::config::Profile;

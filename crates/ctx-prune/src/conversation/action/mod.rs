@@ -11,7 +11,6 @@ mod path;
 mod printing;
 mod script;
 mod shell;
-mod split;
 mod subject;
 mod verbs;
 
@@ -21,8 +20,6 @@ pub use call::{files_shown, only_looks};
 pub(crate) use code_mode::{ON_A_BRANCH, calls_in};
 pub(crate) use facts::{Action, Use};
 pub(crate) use patch::{Effect, patched};
-pub(crate) use path::{file_name, resolve};
-pub use printing::{asked_by, asked_by_line, polls};
-pub(crate) use split::{Command, split};
+pub(crate) use path::resolve;
+pub use printing::{asked_by, polls};
 pub(crate) use subject::subject;
-pub(crate) use verbs::{has, words};

@@ -1,5 +1,7 @@
 //! Paths as text. The engine never sees a disk, so links and letter case are not resolved.
 
+use ctx_core::name::file_name;
+
 /// One spelling for each file: `path` joined to `cwd`, with `/` and without `.` and `..`.
 pub(crate) fn resolve(cwd: &str, path: &str) -> String {
     let path = path.trim().replace('\\', "/");
@@ -17,10 +19,6 @@ pub(crate) fn resolve(cwd: &str, path: &str) -> String {
         }
     }
     format!("{}{}", if full.starts_with('/') { "/" } else { "" }, parts.join("/"))
-}
-
-pub(crate) fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 /// Takes `:10-20` or `#L10` off a path, and says whether there was such a selector.

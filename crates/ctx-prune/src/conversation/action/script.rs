@@ -1,9 +1,11 @@
 //! What a script did, as far as its text shows. Its paths may be worked out as it runs, so this
 //! module says what kind of thing the script did, and not to which files.
 
+use ctx_core::name::{has, words};
+
 use super::facts::Action;
 use super::path::is_guidance;
-use super::verbs::{EDIT_VERBS, GUIDANCE_WORDS, READ_VERBS, WRITE_VERBS, has, words};
+use super::verbs::{EDIT_VERBS, GUIDANCE_WORDS, READ_VERBS, WRITE_VERBS};
 
 /// The action of a script that calls tools as `tools.name(…)`, or opens files itself.
 pub(super) fn action(script: &str) -> Action {

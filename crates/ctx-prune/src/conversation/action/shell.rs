@@ -3,14 +3,15 @@
 //! This module expands nothing. It takes a command for a whole read only in the plainest form,
 //! because a whole read lets the earlier reads of that file be cut.
 
+use ctx_core::name::file_name;
+use ctx_core::shell::{Command, SEARCHERS, is_in_place, is_literal, is_prefix, split};
+
 use super::facts::{Action, Use};
-use super::path::{file_name, resolve};
+use super::path::resolve;
 use super::script;
-use super::split::{Command, split};
 
 const VIEWERS: &[&str] =
     &["cat", "nl", "bat", "head", "tail", "sed", "awk", "less", "more", "type", "get-content"];
-pub(super) const SEARCHERS: &[&str] = &["grep", "egrep", "fgrep", "rg", "ag"];
 /// A command line that names more files than this is a bulk job, not work on those files.
 const MAX_FILES: usize = 64;
 const MAX_COMMANDS: usize = 256;
@@ -102,15 +103,6 @@ fn is_one_chain(line: &str) -> bool {
     !line.contains(['|', ';', '&', '\n', '`', '(', '!'])
 }
 
-/// Whether `word` comes before the program's own name.
-pub(super) fn is_prefix(word: &str) -> bool {
-    word.contains('=') || matches!(word, "sudo" | "time" | "env" | "do" | "then" | "else" | "{")
-}
-
-pub(super) fn is_in_place(word: &str) -> bool {
-    word.starts_with("-i") || word.starts_with("-pi") || word.starts_with("--in-place")
-}
-
 /// Whether `word` is the literal name of a file, and not an option, a number or a script.
 fn is_file(word: &str) -> bool {
     let name = file_name(word);
@@ -118,10 +110,6 @@ fn is_file(word: &str) -> bool {
         extension.starts_with(char::is_alphabetic) && extension.chars().all(char::is_alphanumeric)
     });
     is_literal(word) && (has_extension || name.ends_with("file"))
-}
-
-pub(super) fn is_literal(word: &str) -> bool {
-    !word.starts_with('-') && word.chars().all(|c| c.is_alphanumeric() || "._-/~@+ :".contains(c))
 }
 
 #[cfg(test)]

@@ -34,21 +34,3 @@ pub(super) const GUIDANCE_WORDS: &[&str] = &[
     "questionnaire",
     "interview",
 ];
-
-/// The lower-case words of `readFile`, `read_file` or `mcp__fs__read`.
-pub(crate) fn words(name: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    let mut after_lower = false;
-    for c in name.chars() {
-        if !c.is_alphanumeric() || (after_lower && c.is_uppercase()) {
-            spaced.push(' ');
-        }
-        spaced.extend(c.to_lowercase().filter(|c| c.is_alphanumeric()));
-        after_lower = c.is_lowercase();
-    }
-    spaced.split_whitespace().map(String::from).collect()
-}
-
-pub(crate) fn has(words: &[String], any: &[&str]) -> bool {
-    words.iter().any(|word| any.contains(&word.as_str()))
-}

@@ -1,7 +1,9 @@
 //! A long command line, in the room that a recap has for it.
 
+use ctx_core::name::file_name;
+use ctx_core::shell::{Command, split};
+
 use super::quoting::{both_ends, one_line};
-use crate::conversation::{Command, file_name, split};
 
 /// A command line up to this size is shown as it was typed.
 const WHOLE_BYTES: usize = 140;

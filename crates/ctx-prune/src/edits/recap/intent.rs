@@ -1,12 +1,14 @@
 //! What a call set out to do, in a recap's words.
 
+use ctx_core::shell::split;
+
 use super::act::Act;
 use super::command::shortened;
 use super::new_lines::NewLines;
 use super::quoting::one_line;
 use crate::conversation::{
     Action, Call, Conversation, EditedLines, Effect, ON_A_BRANCH, Use, calls_in, command_of,
-    folder_of, patch_of, patched, resolve, split, subject,
+    folder_of, patch_of, patched, resolve, subject,
 };
 
 const SUBJECT_BYTES: usize = 200;

@@ -1,8 +1,9 @@
 //! How a recap spells a path: first as the model typed it, and then in short.
 
+use ctx_core::name::file_name;
 use foldhash::{HashMap, HashSet};
 
-use crate::conversation::{file_name, names};
+use crate::conversation::names;
 
 /// A path is written out again unless leaving out its folders saves this many bytes.
 const LEAST_SAVED: usize = 16;

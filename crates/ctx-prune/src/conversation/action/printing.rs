@@ -1,15 +1,12 @@
 //! What a call asks to have printed. A command such as `echo $TOKEN` prints a value without its
 //! name, so only the call shows that the output is a secret.
 
-mod line;
-mod programs;
-mod stage;
-
+use ctx_core::name::{has, words};
 use ctx_egress::{PrintRequest, Printer};
 
 use super::arguments::{PATCH_START, SCRIPT_KEYS, command, text};
 use super::literals;
-use super::verbs::{EDIT_VERBS, READ_VERBS, SHELL_WORDS, WRITE_VERBS, has, words};
+use super::verbs::{EDIT_VERBS, READ_VERBS, SHELL_WORDS, WRITE_VERBS};
 use crate::conversation::message::{Call, each_string};
 
 /// What `call` asks to have printed.
@@ -20,15 +17,10 @@ pub fn asked_by(call: &Call) -> PrintRequest {
     let typed = arguments.and_then(|fields| text(fields, &["chars"]));
     let script = arguments.and_then(|fields| text(fields, SCRIPT_KEYS)).or(call.arguments.as_str());
     match (line.as_deref().or(typed), script) {
-        (Some(line), _) => asked_by_line(line),
+        (Some(line), _) => PrintRequest::of_line(line),
         (None, Some(script)) => asked_by_script(script),
         (None, None) => asked_by_tool(call, &tool),
     }
-}
-
-/// What a shell's command `line` asks to have printed.
-pub fn asked_by_line(line: &str) -> PrintRequest {
-    line::read(line, 0)
 }
 
 /// Whether `call` fetches the output of a command that was left running.
@@ -45,17 +37,17 @@ fn asked_by_script(script: &str) -> PrintRequest {
     }
     let commands = literals::commands(script);
     for (line, _) in &commands {
-        asked.add(asked_by_line(line));
+        asked.add(PrintRequest::of_line(line));
     }
     let rest = literals::without_commands(script);
     if commands.is_empty() {
         // The script's commands are in variables, or are typed into a shell that is running.
         for line in literals::strings(script).filter(|string| string.contains(' ')) {
-            asked.add(asked_by_line(&line));
+            asked.add(PrintRequest::of_line(&line));
         }
     }
     // The script may itself pick a value out of what a command printed.
-    let own = PrintRequest { printers: vec![stage::of_script(&rest)], ..PrintRequest::default() };
+    let own = PrintRequest { printers: vec![Printer::of_script(&rest)], ..PrintRequest::default() };
     if !asked.names_a_secret() && own.names_a_secret() {
         asked.printers = own.printers;
     }

@@ -1,14 +1,13 @@
 //! Which arguments of one program pick what it prints.
 
-use ctx_egress::Printer;
+use ctx_core::name::{file_name, has, words};
+use ctx_core::shell::{SEARCHERS, is_in_place, is_literal};
 
 use super::programs::{
     FIELD_OPTIONS, FILTERS, GETTERS, INTERPRETERS, LISTERS, PICKERS, PLAIN_FIELDS, PRINT_CALLS,
     QUERIERS, VALUE_FIELDS,
 };
-use crate::conversation::action::path::file_name;
-use crate::conversation::action::shell::{SEARCHERS, is_in_place, is_literal};
-use crate::conversation::action::verbs::{has, words};
+use crate::Printer;
 
 /// The longest prefix of a secret that reveals only its kind, as `sk-proj-` does.
 const LONGEST_PREFIX: usize = 12;

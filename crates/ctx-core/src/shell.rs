@@ -3,24 +3,29 @@
 use std::iter::Peekable;
 use std::str::Chars;
 
+/// The programs that print the lines which match a pattern.
+pub const SEARCHERS: &[&str] = &["grep", "egrep", "fgrep", "rg", "ag"];
+
 /// One program with its arguments.
-#[derive(Default)]
-pub(crate) struct Command {
-    pub(crate) words: Vec<String>,
+#[derive(Debug, Default)]
+pub struct Command {
+    /// The words, without their quotes.
+    pub words: Vec<String>,
     /// The targets of `>` and `>>`.
-    pub(crate) outputs: Vec<String>,
-    pub(crate) appends: bool,
+    pub outputs: Vec<String>,
+    /// One of the outputs is appended to.
+    pub appends: bool,
     /// The command follows a closing bracket, so the folder that it runs in may not be the one that
     /// was tracked.
-    pub(crate) after_subshell: bool,
+    pub after_subshell: bool,
     /// The lines that the command is given with `<<`.
-    pub(crate) heredoc: Option<String>,
+    pub heredoc: Option<String>,
     /// The command's output is piped to the next command.
-    pub(crate) is_piped: bool,
+    pub is_piped: bool,
 }
 
 /// Splits a line into commands at `;`, `|`, `&`, brackets and newlines, honouring quotes.
-pub(crate) fn split(line: &str) -> Vec<Command> {
+pub fn split(line: &str) -> Vec<Command> {
     let mut chars = line.chars().peekable();
     let mut commands = Vec::new();
     let mut current = Command::default();
@@ -99,4 +104,19 @@ fn heredoc_lines(chars: &mut Peekable<Chars>, end: &str) -> String {
         lines.extend([&line, "\n"]);
     }
     lines
+}
+
+/// Whether `word` comes before the program's own name.
+pub fn is_prefix(word: &str) -> bool {
+    word.contains('=') || matches!(word, "sudo" | "time" | "env" | "do" | "then" | "else" | "{")
+}
+
+/// Whether `word` is the option that has `sed` or `perl` edit a file in place.
+pub fn is_in_place(word: &str) -> bool {
+    word.starts_with("-i") || word.starts_with("-pi") || word.starts_with("--in-place")
+}
+
+/// Whether `word` is no option, and has nothing that a shell would expand.
+pub fn is_literal(word: &str) -> bool {
+    !word.starts_with('-') && word.chars().all(|c| c.is_alphanumeric() || "._-/~@+ :".contains(c))
 }

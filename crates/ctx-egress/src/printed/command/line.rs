@@ -3,13 +3,12 @@
 
 use std::collections::BTreeMap;
 
-use ctx_egress::{PrintRequest, Printer};
+use ctx_core::name::file_name;
+use ctx_core::shell::{Command, is_prefix, split};
 
 use super::programs::{ECHOES, FILTERS, SHELLS, SILENT, WRAPPERS};
 use super::stage::{self, Input, Stage, extend};
-use crate::conversation::action::path::file_name;
-use crate::conversation::action::shell::is_prefix;
-use crate::conversation::action::split::{Command, split};
+use crate::{PrintRequest, Printer};
 
 /// How many shells deep a command is followed.
 const DEEPEST: u8 = 3;
