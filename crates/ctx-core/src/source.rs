@@ -115,6 +115,9 @@ pub struct Fragment {
     /// For a diff, the versions of its file. They are never sent, and show which values are secret.
     #[serde(skip)]
     pub versions: Vec<String>,
+    /// For a command's output, the command's words. They may show that a bare value is a secret.
+    #[serde(skip)]
+    pub command: Vec<String>,
     /// The fragment's size in bytes.
     pub bytes: u64,
     /// When the fragment was last known to be current, in Unix seconds.
@@ -159,6 +162,7 @@ impl Fragment {
             read_from: digest,
             conversion: None,
             versions: Vec::new(),
+            command: Vec::new(),
             bytes: bytes.len() as u64,
             observed_at: None,
             text: Err(reason),

@@ -103,6 +103,11 @@ impl Masker {
         self.note_place(Place::of_file(path.as_bytes()), text);
     }
 
+    /// As [`Self::note_file`], but only if the name has more masked than no name would.
+    pub fn note_file_if_stricter(&mut self, path: &str, text: &[u8]) {
+        self.note_place(Place::of_file(path.as_bytes()).min(Place::Unknown), text);
+    }
+
     /// Records the kind of file that `text` is from. If the text already has a place, the stricter
     /// of the two holds. Returns whether an earlier place was replaced.
     pub(crate) fn note_place(&mut self, place: Place, text: &[u8]) -> bool {

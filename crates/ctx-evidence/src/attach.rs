@@ -34,8 +34,8 @@ impl Desk {
         upload: FileToAttach,
     ) -> Result<(Attachment, Option<Record>), EvidenceError> {
         let FileToAttach { file, label, description, criterion } = upload;
-        let content = read_file(&self.repository.folder().join(file), MAX_ARTIFACT_BYTES)?;
-        let content = self.mask_file(content)?;
+        let whole_path = self.repository.folder().join(file);
+        let content = self.mask_file(&whole_path, read_file(&whole_path, MAX_ARTIFACT_BYTES)?)?;
         let _lock = run.lock()?;
         let history = self.history(run)?;
         let criterion = criterion.map(|id| find(&history.criteria, &id, |c| c.id)).transpose()?;
@@ -73,15 +73,16 @@ impl Desk {
         Ok((attachment, record))
     }
 
-    /// Masks `content` as text, unless it is a picture, a video or an archive, which masking would
-    /// damage.
-    fn mask_file(&mut self, content: Vec<u8>) -> Result<Vec<u8>, EvidenceError> {
+    /// Masks the `content` of `file` as text, unless it is a picture, a video or an archive, which
+    /// masking would damage.
+    fn mask_file(&mut self, file: &Path, content: Vec<u8>) -> Result<Vec<u8>, EvidenceError> {
         let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&content);
         let is_packed = |kind: infer::Type| kind.matcher_type() != infer::MatcherType::Text;
         if is_malformed && infer::get(&content).is_some_and(is_packed) {
             return Ok(content);
         }
         let text = without_colours(text.as_bytes());
+        self.masker.note_file_if_stricter(&file.to_string_lossy(), text.as_bytes());
         self.learn(&text)?;
         let masked = self.masker.mask(&text);
         Ok(if masked.findings.is_empty() { content } else { masked.text.into_owned().into() })

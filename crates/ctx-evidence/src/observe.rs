@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use ctx_egress::PrintRequest;
 use ctx_home::FileError;
 use ctx_process::Ending;
 use ctx_review::Snapshot;
@@ -153,11 +154,13 @@ impl Desk {
         not_started: NotStarted,
     ) -> Result<(Ending, NamedTempFile), EvidenceError> {
         let executed = self.execute(&check.command, folder, check.time);
-        let unwritable = || FileError::to("write in", self.folder());
-        let mut log = NamedTempFile::new_in(self.folder()).map_err(unwritable())?;
+        let own = self.folder().to_owned();
+        let unwritable = || FileError::to("write in", &own);
+        let mut log = NamedTempFile::new_in(&own).map_err(unwritable())?;
         let (ending, written) = match (executed, not_started) {
             (Ok((ending, transcript)), _) => {
-                (ending, transcript.write_masked(&self.masker, &mut log))
+                let asked = PrintRequest::of_words(&check.command);
+                (ending, transcript.write_masked(&mut self.masker, &asked, &mut log))
             }
             (Err(error @ EvidenceError::Start { .. }), NotStarted::IsAFailure) => {
                 self.echo.inspect(|echo| echo(&format!("{error}\n")));
@@ -181,9 +184,11 @@ impl Desk {
         let own = self.folder().to_owned();
         let unwritable = || FileError::to("write in", &own);
         let mut transcript = Transcript::new(tempfile::tempfile_in(&own).map_err(unwritable())?);
+        let asked = PrintRequest::of_words(words);
         let mut learned = Ok(());
         let mut spooled = Ok(());
         let mut read = |batch: &Batch| {
+            self.masker.note_output(&asked, batch.with_margin.as_bytes());
             if learned.is_ok() {
                 learned = self.learn(batch.with_margin);
             }

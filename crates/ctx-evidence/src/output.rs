@@ -5,7 +5,7 @@ use std::io::{self, Read, Seek, Write};
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use ctx_egress::Masker;
+use ctx_egress::{Masker, PrintRequest};
 
 /// Masking needs several times its text in memory, so it is given this much at once.
 const PIECE_BYTES: usize = 1 << 20;
@@ -91,8 +91,13 @@ impl Transcript {
         Ok(())
     }
 
-    /// Writes the whole output, masked.
-    pub(crate) fn write_masked(mut self, masker: &Masker, to: &mut impl Write) -> io::Result<()> {
+    /// Writes the whole output, masked. `asked` is what its command asked to have printed.
+    pub(crate) fn write_masked(
+        mut self,
+        masker: &mut Masker,
+        asked: &PrintRequest,
+        to: &mut impl Write,
+    ) -> io::Result<()> {
         self.spool.rewind()?;
         let mut window = Vec::new();
         let mut start = 0;
@@ -100,6 +105,7 @@ impl Transcript {
             let wanted = PIECE_BYTES + MARGIN_BYTES;
             let is_last = (&self.spool).take(wanted as u64).read_to_end(&mut window)? < wanted;
             let end = if is_last { window.len() } else { window.len() - MARGIN_BYTES };
+            masker.note_output(asked, &window);
             let (masked, end) = masked_part(&window, start..end, masker);
             to.write_all(&masked)?;
             if is_last {
@@ -161,7 +167,7 @@ mod tests {
     #[test]
     fn a_secret_across_the_end_of_a_piece_is_masked() {
         let line = ["API_KEY=\x1b[1mk3Qz9vXw", "\x1b[0m7bLp2mRd\n"].concat();
-        let masker = Masker::blank();
+        let mut masker = Masker::blank();
         for before in [4, 12, 20] {
             let text = [
                 "y\n".repeat((PIECE_BYTES - before) / 2),
@@ -175,7 +181,7 @@ mod tests {
                 transcript.push(chunk, |batch| shown += &batch.masked(&masker)).unwrap();
             }
             transcript.end(|batch| shown += &batch.masked(&masker)).unwrap();
-            transcript.write_masked(&masker, &mut kept).unwrap();
+            transcript.write_masked(&mut masker, &PrintRequest::default(), &mut kept).unwrap();
             assert!(shown == masker.mask(&without_colours(text.as_bytes())).text);
             assert!(kept == shown.as_bytes() && !shown.contains("7bLp"));
         }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use ctx_core::{Digest, Fragment, Reason, Ref};
+use ctx_core::{Digest, Reason, Ref};
 use ctx_home::Home;
 use ctx_packet::{Entry, Manifest, excerpt};
 
@@ -69,13 +69,13 @@ fn whole_text(
     let masker = residual.masker(home, &workspace)?;
     let path = entry.path.clone();
     Ok(match residual.current(manifest, listed, &workspace, &masker) {
-        SourceState::Same(Fragment { text: Ok(text), .. }) => residual
-            .as_masked(reference, entry, text)
-            .map(|text| masker.mask(&text).text.into_owned())
-            .ok_or(NotRecalled::NoMaskingRecord { path }),
-        SourceState::Same(Fragment { text: Err(reason), .. }) => {
-            Err(NotRecalled::NoText { path, reason })
-        }
+        SourceState::Same(fragment) => match fragment.text {
+            Ok(text) => residual
+                .as_masked(reference, entry, text)
+                .map(|text| masker.mask(&text).text.into_owned())
+                .ok_or(NotRecalled::NoMaskingRecord { path }),
+            Err(reason) => Err(NotRecalled::NoText { path, reason }),
+        },
         SourceState::Changed => Err(NotRecalled::Changed { path }),
         SourceState::Unknown(cause) => Err(NotRecalled::Incomparable { path, cause }),
     })

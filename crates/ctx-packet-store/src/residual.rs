@@ -48,7 +48,7 @@ impl Format for Residual {
 
 /// A fragment's source, as it is now.
 pub(crate) enum SourceState {
-    Same(Fragment),
+    Same(Box<Fragment>),
     Changed,
     /// The fragment cannot be compared on this machine, for this reason.
     Unknown(Incomparable),
@@ -199,6 +199,6 @@ impl Residual {
         let is_same =
             published(fragment.digest) == entry.part.as_ref().map_or(digest, |part| part.whole);
         let is_gone = fragment.text == Err(Reason::Missing) && entry.tokens > 0;
-        if is_same && !is_gone { SourceState::Same(fragment) } else { SourceState::Changed }
+        if is_same && !is_gone { SourceState::Same(fragment.into()) } else { SourceState::Changed }
     }
 }

@@ -73,7 +73,7 @@ pub fn check_sources(
     }
     for listed @ (_, entry, _) in files(manifest) {
         let current = match residual.current(manifest, listed, &workspace, &masker) {
-            SourceState::Same(fragment) => compare_bytes(fragment, entry, &masker),
+            SourceState::Same(fragment) => compare_bytes(*fragment, entry, &masker),
             other => other,
         };
         match current {
@@ -109,7 +109,7 @@ fn compare_bytes(fragment: Fragment, entry: &Entry, masker: &Masker) -> SourceSt
         None if fragment.conversion == Some(Conversion::NotUtf8) => {
             SourceState::Unknown(Incomparable::BytesNotKept)
         }
-        _ => SourceState::Same(fragment),
+        _ => SourceState::Same(fragment.into()),
     }
 }
 

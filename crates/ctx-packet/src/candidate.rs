@@ -8,7 +8,7 @@ use ctx_core::{
     Classification, Conversion, Digest, Fragment, Label, Origin, Priority, Quoted, Reason, Ref,
     Snapshot, Source,
 };
-use ctx_egress::{Finding, Kind, Masker, Scan, detect};
+use ctx_egress::{Finding, Kind, Masker, PrintRequest, Scan, detect};
 use ctx_rank::Score;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
@@ -52,19 +52,23 @@ pub(crate) fn learn_secrets<'a>(
     masker: &Masker,
     snapshot: &'a Snapshot,
 ) -> (Masker, Vec<Scan<'a>>) {
-    let fragments = snapshot.sources.iter().flat_map(|source| &source.fragments);
-    let files: Vec<_> =
-        fragments.map(|fragment| (&fragment.name, fragment.text.as_deref().ok())).collect();
+    let fragments: Vec<_> = snapshot.sources.iter().flat_map(|source| &source.fragments).collect();
     let mut masker = masker.clone();
-    for (name, text) in &files {
-        text.iter().for_each(|text| masker.note_file(subject(name), text.as_bytes()));
+    for fragment in &fragments {
+        let Ok(text) = fragment.text.as_deref().map(str::as_bytes) else { continue };
+        masker.note_file(subject(&fragment.name), text);
+        if !fragment.command.is_empty() {
+            masker.note_output(&PrintRequest::of_words(&fragment.command), text);
+        }
     }
-    let scan = |(_, text): &(_, Option<&'a str>)| masker.scan(text.unwrap_or_default().as_bytes());
-    let scans: Vec<Scan> = files.par_iter().map(scan).collect();
+    let scan = |fragment: &&'a Fragment| {
+        masker.scan(fragment.text.as_deref().unwrap_or_default().as_bytes())
+    };
+    let scans: Vec<Scan> = fragments.par_iter().map(scan).collect();
     let mut values: Vec<_> = scans.par_iter().flat_map_iter(Scan::to_learn).collect();
     // A hunk can show a line of a secret without the context that identifies it, so secrets are
     // also learned from the whole versions of the file.
-    for fragment in snapshot.sources.iter().flat_map(|source| &source.fragments) {
+    for fragment in fragments {
         for text in fragment.versions.iter().map(String::as_bytes) {
             for finding in masker.find_in_file(subject(&fragment.name), text) {
                 let lines = text[finding.span].split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);

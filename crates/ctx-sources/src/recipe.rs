@@ -251,10 +251,9 @@ impl Spec {
         now: i64,
     ) -> Result<Source, SourceError> {
         let fresh = |bytes: &[u8]| {
-            (
-                head.map(String::from),
-                vec![Fragment { observed_at: Some(now), ..workspace.fragment(&self.id, bytes) }],
-            )
+            let command = self.command.clone().unwrap_or_default();
+            let read = workspace.fragment(&self.id, bytes);
+            (head.map(String::from), vec![Fragment { observed_at: Some(now), command, ..read }])
         };
         let from_git = |found: revisions::RevisionFragments| match found {
             Err(SourceError::Git(error)) => Ok(Err(error.to_string())),

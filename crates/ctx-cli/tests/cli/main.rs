@@ -2,6 +2,7 @@
 
 mod architecture;
 #[cfg(unix)]
+mod bare_values;
 mod checks;
 mod choosing;
 mod classifier;

@@ -7,6 +7,7 @@ mod command;
 mod encoder;
 mod naming;
 mod notebook;
+mod noting;
 mod report;
 mod tasks;
 mod value;
@@ -72,6 +73,13 @@ impl PrintRequest {
     pub fn names_a_secret(&self) -> bool {
         self.printers.iter().any(|printer| Naming::of(printer).is_some())
             || !Encoder::of_secrets_in(&self.text).is_empty()
+    }
+
+    /// The one file that the call prints from, if it prints nothing else.
+    fn only_file(&self) -> Option<&str> {
+        let [Printer { files, .. }] = &self.printers[..] else { return None };
+        let [file] = &files[..] else { return None };
+        Some(file)
     }
 
     /// The secrets in `output`, which is what the call printed.

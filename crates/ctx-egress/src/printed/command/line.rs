@@ -26,6 +26,14 @@ pub(super) fn read(line: &str, depth: u8) -> PrintRequest {
     reader.asked
 }
 
+/// As [`read`], for one command that no shell has split.
+pub(super) fn read_words(words: &[String]) -> PrintRequest {
+    let mut reader = Reader::default();
+    reader.asked.text = words.join(" ");
+    reader.read_pipeline(&[Command { words: words.into(), ..Command::default() }]);
+    reader.asked
+}
+
 #[derive(Default)]
 struct Reader {
     asked: PrintRequest,

@@ -11,6 +11,11 @@ impl PrintRequest {
     pub fn of_line(line: &str) -> Self {
         line::read(line, 0)
     }
+
+    /// What a program that is started with these `words` is asked to print. It may be a shell.
+    pub fn of_words(words: &[String]) -> Self {
+        line::read_words(words)
+    }
 }
 
 impl Printer {
