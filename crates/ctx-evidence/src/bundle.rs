@@ -133,17 +133,19 @@ impl Bundle {
     }
 
     /// The working tree that the bundle can be compared with, and whether it still has the signed
-    /// fingerprint. If `here` is in a repository, that is compared, provided it is the original or
-    /// has the bundle's head commit. Outside a repository, the original is compared.
+    /// fingerprint. If `here` is in a repository, that is compared. Outside one, the original is.
     pub fn freshness(&self, here: &Path) -> Option<(PathBuf, bool)> {
         let root = Path::new(&self.root);
-        let has_head =
-            |found: &Repository| self.head.as_ref().is_some_and(|id| found.has_commit(id));
-        let mut repository = match Repository::containing(here) {
-            Ok(found) => Some(found).filter(|found| found.root() == root || has_head(found)),
-            Err(_) => Repository::containing(root).ok().filter(|found| found.root() == root),
-        }?;
+        let original = || Repository::containing(root).ok().filter(|found| found.root() == root);
+        let mut repository = Repository::containing(here).ok().or_else(original)?;
         repository.reports.clone_from(&self.reports);
-        Some((repository.root().into(), repository.snapshot().ok()?.fingerprint() == self.tree?))
+        let is_fresh = repository.snapshot().ok()?.fingerprint() == self.tree?;
+        // Other files mean "stale" only in the same project. The same files are fresh anywhere,
+        // as when CI has run on a merge commit that nobody else has.
+        let is_same_project = || {
+            repository.root() == root
+                || self.head.as_ref().is_some_and(|id| repository.has_commit(id))
+        };
+        (is_fresh || is_same_project()).then(|| (repository.root().into(), is_fresh))
     }
 }

@@ -45,6 +45,11 @@ pub enum EvidenceError {
     Committed(crate::CriterionId),
     #[error("the test name {name:?} fits several tests; give one of {}", matches.join(", "))]
     AmbiguousTest { name: String, matches: Vec<String> },
+    #[error(
+        "the JUnit XML does not say whether the test {name:?} ran in {outer} or {inner}; run its \
+         command in its project's folder, or have it write the XML there"
+    )]
+    AmbiguousFile { name: String, outer: String, inner: String },
     #[error("{0} cannot be empty")]
     Empty(&'static str),
     #[error("{0} needs evidence of the type {1}, which only a command can give")]

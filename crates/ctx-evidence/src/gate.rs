@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::history::History;
-use crate::{Artifact, Criterion, EvidenceId, Kind, Record, Support};
+use crate::{Artifact, Criterion, EvidenceId, Record, Support};
 
 /// How a run came out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -161,9 +161,10 @@ impl Gate<'_> {
         } else if self.history.records.iter().any(passes_now) {
             None
         } else if self.is_fresh(record) {
-            // A program may be meant to exit with an error. A test is meant to pass in the end.
-            let why = "reproduces a failure, and no test command has passed on this tree";
-            (record.kind == Kind::Test && !criterion.asks_for_a_failure()).then(|| why.into())
+            let kind = record.kind;
+            (kind.is_meant_to_pass() && !criterion.asks_for_a_failure()).then(|| {
+                format!("reproduces a failure, and no {kind} command has passed on this tree")
+            })
         } else {
             Some(format!(
                 "reproduced a failure on an earlier tree, and no {} command has passed on this one",

@@ -75,18 +75,33 @@ impl Criterion {
 
     /// Whether the criterion's text plainly says that a fault shows, and not that one is gone.
     pub(crate) fn asks_for_a_failure(&self) -> bool {
-        const SHOWN: [&str; 8] = [
+        const FAILS: [&str; 8] = [
             "fails",
-            "occurs",
+            "refuses",
+            "rejects",
             "repro",
             "reproduce",
             "reproduced",
             "reproduces",
             "reproducible",
-            "shows",
         ];
-        const GONE: [&str; 7] = ["fixed", "gone", "never", "no", "none", "not", "nothing"];
-        self.has_one_of(&SHOWN) && !self.has_one_of(&GONE)
+        const FAULTS: [&str; 9] = [
+            "bug",
+            "crash",
+            "defect",
+            "error",
+            "failure",
+            "fault",
+            "panic",
+            "problem",
+            "regression",
+        ];
+        const GONE: [&str; 11] = [
+            "0", "fixed", "gone", "never", "no", "none", "not", "nothing", "without", "works",
+            "zero",
+        ];
+        let shows_a_fault = self.has_one_of(&["occurs", "shows"]) && self.has_one_of(&FAULTS);
+        (shows_a_fault || self.has_one_of(&FAILS)) && !self.has_one_of(&GONE)
     }
 
     fn has_one_of(&self, wanted: &[&str]) -> bool {

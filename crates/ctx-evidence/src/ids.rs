@@ -76,6 +76,12 @@ impl Kind {
     pub(crate) fn is_attachable(self) -> bool {
         matches!(self, Self::Browser | Self::Screenshot | Self::Log)
     }
+
+    /// Whether a command of this type should pass in the end. Another may be meant to exit with an
+    /// error, as `grep` does when a text is gone.
+    pub(crate) fn is_meant_to_pass(self) -> bool {
+        matches!(self, Self::Test | Self::Build | Self::Lint | Self::Typecheck | Self::Browser)
+    }
 }
 
 impl fmt::Display for Kind {

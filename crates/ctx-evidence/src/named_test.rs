@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::junit::Case;
 use crate::test_file::{TestFile, split_file};
-use crate::{EvidenceId, NamedTest, Outcome};
+use crate::{EvidenceError, EvidenceId, NamedTest, Outcome};
 
 /// The one separator that replaces each runner's way of joining a file, a class, a group and a
 /// name.
@@ -49,6 +49,8 @@ pub(crate) struct Suite {
     pub(crate) evidence: EvidenceId,
     /// Where the command ran, from the repository's root.
     pub(crate) folder: String,
+    /// The command.
+    pub(crate) line: String,
     pub(crate) cases: Vec<Case>,
 }
 
@@ -62,12 +64,12 @@ pub(crate) struct Results {
 }
 
 impl Results {
-    /// The worst outcome of the cases that are `test`, each as the newest suite has it. If the name
-    /// fits several tests, it fails with their full names.
+    /// The worst outcome of the cases that are `test`, each as the newest suite has it. It fails if
+    /// the name fits several tests, or a case may be from several files.
     pub(crate) fn outcome_of(
         &self,
         test: &NamedTest,
-    ) -> Result<Option<(Outcome, EvidenceId)>, Vec<String>> {
+    ) -> Result<Option<(Outcome, EvidenceId)>, EvidenceError> {
         let (in_name, name) = split_file(&test.name).unzip();
         let wanted = with_one_separator(name.unwrap_or(&test.name));
         let mut found = self.called(&wanted, false);
@@ -76,6 +78,7 @@ impl Results {
         }
         if let Some(path) = in_name {
             let file = TestFile::new(path, &self.files);
+            refuse_doubt(test, &file, &found)?;
             // A group's title can look like a file, as `Node.js` does.
             found.retain(|(suite, case)| {
                 case.name.starts_with(path) || file.has(case, &suite.folder) == Some(true)
@@ -84,6 +87,7 @@ impl Results {
         let implied_file = || self.implied_file(&wanted).filter(|_| in_name.is_none());
         if let Some(path) = test.file.as_deref().or_else(implied_file) {
             let file = TestFile::new(path, &self.files);
+            refuse_doubt(test, &file, &found)?;
             let has = |(suite, case): &(&Suite, &Case)| file.has(case, &suite.folder);
             // A case whose runner does not say where it is will do if no other is in the file.
             let best = found.iter().any(|case| has(case) == Some(true)).then_some(true);
@@ -91,7 +95,8 @@ impl Results {
         }
         let names: BTreeSet<_> = found.iter().map(|(_, case)| case.id(case.base_name())).collect();
         if names.len() > 1 {
-            return Err(names.into_iter().collect());
+            let matches = names.into_iter().take(10).collect();
+            return Err(EvidenceError::AmbiguousTest { name: test.name.clone(), matches });
         }
         let mut newest = BTreeMap::new();
         found.retain(|&(suite, case)| {
@@ -125,5 +130,25 @@ impl Results {
             .filter(starts_it)
             .max_by_key(|path| path.matches('/').count())
             .map(String::as_str)
+    }
+}
+
+/// Fails if one of the `found` cases may be from `file`, or just as well from another.
+fn refuse_doubt(
+    test: &NamedTest,
+    file: &TestFile,
+    found: &[(&Suite, &Case)],
+) -> Result<(), EvidenceError> {
+    // The cases of one test with many parameters all have the same answer.
+    let mut seen = BTreeSet::new();
+    let mut distinct =
+        found.iter().filter(|(suite, case)| seen.insert((suite.evidence, &case.class, &case.file)));
+    match distinct.find_map(|(suite, case)| file.doubt(case, suite)) {
+        Some([outer, inner]) => Err(EvidenceError::AmbiguousFile {
+            name: test.name.clone(),
+            outer: outer.into(),
+            inner: inner.into(),
+        }),
+        None => Ok(()),
     }
 }

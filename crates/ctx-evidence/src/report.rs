@@ -244,6 +244,7 @@ impl Desk {
             Some(Suite {
                 evidence: record.id,
                 folder: seen.folder.clone(),
+                line: seen.line.clone(),
                 cases: cases(run, seen)?,
             })
         };
@@ -259,11 +260,7 @@ fn cases(run: &Run, seen: &Observation) -> Option<Vec<Case>> {
 }
 
 fn test(named: &NamedTest, results: &Results) -> Result<Test, EvidenceError> {
-    let ambiguous = |matches: Vec<String>| EvidenceError::AmbiguousTest {
-        name: named.name.clone(),
-        matches: matches.into_iter().take(10).collect(),
-    };
-    let (outcome, evidence) = results.outcome_of(named).map_err(ambiguous)?.unzip();
+    let (outcome, evidence) = results.outcome_of(named)?.unzip();
     Ok(Test { named: named.clone(), outcome: outcome.unwrap_or(Outcome::Unknown), evidence })
 }
 

@@ -1,9 +1,11 @@
 //! Whether a JUnit case is in a given file. Runners write a path from wherever they were started,
 //! or only a module, class or package, so that is looked up among the repository's files.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use crate::junit::{Case, SCRIPTS};
+use crate::named_test::Suite;
 
 const OTHER_SOURCES: [&str; 8] = ["py", "go", "java", "kt", "scala", "rb", "php", "cs"];
 
@@ -66,6 +68,37 @@ impl<'a> TestFile<'a> {
             || SCRIPTS.contains(&extension(&case.class))
             || (["py", "java"].contains(&extension(&self.typed)) && !case.class.is_empty());
         names_a_file.then_some(false)
+    }
+
+    /// The two files that `case` may be from, if this is one of them. A path from the repository's
+    /// root may also be one from an inner project, where the runner may have gone.
+    pub(crate) fn doubt(&self, case: &Case, suite: &Suite) -> Option<[&'a str; 2]> {
+        let (path, matches) = self.paths_of(case).into_iter().find_map(|path| {
+            let matches = self.best_matches(&path, case, &suite.folder);
+            (!matches.is_empty()).then_some((path, matches))
+        })?;
+        let outer = matches.into_iter().find(|&file| file == path)?;
+        let mut others = self.files.iter().filter(|&&file| file != outer && ends_in(file, outer));
+        let inner = others.find(|&&inner| {
+            (self.meant.contains(&outer) || self.meant.contains(&inner))
+                && self.may_have_run_in(&inner[..inner.len() - outer.len()], case, suite)
+        })?;
+        Some([outer, inner])
+    }
+
+    /// Whether the runner of `case` may have taken its paths from `project`, which ends in a slash.
+    /// Another case of its report can show where they start. Failing that, the command may name it.
+    fn may_have_run_in(&self, project: &str, case: &Case, suite: &Suite) -> bool {
+        let files: HashSet<&str> = self.files.iter().copied().collect();
+        let beside = suite.cases.iter().filter(|other| other.report_folder == case.report_folder);
+        let paths: HashSet<String> = beside.flat_map(|other| self.paths_of(other)).collect();
+        let exists = |start: &str, path: &str| files.contains(&*format!("{start}{path}"));
+        let has_one_only_in = |start: &str, other: &str| {
+            paths.iter().any(|path| exists(start, path) && !exists(other, path))
+        };
+        let mut words = suite.line.split(|c: char| c.is_whitespace() || "'\"=;&|()".contains(c));
+        let is_named = words.any(|word| format!("/{word}/").contains(&format!("/{project}")));
+        has_one_only_in(project, "") || (is_named && !has_one_only_in("", project))
     }
 
     /// How the path of the file of `case` may end, the likeliest first.

@@ -159,6 +159,21 @@ fn a_bundle_can_be_moved_and_a_change_to_any_file_fails_it() {
 }
 
 #[test]
+fn a_bundle_is_fresh_in_a_clone_that_has_its_files_and_lacks_its_commit() {
+    let repo = Repo::branched();
+    repo.git("clone -q --no-local . ../clone");
+    repo.git("commit -q --allow-empty -m merged");
+    let bundle = repo.verified();
+    repo.ends("VERIFIED", "");
+    let verify = format!("verify {} --sources", bundle.display());
+    let mut clone = repo;
+    clone.folder = "clone";
+    clone.ctx(&verify).ok();
+    clone.put("a.txt", "other\n");
+    assert_ne!(clone.ctx(&verify).code, 0);
+}
+
+#[test]
 fn damage_to_an_artifact_the_log_or_git_is_not_verified() {
     let repo = Repo::branched();
     fs::write(repo.verified().join("artifacts/EV-001.log"), "better").unwrap();

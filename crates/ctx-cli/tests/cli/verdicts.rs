@@ -207,6 +207,56 @@ fn a_reproduced_failure_is_no_pass_and_shows_no_fix() {
 }
 
 #[test]
+fn a_failure_alone_meets_only_a_criterion_that_asks_for_one() {
+    for (criterion, verdict) in [
+        ("build:It compiles", "NOT VERIFIED"),
+        ("lint:Ruff is clean", "NOT VERIFIED"),
+        ("typecheck:There are no errors", "NOT VERIFIED"),
+        ("browser:The cart opens", "NOT VERIFIED"),
+        ("test:The page shows the total", "NOT VERIFIED"),
+        ("test:The summary shows 0 of any failure", "NOT VERIFIED"),
+        ("test:It fails before the fix and works after it", "NOT VERIFIED"),
+        ("lint:The new rule rejects the sample", "VERIFIED"),
+        ("build:The error occurs", "VERIFIED"),
+        ("log:The old name is nowhere", "VERIFIED"),
+    ] {
+        let repo = Repo::branched();
+        repo.start(&[criterion]);
+        repo.show("AC-001 --expect-exit 1 -- false");
+        repo.ends(verdict, "");
+    }
+}
+
+#[test]
+fn a_path_that_a_runner_may_have_taken_from_an_inner_project_passes_neither_file() {
+    let case = |class: &str| format!("<testcase classname='{class}' name='test_a'/>");
+    // The command's other words, another case of its report, and whether that leaves a doubt.
+    for (words, other, is_in_doubt) in [
+        ("", "", false),
+        ("svc", "", true),
+        ("--rootdir=./svc/", "", true),
+        ("", "tests.test_inner", true),
+        ("svc", "svc.tests.test_inner", false),
+    ] {
+        let repo = Repo::branched();
+        let files = ["tests/test_cart.py", "svc/tests/test_cart.py", "svc/tests/test_inner.py"];
+        repo.commit(&files.map(|file| (file, "")));
+        repo.start(&["test:It works"]);
+        let cases = case("tests.test_cart") + &case(other);
+        repo.write("made.xml", format!("<testsuite>{cases}</testsuite>"));
+        repo.show(&format!("AC-001 --junit j.xml -- sh -c 'cp ../made.xml j.xml' {words}"));
+        let [outer, inner] =
+            [0, 1].map(|at| repo.ctx(&format!("evidence finish --test {}::test_a", files[at])));
+        if is_in_doubt {
+            outer.says(2, "tests/test_cart.py or svc/tests/test_cart.py");
+            inner.says(2, "tests/test_cart.py or svc/tests/test_cart.py");
+        } else {
+            assert_eq!((outer.code, inner.code), (0, 1), "{words} {other}");
+        }
+    }
+}
+
+#[test]
 fn a_named_test_is_not_taken_from_another_folder_in_any_language() {
     // The file that ran, its case, the file that did not, and how a test in either is named.
     for (ran, case, other, name) in [
