@@ -96,6 +96,17 @@ fn every_kind_of_import_is_seen_and_nothing_else() {
 }
 
 #[test]
+fn a_folder_named_dist_is_read_if_it_has_sources_that_no_build_makes() {
+    let crossing = "import '../../b/x';";
+    let files = [("src/a/x.ts", ""), ("src/b/x.ts", ""), ("src/a/dist/x.d.ts", crossing)];
+    let repo = project(SRC, &diagram("a b", ""), &files);
+    repo.put("src/a/dist/x.js", crossing);
+    assert_eq!(lines(&repo, 0), [""; 0]);
+    repo.put("src/a/dist/normal.ts", crossing);
+    assert!(lines(&repo, 1).iter().any(|line| line.starts_with("src/a/dist/normal.ts:1")));
+}
+
+#[test]
 fn slices_and_boxes_match_both_ways_by_the_first_pattern() {
     let keys = r#""root": "./src/", "slices": ["features/*", "*"]"#;
     let files =

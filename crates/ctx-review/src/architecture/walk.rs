@@ -46,16 +46,19 @@ pub(super) fn files(project: &Path, root: &Path) -> Result<BTreeMap<String, Path
 
 fn is_skipped(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().as_encoded_bytes();
-    let is_built = name == b"dist" && !holds_go_or_rust(path);
+    let is_built = name == b"dist" && !holds_sources(path);
     is_built || name == b"node_modules" || name.starts_with(b".")
 }
 
-/// Neither language builds into `dist`, so there a folder of that name is written by hand.
-fn holds_go_or_rust(folder: &Path) -> bool {
-    let mut files = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    files.any(|file| {
-        file.ends_with(cargo::MANIFEST)
-            || file.extension().is_some_and(|extension| extension == "go" || extension == "rs")
+/// Whether `folder` has a file of a kind that no build puts into `dist`, and so is written by hand.
+fn holds_sources(folder: &Path) -> bool {
+    const ENDINGS: [&str; 7] = [".go", ".rs", ".py", ".ts", ".tsx", ".mts", ".cts"];
+    let mut names = folder.read_dir().into_iter().flatten().flatten().map(|file| file.file_name());
+    names.any(|name| {
+        let name = name.to_string_lossy();
+        let is_declarations = name.contains(".d.");
+        name == cargo::MANIFEST
+            || (!is_declarations && ENDINGS.iter().any(|end| name.ends_with(end)))
     })
 }
 
