@@ -141,11 +141,25 @@ fn an_error_is_no_answer() {
         json!([{"error": "Down"}]).to_string(),
         json!({"object": "error", "message": "Down"}).to_string(),
         json!({"custom_id": "a", "result": {"type": "errored", "error": error}}).to_string(),
+        json!({"type": "result", "is_error": true, "result": "Down"}).to_string(),
+        json!({"message": "Down"}).to_string(),
+        json!({"detail": "Down", "status": 503}).to_string(),
+        "<!DOCTYPE html>\n<head><title>502 Down</title></head>".into(),
         completion_stream(&findings(REAL), DONE) + &stream(&[error]),
         "HTTP/1.1 502 Bad Gateway\r\n\r\n<p>Down</p>".into(),
     ] {
         lift(&world, "--unchecked", &saved).says(2, "the provider's error").says(2, "Down");
     }
+}
+
+#[test]
+fn findings_inside_another_wrapper_are_checked_or_refused() {
+    let world = compiled();
+    let printed = |quote| json!({"type": "result", "is_error": false, "result": findings(quote)});
+    lift(&world, "", &printed(REAL).to_string()).ok();
+    assert_eq!(lift(&world, "--unchecked", &printed(INVENTED).to_string()).code, 1);
+    let other = json!({"candidates": [{"content": {"parts": [{"text": findings(INVENTED)}]}}]});
+    lift(&world, "--unchecked", &other.to_string()).says(2, "a format that ctx does not read");
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use ctx_core::text::clip;
 use serde_json::Value;
 
+use super::failure::error_in;
 use super::{NoReply, Reply};
 
 /// What has been read so far.
@@ -14,6 +15,8 @@ pub(super) struct Assembly {
     pub(super) is_response: bool,
     /// At least one value was a model's answer with no provider's response around it.
     pub(super) has_bare_answer: bool,
+    /// At least one value of no known format had a model's findings inside one of its strings.
+    pub(super) has_unread_answer: bool,
     /// The messages that have come to their end.
     ended: Vec<Message>,
     /// The messages that a stream has begun, keyed by their choice's index.
@@ -68,8 +71,15 @@ impl Assembly {
             self.take(&value["response"])?;
         } else if kind.starts_with("response.") {
             self.open.entry(0).or_default();
+        } else if let ("result", Some(text)) = (kind, value["result"].as_str()) {
+            // This is the last value that `claude -p` prints as JSON.
+            let stop_reason = word(&value["stop_reason"]);
+            self.ended.push(Message { text: text.into(), stop_reason, ..Message::default() });
         } else {
-            self.has_bare_answer |= value.get("findings").is_some();
+            let is_bare_answer = value.get("findings").is_some();
+            self.has_bare_answer |= is_bare_answer;
+            self.has_unread_answer |=
+                !is_bare_answer && value.to_string().contains(r#"\"findings\""#);
             return Ok(());
         }
         self.is_response = true;
@@ -192,20 +202,4 @@ impl Message {
 
 fn word(value: &Value) -> Option<String> {
     value.as_str().filter(|word| !word.is_empty()).map(str::to_ascii_lowercase)
-}
-
-/// What `value` says has gone wrong, if it is an error's body or event.
-fn error_in(value: &Value) -> Option<String> {
-    let error = match &value["error"] {
-        // A model may put a field of that name beside its findings.
-        Value::String(text) if !text.is_empty() && value.get("findings").is_none() => {
-            return Some(text.clone());
-        }
-        error @ Value::Object(_) => error,
-        _ if value["type"] == "error" || value["object"] == "error" => value,
-        _ => return None,
-    };
-    let said: Vec<&str> =
-        ["type", "message"].iter().filter_map(|key| error[key].as_str()).collect();
-    Some(if error["message"].is_string() { said.join(": ") } else { error.to_string() })
 }

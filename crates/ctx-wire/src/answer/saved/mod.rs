@@ -1,7 +1,8 @@
 //! Reads a provider's response that was saved to a file: whole or streamed, in the formats of
-//! Messages, Chat Completions and Responses.
+//! Messages, Chat Completions and Responses, or as Claude Code prints it.
 
 mod assembly;
+mod failure;
 mod framing;
 mod reply;
 
@@ -16,6 +17,9 @@ impl Reply {
     /// A text that is not a provider's response is itself the reply.
     pub fn read(saved: &str) -> Result<Self, NoReply> {
         let body = framing::body(saved)?;
+        if let Some(title) = failure::title_of_error_page(body) {
+            return Err(NoReply::Failed(ctx_core::text::clip(title, 200).into()));
+        }
         let events = framing::event_data(body);
         let json = crate::json::mended(events.as_deref().unwrap_or(body));
         let mut assembly = Assembly::default();
@@ -32,6 +36,8 @@ impl Reply {
             Err(NoReply::Malformed("it has findings outside the response too".into()))
         } else if assembly.is_response {
             assembly.finish()
+        } else if assembly.has_unread_answer {
+            Err(NoReply::UnknownFormat)
         } else {
             Ok(Self { text: saved.into(), ..Self::default() })
         }

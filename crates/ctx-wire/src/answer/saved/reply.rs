@@ -35,6 +35,8 @@ pub enum NoReply {
     CutOff,
     #[error("the response is not valid JSON: {0}")]
     Malformed(String),
+    #[error("the response is in a format that ctx does not read; give the model's text alone")]
+    UnknownFormat,
 }
 
 impl Reply {
