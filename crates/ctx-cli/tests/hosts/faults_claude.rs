@@ -101,7 +101,9 @@ async fn a_base_url_that_is_edited_in_mid_turn_gets_a_gateway_too() {
         fs::write(format!("{root}/{SETTINGS}"), settings.to_string()).unwrap()
     });
     // Claude Code waits for a changed file to be at rest before it reads it.
-    client.assert_worked(&client.edit_session(&[], vec![edit, client.shell("sleep 2")]).await);
+    let turn = client.edit_session(&[], vec![edit, client.shell("sleep 8")]).await;
+    client.assert_worked(&turn);
+    assert!(turn.requests.last().unwrap().path.starts_with("/moved/"));
 }
 
 #[tokio::test]

@@ -185,17 +185,34 @@ async function reportNow($: Engine, event: Event): Promise<Reply> {
   const session = await $.session.id();
   const reply = await runHook($, { session, url, ...place, ...event });
   if (reply.isOff) throw new SwitchedOff("ctx is not running");
-  await urlChanges(() => {
-    if (url !== routed) replaced = url;
-    routed = reply.variables.ANTHROPIC_BASE_URL;
-    return setVariables($, reply.variables);
-  });
+  const isRouted = await urlChanges(() => routeUnlessEdited($, url, reply.variables));
   // A `claude` that a command starts would take an inherited switch for its user's.
   if (reply.ignored.includes("CTX_MASK")) await $.env.set("CTX_MASK", undefined);
   if (reply.ignored.includes("CTX_RESTORE")) await $.env.set("CTX_RESTORE", undefined);
   for (const notice of reply.notices) tellUser($, notice);
   for (const line of isInteractive ? reply.news : []) $.ui.log(line);
+  if (!isRouted) await reportNow($, { event: "route" });
   return reply;
+}
+
+/**
+ * Puts the gateway of `variables` in front of `url`, and says whether it did. If the user has edited
+ * the base URL since it was `url`, that gateway leads to the wrong place, so the URL is closed.
+ */
+async function routeUnlessEdited(
+  $: Engine,
+  url: string,
+  variables: Reply["variables"],
+): Promise<boolean> {
+  await putRouteBack($);
+  if ((await intendedUrl($)) !== url) {
+    await close($);
+    return false;
+  }
+  if (url !== routed) replaced = url;
+  routed = variables.ANTHROPIC_BASE_URL;
+  await setVariables($, variables);
+  return true;
 }
 
 /** A mod has to spell out each variable that it sets. */
