@@ -82,7 +82,7 @@ fn status_of(process: rustix::process::Pid) -> io::Result<i32> {
 ///
 /// Ctrl-Z usually suspends both processes, so this one can be stopped and resumed at any line here.
 /// It must not then stop again on old news. So it raises its stop signal *before* it looks at the
-/// child, and holds that signal back: the system discards a held stop when the process is resumed.
+/// child, and holds that signal back: Linux discards a held stop when the process is resumed.
 /// A stop that is not let through ends with its thread, so each call needs a thread of its own.
 #[cfg(unix)]
 fn collect_change(process: rustix::process::Pid) -> io::Result<Option<i32>> {

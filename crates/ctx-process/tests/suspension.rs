@@ -1,5 +1,5 @@
 //! Ctrl-Z and `fg`, with the test in the part of the shell.
-#![cfg(unix)]
+#![cfg(target_os = "linux")]
 
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
@@ -23,7 +23,9 @@ fn job() {
 /// Runs `script` as a job at a terminal, resumes it whenever it stops, and counts those stops.
 fn stops_of(script: &str) -> usize {
     let terminal = nix::pty::openpty(None, None).unwrap();
-    let mut job = Command::new(std::env::current_exe().unwrap());
+    // Whatever runs the tests may ignore these signals, and the job would inherit that.
+    let mut job = Command::new("env");
+    job.arg("--default-signal=TSTP,TTOU").arg(std::env::current_exe().unwrap());
     job.args(["--ignored", "--exact", "job"]).env(SCRIPT, script);
     job.stdin(terminal.slave).stdout(Stdio::null()).process_group(0);
     #[expect(clippy::zombie_processes, reason = "`waitpid` collects it")]

@@ -86,7 +86,7 @@ async fn no_secret_leaves_in_a_subagent_or_a_compaction(agent: Agent) {
             ),
         ]
         .into_iter()
-        .chain((0..4).map(|_| client.shell("sleep 0.5; cut -c5- .env")))
+        .chain((0..12).map(|_| client.shell("sleep 0.5; cut -c5- .env")))
         .collect(),
     };
     let turn = client.turn(Some(&work.id), "Look around.", answers).await.unwrap();

@@ -112,6 +112,7 @@ async fn what_is_typed_into_the_dialog_reaches_the_model_and_a_value_can_be_call
     terminal.enter("Copy the key.").await;
     terminal.wait_for("5. Type something").await;
     terminal.tmux(&["send-keys", "5"]);
+    terminal.wait_for("❯ 5.").await;
     terminal.enter("Use the other file.").await;
     terminal.wait_for("> second").await;
     terminal.wait_for("4. Not a secret").await;
@@ -190,8 +191,8 @@ async fn codex_says_in_every_turn_that_masking_is_off() {
     terminal.ask(":ctx", "has made no request yet").await;
     terminal.ask(":ctx recall r4k9x2m", "`ctx recall r4k9x2m` in a shell").await;
     terminal.ask(":ctx off masking", "MASKING IS OFF").await;
-    for answer in ["First.", "Second.", "Third."] {
-        terminal.ask("Go on.", answer).await;
+    for (prompt, answer) in [("Begin.", "First."), ("Go on.", "Second."), ("End it.", "Third.")] {
+        terminal.ask(prompt, answer).await;
     }
     // The last turn's notice may not be on the screen yet.
     let whole = terminal.tmux(&["capture-pane", "-p", "-J", "-S", "-"]);

@@ -31,11 +31,11 @@ async fn reasoning(host: &'static str, model: Value) -> (Rig, Pi, Requests) {
 
 on_each_host! {
     async fn a_pause_is_cold_only_when_the_lifetime_is_known(host) {
-        for (model, is_cold) in [(json!({"promptCache": {"short": 2}}), true), (json!({}), false)] {
+        for (model, is_cold) in [(json!({"promptCache": {"short": 6}}), true), (json!({}), false)] {
             let rig = Rig::with(host, Setup { model, ..Setup::default() }).await;
             let mut pi = rig.start(&[]);
             barely_stale(&rig, &mut pi).await;
-            assert_eq!(is_cut_after(&rig, &mut pi, 3).await, is_cold);
+            assert_eq!(is_cut_after(&rig, &mut pi, 7).await, is_cold);
         }
     }
 
