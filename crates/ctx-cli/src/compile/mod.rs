@@ -238,7 +238,7 @@ fn refused(error: &NotSent, masker: &Masker) -> Result<Outcome> {
         NotSent::Guarded(_) => "See the guards in the manual's page on checked answers",
         NotSent::Compile(error) => match error {
             CompileError::DoesNotFit { .. } => "Raise that limit, or require less",
-            CompileError::Missing { .. } => "Provide it, or stop requiring it",
+            CompileError::Missing { .. } => "Provide it, or leave it out",
             CompileError::Denied(Denial::Approval(_)) => "Give --approve to send it all the same",
             CompileError::Denied(_) => "See [egress] in the settings",
             other => return Err(other.clone().into()),
