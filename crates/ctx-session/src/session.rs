@@ -154,6 +154,9 @@ impl Session {
         engine.set_never_cut(never_cut(settings.settings()));
         if settings.settings().mask != before {
             secrets.change_rules(&settings.settings().mask);
+            if settings.settings().mask.allow != before.allow && engine.meter().requests > 0 {
+                self.outbox.record(Event::Remask);
+            }
         }
     }
 

@@ -46,7 +46,7 @@ impl Reads {
     fn without_ctx(self, charge: &Charge, modelled: u64) -> u64 {
         if charge.lookup.rests_on_mark() || charge.reported_read.is_none() {
             modelled
-        } else if charge.changes.by_ctx {
+        } else if charge.changes.by_ctx || charge.changes.masking {
             modelled.max(self.billed)
         } else {
             (modelled + self.billed).saturating_sub(self.predicted)
@@ -132,7 +132,8 @@ impl Billing {
         };
         let predicted = predicted.min(prompt);
         let is_cached = reply.model.tariff.read < reply.model.tariff.write;
-        self.note_read(predicted, charge.reported_read.filter(|_| is_cached));
+        let is_predictable = is_cached && !charge.changes.masking;
+        self.note_read(predicted, charge.reported_read.filter(|_| is_predictable));
         let read = charge.reported_read.unwrap_or(predicted).min(prompt);
         self.stable = charge.new_stable.unwrap_or(self.stable).min(prompt);
         let is_written_long = charge.lookup.is_for_an_hour && charge.new_stable.is_some();

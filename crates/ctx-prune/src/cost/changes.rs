@@ -4,10 +4,14 @@ use crate::conversation::Position;
 
 /// What has changed history since the last reply.
 #[derive(Clone, Copy, Debug, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "any of them can come together")]
 pub(super) struct Changes {
     pub(super) host_edit: bool,
     pub(super) compaction: bool,
     pub(super) by_ctx: bool,
+    /// What is masked has changed. That may alter history anywhere, or nowhere, so only the
+    /// provider's usage shows what it costs.
+    pub(super) masking: bool,
     /// The first message that has changed.
     pub(super) first: Option<Position>,
 }

@@ -84,6 +84,10 @@ impl CostTracker {
         self.rent = Rent::default();
     }
 
+    pub(crate) fn note_new_masking(&mut self) {
+        self.changes.masking = true;
+    }
+
     /// Notes the size at which the host compacts, as a cut has recorded it.
     pub(crate) fn note_limit(&mut self, limit: Option<u64>) {
         self.bills.iter_mut().for_each(|accounting| accounting.billing.baseline.limit = limit);
@@ -115,7 +119,7 @@ impl CostTracker {
         let model = &reply.model;
         let changes = std::mem::take(&mut self.changes);
         let is_as_sent = self.basis == UsageBasis::AsSent;
-        let was_cut = changes.by_ctx && is_as_sent;
+        let was_edited = (changes.by_ctx || changes.masking) && is_as_sent;
         let ends_on_time = self.basis == UsageBasis::OtherCache && model.cache_expires;
         let cached = if ends_on_time { 0 } else { reply.usage.cached };
         let usage = Usage { cached, ..reply.usage };
@@ -128,9 +132,9 @@ impl CostTracker {
             is_for_an_hour: view.ledger().mark().is_for_an_hour && model.tariff.long.is_some(),
         };
         let lookup =
-            self.stable.look_up(stable, changes, self.caches.warmth(model, at, usage, was_cut));
+            self.stable.look_up(stable, changes, self.caches.warmth(model, at, usage, was_edited));
         let reported_read = Some(usage.cached).filter(|_| is_as_sent && usage.prompt > 0);
-        self.check_mark(reply, view, lookup, reported_read);
+        self.check_mark(reply, view, lookup, reported_read.filter(|_| !changes.masking));
 
         let is_written = lookup.writes_stable_part();
         let young = stable.end.filter(|_| is_written).map(|end| view.young_part(conversation, end));
@@ -154,7 +158,7 @@ impl CostTracker {
         }
         let is_kept_longer = stable.is_for_an_hour && is_as_sent;
         let kept_longer = if is_kept_longer { self.bills[0].billing.stable } else { 0 };
-        self.caches.observe(model, at, usage, changes.by_host() || was_cut, kept_longer);
+        self.caches.observe(model, at, usage, changes.by_host() || was_edited, kept_longer);
 
         self.rent = self.rent.after(stale, model.tariff_at(self.meter().with.context));
         if changes.any() {

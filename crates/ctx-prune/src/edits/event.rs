@@ -64,6 +64,9 @@ pub enum Event {
     },
     /// The user has switched something off for this conversation, or on again.
     Switch(Switches),
+    /// The user has allowed a value, or has it masked again. Old text that holds it changes with the
+    /// next request.
+    Remask,
 }
 
 /// What the user has switched off for one conversation.

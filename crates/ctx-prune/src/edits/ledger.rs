@@ -81,6 +81,7 @@ impl Reducer for Ledger {
             | Event::Mark(_)
             | Event::Release { .. }
             | Event::DropReasoning
+            | Event::Remask
             | Event::Scored(_) => {}
             Event::Reject { model, .. } => drop(self.rejected.insert(model.clone())),
             Event::Switch(switches) => self.switches = *switches,
