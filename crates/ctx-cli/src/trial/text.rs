@@ -72,8 +72,9 @@ pub(crate) fn sentences(report: &Report) -> Vec<String> {
     let size =
         report.comparison.as_ref().map(|_| format!("{} of runs in ", counted(pairs.len(), "pair")));
     let end = if report.is_complete { "" } else { " It was stopped before its end." };
+    let with_model = if model.is_empty() { String::new() } else { format!(" with {model}") };
     lines.push(format!(
-        "{}{agent} with {model}, for {} in all.{end}",
+        "{}{agent}{with_model}, for {} in all.{end}",
         size.unwrap_or_else(|| "In ".into()),
         dollars(report.dollars)
     ));

@@ -80,7 +80,12 @@ pub(super) fn follow(home: &Home, picked: &PickedConversation, as_json: bool) ->
                 output::json_line(&line)?;
             } else {
                 let cut = if was_cut { " · CUT" } else { "" };
-                output::styled(&format!("request {}: {}{cut}\n", new.requests, line.line))?;
+                let first = shown.as_ref().map_or(new.requests, |old| old.requests + 1);
+                let requests = match new.requests {
+                    last if first < last => format!("requests {first} to {last}"),
+                    last => format!("request {last}"),
+                };
+                output::styled(&format!("{requests}: {}{cut}\n", line.line))?;
             }
             shown = Some(new);
         }
