@@ -9,6 +9,7 @@ use ctx_gateway::{Agent, Conversation};
 use ctx_home::Home;
 use ctx_logs::{Host, Log};
 use ctx_prune::{Request, Step};
+use ctx_session::snapshot::Figures;
 use ctx_session::{HostState, Session};
 use ctx_store::{Place, Store};
 
@@ -32,6 +33,7 @@ pub(crate) struct PickedConversation {
     /// The host's id for the conversation or, if only its log is known, that file's name.
     pub(crate) id: String,
     source: Source,
+    is_through_ctx: bool,
 }
 
 enum Source {
@@ -55,6 +57,18 @@ fn own_id() -> Option<String> {
 /// The host's id for the conversation that the store calls `name`.
 pub(crate) fn id_in(name: &str) -> &str {
     name.split_once('.').map_or(name, |(_, id)| id)
+}
+
+/// The id in the name of the log at `path`. Pi puts the time before it.
+fn id_of_log(path: &Path) -> String {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    stem.rsplit_once("Z_").map_or(&*stem, |(_, id)| id).into()
+}
+
+/// The figures that ctx stored while it had the conversation of Pi that is logged at `path`. Until
+/// ctx decides something, they are the only sign that it was on.
+pub(crate) fn figures_of_pi_log(home: &Home, path: &Path) -> Option<Figures> {
+    Figures::stored(home, &format!("{}.{}", Host::Pi.name(), id_of_log(path)))
 }
 
 impl SessionOption {
@@ -164,7 +178,7 @@ impl PickedConversation {
     fn of(mut conversation: Conversation) -> Self {
         let host = conversation.agent().host();
         let id = conversation.thread().id().into();
-        Self { host, id, source: Source::Stored(conversation.into()) }
+        Self { host, id, source: Source::Stored(conversation.into()), is_through_ctx: true }
     }
 
     fn of_log(home: &Home, path: &Path) -> Result<Self> {
@@ -176,6 +190,9 @@ impl PickedConversation {
             return Ok(Self::of(stored));
         }
         let host = log.host;
+        let has_decisions = log.steps.iter().any(|step| matches!(step, Step::Ledger(_)));
+        let is_through_ctx =
+            host == Host::Pi && (has_decisions || figures_of_pi_log(&home, path).is_some());
         let mut session = Session::new(home, log.config());
         let model = log.steps.iter().rev().find_map(|step| match step {
             Step::Message(message) => Some(message.reply()?.model.clone()),
@@ -186,10 +203,8 @@ impl PickedConversation {
         let request =
             Request { model: model.unwrap_or_default(), now: now_ms(), ..Request::default() };
         session.set_host(HostState { name: host.name(), request, ..HostState::default() });
-        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-        // Pi names a log by its time and its id.
-        let id = stem.rsplit_once("Z_").map_or(&*stem, |(_, id)| id).into();
-        Ok(Self { host, id, source: Source::Logged(path.into(), session.into()) })
+        let source = Source::Logged(path.into(), session.into());
+        Ok(Self { host, id: id_of_log(path), source, is_through_ctx })
     }
 
     /// The conversation's name in the store.
@@ -204,9 +219,9 @@ impl PickedConversation {
         }
     }
 
-    /// Whether the conversation is known only from a log that was written without ctx's gateway.
+    /// Whether the conversation is known only from a log that was written without ctx.
     pub(crate) fn is_without_ctx(&self) -> bool {
-        self.host != Host::Pi && matches!(self.source, Source::Logged(..))
+        !self.is_through_ctx
     }
 
     /// The path of the log, if the conversation was read from one.

@@ -108,9 +108,13 @@ pub(crate) fn run(args: &Args) -> Result<Outcome> {
     let settings = settings();
     // With many logs, those that get a place on the page are played a second time.
     let is_once_enough = args.all || inputs.len() <= MOST_SHOWN || classifier.is_some();
+    let pricing = args.pricing.pricing(&settings, classifier.is_some())?;
+    let has_other_prices = pricing.substitute.is_some() || pricing.payer.is_some();
+    let has_other_rules = args.keep.is_some() || args.stubs_only || classifier.is_some();
     let player = LogReplayer {
         hosts: &hosts,
-        pricing: &args.pricing.pricing(&settings, classifier.is_some())?,
+        pricing: &pricing,
+        is_what_if: has_other_prices || has_other_rules,
         tuning: &tuning(args, &settings),
         classifier: classifier.as_ref(),
         is_exported: args.edits || args.html.is_some(),
@@ -161,6 +165,7 @@ pub(crate) fn history_of(picked: &mut PickedConversation) -> Result<Markup> {
         is_exported: true,
         keeps_edits: true,
         is_recorded: true,
+        is_what_if: false,
     };
     let id = picked.id.clone();
     let log = picked.recording()?;

@@ -2,25 +2,28 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, bail};
 use ctx_core::text::{clip, counted};
 use ctx_egress::{Key, Masker};
 use ctx_gateway::Conversation;
 use ctx_home::Home;
 use ctx_logs::{Host, Log, Note};
 use ctx_prune::{
-    ClassifierUsage, Config, Masking, NeverCut, Payer, Pricing, Replay, Replayer, RequestKey,
+    ClassifierUsage, Config, Masking, NeverCut, Payer, Pricing, Replay, Replayer, RequestKey, Step,
     Tally, Tuning,
 };
 use ctx_session::Secrets;
+use ctx_session::snapshot::Figures;
 
 use super::classifier::Classifier;
 use crate::input::working_folder;
 use crate::logs::{Input, settings_for};
+use crate::pick::figures_of_pi_log;
 
 const PROMPT_BYTES: usize = 120;
 
 #[derive(Clone, Copy)]
+#[expect(clippy::struct_excessive_bools, reason = "they are switches")]
 pub(super) struct LogReplayer<'a> {
     pub(super) hosts: &'a [Host],
     pub(super) pricing: &'a Pricing,
@@ -32,6 +35,9 @@ pub(super) struct LogReplayer<'a> {
     pub(super) keeps_edits: bool,
     /// Every log records a run in which ctx was on.
     pub(super) is_recorded: bool,
+    /// The user asks what other prices or rules would have done. A conversation that ctx had and
+    /// did not cut is then decided again.
+    pub(super) is_what_if: bool,
 }
 
 /// The result of replaying one conversation.
@@ -66,12 +72,16 @@ impl LogReplayer<'_> {
         let Some(mut log) = input.open(self.hosts)? else { return Ok(Vec::new()) };
         let subagents = std::mem::take(&mut log.subagents);
         let mut stored = input.stored(log.host);
-        // If the gateway has cut the conversation, its record is replayed instead. The host's log
-        // has the whole history beside the usage of the pruned history, and lacks ctx's cuts.
-        let mut player = self;
-        if let Some(stored) = stored.as_ref().filter(|stored| stored.was_cut()) {
-            log = stored.recording().context("ctx has cut it, and its record is damaged")?;
-            player.is_recorded = true;
+        let is_as_it_ran = !self.is_what_if && was_free_to_cut(input, &log, stored.as_mut());
+        let mut player = Self { is_recorded: self.is_recorded || is_as_it_ran, ..self };
+        // The gateway's record is replayed in place of the host's log, which has the whole history
+        // beside the usage of what was sent, and lacks ctx's cuts.
+        if let Some(stored) = stored.as_ref().filter(|stored| is_as_it_ran || stored.was_cut()) {
+            match stored.recording() {
+                Some(recording) => (log, player.is_recorded) = (recording, true),
+                None if stored.was_cut() => bail!("ctx has cut it, and its record is damaged"),
+                None => {}
+            }
         }
         let mut played = vec![player.play_log(input.name(), log, stored.as_mut())?];
         if matches!(input, Input::Found(_)) {
@@ -159,6 +169,28 @@ impl LogReplayer<'_> {
         let home = Home::locate()?;
         Ok(home.masker_under(Key::blank(), &settings_for(&home, cwd)?.mask)?)
     }
+}
+
+/// Whether ctx had every request of `log`, and ended with its cuts on. What it did is then known,
+/// and need not be decided again.
+fn was_free_to_cut(input: &Input, log: &Log, stored: Option<&mut Conversation>) -> bool {
+    let Ok(home) = Home::locate() else { return false };
+    let figures = match (stored, input.path()) {
+        (Some(stored), _) => Figures::stored(&home, stored.thread().name()),
+        (None, Some(path)) if log.host == Host::Pi => figures_of_pi_log(&home, path),
+        (None, _) => None,
+    };
+    figures.is_some_and(|figures| {
+        figures.halted.is_none() && figures.requests as usize >= billed_requests(log)
+    })
+}
+
+fn billed_requests(log: &Log) -> usize {
+    let is_billed = |step: &&Step| match step {
+        Step::Message(message) => message.reply().is_some_and(|reply| reply.usage.prompt > 0),
+        _ => false,
+    };
+    log.steps.iter().filter(is_billed).count()
 }
 
 /// The settings' rules for what is never cut in a conversation in `cwd`. Invalid settings are

@@ -10,7 +10,12 @@ use serde_json::{Value, json};
 use crate::installed::{key, with_key};
 use crate::rig::{CTX, Rig, in_both, last, printing, through_ctx};
 
-in_both!(every_command_gives_the_same_figures, a_conversation_is_picked_by_folder_id_or_log);
+in_both!(
+    every_command_gives_the_same_figures,
+    a_replay_gives_the_figures_of_a_conversation_that_was_not_cut,
+    the_rewrite_after_masking_is_switched_off_counts_against_ctx,
+    a_conversation_is_picked_by_folder_id_or_log
+);
 
 fn json_of(client: &Client, arguments: &[&str]) -> Value {
     client.ctx(&[arguments, &["--json"]].concat()).parse().unwrap()
@@ -79,6 +84,38 @@ async fn every_command_gives_the_same_figures(agent: Agent) {
     let page = client.read("work/page.html");
     assert!(page.contains("<polyline") && page.contains("How each message began"));
     assert!([text, page, shown.to_string()].iter().all(|printed| !printed.contains(&key())));
+}
+
+async fn a_replay_gives_the_figures_of_a_conversation_that_was_not_cut(agent: Agent) {
+    let client = through_ctx(agent).await;
+    // The second conversation finds the system prompt in the cache, which a model would not know.
+    client.turn(None, "One.", []).await.unwrap();
+    let second = client.turn(None, "Two.", [client.shell("echo two")]).await.unwrap();
+    let shown = json_of(&client, &["show"]);
+    let replay = json_of(&client, &["replay"]);
+    let mut logs = replay["logs"].as_array().unwrap().iter();
+    let log = logs.find(|log| log["path"].as_str().unwrap().contains(&second.id)).unwrap();
+    for side in ["withCtx", "withoutCtx"] {
+        let [replayed, live] =
+            [&log[side]["dollars"], &shown["dollars"][side]].map(|it| it.as_f64().unwrap());
+        assert!((replayed - live).abs() < 1e-6, "{side}: {replayed} {live}");
+    }
+}
+
+async fn the_rewrite_after_masking_is_switched_off_counts_against_ctx(agent: Agent) {
+    let mut client = with_key(agent).await;
+    client.through = Some(CTX.into());
+    let commands = ["cat .env".to_owned()].into_iter().chain((0..5).map(printing));
+    let work = client.turn(None, "Print.", commands.map(|line| client.shell(&line))).await.unwrap();
+    let bills = || {
+        let shown = json_of(&client, &["show"]);
+        ["withCtx", "withoutCtx"].map(|side| shown["dollars"][side].as_f64().unwrap())
+    };
+    let before = bills();
+    client.ctx(&["off", "masking"]);
+    client.turn(Some(&work.id), "Thanks.", []).await.unwrap();
+    let after = bills();
+    assert!(after[0] - before[0] > 2.0 * (after[1] - before[1]), "{before:?} {after:?}");
 }
 
 async fn a_conversation_is_picked_by_folder_id_or_log(agent: Agent) {
