@@ -1,6 +1,7 @@
 //! Secrets that only a command or a file's name gives away, in evidence and in packets.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use serde_json::json;
@@ -16,7 +17,7 @@ const COMMANDS: [(&[&str], &str); 7] = [
     (&["head", "-n", "1", "private/secrets/db"], VALUE),
     (&["sed", "-n", "s/^API_TOKEN=//p", "private/prod.conf"], VALUE),
     (&["sh", "-c", "grep API_TOKEN private/prod.conf | cut -d= -f2"], VALUE),
-    (&["bash", "-c", "seq 3000; . private/prod.conf; echo $API_TOKEN"], VALUE),
+    (&["bash", "-c", "seq 900; . private/prod.conf; echo $API_TOKEN; seq 900"], VALUE),
     (&["sh", "-c", ". private/prod.conf; echo $DB_PASSWORD"], WEAK),
     (&["sh", "-c", "od -An -tx1 private/master.key"], "39 66 32 63"),
 ];
@@ -83,9 +84,21 @@ fn a_packet_masks_what_only_a_sources_command_gives_away() {
 }
 
 #[test]
-fn a_hash_that_no_command_calls_a_secret_stays() {
+fn a_hash_or_a_tests_name_stays() {
     let repo = with_secrets();
-    let bundle = repo.start(&["log:It prints"]);
-    repo.ctx("evidence run AC-001 -- git rev-parse HEAD").ok();
-    assert_eq!(all_in(&bundle.join("artifacts")).trim(), repo.git("rev-parse HEAD").trim());
+    let printed = format!("{VALUE}\nargon2id\n");
+    repo.put("private/pytest", format!("#!/bin/sh\nprintf '{printed}'"));
+    fs::set_permissions(repo.path("repo/private/pytest"), fs::Permissions::from_mode(0o755))
+        .unwrap();
+    let test = "tests/test_login.py::test_token[sha256]\n";
+    repo.put("private/tests", test);
+    for (command, expected) in [
+        ("git rev-parse HEAD", repo.git("rev-parse HEAD") + "\n"),
+        ("private/pytest -k get_password", printed.clone()),
+        ("sh -c 'grep test_token private/tests | cut -f1'", test.into()),
+    ] {
+        let bundle = repo.start(&["log:It prints"]);
+        repo.ctx(&format!("evidence run AC-001 -- {command}")).ok();
+        assert_eq!(all_in(&bundle.join("artifacts")), expected);
+    }
 }

@@ -3,6 +3,7 @@
 mod architecture;
 #[cfg(unix)]
 mod bare_values;
+#[cfg(unix)]
 mod checks;
 mod choosing;
 mod classifier;

@@ -84,12 +84,17 @@ impl PrintRequest {
 
     /// The secrets in `output`, which is what the call printed.
     pub fn secrets_in(&self, output: &str) -> Vec<PrintedSecret> {
-        let mut secrets = self.plain_secrets_in(&report::output_in(output));
+        self.secrets_among(output, MOST_LINES)
+    }
+
+    /// As [`Self::secrets_in`]. Of more lines than `most_lines`, only the ends are looked at.
+    fn secrets_among(&self, output: &str, most_lines: usize) -> Vec<PrintedSecret> {
+        let mut secrets = self.plain_secrets_in(&report::output_in(output), most_lines);
         secrets.extend(Encoder::of_secrets_in(&self.text).into_iter().map(PrintedSecret::Encoded));
         secrets
     }
 
-    fn plain_secrets_in(&self, output: &str) -> Vec<PrintedSecret> {
+    fn plain_secrets_in(&self, output: &str, most_lines: usize) -> Vec<PrintedSecret> {
         let namings: Vec<_> = self.printers.iter().map(Naming::of).collect();
         let may_be_value = |line: &&str| {
             !(line.is_empty()
@@ -97,7 +102,7 @@ impl PrintRequest {
                 || HOST_NOTES.iter().any(|note| line.starts_with(note)))
         };
         let mut lines: Vec<&str> = output.lines().map(str::trim).collect();
-        if lines.len() > MOST_LINES {
+        if lines.len() > most_lines {
             lines.drain(MOST_WEAK_LINES..lines.len() - MOST_WEAK_LINES);
         }
         lines.retain(may_be_value);

@@ -18,7 +18,9 @@ impl Masker {
             self.note_file_if_stricter(file, text);
         }
         if asked.names_a_secret() {
-            self.note_printed(&asked.secrets_in(&String::from_utf8_lossy(text)), text);
+            // A script's log can have the value on any line, and a piece has no real ends.
+            let secrets = asked.secrets_among(&String::from_utf8_lossy(text), usize::MAX);
+            self.note_printed(&secrets, text);
         }
     }
 

@@ -147,7 +147,8 @@ fn is_path(value: &str) -> bool {
     let has_folders =
         value.contains('/') && value.split('/').filter(is_word).count() >= fewest_words;
     let is_plain = value.chars().all(|c| c.is_alphanumeric() || "._-/:~@+".contains(c));
-    value.contains("://") || (is_plain && (has_ending || has_folders))
+    let is_test_in_file = has_ending && value[file.len()..].starts_with("::");
+    value.contains("://") || is_test_in_file || (is_plain && (has_ending || has_folders))
 }
 
 /// Whether `value` is what a search for the name finds: a variable, a key, a branch or a service.

@@ -71,7 +71,7 @@ impl Place {
             Self::Settings
         } else if (stem == ending || VALUE_ENDINGS.has(ending))
             && (ending == b"key"
-                || meaning(name) > Some(Meaning::Key)
+                || meaning(name).max(meaning(stem)) > Some(Meaning::Key)
                 || parts.next() == Some(b"secrets"))
         {
             Self::Secret
@@ -97,6 +97,7 @@ mod tests {
             ("tests/.env.test", Place::Settings),
             ("services/messages/database.yml", Place::Settings),
             ("db/password.txt", Place::Secret),
+            ("token.txt", Place::Secret),
             ("/run/secrets/db", Place::Secret),
             (r"src\latest.ts", Place::Code),
             ("shop/settings/prod.py", Place::SettingsInCode),

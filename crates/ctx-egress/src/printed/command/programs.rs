@@ -95,6 +95,14 @@ pub(super) const GETTERS: &[&str] = &[
     "get", "read", "show", "output", "print", "access", "lookup", "find", "reveal", "config",
     "extract",
 ];
+/// Programs that run tests. Their arguments name tests, which may be about passwords and tokens.
+pub(super) const TEST_RUNNERS: &[&str] =
+    &["pytest", "unittest", "jest", "vitest", "mocha", "rspec", "nextest", "gotestsum", "phpunit"];
+/// Programs that run tests when their first argument is `test`.
+pub(super) const BUILD_TOOLS: &[&str] = &[
+    "cargo", "go", "npm", "pnpm", "yarn", "bun", "deno", "dotnet", "mvn", "gradle", "gradlew",
+    "mix",
+];
 /// Options whose value picks a field of the answer.
 pub(super) const FIELD_OPTIONS: &[&str] =
     &["query", "field", "fields", "jq", "jsonpath", "template", "go-template", "format", "xpath"];

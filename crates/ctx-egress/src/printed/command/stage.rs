@@ -4,8 +4,8 @@ use ctx_core::name::{file_name, has, words};
 use ctx_core::shell::{SEARCHERS, is_in_place, is_literal};
 
 use super::programs::{
-    FIELD_OPTIONS, FILTERS, GETTERS, INTERPRETERS, LISTERS, PICKERS, PLAIN_FIELDS, PRINT_CALLS,
-    QUERIERS, VALUE_FIELDS,
+    BUILD_TOOLS, FIELD_OPTIONS, FILTERS, GETTERS, INTERPRETERS, LISTERS, PICKERS, PLAIN_FIELDS,
+    PRINT_CALLS, QUERIERS, TEST_RUNNERS, VALUE_FIELDS,
 };
 use crate::Printer;
 
@@ -52,6 +52,7 @@ pub(super) fn of(words: &[&str], heredoc: Option<&str>, is_piped: bool) -> Stage
         || (program == "git" && !reads_settings())
         || (program == "sed" && arguments.iter().any(|word| is_in_place(word)))
         || keeps_only_a_prefix(program, arguments)
+        || runs_tests(words)
     {
         Stage::default()
     } else if FILTERS.contains(&program) {
@@ -72,6 +73,17 @@ pub(super) fn of(words: &[&str], heredoc: Option<&str>, is_piped: bool) -> Stage
     } else {
         Stage { printer: of_other(words), ..Stage::default() }
     }
+}
+
+/// Whether `words` start a test runner, also through a launcher, as in `python -m pytest`.
+fn runs_tests(words: &[&str]) -> bool {
+    let program = file_name(words[0]);
+    let is_launcher = program.starts_with("python")
+        || matches!(program, "npx" | "uv" | "poetry" | "bundle")
+        || BUILD_TOOLS.contains(&program);
+    let launched = words.iter().take(if is_launcher { 3 } else { 1 });
+    launched.into_iter().any(|word| TEST_RUNNERS.contains(&file_name(word)))
+        || (BUILD_TOOLS.contains(&program) && words.get(1) == Some(&"test"))
 }
 
 /// Whether the command is `cut -c1-8`, `head -c 8` or the like.
