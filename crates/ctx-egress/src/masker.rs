@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::BuildHasher;
 
-use ctx_core::Classification;
+use ctx_core::{Classification, Digest};
 use foldhash::HashMap;
 
 use crate::detect::{Place, Reading, is_secret_variable};
@@ -260,6 +260,13 @@ impl Masker {
     /// Whether the user has said that what `stand_in` stands for is not a secret.
     pub fn allows(&self, stand_in: &str) -> bool {
         self.allowed.contains(digits_of(stand_in))
+    }
+
+    /// A digest that changes when the allowed values do, or `None` if there are none. It is of their
+    /// stand-ins, and so reveals no value.
+    pub fn digest_of_allowed(&self) -> Option<Digest> {
+        let digits: String = self.allowed.iter().map(String::as_str).collect();
+        (!digits.is_empty()).then(|| Digest::of_bytes("allowed", digits.as_bytes()))
     }
 
     /// The stand-in for what was found in `text`.

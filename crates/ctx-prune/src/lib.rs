@@ -57,8 +57,8 @@ pub use conversation::{
 };
 pub use cost::{Account, Bill, ClassifierUsage, Meter, Pause, Pauses, Spending, Wait};
 pub use edits::{
-    CacheMark, Cut, Detail, Event, Fold, Form, Ledger, Marker, Outgoing, Pin, RequestMarks,
-    STUB_PREFIX, Scored, Stub, Switches, Trigger, excerpt,
+    CacheMark, Cut, Detail, Event, Fold, Form, Ledger, Marker, MaskingState, Outgoing, Pin,
+    RequestMarks, STUB_PREFIX, Scored, Stub, Switches, Trigger, excerpt,
 };
 pub use engine::{CutPrice, Engine};
 pub use models::{

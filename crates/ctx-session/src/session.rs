@@ -8,8 +8,8 @@ use ctx_core::Digest;
 use ctx_egress::{Allowed, Author, Kind, Vault};
 use ctx_home::{Home, ProjectRules, SettingsError, SettingsWatch};
 use ctx_prune::{
-    CacheMark, Call, Config, Conversation, Cut, Engine, Event, Masking, Message, Meter, Payment,
-    Pin, Query, RecallError, Reply, RequestMarks, Role, Step, Switches,
+    CacheMark, Call, Config, Conversation, Cut, Engine, Event, Masking, MaskingState, Message,
+    Meter, Payment, Pin, Query, RecallError, Reply, RequestMarks, Role, Step, Switches,
 };
 
 use crate::allowing::{self, AllowError};
@@ -154,9 +154,6 @@ impl Session {
         engine.set_never_cut(never_cut(settings.settings()));
         if settings.settings().mask != before {
             secrets.change_rules(&settings.settings().mask);
-            if settings.settings().mask.allow != before.allow && engine.meter().requests > 0 {
-                self.outbox.record(Event::Remask);
-            }
         }
     }
 
@@ -293,10 +290,21 @@ impl Session {
         self.state.bill.start_counting(&self.state.engine);
         self.retries.clear_wrong_blame(&self.state.engine, &mut self.outbox);
         self.review_caching();
+        self.record_new_masking();
         let why_not = self.state.pruner().before_request(&mut self.outbox);
         // A cut that the user has ordered takes effect with this request.
         let is_uncut = |_: &Obstacle| !self.state.engine.is_history_changed();
         self.obstacle = why_not.as_ref().map(Obstacle::from).filter(is_uncut);
+    }
+
+    /// Records a change in how text is masked. The cache that it loses then counts against ctx.
+    fn record_new_masking(&mut self) {
+        let is_off = self.state.host.is_unmasked;
+        let allowed = self.vault().masker().digest_of_allowed().filter(|_| !is_off);
+        let masking = MaskingState { is_off, allowed };
+        if masking != self.state.engine.ledger().masking() {
+            self.outbox.record(Event::Remask(masking));
+        }
     }
 
     /// Takes in what the latest answer has shown of cache marks, and the pause since then.

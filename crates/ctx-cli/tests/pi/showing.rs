@@ -55,19 +55,21 @@ on_each_host! {
         assert_eq!(json_of(&rig, &["show", "--session", &log])["isThroughCtx"], false);
     }
 
-    async fn the_rewrite_after_a_value_is_allowed_counts_against_ctx(host) {
-        let rig = Rig::new(host).await;
-        let mut pi = rig.start(&[]);
-        let secret = ["k3Qz9vXw", "7bLp2mRd"].concat();
-        rig.sandbox.write("work/.env", format!("API_KEY={secret}\n")).unwrap();
-        let work = [Answer::bash("cat .env")].into_iter().chain(rig.reads(4, 3_000));
-        let result = rig.turn(&mut pi, work).await[1].results().pop().unwrap();
-        let before = bills(&rig);
-        let stand_in = ctx_egress::stand_ins(result.as_bytes()).next().unwrap();
-        pi.command(&format!("/ctx-allow {}", &result[stand_in])).await.unwrap();
-        assert!(rig.ask(&mut pi).await.body.contains(&secret));
-        let after = bills(&rig);
-        assert!(after[0] - before[0] > 2.0 * (after[1] - before[1]), "{before:?} {after:?}");
+    async fn the_rewrite_after_a_change_of_masking_counts_against_ctx(host) {
+        for command in ["/ctx-allow STAND_IN", "/ctx off masking"] {
+            let rig = Rig::new(host).await;
+            let mut pi = rig.start(&[]);
+            let secret = ["k3Qz9vXw", "7bLp2mRd"].concat();
+            rig.sandbox.write("work/.env", format!("API_KEY={secret}\n")).unwrap();
+            let work = [Answer::bash("cat .env")].into_iter().chain(rig.reads(4, 3_000));
+            let result = rig.turn(&mut pi, work).await[1].results().pop().unwrap();
+            let before = bills(&rig);
+            let stand_in = ctx_egress::stand_ins(result.as_bytes()).next().unwrap();
+            pi.command(&command.replace("STAND_IN", &result[stand_in])).await.unwrap();
+            assert!(rig.ask(&mut pi).await.body.contains(&secret));
+            let after = bills(&rig);
+            assert!(after[0] - before[0] > 2.0 * (after[1] - before[1]), "{command}: {before:?} {after:?}");
+        }
     }
 
     async fn cuts_are_switched_off_and_ordered_and_the_model_cannot_switch(host) {

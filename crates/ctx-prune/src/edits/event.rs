@@ -64,9 +64,18 @@ pub enum Event {
     },
     /// The user has switched something off for this conversation, or on again.
     Switch(Switches),
-    /// The user has allowed a value, or has it masked again. Old text that holds it changes with the
-    /// next request.
-    Remask,
+    /// From the next request on, text is masked in this way. That may change old text too.
+    Remask(MaskingState),
+}
+
+/// The user's choices that decide whether a known secret is sent as it is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct MaskingState {
+    /// Masking is off, by any switch.
+    pub is_off: bool,
+    /// A digest of the stand-ins of the allowed values, if there are any.
+    pub allowed: Option<ctx_core::Digest>,
 }
 
 /// What the user has switched off for one conversation.

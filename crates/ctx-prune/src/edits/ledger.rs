@@ -7,7 +7,7 @@ use ctx_core::{Reducer, Ref};
 use foldhash::HashMap;
 
 use super::cache_mark::CacheMark;
-use super::event::{Event, Stub, Switches};
+use super::event::{Event, MaskingState, Stub, Switches};
 use super::fold::Fold;
 use super::pin::Pin;
 
@@ -21,6 +21,7 @@ pub struct Ledger {
     rejected: BTreeSet<String>,
     mark: CacheMark,
     switches: Switches,
+    masking: MaskingState,
 }
 
 impl Ledger {
@@ -57,6 +58,11 @@ impl Ledger {
         self.switches
     }
 
+    /// How the latest request was masked.
+    pub fn masking(&self) -> MaskingState {
+        self.masking
+    }
+
     /// What is pinned.
     pub fn pins(&self) -> &BTreeSet<Pin> {
         &self.pins
@@ -81,10 +87,10 @@ impl Reducer for Ledger {
             | Event::Mark(_)
             | Event::Release { .. }
             | Event::DropReasoning
-            | Event::Remask
             | Event::Scored(_) => {}
             Event::Reject { model, .. } => drop(self.rejected.insert(model.clone())),
             Event::Switch(switches) => self.switches = *switches,
+            Event::Remask(masking) => self.masking = *masking,
             Event::ClearRejections => self.rejected.clear(),
             Event::Pin { pin } => drop(self.pins.insert(pin.clone())),
             Event::Unpin { pin } => drop(self.pins.remove(pin)),

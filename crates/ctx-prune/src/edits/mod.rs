@@ -18,7 +18,7 @@ mod view;
 pub use cache_mark::{CacheMark, RequestMarks};
 pub(crate) use draft::{Draft, EXCERPT_TOKENS, estimate};
 pub use draft::{STUB_PREFIX, excerpt};
-pub use event::{Cut, Event, Form, Scored, Stub, Switches, Trigger};
+pub use event::{Cut, Event, Form, MaskingState, Scored, Stub, Switches, Trigger};
 pub use fold::{Detail, Fold};
 pub use guard::Marker;
 pub use ledger::Ledger;

@@ -111,7 +111,6 @@ impl Engine {
     fn record(&mut self, event: &Event) {
         self.settle();
         self.undo.note(self.view.ledger(), event);
-        let was_unmasked = self.view.ledger().switches().masking_off;
         if let Some(first) = self.view.apply(&self.conversation, event) {
             self.costs.note_own_edit(first);
         }
@@ -127,10 +126,7 @@ impl Engine {
             // With the reasoning gone, no model is bound to an older history, so there is nothing
             // to undo.
             Event::DropReasoning => self.undo = Undo::default(),
-            Event::Switch(switches) if switches.masking_off != was_unmasked => {
-                self.costs.note_new_masking();
-            }
-            Event::Remask => self.costs.note_new_masking(),
+            Event::Remask(_) => self.costs.note_new_masking(),
             _ => {}
         }
         if event.drops_reasoning() {
