@@ -39,7 +39,7 @@ pub(crate) fn check(folder: &Path, key: PublicKey, must_be_fresh: bool) -> Resul
     if bundle.verdict != Verdict::Verified {
         report.problems.push(format!("the run that it records is {}", bundle.verdict));
     }
-    let (tree, fresh) = bundle.freshness(".".as_ref()).unzip();
+    let (tree, fresh) = bundle.freshness(folder, ".".as_ref()).unzip();
     let standing = Standing { verdict: bundle.verdict, fresh, tree };
     match standing.fresh {
         Some(false) if must_be_fresh => report.problems.push("the bundle is stale".into()),

@@ -125,21 +125,33 @@ impl Bundle {
         };
         let mut names: BTreeSet<_> =
             listed(String::new()).chain(listed(format!("{ARTIFACTS}/"))).collect();
-        let own = [MANIFEST, ARTIFACTS, &format!("{LOG}.checkpoint")];
-        for name in self.files.iter().map(|file| file.path.as_str()).chain(own) {
-            names.remove(name);
+        for name in self.own_names() {
+            names.remove(&name);
         }
         names
     }
 
+    /// The paths, from the bundle's folder, of all that belongs in it.
+    fn own_names(&self) -> impl Iterator<Item = String> {
+        let unlisted = [MANIFEST.into(), ARTIFACTS.into(), format!("{LOG}.checkpoint")];
+        self.files.iter().map(|file| file.path.clone()).chain(unlisted)
+    }
+
     /// The working tree that the bundle can be compared with, and whether it still has the signed
     /// fingerprint. If `here` is in a repository, that is compared. Outside one, the original is.
-    pub fn freshness(&self, here: &Path) -> Option<(PathBuf, bool)> {
+    /// The bundle's `folder` may have been unpacked in that tree.
+    pub fn freshness(&self, folder: &Path, here: &Path) -> Option<(PathBuf, bool)> {
         let root = Path::new(&self.root);
         let original = || Repository::containing(root).ok().filter(|found| found.root() == root);
         let mut repository = Repository::containing(here).ok().or_else(original)?;
         repository.reports.clone_from(&self.reports);
-        let is_fresh = repository.snapshot().ok()?.fingerprint() == self.tree?;
+        let mut tree = repository.snapshot().ok()?;
+        let folder = folder.canonicalize().ok()?;
+        let own = self.own_names().filter_map(|name| repository.name_of(&folder.join(name)));
+        for name in own {
+            tree.remove(&name);
+        }
+        let is_fresh = tree.fingerprint() == self.tree?;
         // Other files mean "stale" only in the same project. The same files are fresh anywhere,
         // as when CI has run on a merge commit that nobody else has.
         let is_same_project = || {

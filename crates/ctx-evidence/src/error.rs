@@ -46,8 +46,8 @@ pub enum EvidenceError {
     #[error("the test name {name:?} fits several tests; give one of {}", matches.join(", "))]
     AmbiguousTest { name: String, matches: Vec<String> },
     #[error(
-        "the JUnit XML does not say whether the test {name:?} ran in {outer} or {inner}; run its \
-         command in its project's folder, or have it write the XML there"
+        "the JUnit XML does not say whether the test {name:?} ran in {outer} or {inner}; run it \
+         with the other tests of its project, or have the XML written in that project's folder"
     )]
     AmbiguousFile { name: String, outer: String, inner: String },
     #[error("{0} cannot be empty")]

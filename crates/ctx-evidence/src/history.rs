@@ -75,38 +75,39 @@ impl Criterion {
 
     /// Whether the criterion's text plainly says that a fault shows, and not that one is gone.
     pub(crate) fn asks_for_a_failure(&self) -> bool {
-        const FAILS: [&str; 8] = [
-            "fails",
-            "refuses",
-            "rejects",
-            "repro",
-            "reproduce",
-            "reproduced",
-            "reproduces",
-            "reproducible",
-        ];
-        const FAULTS: [&str; 9] = [
+        const REPRODUCED: [&str; 5] =
+            ["repro", "reproduce", "reproduced", "reproduces", "reproducible"];
+        const FAULTS: [&str; 10] = [
             "bug",
             "crash",
             "defect",
             "error",
+            "exception",
             "failure",
             "fault",
             "panic",
             "problem",
             "regression",
         ];
-        const GONE: [&str; 11] = [
-            "0", "fixed", "gone", "never", "no", "none", "not", "nothing", "without", "works",
-            "zero",
-        ];
-        let shows_a_fault = self.has_one_of(&["occurs", "shows"]) && self.has_one_of(&FAULTS);
-        (shows_a_fault || self.has_one_of(&FAILS)) && !self.has_one_of(&GONE)
+        const GONE: [&str; 8] = ["fixed", "gone", "never", "no", "none", "not", "nothing", "works"];
+        // "The form shows an error" and "It retries when the upload fails" describe features.
+        let shows_a_fault = self
+            .position_of(&FAULTS)
+            .is_some_and(|fault| Some(fault) < self.position_of(&["occurs", "shows"]));
+        let fails = self.position_of(&["fails"]).is_some_and(|verb| {
+            self.position_of(&["if", "when"]).is_none_or(|condition| verb < condition)
+        });
+        (shows_a_fault || fails || self.has_one_of(&REPRODUCED)) && !self.has_one_of(&GONE)
     }
 
     fn has_one_of(&self, wanted: &[&str]) -> bool {
+        self.position_of(wanted).is_some()
+    }
+
+    /// Where the first of the `wanted` words stands among the text's.
+    fn position_of(&self, wanted: &[&str]) -> Option<usize> {
         let mut words = self.text.split(|c: char| !c.is_alphanumeric());
-        words.any(|word| wanted.iter().any(|wanted| word.eq_ignore_ascii_case(wanted)))
+        words.position(|word| wanted.iter().any(|wanted| word.eq_ignore_ascii_case(wanted)))
     }
 }
 

@@ -46,6 +46,7 @@ mod report_files;
 mod required;
 mod run;
 mod source;
+mod suite;
 mod test_file;
 mod written;
 

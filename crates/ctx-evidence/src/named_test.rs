@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::junit::Case;
+use crate::suite::Suite;
 use crate::test_file::{TestFile, split_file};
 use crate::{EvidenceError, EvidenceId, NamedTest, Outcome};
 
@@ -42,16 +43,6 @@ impl Case {
             })
         })
     }
-}
-
-/// The cases of one piece of evidence.
-pub(crate) struct Suite {
-    pub(crate) evidence: EvidenceId,
-    /// Where the command ran, from the repository's root.
-    pub(crate) folder: String,
-    /// The command.
-    pub(crate) line: String,
-    pub(crate) cases: Vec<Case>,
 }
 
 /// The test results and files in which a test's name is looked up.

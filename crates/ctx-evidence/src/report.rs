@@ -10,7 +10,8 @@ use serde::Serialize;
 
 use crate::gate::Gate;
 use crate::junit::{self, Case};
-use crate::named_test::{Results, Suite};
+use crate::named_test::Results;
+use crate::suite::Suite;
 use crate::{
     Attachment, CriterionState, Desk, EvidenceError, EvidenceEvent, EvidenceId, Judgement,
     NamedTest, Notes, Observation, Outcome, Record, Run, Source, Verdict,

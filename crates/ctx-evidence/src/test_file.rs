@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use crate::junit::{Case, SCRIPTS};
-use crate::named_test::Suite;
+use crate::suite::Suite;
 
 const OTHER_SOURCES: [&str; 8] = ["py", "go", "java", "kt", "scala", "rb", "php", "cs"];
 
@@ -87,7 +87,7 @@ impl<'a> TestFile<'a> {
     }
 
     /// Whether the runner of `case` may have taken its paths from `project`, which ends in a slash.
-    /// Another case of its report can show where they start. Failing that, the command may name it.
+    /// Another case of its report can show where they start. Failing that, the command decides.
     fn may_have_run_in(&self, project: &str, case: &Case, suite: &Suite) -> bool {
         let files: HashSet<&str> = self.files.iter().copied().collect();
         let beside = suite.cases.iter().filter(|other| other.report_folder == case.report_folder);
@@ -96,9 +96,8 @@ impl<'a> TestFile<'a> {
         let has_one_only_in = |start: &str, other: &str| {
             paths.iter().any(|path| exists(start, path) && !exists(other, path))
         };
-        let mut words = suite.line.split(|c: char| c.is_whitespace() || "'\"=;&|()".contains(c));
-        let is_named = words.any(|word| format!("/{word}/").contains(&format!("/{project}")));
-        has_one_only_in(project, "") || (is_named && !has_one_only_in("", project))
+        has_one_only_in(project, "")
+            || (suite.may_have_entered(project) && !has_one_only_in("", project))
     }
 
     /// How the path of the file of `case` may end, the likeliest first.

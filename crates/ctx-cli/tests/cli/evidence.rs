@@ -165,12 +165,13 @@ fn a_bundle_is_fresh_in_a_clone_that_has_its_files_and_lacks_its_commit() {
     repo.git("commit -q --allow-empty -m merged");
     let bundle = repo.verified();
     repo.ends("VERIFIED", "");
-    let verify = format!("verify {} --sources", bundle.display());
+    fs::rename(bundle, repo.path("clone/evidence")).unwrap();
+    let verify = "verify evidence --sources";
     let mut clone = repo;
     clone.folder = "clone";
-    clone.ctx(&verify).ok();
+    clone.ctx(verify).ok();
     clone.put("a.txt", "other\n");
-    assert_ne!(clone.ctx(&verify).code, 0);
+    assert_ne!(clone.ctx(verify).code, 0);
 }
 
 #[test]

@@ -7,9 +7,10 @@ use crate::repo::Repo;
 const PASSING: &str = "<testsuite><testcase name='adds'><system-out>\x1b[32m&#27;\0</system-out></testcase></testsuite>";
 
 /// Takes evidence with a command that writes `xml` where git would list it, and exits with 0.
+/// The command's last word has it taken for a runner that was started at the root.
 fn show_junit(repo: &Repo, xml: &str) {
     repo.write("made.xml", xml);
-    repo.show("AC-001 --junit out/j.xml -- sh -c 'mkdir -p out; cp ../made.xml out/j.xml'");
+    repo.show("AC-001 --junit out/j.xml -- sh -c 'mkdir -p out; cp ../made.xml out/j.xml' pytest");
 }
 
 /// The files in `tests/junit` are from pytest 9.2, jest-junit 17, vitest 5.1 and nextest 0.9, less
@@ -216,7 +217,11 @@ fn a_failure_alone_meets_only_a_criterion_that_asks_for_one() {
         ("test:The page shows the total", "NOT VERIFIED"),
         ("test:The summary shows 0 of any failure", "NOT VERIFIED"),
         ("test:It fails before the fix and works after it", "NOT VERIFIED"),
-        ("lint:The new rule rejects the sample", "VERIFIED"),
+        ("test:The API rejects an old token", "NOT VERIFIED"),
+        ("test:It retries when the upload fails", "NOT VERIFIED"),
+        ("browser:The form shows an error", "NOT VERIFIED"),
+        ("test:It fails without the fix", "VERIFIED"),
+        ("lint:The sample fails when the new rule is on", "VERIFIED"),
         ("build:The error occurs", "VERIFIED"),
         ("log:The old name is nowhere", "VERIFIED"),
     ] {
@@ -232,11 +237,12 @@ fn a_path_that_a_runner_may_have_taken_from_an_inner_project_passes_neither_file
     let case = |class: &str| format!("<testcase classname='{class}' name='test_a'/>");
     // The command's other words, another case of its report, and whether that leaves a doubt.
     for (words, other, is_in_doubt) in [
-        ("", "", false),
-        ("svc", "", true),
-        ("--rootdir=./svc/", "", true),
-        ("", "tests.test_inner", true),
-        ("svc", "svc.tests.test_inner", false),
+        ("pytest", "", false),
+        ("make test", "", true),
+        ("pytest svc", "", true),
+        ("pytest --rootdir=./svc/", "", true),
+        ("pytest", "tests.test_inner", true),
+        ("make test", "svc.tests.test_inner", false),
     ] {
         let repo = Repo::branched();
         let files = ["tests/test_cart.py", "svc/tests/test_cart.py", "svc/tests/test_inner.py"];
