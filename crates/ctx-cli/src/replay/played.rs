@@ -1,6 +1,6 @@
 //! Replays one file, and keeps what the report needs of it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, VecDeque};
 
 use anyhow::{Result, bail};
 use ctx_core::text::{clip, counted};
@@ -9,8 +9,8 @@ use ctx_gateway::Conversation;
 use ctx_home::Home;
 use ctx_logs::{Host, Log, Note};
 use ctx_prune::{
-    ClassifierUsage, Config, Masking, NeverCut, Payer, Pricing, Replay, Replayer, RequestKey, Step,
-    Tally, Tuning,
+    ClassifierUsage, Config, Masking, Message, NeverCut, Payer, Pricing, Replay, Replayer,
+    RequestKey, Step, Tally, Tuning,
 };
 use ctx_session::Secrets;
 use ctx_session::snapshot::Figures;
@@ -78,7 +78,10 @@ impl LogReplayer<'_> {
         // beside the usage of what was sent, and lacks ctx's cuts.
         if let Some(stored) = stored.as_ref().filter(|stored| is_as_it_ran || stored.was_cut()) {
             match stored.recording() {
-                Some(recording) => (log, player.is_recorded) = (recording, true),
+                Some(mut recording) => {
+                    name_replies_as_in(&log, &mut recording);
+                    (log, player.is_recorded) = (recording, true);
+                }
                 None if stored.was_cut() => bail!("ctx has cut it, and its record is damaged"),
                 None => {}
             }
@@ -171,7 +174,7 @@ impl LogReplayer<'_> {
     }
 }
 
-/// Whether ctx had every request of `log`, and ended with its cuts on. What it did is then known,
+/// Whether ctx had every request of `log`, none was rewound, and cuts were on at the end. What it did is then known,
 /// and need not be decided again.
 fn was_free_to_cut(input: &Input, log: &Log, stored: Option<&mut Conversation>) -> bool {
     let Ok(home) = Home::locate() else { return false };
@@ -181,8 +184,32 @@ fn was_free_to_cut(input: &Input, log: &Log, stored: Option<&mut Conversation>) 
         (None, _) => None,
     };
     figures.is_some_and(|figures| {
-        figures.halted.is_none() && figures.requests as usize >= billed_requests(log)
+        figures.halted.is_none()
+            && log.rewound == 0
+            && figures.requests as usize >= billed_requests(log)
     })
+}
+
+/// Gives the replies of ctx's `recording` the names that they have in the host's `log`. A fork may
+/// be read from its log, and the requests that it has copied are known by those names.
+fn name_replies_as_in(log: &Log, recording: &mut Log) {
+    let counts =
+        |message: &Message| message.reply().map(|reply| (reply.usage.prompt, reply.usage.cached));
+    let mut names = HashMap::<_, VecDeque<String>>::new();
+    for step in &log.steps {
+        if let Step::Message(message) = step
+            && let Some((counts, name)) = counts(message).zip(RequestKey::name_of(message))
+        {
+            names.entry(counts).or_default().push_back(name);
+        }
+    }
+    for step in &mut recording.steps {
+        if let Step::Message(message) = step
+            && let Some(name) = counts(message).and_then(|key| names.get_mut(&key)?.pop_front())
+        {
+            message.id = Some(name);
+        }
+    }
 }
 
 fn billed_requests(log: &Log) -> usize {

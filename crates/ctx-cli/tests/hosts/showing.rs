@@ -13,6 +13,7 @@ use crate::rig::{CTX, Rig, in_both, last, printing, through_ctx};
 in_both!(
     every_command_gives_the_same_figures,
     a_replay_gives_the_figures_of_a_conversation_that_was_not_cut,
+    a_fork_without_ctx_does_not_have_its_copies_billed_again,
     the_rewrite_after_masking_is_switched_off_counts_against_ctx,
     a_conversation_is_picked_by_folder_id_or_log
 );
@@ -100,6 +101,21 @@ async fn a_replay_gives_the_figures_of_a_conversation_that_was_not_cut(agent: Ag
             [&log[side]["dollars"], &shown["dollars"][side]].map(|it| it.as_f64().unwrap());
         assert!((replayed - live).abs() < 1e-6, "{side}: {replayed} {live}");
     }
+}
+
+async fn a_fork_without_ctx_does_not_have_its_copies_billed_again(agent: Agent) {
+    let mut client = with_key(agent).await;
+    client.through = Some(CTX.into());
+    let first = client.turn(None, "One.", [client.shell("echo one")]).await.unwrap();
+    client.through = None;
+    let fork: &[&str] = match agent {
+        Agent::Claude => &["--resume", &first.id, "--fork-session", "Two."],
+        Agent::Codex => &["fork", &first.id, "Two."],
+    };
+    let second = client.run(fork, []).await.unwrap();
+    assert!(second.succeeded, "{}", second.printed);
+    let replay = json_of(&client, &["replay"]);
+    assert_eq!(replay["requests"], first.requests.len() + second.requests.len());
 }
 
 async fn the_rewrite_after_masking_is_switched_off_counts_against_ctx(agent: Agent) {
