@@ -142,7 +142,9 @@ fn an_error_is_no_answer() {
         json!({"object": "error", "message": "Down"}).to_string(),
         json!({"custom_id": "a", "result": {"type": "errored", "error": error}}).to_string(),
         json!({"type": "result", "is_error": true, "result": "Down"}).to_string(),
-        json!({"message": "Down"}).to_string(),
+        json!({"message": "Service Unavailable: Down"}).to_string(),
+        "API Error: 529 Down".into(),
+        "<html><body><h1>503 Down</h1></body></html>".into(),
         json!({"detail": "Down", "status": 503}).to_string(),
         "<!DOCTYPE html>\n<head><title>502 Down</title></head>".into(),
         completion_stream(&findings(REAL), DONE) + &stream(&[error]),
@@ -158,6 +160,19 @@ fn findings_inside_another_wrapper_are_checked_or_refused() {
     let printed = |quote| json!({"type": "result", "is_error": false, "result": findings(quote)});
     lift(&world, "", &printed(REAL).to_string()).ok();
     assert_eq!(lift(&world, "--unchecked", &printed(INVENTED).to_string()).code, 1);
+    let mut structured = printed(REAL);
+    structured["structured_output"] =
+        json!({"findings": [{"claim": "Hours", "quotes": [{"path": "a.txt", "text": INVENTED}]}]});
+    assert_eq!(lift(&world, "--unchecked", &structured.to_string()).code, 1);
+    for start in [r#"{"duration_api_ms":2,"result":"It"#, r#"{"type":"system","subtype":"init"}"#] {
+        lift(&world, "--unchecked", start).says(2, "cut off");
+    }
+    let refused =
+        json!({"type": "result", "is_error": true, "stop_reason": "refusal", "result": "No"});
+    assert!(lift(&world, "", &refused.to_string()).out.contains("refused"));
+    for answer in [r#"{"message": "fix: drop a variable"}"#, "```html\n<html><h1>404</h1>\n```"] {
+        lift(&world, "--unchecked", answer).ok();
+    }
     let other = json!({"candidates": [{"content": {"parts": [{"text": findings(INVENTED)}]}}]});
     lift(&world, "--unchecked", &other.to_string()).says(2, "a format that ctx does not read");
 }

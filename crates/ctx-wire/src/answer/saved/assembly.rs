@@ -72,9 +72,9 @@ impl Assembly {
         } else if kind.starts_with("response.") {
             self.open.entry(0).or_default();
         } else if let ("result", Some(text)) = (kind, value["result"].as_str()) {
-            // This is the last value that `claude -p` prints as JSON.
-            let stop_reason = word(&value["stop_reason"]);
-            self.ended.push(Message { text: text.into(), stop_reason, ..Message::default() });
+            self.take_claude_code_result(value, text);
+        } else if kind == "system" && value["subtype"] == "init" {
+            // Claude Code's stream has begun, and is cut off unless a result follows.
         } else {
             let is_bare_answer = value.get("findings").is_some();
             self.has_bare_answer |= is_bare_answer;
@@ -123,6 +123,20 @@ impl Assembly {
             _ => {}
         }
         Ok(())
+    }
+
+    /// The last value that `claude -p` prints as JSON. With `--json-schema`, the answer is not in
+    /// its `text`.
+    fn take_claude_code_result(&mut self, result: &Value, text: &str) {
+        let structured = result.get("structured_output").filter(|output| !output.is_null());
+        self.ended.push(match structured {
+            Some(output) => Message { text: output.to_string(), ..Message::default() },
+            None => Message {
+                text: text.into(),
+                stop_reason: word(&result["stop_reason"]),
+                ..Message::default()
+            },
+        });
     }
 
     fn take_response(&mut self, response: &Value) {

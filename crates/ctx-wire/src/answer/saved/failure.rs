@@ -5,18 +5,22 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-/// All the fields that a plain error from a proxy or a web framework has, in lower case.
-const PLAIN_FIELDS: [&str; 8] =
-    ["__type", "code", "detail", "message", "status", "statuscode", "title", "type"];
-
-static ERROR_PAGE: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?is)^<(?:!doctype html|html).*?<title>([^<]*\b[45]\d\d\b[^<]*)</title>";
+/// How the message of a proxy or a web framework begins. It has no other sign of being an error.
+static STOCK_MESSAGE: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?i)^(unauthori[sz]ed|forbidden|not found|too many|internal server error|bad (gateway|request)|service unavailable|gateway time|missing authentication|access denied|rate (limit|exceeded))";
     Regex::new(pattern).expect("the pattern is valid")
 });
 
-/// The title of `body`, if it is a web page whose title has an error's status.
-pub(super) fn title_of_error_page(body: &str) -> Option<&str> {
-    Some(ERROR_PAGE.captures(body)?.get(1)?.as_str().trim())
+/// A web page whose title or heading has an error's status, or the line that `claude -p` prints.
+static ERROR_TEXT: LazyLock<Regex> = LazyLock::new(|| {
+    let page = r"<(?:!doctype html|html).*?<(?:title|h1)>([^<]*\b[45]\d\d\b[^<]*)<";
+    Regex::new(&format!(r"(?is)^\s*(?:{page}|(API Error: [^\n]*))")).expect("the pattern is valid")
+});
+
+/// What has gone wrong, if `saved` is an error that is not JSON.
+pub(super) fn error_in_text(saved: &str) -> Option<&str> {
+    let found = ERROR_TEXT.captures(saved)?;
+    Some(found.get(1).or(found.get(2))?.as_str().trim())
 }
 
 /// What `value` says has gone wrong, if it is an error's body or event.
@@ -28,7 +32,7 @@ pub(super) fn error_in(value: &Value) -> Option<String> {
         }
         error @ Value::Object(_) => error,
         _ if value["type"] == "error" || value["object"] == "error" => value,
-        _ if value["is_error"] == true => {
+        _ if value["is_error"] == true && value["stop_reason"] != "refusal" => {
             return Some(value["result"].as_str().map_or_else(|| value.to_string(), String::from));
         }
         _ if is_plain_error(value) => value,
@@ -39,11 +43,11 @@ pub(super) fn error_in(value: &Value) -> Option<String> {
     Some(if error["message"].is_string() { said.join(": ") } else { error.to_string() })
 }
 
-/// Whether `value` has a message, and nothing that an answer would have beside it.
+/// Whether `value` has a message beside an error's status, or one of the stock messages.
 fn is_plain_error(value: &Value) -> bool {
-    let Some(fields) = value.as_object() else { return false };
-    let is_plain = |key: &String| PLAIN_FIELDS.contains(&key.to_lowercase().as_str());
-    let has_message =
-        value["message"].is_string() || value["Message"].is_string() || !value["detail"].is_null();
-    has_message && fields.keys().all(is_plain)
+    let message = ["message", "Message", "detail"].iter().find_map(|key| value[key].as_str());
+    let statuses = ["status", "statusCode", "code"].map(|key| value[key].as_u64());
+    let has_status = statuses.into_iter().flatten().any(|status| (400..600).contains(&status));
+    value.get("findings").is_none()
+        && message.is_some_and(|message| has_status || STOCK_MESSAGE.is_match(message))
 }

@@ -10,7 +10,7 @@ use super::NoReply;
 static RESPONSE_START: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r#"(?x)^\s*\{ (\s*"\w+"\s*:\s*("[^"]*"|\w+)\s*,)*
         \s*"( choices" | role"\s*:\s*"assistant" | type"\s*:\s*"(message|error)
-            | object"\s*:\s*"(chat\.|response) )"#;
+            | object"\s*:\s*"(chat\.|response) | duration_api_ms" | total_cost_usd" )"#;
     Regex::new(pattern).expect("the pattern is valid")
 });
 

@@ -17,8 +17,8 @@ impl Reply {
     /// A text that is not a provider's response is itself the reply.
     pub fn read(saved: &str) -> Result<Self, NoReply> {
         let body = framing::body(saved)?;
-        if let Some(title) = failure::title_of_error_page(body) {
-            return Err(NoReply::Failed(ctx_core::text::clip(title, 200).into()));
+        if let Some(error) = failure::error_in_text(saved) {
+            return Err(NoReply::Failed(ctx_core::text::clip(error, 200).into()));
         }
         let events = framing::event_data(body);
         let json = crate::json::mended(events.as_deref().unwrap_or(body));
