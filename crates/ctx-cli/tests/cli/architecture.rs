@@ -101,9 +101,10 @@ fn a_folder_named_dist_is_read_if_it_has_sources_that_no_build_makes() {
     let files = [("src/a/x.ts", ""), ("src/b/x.ts", ""), ("src/a/dist/x.d.ts", crossing)];
     let repo = project(SRC, &diagram("a b", ""), &files);
     repo.put("src/a/dist/x.js", crossing);
+    repo.put("src/a/dist/x.test.ts", "");
     assert_eq!(lines(&repo, 0), [""; 0]);
-    repo.put("src/a/dist/normal.ts", crossing);
-    assert!(lines(&repo, 1).iter().any(|line| line.starts_with("src/a/dist/normal.ts:1")));
+    repo.put("src/a/dist/normal/index.ts", "import '../../../b/x';");
+    assert!(lines(&repo, 1).iter().any(|line| line.starts_with("src/a/dist/normal/index.ts:1")));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Lists the files that the check looks at.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use ctx_git::Git;
@@ -33,9 +33,14 @@ pub(super) fn files(project: &Path, root: &Path) -> Result<BTreeMap<String, Path
     // repository the command fails, and adds nothing.
     let tracked =
         Git::at(root).text(&["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]);
+    // Judging a `dist` reads all of it, so each path is judged only once.
+    let mut judged = HashMap::new();
+    let mut is_known_skipped =
+        |path: &Path| *judged.entry(path.to_owned()).or_insert_with(|| is_skipped(path));
     for name in tracked.unwrap_or_default().split('\0') {
         let path = root.join(name);
-        if path.is_file() && !path.ancestors().take_while(|&above| above != root).any(is_skipped) {
+        let mut way = path.ancestors().take_while(|&above| above != root);
+        if path.is_file() && !way.any(&mut is_known_skipped) {
             found.push(path);
         }
     }
@@ -50,15 +55,16 @@ fn is_skipped(path: &Path) -> bool {
     is_built || name == b"node_modules" || name.starts_with(b".")
 }
 
-/// Whether `folder` has a file of a kind that no build puts into `dist`, and so is written by hand.
+/// Whether a file under `folder` is of a kind that no build puts into `dist`. The folder is then
+/// written by hand.
 fn holds_sources(folder: &Path) -> bool {
     const ENDINGS: [&str; 7] = [".go", ".rs", ".py", ".ts", ".tsx", ".mts", ".cts"];
-    let mut names = folder.read_dir().into_iter().flatten().flatten().map(|file| file.file_name());
-    names.any(|name| {
-        let name = name.to_string_lossy();
-        let is_declarations = name.contains(".d.");
-        name == cargo::MANIFEST
-            || (!is_declarations && ENDINGS.iter().any(|end| name.ends_with(end)))
+    let mut walk = ignore::WalkBuilder::new(folder);
+    walk.standard_filters(false).filter_entry(|entry| entry.file_name() != "node_modules");
+    walk.build().flatten().any(|entry| {
+        let name = entry.file_name().to_string_lossy();
+        let is_source = ENDINGS.iter().any(|end| name.ends_with(end));
+        name == cargo::MANIFEST || (is_source && !name.contains(".d.") && !is_test(&name))
     })
 }
 
