@@ -191,7 +191,8 @@ async function reportNow($: Engine, event: Event): Promise<Reply> {
   if (reply.ignored.includes("CTX_RESTORE")) await $.env.set("CTX_RESTORE", undefined);
   for (const notice of reply.notices) tellUser($, notice);
   for (const line of isInteractive ? reply.news : []) $.ui.log(line);
-  if (!isRouted) await reportNow($, { event: "route" });
+  // The next gateway has to be told of a request that is about to come.
+  if (!isRouted) await reportNow($, event.event === "request" ? event : { event: "route" });
   return reply;
 }
 
@@ -204,6 +205,7 @@ async function routeUnlessEdited(
   url: string,
   variables: Reply["variables"],
 ): Promise<boolean> {
+  await setOtherVariables($, variables);
   await putRouteBack($);
   if ((await intendedUrl($)) !== url) {
     await close($);
@@ -211,12 +213,12 @@ async function routeUnlessEdited(
   }
   if (url !== routed) replaced = url;
   routed = variables.ANTHROPIC_BASE_URL;
-  await setVariables($, variables);
+  await $.env.set("ANTHROPIC_BASE_URL", routed);
   return true;
 }
 
-/** A mod has to spell out each variable that it sets. */
-async function setVariables($: Engine, variables: Reply["variables"]): Promise<void> {
+/** Sets all of `variables` but the base URL. A mod has to spell out each one that it sets. */
+async function setOtherVariables($: Engine, variables: Reply["variables"]): Promise<void> {
   if (variables.NO_PROXY) await $.env.set("NO_PROXY", variables.NO_PROXY);
   if (variables.no_proxy) await $.env.set("no_proxy", variables.no_proxy);
   if (variables.ENABLE_TOOL_SEARCH) await $.env.set("ENABLE_TOOL_SEARCH", "true");
@@ -224,7 +226,6 @@ async function setVariables($: Engine, variables: Reply["variables"]): Promise<v
     await $.env.set("CLAUDE_CODE_ENABLE_FINE_GRAINED_TOOL_STREAMING", "1");
   }
   await $.env.set("CLAUDE_CODE_GATEWAY_HINT_HEADERS", "1");
-  await $.env.set("ANTHROPIC_BASE_URL", variables.ANTHROPIC_BASE_URL);
 }
 
 /**
