@@ -10,6 +10,7 @@ mod html;
 mod parts;
 mod played;
 mod pricing;
+mod recorded;
 mod report;
 mod summary;
 mod table;

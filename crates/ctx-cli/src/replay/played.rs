@@ -1,6 +1,6 @@
 //! Replays one file, and keeps what the report needs of it.
 
-use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
 use ctx_core::text::{clip, counted};
@@ -9,16 +9,15 @@ use ctx_gateway::Conversation;
 use ctx_home::Home;
 use ctx_logs::{Host, Log, Note};
 use ctx_prune::{
-    ClassifierUsage, Config, Masking, Message, NeverCut, Payer, Pricing, Replay, Replayer,
-    RequestKey, Step, Tally, Tuning,
+    ClassifierUsage, Config, Masking, NeverCut, Payer, Pricing, Replay, Replayer, RequestKey,
+    Tally, Tuning,
 };
 use ctx_session::Secrets;
-use ctx_session::snapshot::Figures;
 
 use super::classifier::Classifier;
+use super::recorded::{LoggedKeys, was_free_to_cut};
 use crate::input::working_folder;
 use crate::logs::{Input, settings_for};
-use crate::pick::figures_of_pi_log;
 
 const PROMPT_BYTES: usize = 120;
 
@@ -74,19 +73,22 @@ impl LogReplayer<'_> {
         let mut stored = input.stored(log.host);
         let is_as_it_ran = !self.is_what_if && was_free_to_cut(input, &log, stored.as_mut());
         let mut player = Self { is_recorded: self.is_recorded || is_as_it_ran, ..self };
+        let mut logged_keys = LoggedKeys::default();
         // The gateway's record is replayed in place of the host's log, which has the whole history
         // beside the usage of what was sent, and lacks ctx's cuts.
         if let Some(stored) = stored.as_ref().filter(|stored| is_as_it_ran || stored.was_cut()) {
             match stored.recording() {
-                Some(mut recording) => {
-                    name_replies_as_in(&log, &mut recording);
+                Some(recording) => {
+                    logged_keys = LoggedKeys::of(&log);
                     (log, player.is_recorded) = (recording, true);
                 }
                 None if stored.was_cut() => bail!("ctx has cut it, and its record is damaged"),
                 None => {}
             }
         }
-        let mut played = vec![player.play_log(input.name(), log, stored.as_mut())?];
+        let mut main = player.play_log(input.name(), log, stored.as_mut())?;
+        logged_keys.put_into(&mut main.keys, &main.tallies);
+        let mut played = vec![main];
         if matches!(input, Input::Found(_)) {
             for (subagent, number) in subagents.into_iter().zip(1..) {
                 played.push(self.play_log(format!("{}#{number}", input.name()), subagent, None)?);
@@ -172,52 +174,6 @@ impl LogReplayer<'_> {
         let home = Home::locate()?;
         Ok(home.masker_under(Key::blank(), &settings_for(&home, cwd)?.mask)?)
     }
-}
-
-/// Whether ctx had every request of `log`, none was rewound, and cuts were on at the end. What it did is then known,
-/// and need not be decided again.
-fn was_free_to_cut(input: &Input, log: &Log, stored: Option<&mut Conversation>) -> bool {
-    let Ok(home) = Home::locate() else { return false };
-    let figures = match (stored, input.path()) {
-        (Some(stored), _) => Figures::stored(&home, stored.thread().name()),
-        (None, Some(path)) if log.host == Host::Pi => figures_of_pi_log(&home, path),
-        (None, _) => None,
-    };
-    figures.is_some_and(|figures| {
-        figures.halted.is_none()
-            && log.rewound == 0
-            && figures.requests as usize >= billed_requests(log)
-    })
-}
-
-/// Gives the replies of ctx's `recording` the names that they have in the host's `log`. A fork may
-/// be read from its log, and the requests that it has copied are known by those names.
-fn name_replies_as_in(log: &Log, recording: &mut Log) {
-    let counts =
-        |message: &Message| message.reply().map(|reply| (reply.usage.prompt, reply.usage.cached));
-    let mut names = HashMap::<_, VecDeque<String>>::new();
-    for step in &log.steps {
-        if let Step::Message(message) = step
-            && let Some((counts, name)) = counts(message).zip(RequestKey::name_of(message))
-        {
-            names.entry(counts).or_default().push_back(name);
-        }
-    }
-    for step in &mut recording.steps {
-        if let Step::Message(message) = step
-            && let Some(name) = counts(message).and_then(|key| names.get_mut(&key)?.pop_front())
-        {
-            message.id = Some(name);
-        }
-    }
-}
-
-fn billed_requests(log: &Log) -> usize {
-    let is_billed = |step: &&Step| match step {
-        Step::Message(message) => message.reply().is_some_and(|reply| reply.usage.prompt > 0),
-        _ => false,
-    };
-    log.steps.iter().filter(is_billed).count()
 }
 
 /// The settings' rules for what is never cut in a conversation in `cwd`. Invalid settings are

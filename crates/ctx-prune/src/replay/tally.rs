@@ -111,14 +111,9 @@ pub struct RequestKey(Digest);
 impl RequestKey {
     /// The key of the request that `message` answered. A reply with neither an id nor a time has
     /// none, since it cannot be told from others like it.
-    pub(super) fn of(message: &Message, Usage { prompt, cached, .. }: Usage) -> Option<Self> {
-        let name = Self::name_of(message)?;
+    pub fn of(message: &Message, Usage { prompt, cached, .. }: Usage) -> Option<Self> {
+        let name = message.id.clone().or((message.at > 0).then(|| message.at.to_string()))?;
         Some(Self(Digest::of_bytes("request", format!("{name} {prompt} {cached}").as_bytes())))
-    }
-
-    /// What tells `message` from other replies with the same usage: its id, or else its time.
-    pub fn name_of(message: &Message) -> Option<String> {
-        message.id.clone().or((message.at > 0).then(|| message.at.to_string()))
     }
 }
 
