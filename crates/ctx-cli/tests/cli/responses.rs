@@ -164,11 +164,16 @@ fn findings_inside_another_wrapper_are_checked_or_refused() {
     structured["structured_output"] =
         json!({"findings": [{"claim": "Hours", "quotes": [{"path": "a.txt", "text": INVENTED}]}]});
     assert_eq!(lift(&world, "--unchecked", &structured.to_string()).code, 1);
-    for start in [r#"{"duration_api_ms":2,"result":"It"#, r#"{"type":"system","subtype":"init"}"#] {
+    for start in [
+        r#"{"duration_api_ms":2,"result":"It"#,
+        r#"{"type":"system","subtype":"init"}"#,
+        r#"[{"type":"system","sub"#,
+    ] {
         lift(&world, "--unchecked", start).says(2, "cut off");
     }
     let refused =
         json!({"type": "result", "is_error": true, "stop_reason": "refusal", "result": "No"});
+    let refused = json!([{"type": "assistant", "error": "invalid_request"}, refused]);
     assert!(lift(&world, "", &refused.to_string()).out.contains("refused"));
     for answer in [r#"{"message": "fix: drop a variable"}"#, "```html\n<html><h1>404</h1>\n```"] {
         lift(&world, "--unchecked", answer).ok();

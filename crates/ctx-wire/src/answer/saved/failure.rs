@@ -26,6 +26,8 @@ pub(super) fn error_in_text(saved: &str) -> Option<&str> {
 /// What `value` says has gone wrong, if it is an error's body or event.
 pub(super) fn error_in(value: &Value) -> Option<String> {
     let error = match &value["error"] {
+        // Claude Code's stream has only a code here. Its result follows, with the cause.
+        Value::String(_) if value["type"] == "assistant" => return None,
         // A model may put a field of that name beside its findings.
         Value::String(text) if !text.is_empty() && value.get("findings").is_none() => {
             return Some(text.clone());

@@ -8,8 +8,8 @@ use super::NoReply;
 
 /// The start of a JSON object that has one of a response's own fields before any findings.
 static RESPONSE_START: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r#"(?x)^\s*\{ (\s*"\w+"\s*:\s*("[^"]*"|\w+)\s*,)*
-        \s*"( choices" | role"\s*:\s*"assistant" | type"\s*:\s*"(message|error)
+    let pattern = r#"(?x)^\s*\[?\s*\{ (\s*"\w+"\s*:\s*("[^"]*"|\w+)\s*,)*
+        \s*"( choices" | role"\s*:\s*"assistant" | type"\s*:\s*"(message|error|system"|result")
             | object"\s*:\s*"(chat\.|response) | duration_api_ms" | total_cost_usd" )"#;
     Regex::new(pattern).expect("the pattern is valid")
 });
