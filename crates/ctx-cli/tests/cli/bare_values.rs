@@ -87,14 +87,17 @@ fn a_packet_masks_what_only_a_sources_command_gives_away() {
 fn a_hash_or_a_tests_name_stays() {
     let repo = with_secrets();
     let printed = format!("{VALUE}\nargon2id\n");
-    repo.put("private/pytest", format!("#!/bin/sh\nprintf '{printed}'"));
-    fs::set_permissions(repo.path("repo/private/pytest"), fs::Permissions::from_mode(0o755))
-        .unwrap();
+    for program in ["private/pytest", "private/npm"] {
+        repo.put(program, format!("#!/bin/sh\nprintf '{printed}'"));
+        let path = repo.path("repo").join(program);
+        fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+    }
     let test = "tests/test_login.py::test_token[sha256]\n";
     repo.put("private/tests", test);
     for (command, expected) in [
         ("git rev-parse HEAD", repo.git("rev-parse HEAD") + "\n"),
         ("private/pytest -k get_password", printed.clone()),
+        ("private/npm run test:get_password", printed.clone()),
         ("sh -c 'grep test_token private/tests | cut -f1'", test.into()),
     ] {
         let bundle = repo.start(&["log:It prints"]);

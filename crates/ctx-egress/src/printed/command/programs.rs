@@ -98,10 +98,10 @@ pub(super) const GETTERS: &[&str] = &[
 /// Programs that run tests. Their arguments name tests, which may be about passwords and tokens.
 pub(super) const TEST_RUNNERS: &[&str] =
     &["pytest", "unittest", "jest", "vitest", "mocha", "rspec", "nextest", "gotestsum", "phpunit"];
-/// Programs that run tests when their first argument is `test`.
+/// Programs that run tests when their task's name starts with `test`.
 pub(super) const BUILD_TOOLS: &[&str] = &[
     "cargo", "go", "npm", "pnpm", "yarn", "bun", "deno", "dotnet", "mvn", "gradle", "gradlew",
-    "mix",
+    "mix", "make", "just",
 ];
 /// Options whose value picks a field of the answer.
 pub(super) const FIELD_OPTIONS: &[&str] =

@@ -81,9 +81,10 @@ fn runs_tests(words: &[&str]) -> bool {
     let is_launcher = program.starts_with("python")
         || matches!(program, "npx" | "uv" | "poetry" | "bundle")
         || BUILD_TOOLS.contains(&program);
-    let launched = words.iter().take(if is_launcher { 3 } else { 1 });
-    launched.into_iter().any(|word| TEST_RUNNERS.contains(&file_name(word)))
-        || (BUILD_TOOLS.contains(&program) && words.get(1) == Some(&"test"))
+    let mut launched = words.iter().take(if is_launcher { 3 } else { 1 });
+    let task = words[1..].iter().find(|&&word| word != "run");
+    launched.any(|word| TEST_RUNNERS.contains(&file_name(word)))
+        || (BUILD_TOOLS.contains(&program) && task.is_some_and(|task| task.starts_with("test")))
 }
 
 /// Whether the command is `cut -c1-8`, `head -c 8` or the like.
